@@ -1,0 +1,195 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: powerconfigs.power.intel.com
+spec:
+  group: power.intel.com
+  scope: Namespaced
+  names:
+    kind: PowerConfig
+    listKind: PowerConfigList
+    plural: powerconfigs
+    singular: powerconfig
+    categories: [power]
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Profiles
+          type: string
+          jsonPath: .spec.powerProfiles
+        - name: Turbo
+          type: boolean
+          jsonPath: .spec.clusterStrategy.turbo
+        - name: Selector
+          type: string
+          jsonPath: .spec.powerNodeSelector
+          priority: 1
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          description: >-
+            PowerConfig turns power management on: it picks the nodes that run the agent, the base
+            profiles to create and the node-wide settings. A cluster follows one; if there are
+            several, the oldest wins.
+          type: object
+          properties:
+            apiVersion:
+              description: >-
+                The group and version: power.intel.com/v1.
+              type: string
+            kind:
+              description: >-
+                The kind of object: PowerConfig.
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: The nodes to manage and their settings.
+              type: object
+              properties:
+                powerNodeSelector:
+                  description: >-
+                    Labels that a node must all have to be managed. Empty or left out, every node
+                    is. A node that stops matching gets its original settings back.
+                  type: object
+                  additionalProperties:
+                    type: string
+                powerProfiles:
+                  description: >-
+                    Base profiles to create: performance, balance-performance, balance-power or
+                    power. An existing PowerProfile of that name is left as it is; any other name
+                    must have one. Dropping a name removes the generated profile.
+                  type: array
+                  items:
+                    type: string
+                customDevices:
+                  description: >-
+                    Resources through which a device plugin hands out CPUs. If a container requests
+                    any of them, their total stands in for its cpu request when that is compared
+                    with its request for a profile.
+                  type: array
+                  items:
+                    type: string
+                clusterStrategy:
+                  description: Node-wide settings for every managed node.
+                  type: object
+                  properties:
+                    turbo:
+                      description: >-
+                        Turns turbo (boost) on or off. Left out, it stays as the node had it.
+                      type: boolean
+                nodeStrategies:
+                  description: >-
+                    Node-wide settings for some of the nodes, laid over clusterStrategy. A node
+                    takes the first entry that selects it.
+                  type: array
+                  items:
+                    type: object
+                    required: [nodeSelector]
+                    properties:
+                      name:
+                        description: What messages call this entry.
+                        type: string
+                      nodeSelector:
+                        description: >-
+                          The nodes that take this entry, by label; {} selects all of them.
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        properties:
+                          matchLabels:
+                            description: Labels that must all be present, with these values.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            description: Tests on labels that must all pass.
+                            type: array
+                            items:
+                              type: object
+                              required: [key, operator]
+                              properties:
+                                key:
+                                  description: The label to test.
+                                  type: string
+                                operator:
+                                  description: In, NotIn, Exists or DoesNotExist.
+                                  type: string
+                                  enum: [In, NotIn, Exists, DoesNotExist]
+                                values:
+                                  description: >-
+                                    What In and NotIn compare the label with. Leave it out for
+                                    Exists and DoesNotExist.
+                                  type: array
+                                  items:
+                                    type: string
+                      turbo:
+                        description: >-
+                          Turns turbo (boost) on or off. Left out, clusterStrategy decides.
+                        type: boolean
+            status:
+              description: What became of the object. Written by the operator.
+              type: object
+              properties:
+                nodes:
+                  description: The nodes that powerNodeSelector matches.
+                  type: array
+                  items:
+                    type: string
+                observedGeneration:
+                  description: The metadata.generation that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: >-
+                    One condition, Ready. It is True (Accepted) when there is no error, False
+                    (Refused) when there is one, and Unknown (Progressing) while a node still
+                    reports an older generation.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type:
+                        description: >-
+                          The name of the condition: Ready.
+                        type: string
+                      status:
+                        description: Whether the condition holds.
+                        type: string
+                        enum: ['True', 'False', Unknown]
+                      reason:
+                        description: The cause in one word, for programs.
+                        type: string
+                      message:
+                        description: The cause in a sentence, for people.
+                        type: string
+                      lastTransitionTime:
+                        description: When status last took another value.
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        description: The metadata.generation that the condition describes.
+                        type: integer
+                        format: int64
+                errors:
+                  description: >-
+                    Problems with the object. One that nodes found ends with their names. An entry
+                    that starts with "warning: " leaves Ready True.
+                  type: array
+                  items:
+                    type: string

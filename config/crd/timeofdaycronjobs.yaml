@@ -1,0 +1,270 @@
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: timeofdaycronjobs.power.intel.com
+spec:
+  group: power.intel.com
+  scope: Namespaced
+  names:
+    kind: TimeOfDayCronJob
+    listKind: TimeOfDayCronJobList
+    plural: timeofdaycronjobs
+    singular: timeofdaycronjob
+    categories: [power]
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources:
+        status: {}
+      additionalPrinterColumns:
+        - name: Hour
+          type: integer
+          jsonPath: .spec.hour
+        - name: Minute
+          type: integer
+          jsonPath: .spec.minute
+        - name: Second
+          type: integer
+          jsonPath: .spec.second
+          priority: 1
+        - name: Zone
+          type: string
+          jsonPath: .spec.timeZone
+        - name: Profile
+          type: string
+          jsonPath: .spec.profile
+        - name: Days
+          type: string
+          jsonPath: .spec.days
+          priority: 1
+        - name: Ready
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].status
+        - name: Age
+          type: date
+          jsonPath: .metadata.creationTimestamp
+        - name: Message
+          type: string
+          jsonPath: .status.conditions[?(@.type=="Ready")].message
+          priority: 1
+      schema:
+        openAPIV3Schema:
+          description: >-
+            TimeOfDayCronJob is a single schedule entry. One that you write acts on every managed
+            node. The operator also generates one named NODE-HOUR-MINUTE-SECOND for each entry of a
+            TimeOfDay, for display only.
+          type: object
+          properties:
+            apiVersion:
+              description: >-
+                The group and version: power.intel.com/v1.
+              type: string
+            kind:
+              description: >-
+                The kind of object: TimeOfDayCronJob.
+              type: string
+            metadata:
+              type: object
+            spec:
+              description: When to switch, and to what.
+              type: object
+              required: [hour, minute, timeZone, profile]
+              properties:
+                hour:
+                  description: The hour, 0 to 23.
+                  type: integer
+                minute:
+                  description: The minute, 0 to 59.
+                  type: integer
+                second:
+                  description: The second, 0 to 59. Left out, 0.
+                  type: integer
+                timeZone:
+                  description: >-
+                    An IANA time zone, such as Europe/Dublin or UTC. An unknown zone refuses the
+                    object.
+                  type: string
+                profile:
+                  description: >-
+                    The profile that the shared pool takes, or "" to leave the pool alone.
+                  type: string
+                days:
+                  description: >-
+                    The days on which the switch happens, in the time zone: Mon to Sun or full
+                    names, in any letter case. Left out, every day.
+                  type: array
+                  items:
+                    type: string
+                cState:
+                  description: >-
+                    Idle states that stand in for the whole spec of the node's CStates object.
+                  type: object
+                  properties:
+                    sharedPoolCStates:
+                      description: >-
+                        Idle states of the shared pool, by name: true enables a state and false
+                        disables it, as in {C6: false}. The node must have a shared pool.
+                      type: object
+                      additionalProperties:
+                        type: boolean
+                    exclusivePoolCStates:
+                      description: >-
+                        Idle states by profile, as in {performance: {C6: false}}. They cover the
+                        CPUs that containers and hand-written workloads hold under that profile, but
+                        not reserved groups.
+                      type: object
+                      additionalProperties:
+                        type: object
+                        additionalProperties:
+                          type: boolean
+                    individualCoreCStates:
+                      description: >-
+                        Idle states by CPU id, in quotes, as in {"5": {C6: false}}. For each state
+                        named, this beats the entry of the CPU's pool.
+                      type: object
+                      additionalProperties:
+                        type: object
+                        additionalProperties:
+                          type: boolean
+                pods:
+                  description: >-
+                    Pods whose exclusive CPUs take another profile than the one they asked for. The
+                    pods are not edited.
+                  type: array
+                  items:
+                    type: object
+                    required: [labels, target]
+                    properties:
+                      labels:
+                        description: The pods to retarget, by label.
+                        type: object
+                        x-kubernetes-map-type: atomic
+                        properties:
+                          matchLabels:
+                            description: Labels that must all be present, with these values.
+                            type: object
+                            additionalProperties:
+                              type: string
+                          matchExpressions:
+                            description: Tests on labels that must all pass.
+                            type: array
+                            items:
+                              type: object
+                              required: [key, operator]
+                              properties:
+                                key:
+                                  description: The label to test.
+                                  type: string
+                                operator:
+                                  description: In, NotIn, Exists or DoesNotExist.
+                                  type: string
+                                values:
+                                  description: >-
+                                    What In and NotIn compare the label with. Leave it out for
+                                    Exists and DoesNotExist.
+                                  type: array
+                                  items:
+                                    type: string
+                      target:
+                        description: The profile that their CPUs take.
+                        type: string
+                turbo:
+                  description: >-
+                    Turns turbo on or off for the whole node, over the PowerConfig's strategies.
+                  type: boolean
+                reservedCPUs:
+                  description: >-
+                    CPUs to leave out of the shared pool when the schedule has to make one, because
+                    no shared PowerWorkload covers the node.
+                  type: array
+                  items:
+                    type: integer
+            status:
+              description: What became of the object. Written by the operator.
+              type: object
+              properties:
+                lastScheduleTime:
+                  description: When the job last fired. Written for hand-written jobs.
+                  type: string
+                  format: date-time
+                lastSuccessfulTime:
+                  description: >-
+                    Not used. Kept so that objects stored by Kubernetes Power Manager stay valid.
+                  type: string
+                  format: date-time
+                active:
+                  description: >-
+                    Not used. References to objects, kept so that those stored by Kubernetes Power
+                    Manager stay valid.
+                  type: array
+                  items:
+                    type: object
+                    x-kubernetes-map-type: atomic
+                    properties:
+                      apiVersion:
+                        description: The object's group and version.
+                        type: string
+                      kind:
+                        description: The object's kind.
+                        type: string
+                      namespace:
+                        description: The object's namespace.
+                        type: string
+                      name:
+                        description: The object's name.
+                        type: string
+                      uid:
+                        description: The object's UID.
+                        type: string
+                      resourceVersion:
+                        description: The object's resource version.
+                        type: string
+                      fieldPath:
+                        description: The part of the object that is meant.
+                        type: string
+                observedGeneration:
+                  description: The metadata.generation that this status describes.
+                  type: integer
+                  format: int64
+                conditions:
+                  description: >-
+                    One condition, Ready. It is True (Accepted) when there is no error, False
+                    (Refused) when there is one, and Unknown (Progressing) while a node still
+                    reports an older generation.
+                  type: array
+                  x-kubernetes-list-type: map
+                  x-kubernetes-list-map-keys: [type]
+                  items:
+                    type: object
+                    required: [type, status]
+                    properties:
+                      type:
+                        description: >-
+                          The name of the condition: Ready.
+                        type: string
+                      status:
+                        description: Whether the condition holds.
+                        type: string
+                        enum: ['True', 'False', Unknown]
+                      reason:
+                        description: The cause in one word, for programs.
+                        type: string
+                      message:
+                        description: The cause in a sentence, for people.
+                        type: string
+                      lastTransitionTime:
+                        description: When status last took another value.
+                        type: string
+                        format: date-time
+                      observedGeneration:
+                        description: The metadata.generation that the condition describes.
+                        type: integer
+                        format: int64
+                errors:
+                  description: >-
+                    Problems with the object. One that nodes found ends with their names. An entry
+                    that starts with "warning: " leaves Ready True.
+                  type: array
+                  items:
+                    type: string
