@@ -1,0 +1,34 @@
+# Slows pods labelled tier=batch by day and speeds them up at night, on every managed node.
+# Jobs come in pairs, because a setting stays until another job changes it.
+apiVersion: power.intel.com/v1
+kind: TimeOfDayCronJob
+metadata:
+  name: batch-by-day
+  namespace: intel-power
+spec:
+  hour: 7
+  minute: 0
+  days: [Mon, Tue, Wed, Thu, Fri]
+  timeZone: Europe/Dublin
+  profile: "" # required; empty leaves the shared pool alone
+  pods:
+    - labels:
+        matchLabels:
+          tier: batch
+      target: balance-power
+---
+apiVersion: power.intel.com/v1
+kind: TimeOfDayCronJob
+metadata:
+  name: batch-by-night
+  namespace: intel-power
+spec:
+  hour: 20
+  minute: 0
+  timeZone: Europe/Dublin
+  profile: ""
+  pods:
+    - labels:
+        matchLabels:
+          tier: batch
+      target: performance
