@@ -1,0 +1,1 @@
+"""Wattle on a real kernel: see README.md."""

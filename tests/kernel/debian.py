@@ -1,0 +1,89 @@
+"""Finds Debian's current kernels, unpacks them without installing them, and builds our modules for them."""
+import dataclasses
+import hashlib
+import os
+import pathlib
+import platform
+import re
+import shutil
+import tempfile
+
+from .host import run
+
+MODULE_SOURCE = pathlib.Path(__file__).parent / "module"
+CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache") / "wattle" / "kernels"
+
+
+def is_host():
+    return platform.freedesktop_os_release()["ID"] == "debian" and platform.machine() == "x86_64"
+
+
+def dependencies(package):
+    return re.findall(r"Depends: (\S+)", run("apt-cache", "depends", package))
+
+
+def current_kernels():
+    """The release's own kernel and any newer series offered beside it, as their metapackages name them today."""
+    found = run("apt-cache", "search", "--names-only", r"^linux-headers-([0-9]+\.[0-9]+-)?amd64$")
+    metapackages = [line.split()[0] for line in found.splitlines()]
+    releases = {name.removeprefix("linux-headers-")
+                for metapackage in metapackages for name in dependencies(metapackage)
+                if name.startswith("linux-headers-")}
+    return [Kernel(release) for release in sorted(releases)]
+
+
+@dataclasses.dataclass(frozen=True)
+class Kernel:
+    release: str  # as `uname -r` prints it
+
+    @property
+    def series(self):
+        return re.match(r"\d+\.\d+", self.release).group()
+
+    @property
+    def root(self):
+        return CACHE / self.release
+
+    @property
+    def image(self):
+        return self.root / "boot" / f"vmlinuz-{self.release}"
+
+    def unpack(self):
+        """Fills the cache in one rename, so that an interrupted download leaves nothing behind."""
+        if self.root.exists():
+            return
+        headers = f"linux-headers-{self.release}"
+        support = [name for name in dependencies(headers) if name.startswith(("linux-headers-", "linux-kbuild-"))]
+        CACHE.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
+            staged = pathlib.Path(scratch, "root")
+            run("apt-get", "download", f"linux-image-{self.release}", headers, *support, cwd=scratch)
+            for package in pathlib.Path(scratch).glob("*.deb"):
+                run("dpkg", "-x", package, staged)
+            self._drop_unused_modules(staged)
+            makefile = staged / "usr/src" / headers / "Makefile"
+            makefile.write_text(makefile.read_text().replace(" /usr/src/", f" {self.root}/usr/src/"))
+            staged.rename(self.root)
+
+    @staticmethod
+    def _drop_unused_modules(root):
+        for module in list(root.glob("**/modules/*/kernel/**/*.ko*")):
+            if not module.name.startswith("cpufreq_"):
+                module.unlink()
+
+    def governor_module(self, name):
+        """Newer kernels compress it."""
+        return next(self.root.glob(f"**/drivers/cpufreq/cpufreq_{name}.ko*"))
+
+    def build_modules(self):
+        """Returns our .ko files, built once for each version of their source."""
+        sources = sorted(MODULE_SOURCE.iterdir())
+        digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+        built = self.root / f"built-{digest[:16]}"
+        if not built.exists():
+            with tempfile.TemporaryDirectory(dir=self.root) as scratch:
+                staged = shutil.copytree(MODULE_SOURCE, pathlib.Path(scratch, "module"))
+                run("make", f"-j{os.cpu_count()}", "-C", self.root / "usr/src" / f"linux-headers-{self.release}",
+                    f"M={staged}", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules")
+                staged.rename(built)
+        return sorted(built.glob("*.ko"))
