@@ -1,0 +1,161 @@
+#include "wattle/credentials.h"
+
+#include <libgen.h>
+#include <openssl/evp.h>
+#include <stdlib.h>
+
+#include "wattle/broker.h"
+#include "wattle/yaml.h"
+
+#define SERVICE_ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount"
+
+enum {
+    MAX_SECRET_BYTES = 1 << 20
+};
+
+static const struct {
+    const char *path_key, *inline_key;
+} secret_fields[SECRET_KINDS] = {
+    [SECRET_AUTHORITY] = { "certificate-authority", "certificate-authority-data" },
+    [SECRET_CERTIFICATE] = { "client-certificate", "client-certificate-data" },
+    [SECRET_KEY] = { "client-key", "client-key-data" },
+    [SECRET_TOKEN] = { "tokenFile", "token" },
+};
+
+static char *copy_unless_empty(const char *text)
+{
+    return *text ? text_format("%s", text) : NULL;
+}
+
+static int read_secret(int broker_fd, struct secret *secret)
+{
+    AUTO_CLOSE int fd = broker_ask(broker_fd, BROKER_CREDENTIAL, 0, secret->path);
+    AUTO_BUFFER struct buffer fresh = { 0 };
+
+    int result = fd < 0 ? fd : buffer_read(&fresh, fd, MAX_SECRET_BYTES);
+    if (result < 0 || fresh.length == 0)
+        return result < 0 ? result : -ENODATA;
+    buffer_clear(&secret->value);
+    buffer_add(&secret->value, fresh.data, fresh.length);
+    return 0;
+}
+
+static bool decode_base64(const char *text, struct buffer *out)
+{
+    EVP_ENCODE_CTX *context = must(EVP_ENCODE_CTX_new());
+    AUTO_FREE unsigned char *bytes = allocate(strlen(text) + 1, 1);
+    int length = 0, rest = 0;
+
+    EVP_DecodeInit(context);
+    bool valid = EVP_DecodeUpdate(context, bytes, &length, (const unsigned char *)text,
+                                  (int)strlen(text)) >= 0 &&
+                 EVP_DecodeFinal(context, bytes + length, &rest) > 0;
+    EVP_ENCODE_CTX_free(context);
+    buffer_add(out, bytes, valid ? (size_t)length + (size_t)rest : 0);
+    return valid;
+}
+
+/* The entry of that name in a kubeconfig's list of contexts, clusters or users. */
+static json_t *named_entry(const json_t *config, const char *section, const char *name)
+{
+    AUTO_FREE char *list = text_format("%ss", section);
+
+    JSON_EACH (json_at(config, list), entry)
+        if (text_equal(json_text(entry, "name"), name))
+            return json_at(entry, section);
+    return NULL;
+}
+
+static int take_secret(struct secret *secret, enum secret_kind kind, const json_t *section,
+                       const char *kubeconfig, struct error *err)
+{
+    const char *path = json_text(section, secret_fields[kind].path_key);
+    const char *value = json_text(section, secret_fields[kind].inline_key);
+
+    /* As in client-go: a token's file beats its inline value, and a certificate's does not. */
+    if (*path && (kind == SECRET_TOKEN || !*value)) {
+        AUTO_FREE char *copy = text_format("%s", kubeconfig);
+        secret->path =
+            *path == '/' ? text_format("%s", path) : text_format("%s/%s", dirname(copy), path);
+    } else if (kind == SECRET_TOKEN) {
+        buffer_add(&secret->value, value, strlen(value));
+    } else if (!decode_base64(value, &secret->value)) {
+        return error_set(err, EINVAL, "%s: not base64", secret_fields[kind].inline_key);
+    }
+    return 0;
+}
+
+static int load_kubeconfig(struct credentials *out, const char *path, struct error *err)
+{
+    AUTO_CLOSE int fd = broker_ask(out->broker_fd, BROKER_CREDENTIAL, 0, path);
+    AUTO_JSON json_t *documents = NULL;
+
+    if (fd < 0)
+        return error_system(err, -fd, "open");
+    if (yaml_read(fd, &documents, err) < 0)
+        return -err->code;
+
+    const json_t *config = json_array_get(documents, 0);
+    const char *current = json_text(config, "current-context");
+    const json_t *context = named_entry(config, "context", current);
+    const json_t *cluster = named_entry(config, "cluster", json_text(context, "cluster"));
+    const json_t *user = named_entry(config, "user", json_text(context, "user"));
+
+    if (!context)
+        return error_set(err, EINVAL, "current-context: no context is named \"%.80s\"", current);
+    if (!*json_text(cluster, "server"))
+        return error_set(err, EINVAL, "context %.80s: its cluster has no server", current);
+    if (json_at(user, "exec") || json_at(user, "auth-provider"))
+        return error_set(err, ENOTSUP,
+                         "credential plugins are not supported; use a token, a token "
+                         "file or a client certificate");
+
+    out->server = copy_unless_empty(json_text(cluster, "server"));
+    out->tls_server_name = copy_unless_empty(json_text(cluster, "tls-server-name"));
+    out->proxy_url = copy_unless_empty(json_text(cluster, "proxy-url"));
+    out->insecure = json_is_true(json_at(cluster, "insecure-skip-tls-verify"));
+    for (enum secret_kind kind = 0; kind < SECRET_KINDS; kind++)
+        if (take_secret(&out->secrets[kind], kind, kind == SECRET_AUTHORITY ? cluster : user, path,
+                        err) < 0)
+            return -err->code;
+    return 0;
+}
+
+static int load_in_cluster(struct credentials *out, struct error *err)
+{
+    const char *host = getenv("KUBERNETES_SERVICE_HOST"), *port = getenv("KUBERNETES_SERVICE_PORT");
+
+    if (!host || !port)
+        return error_set(
+            err, ENOENT,
+            "this is not a pod, and there is no --kubeconfig, $KUBECONFIG or --manifests");
+    out->server = text_format(strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port);
+    out->secrets[SECRET_AUTHORITY].path = text_format(SERVICE_ACCOUNT "/ca.crt");
+    out->secrets[SECRET_TOKEN].path = text_format(SERVICE_ACCOUNT "/token");
+    return 0;
+}
+
+int credentials_load(struct credentials *out, const char *kubeconfig, int broker_fd,
+                     struct error *err)
+{
+    *out = (struct credentials){ .broker_fd = broker_fd };
+    if (kubeconfig && load_kubeconfig(out, kubeconfig, err) < 0)
+        return error_wrap(err, "kubeconfig %s", kubeconfig);
+    if (!kubeconfig && load_in_cluster(out, err) < 0)
+        return -err->code;
+
+    for (struct secret *secret = out->secrets; secret < out->secrets + SECRET_KINDS; secret++) {
+        int result = secret->path ? read_secret(broker_fd, secret) : 0;
+        if (result < 0)
+            return error_system(err, -result, "read %s", secret->path);
+    }
+    int result = broker_ask(broker_fd, BROKER_SEAL, 0, "");
+    return result < 0 ? error_system(err, -result, "seal the list of credentials") : 0;
+}
+
+void credentials_refresh(struct credentials *credentials)
+{
+    for (enum secret_kind kind = 0; kind < SECRET_KINDS; kind++)
+        if (credentials->secrets[kind].path)
+            read_secret(credentials->broker_fd, &credentials->secrets[kind]);
+}

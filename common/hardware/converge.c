@@ -1,0 +1,179 @@
+/* Takes one control to its target, checks that it stays, and knows when to stop insisting. */
+#include "tuner_private.h"
+
+enum {
+    SETTLE_MS = 50, /* the kernel applies a limit a little after the write */
+    FIRST_RETRY_MS = 100,
+    LAST_RETRY_MS = 60000,
+    PROMPT_REPAIRS = 3,
+    FIRST_REPAIR_PAUSE_MS = 15000,
+    LAST_REPAIR_PAUSE_MS = 300000,
+    PEACE_MS = 600000, /* without a repair for this long, a control starts afresh */
+};
+
+static void enter(struct tuned *control, enum control_state state, int64_t due_ms)
+{
+    control->row.state = state;
+    control->due_ms = due_ms;
+}
+
+static bool shows_target(const struct tuner *tuner, const struct tuned *control)
+{
+    return machine_shows(&tuner->machine, control->row.id, target_of(control), control->row.actual);
+}
+
+/* Marks the controls that the kernel may have changed in answer to a write to this one. */
+static void disturb_bystanders(struct tuner *tuner, struct control_id written)
+{
+    if (written.kind == CONTROL_GOVERNOR) {
+        struct tuned *epp = tuner_find(tuner, CONTROL_EPP, written.unit, 0);
+        if (epp)
+            epp->pending = true;
+    }
+    if (!is_turbo(written))
+        return;
+
+    tuner->machine_doubtful = true;
+    if (written.kind == CONTROL_NO_TURBO)
+        return;
+    TUNED_EACH (tuner, control) {
+        struct control_id id = control->row.id;
+        if (written.kind == CONTROL_POLICY_BOOST &&
+            (id.unit != written.unit || id.kind != CONTROL_MAX))
+            continue;
+        control->pending |= id.kind == CONTROL_POLICY_BOOST || id.kind == CONTROL_MAX;
+        if (id.kind == CONTROL_MAX && !text_equal(target_of(control), control_released(id)))
+            control->provenance = WRITTEN; /* a read could still show the old request */
+    }
+}
+
+static void write_target(struct tuner *tuner, struct tuned *control)
+{
+    struct control_id id = control->row.id;
+
+    control->failure = -control_write(&tuner->host, id, target_of(control));
+    if (!control->failure) {
+        tuner->counters.writes++;
+        control->provenance = WRITTEN;
+        enter(control, CONTROL_SETTLING, tuner->now_ms + SETTLE_MS);
+        disturb_bystanders(tuner, id);
+        return;
+    }
+
+    bool has_to_wait = !machine_has_control(&tuner->machine, id) ||
+                       (id.kind == CONTROL_EPP && control->failure == EBUSY);
+    if (has_to_wait && !*control->row.wanted) {
+        enter(control, CONTROL_WAITING, NEVER_MS);
+        return;
+    }
+    tuner->counters.write_errors++;
+    tuner->machine_doubtful = true;
+    enter(control, CONTROL_FAILED,
+          tuner->now_ms + backoff_ms(control->strikes++, FIRST_RETRY_MS, LAST_RETRY_MS));
+}
+
+static void take_up_target(struct tuner *tuner, struct tuned *control)
+{
+    /* A limit that reads right may only be capped there, with another request of ours behind it. */
+    bool reading_misleads = control_is_limit(control->row.id) &&
+                            (control->provenance == WRITTEN ||
+                             (control->provenance == INHERITED && !*control->row.wanted));
+
+    control->pending = false;
+    control->strikes = 0;
+    if (!reading_misleads && tuner_read(tuner, control) == 0 && shows_target(tuner, control))
+        enter(control, CONTROL_IN_FORCE, NEVER_MS);
+    else
+        write_target(tuner, control);
+}
+
+/* Whether a cap or a floor of the kernel's own could explain what was read. */
+static bool may_be_held(const struct tuned *control)
+{
+    uint32_t target_khz, actual_khz;
+
+    return controls[control->row.id.kind].is_frequency &&
+           text_to_u32(target_of(control), &target_khz) &&
+           text_to_u32(control->row.actual, &actual_khz) &&
+           (actual_khz < target_khz || controls[control->row.id.kind].is_floor);
+}
+
+static void repair(struct tuner *tuner, struct tuned *control)
+{
+    bool held = control->row.state == CONTROL_HELD && may_be_held(control);
+    int64_t allowed_ms =
+        control->repairs < PROMPT_REPAIRS
+            ? tuner->now_ms
+            : control->repaired_ms + backoff_ms(control->repairs - PROMPT_REPAIRS,
+                                                FIRST_REPAIR_PAUSE_MS, LAST_REPAIR_PAUSE_MS);
+
+    if (tuner->now_ms < allowed_ms) {
+        control->contested = !held;
+        enter(control, held ? CONTROL_HELD : CONTROL_CONTESTED, allowed_ms);
+        return;
+    }
+
+    /* A limit that we never wrote has gone to the bound by itself: its original was a cap. */
+    struct control_id id = control->row.id;
+    if (control_is_limit(id) && control->provenance == UNTOUCHED &&
+        machine_shows(&tuner->machine, id, control_released(id), control->row.actual)) {
+        TEXT_COPY(control->row.original, control_released(id));
+        tuner->journal_stale = true;
+    }
+
+    tuner->counters.repairs += !held;
+    control->repairs++;
+    control->repaired_ms = tuner->now_ms;
+    control->strikes = held; /* one write is enough to see whether a cap is still there */
+    write_target(tuner, control);
+}
+
+static void check(struct tuner *tuner, struct tuned *control)
+{
+    struct control_row before = control->row;
+    bool due = tuner->now_ms >= control->due_ms;
+
+    if (tuner->now_ms - control->repaired_ms >= PEACE_MS) {
+        control->repairs = 0;
+        control->contested = false;
+    }
+
+    if (tuner_read(tuner, control) < 0) {
+        tuner->machine_doubtful = true; /* most likely its CPU has gone offline */
+        write_target(tuner, control);
+    } else if (shows_target(tuner, control)) {
+        control->strikes = 0;
+        enter(control, CONTROL_IN_FORCE, NEVER_MS);
+    } else if (before.state == CONTROL_SETTLING && control->strikes++ == 0) {
+        write_target(tuner, control); /* the kernel may be slow, or somebody wrote just then */
+    } else if (before.state == CONTROL_SETTLING && may_be_held(control)) {
+        control->contested = false;
+        enter(control, CONTROL_HELD, tuner->now_ms + PEACE_MS);
+    } else if (before.state != CONTROL_HELD || due ||
+               !text_equal(before.actual, control->row.actual)) {
+        repair(tuner, control);
+    }
+}
+
+static bool wait_is_over(const struct tuner *tuner, const struct tuned *control)
+{
+    struct control_id id = control->row.id;
+    char governor[VALUE_BYTES] = "";
+
+    if (id.kind == CONTROL_EPP)
+        control_read(&tuner->host, (struct control_id){ CONTROL_GOVERNOR, id.unit, 0 }, governor);
+    return machine_has_control(&tuner->machine, id) && !text_equal(governor, "performance");
+}
+
+void converge(struct tuner *tuner, struct tuned *control, bool read_back)
+{
+    enum control_state state = control->row.state;
+    bool due = tuner->now_ms >= control->due_ms;
+
+    if (control->pending || (state == CONTROL_WAITING && read_back && wait_is_over(tuner, control)))
+        take_up_target(tuner, control);
+    else if (state == CONTROL_FAILED && due)
+        write_target(tuner, control);
+    else if (due || (read_back && (state == CONTROL_IN_FORCE || state == CONTROL_HELD)))
+        check(tuner, control);
+}

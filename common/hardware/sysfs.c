@@ -1,0 +1,52 @@
+/* Reads and writes single attributes. Errors come from write() itself, so there is no stdio. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "wattle/control.h"
+
+int host_open(struct host *host, const struct options *options, struct error *err)
+{
+    const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+
+    *host = (struct host){ open(options->host_root, flags), -1, options->allow_msr };
+    if (host->root_fd < 0 || (host->cpu_fd = openat(host->root_fd, CPU_DIRECTORY, flags)) < 0)
+        return error_system(err, errno, "open " CPU_DIRECTORY " in %s", options->host_root);
+    return 0;
+}
+
+void host_close(struct host *host)
+{
+    close_if_open(&host->root_fd);
+    close_if_open(&host->cpu_fd);
+}
+
+int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes)
+{
+    AUTO_CLOSE int fd = openat(directory_fd, path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd < 0 ? -1 : read(fd, out, out_bytes - 1);
+
+    out[GREATER(got, 0)] = '\0';
+    if (got < 0)
+        return -errno;
+    size_t length = strcspn(out, "\n");
+    while (length > 0 && out[length - 1] == ' ')
+        length--;
+    text_copy(out, length + 1, out);
+    return 0;
+}
+
+int sysfs_write(int directory_fd, const char *path, const char *value)
+{
+    char line[VALUE_BYTES + 1];
+    size_t length = strnlen(value, VALUE_BYTES - 1);
+
+    memcpy(line, value, length);
+    line[length++] = '\n';
+
+    /* O_TRUNC means nothing to sysfs, but an ordinary file standing in for it needs it. */
+    AUTO_CLOSE int fd = openat(directory_fd, path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    ssize_t wrote = fd < 0 ? -1 : write(fd, line, length);
+    if (wrote < 0)
+        return -errno;
+    return (size_t)wrote == length ? 0 : -EIO;
+}

@@ -1,0 +1,184 @@
+#include <stdlib.h>
+
+#include "tuner_private.h"
+#include "wattle/log.h"
+
+enum {
+    UNDO_RETRY_MS = 1000
+};
+
+struct tuned *tuner_find(const struct tuner *tuner, enum control_kind kind, uint32_t unit,
+                         uint32_t index)
+{
+    struct control_id id = { kind, unit, index };
+    return tuner->count
+               ? bsearch(&id, tuner->tuned, tuner->count, sizeof *tuner->tuned, control_compare)
+               : NULL;
+}
+
+int tuner_read(const struct tuner *tuner, struct tuned *control)
+{
+    return machine_read(&tuner->host, &tuner->machine, control->row.id, control->row.actual);
+}
+
+static uint32_t original_khz(const struct tuner *tuner, enum control_kind kind, uint32_t unit,
+                             uint32_t index, uint32_t otherwise_khz)
+{
+    const struct tuned *control = tuner_find(tuner, kind, unit, index);
+    uint32_t khz;
+    return control && text_to_u32(control->row.original, &khz) ? khz : otherwise_khz;
+}
+
+/* Our own writes must not shrink the ranges by which profiles and Uncore objects are judged. */
+static void restore_ranges(const struct tuner *tuner, const struct rows *before, struct rows *found)
+{
+    struct machine_row *machine = found->of[ROW_machine].items;
+    struct policy_row *policies = found->of[ROW_policy].items;
+    struct uncore_domain_row *domains = found->of[ROW_uncore_domain].items;
+
+    for (size_t i = 0; i < ROW_COUNT(found, policy); i++) {
+        const struct policy_row *earlier = machine_policy(before, policies[i].id);
+        uint32_t rated_khz = original_khz(tuner, CONTROL_RATED_MAX, policies[i].id, 0, 0);
+        rated_khz = GREATER(rated_khz, earlier ? earlier->max_khz : 0);
+        policies[i].max_khz = GREATER(policies[i].max_khz, rated_khz);
+        machine->max_khz = GREATER(machine->max_khz, rated_khz);
+    }
+    for (size_t i = 0; i < ROW_COUNT(found, uncore_domain); i++) {
+        struct uncore_domain_row *domain = &domains[i];
+        domain->min_khz =
+            original_khz(tuner, CONTROL_UNCORE_MIN, domain->unit, UNCORE_MSR, domain->min_khz);
+        domain->max_khz =
+            original_khz(tuner, CONTROL_UNCORE_MAX, domain->unit, UNCORE_MSR, domain->max_khz);
+    }
+}
+
+static int discover(struct tuner *tuner, struct error *err)
+{
+    struct rows found = { 0 };
+
+    tuner->fingerprint = machine_fingerprint(&tuner->host);
+    if (machine_discover(&tuner->host, &found, err) < 0)
+        return -err->code;
+    restore_ranges(tuner, &tuner->machine, &found);
+    rows_free(&tuner->machine);
+    tuner->machine = found;
+    return 0;
+}
+
+int tuner_open(struct tuner *tuner, const struct options *options, struct error *err)
+{
+    *tuner = (struct tuner){ .journal.directory_fd = -1 };
+    if (host_open(&tuner->host, options, err) < 0 ||
+        originals_load(tuner, options->run_dir, err) < 0 || discover(tuner, err) < 0)
+        return -err->code;
+    TUNED_EACH (tuner, control)
+        tuner_read(tuner, control);
+    return 0;
+}
+
+void tuner_close(struct tuner *tuner)
+{
+    host_close(&tuner->host);
+    journal_close(&tuner->journal);
+    rows_free(&tuner->machine);
+    free(tuner->tuned);
+    tuner->tuned = NULL;
+    tuner->count = tuner->capacity = 0;
+}
+
+bool tuner_rediscover(struct tuner *tuner)
+{
+    struct error err;
+
+    tuner->machine_doubtful = false;
+    if (machine_fingerprint(&tuner->host) == tuner->fingerprint)
+        return false;
+    if (discover(tuner, &err) < 0) {
+        log_error("%s; going on with the machine as it was", err.text);
+        return false;
+    }
+    TUNED_EACH (tuner, control)
+        control->pending |= control->row.state >= CONTROL_FAILED;
+    return true;
+}
+
+static void take_targets(struct tuner *tuner, const struct plan *plan)
+{
+    TUNED_EACH (tuner, control) {
+        const struct setting *setting = plan_find(plan, control->row.id);
+        const char *wanted = setting ? setting->value : "";
+        if (is_frozen(plan, control->row.id)) {
+            control->due_ms = NEVER_MS;
+            control->pending |= control->row.state != CONTROL_IN_FORCE;
+        } else if (!text_equal(wanted, control->row.wanted)) {
+            TEXT_COPY(control->row.wanted, wanted);
+            control->pending = true;
+        }
+    }
+}
+
+/* Whether the new floor lies above the old ceiling, so that the ceiling has to move first. */
+static bool would_cross(const struct tuner *tuner, const struct tuned *floor,
+                        const struct tuned *ceiling)
+{
+    char actual[VALUE_BYTES];
+    uint32_t floor_khz, ceiling_khz;
+
+    return control_read(&tuner->host, ceiling->row.id, actual) == 0 &&
+           text_to_u32(target_of(floor), &floor_khz) && text_to_u32(actual, &ceiling_khz) &&
+           floor_khz > ceiling_khz;
+}
+
+static void converge_pair(struct tuner *tuner, struct tuned *floor, bool read_back)
+{
+    struct control_id id = floor->row.id;
+    struct tuned *ceiling = tuner_find(tuner, id.kind + 1, id.unit, id.index);
+
+    /*
+     * Repairs need the same order, but reading every ceiling twice would cost more than it saves:
+     * a floor that an old kernel refuses is tried again, after the ceiling has been repaired.
+     */
+    bool ceiling_first = ceiling && floor->pending && would_cross(tuner, floor, ceiling);
+    if (ceiling_first)
+        converge(tuner, ceiling, read_back);
+    converge(tuner, floor, read_back);
+    if (ceiling && !ceiling_first)
+        converge(tuner, ceiling, read_back);
+}
+
+void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, int64_t now_ms)
+{
+    int64_t began_ms = monotonic_ms();
+
+    take_targets(tuner, plan);
+    originals_save(tuner, plan);
+    tuner->now_ms = now_ms + (monotonic_ms() - began_ms); /* probing may have taken a while */
+
+    TUNED_EACH (tuner, control) {
+        struct control_id id = control->row.id;
+        if (is_frozen(plan, id) || id.kind == CONTROL_RATED_MAX)
+            continue;
+        if (controls[id.kind].is_floor)
+            converge_pair(tuner, control, read_back);
+        else if (id.kind == 0 || !controls[id.kind - 1].is_floor ||
+                 !tuner_find(tuner, id.kind - 1, id.unit, id.index))
+            converge(tuner, control, read_back);
+    }
+    originals_forget(tuner, read_back);
+}
+
+int64_t tuner_due_ms(const struct tuner *tuner)
+{
+    int64_t due_ms = tuner->without_undo ? tuner->now_ms + UNDO_RETRY_MS : NEVER_MS;
+    TUNED_EACH (tuner, control)
+        due_ms = LESSER(due_ms, control->due_ms);
+    return due_ms;
+}
+
+size_t tuner_unfinished(const struct tuner *tuner)
+{
+    size_t count = tuner->without_undo;
+    TUNED_EACH (tuner, control)
+        count += control->row.state == CONTROL_FAILED;
+    return count;
+}

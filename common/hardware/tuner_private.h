@@ -1,0 +1,42 @@
+/* What the parts of the tuner share. */
+#pragma once
+
+#include "wattle/machine.h"
+#include "wattle/tuner.h"
+
+#define TUNED_EACH(tuner, control)               \
+    for (struct tuned *control = (tuner)->tuned; \
+         (control) && (control) < (tuner)->tuned + (tuner)->count; (control)++)
+
+static inline const char *target_of(const struct tuned *control)
+{
+    return *control->row.wanted ? control->row.wanted : control->row.original;
+}
+
+static inline bool is_turbo(struct control_id id)
+{
+    return id.kind <= CONTROL_POLICY_BOOST;
+}
+
+/* While the plan is holding, whatever belongs to particular CPUs stays as it is. */
+static inline bool is_frozen(const struct plan *plan, struct control_id id)
+{
+    return plan->phase == PHASE_HOLDING && !is_turbo(id) && controls[id.kind].scope != SCOPE_UNCORE;
+}
+
+struct tuned *tuner_find(const struct tuner *tuner, enum control_kind kind, uint32_t unit,
+                         uint32_t index);
+
+/* Updates `row.actual`. */
+int tuner_read(const struct tuner *tuner, struct tuned *control);
+
+int originals_load(struct tuner *tuner, const char *run_dir, struct error *err);
+
+/* Journals the originals of all that this plan is about to change, directly or not. */
+void originals_save(struct tuner *tuner, const struct plan *plan);
+
+/* Drops the controls that are back at their originals. */
+void originals_forget(struct tuner *tuner, bool read_back);
+
+/* Acts on a control that is pending or due; with `read_back`, checks it in any case. */
+void converge(struct tuner *tuner, struct tuned *control, bool read_back);

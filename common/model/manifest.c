@@ -1,0 +1,192 @@
+#include "wattle/manifest.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "wattle/decode.h"
+#include "wattle/yaml.h"
+
+#define HOSTNAME_LABEL "kubernetes.io/hostname"
+#define POWER_NODE_LABEL "feature.node.kubernetes.io/power-node"
+
+bool manifest_has_name(const char *name)
+{
+    AUTO_JSON json_t *as_text = json_string(name); /* NULL unless it is UTF-8 */
+    return as_text && name[0] != '.' &&
+           (text_ends_with(name, ".yaml") || text_ends_with(name, ".yml") ||
+            text_ends_with(name, ".json"));
+}
+
+int manifest_list(int directory_fd, json_t **names, struct error *err)
+{
+    AUTO_CLOSE int fd = dup(directory_fd);
+    DIR *directory = fd < 0 ? NULL : fdopendir(fd);
+
+    if (!directory)
+        return error_system(err, errno, "list the directory");
+    take_fd(&fd);
+
+    *names = json_array();
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        if (!manifest_has_name(entry->d_name) || entry->d_type == DT_DIR)
+            continue;
+        size_t at = json_array_size(*names);
+        while (at > 0 &&
+               strcmp(json_string_value(json_array_get(*names, at - 1)), entry->d_name) > 0)
+            at--;
+        json_array_insert_new(*names, at, json_string(entry->d_name));
+    }
+    closedir(directory);
+    return 0;
+}
+
+struct envelope {
+    const char *name, *namespace;
+    json_t *labels;
+};
+
+static int decode_metadata(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "name", decode_name, offsetof(struct envelope, name), REQUIRED },
+        { "namespace", decode_name, offsetof(struct envelope, namespace), OPTIONAL },
+        { "labels", decode_text_map, offsetof(struct envelope, labels), OPTIONAL },
+        { 0 },
+    };
+    const struct envelope *envelope = out;
+
+    decoder->strict = false;
+    if (decode_fields(value, fields, out, decoder) < 0)
+        return -EINVAL;
+    if (!is_object_name(envelope->name))
+        return decode_fail_at(decoder, "name",
+                              "\"%.80s\" must be lower-case letters, digits, '-' and '.'",
+                              envelope->name);
+    return 0;
+}
+
+/* Refuses what an API server would, short of looking into the spec. */
+static int add_object(json_t *document, const char *file, json_t *objects, struct error *err)
+{
+    static const struct field fields[] = {
+        { "apiVersion", NULL, 0, REQUIRED },
+        { "kind", NULL, 0, REQUIRED },
+        { "metadata", decode_metadata, 0, REQUIRED },
+        { "spec", NULL, 0, OPTIONAL },
+        { "status", NULL, 0, OPTIONAL },
+        { 0 },
+    };
+    static const char *const kept[] = {
+        "kind",
+        "metadata.name",
+        "metadata.namespace",
+        "metadata.creationTimestamp",
+        "metadata.labels",
+        "spec",
+        NULL,
+    };
+    const char *version = json_text(document, "apiVersion"), *name = json_text(document, "kind");
+    enum kind kind = kind_named(name);
+
+    if (!*name || !*version)
+        return error_set(err, EINVAL, "not a Kubernetes object: apiVersion or kind is missing");
+    if (kind == KINDS && text_after(version, POWER_GROUP) && !text_equal(name, "PowerPod"))
+        return error_set(err, EINVAL, "kind: " POWER_GROUP " has no %.60s", name);
+    if (kind >= POLICY_KINDS && (kind != KIND_NODE || !text_equal(version, "v1")))
+        return 0;
+    if (!text_equal(version, kinds[kind].api_version))
+        return error_set(err, EINVAL, "apiVersion: %s is in %s, not %.80s", name,
+                         kinds[kind].api_version, version);
+
+    struct envelope envelope = { "", "", NULL };
+    struct decoder decoder = { .strict = true };
+    if (decode_fields(document, fields, &envelope, &decoder) < 0)
+        return error_set(err, EINVAL, "%s: %s", name, decoder.err.text);
+
+    json_t *object = json_project(document, kept);
+    json_object_set_new(object, "file", json_string(file));
+    json_array_append_new(objects, object);
+    return 0;
+}
+
+static int add_document(json_t *document, const char *file, json_t *objects, struct error *err)
+{
+    json_t *items = json_at(document, "items");
+
+    if (!items || !text_ends_with(json_text(document, "kind"), "List"))
+        return add_object(document, file, objects, err);
+    JSON_EACH (items, item)
+        if (add_document(item, file, objects, err) < 0)
+            return error_wrap(err, "items[%zu]", item_index);
+    return 0;
+}
+
+int manifest_read(int fd, const char *file, json_t **objects, struct error *err)
+{
+    AUTO_JSON json_t *documents = NULL;
+    AUTO_JSON json_t *found = json_array();
+    char printable[NAME_BYTES];
+
+    TEXT_COPY(printable, file);
+    if (yaml_read(fd, &documents, err) < 0)
+        return error_wrap(err, "%s", file);
+    JSON_EACH (documents, document)
+        if (add_document(document, printable, found, err) < 0)
+            return error_wrap(err, "%s: document %zu", file, document_index + 1);
+    *objects = json_incref(found);
+    return 0;
+}
+
+/* Running the agent here is what selects the machine, so it has the labels that would. */
+static json_t *implied_node(const struct rows *objects, const char *name)
+{
+    const struct object *config = rows_at(objects, KIND_CONFIG, 0);
+    json_t *labels = json_pack("{ss,ss}", HOSTNAME_LABEL, name, POWER_NODE_LABEL, "true");
+
+    if (config)
+        json_object_update_missing(labels, json_at(config->spec, "powerNodeSelector"));
+    return json_pack("{s{ss,so}}", "metadata", "name", name, "labels", labels);
+}
+
+/* Adds an object to those that count. As with kubectl apply, a later one replaces an earlier. */
+static void admit(json_t *json, const struct options *options, json_t *admitted, struct rows *out)
+{
+    enum kind kind = kind_named(json_text(json, "kind"));
+    if (kind == KINDS)
+        return;
+
+    struct object object = object_wrap(kind, json);
+    struct origin origin = origin_of(&object);
+    AUTO_FREE char *key = text_format("%s/%s", kinds[kind].name, object.name);
+    const json_t *earlier = json_object_get(admitted, key);
+
+    if (kind == KIND_NODE && !text_equal(object.name, options->node_name))
+        return;
+    if (*object.namespace && !text_equal(object.namespace, options->namespace)) {
+        problem_add(out, &origin, SEVERITY_ERROR,
+                    "%s: metadata.namespace: ignored in %s; Wattle reads namespace %s", object.file,
+                    object.namespace, options->namespace);
+        return;
+    }
+    if (earlier)
+        problem_add(out, &origin, SEVERITY_WARNING, "%s: replaces the one in %s", object.file,
+                    json_text(earlier, "file"));
+    json_object_set(admitted, key, json);
+}
+
+void manifest_assemble(json_t *files, const struct options *options, struct rows *out)
+{
+    AUTO_JSON json_t *admitted = json_object();
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (files, key, value)
+        JSON_EACH (value, object)
+            admit(object, options, admitted, out);
+    json_object_foreach (admitted, key, value)
+        rows_add_document(out, kind_named(json_text(value, "kind")), json_incref(value));
+    rows_sort_objects(out, ALL_ROWS);
+    if (out->of[KIND_NODE].count == 0)
+        rows_add_document(out, KIND_NODE, implied_node(out, options->node_name));
+}

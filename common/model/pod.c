@@ -1,0 +1,113 @@
+#include "wattle/pod.h"
+
+const char *const pod_fields[] = {
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.uid",
+    "metadata.creationTimestamp",
+    "metadata.labels",
+    "spec.containers.name",
+    "spec.containers.resources.requests",
+    "spec.containers.resources.claims",
+    "spec.initContainers.name",
+    "spec.initContainers.restartPolicy",
+    "spec.initContainers.resources.requests",
+    "spec.initContainers.resources.claims",
+    "status.phase",
+    "status.containerStatuses.name",
+    "status.containerStatuses.containerID",
+    "status.initContainerStatuses.name",
+    "status.initContainerStatuses.containerID",
+    NULL,
+};
+
+bool pod_matters(json_t *pod)
+{
+    struct wish wish;
+    size_t cursor = 0;
+
+    return !text_has_word("Succeeded Failed", json_text(pod, "status.phase")) &&
+           !text_equal(json_text(pod, "metadata.namespace"), "kube-system") &&
+           pod_next_wish(pod, &cursor, &wish);
+}
+
+static bool read_wish(json_t *container, bool is_init, struct wish *out)
+{
+    const char *resource;
+    json_t *quantity;
+
+    *out = (struct wish){
+        .container = container,
+        .name = json_text(container, "name"),
+        .runs_once = is_init && !text_equal(json_text(container, "restartPolicy"), "Always"),
+    };
+    json_object_foreach (json_at(container, "resources.requests"), resource, quantity) {
+        const char *profile = text_after(resource, RESOURCE_PREFIX);
+        if (profile && container_request_milli(container, resource) != 0)
+            *(out->profile ? &out->other_profile : &out->profile) = profile;
+    }
+    return out->profile != NULL;
+}
+
+bool pod_next_wish(const json_t *pod, size_t *cursor, struct wish *out)
+{
+    json_t *init = json_at(pod, "spec.initContainers"), *main = json_at(pod, "spec.containers");
+    size_t init_count = json_array_size(init);
+
+    while (*cursor < init_count + json_array_size(main)) {
+        size_t index = (*cursor)++;
+        bool is_init = index < init_count;
+        if (read_wish(is_init ? json_array_get(init, index)
+                              : json_array_get(main, index - init_count),
+                      is_init, out))
+            return true;
+    }
+    return false;
+}
+
+const char *pod_container_id(const json_t *pod, const char *container)
+{
+    static const char *const lists[] = { "status.containerStatuses",
+                                         "status.initContainerStatuses" };
+
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        JSON_EACH (json_at(pod, lists[i]), status)
+            if (text_equal(json_text(status, "name"), container))
+                return json_text(status, "containerID");
+    return "";
+}
+
+const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
+                                  const char *container)
+{
+    ROW_EACH (rows, grant, grant)
+        if (text_equal(grant->pod_uid, pod_uid) && text_equal(grant->container, container))
+            return grant;
+    return NULL;
+}
+
+int64_t container_request_milli(const json_t *container, const char *resource)
+{
+    const char *quantity =
+        json_string_value(json_object_get(json_at(container, "resources.requests"), resource));
+    return quantity ? quantity_milli(quantity) : 0;
+}
+
+int64_t quantity_milli(const char *text)
+{
+    /* The forms that an API server writes: a whole number, and a suffix or an exponent. */
+    static const struct {
+        const char *suffix;
+        uint64_t milli;
+    } scales[] = {
+        { "m", 1 }, { "", 1000 }, { "k", 1000000 }, { "e3", 1000000 }, { "Ki", 1024000 },
+    };
+    uint64_t number;
+
+    if (!text_scan_number(&text, UINT32_MAX, &number))
+        return -1;
+    for (size_t i = 0; i < COUNT_OF(scales); i++)
+        if (text_equal(text, scales[i].suffix))
+            return (int64_t)(number * scales[i].milli);
+    return -1;
+}

@@ -1,0 +1,176 @@
+#include <strings.h>
+
+#include "wattle/model.h"
+#include "wattle/selector.h"
+
+/* No CPU comes near this, so a larger number of MHz was meant in a smaller unit. */
+enum {
+    IMPLAUSIBLE_MHZ = 100000
+};
+
+static const struct preset presets[] = {
+    { "performance", "performance", 0, 40 },
+    { "balance_performance", "balance-performance", 25, 60 },
+    { "balance_power", "balance-power", 50, 80 },
+    { "power", "power", 0, 100 },
+};
+
+const struct preset *preset_for_epp(const char *epp)
+{
+    for (size_t i = 0; i < COUNT_OF(presets); i++)
+        if (text_equal(presets[i].epp, epp))
+            return &presets[i];
+    return NULL;
+}
+
+const struct preset *preset_for_base_profile(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(presets); i++)
+        if (text_equal(presets[i].base_profile, name))
+            return &presets[i];
+    return NULL;
+}
+
+uint32_t amount_on_scale(struct amount amount, uint32_t low, uint32_t high, uint32_t unset)
+{
+    if (amount.unit == AMOUNT_PERMILLE)
+        return low + (uint32_t)((uint64_t)(high - low) * LESSER(amount.value, 1000) / 1000);
+    return amount.unit == AMOUNT_ABSOLUTE ? amount.value : unset;
+}
+
+/* Reads "2.4" as 2400000 millionths, and returns the unit that follows; NULL if no number. */
+static const char *scan_decimal(const char *text, uint64_t *millionths)
+{
+    if (!text_scan_number(&text, UINT32_MAX, millionths))
+        return NULL;
+    *millionths *= 1000000;
+    if (*text == '.')
+        for (uint64_t place = 100000; *++text >= '0' && *text <= '9'; place /= 10)
+            *millionths += place * (uint64_t)(*text - '0');
+    return text + strspn(text, " ");
+}
+
+static int set_percentage(uint64_t millionths, struct amount *out, struct decoder *decoder)
+{
+    if (millionths > UINT64_C(100000000))
+        return decode_fail(decoder, "a percentage cannot be above 100%%");
+    *out = (struct amount){ AMOUNT_PERMILLE, (uint32_t)(millionths / 100000) };
+    return 0;
+}
+
+static int decode_frequency(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct {
+        const char *name;
+        uint64_t millionths_per_khz;
+    } units[] = { { "", 1000 }, { "MHz", 1000 }, { "GHz", 1 }, { "kHz", 1000000 } };
+    AUTO_FREE char *written = json_compact(value);
+    uint64_t millionths;
+
+    if (json_is_real(value))
+        return decode_fail(decoder, "%g is not a whole number of MHz; did you mean \"%gGHz\"?",
+                           json_real_value(value), json_real_value(value));
+    const char *unit =
+        scan_decimal(json_is_string(value) ? json_string_value(value) : written, &millionths);
+    if (unit && text_equal(unit, "%"))
+        return set_percentage(millionths, out, decoder);
+
+    for (size_t i = 0; unit && i < COUNT_OF(units); i++) {
+        uint64_t khz = millionths / units[i].millionths_per_khz;
+        if (strcasecmp(unit, units[i].name) != 0)
+            continue;
+        if (khz / 1000 >= IMPLAUSIBLE_MHZ)
+            return decode_fail(decoder,
+                               "%llu MHz is beyond any CPU; this field is in MHz, not kHz: did "
+                               "you mean %llu?",
+                               (unsigned long long)khz / 1000, (unsigned long long)khz / 1000000);
+        /* KPM cannot tell 0 from a field that was left out. */
+        *(struct amount *)out =
+            (struct amount){ khz ? AMOUNT_ABSOLUTE : AMOUNT_UNSET, (uint32_t)khz };
+        return 0;
+    }
+    return decode_fail(decoder, "expected MHz, or text such as \"2.4GHz\" or \"40%%\", found %.60s",
+                       written);
+}
+
+static int decode_capacity(json_t *value, void *out, struct decoder *decoder)
+{
+    struct amount *capacity = out;
+    const char *text = json_string_value(value);
+    uint64_t millionths;
+
+    capacity->unit = AMOUNT_ABSOLUTE;
+    if (!text)
+        return decode_u32(value, &capacity->value, decoder);
+    if (text_to_u32(text, &capacity->value))
+        return 0;
+    const char *unit = scan_decimal(text, &millionths);
+    if (unit && text_equal(unit, "%"))
+        return set_percentage(millionths, capacity, decoder);
+    return decode_fail(decoder, "expected a number of CPUs or a percentage, found \"%.60s\"", text);
+}
+
+static int decode_epp(json_t *value, void *out, struct decoder *decoder)
+{
+    const char **epp = out;
+
+    if (decode_text(value, out, decoder) < 0)
+        return -EINVAL;
+    if (!**epp || preset_for_epp(*epp))
+        return 0;
+    return decode_fail(
+        decoder, "\"%.60s\" is not performance, balance_performance, balance_power or power", *epp);
+}
+
+static int decode_profile_idle(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "names", decode_idle_wishes, offsetof(struct profile_idle, names), OPTIONAL },
+        { "maxLatencyUs", decode_maybe_u32, offsetof(struct profile_idle, max_latency_us),
+          OPTIONAL },
+        { 0 },
+    };
+    const struct profile_idle *idle = out;
+
+    if (decode_fields(value, fields, out, decoder) < 0)
+        return -EINVAL;
+    if (idle->names.count && idle->max_latency_us.set)
+        return decode_fail(decoder, "give either names or maxLatencyUs, not both");
+    return 0;
+}
+
+int decode_profile_spec(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "name", decode_name, offsetof(struct profile_spec, name), OPTIONAL },
+        { "shared", decode_bool, offsetof(struct profile_spec, shared), OPTIONAL },
+        { "min", decode_frequency, offsetof(struct profile_spec, min), OPTIONAL },
+        { "max", decode_frequency, offsetof(struct profile_spec, max), OPTIONAL },
+        { "epp", decode_epp, offsetof(struct profile_spec, epp), OPTIONAL },
+        { "governor", decode_name, offsetof(struct profile_spec, governor), OPTIONAL },
+        { "cpuCapacity", decode_capacity, offsetof(struct profile_spec, capacity), OPTIONAL },
+        { "cstates", decode_profile_idle, offsetof(struct profile_spec, idle), OPTIONAL },
+        { "nodeSelector", decode_selector, offsetof(struct profile_spec, node_selector), OPTIONAL },
+        { 0 },
+    };
+    struct profile_spec *spec = out;
+
+    *spec = (struct profile_spec){ .name = "", .epp = "", .governor = "" };
+    if (decode_fields(value, fields, spec, decoder) < 0)
+        return -EINVAL;
+    if (spec->min.unit != spec->max.unit || spec->min.value <= spec->max.value)
+        return 0;
+    if (spec->min.unit == AMOUNT_PERMILLE)
+        return decode_fail(decoder, "min %g%% is above max %g%%", spec->min.value / 10.0,
+                           spec->max.value / 10.0);
+    return decode_fail(decoder, "min %s MHz is above max %s MHz", text_mhz(spec->min.value).text,
+                       text_mhz(spec->max.value).text);
+}
+
+bool profile_is_generated(const struct object *profile)
+{
+    /* A manifest applied over it, or making it the shared profile, takes it over. */
+    return text_equal(json_label(profile->labels, LABEL_MANAGED_BY), "wattle") &&
+           !json_object_get(json_at(profile->json, "metadata.annotations"), LAST_APPLIED) &&
+           !json_is_true(json_at(profile->spec, "shared"));
+}

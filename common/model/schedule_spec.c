@@ -1,0 +1,203 @@
+#include <strings.h>
+
+#include "wattle/calendar.h"
+#include "wattle/model.h"
+#include "wattle/selector.h"
+
+static int decode_zone(json_t *value, void *out, struct decoder *decoder)
+{
+    const char **zone = out;
+
+    if (decode_name(value, out, decoder) < 0)
+        return -EINVAL;
+    if (!**zone)
+        *zone = "UTC";
+    if (!calendar_has_zone(*zone))
+        return decode_fail(decoder,
+                           "unknown time zone \"%.80s\"; use an IANA name such as "
+                           "Europe/Dublin",
+                           *zone);
+    return 0;
+}
+
+/* H:MM or H:MM:SS, with one or two digits for the hour. */
+static bool parse_time(const char *text, uint32_t *second_of_day)
+{
+    uint64_t parts[3] = { 0 };
+
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        const char *start = text;
+        if (!text_scan_number(&text, i == 0 ? 23 : 59, &parts[i]) || text - start > 2 ||
+            (i > 0 && text - start != 2))
+            return false;
+        *second_of_day = (uint32_t)(parts[0] * 3600 + parts[1] * 60 + parts[2]);
+        if (*text != ':')
+            return !*text && i > 0;
+        text++;
+    }
+    return false;
+}
+
+static int decode_day(json_t *value, void *out, struct decoder *decoder)
+{
+    static const char *const days[] = { "Sunday",   "Monday", "Tuesday", "Wednesday",
+                                        "Thursday", "Friday", "Saturday" };
+    const char *name;
+
+    if (decode_text(value, (void *)&name, decoder) < 0)
+        return -EINVAL;
+    for (unsigned day = 0; day < COUNT_OF(days); day++) {
+        if (strlen(name) >= 3 && strncasecmp(name, days[day], strlen(name)) == 0) {
+            *(unsigned *)out |= 1U << day;
+            return 0;
+        }
+    }
+    return decode_fail(decoder, "\"%.60s\" is not Mon, Tue, Wed, Thu, Fri, Sat or Sun", name);
+}
+
+static int decode_days(json_t *value, void *out, struct decoder *decoder)
+{
+    if (json_array_size(value) > 0)
+        *(unsigned *)out = 0;
+    return decode_list(value, decode_day, out, decoder);
+}
+
+int decode_retarget(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "labels", decode_selector, offsetof(struct retarget, selector), REQUIRED },
+        { "target", decode_name, offsetof(struct retarget, profile), REQUIRED },
+        { 0 },
+    };
+    return decode_fields(value, fields, out, decoder);
+}
+
+static int decode_pods(json_t *value, void *out, struct decoder *decoder)
+{
+    struct retarget retarget;
+    *(json_t **)out = value;
+    return decode_list(value, decode_retarget, &retarget, decoder);
+}
+
+static int decode_entry_cstates(json_t *value, void *out, struct decoder *decoder)
+{
+    struct cstates_spec spec;
+    *(json_t **)out = value;
+    return decode_scheduled_cstates(value, &spec, decoder);
+}
+
+static int decode_entry(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "time", decode_text, offsetof(struct schedule_entry, time), REQUIRED },
+        { "days", decode_days, offsetof(struct schedule_entry, weekdays), OPTIONAL },
+        { "powerProfile", decode_name, offsetof(struct schedule_entry, profile), OPTIONAL },
+        { "pods", decode_pods, offsetof(struct schedule_entry, pods), OPTIONAL },
+        { "cState", decode_entry_cstates, offsetof(struct schedule_entry, cstates), OPTIONAL },
+        { "turbo", decode_maybe_bool, offsetof(struct schedule_entry, turbo), OPTIONAL },
+        { 0 },
+    };
+    struct schedule_spec *spec = out;
+    struct schedule_entry *entry = &spec->entries[spec->entry_count++];
+
+    *entry = (struct schedule_entry){ .time = "", .weekdays = EVERY_DAY, .profile = "" };
+    if (decode_fields(value, fields, entry, decoder) < 0)
+        return -EINVAL;
+    if (!parse_time(entry->time, &entry->second))
+        return decode_fail_at(decoder, "time",
+                              "\"%.60s\" is not HH:MM or HH:MM:SS on a 24-hour clock", entry->time);
+    return 0;
+}
+
+static int decode_entries(json_t *value, void *out, struct decoder *decoder)
+{
+    if (json_array_size(value) > MAX_SCHEDULE_ENTRIES)
+        return decode_fail(decoder, "more than the limit of %d entries", MAX_SCHEDULE_ENTRIES);
+    return decode_list(value, decode_entry, out, decoder);
+}
+
+int decode_time_of_day_spec(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "timeZone", decode_zone, offsetof(struct schedule_spec, zone), OPTIONAL },
+        { "reservedCPUs", decode_cpus, offsetof(struct schedule_spec, reserved), OPTIONAL },
+        { "nodeSelector", decode_selector, offsetof(struct schedule_spec, node_selector),
+          OPTIONAL },
+        { "schedule", decode_entries, 0, REQUIRED },
+        { 0 },
+    };
+
+    *(struct schedule_spec *)out = (struct schedule_spec){ .zone = "UTC" };
+    return decode_fields(value, fields, out, decoder);
+}
+
+static int add_clock_part(json_t *value, uint32_t *second, uint32_t most, uint32_t unit_s,
+                          struct decoder *decoder)
+{
+    uint32_t part;
+
+    if (decode_u32(value, &part, decoder) < 0)
+        return -EINVAL;
+    if (part > most)
+        return decode_fail(decoder, "%u is outside 0-%u", part, most);
+    *second += part * unit_s;
+    return 0;
+}
+
+static int decode_hour(json_t *value, void *out, struct decoder *decoder)
+{
+    return add_clock_part(value, out, 23, 3600, decoder);
+}
+
+static int decode_minute(json_t *value, void *out, struct decoder *decoder)
+{
+    return add_clock_part(value, out, 59, 60, decoder);
+}
+
+static int decode_second(json_t *value, void *out, struct decoder *decoder)
+{
+    return add_clock_part(value, out, 59, 1, decoder);
+}
+
+int decode_cron_job_spec(json_t *value, void *out, struct decoder *decoder)
+{
+#define ENTRY(member) offsetof(struct schedule_spec, entries[0].member)
+    static const struct field fields[] = {
+        { "hour", decode_hour, ENTRY(second), REQUIRED },
+        { "minute", decode_minute, ENTRY(second), REQUIRED },
+        { "second", decode_second, ENTRY(second), OPTIONAL },
+        { "days", decode_days, ENTRY(weekdays), OPTIONAL },
+        { "timeZone", decode_zone, offsetof(struct schedule_spec, zone), REQUIRED },
+        { "reservedCPUs", decode_cpus, offsetof(struct schedule_spec, reserved), OPTIONAL },
+        { "profile", decode_name, ENTRY(profile), OPTIONAL },
+        { "pods", decode_pods, ENTRY(pods), OPTIONAL },
+        { "cState", decode_entry_cstates, ENTRY(cstates), OPTIONAL },
+        { "turbo", decode_maybe_bool, ENTRY(turbo), OPTIONAL },
+        { 0 },
+    };
+#undef ENTRY
+
+    *(struct schedule_spec *)out = (struct schedule_spec){
+        .entry_count = 1,
+        .entries[0] = { .time = "", .weekdays = EVERY_DAY, .profile = "" },
+    };
+    return decode_fields(value, fields, out, decoder);
+}
+
+bool cron_job_is_generated(const struct object *job, const struct rows *objects)
+{
+    if (json_object_get(job->labels, LABEL_GENERATED))
+        return true;
+
+    /* KPM labelled nothing, and named each after its TimeOfDay, which is named after a node. */
+    AUTO_FREE char *suffix =
+        text_format("-%lld-%lld-%lld", json_integer_value(json_at(job->spec, "hour")),
+                    json_integer_value(json_at(job->spec, "minute")),
+                    json_integer_value(json_at(job->spec, "second")));
+    if (!text_ends_with(job->name, suffix))
+        return false;
+    AUTO_FREE char *owner =
+        text_format("%.*s", (int)(strlen(job->name) - strlen(suffix)), job->name);
+    return rows_find_object(objects, KIND_TIME_OF_DAY, owner) ||
+           rows_find_object(objects, KIND_NODE, owner);
+}

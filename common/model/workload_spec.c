@@ -1,0 +1,90 @@
+#include "wattle/model.h"
+
+int decode_reserved_group(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "cores", decode_cpus, offsetof(struct reserved_group, cpus), REQUIRED },
+        { "powerProfile", decode_name, offsetof(struct reserved_group, profile), OPTIONAL },
+        { 0 },
+    };
+    struct reserved_group *group = out;
+    bool was_strict = decoder->strict;
+
+    *group = (struct reserved_group){ .profile = "" };
+    if (!json_is_object(value)) /* KPM up to 2.3 */
+        return decode_cpu(value, &group->cpus, decoder);
+
+    /* To allow both forms the CRD has no schema here, so no API server has caught typos. */
+    decoder->strict = true;
+    int result = decode_fields(value, fields, group, decoder);
+    decoder->strict = was_strict;
+    return result;
+}
+
+/* CPUs may be listed twice, as long as no two profiles are asked for. */
+struct reservations {
+    struct cpus all, with_profile;
+};
+
+static int check_reserved_group(json_t *value, void *out, struct decoder *decoder)
+{
+    struct reservations *taken = out;
+    struct reserved_group group;
+
+    if (decode_reserved_group(value, &group, decoder) < 0)
+        return -EINVAL;
+    struct cpus twice = *group.profile ? taken->all : taken->with_profile;
+    cpus_intersect(&twice, &group.cpus);
+    if (!cpus_empty(&twice))
+        return decode_fail(decoder, "CPU %u is in an earlier group too", cpus_next(&twice, 0));
+    cpus_merge(&taken->all, &group.cpus);
+    if (*group.profile)
+        cpus_merge(&taken->with_profile, &group.cpus);
+    return 0;
+}
+
+static int decode_reserved(json_t *value, void *out, struct decoder *decoder)
+{
+    struct reservations taken = { 0 };
+    *(json_t **)out = value;
+    return decode_list(value, check_reserved_group, &taken, decoder);
+}
+
+static int decode_workload_node(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "name", decode_name, offsetof(struct workload_node, name), OPTIONAL },
+        { "cpuIds", decode_cpus, offsetof(struct workload_node, cpus), OPTIONAL },
+        { "containers", NULL, 0, OPTIONAL },
+        { 0 },
+    };
+    return decode_fields(value, fields, out, decoder);
+}
+
+int decode_workload_spec(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "name", NULL, 0, OPTIONAL },
+        { "powerProfile", decode_name, offsetof(struct workload_spec, profile), OPTIONAL },
+        { "allCores", decode_bool, offsetof(struct workload_spec, all_cores), OPTIONAL },
+        { "powerNodeSelector", decode_text_map, offsetof(struct workload_spec, node_labels),
+          OPTIONAL },
+        { "reservedCPUs", decode_reserved, offsetof(struct workload_spec, reserved), OPTIONAL },
+        { "workloadNodes", decode_workload_node, offsetof(struct workload_spec, node), OPTIONAL },
+        { 0 },
+    };
+
+    *(struct workload_spec *)out = (struct workload_spec){ .profile = "", .node.name = "" };
+    return decode_fields(value, fields, out, decoder);
+}
+
+bool workload_is_generated(const struct object *workload)
+{
+    if (json_object_get(workload->labels, LABEL_GENERATED))
+        return true;
+
+    /* KPM labelled nothing. */
+    AUTO_FREE char *name = generated_name("%s-%s", json_text(workload->spec, "powerProfile"),
+                                          json_text(workload->spec, "workloadNodes.name"));
+    return text_equal(name, workload->name) && !json_is_true(json_at(workload->spec, "allCores"));
+}

@@ -1,0 +1,93 @@
+/* For each state of each CPU: the CPU's own entry, its pool's, its profile's, or nothing. */
+#include "planner.h"
+
+/* Whether `wishes` name the state. If so, `*enabled` is what they say. */
+static bool look_up(const struct idle_wishes *wishes, const char *name, bool *enabled)
+{
+    for (uint32_t i = 0; i < wishes->count; i++) {
+        if (text_equal(wishes->names[i], name)) {
+            *enabled = wishes->enabled[i];
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_for_pool(const struct planner *planner, const struct idle_row *row, size_t pool)
+{
+    enum claim_kind kind = ROW_AT(&planner->plan->rows, pool, pool)->claim.kind;
+
+    if (row->scope == IDLE_SHARED_POOL)
+        return kind == CLAIM_SHARED;
+    return row->scope == IDLE_PROFILE_POOL && kind <= CLAIM_WORKLOAD &&
+           planner_profile(planner, row->profile) == planner->pool_profiles[pool];
+}
+
+static void plan_cpu(struct planner *planner, const struct cpu_row *cpu,
+                     const struct idle_row *for_cpu, const struct idle_row *for_pool)
+{
+    const struct profile_row *profile = planner->pool_profiles[planner->pool_of[cpu->id]];
+
+    for (uint32_t state = 0; state < cpu->idle_states; state++) {
+        const char *name = cpu->idle_names[state];
+        const struct origin *origin = NULL;
+        bool enabled = false;
+
+        if (for_cpu && look_up(&for_cpu->wishes, name, &enabled))
+            origin = &for_cpu->origin;
+        else if (for_pool && look_up(&for_pool->wishes, name, &enabled))
+            origin = &for_pool->origin;
+        else if (profile && (look_up(&profile->idle, name, &enabled) ||
+                             (profile->max_latency_us.unit != AMOUNT_UNSET &&
+                              cpu->idle_latency_us[state] > profile->max_latency_us.value)))
+            origin = &profile->origin;
+        if (origin)
+            planner_set(planner, (struct control_id){ CONTROL_IDLE_DISABLE, cpu->id, state },
+                        origin, enabled ? "0" : "1");
+    }
+}
+
+static void tell_if_unused(struct planner *planner, const struct idle_row *row, bool has_pool)
+{
+    if (row->scope == IDLE_SHARED_POOL && !has_pool)
+        problem_add(&planner->plan->rows, &row->origin, SEVERITY_WARNING,
+                    "sharedPoolCStates: this node has no shared pool; a PowerWorkload with "
+                    "allCores makes one");
+    if (row->scope == IDLE_PROFILE_POOL && !planner_profile(planner, row->profile))
+        problem_add(
+            &planner->plan->rows, &row->origin, SEVERITY_WARNING,
+            "exclusivePoolCStates: profile %s does not exist, or cannot be used on this node",
+            row->profile);
+}
+
+void plan_idle(struct planner *planner)
+{
+    size_t pool_count = ROW_COUNT(&planner->plan->rows, pool);
+    size_t cpu_count = ROW_COUNT(planner->machine, cpu);
+    AUTO_FREE const struct idle_row **for_pool = allocate(pool_count, sizeof(struct idle_row *));
+    AUTO_FREE const struct idle_row **for_cpu = allocate(cpu_count, sizeof(struct idle_row *));
+    const struct cpu_row *cpus = ROW_FIRST(planner->machine, cpu);
+    bool scheduled = false;
+
+    ROW_EACH (planner->intent, idle, row)
+        scheduled |= row->scheduled;
+
+    ROW_EACH (planner->intent, idle, row) {
+        const struct cpu_row *cpu = machine_cpu(planner->machine, row->cpu);
+        bool has_pool = false;
+        if (row->scheduled != scheduled)
+            continue;
+        if (row->scope == IDLE_CPU && cpu)
+            for_cpu[cpu - cpus] = row;
+        for (size_t pool = 0; row->scope != IDLE_CPU && pool < pool_count; pool++) {
+            if (is_for_pool(planner, row, pool)) {
+                for_pool[pool] = row;
+                has_pool = true;
+            }
+        }
+        tell_if_unused(planner, row, has_pool);
+    }
+
+    for (size_t i = 0; i < cpu_count; i++)
+        plan_cpu(planner, &cpus[i], for_cpu[i], for_pool[planner->pool_of[cpus[i].id]]);
+}

@@ -1,0 +1,138 @@
+#include <stdlib.h>
+
+#include "planner.h"
+
+const char *claim_kind_name(enum claim_kind kind)
+{
+    static const char *const names[CLAIM_KINDS] = { "container", "workload", "reserved", "shared",
+                                                    "unclaimed" };
+    return names[kind];
+}
+
+const char *phase_name(enum phase phase)
+{
+    static const char *const names[PHASES] = { "applied", "holding", "released" };
+    return names[phase];
+}
+
+void planner_set(struct planner *planner, struct control_id id, const struct origin *origin,
+                 const char *value)
+{
+    struct plan *plan = planner->plan;
+
+    if (plan->setting_count == plan->setting_capacity) {
+        plan->setting_capacity += plan->setting_capacity / 2 + 16;
+        plan->settings =
+            must(reallocarray(plan->settings, plan->setting_capacity, sizeof *plan->settings));
+    }
+    struct setting *setting = &plan->settings[plan->setting_count++];
+    setting->id = id;
+    setting->origin = origin;
+    TEXT_COPY(setting->value, value);
+}
+
+void planner_set_khz(struct planner *planner, struct control_id id, const struct origin *origin,
+                     uint32_t khz)
+{
+    char value[VALUE_BYTES];
+    TEXT_PRINT(value, "%u", khz);
+    planner_set(planner, id, origin, value);
+}
+
+static void plan_turbo(struct planner *planner)
+{
+    const struct machine_row *machine = ROW_FIRST(planner->machine, machine);
+    const struct turbo_row *turbo = NULL;
+    size_t before = planner->plan->setting_count;
+
+    ROW_EACH (planner->intent, turbo, row)
+        if (!turbo || row->scheduled)
+            turbo = row;
+    if (!turbo)
+        return;
+
+    const char *boost = turbo->enabled ? "1" : "0";
+    if (machine->has_no_turbo) {
+        planner_set(planner, (struct control_id){ .kind = CONTROL_NO_TURBO }, &turbo->origin,
+                    turbo->enabled ? "0" : "1");
+        return;
+    }
+    if (machine->has_boost)
+        planner_set(planner, (struct control_id){ .kind = CONTROL_BOOST }, &turbo->origin, boost);
+    ROW_EACH (planner->machine, policy, policy)
+        if (policy->has_boost)
+            planner_set(planner, (struct control_id){ CONTROL_POLICY_BOOST, policy->id, 0 },
+                        &turbo->origin, boost);
+    if (planner->plan->setting_count == before)
+        problem_add(&planner->plan->rows, &turbo->origin, SEVERITY_WARNING,
+                    "turbo: this node has no turbo or boost switch");
+}
+
+static void plan_uncore(struct planner *planner)
+{
+    ROW_EACH (planner->machine, uncore_domain, domain) {
+        ROW_EACH (planner->intent, uncore, wish) {
+            if (wish->unit != domain->unit)
+                continue;
+            uint32_t max_khz = CLAMP(wish->max_khz, domain->min_khz, domain->max_khz);
+            uint32_t min_khz = CLAMP(wish->min_khz, domain->min_khz, max_khz);
+            struct control_id id = { CONTROL_UNCORE_MIN, domain->unit, domain->interface };
+            planner_set_khz(planner, id, &wish->origin, min_khz - min_khz % UNCORE_STEP_KHZ);
+            id.kind = CONTROL_UNCORE_MAX;
+            planner_set_khz(planner, id, &wish->origin, max_khz - max_khz % UNCORE_STEP_KHZ);
+            break;
+        }
+    }
+}
+
+static enum phase decide_phase(const struct rows *intent)
+{
+    const struct lifecycle_row *lifecycle = ROW_FIRST(intent, lifecycle);
+    const struct config_row *config = ROW_FIRST(intent, config);
+
+    if ((lifecycle && lifecycle->restoring) || (config && !config->selected))
+        return PHASE_RELEASED;
+    return ROW_COUNT(intent, hold) ? PHASE_HOLDING : PHASE_APPLIED;
+}
+
+void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out)
+{
+    static const struct rows nothing;
+
+    out->phase = decide_phase(intent);
+    out->setting_count = 0;
+    rows_clear(&out->rows, ALL_ROWS);
+
+    struct planner planner = {
+        .machine = machine,
+        .intent = out->phase == PHASE_RELEASED ? &nothing : intent,
+        .plan = out,
+    };
+    plan_turbo(&planner);
+    plan_profiles(&planner);
+    if (out->phase != PHASE_HOLDING) {
+        plan_pools(&planner);
+        plan_cpufreq(&planner);
+        plan_idle(&planner);
+    }
+    plan_uncore(&planner);
+    free((void *)planner.profiles);
+    free((void *)planner.pool_profiles);
+
+    if (out->setting_count > 1)
+        qsort(out->settings, out->setting_count, sizeof *out->settings, control_compare);
+}
+
+const struct setting *plan_find(const struct plan *plan, struct control_id id)
+{
+    return plan->setting_count ? bsearch(&id, plan->settings, plan->setting_count,
+                                         sizeof *plan->settings, control_compare)
+                               : NULL;
+}
+
+void plan_free(struct plan *plan)
+{
+    free(plan->settings);
+    rows_free(&plan->rows);
+    *plan = (struct plan){ 0 };
+}

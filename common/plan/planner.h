@@ -1,0 +1,31 @@
+/* The steps of plan_make(), in order, and what they hand on. Private to this folder. */
+#pragma once
+
+#include "wattle/machine.h"
+#include "wattle/model.h"
+#include "wattle/plan.h"
+
+struct planner {
+    const struct rows *machine, *intent;
+    struct plan *plan;
+
+    const struct profile_row **profiles; /* the one in force for each name */
+    size_t profile_count;
+
+    /* For each pool in plan->rows; NULL if its CPUs are left untouched. */
+    const struct profile_row **pool_profiles;
+    uint16_t pool_of[MAX_CPUS];
+};
+
+void plan_profiles(struct planner *planner);
+void plan_pools(struct planner *planner);
+void plan_cpufreq(struct planner *planner);
+void plan_idle(struct planner *planner);
+
+/* By spec.name, or else by the object's name. NULL if none is in force. */
+const struct profile_row *planner_profile(const struct planner *planner, const char *name);
+
+void planner_set(struct planner *planner, struct control_id id, const struct origin *origin,
+                 const char *value);
+void planner_set_khz(struct planner *planner, struct control_id id, const struct origin *origin,
+                     uint32_t khz);

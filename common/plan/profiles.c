@@ -1,0 +1,66 @@
+/* Which profile is in force for each name. */
+#include <stdlib.h>
+
+#include "planner.h"
+
+static int compare_profiles(const void *a, const void *b)
+{
+    const struct profile_row *first = *(const struct profile_row *const *)a;
+    const struct profile_row *second = *(const struct profile_row *const *)b;
+    int order = strcmp(first->name, second->name);
+    order = order ? order : COMPARE(first->rank, second->rank);
+    return order ? order : origin_compare(&first->origin, &second->origin);
+}
+
+static void add_offer(struct planner *planner, const struct profile_row *profile)
+{
+    const struct machine_row *machine = ROW_FIRST(planner->machine, machine);
+    struct offer_row *offer = ROW_ADD(&planner->plan->rows, offer);
+    uint32_t low_khz = machine->min_khz, high_khz = machine->max_khz;
+
+    offer->min_khz = amount_on_scale(profile->min, low_khz, high_khz, low_khz);
+    offer->max_khz = amount_on_scale(profile->max, low_khz, high_khz, high_khz);
+    offer->capacity_cpus = profile->capacity_cpus;
+    offer->shared = profile->shared;
+    TEXT_COPY(offer->name, profile->name);
+    TEXT_COPY(offer->epp, profile->epp);
+}
+
+void plan_profiles(struct planner *planner)
+{
+    const struct profile_row **profiles =
+        allocate(ROW_COUNT(planner->intent, profile), sizeof(struct profile_row *));
+    size_t count = 0, kept = 0;
+
+    ROW_EACH (planner->intent, profile, profile)
+        profiles[count++] = profile;
+    qsort((void *)profiles, count, sizeof(struct profile_row *), compare_profiles);
+
+    for (size_t i = 0; i < count; i++) {
+        const struct profile_row *winner = kept ? profiles[kept - 1] : NULL;
+        if (!winner || !text_equal(winner->name, profiles[i]->name)) {
+            profiles[kept++] = profiles[i];
+            add_offer(planner, profiles[i]);
+        } else if (profiles[i]->rank != RANK_GENERATED) {
+            problem_add(&planner->plan->rows, &profiles[i]->origin, SEVERITY_ERROR,
+                        NOT_IN_FORCE "%s also has the spec.name %s, and is %s",
+                        origin_text(&winner->origin).text, winner->name,
+                        winner->rank == RANK_NAMED_AFTER_NODE ? "named after the node" : "older");
+        }
+    }
+    planner->profiles = profiles;
+    planner->profile_count = kept;
+}
+
+const struct profile_row *planner_profile(const struct planner *planner, const char *name)
+{
+    const struct profile_row *by_object = NULL;
+
+    for (size_t i = 0; *name && i < planner->profile_count; i++) {
+        if (text_equal(planner->profiles[i]->name, name))
+            return planner->profiles[i];
+        if (text_equal(planner->profiles[i]->origin.name, name))
+            by_object = planner->profiles[i];
+    }
+    return by_object;
+}

@@ -1,0 +1,100 @@
+#include "row_types.h"
+
+/* clang-format off */
+#define FIELD(row, field) (((struct row##_row *)0)->field)
+#define RULE(test, row, field, width, limit) \
+    { test, offsetof(struct row##_row, field), sizeof FIELD(row, field), width, limit }
+
+#define TEXT(row, field)         RULE(RULE_TEXT, row, field, sizeof FIELD(row, field), 0)
+#define TEXTS(row, field)        RULE(RULE_TEXT, row, field, sizeof FIELD(row, field)[0], 0)
+#define BELOW(row, field, limit) RULE(RULE_BELOW, row, field, sizeof(uint32_t), limit)
+#define FLAG(row, field)         RULE(RULE_BELOW, row, field, sizeof(bool), 2)
+
+#define ORIGIN(row, at) \
+    BELOW(row, at.kind, KINDS), TEXT(row, at.name), TEXT(row, at.namespace), TEXT(row, at.uid)
+#define WISHES(row, at) \
+    BELOW(row, at.count, COUNT_OF(FIELD(row, at.names)) + 1), FLAG(row, at.enabled), \
+    TEXTS(row, at.names)
+
+#define TYPE(row, max_rows, ...) \
+    [ROW_##row] = { #row, sizeof(struct row##_row), max_rows, { __VA_ARGS__ } }
+#define NO_RULES { RULE_END, 0, 0, 0, 0 }
+
+enum {
+    MAX_CLAIMS = 2 * MAX_CPUS,
+    MAX_VERDICTS = 8192,
+    MAX_CONTROLS = MAX_CPUS * (CONTROL_KINDS + MAX_IDLE_STATES),
+};
+
+const struct row_type_info row_types[ROW_TYPES] = {
+    TYPE(machine, 1,
+         FLAG(machine, has_no_turbo), FLAG(machine, has_boost), TEXT(machine, driver)),
+    TYPE(cpu, MAX_CPUS,
+         BELOW(cpu, id, MAX_CPUS), BELOW(cpu, policy, NO_POLICY + 1),
+         BELOW(cpu, idle_states, MAX_IDLE_STATES + 1), TEXTS(cpu, idle_names)),
+    TYPE(policy, MAX_CPUS,
+         BELOW(policy, id, MAX_CPUS), BELOW(policy, steps, MAX_TABLE_STEPS + 1),
+         FLAG(policy, self_governing), FLAG(policy, has_boost), TEXT(policy, governors),
+         TEXT(policy, preferences)),
+    TYPE(uncore_domain, MAX_CPUS,
+         BELOW(uncore_domain, interface, UNCORE_INTERFACES)),
+
+    TYPE(kubelet, 1, NO_RULES),
+    TYPE(grant, MAX_CLAIMS,
+         TEXT(grant, pod_uid), TEXT(grant, container)),
+
+    TYPE(config, 1,
+         FLAG(config, selected)),
+    TYPE(base_profile, MAX_PROFILES,
+         TEXT(base_profile, name)),
+    TYPE(custom_device, MAX_PROFILES,
+         TEXT(custom_device, name)),
+    TYPE(profile, 2 * MAX_PROFILES,
+         ORIGIN(profile, origin), WISHES(profile, idle),
+         BELOW(profile, min.unit, AMOUNT_UNITS), BELOW(profile, max.unit, AMOUNT_UNITS),
+         BELOW(profile, max_latency_us.unit, AMOUNT_UNITS), FLAG(profile, shared),
+         BELOW(profile, rank, PROFILE_RANKS), TEXT(profile, name), TEXT(profile, governor),
+         TEXT(profile, epp)),
+    TYPE(claim, MAX_CLAIMS,
+         ORIGIN(claim, origin), BELOW(claim, kind, CLAIM_NONE), TEXT(claim, container),
+         TEXT(claim, profile)),
+    TYPE(hold, 1, NO_RULES),
+    TYPE(idle, MAX_CLAIMS,
+         ORIGIN(idle, origin), WISHES(idle, wishes), BELOW(idle, scope, IDLE_SCOPES),
+         BELOW(idle, cpu, MAX_CPUS), FLAG(idle, scheduled), TEXT(idle, profile)),
+    TYPE(uncore, MAX_CPUS,
+         ORIGIN(uncore, origin)),
+    TYPE(turbo, 1,
+         ORIGIN(turbo, origin), FLAG(turbo, enabled), FLAG(turbo, scheduled)),
+    TYPE(overlay, MAX_PODS + 1,
+         ORIGIN(overlay, origin), TEXT(overlay, pod_uid), TEXT(overlay, profile)),
+
+    TYPE(seen, MAX_VERDICTS,
+         ORIGIN(seen, origin)),
+    TYPE(problem, MAX_VERDICTS,
+         ORIGIN(problem, origin), BELOW(problem, severity, SEVERITIES), TEXT(problem, reason),
+         TEXT(problem, message)),
+
+    TYPE(outcome, 1,
+         BELOW(outcome, phase, PHASES)),
+    TYPE(offer, 2 * MAX_PROFILES,
+         FLAG(offer, shared), TEXT(offer, name), TEXT(offer, epp)),
+    TYPE(pool, MAX_CPUS,
+         ORIGIN(pool, claim.origin), ORIGIN(pool, schedule), BELOW(pool, claim.kind, CLAIM_KINDS),
+         TEXT(pool, claim.container), TEXT(pool, claim.profile)),
+    TYPE(control, MAX_CONTROLS,
+         BELOW(control, id.kind, CONTROL_KINDS), BELOW(control, state, CONTROL_STATES),
+         TEXT(control, wanted), TEXT(control, actual), TEXT(control, original)),
+    TYPE(counters, 1, NO_RULES),
+
+    TYPE(lifecycle, 1,
+         FLAG(lifecycle, stopping), FLAG(lifecycle, restoring)),
+};
+/* clang-format on */
+
+const char *row_type_name(unsigned type)
+{
+    if (type < KINDS)
+        return kinds[type].plural;
+    return type == ROW_request ? "request" : row_types[type].name;
+}

@@ -1,0 +1,28 @@
+/* What the table knows about each type of row. Private to this folder. */
+#pragma once
+
+#include "wattle/rows.h"
+
+/* A condition on part of a row, which a reader checks before it believes the row. */
+struct row_rule {
+    enum {
+        RULE_END,
+        RULE_TEXT,  /* each `width` bytes end in a NUL */
+        RULE_BELOW, /* each `width` bytes hold a number below `limit` */
+    } test;
+    uint32_t offset, bytes, width, limit;
+};
+
+struct row_type_info {
+    const char *name;
+    size_t row_bytes, max_rows;
+    struct row_rule rules[16];
+};
+
+/* Has entries only for the types in ROW_STRUCTS. */
+extern const struct row_type_info row_types[ROW_TYPES];
+
+static inline bool is_document(unsigned type)
+{
+    return type <= ROW_request;
+}

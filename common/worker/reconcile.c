@@ -1,0 +1,128 @@
+/* Runs a reconciler whenever its inputs change or the time that it asked for comes. */
+#include "wattle/reconcile.h"
+
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "wattle/broker.h"
+#include "wattle/memory.h"
+#include "wattle/yaml.h"
+
+enum {
+    RETRY_MS = 500,
+    REST_FACTOR = 4, /* a debounced reconciler rests this many times as long as it worked */
+};
+
+struct reconciler {
+    struct worker *worker;
+    struct memory memory;
+    json_t *agent_template;
+    int alarm_fd;
+    int64_t due_ms, rest_ms;
+};
+
+static int load_agent_template(struct reconciler *self, struct error *err)
+{
+    AUTO_CLOSE int fd = broker_ask(self->worker->broker_fd, BROKER_AGENT_TEMPLATE, 0, "");
+    AUTO_JSON json_t *documents = NULL;
+
+    if (fd == -ENOENT)
+        return 0;
+    if (fd < 0)
+        return error_system(err, -fd, "open " AGENT_TEMPLATE_FILE);
+    if (yaml_read(fd, &documents, err) < 0)
+        return error_wrap(err, AGENT_TEMPLATE_FILE);
+    self->agent_template = json_incref(json_array_get(documents, 0));
+    if (!json_is_object(json_at(self->agent_template, "spec.template.spec")))
+        return error_set(err, EINVAL, AGENT_TEMPLATE_FILE ": expected a DaemonSet");
+    return 0;
+}
+
+/* The alarm also rings when the clock is set. 0 turns it off. */
+static void set_alarm(int alarm_fd, int64_t time_s)
+{
+    struct itimerspec when = { .it_value.tv_sec = (time_t)time_s };
+    timerfd_settime(alarm_fd, TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET, &when, NULL);
+}
+
+static bool alarm_rang(int alarm_fd)
+{
+    uint64_t rings;
+    return read(alarm_fd, &rings, sizeof rings) > 0 || errno == ECANCELED;
+}
+
+static void run_pass(struct reconciler *self)
+{
+    struct worker *worker = self->worker;
+    int64_t began_us = monotonic_us();
+    AUTO_ROWS struct rows out = { 0 };
+
+    worker_refresh(worker);
+    self->due_ms = NEVER_MS;
+    if (!worker_has(worker, ALL_ROWS))
+        return;
+
+    struct pass pass = {
+        .options = worker->options,
+        .in = &worker->view,
+        .out = &out,
+        .now_s = wall_clock_s(),
+        .replica = worker->replica,
+        .replicas = worker->replicas,
+        .agent_template = self->agent_template,
+        .last_good = self->memory.entries,
+        .next_last_good = json_object(),
+    };
+    worker->spec->reconcile(&pass);
+    if (!worker_publish(worker, 0, &out))
+        self->due_ms = monotonic_ms() + RETRY_MS;
+    memory_replace(&self->memory, pass.next_last_good);
+    set_alarm(self->alarm_fd, pass.again_at_s);
+
+    uint64_t errors = 0;
+    ROW_EACH (&out, problem, problem)
+        errors += problem->severity == SEVERITY_ERROR;
+    table_pulse(worker->table, worker->member)->problems = errors;
+    worker_account(worker, began_us);
+    self->rest_ms = REST_FACTOR * (monotonic_us() - began_us) / 1000;
+}
+
+static int64_t delay_ms(const struct reconciler *self)
+{
+    unsigned debounce_ms = self->worker->spec->debounce_ms;
+    return debounce_ms && !worker_stopping(self->worker) ? GREATER(debounce_ms, self->rest_ms) : 0;
+}
+
+int reconcile_main(struct worker *worker, struct error *err)
+{
+    unsigned may_ask = worker->spec->may.ask;
+    struct reconciler self = {
+        .worker = worker,
+        .memory.save_at_ms = NEVER_MS,
+        .alarm_fd = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC),
+    };
+
+    if (self.alarm_fd < 0)
+        return error_system(err, errno, "timerfd_create");
+    if ((may_ask & MAY_ASK(AGENT_TEMPLATE)) && load_agent_template(&self, err) < 0)
+        return -err->code;
+    if (may_ask & MAY_ASK(MEMORY))
+        memory_load(&self.memory, worker);
+
+    for (struct pollfd alarm = { .fd = self.alarm_fd, .events = POLLIN };;) {
+        bool rang = alarm.revents && alarm_rang(self.alarm_fd);
+        if (rang || table_stamp(worker->table, worker->member) != worker->stamp)
+            self.due_ms = LESSER(self.due_ms, monotonic_ms() + delay_ms(&self));
+        if (monotonic_ms() >= self.due_ms)
+            run_pass(&self);
+
+        int64_t deadline_ms = self.due_ms;
+        if (may_ask & MAY_ASK(MEMORY)) {
+            memory_flush(&self.memory, worker);
+            deadline_ms = LESSER(deadline_ms, self.memory.save_at_ms);
+        }
+        if (self.due_ms == NEVER_MS)
+            worker_finish(worker);
+        worker_wait(worker, &alarm, 1, deadline_ms);
+    }
+}

@@ -1,0 +1,224 @@
+#include "wattle/worker.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "wattle/log.h"
+#include "wattle/reconcile.h"
+
+static unsigned output_section(const struct worker *worker, unsigned output)
+{
+    return worker->table->members[worker->member].first_section + output;
+}
+
+static bool is_input(const struct worker *worker, unsigned section, row_mask types)
+{
+    const struct section *candidate = &worker->table->sections[section];
+    return table_is_input(worker->table, worker->member, candidate) && (candidate->types & types);
+}
+
+/* Returns whether the copy changed. A section that fails its checks leaves the last good copy. */
+static bool update_copy(struct worker *worker, unsigned index)
+{
+    const struct section *section = &worker->table->sections[index];
+    struct section_copy *copy = &worker->copies[index];
+    AUTO_BUFFER struct buffer fresh = { 0 };
+    struct error err;
+
+    if (section->header->generation == copy->generation)
+        return false;
+    if (section_read(section, &fresh, &copy->generation, &err) < 0) {
+        log_error("%s; keeping its last good rows", err.text);
+        return false;
+    }
+    struct buffer old = copy->bytes;
+    copy->bytes = fresh;
+    fresh = old;
+    copy->valid = true;
+    return true;
+}
+
+row_mask worker_refresh(struct worker *worker)
+{
+    const struct table *table = worker->table;
+    row_mask changed = 0;
+
+    worker->stamp = 1;
+    for (unsigned i = 0; i < table->section_count; i++) {
+        if (!is_input(worker, i, ALL_ROWS))
+            continue;
+        if (update_copy(worker, i))
+            changed |= table->sections[i].types & table->members[worker->member].reads;
+        worker->stamp += worker->copies[i].generation;
+    }
+
+    rows_clear(&worker->view, changed);
+    for (unsigned i = 0; i < table->section_count; i++)
+        if (is_input(worker, i, changed))
+            rows_decode(&worker->copies[i].bytes, changed, &worker->view);
+    rows_sort_objects(&worker->view, changed);
+    return changed;
+}
+
+bool worker_has(const struct worker *worker, row_mask types)
+{
+    for (unsigned i = 0; i < worker->table->section_count; i++)
+        if (is_input(worker, i, types) && !worker->copies[i].valid)
+            return false;
+    return true;
+}
+
+bool worker_inputs_settled(const struct worker *worker, row_mask types)
+{
+    const struct table *table = worker->table;
+
+    for (unsigned i = 0; i < table->section_count; i++)
+        if (is_input(worker, i, types) && !table_settled(table, table->sections[i].writer))
+            return false;
+    return worker->stamp == table_stamp(table, worker->member);
+}
+
+static bool has_problem(const struct rows *rows, const struct problem_row *problem)
+{
+    ROW_EACH (rows, problem, other)
+        if (text_equal(other->message, problem->message) &&
+            origin_same(&other->origin, &problem->origin))
+            return true;
+    return false;
+}
+
+static void log_new_problems(const struct buffer *before, const struct buffer *after)
+{
+    AUTO_ROWS struct rows old = { 0 };
+    AUTO_ROWS struct rows new = { 0 };
+
+    rows_decode(before, ROWS(problem), &old);
+    rows_decode(after, ROWS(problem), &new);
+    ROW_EACH (&new, problem, problem) {
+        enum log_level level =
+            problem->severity == SEVERITY_ERROR ? LOG_LEVEL_ERROR : LOG_LEVEL_WARNING;
+        if (has_problem(&old, problem))
+            continue;
+        if (*problem->origin.name)
+            log_write(level, "%s: %s", origin_text(&problem->origin).text, problem->message);
+        else
+            log_write(level, "%s", problem->message);
+    }
+}
+
+bool worker_publish_bytes(struct worker *worker, unsigned output, const struct buffer *bytes)
+{
+    unsigned index = output_section(worker, output);
+    struct section *section = &worker->table->sections[index];
+    struct section_copy *copy = &worker->copies[index];
+    struct error err;
+
+    if (copy->valid && buffer_equal(bytes, &copy->bytes))
+        return true;
+    if (rows_check(bytes, section->types, &err) < 0 || section_publish(section, bytes, &err) < 0) {
+        if (!copy->failing)
+            log_error("cannot publish: %s", err.text);
+        copy->failing = true;
+        return false;
+    }
+    if (section->types & ROWS(problem))
+        log_new_problems(&copy->bytes, bytes);
+    buffer_clear(&copy->bytes);
+    buffer_add(&copy->bytes, bytes->data, bytes->length);
+    copy->valid = copy->unannounced = true;
+    copy->failing = false;
+    return true;
+}
+
+bool worker_publish(struct worker *worker, unsigned output, const struct rows *rows)
+{
+    AUTO_BUFFER struct buffer bytes = { 0 };
+    rows_encode(rows, worker->spec->writes[output], &bytes);
+    return worker_publish_bytes(worker, output, &bytes);
+}
+
+void worker_recall(const struct worker *worker, unsigned output, struct rows *out)
+{
+    rows_decode(&worker->copies[output_section(worker, output)].bytes, ALL_ROWS, out);
+}
+
+void worker_account(struct worker *worker, int64_t began_us)
+{
+    struct pulse *pulse = table_pulse(worker->table, worker->member);
+    pulse->passes++;
+    pulse->busy_us += (uint64_t)(monotonic_us() - began_us);
+}
+
+void worker_finish(struct worker *worker)
+{
+    table_pulse(worker->table, worker->member)->finished = worker->stamp;
+}
+
+void worker_announce(struct worker *worker)
+{
+    for (unsigned i = 0; i < worker->table->section_count; i++) {
+        if (worker->copies[i].unannounced)
+            bus_announce(&worker->bus, i);
+        worker->copies[i].unannounced = false;
+    }
+}
+
+void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_t deadline_ms)
+{
+    struct pollfd all[BUS_MAX_OTHER_FDS] = { { .fd = worker->signal_fd, .events = POLLIN } };
+    struct signalfd_siginfo signal;
+
+    worker_announce(worker);
+    table_pulse(worker->table, worker->member)->beats++;
+
+    count = LESSER(count, COUNT_OF(all) - 1);
+    for (size_t i = 0; i < count; i++)
+        all[1 + i] = fds[i];
+    int64_t left_ms = deadline_ms - monotonic_ms();
+    int timeout_ms = (int)CLAMP(left_ms, 0, HEARTBEAT_MS);
+    if (worker->spec->on_demand)
+        poll(all, 1 + count, timeout_ms);
+    else
+        bus_poll(&worker->bus, all, 1 + count, timeout_ms);
+    for (size_t i = 0; i < count; i++)
+        fds[i] = all[1 + i];
+
+    while (all[0].revents && read(worker->signal_fd, &signal, sizeof signal) > 0)
+        continue;
+}
+
+bool worker_stopping(const struct worker *worker)
+{
+    const struct lifecycle_row *lifecycle = ROW_FIRST(&worker->view, lifecycle);
+    return lifecycle && lifecycle->stopping;
+}
+
+static int start(struct worker *worker, struct error *err)
+{
+    /* The supervisor, which is not on the bus, announces its section with this signal. */
+    sigset_t bell;
+    sigemptyset(&bell);
+    sigaddset(&bell, SIGUSR1);
+    worker->signal_fd = signalfd(-1, &bell, SFD_NONBLOCK | SFD_CLOEXEC);
+    if (worker->signal_fd < 0)
+        return error_system(err, errno, "signalfd");
+
+    for (unsigned i = 0; i < worker->table->members[worker->member].sections; i++)
+        update_copy(worker, output_section(worker, i));
+    if (!worker->spec->on_demand &&
+        bus_open(&worker->bus, worker->table, worker->member, &worker->sockets, err) < 0)
+        return -err->code;
+    return (worker->spec->reconcile ? reconcile_main : worker->spec->main)(worker, err);
+}
+
+int worker_run(struct worker *worker)
+{
+    struct error err = { 0 };
+
+    /* A worker returns only if it cannot start. */
+    start(worker, &err);
+    log_error("%s", err.text);
+    return table_pulse(worker->table, worker->member)->beats ? EXIT_FAILURE : EXIT_MISCONFIGURED;
+}

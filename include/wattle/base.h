@@ -1,0 +1,62 @@
+/* What every file needs: limits, scoped cleanup, allocation and clocks. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Input past these limits is refused. */
+enum {
+    MAX_CPUS = 4096,
+    MAX_PROFILES = 256,
+    MAX_PODS = 1024,
+    MAX_SCHEDULE_ENTRIES = 256,
+    MAX_DOCUMENT_BYTES = 8 << 20,
+    MAX_NESTING = 64,
+};
+
+/* Buffer sizes, with the terminating NUL. */
+enum {
+    NAME_BYTES = 254, /* a DNS subdomain: objects, nodes */
+    LABEL_BYTES = 64, /* a DNS label: namespaces, containers */
+    UID_BYTES = 40,
+    VALUE_BYTES = 24, /* the content of one control file */
+    MESSAGE_BYTES = 640,
+};
+
+#define NEVER_MS INT64_MAX
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#define LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define CLAMP(value, low, high) LESSER(GREATER(value, low), high)
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define PRINTF(text, first) __attribute__((format(printf, text, first)))
+
+#define AUTO_FREE __attribute__((cleanup(free_pointer)))
+#define AUTO_CLOSE __attribute__((cleanup(close_if_open)))
+
+void free_pointer(void *pointer);
+void close_if_open(int *fd);
+
+/* Moves a descriptor out of a scoped variable. */
+int take_fd(int *fd);
+
+/*
+ * Allocation never fails: a process that is out of memory aborts, and the supervisor starts a
+ * new one. Every state that matters is in the table or the journal.
+ */
+void *must(void *allocated) __attribute__((returns_nonnull));
+void *allocate(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
+
+int64_t monotonic_us(void);
+int64_t monotonic_ms(void);
+int64_t wall_clock_s(void);
+
+/* `first_ms`, doubled for each earlier attempt, up to `limit_ms`. */
+int64_t backoff_ms(unsigned attempts, int64_t first_ms, int64_t limit_ms);
+
+/* A random time between half of `ms` and all of it. */
+int64_t jitter_ms(int64_t ms);
+
+void sleep_ms(int64_t ms);

@@ -1,0 +1,43 @@
+/* How a sandboxed worker gets the few root-only files and sockets that it is entitled to. */
+#pragma once
+
+#include <limits.h>
+
+#include "wattle/error.h"
+
+#define AGENT_TEMPLATE_FILE "/power-manifests/power-node-agent-ds.yaml"
+
+enum broker_item {
+    /*
+     * A kubeconfig names further files, and the supervisor parses nothing. So a fresh `api`
+     * worker may open a few credentials by path, and then seals the list before it first
+     * touches the network. From there on it can only open the same files again.
+     */
+    BROKER_CREDENTIAL,
+    BROKER_SEAL,
+    BROKER_MANIFEST_DIRECTORY,
+    BROKER_MANIFEST_WATCH, /* an inotify descriptor */
+    BROKER_MANIFEST,       /* by name, within the directory */
+    BROKER_KUBELET,        /* connected sockets */
+    BROKER_DRA_DRIVER,
+    BROKER_METRICS_LISTENER,
+    BROKER_AGENT_TEMPLATE,
+    BROKER_MEMORY, /* what a replica of this worker stored, by replica number */
+    BROKER_MEMORY_DRAFT,
+    BROKER_MEMORY_COMMIT, /* the draft replaces this replica's file */
+    BROKER_ITEMS,
+};
+
+#define MAY_ASK(item) (1U << BROKER_##item)
+#define MAY_REMEMBER (MAY_ASK(MEMORY) | MAY_ASK(MEMORY_DRAFT) | MAY_ASK(MEMORY_COMMIT))
+
+struct broker_request {
+    uint32_t item, number;
+    char name[PATH_MAX];
+};
+
+/* Returns a descriptor (0 for items that have none) or a negative errno. */
+int broker_ask(int channel_fd, enum broker_item item, uint32_t number, const char *name);
+
+/* The supervisor's side: sends 0 or a negative errno, with `fd` unless that is -1. */
+void broker_reply(int channel_fd, int result, int fd);

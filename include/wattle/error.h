@@ -1,0 +1,20 @@
+/* Fallible functions return a negative errno and describe the cause here. */
+#pragma once
+
+#include <errno.h>
+
+#include "wattle/base.h"
+
+struct error {
+    int code;
+    char text[MESSAGE_BYTES];
+};
+
+/* Records a cause and returns -code. */
+int error_set(struct error *err, int code, const char *format, ...) PRINTF(3, 4);
+
+/* The same, followed by the system's words for `code`. */
+int error_system(struct error *err, int code, const char *format, ...) PRINTF(3, 4);
+
+/* Prepends context to the recorded cause and returns its negative code. */
+int error_wrap(struct error *err, const char *format, ...) PRINTF(2, 3);

@@ -1,0 +1,45 @@
+/* What this machine has, judged only by the files present. */
+#pragma once
+
+#include "wattle/control.h"
+
+/* Replaces the MACHINE_ROWS in `out`. CPUs and policies come in order of id. */
+int machine_discover(const struct host *host, struct rows *out, struct error *err);
+
+/* A cheap number that changes when it is worth discovering again. */
+uint64_t machine_fingerprint(const struct host *host);
+
+/* NULL if it is offline or does not exist. */
+const struct cpu_row *machine_cpu(const struct rows *machine, uint32_t id);
+const struct policy_row *machine_policy(const struct rows *machine, uint32_t id);
+const struct uncore_domain_row *machine_uncore(const struct rows *machine, uint32_t unit);
+
+bool machine_has_control(const struct rows *machine, struct control_id id);
+
+/* Adds the online CPUs that a control bears on. Node-wide and uncore controls add none. */
+void machine_control_cpus(const struct rows *machine, struct control_id id, struct cpus *out);
+
+/* "max frequency", "idle state C6", "uncore min, package 0 die 1" */
+struct control_label {
+    char text[64];
+};
+
+struct control_label machine_control_label(const struct rows *machine, struct control_id id);
+
+/* The nearest entry of a frequency table, at or beyond `khz` if there is one; else `khz`. */
+uint32_t policy_step_down(const struct policy_row *policy, uint32_t khz);
+uint32_t policy_step_up(const struct policy_row *policy, uint32_t khz);
+
+/* Whether `actual` is what the kernel shows after a request for `target`, clamped and rounded. */
+bool machine_shows(const struct rows *machine, struct control_id id, const char *target,
+                   const char *actual);
+
+/* control_read(), with a limit clamped as the kernel would, for machines that are simulated. */
+int machine_read(const struct host *host, const struct rows *machine, struct control_id id,
+                 char out[VALUE_BYTES]);
+
+/* The governor that follows load, or "" if none is offered. */
+const char *policy_default_governor(const struct policy_row *policy);
+
+/* A self-governing driver refuses any other EPP under the performance governor. */
+bool policy_takes_epp(const struct policy_row *policy, const char *governor, const char *epp);

@@ -1,0 +1,18 @@
+/* A worker's last good input, kept in the state directory so that it outlives a restart. */
+#pragma once
+
+#include "wattle/worker.h"
+
+struct memory {
+    json_t *entries; /* an object */
+    int64_t save_at_ms;
+};
+
+/* Loads what any replica stored. A damaged file is reported and skipped. */
+void memory_load(struct memory *memory, const struct worker *worker);
+
+/* Steals `entries`, and schedules a save if they differ. */
+void memory_replace(struct memory *memory, json_t *entries);
+
+/* Saves if that is due, or if the agent is stopping. */
+void memory_flush(struct memory *memory, const struct worker *worker);

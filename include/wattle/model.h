@@ -1,0 +1,157 @@
+/*
+ * The specs of the power.intel.com/v1 kinds, decoded, with every check that needs no machine.
+ * Each decode_fn fills the struct of the same name, borrowing from the JSON.
+ */
+#pragma once
+
+#include "wattle/decode.h"
+#include "wattle/rows.h"
+
+/* Runs a kind's decoder only for its verdict. */
+int model_check(const struct object *object, struct error *err);
+
+/* A decoder for an object's spec, which is strict if the object came from a file. */
+struct decoder model_decoder(const struct object *object);
+
+/* ---- PowerConfig ---- */
+
+struct strategy {
+    const char *name;
+    json_t *node_selector;
+    struct maybe_bool turbo;
+};
+
+struct config_spec {
+    json_t *node_labels, *profiles, *custom_devices;
+    struct strategy cluster;
+    json_t *node_strategies; /* each passes decode_node_strategy() */
+};
+
+decode_fn decode_config_spec;
+decode_fn decode_node_strategy;
+
+/* The oldest in Wattle's namespace, or NULL. */
+const struct object *config_in_force(const struct rows *objects, const char *namespace);
+
+/* Whether a config, which may be NULL, selects a node. */
+bool config_selects(const struct object *config, const struct object *node);
+
+/* Adds the problems that a config has in the company of the other objects. */
+void config_report(const struct object *config, const struct object *in_force,
+                   const struct rows *objects, struct rows *out);
+
+/* ---- PowerProfile ---- */
+
+/* What an energy preference implies for a profile that says no more. */
+struct preset {
+    const char *epp, *base_profile;
+    unsigned below_top_percent, capacity_percent;
+};
+
+/* NULL if there is none. */
+const struct preset *preset_for_epp(const char *epp);
+const struct preset *preset_for_base_profile(const char *name);
+
+struct profile_spec {
+    const char *name, *epp, *governor;
+    bool shared;
+    struct amount min, max, capacity;
+    struct profile_idle {
+        struct idle_wishes names;
+        struct maybe_u32 max_latency_us;
+    } idle;
+    json_t *node_selector;
+};
+
+decode_fn decode_profile_spec;
+
+/* Whether the operator made or adopted this base profile, and no user has taken it over. */
+bool profile_is_generated(const struct object *profile);
+
+/* An amount on a scale from `low` to `high`; `unset` if it was left out. */
+uint32_t amount_on_scale(struct amount amount, uint32_t low, uint32_t high, uint32_t unset);
+
+/* ---- PowerWorkload ---- */
+
+struct reserved_group {
+    struct cpus cpus;
+    const char *profile;
+};
+
+struct workload_spec {
+    const char *profile;
+    bool all_cores;
+    json_t *node_labels;
+    json_t *reserved; /* each passes decode_reserved_group() */
+    struct workload_node {
+        const char *name;
+        struct cpus cpus;
+    } node;
+};
+
+decode_fn decode_workload_spec;
+decode_fn decode_reserved_group;
+
+/* Whether this is the listing of a profile's containers on a node, and not a user's wish. */
+bool workload_is_generated(const struct object *workload);
+
+/* ---- CStates ---- */
+
+/* The values in `by_profile` and `by_cpu` pass decode_idle_wishes(). */
+struct cstates_spec {
+    json_t *shared, *by_profile, *by_cpu;
+    json_t *node_selector;
+};
+
+decode_fn decode_cstates_spec;
+decode_fn decode_scheduled_cstates; /* the same without a selector */
+decode_fn decode_idle_wishes;       /* struct idle_wishes */
+
+/* ---- Uncore ---- */
+
+struct die_selector {
+    uint32_t package, min_khz, max_khz;
+    struct maybe_u32 die;
+};
+
+struct uncore_spec {
+    uint32_t min_khz, max_khz; /* 0 if left out */
+    json_t *dies;              /* each passes decode_die_selector() */
+    json_t *node_selector;
+};
+
+decode_fn decode_uncore_spec;
+decode_fn decode_die_selector;
+
+/* ---- TimeOfDay and TimeOfDayCronJob ---- */
+
+struct retarget {
+    json_t *selector;
+    const char *profile;
+};
+
+struct schedule_entry {
+    const char *time;    /* as written; empty in a cron job */
+    uint32_t second;     /* of the day */
+    unsigned weekdays;   /* a bit for each, from Sunday */
+    const char *profile; /* of the shared pool, or empty */
+    json_t *pods;        /* each passes decode_retarget() */
+    json_t *cstates;     /* passes decode_scheduled_cstates() */
+    struct maybe_bool turbo;
+};
+
+/* A cron job is a schedule of one entry. */
+struct schedule_spec {
+    const char *zone;
+    struct cpus reserved;
+    json_t *node_selector;
+    size_t entry_count;
+    struct schedule_entry entries[MAX_SCHEDULE_ENTRIES];
+};
+
+decode_fn decode_time_of_day_spec; /* struct schedule_spec */
+decode_fn decode_cron_job_spec;    /* struct schedule_spec */
+decode_fn decode_retarget;
+
+/* Whether a cron job only displays an entry of a TimeOfDay, going by its labels or its name. */
+bool cron_job_is_generated(const struct object *job, const struct rows *objects);

@@ -1,0 +1,83 @@
+/* The Kubernetes kinds that Wattle handles, and one object of any of them. */
+#pragma once
+
+#include "wattle/json.h"
+#include "wattle/text.h"
+
+#define POWER_GROUP "power.intel.com"
+#define POWER_API_VERSION POWER_GROUP "/v1"
+#define RESOURCE_PREFIX POWER_GROUP "/"
+
+/* Labels on what the operator generates. Agents do not watch what carries the second. */
+#define LABEL_MANAGED_BY "app.kubernetes.io/managed-by"
+#define LABEL_GENERATED POWER_GROUP "/generated"
+
+#define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
+#define AGENT_DAEMON_SET "power-node-agent"
+
+enum kind {
+    KIND_CONFIG,
+    KIND_PROFILE,
+    KIND_WORKLOAD,
+    KIND_CSTATES,
+    KIND_UNCORE,
+    KIND_TIME_OF_DAY,
+    KIND_CRON_JOB,
+    KIND_POWER_NODE,
+    KIND_NODE,
+    KIND_POD,
+    KIND_DAEMON_SET,
+    KIND_EVENT,
+    KINDS,
+    POLICY_KINDS = KIND_POWER_NODE, /* those before it are what users write */
+};
+
+struct kind_info {
+    const char *name, *plural, *api_version;
+    bool namespaced;
+};
+
+extern const struct kind_info kinds[KINDS];
+
+/* KINDS if there is none of that name. */
+enum kind kind_named(const char *name);
+
+/* The strings and values point into `json`, of which the object holds a reference. */
+struct object {
+    json_t *json, *spec, *status, *labels;
+    const char *name, *namespace, *uid;
+    const char *file; /* where it was read, or "" if it came from an API server */
+    int64_t created_s, generation;
+    enum kind kind;
+};
+
+/* Steals `json`. */
+struct object object_wrap(enum kind kind, json_t *json);
+
+/* Oldest first, then by name. */
+int object_compare(const void *a, const void *b);
+
+/* The identity of an object, in a form that rows can carry. */
+struct origin {
+    int64_t created_s, generation;
+    enum kind kind;
+    char name[NAME_BYTES], namespace[LABEL_BYTES], uid[UID_BYTES];
+};
+
+struct origin origin_of(const struct object *object);
+int origin_compare(const struct origin *a, const struct origin *b);
+bool origin_same(const struct origin *a, const struct origin *b);
+
+struct origin_text {
+    char text[32 + LABEL_BYTES + NAME_BYTES];
+};
+
+/* "PowerProfile gold" or "Pod default/app" */
+struct origin_text origin_text(const struct origin *origin);
+
+/* Whether Kubernetes takes `text` as an object's name, or as a label's value. */
+bool is_object_name(const char *text);
+bool is_label_value(const char *text);
+
+/* Formats an object's name. One that would be too long is cut and ends in a hash. */
+char *generated_name(const char *format, ...) PRINTF(1, 2);

@@ -1,0 +1,29 @@
+/* What every control should be, and why: one pure function of the table. */
+#pragma once
+
+#include "wattle/rows.h"
+
+struct setting {
+    struct control_id id;
+    char value[VALUE_BYTES];
+    const struct origin *origin; /* points into the plan's input */
+};
+
+struct plan {
+    enum phase phase;
+    struct setting *settings; /* by control_compare(); what is not here goes back */
+    size_t setting_count, setting_capacity;
+    struct rows rows; /* offers, pools and problems */
+};
+
+/*
+ * `machine` holds MACHINE_ROWS. `intent` holds INTENT_ROWS and the lifecycle, in any order and
+ * from untrusted writers. `out` is zeroed or an earlier plan, which is replaced.
+ */
+void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out);
+
+const struct setting *plan_find(const struct plan *plan, struct control_id id);
+void plan_free(struct plan *plan);
+
+const char *claim_kind_name(enum claim_kind kind);
+const char *phase_name(enum phase phase);

@@ -1,0 +1,373 @@
+/*
+ * The rows of the node-state table: everything that one worker can tell another.
+ *
+ * A row is a plain struct without pointers, or a JSON document. To add a type, declare the
+ * struct, name it in ROW_STRUCTS, and describe it in common/table/row_types.c.
+ */
+#pragma once
+
+#include "wattle/cpus.h"
+#include "wattle/error.h"
+#include "wattle/object.h"
+
+/* ---- The machine, from `hardware` ---- */
+
+enum {
+    MAX_IDLE_STATES = 10, /* CPUIDLE_STATE_MAX */
+    IDLE_NAME_BYTES = 16, /* CPUIDLE_NAME_LEN */
+    MAX_TABLE_STEPS = 64,
+    NO_POLICY = MAX_CPUS,
+};
+
+struct machine_row {
+    struct cpus online, present;
+    uint32_t min_khz, max_khz; /* over all policies; 0 without cpufreq */
+    bool has_no_turbo, has_boost;
+    char driver[VALUE_BYTES];
+};
+
+/* An online CPU. */
+struct cpu_row {
+    uint32_t id, policy;
+    uint32_t idle_states;
+    uint32_t idle_latency_us[MAX_IDLE_STATES];
+    char idle_names[MAX_IDLE_STATES][IDLE_NAME_BYTES];
+};
+
+/* A cpufreq policy with at least one online CPU. */
+struct policy_row {
+    uint32_t id;
+    uint32_t min_khz, max_khz; /* max_khz stays put when turbo is switched off */
+    uint32_t current_max_khz;  /* and this one may follow it */
+    uint32_t steps, step_khz[MAX_TABLE_STEPS];
+    bool self_governing; /* the driver scales by itself, under the name powersave */
+    bool has_boost;
+    char governors[128];
+    char preferences[96]; /* EPP names; empty without EPP */
+};
+
+enum uncore_interface {
+    UNCORE_LEGACY,
+    UNCORE_TPMI,
+    UNCORE_MSR,
+    UNCORE_INTERFACES,
+};
+
+struct uncore_domain_row {
+    enum uncore_interface interface;
+    uint32_t unit; /* see control.h */
+    uint32_t package, die;
+    uint32_t min_khz, max_khz;
+};
+
+/* ---- Which container holds which CPUs, from `kubelet` ---- */
+
+/* Present once the kubelet has given a believable answer in this run. */
+struct kubelet_row {
+    uint64_t late_grants; /* first seen when the container was already running */
+};
+
+struct grant_row {
+    struct cpus cpus; /* empty if the kubelet lists the container without any */
+    char pod_uid[UID_BYTES], container[LABEL_BYTES];
+};
+
+/* ---- Intent, from the reconcilers ---- */
+
+struct config_row {
+    bool selected;
+};
+
+struct base_profile_row {
+    char name[VALUE_BYTES];
+};
+
+struct custom_device_row {
+    char name[NAME_BYTES + LABEL_BYTES];
+};
+
+/* An amount, or a share of something. */
+struct amount {
+    enum amount_unit {
+        AMOUNT_UNSET,
+        AMOUNT_ABSOLUTE,
+        AMOUNT_PERMILLE,
+        AMOUNT_UNITS,
+    } unit;
+    uint32_t value;
+};
+
+struct idle_wishes {
+    uint32_t count;
+    bool enabled[4 * MAX_IDLE_STATES];
+    char names[4 * MAX_IDLE_STATES][IDLE_NAME_BYTES]; /* CPUs may differ in their states */
+};
+
+struct profile_row {
+    struct origin origin;
+    struct amount min, max; /* kHz, or a share of each policy's range */
+    struct amount max_latency_us;
+    struct idle_wishes idle;
+    uint32_t capacity_cpus;
+    bool shared;
+    enum profile_rank { /* among those of one name */
+        RANK_NAMED_AFTER_NODE,
+        RANK_ORDINARY,
+        RANK_GENERATED,
+        PROFILE_RANKS,
+    } rank;
+    char name[NAME_BYTES], governor[VALUE_BYTES], epp[VALUE_BYTES];
+};
+
+/* Strongest first. */
+enum claim_kind {
+    CLAIM_CONTAINER,
+    CLAIM_WORKLOAD,
+    CLAIM_RESERVED, /* counts only if its workload's shared claim wins */
+    CLAIM_SHARED,   /* on whatever is left; `cpus` is unused */
+    CLAIM_NONE,
+    CLAIM_KINDS,
+};
+
+struct claim_row {
+    struct origin origin;
+    struct cpus cpus;
+    enum claim_kind kind;
+    char container[LABEL_BYTES], profile[NAME_BYTES];
+};
+
+/* Pods ask for profiles, but nobody knows their CPUs yet. */
+struct hold_row {
+    uint32_t pods;
+};
+
+enum idle_scope {
+    IDLE_OBJECT, /* no wishes: stands for the object, so that an empty one still counts */
+    IDLE_SHARED_POOL,
+    IDLE_PROFILE_POOL,
+    IDLE_CPU,
+    IDLE_SCOPES,
+};
+
+struct idle_row {
+    struct origin origin;
+    struct idle_wishes wishes;
+    enum idle_scope scope;
+    uint32_t cpu;
+    bool scheduled; /* scheduled rows replace all others */
+    char profile[NAME_BYTES];
+};
+
+struct uncore_row {
+    struct origin origin;
+    uint32_t unit, min_khz, max_khz;
+};
+
+struct turbo_row {
+    struct origin origin;
+    bool enabled, scheduled;
+};
+
+/* A schedule's profile for one pod, or for the shared pool if `pod_uid` is empty. */
+struct overlay_row {
+    struct origin origin;
+    struct cpus reserved; /* left out, if the schedule has to make the pool */
+    char pod_uid[UID_BYTES], profile[NAME_BYTES];
+};
+
+/* ---- Verdicts, from anyone ---- */
+
+/* This generation of a policy object bears on this node. */
+struct seen_row {
+    struct origin origin;
+};
+
+enum severity {
+    SEVERITY_WARNING, /* the rest of the object applies as its author meant */
+    SEVERITY_ERROR,
+    SEVERITIES,
+};
+
+/* A problem of the node as a whole has the origin `this_node`. */
+struct problem_row {
+    struct origin origin;
+    enum severity severity;
+    char reason[32]; /* of a pod's Event */
+    char message[MESSAGE_BYTES];
+};
+
+extern const struct origin this_node;
+
+/* How a message starts when another object has taken this one's place. */
+#define NOT_IN_FORCE "not in force: "
+
+/* ---- Results, from `hardware` ---- */
+
+enum phase {
+    PHASE_APPLIED,
+    PHASE_HOLDING,  /* node-wide controls only, until the kubelet answers */
+    PHASE_RELEASED, /* not selected, or stopping: everything goes back */
+    PHASES,
+};
+
+struct outcome_row {
+    enum phase phase;
+    uint32_t failed_controls;
+};
+
+/* A profile in force on this node, with its limits over the whole machine. */
+struct offer_row {
+    uint32_t min_khz, max_khz, capacity_cpus;
+    bool shared;
+    char name[NAME_BYTES], epp[VALUE_BYTES];
+};
+
+/* CPUs that have one profile for one reason. Each online CPU is in exactly one pool. */
+struct pool_row {
+    struct claim_row claim; /* with the CPUs that it won and the profile in force, if any */
+    struct origin schedule; /* named if a schedule chose that profile */
+};
+
+/* In the order of writing. */
+enum control_kind {
+    CONTROL_NO_TURBO,
+    CONTROL_BOOST,
+    CONTROL_POLICY_BOOST,
+    CONTROL_RATED_MAX, /* only ever journalled: the top frequency before turbo was switched */
+    CONTROL_GOVERNOR,
+    CONTROL_EPP,
+    CONTROL_MIN,
+    CONTROL_MAX,
+    CONTROL_IDLE_DISABLE,
+    CONTROL_UNCORE_MIN,
+    CONTROL_UNCORE_MAX,
+    CONTROL_KINDS,
+};
+
+struct control_id {
+    enum control_kind kind;
+    uint32_t unit, index; /* see control.h */
+};
+
+enum control_state {
+    CONTROL_IN_FORCE,
+    CONTROL_SETTLING,  /* written, and not yet read back */
+    CONTROL_HELD,      /* the kernel keeps another value */
+    CONTROL_CONTESTED, /* something else keeps changing it */
+    CONTROL_FAILED,
+    CONTROL_WAITING, /* to be restored when the kernel allows: offline, or EPP under performance */
+    CONTROL_STATES,
+};
+
+struct control_row {
+    struct control_id id;
+    enum control_state state;
+    char wanted[VALUE_BYTES]; /* empty if it is on its way back to the original */
+    char actual[VALUE_BYTES], original[VALUE_BYTES];
+};
+
+struct counters_row {
+    uint64_t writes, write_errors, repairs;
+};
+
+/* ---- From the supervisor ---- */
+
+struct lifecycle_row {
+    bool stopping, restoring;
+};
+
+/* ---- Sets of rows ---- */
+
+#define ROW_STRUCTS(X)                                                                        \
+    X(machine)                                                                                \
+    X(cpu)                                                                                    \
+    X(policy) X(uncore_domain) X(kubelet) X(grant) X(config) X(base_profile) X(custom_device) \
+        X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) X(seen) X(problem)  \
+            X(outcome) X(offer) X(pool) X(control) X(counters) X(lifecycle)
+
+#define ROW_ENUMERATOR(name) ROW_##name,
+
+/* Types below KINDS are the objects of that kind. They and requests are `struct object`. */
+enum row_type {
+    ROW_request = KINDS, /* a write that `api` should send; see request.h */
+    ROW_STRUCTS(ROW_ENUMERATOR) ROW_TYPES,
+};
+
+typedef uint64_t row_mask;
+_Static_assert(ROW_TYPES <= 64, "a row_mask has a bit for each type");
+
+#define ROW_BIT(type) ((row_mask)1 << (type))
+#define ROWS(name) ROW_BIT(ROW_##name)
+#define OBJECTS(kind) ROW_BIT(KIND_##kind)
+#define POLICY_OBJECTS (ROW_BIT(POLICY_KINDS) - 1)
+#define ALL_ROWS (ROW_BIT(ROW_TYPES) - 1)
+#define MACHINE_ROWS (ROWS(machine) | ROWS(cpu) | ROWS(policy) | ROWS(uncore_domain))
+#define VERDICT_ROWS (ROWS(seen) | ROWS(problem))
+#define RESULT_ROWS (ROWS(outcome) | ROWS(offer) | ROWS(pool))
+#define INTENT_ROWS                                                                        \
+    (ROWS(config) | ROWS(profile) | ROWS(claim) | ROWS(hold) | ROWS(idle) | ROWS(uncore) | \
+     ROWS(turbo) | ROWS(overlay))
+
+struct rows {
+    struct row_list {
+        void *items;
+        size_t count, capacity;
+    } of[ROW_TYPES];
+};
+
+#define AUTO_ROWS __attribute__((cleanup(rows_free)))
+
+/* A new, zeroed row. The pointer is good until the next row of that type is added. */
+#define ROW_ADD(rows, name) ((struct name##_row *)rows_add(rows, ROW_##name))
+#define ROW_AT(rows, name, index) ((const struct name##_row *)rows_at(rows, ROW_##name, index))
+#define ROW_FIRST(rows, name) ROW_AT(rows, name, 0)
+#define ROW_COUNT(rows, name) ((rows)->of[ROW_##name].count)
+
+#define ROWS_EACH(rows, type, row_struct, row)                                                   \
+    for (const row_struct *row = rows_at(rows, type, 0); row;                                    \
+         (row) = (row) + 1 < (const row_struct *)(rows)->of[type].items + (rows)->of[type].count \
+                     ? (row) + 1                                                                 \
+                     : NULL)
+#define ROW_EACH(rows, name, row) ROWS_EACH (rows, ROW_##name, struct name##_row, row)
+#define OBJECT_EACH(rows, kind, row) ROWS_EACH (rows, kind, struct object, row)
+
+void *rows_add(struct rows *rows, unsigned type) __attribute__((returns_nonnull));
+
+/* NULL past the end. */
+const void *rows_at(const struct rows *rows, unsigned type, size_t index);
+
+/* Steals `json`. */
+void rows_add_document(struct rows *rows, unsigned type, json_t *json);
+
+/* Puts objects oldest first, as everything that reads them expects. */
+void rows_sort_objects(struct rows *rows, row_mask types);
+
+/* The object of that name, in any namespace. */
+const struct object *rows_find_object(const struct rows *rows, enum kind kind, const char *name);
+
+/* Appends copies of another set's rows of these types. */
+void rows_append(struct rows *rows, const struct rows *other, row_mask types);
+void rows_clear(struct rows *rows, row_mask types);
+void rows_free(struct rows *rows);
+
+struct problem_row *problem_add(struct rows *rows, const struct origin *origin,
+                                enum severity severity, const char *format, ...) PRINTF(4, 5);
+
+/* ---- Rows as the bytes of a section ---- */
+
+void rows_encode(const struct rows *rows, row_mask types, struct buffer *out);
+void rows_encode_document(unsigned type, const char *text, struct buffer *out);
+
+/* Checks bytes from another process: their framing, types, counts, strings and enumerations. */
+int rows_check(const struct buffer *bytes, row_mask allowed, struct error *err);
+
+/* Appends the rows of these types. The bytes must have passed rows_check(). */
+void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out);
+
+const char *row_type_name(unsigned type);
+
+/* The most that a section of these types can need. */
+size_t rows_capacity_bytes(row_mask types, size_t document_bytes);
+
+/* Differs between builds whose rows differ. */
+uint64_t rows_layout(void);

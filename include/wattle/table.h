@@ -1,0 +1,94 @@
+/*
+ * The node-state table: one mmap'd file for each section, each with a single writer.
+ *
+ * A section has two slots. The writer fills the idle one and then advances the generation, so
+ * a reader always finds a whole version, even if the writer dies half-way. Nothing is locked.
+ */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "wattle/rows.h"
+
+#define TABLE_DIRECTORY "table"
+
+enum {
+    MAX_MEMBERS = 64,
+    MAX_SECTIONS = 127, /* an index is one byte of msgpack, which the bus subscribes to */
+    MAX_OUTPUTS = 12,
+    SUPERVISOR = 0, /* the first member */
+};
+
+/* How a member is doing. It lives in the member's first section. */
+struct pulse {
+    _Atomic uint64_t beats;
+    _Atomic uint64_t finished; /* the table_stamp() of the inputs that it has fully dealt with */
+    _Atomic uint64_t passes, busy_us, problems;
+};
+
+struct section_header {
+    uint64_t layout, slot_bytes;
+    row_mask types;
+    _Atomic uint64_t generation; /* 0 until first published; its low bit is the live slot */
+    _Atomic uint64_t length_bytes[2];
+    struct pulse pulse;
+    _Atomic uint64_t restarts[MAX_MEMBERS]; /* in the supervisor's section only */
+};
+
+struct section {
+    char name[64];
+    row_mask types;
+    size_t slot_bytes;
+    unsigned writer;
+    struct section_header *header; /* the whole file, read-only except in its writer */
+    int write_fd;                  /* kept only by the supervisor and the writer */
+};
+
+/* A process that takes part: the supervisor, or one replica of a worker. */
+struct member {
+    char name[32]; /* "pod", or "pod.1" for a further replica */
+    row_mask reads;
+    bool secluded;  /* may not connect to anything, so its publishers connect to it */
+    bool on_demand; /* looks at its inputs when it needs them, and is not woken */
+    unsigned first_section, sections;
+};
+
+struct table {
+    struct member members[MAX_MEMBERS];
+    struct section sections[MAX_SECTIONS];
+    unsigned member_count, section_count;
+};
+
+/*
+ * Adds a member with a fresh section for each of `outputs`, which ends at the first 0.
+ * `document_bytes` bounds a section of objects.
+ */
+int table_join(struct table *table, int directory_fd, const struct member *member,
+               const row_mask outputs[MAX_OUTPUTS], size_t document_bytes, struct error *err);
+
+/* Makes a member's sections writable in this process. */
+int table_claim(struct table *table, unsigned member, struct error *err);
+
+/* Gives up, after a fork, what the parent had claimed. */
+int table_disown(struct table *table, unsigned member, int directory_fd, struct error *err);
+
+void table_close(struct table *table);
+
+bool table_is_input(const struct table *table, unsigned member, const struct section *section);
+
+/* A number that grows whenever one of a member's inputs changes. Never 0. */
+uint64_t table_stamp(const struct table *table, unsigned member);
+
+/* Whether a member has dealt with its inputs as they are now. */
+bool table_settled(const struct table *table, unsigned member);
+
+struct pulse *table_pulse(const struct table *table, unsigned member);
+
+int section_publish(struct section *section, const struct buffer *bytes, struct error *err);
+
+/* Copies and checks the current version. `*generation` is set even if the check fails. */
+int section_read(const struct section *section, struct buffer *out, uint64_t *generation,
+                 struct error *err);
+
+/* For commands: the rows of these types in the table that an agent keeps in `run_dir`. */
+int table_read(const char *run_dir, row_mask types, struct rows *out, struct error *err);

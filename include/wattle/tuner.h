@@ -1,0 +1,61 @@
+/* Brings the hardware to a plan, keeps it there, and puts it back. */
+#pragma once
+
+#include "wattle/journal.h"
+#include "wattle/plan.h"
+
+/* A control whose original is in the journal. */
+struct tuned {
+    struct control_row row;
+    enum provenance {
+        UNJOURNALLED, /* only while its original is being saved */
+        UNTOUCHED,    /* the kernel still has the original request */
+        INHERITED,    /* an earlier process may have written it */
+        WRITTEN,
+    } provenance;
+    bool pending;     /* its target is new, or a write to another control may have moved it */
+    bool contested;   /* it has needed more repairs than chance explains */
+    int failure;      /* errno of the last write */
+    unsigned strikes; /* writes in a row that failed or did not hold */
+    unsigned repairs; /* since it was last left in peace */
+    int64_t repaired_ms, due_ms;
+};
+
+struct tuner {
+    struct host host;
+    struct journal journal;
+    struct rows machine;
+    uint64_t fingerprint;
+    bool machine_doubtful; /* a write suggests that it has changed */
+
+    struct tuned *tuned; /* by control_compare() */
+    size_t count, capacity;
+    struct counters_row counters;
+
+    bool journal_stale;        /* it lists controls that have been restored */
+    size_t without_undo;       /* wanted controls that are left alone for that reason */
+    struct error undo_failure; /* why */
+    int64_t now_ms;
+};
+
+/* Loads the journal and discovers the machine. Writes nothing. */
+int tuner_open(struct tuner *tuner, const struct options *options, struct error *err);
+void tuner_close(struct tuner *tuner);
+
+/* Discovers the machine again if it may have changed, and says whether it did so. */
+bool tuner_rediscover(struct tuner *tuner);
+
+/*
+ * Writes what differs from the plan, restores what it no longer mentions, and does the checks
+ * and retries that are due. With `read_back`, every control is checked.
+ */
+void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, int64_t now_ms);
+
+/* When tuner_apply() next has a check or a retry to do. */
+int64_t tuner_due_ms(const struct tuner *tuner);
+
+/* Adds the outcome, control, counters and problem rows. */
+void tuner_report(const struct tuner *tuner, const struct plan *plan, struct rows *out);
+
+/* How many controls are not yet as the plan has them, leaving out those that have to wait. */
+size_t tuner_unfinished(const struct tuner *tuner);

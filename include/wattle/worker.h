@@ -1,0 +1,96 @@
+/* What a worker is, and the loop that all of them share. */
+#pragma once
+
+#include "wattle/bus.h"
+#include "wattle/options.h"
+
+enum {
+    HEARTBEAT_MS = 3000,
+    MAX_REPLICAS = 16,
+    EXIT_MISCONFIGURED = 78, /* EX_CONFIG: starting it again would not help */
+};
+
+struct worker;
+struct pass;
+
+/* An omitted privilege is denied. */
+struct privileges {
+    bool control_hardware; /* stays root, and writes sysfs, MSRs and the journal */
+    bool network;
+    bool folder;     /* lists a directory from the broker */
+    bool serve;      /* accepts connections on a listener from the broker */
+    bool time_zones; /* reads tzdata */
+    unsigned ask;    /* MAY_ASK() bits */
+};
+
+struct worker_spec {
+    const char *name;
+
+    /* Either a pure function of the table (see reconcile.h), or a loop of its own. */
+    void (*reconcile)(struct pass *pass);
+    int (*main)(struct worker *worker, struct error *err);
+
+    row_mask reads;
+    row_mask writes[MAX_OUTPUTS]; /* one section each */
+    unsigned debounce_ms;         /* for reconcilers whose output is costly and not urgent */
+    bool on_demand;               /* only reads, and only when asked: it is not on the bus */
+    bool essential;               /* cannot be switched off */
+    struct privileges may;
+};
+
+struct worker {
+    const struct worker_spec *spec;
+    const struct options *options;
+    struct table *table;
+    unsigned member, replica, replicas;
+    int broker_fd;
+    struct bus_sockets sockets;
+
+    struct rows view; /* the inputs, as of the last worker_refresh() */
+    uint64_t stamp;   /* their table_stamp() */
+
+    /* Private to worker.c */
+    struct bus bus;
+    int signal_fd;
+    struct section_copy {
+        struct buffer bytes;
+        uint64_t generation;
+        bool valid, unannounced, failing;
+    } copies[MAX_SECTIONS];
+};
+
+/* Joins the bus and runs the worker. Returns its exit status. */
+int worker_run(struct worker *worker);
+
+/* Brings the view up to date and returns the types that changed. */
+row_mask worker_refresh(struct worker *worker);
+
+/* Whether every section that supplies these types has been published in this run. */
+bool worker_has(const struct worker *worker, row_mask types);
+
+/* Whether the writers of these types have nothing in hand, and the view has their last word. */
+bool worker_inputs_settled(const struct worker *worker, row_mask types);
+
+/*
+ * Publishes one of the spec's outputs, if it changed, and logs the problems that are new in it.
+ * Readers are woken by the next worker_wait(). False if it failed: try again later.
+ */
+bool worker_publish(struct worker *worker, unsigned output, const struct rows *rows);
+bool worker_publish_bytes(struct worker *worker, unsigned output, const struct buffer *bytes);
+
+/* What this member last published there, even if that was before a crash. */
+void worker_recall(const struct worker *worker, unsigned output, struct rows *out);
+
+/* Counts a piece of work that began at `began_us`. */
+void worker_account(struct worker *worker, int64_t began_us);
+
+/* Declares that the current view has been fully dealt with. */
+void worker_finish(struct worker *worker);
+
+/* Sleeps until an event, one of `fds`, the deadline or the next heartbeat. */
+void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_t deadline_ms);
+
+/* Wakes the readers of what has been published, for a worker that is about to be busy. */
+void worker_announce(struct worker *worker);
+
+bool worker_stopping(const struct worker *worker);
