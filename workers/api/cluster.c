@@ -1,0 +1,112 @@
+/* Follows an API server. */
+#include "api.h"
+#include "wattle/log.h"
+
+enum {
+    RETRY_MS = 500,
+    REST_FACTOR = 4, /* after publishing, rest this many times as long: big clusters are busy */
+};
+
+struct cluster {
+    struct worker *worker;
+    struct http http;
+    struct sender sender;
+    struct watch watches[MAX_OUTPUTS];
+    size_t watch_count;
+    int64_t publish_at_ms;
+    bool stopping;
+};
+
+static int64_t publish(struct cluster *self)
+{
+    int64_t began_us = monotonic_us();
+    bool pending = false, worked = false;
+
+    for (struct watch *watch = self->watches; watch < self->watches + self->watch_count; watch++) {
+        if (watch->changed && began_us / 1000 >= self->publish_at_ms) {
+            AUTO_BUFFER struct buffer bytes = { 0 };
+            watch_encode(watch, &bytes);
+            watch->changed = !worker_publish_bytes(
+                self->worker, (unsigned)api_output(self->worker, watch->resource->kind), &bytes);
+            worked = true;
+        }
+        pending |= watch->changed;
+    }
+    if (worked) {
+        worker_announce(self->worker);
+        worker_account(self->worker, began_us);
+        self->publish_at_ms =
+            monotonic_ms() +
+            (pending ? RETRY_MS : (monotonic_us() - began_us) / 1000 * REST_FACTOR);
+    }
+    return pending ? self->publish_at_ms : NEVER_MS;
+}
+
+static bool decides_selection(const struct watch *watch)
+{
+    return watch->resource->kind == KIND_CONFIG || watch->resource->kind == KIND_NODE;
+}
+
+/*
+ * An agent is often stopped because its node was deselected, and the signal can outrun the
+ * watch. Before it goes it must know, so that it restores the node.
+ */
+static bool selection_is_fresh(struct cluster *self)
+{
+    bool fresh = true;
+
+    for (struct watch *watch = self->watches; watch < self->watches + self->watch_count; watch++) {
+        if (!decides_selection(watch))
+            continue;
+        if (!self->stopping)
+            watch_relist(watch);
+        fresh &= (watch->version && !watch->changed) || watch->failures > 0;
+    }
+    self->stopping = true;
+    return fresh;
+}
+
+static int64_t step(struct cluster *self)
+{
+    struct worker *worker = self->worker;
+
+    http_run(&self->http);
+    int64_t deadline_ms = publish(self);
+    if (worker_refresh(worker) & ROWS(request))
+        sender_take(&self->sender, &worker->view);
+    bool fresh = !worker_stopping(worker) || selection_is_fresh(self);
+
+    for (size_t i = 0; i < self->watch_count; i++) {
+        int64_t watch_ms = watch_run(&self->watches[i], &self->http);
+        deadline_ms = LESSER(deadline_ms, watch_ms);
+    }
+    int64_t send_ms = sender_run(&self->sender, &self->http);
+    if (fresh && sender_idle(&self->sender))
+        worker_finish(worker);
+    return LESSER(deadline_ms, send_ms);
+}
+
+int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err)
+{
+    AUTO_FREE struct cluster *self = allocate(1, sizeof *self);
+    int problems = api_output(worker, ROW_problem);
+
+    self->worker = worker;
+    if (http_open(&self->http, worker->options->kubeconfig, worker->broker_fd, err) < 0)
+        return -err->code;
+    log_info("following %s", self->http.credentials.server);
+
+    sender_open(&self->sender, role, worker->options);
+    for (; self->watch_count < role->resource_count; self->watch_count++)
+        watch_open(&self->watches[self->watch_count], &role->resources[self->watch_count],
+                   worker->options);
+
+    for (;;) {
+        struct pollfd fds[BUS_MAX_OTHER_FDS - 1];
+        if (problems >= 0) /* only files have any */
+            worker_publish_bytes(worker, (unsigned)problems, &(struct buffer){ 0 });
+        int64_t deadline_ms = step(self);
+        size_t count = http_poll_fds(&self->http, fds, COUNT_OF(fds), &deadline_ms);
+        worker_wait(worker, fds, count, deadline_ms);
+    }
+}

@@ -1,0 +1,175 @@
+/* Follows a directory of manifests. A file that breaks keeps its last good content. */
+#include <sys/inotify.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "api.h"
+#include "wattle/broker.h"
+#include "wattle/log.h"
+#include "wattle/manifest.h"
+#include "wattle/memory.h"
+
+enum {
+    SAVED_MS = 50,     /* an editor's renames, or a ConfigMap's swap of links, take several steps */
+    WRITING_MS = 2000, /* a file that is still open for writing is probably incomplete */
+    LONGEST_WAIT_MS = 5000,
+    RESCAN_MS =
+        2 * HEARTBEAT_MS, /* for what inotify misses: links' targets, a replaced directory */
+};
+
+struct folder {
+    struct worker *worker;
+    struct memory memory; /* file name: its last good objects */
+    json_t *readings;     /* file name: {stamp, error} */
+    int watch_fd;
+    ino_t watched_inode;
+    int64_t scan_at_ms, first_event_ms;
+    bool published, failing;
+};
+
+/* Returns false if the file is being written just now. */
+static bool read_file(struct folder *self, const char *name, json_t *files, json_t *readings)
+{
+    AUTO_CLOSE int fd = broker_ask(self->worker->broker_fd, BROKER_MANIFEST, 0, name);
+    json_t *objects = json_object_get(self->memory.entries, name);
+    json_t *last = json_object_get(self->readings, name);
+    struct stat file = { 0 };
+    struct timespec now;
+    struct error err = { 0 };
+
+    if (fd >= 0 && fstat(fd, &file) == 0 && S_ISDIR(file.st_mode))
+        return true;
+    AUTO_FREE char *stamp =
+        text_format("%d %llu %lld %lld.%ld", LESSER(fd, 0), (unsigned long long)file.st_ino,
+                    (long long)file.st_size, (long long)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
+    if (objects)
+        json_object_set(files, name, objects);
+    if (text_equal(json_text(last, "stamp"), stamp))
+        return json_object_set(readings, name, last) == 0;
+
+    /* inotify says nothing of a file that a link points to, so look at its age as well. */
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t age_ms =
+        (now.tv_sec - file.st_mtim.tv_sec) * 1000 + (now.tv_nsec - file.st_mtim.tv_nsec) / 1000000;
+    if (last && age_ms >= 0 && age_ms < SAVED_MS / 2)
+        return false;
+
+    if (fd < 0)
+        error_system(&err, -fd, "%s", name);
+    else if (manifest_read(fd, name, &objects, &err) == 0)
+        json_object_set_new(files, name, objects);
+    json_object_set_new(readings, name, json_pack("{ss,ss}", "stamp", stamp, "error", err.text));
+    return true;
+}
+
+static bool publish(struct folder *self)
+{
+    struct worker *worker = self->worker;
+    AUTO_ROWS struct rows rows = { 0 };
+    bool published = true;
+    const char *name;
+    json_t *reading;
+
+    json_object_foreach (self->readings, name, reading)
+        if (*json_text(reading, "error"))
+            problem_add(&rows, &this_node, SEVERITY_ERROR, "%s%s", json_text(reading, "error"),
+                        json_object_get(self->memory.entries, name)
+                            ? "; its last good content stays in force"
+                            : "");
+    manifest_assemble(self->memory.entries, worker->options, &rows);
+    for (unsigned output = 0; output < worker->table->members[worker->member].sections; output++)
+        published &= worker_publish(worker, output, &rows);
+    return published;
+}
+
+static int list_names(struct folder *self, json_t **names, struct error *err)
+{
+    int broker_fd = self->worker->broker_fd;
+    AUTO_CLOSE int fd = broker_ask(broker_fd, BROKER_MANIFEST_DIRECTORY, 0, "");
+    struct stat directory;
+
+    if (fd < 0 || fstat(fd, &directory) < 0)
+        return error_system(err, fd < 0 ? -fd : errno, "open %s", self->worker->options->manifests);
+    if (self->watch_fd < 0 || directory.st_ino != self->watched_inode) {
+        close_if_open(&self->watch_fd);
+        self->watch_fd = broker_ask(broker_fd, BROKER_MANIFEST_WATCH, 0, "");
+        self->watched_inode = directory.st_ino;
+    }
+    return manifest_list(fd, names, err);
+}
+
+static int scan(struct folder *self, struct error *err)
+{
+    int64_t began_us = monotonic_us();
+    AUTO_JSON json_t *names = NULL;
+    AUTO_JSON json_t *files = json_object();
+    AUTO_JSON json_t *readings = json_object();
+
+    self->first_event_ms = 0;
+    self->scan_at_ms = monotonic_ms() + RESCAN_MS;
+    if (list_names(self, &names, err) < 0)
+        return -err->code;
+    JSON_EACH (names, name) {
+        if (!read_file(self, json_string_value(name), files, readings)) {
+            self->scan_at_ms = monotonic_ms() + SAVED_MS;
+            return 0;
+        }
+    }
+    if (self->published && json_equal(readings, self->readings))
+        return 0;
+
+    json_decref(self->readings);
+    self->readings = json_incref(readings);
+    memory_replace(&self->memory, json_incref(files));
+    self->published = publish(self);
+    worker_account(self->worker, began_us);
+    return 0;
+}
+
+static void read_events(struct folder *self)
+{
+    _Alignas(struct inotify_event) char events[4096];
+    int64_t now_ms = monotonic_ms();
+
+    for (ssize_t got; (got = read(self->watch_fd, events, sizeof events)) > 0;) {
+        for (const char *at = events; at < events + got;) {
+            const struct inotify_event *event = (const struct inotify_event *)at;
+            at += sizeof *event + event->len;
+            if (event->mask & (IN_IGNORED | IN_MOVE_SELF))
+                self->watched_inode = 0;
+            if (event->mask & IN_MODIFY && !manifest_has_name(event->len ? event->name : ""))
+                continue; /* an editor's swap file, or a log */
+            self->first_event_ms = self->first_event_ms ? self->first_event_ms : now_ms;
+            self->scan_at_ms = LESSER(now_ms + (event->mask & IN_MODIFY ? WRITING_MS : SAVED_MS),
+                                      self->first_event_ms + LONGEST_WAIT_MS);
+        }
+    }
+}
+
+int api_follow_folder(struct worker *worker, struct error *err)
+{
+    struct folder self = { .worker = worker, .watch_fd = -1 };
+
+    memory_load(&self.memory, worker);
+    if (scan(&self, err) < 0)
+        return -err->code;
+    log_info("following %s", worker->options->manifests);
+
+    for (;;) {
+        struct pollfd events = { .fd = GREATER(self.watch_fd, -1), .events = POLLIN };
+        worker_refresh(worker);
+        memory_flush(&self.memory, worker);
+        worker_finish(worker);
+        worker_wait(worker, &events, 1, LESSER(self.scan_at_ms, self.memory.save_at_ms));
+
+        if (events.revents)
+            read_events(&self);
+        if (monotonic_ms() < self.scan_at_ms)
+            continue;
+        bool failed = scan(&self, err) < 0;
+        if (failed && !self.failing)
+            log_error("%s; what was last read stays in force", err->text);
+        self.failing = failed;
+    }
+}

@@ -1,0 +1,166 @@
+/*
+ * A request stays listed until its reconciler sees the effect. So nothing here is ever "done":
+ * what has been sent is sent again later, unless it has dropped off the list or been replaced.
+ * That is also the answer to a 409, after which the watch brings the newer object.
+ */
+#include "api.h"
+#include "wattle/log.h"
+
+enum {
+    TIMEOUT_S = 20,
+    FIRST_RETRY_MS = 250,
+    LAST_RETRY_MS = 15000,
+    FIRST_REPEAT_MS = 2000, /* after a success that seems to have had no effect */
+    LAST_REPEAT_MS = 600000,
+    HTTP_NOT_FOUND = 404,
+    HTTP_CONFLICT = 409,
+    HTTP_TOO_MANY_REQUESTS = 429,
+};
+
+static void add_target(struct buffer *path, const json_t *request, bool with_name)
+{
+    http_add_path(path, kind_named(json_text(request, "kind")), json_text(request, "namespace"),
+                  with_name ? json_text(request, "name") : "");
+    if (json_is_true(json_at(request, "status")))
+        buffer_printf(path, "/status");
+}
+
+static bool is_event(const json_t *request)
+{
+    return kind_named(json_text(request, "kind")) == KIND_EVENT;
+}
+
+static int64_t number(const json_t *entry, const char *key)
+{
+    return json_integer_value(json_at(entry, key));
+}
+
+void sender_take(struct sender *sender, const struct rows *requests)
+{
+    json_t *queue = json_object();
+
+    OBJECT_EACH (requests, ROW_request, request) {
+        AUTO_BUFFER struct buffer target = { 0 };
+        if (!sender->role->may_send(sender->options, request->json)) {
+            log_error("refusing to %s %s %s", json_text(request->json, "method"),
+                      json_text(request->json, "kind"), json_text(request->json, "name"));
+            continue;
+        }
+        add_target(&target, request->json, true);
+        json_t *entry = json_object_get(sender->queue, target.data);
+        if (json_equal(json_at(entry, "request"), request->json))
+            json_object_set(queue, target.data, entry);
+        else
+            json_object_set_new(
+                queue, target.data,
+                json_pack("{sO,ss}", "request", request->json, "target", target.data));
+    }
+
+    /* An Event is listed only briefly, if it marks a change: it still gets its one try. */
+    const char *target;
+    json_t *entry;
+    json_object_foreach (sender->queue, target, entry)
+        if (is_event(json_at(entry, "request")) && !number(entry, "attempts") &&
+            !json_object_get(queue, target))
+            json_object_set(queue, target, entry);
+
+    json_decref(sender->queue);
+    sender->queue = queue;
+}
+
+static void send_finished(struct exchange *exchange)
+{
+    struct send *send = (struct send *)exchange;
+    AUTO_JSON json_t *entry = send->entry;
+    const json_t *request = json_at(entry, "request");
+    unsigned attempts = (unsigned)number(entry, "attempts");
+    bool outdated = exchange->status == HTTP_CONFLICT || exchange->status == HTTP_NOT_FOUND;
+    bool answered = !exchange->failure.code || outdated;
+    int64_t pause_ms = answered ? backoff_ms(attempts, FIRST_REPEAT_MS, LAST_REPEAT_MS)
+                                : backoff_ms(attempts, FIRST_RETRY_MS, LAST_RETRY_MS);
+
+    send->entry = NULL;
+    log_write(exchange->failure.code && attempts == (outdated ? 2 : 1) ? LOG_LEVEL_WARNING
+                                                                       : LOG_LEVEL_DEBUG,
+              "%s %s: %s", json_text(request, "method"), json_text(entry, "target"),
+              exchange->failure.code ? exchange->failure.text : "done");
+    if (exchange->status == HTTP_TOO_MANY_REQUESTS || exchange->retry_after_ms)
+        send->sender->paused_until_ms =
+            monotonic_ms() + GREATER(exchange->retry_after_ms, FIRST_RETRY_MS);
+
+    json_object_set_new(entry, "attempts", json_integer(attempts + 1));
+    json_object_set_new(entry, "at",
+                        json_integer(answered && is_event(request)
+                                         ? NEVER_MS
+                                         : monotonic_ms() + jitter_ms(pause_ms)));
+}
+
+static void start(struct send *send, struct http *http, json_t *entry)
+{
+    const json_t *request = json_at(entry, "request");
+    const char *method = json_text(request, "method");
+    AUTO_JSON json_t *body = json_copy(json_at(request, "body"));
+    AUTO_BUFFER struct buffer path = { 0 };
+
+    if (is_event(request)) {
+        struct short_text now = text_timestamp(wall_clock_s());
+        json_object_update_new(
+            body, json_pack("{ss,ss}", "firstTimestamp", now.text, "lastTimestamp", now.text));
+    }
+    AUTO_FREE char *text = json_compact(body ? body : json_null());
+    add_target(&path, request, !text_equal(method, "POST"));
+    send->entry = json_incref(entry);
+    http_start(http, &send->exchange,
+               &(struct http_request){ method, path.data, text, NULL, TIMEOUT_S });
+}
+
+/* A slot for a request, or NULL: none is free, or an earlier write to that object is under way. */
+static struct send *free_slot(struct sender *sender, const char *target)
+{
+    struct send *slot = NULL;
+
+    for (struct send *send = sender->sends; send < sender->sends + MAX_SENDS; send++) {
+        if (text_equal(json_text(send->entry, "target"), target))
+            return NULL;
+        if (!send->entry)
+            slot = send;
+    }
+    return slot;
+}
+
+int64_t sender_run(struct sender *sender, struct http *http)
+{
+    int64_t now_ms = monotonic_ms(), next_ms = NEVER_MS;
+    const char *target;
+    json_t *entry;
+
+    if (now_ms < sender->paused_until_ms)
+        return sender->paused_until_ms;
+    json_object_foreach (sender->queue, target, entry) {
+        int64_t at_ms = number(entry, "at");
+        struct send *slot = at_ms <= now_ms ? free_slot(sender, target) : NULL;
+        if (slot)
+            start(slot, http, entry);
+        else if (at_ms > now_ms)
+            next_ms = LESSER(next_ms, at_ms);
+    }
+    return next_ms;
+}
+
+bool sender_idle(const struct sender *sender)
+{
+    const char *target;
+    json_t *entry;
+
+    json_object_foreach (sender->queue, target, entry)
+        if (!number(entry, "attempts"))
+            return false;
+    return true;
+}
+
+void sender_open(struct sender *sender, const struct role *role, const struct options *options)
+{
+    *sender = (struct sender){ .role = role, .options = options, .queue = json_object() };
+    for (struct send *send = sender->sends; send < sender->sends + MAX_SENDS; send++)
+        *send = (struct send){ .exchange.finished = send_finished, .sender = sender };
+}

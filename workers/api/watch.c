@@ -1,0 +1,238 @@
+#include <stdlib.h>
+
+#include "api.h"
+#include "wattle/log.h"
+
+#define PAGE_ITEMS "250"
+#define METADATA_ONLY "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
+
+enum {
+    LIST_TIMEOUT_S = 60,
+    WATCH_SECONDS = 600, /* at most: the server ends it, and we resume */
+    SILENCE_MS = 100000, /* bookmarks come about once a minute */
+    HEALTHY_MS = 1000,   /* a watch that lasted this long did not fail at its start */
+    FIRST_RETRY_MS = 200,
+    LAST_RETRY_MS = 10000,
+    HTTP_GONE = 410,
+};
+
+static void replace_text(char **text, const char *with)
+{
+    free(*text);
+    *text = *with ? text_format("%s", with) : NULL;
+}
+
+static const char *plural(const struct watch *watch)
+{
+    return kinds[watch->resource->kind].plural;
+}
+
+/* Returns whether the set changed. */
+static bool store(const struct watch *watch, json_t *set, json_t *object, bool deleted)
+{
+    AUTO_FREE char *key = text_format("%s/%s", json_text(object, "metadata.namespace"),
+                                      json_text(object, "metadata.name"));
+
+    if (deleted || (watch->resource->keep && !watch->resource->keep(object)))
+        return json_object_del(set, key) == 0;
+
+    AUTO_JSON json_t *kept = json_project(object, watch->resource->fields);
+    if (json_deeper_than(kept, MAX_NESTING)) {
+        log_error("%s %s: ignored: nesting is deeper than the limit of %d", plural(watch), key,
+                  MAX_NESTING);
+        return false;
+    }
+    AUTO_FREE char *text = json_compact(kept);
+    if (text_equal(json_label(set, key), text))
+        return false;
+    json_object_set_new(set, key, json_string_nocheck(text));
+    return true;
+}
+
+static void forget_position(struct watch *watch)
+{
+    replace_text(&watch->version, "");
+    replace_text(&watch->page_token, "");
+    json_decref(watch->listing);
+    watch->listing = NULL;
+}
+
+static void retry_later(struct watch *watch, const char *cause)
+{
+    int64_t pause_ms = jitter_ms(backoff_ms(watch->failures, FIRST_RETRY_MS, LAST_RETRY_MS));
+
+    /* Once for an outage, and not for a single hiccup such as a server that restarts cleanly. */
+    log_write(watch->failures++ == 1 ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG,
+              "cannot follow %s, and will keep trying: %s", plural(watch), cause);
+    watch->start_at_ms = monotonic_ms() + watch->exchange.retry_after_ms + pause_ms;
+}
+
+static void list_finished(struct exchange *exchange)
+{
+    struct watch *watch = (struct watch *)exchange;
+    AUTO_JSON json_t *page = exchange->failure.code
+                                 ? NULL
+                                 : json_loads(buffer_text(&exchange->body), JSON_ALLOW_NUL, NULL);
+
+    if (!*json_text(page, "metadata.resourceVersion")) {
+        if (exchange->status == HTTP_GONE) /* the page token has expired */
+            forget_position(watch);
+        retry_later(watch,
+                    exchange->failure.code ? exchange->failure.text : "the reply is not a list");
+        return;
+    }
+
+    if (!watch->listing)
+        watch->listing = json_object();
+    JSON_EACH (json_at(page, "items"), item)
+        store(watch, watch->listing, item, false);
+    replace_text(&watch->page_token, json_text(page, "metadata.continue"));
+    if (watch->page_token)
+        return;
+
+    watch->changed |= !json_equal(watch->objects, watch->listing);
+    json_decref(watch->objects);
+    watch->objects = watch->listing;
+    watch->listing = NULL;
+    replace_text(&watch->version, json_text(page, "metadata.resourceVersion"));
+}
+
+/* False if the watch cannot go on. */
+static bool handle_event(struct watch *watch, const char *line, size_t bytes)
+{
+    AUTO_JSON json_t *event = json_loadb(line, bytes, JSON_ALLOW_NUL, NULL);
+    json_t *object = json_at(event, "object");
+    const char *type = json_text(event, "type");
+
+    if (!object || text_equal(type, "ERROR")) {
+        /* Mostly 410: the server no longer has the version that we resumed from. */
+        error_set(&watch->exchange.failure, ESTALE, "%.300s",
+                  object ? json_text(object, "message") : "an event is not JSON");
+        return false;
+    }
+    if (!text_equal(type, "BOOKMARK"))
+        watch->changed |= store(watch, watch->objects, object, text_equal(type, "DELETED"));
+    replace_text(&watch->version, json_text(object, "metadata.resourceVersion"));
+    return true;
+}
+
+static bool events_arrived(struct exchange *exchange)
+{
+    struct watch *watch = (struct watch *)exchange;
+    struct buffer *body = &exchange->body;
+    size_t start = 0;
+
+    for (const char *end; body->length > watch->scanned_bytes &&
+                          (end = memchr(body->data + watch->scanned_bytes, '\n',
+                                        body->length - watch->scanned_bytes));) {
+        size_t bytes = (size_t)(end - body->data) - start;
+        if (!watch->skipping && bytes > 0 && !handle_event(watch, body->data + start, bytes))
+            return false;
+        watch->skipping = false;
+        watch->scanned_bytes = start += bytes + 1;
+    }
+    buffer_drop_front(body, start);
+
+    if (body->length > MAX_DOCUMENT_BYTES && !watch->skipping) {
+        log_error("%s: an event is larger than the limit of 8 MiB, and is ignored", plural(watch));
+        watch->skipping = true;
+    }
+    if (watch->skipping || (body->length == 0 && body->capacity > MAX_DOCUMENT_BYTES / 128))
+        buffer_free(body);
+    watch->scanned_bytes = body->length;
+    return true;
+}
+
+static void watch_finished(struct exchange *exchange)
+{
+    struct watch *watch = (struct watch *)exchange;
+    bool healthy = exchange->status == 200 && monotonic_ms() - watch->began_ms >= HEALTHY_MS;
+
+    if (exchange->failure.code == ESTALE || exchange->status == HTTP_GONE)
+        forget_position(watch);
+    if (healthy)
+        watch->failures = 0;
+    if (!healthy || exchange->failure.code)
+        retry_later(watch,
+                    exchange->failure.code ? exchange->failure.text : "the watch ended at once");
+}
+
+static void add_selection(struct buffer *path, const struct watch *watch)
+{
+    const struct resource *resource = watch->resource;
+
+    http_add_path(path, resource->kind,
+                  resource->scope == EVERYWHERE ? "" : watch->options->namespace, "");
+    if (resource->node_field || resource->name) {
+        AUTO_FREE char *selector =
+            resource->name ? text_format("metadata.name=%s", resource->name)
+                           : text_format("%s=%s", resource->node_field, watch->options->node_name);
+        http_add_query(path, "fieldSelector", selector);
+    }
+    if (resource->label_selector)
+        http_add_query(path, "labelSelector", resource->label_selector);
+}
+
+static void start(struct watch *watch, struct http *http)
+{
+    AUTO_BUFFER struct buffer path = { 0 };
+    struct http_request request = { .method = "GET", .timeout_s = LIST_TIMEOUT_S };
+    bool listing = !watch->version;
+
+    add_selection(&path, watch);
+    if (listing) {
+        /* No resourceVersion: a stale list from a lagging server could undo a newer plan. */
+        http_add_query(&path, "limit", PAGE_ITEMS);
+        http_add_query(&path, "continue", watch->page_token ? watch->page_token : "");
+    } else {
+        int64_t seconds = jitter_ms(WATCH_SECONDS);
+        http_add_query(&path, "resourceVersion", watch->version);
+        buffer_printf(&path, "&watch=true&allowWatchBookmarks=true&timeoutSeconds=%lld",
+                      (long long)seconds);
+        request.timeout_s += seconds;
+    }
+    if (watch->resource->metadata_only)
+        request.accept = listing ? METADATA_ONLY "List" : METADATA_ONLY;
+    request.path = path.data;
+
+    watch->exchange.finished = listing ? list_finished : watch_finished;
+    watch->exchange.streamed = listing ? NULL : events_arrived;
+    watch->began_ms = monotonic_ms();
+    watch->scanned_bytes = 0;
+    watch->skipping = false;
+    http_start(http, &watch->exchange, &request);
+}
+
+void watch_open(struct watch *watch, const struct resource *resource, const struct options *options)
+{
+    *watch = (struct watch){ .resource = resource, .options = options };
+}
+
+int64_t watch_run(struct watch *watch, struct http *http)
+{
+    /* One stream can stall on a connection that lives. Resuming costs next to nothing. */
+    if (watch->exchange.handle && monotonic_ms() - watch->exchange.heard_ms >= SILENCE_MS) {
+        http_cancel(&watch->exchange);
+        watch->failures = 0;
+    }
+    if (!watch->exchange.handle && monotonic_ms() >= watch->start_at_ms)
+        start(watch, http);
+    return watch->exchange.handle ? watch->exchange.heard_ms + SILENCE_MS : watch->start_at_ms;
+}
+
+void watch_relist(struct watch *watch)
+{
+    http_cancel(&watch->exchange);
+    forget_position(watch);
+    watch->failures = 0;
+    watch->start_at_ms = 0;
+}
+
+void watch_encode(const struct watch *watch, struct buffer *out)
+{
+    const char *key;
+    json_t *text;
+
+    json_object_foreach (watch->objects, key, text)
+        rows_encode_document(watch->resource->kind, json_string_value(text), out);
+}

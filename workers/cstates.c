@@ -1,0 +1,27 @@
+/* CStates: which idle states the shared pool, each profile's CPUs and single CPUs may use. */
+#include "wattle/idle.h"
+
+static int judge_cstates(const struct pass *pass, const struct object *object, void *out,
+                         struct decoder *decoder)
+{
+    const struct cstates_spec *spec = out;
+
+    if (decode_cstates_spec(object->spec, out, decoder) < 0)
+        return -EINVAL;
+    if (!pass_is_addressed(pass, object, spec->node_selector))
+        return NOT_FOR_THIS_NODE;
+    return idle_check_spec(object->spec, (void *)pass->in, decoder) < 0 ? -EINVAL : ACCEPTED;
+}
+
+void cstates_reconcile(struct pass *pass)
+{
+    struct cstates_spec spec, scratch;
+    const struct object *chosen =
+        pass_owns_node(pass) ? pass_choose(pass, KIND_CSTATES, judge_cstates, &spec, &scratch)
+                             : NULL;
+
+    if (chosen) {
+        struct origin origin = origin_of(chosen);
+        idle_add_rows(pass, &origin, &spec, false);
+    }
+}

@@ -1,0 +1,79 @@
+#include "deploy.h"
+
+static bool always(const struct object *object, const struct rows *in)
+{
+    (void)object, (void)in;
+    return true;
+}
+
+/* Returns the PowerNodes that exist and should, by name. */
+static json_t *deploy_power_nodes(struct pass *pass, const struct object *config)
+{
+    static const char *const fields[] = { "nodeName", "customDevices", NULL };
+    struct generated set = { KIND_POWER_NODE, json_object(), always, always, fields };
+    json_t *existing = json_object();
+
+    OBJECT_EACH (pass->in, KIND_NODE, node) {
+        if (!config_selects(config, node))
+            continue;
+        json_t *power_node =
+            request_new_object(KIND_POWER_NODE, pass->options->namespace, node->name);
+        json_t *spec = json_pack("{ss}", "nodeName", node->name);
+        json_set_unless_empty(spec, "customDevices",
+                              json_incref(json_at(config->spec, "customDevices")));
+        json_object_set_new(power_node, "spec", spec);
+        generated_want(&set, power_node);
+    }
+    OBJECT_EACH (pass->in, KIND_POWER_NODE, power_node)
+        if (json_object_get(set.wanted, power_node->name))
+            json_object_set(existing, power_node->name, power_node->json);
+    generated_reconcile(pass, &set);
+    return existing;
+}
+
+static bool is_generated_profile(const struct object *profile, const struct rows *in)
+{
+    (void)in;
+    return profile_is_generated(profile) && preset_for_base_profile(profile->name);
+}
+
+/* KPM left no mark, so a profile is taken for its only if it holds nothing that KPM would not. */
+static bool is_kpm_profile(const struct object *profile, const struct rows *in)
+{
+    AUTO_JSON json_t *pristine = request_base_profile(profile->namespace, profile->name);
+    json_t *spec = json_at(pristine, "spec");
+
+    (void)in;
+    if (json_at(profile->spec, "governor"))
+        json_object_set_new(spec, "governor", json_string("powersave")); /* its CRD's default */
+    return json_equal(spec, profile->spec) && json_object_size(profile->labels) == 0 &&
+           !json_at(profile->json, "metadata.annotations") &&
+           !json_at(profile->json, "metadata.ownerReferences");
+}
+
+static void deploy_base_profiles(struct pass *pass, const struct object *config)
+{
+    static const char *const no_fields[] = { NULL }; /* an existing profile is left as it is */
+    struct generated set = { KIND_PROFILE, json_object(), is_kpm_profile, is_generated_profile,
+                             no_fields };
+
+    JSON_EACH (config ? json_at(config->spec, "powerProfiles") : NULL, name)
+        if (json_is_string(name) && preset_for_base_profile(json_string_value(name)))
+            generated_want(&set,
+                           request_base_profile(pass->options->namespace, json_string_value(name)));
+    generated_reconcile(pass, &set);
+}
+
+void deploy_reconcile(struct pass *pass)
+{
+    const struct object *config = config_in_force(pass->in, pass->options->namespace);
+
+    if (!pass_owns_node(pass))
+        return;
+
+    deploy_daemon_set(pass, config);
+    deploy_base_profiles(pass, config);
+    AUTO_JSON json_t *power_nodes = deploy_power_nodes(pass, config);
+    deploy_workloads(pass, power_nodes);
+    deploy_cron_jobs(pass, power_nodes);
+}

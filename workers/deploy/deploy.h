@@ -1,0 +1,32 @@
+/* The operator's `deploy` worker: everything that exists because of the PowerConfig. */
+#pragma once
+
+#include "wattle/reconcile.h"
+#include "wattle/request.h"
+
+/* The objects of one kind that should exist, by name, set against those that do. */
+struct generated {
+    enum kind kind;
+    json_t *wanted;
+
+    /* Whether an object that has a wanted name may be changed. KPM's may, unlabelled as they are.
+     */
+    bool (*is_ours)(const struct object *object, const struct rows *in);
+
+    /* Whether one that is not wanted may be deleted, which takes firmer evidence. */
+    bool (*is_disposable)(const struct object *object, const struct rows *in);
+
+    /* The fields of the spec to keep as wanted; NULL for all of them. */
+    const char *const *spec_fields;
+};
+
+void generated_want(struct generated *set, json_t *object);
+
+/* Creates, adopts, corrects and deletes. Frees `set->wanted`. */
+void generated_reconcile(struct pass *pass, struct generated *set);
+
+void deploy_daemon_set(struct pass *pass, const struct object *config);
+
+/* `power_nodes` holds those of the selected nodes, by name. */
+void deploy_workloads(struct pass *pass, json_t *power_nodes);
+void deploy_cron_jobs(struct pass *pass, json_t *power_nodes);

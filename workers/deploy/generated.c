@@ -1,0 +1,52 @@
+#include "deploy.h"
+#include "wattle/selector.h"
+
+void generated_want(struct generated *set, json_t *object)
+{
+    const char *name = json_text(object, "metadata.name");
+
+    if (!json_object_get(set->wanted, name))
+        json_object_set(set->wanted, name, object);
+    json_decref(object);
+}
+
+static json_t *kept_part(const struct generated *set, json_t *spec)
+{
+    return set->spec_fields ? json_project(spec, set->spec_fields) : json_incref(spec);
+}
+
+static void correct(struct pass *pass, const struct generated *set, const struct object *current,
+                    json_t *wanted)
+{
+    AUTO_JSON json_t *from = kept_part(set, current->spec);
+    AUTO_JSON json_t *to = kept_part(set, json_at(wanted, "spec"));
+    AUTO_JSON json_t *spec_patch = json_merge_patch(from, to);
+    json_t *labels = json_at(wanted, "metadata.labels");
+
+    /* The resourceVersion keeps us from adopting what a user has just made their own. */
+    if (spec_patch || !labels_match(labels, current->labels))
+        request_patch(pass->out, current,
+                      json_pack("{s{sO,sO*},sO*}", "metadata", "labels", labels, "resourceVersion",
+                                json_at(current->json, "metadata.resourceVersion"), "spec",
+                                spec_patch));
+}
+
+void generated_reconcile(struct pass *pass, struct generated *set)
+{
+    AUTO_JSON json_t *missing = set->wanted;
+    const char *name;
+    json_t *wanted;
+
+    OBJECT_EACH (pass->in, set->kind, current) {
+        if (!text_equal(current->namespace, pass->options->namespace))
+            continue;
+        wanted = json_object_get(missing, current->name);
+        if (wanted && set->is_ours(current, pass->in))
+            correct(pass, set, current, wanted);
+        else if (!wanted && set->is_disposable(current, pass->in))
+            request_delete(pass->out, current);
+        json_object_del(missing, current->name);
+    }
+    json_object_foreach (missing, name, wanted)
+        request_create(pass->out, set->kind, json_incref(wanted));
+}

@@ -1,0 +1,125 @@
+/* The objects that only display what a node is doing: its workloads and its cron jobs. */
+#include "deploy.h"
+
+static json_t *new_listing(const struct pass *pass, enum kind kind, const char *name, json_t *spec)
+{
+    json_t *object = request_new_object(kind, pass->options->namespace, name);
+
+    json_object_set_new(json_at(object, "metadata.labels"), LABEL_GENERATED, json_string("true"));
+    json_object_set_new(object, "spec", spec);
+    return object;
+}
+
+static bool is_labelled(const struct object *object, const struct rows *in)
+{
+    (void)in;
+    return json_object_get(object->labels, LABEL_GENERATED) != NULL;
+}
+
+static bool is_generated_workload(const struct object *workload, const struct rows *in)
+{
+    (void)in;
+    return workload_is_generated(workload);
+}
+
+static json_t *workload_for(const struct pass *pass, const char *node, json_t *power_node,
+                            const char *profile)
+{
+    AUTO_FREE char *name = generated_name("%s-%s", profile, node);
+    json_t *listing = json_pack("{ss}", "name", node), *containers = json_array();
+    struct cpus cpus = { 0 };
+
+    JSON_EACH (json_at(power_node, "spec.powerContainers"), container) {
+        struct decoder decoder = { 0 };
+        if (!text_equal(json_text(container, "powerProfile"), profile))
+            continue;
+        json_array_append(containers, container);
+        decode_cpus(json_at(container, "exclusiveCpus"), &cpus, &decoder);
+    }
+    json_set_unless_empty(listing, "containers", containers);
+    json_set_unless_empty(listing, "cpuIds", json_cpu_array(&cpus));
+    return new_listing(
+        pass, KIND_WORKLOAD, name,
+        json_pack("{ss,ss,so}", "name", name, "powerProfile", profile, "workloadNodes", listing));
+}
+
+void deploy_workloads(struct pass *pass, json_t *power_nodes)
+{
+    struct generated set = { KIND_WORKLOAD, json_object(), is_generated_workload, is_labelled,
+                             NULL };
+    const char *node, *profile;
+    json_t *power_node, *cpus;
+
+    json_object_foreach (power_nodes, node, power_node)
+        json_object_foreach (json_at(power_node, "status.capacity"), profile, cpus)
+            generated_want(&set, workload_for(pass, node, power_node, profile));
+    generated_reconcile(pass, &set);
+}
+
+static json_t *cron_job_spec(const struct object *time_of_day, const struct schedule_spec *schedule,
+                             size_t index)
+{
+    static const char *const copied[] = { "days", "pods", "cState", "turbo", NULL };
+    const struct schedule_entry *entry = &schedule->entries[index];
+    json_t *spec =
+        json_project(json_array_get(json_at(time_of_day->spec, "schedule"), index), copied);
+
+    json_object_update_new(spec,
+                           json_pack("{si,si,si,ss,ss,sO*}", "hour", entry->second / 3600, "minute",
+                                     entry->second / 60 % 60, "second", entry->second % 60,
+                                     "timeZone", schedule->zone, "profile", entry->profile,
+                                     "reservedCPUs", json_at(time_of_day->spec, "reservedCPUs")));
+    return spec;
+}
+
+static void want_cron_jobs(const struct pass *pass, struct generated *set, const char *node,
+                           const struct object *time_of_day, const struct schedule_spec *schedule)
+{
+    for (size_t i = 0; i < schedule->entry_count; i++) {
+        uint32_t second = schedule->entries[i].second;
+        size_t same_time = 0; /* on other days */
+        char suffix[24] = "";
+
+        for (size_t earlier = 0; earlier < i; earlier++)
+            same_time += schedule->entries[earlier].second == second;
+        if (same_time)
+            TEXT_PRINT(suffix, "-%zu", same_time + 1);
+        AUTO_FREE char *name = generated_name("%s-%u-%u-%u%s", node, second / 3600,
+                                              second / 60 % 60, second % 60, suffix);
+        generated_want(
+            set, new_listing(pass, KIND_CRON_JOB, name, cron_job_spec(time_of_day, schedule, i)));
+    }
+}
+
+/* Whether the node reports this schedule, and not that another has taken its place. */
+static bool follows(json_t *power_node, const struct object *time_of_day)
+{
+    JSON_EACH (json_at(power_node, "status.objects"), report) {
+        if (!text_equal(json_text(report, "kind"), kinds[KIND_TIME_OF_DAY].name) ||
+            !text_equal(json_text(report, "name"), time_of_day->name))
+            continue;
+        const char *error = status_first_error(json_at(report, "errors"));
+        return !error || !text_after(error, NOT_IN_FORCE);
+    }
+    return false;
+}
+
+void deploy_cron_jobs(struct pass *pass, json_t *power_nodes)
+{
+    struct generated set = { KIND_CRON_JOB, json_object(), cron_job_is_generated, is_labelled,
+                             NULL };
+    AUTO_FREE struct schedule_spec *schedule = allocate(1, sizeof *schedule);
+    const char *node;
+    json_t *power_node;
+
+    OBJECT_EACH (pass->in, KIND_TIME_OF_DAY, time_of_day) {
+        struct decoder decoder = model_decoder(time_of_day);
+        if (!text_equal(time_of_day->namespace, pass->options->namespace) ||
+            decode_time_of_day_spec(time_of_day->spec, schedule, &decoder) < 0)
+            continue;
+        json_object_foreach (power_nodes, node, power_node)
+            if (text_equal(node, time_of_day->name) || follows(power_node, time_of_day))
+                want_cron_jobs(pass, &set, node, time_of_day, schedule);
+    }
+    generated_reconcile(pass, &set);
+}

@@ -1,0 +1,152 @@
+/*
+ * The kubelet's listing is evidence that a container holds CPUs, never that it does not: a new
+ * pod may be listed without them, a restarting kubelet lists nothing, and an old one goes on
+ * listing pods that have finished.
+ */
+#include "grants.h"
+
+#include "wattle/pod.h"
+
+/* A restarting kubelet takes about a second to list all of its pods again. */
+enum {
+    DOUBT_MS = 5000
+};
+
+/* A container that asks for a profile and that the kubelet could list. */
+struct asker {
+    const struct object *pod;
+    struct wish wish;
+    size_t pod_index, cursor;
+};
+
+static bool next_asker(const struct rows *pods, struct asker *asker)
+{
+    for (; asker->pod_index < MAX_PODS && (asker->pod = rows_at(pods, KIND_POD, asker->pod_index));
+         asker->pod_index++, asker->cursor = 0)
+        while (pod_next_wish(asker->pod->json, &asker->cursor, &asker->wish))
+            if (!asker->wish.runs_once)
+                return true;
+    return false;
+}
+
+static bool has_started(const struct asker *asker)
+{
+    return text_equal(json_text(asker->pod->status, "phase"), "Running") ||
+           *pod_container_id(asker->pod->json, asker->wish.name);
+}
+
+static struct grant_row *grant_of(const struct grants *grants, const struct asker *asker)
+{
+    return (struct grant_row *)pod_grant(&grants->rows, asker->pod->uid, asker->wish.name);
+}
+
+static struct grant_row *add_grant(struct grants *grants, const struct asker *asker)
+{
+    struct grant_row *grant = ROW_ADD(&grants->rows, grant);
+    TEXT_COPY(grant->pod_uid, asker->pod->uid);
+    TEXT_COPY(grant->container, asker->wish.name);
+    return grant;
+}
+
+static const Kubelet__Pod *find_pod(const Kubelet__Listing *listing, const struct object *pod)
+{
+    for (size_t i = listing->n_pods; i-- > 0;)
+        if (text_equal(listing->pods[i]->name, pod->name) &&
+            text_equal(listing->pods[i]->namespace_name, pod->namespace))
+            return listing->pods[i];
+    return NULL;
+}
+
+static struct cpus listed_cpus(const Kubelet__Pod *pod, const char *container)
+{
+    struct cpus cpus = { 0 };
+
+    for (size_t i = 0; pod && i < pod->n_containers; i++) {
+        const Kubelet__Container *listed = pod->containers[i];
+        for (size_t k = 0; text_equal(listed->name, container) && k < listed->n_cpus; k++)
+            if (listed->cpus[k] >= 0 && listed->cpus[k] < MAX_CPUS)
+                cpus_add(&cpus, (uint32_t)listed->cpus[k]);
+    }
+    return cpus;
+}
+
+void grants_prune(struct grants *grants, const struct rows *pods)
+{
+    AUTO_ROWS struct rows kept = { 0 };
+
+    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
+        const struct grant_row *grant = grant_of(grants, &asker);
+        if (grant)
+            *ROW_ADD(&kept, grant) = *grant;
+    }
+    rows_clear(&grants->rows, ROWS(grant));
+    rows_append(&grants->rows, &kept, ROWS(grant));
+}
+
+void grants_absorb(struct grants *grants, const struct rows *pods, const Kubelet__Listing *listing,
+                   bool only_missing)
+{
+    struct kubelet_row *believed = grants->rows.of[ROW_kubelet].items;
+
+    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
+        struct cpus cpus = listed_cpus(find_pod(listing, asker.pod), asker.wish.name);
+        struct grant_row *grant = grant_of(grants, &asker);
+        bool had_cpus = grant && !cpus_empty(&grant->cpus);
+
+        if (cpus_empty(&cpus) || (only_missing && had_cpus))
+            continue;
+        if (believed && !had_cpus && has_started(&asker))
+            believed->late_grants++;
+        (grant ? grant : add_grant(grants, &asker))->cpus = cpus;
+    }
+}
+
+void grants_conclude(struct grants *grants, const struct rows *pods,
+                     const Kubelet__Listing *listing, int64_t now_ms)
+{
+    bool omits_running = false, omits_any = false;
+
+    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
+        if (grant_of(grants, &asker))
+            continue;
+        if (find_pod(listing, asker.pod) && has_started(&asker)) {
+            add_grant(grants, &asker); /* it runs, and without exclusive CPUs */
+            continue;
+        }
+        omits_any = true;
+        omits_running |= has_started(&asker);
+    }
+    if (ROW_FIRST(&grants->rows, kubelet))
+        return;
+
+    /* With no grants on record, believing too early would detune the pods that are running. */
+    bool empty = listing->n_pods == 0;
+    if (!grants->doubting_since_ms || (empty && omits_running))
+        grants->doubting_since_ms = now_ms;
+    if (!(empty ? omits_any : omits_running) || now_ms - grants->doubting_since_ms >= DOUBT_MS)
+        ROW_ADD(&grants->rows, kubelet);
+}
+
+bool grants_missing(const struct grants *grants, const struct rows *pods)
+{
+    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
+        const struct grant_row *grant = grant_of(grants, &asker);
+        if (!grant || cpus_empty(&grant->cpus))
+            return true;
+    }
+    return false;
+}
+
+enum awaiting grants_awaited(const struct grants *grants, const struct rows *pods)
+{
+    enum awaiting awaiting = AWAITING_NOTHING;
+
+    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
+        const struct grant_row *grant = grant_of(grants, &asker);
+        if (!grant)
+            return AWAITING_GRANT;
+        if (!has_started(&asker) || cpus_empty(&grant->cpus))
+            awaiting = AWAITING_CONFIRMATION;
+    }
+    return awaiting;
+}

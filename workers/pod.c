@@ -1,0 +1,107 @@
+/* Pods: matches what each container asks for with the CPUs that the kubelet gave it. */
+#include "wattle/pod.h"
+#include "wattle/reconcile.h"
+
+struct subject {
+    struct pass *pass;
+    struct origin pod;
+    struct wish wish;
+};
+
+static void refuse(const struct subject *subject, const char *reason, const char *format, ...)
+    PRINTF(3, 4);
+
+static void refuse(const struct subject *subject, const char *reason, const char *format, ...)
+{
+    char cause[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprint(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+
+    struct problem_row *problem = problem_add(subject->pass->out, &subject->pod, SEVERITY_ERROR,
+                                              "container %s: %s", subject->wish.name, cause);
+    TEXT_COPY(problem->reason, reason);
+}
+
+/* The CPUs that a container asks for, with any custom devices standing in for `cpu`. */
+static int64_t requested_millicpus(const struct rows *in, const json_t *container)
+{
+    int64_t devices_milli = 0;
+
+    ROW_EACH (in, custom_device, device)
+        devices_milli += container_request_milli(container, device->name);
+    return devices_milli ? devices_milli : container_request_milli(container, "cpu");
+}
+
+/* Returns how many CPUs the container asks of its profile, or 0 if it cannot have them. */
+static int64_t check_request(const struct subject *subject)
+{
+    const struct wish *wish = &subject->wish;
+    AUTO_FREE char *resource = text_format(RESOURCE_PREFIX "%s", wish->profile);
+    int64_t profile_milli = container_request_milli(wish->container, resource);
+    int64_t cpu_milli = requested_millicpus(subject->pass->in, wish->container);
+    bool by_claim = cpu_milli == 0 && json_array_size(json_at(wish->container, "resources.claims"));
+
+    if (wish->other_profile)
+        refuse(subject, "InvalidRequest",
+               "it asks for both %s and %s; a container takes one profile", wish->profile,
+               wish->other_profile);
+    else if (wish->runs_once)
+        refuse(subject, "InitContainerNotTuned",
+               "the kubelet does not say which CPUs an init container has, unless it is a sidecar");
+    else if (profile_milli < 0 || (!by_claim && cpu_milli != profile_milli))
+        refuse(subject, "InvalidRequest",
+               "it asks for %g of %s and for %g CPUs; the two must be the same whole number",
+               (double)profile_milli / 1000, resource, (double)cpu_milli / 1000);
+    else
+        return profile_milli / 1000;
+    return 0;
+}
+
+static void add_container(const struct subject *subject, const struct object *pod)
+{
+    const struct wish *wish = &subject->wish;
+    const struct grant_row *grant = pod_grant(subject->pass->in, pod->uid, wish->name);
+    int64_t wanted = check_request(subject);
+    uint32_t granted = grant ? cpus_count(&grant->cpus) : 0;
+
+    if (wanted == 0 || !grant)
+        return;
+    if (granted == 0) {
+        refuse(subject, "NoExclusiveCPUs",
+               "it has no exclusive CPUs to tune; that takes a Guaranteed pod, whole CPUs and the "
+               "kubelet's static CPU manager policy");
+    } else if (granted != wanted) {
+        refuse(subject, "CPUCountMismatch", "it asks for %lld CPUs of %s but was given %u",
+               (long long)wanted, wish->profile, granted);
+    } else {
+        struct claim_row *claim = ROW_ADD(subject->pass->out, claim);
+        claim->origin = subject->pod;
+        claim->kind = CLAIM_CONTAINER;
+        claim->cpus = grant->cpus;
+        TEXT_COPY(claim->container, wish->name);
+        TEXT_COPY(claim->profile, wish->profile);
+    }
+}
+
+void pod_reconcile(struct pass *pass)
+{
+    uint32_t count = 0;
+
+    OBJECT_EACH (pass->in, KIND_POD, pod) {
+        struct subject subject = { .pass = pass, .pod = origin_of(pod) };
+        count++;
+        for (size_t cursor = 0;
+             pass_owns(pass, pod->uid) && pod_next_wish(pod->json, &cursor, &subject.wish);) {
+            if (count <= MAX_PODS)
+                add_container(&subject, pod);
+            else
+                refuse(&subject, "TooManyPods", "more than %d pods on this node ask for profiles",
+                       MAX_PODS);
+        }
+    }
+
+    if (count > 0 && !ROW_FIRST(pass->in, kubelet) && pass_owns_node(pass))
+        ROW_ADD(pass->out, hold)->pods = count;
+}

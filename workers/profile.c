@@ -1,0 +1,157 @@
+/* PowerProfile: checks each against this machine, and fills in what it leaves to a preset. */
+#include "wattle/idle.h"
+#include "wattle/machine.h"
+#include "wattle/request.h"
+
+enum {
+    PRESET_SPAN_KHZ = 200000
+};
+
+static void apply_preset(struct profile_spec *spec, const struct machine_row *machine)
+{
+    const struct preset *preset = preset_for_epp(spec->epp);
+    if (!preset || spec->min.unit != AMOUNT_UNSET || spec->max.unit != AMOUNT_UNSET)
+        return;
+
+    uint64_t range_khz = machine->max_khz - machine->min_khz;
+    uint32_t max_khz = machine->max_khz - (uint32_t)(range_khz * preset->below_top_percent / 100);
+    max_khz = GREATER(max_khz - max_khz % 1000, machine->min_khz);
+    spec->max = (struct amount){ AMOUNT_ABSOLUTE, max_khz };
+    spec->min = (struct amount){ AMOUNT_ABSOLUTE,
+                                 max_khz - LESSER(PRESET_SPAN_KHZ, max_khz - machine->min_khz) };
+}
+
+static int check_limit(const char *field, struct amount limit, const struct machine_row *machine,
+                       struct decoder *decoder)
+{
+    /* A range such as 307.2-2803.2 MHz takes the whole numbers on either side of its ends. */
+    if (limit.unit != AMOUNT_ABSOLUTE ||
+        (limit.value + 1000 > machine->min_khz && limit.value < machine->max_khz + 1000))
+        return 0;
+
+    char hint[64] = "";
+    if (limit.value <= 100 * 1000)
+        TEXT_PRINT(hint, "; for a percentage, write \"%s%%\"", text_mhz(limit.value).text);
+    return decode_fail(decoder, "%s %s MHz is outside this node's %s-%s%s", field,
+                       text_mhz(limit.value).text, text_mhz(machine->min_khz).text,
+                       text_mhz(machine->max_khz).text, hint);
+}
+
+static int check_limits(const struct profile_spec *spec, const struct machine_row *machine,
+                        struct decoder *decoder)
+{
+    uint32_t low_khz = machine->min_khz, high_khz = machine->max_khz;
+    uint32_t min_khz = amount_on_scale(spec->min, low_khz, high_khz, 0);
+    uint32_t max_khz = amount_on_scale(spec->max, low_khz, high_khz, UINT32_MAX);
+
+    if (check_limit("max", spec->max, machine, decoder) < 0 ||
+        check_limit("min", spec->min, machine, decoder) < 0)
+        return -EINVAL;
+    if (min_khz > max_khz)
+        return decode_fail(decoder, "on this node min comes to %s MHz, above max at %s MHz",
+                           text_mhz(min_khz).text, text_mhz(max_khz).text);
+    return 0;
+}
+
+static int judge_profile(const struct pass *pass, const struct object *object, void *out,
+                         struct decoder *decoder)
+{
+    const struct machine_row *machine = ROW_FIRST(pass->in, machine);
+    struct profile_spec *spec = out;
+
+    if (decode_profile_spec(object->spec, spec, decoder) < 0)
+        return -EINVAL;
+    if (spec->node_selector && !pass_is_addressed(pass, object, spec->node_selector))
+        return NOT_FOR_THIS_NODE;
+    if (!*spec->name)
+        spec->name = object->name;
+    if (!spec->shared && !is_label_value(spec->name))
+        return decode_fail_at(
+            decoder, "name",
+            "cannot name a resource: use up to 63 letters, digits, '-', '_' and '.'");
+    if (machine->max_khz == 0)
+        return decode_fail(decoder,
+                           "this node has no cpufreq driver, so its frequencies cannot be set");
+
+    apply_preset(spec, machine);
+    if (check_limits(spec, machine, decoder) < 0)
+        return -EINVAL;
+    ROW_EACH (pass->in, policy, policy)
+        if (*spec->governor && !text_has_word(policy->governors, spec->governor))
+            return decode_fail_at(decoder, "governor", "this node has no \"%.60s\"; it offers %s",
+                                  spec->governor, policy->governors);
+    json_t *idle_names = json_at(object->spec, "cstates.names");
+    return idle_check_wishes(pass->in, "cstates.names", idle_names, decoder) < 0 ? -EINVAL
+                                                                                 : ACCEPTED;
+}
+
+static void warn_about_epp(struct pass *pass, const struct profile_row *profile)
+{
+    ROW_EACH (pass->in, policy, policy) {
+        if (!*profile->epp || policy_takes_epp(policy, profile->governor, profile->epp))
+            continue;
+        problem_add(pass->out, &profile->origin, SEVERITY_WARNING, "spec.epp: %s is skipped: %s",
+                    profile->epp,
+                    text_has_word(policy->preferences, profile->epp)
+                        ? "the performance governor allows no other EPP than performance"
+                        : "this node's cpufreq driver has no such EPP");
+        return;
+    }
+}
+
+static uint32_t capacity_cpus(const struct profile_spec *spec, uint32_t online)
+{
+    const struct preset *preset = preset_for_epp(spec->epp);
+    uint32_t preset_cpus = preset ? online * preset->capacity_percent / 100 : online;
+    uint32_t cpus = amount_on_scale(spec->capacity, 0, online, preset_cpus);
+    return spec->shared ? 0 : LESSER(cpus, online);
+}
+
+static void add_profile(struct pass *pass, const struct object *object)
+{
+    struct profile_spec spec;
+
+    if (!pass_owns(pass, object->name) || !pass_accept(pass, object, judge_profile, &spec))
+        return;
+
+    struct profile_row *row = ROW_ADD(pass->out, profile);
+    row->origin = origin_of(object);
+    row->min = spec.min;
+    row->max = spec.max;
+    row->idle = spec.idle.names;
+    if (spec.idle.max_latency_us.set)
+        row->max_latency_us = (struct amount){ AMOUNT_ABSOLUTE, spec.idle.max_latency_us.value };
+    row->capacity_cpus = capacity_cpus(&spec, (uint32_t)ROW_COUNT(pass->in, cpu));
+    row->shared = spec.shared;
+    row->rank = text_equal(object->name, pass->options->node_name) ? RANK_NAMED_AFTER_NODE
+                : profile_is_generated(object)                     ? RANK_GENERATED
+                                                                   : RANK_ORDINARY;
+    TEXT_COPY(row->name, spec.name);
+    TEXT_COPY(row->governor, spec.governor);
+    TEXT_COPY(row->epp, spec.epp);
+    warn_about_epp(pass, row);
+}
+
+void profile_reconcile(struct pass *pass)
+{
+    AUTO_ROWS struct rows implied = { 0 };
+    size_t count = 0;
+
+    OBJECT_EACH (pass->in, KIND_PROFILE, object) {
+        struct origin origin = origin_of(object);
+        if (++count <= MAX_PROFILES)
+            add_profile(pass, object);
+        else if (pass_owns(pass, object->name))
+            pass_refuse(pass, &origin,
+                        NOT_IN_FORCE "there are more than the limit of 256 profiles");
+    }
+
+    /* The config's base profiles work at once, and also where no operator creates them. */
+    ROW_EACH (pass->in, base_profile, base)
+        if (!rows_find_object(pass->in, KIND_PROFILE, base->name) &&
+            !rows_find_object(&implied, KIND_PROFILE, base->name))
+            rows_add_document(&implied, KIND_PROFILE,
+                              request_base_profile(pass->options->namespace, base->name));
+    OBJECT_EACH (&implied, KIND_PROFILE, object)
+        add_profile(pass, object);
+}

@@ -1,0 +1,167 @@
+/*
+ * TimeOfDay and hand-written TimeOfDayCronJobs, as an overlay: for each setting, the entry that
+ * came round last among those that mention it is in force. Nothing "fires", so a restart or a
+ * clock step needs no special care.
+ */
+#include <stdlib.h>
+
+#include "wattle/calendar.h"
+#include "wattle/idle.h"
+#include "wattle/selector.h"
+
+struct passed_entry {
+    struct schedule_entry entry;
+    const struct object *object;
+    struct cpus reserved;
+    int64_t at_s;
+    size_t position;
+};
+
+struct timeline {
+    struct passed_entry *entries;
+    size_t count;
+};
+
+static int check_entry(json_t *value, void *in, struct decoder *decoder)
+{
+    json_t *cstates = json_at(value, "cState");
+    return cstates ? decode_member("cState", cstates, idle_check_spec, in, decoder) : 0;
+}
+
+static int check_entries(json_t *value, void *in, struct decoder *decoder)
+{
+    return decode_list(value, check_entry, in, decoder);
+}
+
+static int judge_time_of_day(const struct pass *pass, const struct object *object, void *out,
+                             struct decoder *decoder)
+{
+    const struct schedule_spec *spec = out;
+
+    if (decode_time_of_day_spec(object->spec, out, decoder) < 0)
+        return -EINVAL;
+    if (!pass_is_addressed(pass, object, spec->node_selector))
+        return NOT_FOR_THIS_NODE;
+    json_t *entries = json_at(object->spec, "schedule");
+    return decode_member("schedule", entries, check_entries, (void *)pass->in, decoder) < 0
+               ? -EINVAL
+               : ACCEPTED;
+}
+
+static int judge_cron_job(const struct pass *pass, const struct object *object, void *out,
+                          struct decoder *decoder)
+{
+    if (decode_cron_job_spec(object->spec, out, decoder) < 0 ||
+        check_entry(object->spec, (void *)pass->in, decoder) < 0)
+        return -EINVAL;
+    return ACCEPTED;
+}
+
+static void add_to_timeline(struct pass *pass, struct timeline *timeline,
+                            const struct object *object, const struct schedule_spec *spec)
+{
+    struct origin origin = origin_of(object);
+
+    pass_report_absent_cpus(pass, &origin, "spec.reservedCPUs", &spec->reserved);
+    timeline->entries = must(reallocarray(
+        timeline->entries, timeline->count + spec->entry_count + 1, sizeof *timeline->entries));
+    for (const struct schedule_entry *entry = spec->entries;
+         entry < spec->entries + spec->entry_count; entry++) {
+        struct occurrences when =
+            calendar_find(spec->zone, entry->second, entry->weekdays, pass->now_s);
+        timeline->entries[timeline->count] =
+            (struct passed_entry){ *entry, object, spec->reserved, when.last_s, timeline->count };
+        timeline->count++;
+        pass_again_at(pass, when.next_s);
+    }
+}
+
+/* Latest first. Times that daylight saving makes coincide keep their order; then the last listed.
+ */
+static int compare_passed(const void *a, const void *b)
+{
+    const struct passed_entry *first = b, *second = a;
+    int order = COMPARE(first->at_s, second->at_s);
+    order = order ? order : COMPARE(first->entry.second, second->entry.second);
+    return order ? order : COMPARE(first->position, second->position);
+}
+
+static void add_overlay(struct pass *pass, const struct passed_entry *passed, const char *pod_uid,
+                        const char *profile)
+{
+    struct overlay_row *overlay = ROW_ADD(pass->out, overlay);
+
+    overlay->origin = origin_of(passed->object);
+    overlay->reserved = passed->reserved;
+    TEXT_COPY(overlay->pod_uid, pod_uid);
+    TEXT_COPY(overlay->profile, profile);
+}
+
+static void overlay_node(struct pass *pass, const struct timeline *timeline)
+{
+    for (size_t i = 0; i < timeline->count; i++) {
+        const struct passed_entry *passed = &timeline->entries[i];
+        struct origin origin = origin_of(passed->object);
+
+        if (*passed->entry.profile && !ROW_COUNT(pass->out, overlay))
+            add_overlay(pass, passed, "", passed->entry.profile);
+        if (passed->entry.cstates && !ROW_COUNT(pass->out, idle)) {
+            struct cstates_spec spec;
+            struct decoder decoder = { 0 };
+            decode_scheduled_cstates(passed->entry.cstates, &spec, &decoder);
+            idle_add_rows(pass, &origin, &spec, true);
+        }
+        if (passed->entry.turbo.set && !ROW_COUNT(pass->out, turbo)) {
+            struct turbo_row *turbo = ROW_ADD(pass->out, turbo);
+            turbo->origin = origin;
+            turbo->enabled = passed->entry.turbo.value;
+            turbo->scheduled = true;
+        }
+    }
+}
+
+static void overlay_pod(struct pass *pass, const struct timeline *timeline,
+                        const struct object *pod)
+{
+    for (size_t i = 0; i < timeline->count; i++) {
+        JSON_EACH (timeline->entries[i].entry.pods, retarget) {
+            if (selector_matches(json_at(retarget, "labels"), pod->labels)) {
+                add_overlay(pass, &timeline->entries[i], pod->uid, json_text(retarget, "target"));
+                return;
+            }
+        }
+    }
+}
+
+void time_of_day_reconcile(struct pass *pass)
+{
+    struct timeline timeline = { 0 };
+    size_t cron_jobs = 0;
+
+    if (!pass_owns_node(pass) ||
+        pass->in->of[KIND_TIME_OF_DAY].count + pass->in->of[KIND_CRON_JOB].count == 0)
+        return;
+
+    AUTO_FREE struct schedule_spec *specs = allocate(2, sizeof *specs);
+    OBJECT_EACH (pass->in, KIND_CRON_JOB, job) {
+        struct origin origin = origin_of(job);
+        if (!pass->options->manifests && cron_job_is_generated(job, pass->in))
+            continue;
+        if (++cron_jobs > MAX_SCHEDULE_ENTRIES)
+            pass_refuse(pass, &origin,
+                        NOT_IN_FORCE "there are more than the limit of 256 cron jobs");
+        else if (pass_accept(pass, job, judge_cron_job, specs))
+            add_to_timeline(pass, &timeline, job, specs);
+    }
+    const struct object *chosen =
+        pass_choose(pass, KIND_TIME_OF_DAY, judge_time_of_day, specs, specs + 1);
+    if (chosen)
+        add_to_timeline(pass, &timeline, chosen, specs);
+
+    if (timeline.count > 1)
+        qsort(timeline.entries, timeline.count, sizeof *timeline.entries, compare_passed);
+    overlay_node(pass, &timeline);
+    for (size_t i = 0; i < LESSER(pass->in->of[KIND_POD].count, MAX_PODS); i++)
+        overlay_pod(pass, &timeline, rows_at(pass->in, KIND_POD, i));
+    free(timeline.entries);
+}

@@ -1,0 +1,80 @@
+/* PowerWorkload: claims on the shared pool, on reserved CPUs, and on CPUs named by hand. */
+#include "wattle/reconcile.h"
+#include "wattle/selector.h"
+
+static int judge_workload(const struct pass *pass, const struct object *object, void *out,
+                          struct decoder *decoder)
+{
+    const struct workload_spec *spec = out;
+
+    if (decode_workload_spec(object->spec, out, decoder) < 0)
+        return -EINVAL;
+
+    /* An allCores workload is where either field puts it. A CPU's id means one node, if named. */
+    bool named = text_equal(spec->node.name, pass->options->node_name);
+    bool selector_counts =
+        !*spec->node.name || (spec->all_cores && json_object_size(spec->node_labels));
+    bool selected = selector_counts && labels_match(spec->node_labels, pass_node_labels(pass));
+    return named || selected ? ACCEPTED : NOT_FOR_THIS_NODE;
+}
+
+static void add_claim(struct pass *pass, const struct origin *origin, enum claim_kind kind,
+                      const struct cpus *cpus, const char *profile)
+{
+    if (kind != CLAIM_SHARED && cpus_empty(cpus))
+        return;
+
+    struct claim_row *claim = ROW_ADD(pass->out, claim);
+    claim->origin = *origin;
+    claim->kind = kind;
+    claim->cpus = *cpus;
+    TEXT_COPY(claim->profile, profile);
+}
+
+static void add_shared_pool(struct pass *pass, const struct origin *origin,
+                            const struct workload_spec *spec)
+{
+    struct cpus untouched = { 0 }, all = { 0 };
+
+    JSON_EACH (spec->reserved, entry) {
+        struct reserved_group group;
+        struct decoder decoder = { 0 };
+        decode_reserved_group(entry, &group, &decoder);
+        cpus_merge(&all, &group.cpus);
+        if (*group.profile)
+            add_claim(pass, origin, CLAIM_RESERVED, &group.cpus, group.profile);
+        else
+            cpus_merge(&untouched, &group.cpus);
+    }
+    add_claim(pass, origin, CLAIM_RESERVED, &untouched, "");
+    add_claim(pass, origin, CLAIM_SHARED, &(struct cpus){ 0 }, spec->profile);
+    pass_report_absent_cpus(pass, origin, "spec.reservedCPUs", &all);
+}
+
+void workload_reconcile(struct pass *pass)
+{
+    bool standalone = pass->options->manifests != NULL;
+
+    OBJECT_EACH (pass->in, KIND_WORKLOAD, object) {
+        struct origin origin = origin_of(object);
+        struct workload_spec spec;
+
+        if (!pass_owns(pass, object->name) || (!standalone && workload_is_generated(object)) ||
+            !pass_accept(pass, object, judge_workload, &spec))
+            continue;
+
+        if (spec.all_cores) {
+            add_shared_pool(pass, &origin, &spec);
+        } else {
+            add_claim(pass, &origin, CLAIM_WORKLOAD, &spec.node.cpus, spec.profile);
+            pass_report_absent_cpus(pass, &origin, "spec.workloadNodes.cpuIds", &spec.node.cpus);
+        }
+
+        if (!spec.all_cores && json_array_size(spec.reserved))
+            problem_add(pass->out, &origin, SEVERITY_WARNING,
+                        "spec.reservedCPUs: has no effect without allCores: true");
+        if (!*spec.profile && (spec.all_cores || !cpus_empty(&spec.node.cpus)))
+            problem_add(pass->out, &origin, SEVERITY_WARNING,
+                        "spec.powerProfile: none is named, so no frequency is set");
+    }
+}
