@@ -1,0 +1,56 @@
+cmake_minimum_required(VERSION 3.18)
+project(wattle VERSION 0.1.0 DESCRIPTION "CPU power manager for Kubernetes" LANGUAGES C)
+
+option(WATTLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(WATTLE_TESTS "Build the unit tests" OFF)
+option(WATTLE_WERROR "Treat compiler warnings as errors" ${WATTLE_TESTS})
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
+  jansson>=2.14 libcrypto libcurl>=7.77 libmicrohttpd libnghttp2 libprotobuf-c libseccomp libxxhash
+  libzmq yaml-0.1)
+find_program(PROTOC_C protoc-c REQUIRED)
+
+add_compile_definitions(_GNU_SOURCE WATTLE_VERSION="${PROJECT_VERSION}")
+add_compile_options(-Wall -Wextra -Wshadow -Wformat-security -Wstrict-prototypes -Wvla
+  -fstack-protector-strong $<$<BOOL:${WATTLE_WERROR}>:-Werror>)
+# Binding everything before the fork also keeps the relocated pages shared between the workers.
+add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
+if(WATTLE_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -O1)
+  add_link_options(-fsanitize=address,undefined)
+elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
+  add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+endif()
+
+set(generated ${CMAKE_BINARY_DIR}/generated)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(
+  OUTPUT ${generated}/pod_resources.pb-c.c ${generated}/pod_resources.pb-c.h
+  COMMAND ${PROTOC_C} --c_out=${generated} --proto_path=${CMAKE_SOURCE_DIR}/proto pod_resources.proto
+  DEPENDS proto/pod_resources.proto)
+
+# Everything but main(), so that the tests link the very code that ships.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS common/*.c workers/*.c manager/*.c)
+list(REMOVE_ITEM sources ${CMAKE_SOURCE_DIR}/manager/main.c)
+add_library(engine STATIC ${sources} ${generated}/pod_resources.pb-c.c)
+target_include_directories(engine PUBLIC include)
+target_include_directories(engine SYSTEM PUBLIC ${generated})
+target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES PkgConfig::MSGPACK)
+
+add_executable(wattle manager/main.c)
+target_link_libraries(wattle PRIVATE engine)
+
+if(WATTLE_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,187 @@
+/* Opens root-only files and sockets for workers. No request can block, or name a new path. */
+#include "wattle/broker.h"
+
+#include <fcntl.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/inotify.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#include "supervisor.h"
+
+#define POD_RESOURCES "var/lib/kubelet/pod-resources"
+#define READ_FLAGS (O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
+
+enum {
+    NO_DESCRIPTOR = INT_MAX
+}; /* success, for an item that has none */
+
+static int checked(int fd)
+{
+    return fd < 0 ? -errno : fd;
+}
+
+static int open_credential(struct child *child, const char *path)
+{
+    for (char **known = child->credentials; known < child->credentials + MAX_CREDENTIALS; known++) {
+        if (!*known && !child->sealed)
+            *known = text_format("%s", path);
+        if (*known && text_equal(*known, path))
+            return checked(open(path, READ_FLAGS));
+    }
+    return -EPERM;
+}
+
+static int watch_manifests(const char *directory)
+{
+    AUTO_CLOSE int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    uint32_t events =
+        IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF;
+    return fd < 0 || inotify_add_watch(fd, directory, events) < 0 ? -errno : take_fd(&fd);
+}
+
+static int open_manifest(const char *directory, const char *name)
+{
+    AUTO_FREE char *path = text_format("%s/%s", directory, name);
+    return *name == '.' || strchr(name, '/') ? -EPERM : checked(open(path, READ_FLAGS));
+}
+
+static int connect_to_kubelet(const char *host_root, const char *name)
+{
+    AUTO_FREE char *directory = text_format("%s/" POD_RESOURCES, host_root);
+    AUTO_CLOSE int directory_fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct sockaddr_un address = { .sun_family = AF_UNIX };
+
+    if (directory_fd < 0)
+        return -errno;
+
+    /* By way of the descriptor, because the whole path may not fit in an address. */
+    TEXT_PRINT(address.sun_path, "/proc/self/fd/%d/%s", directory_fd, name);
+    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0 ? -errno
+                                                                                  : take_fd(&fd);
+}
+
+static int serve_memory(int state_fd, const struct child *child,
+                        const struct broker_request *request)
+{
+    unsigned replica = request->item == BROKER_MEMORY ? request->number : child->replica;
+    AUTO_FREE char *name = text_format("%s.%u.json", child->spec->name, replica);
+    AUTO_FREE char *draft = text_format(".%s", name);
+
+    if (state_fd < 0)
+        return state_fd;
+    if (request->item == BROKER_MEMORY)
+        return checked(openat(state_fd, name, READ_FLAGS));
+    if (request->item == BROKER_MEMORY_DRAFT)
+        return checked(
+            openat(state_fd, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600));
+    return renameat(state_fd, draft, state_fd, name) < 0 ? -errno : NO_DESCRIPTOR;
+}
+
+static int serve(const struct supervisor *supervisor, struct child *child,
+                 const struct broker_request *request)
+{
+    const struct options *options = supervisor->options;
+    const char *manifests = options->manifests;
+
+    if (request->item >= BROKER_ITEMS || !(child->spec->may.ask >> request->item & 1))
+        return -EPERM;
+
+    switch ((enum broker_item)request->item) {
+    case BROKER_CREDENTIAL:
+        return manifests ? -EPERM : open_credential(child, request->name);
+    case BROKER_SEAL:
+        child->sealed = true;
+        return NO_DESCRIPTOR;
+    case BROKER_MANIFEST_DIRECTORY:
+        return manifests ? checked(open(manifests, READ_FLAGS | O_DIRECTORY)) : -EPERM;
+    case BROKER_MANIFEST_WATCH:
+        return manifests ? watch_manifests(manifests) : -EPERM;
+    case BROKER_MANIFEST:
+        return manifests ? open_manifest(manifests, request->name) : -EPERM;
+    case BROKER_KUBELET:
+        return connect_to_kubelet(options->host_root, "kubelet.sock");
+    case BROKER_DRA_DRIVER:
+        return connect_to_kubelet(options->host_root, "cci-dra-driver-podrsc.sock");
+    case BROKER_METRICS_LISTENER:
+        return checked(fcntl(supervisor->listener_fd, F_DUPFD_CLOEXEC, 0));
+    case BROKER_AGENT_TEMPLATE:
+        return checked(open(AGENT_TEMPLATE_FILE, READ_FLAGS));
+    default:
+        return serve_memory(supervisor->state_fd, child, request);
+    }
+}
+
+void broker_serve(struct supervisor *supervisor, struct child *child)
+{
+    struct broker_request request;
+
+    ssize_t got = recv(child->channel_fd, &request, sizeof request, MSG_DONTWAIT);
+    if (got < 0 && errno == EAGAIN)
+        return;
+    if (got != sizeof request || request.name[sizeof request.name - 1] != '\0') {
+        broker_forget(child);
+        return;
+    }
+
+    int result = serve(supervisor, child, &request);
+    AUTO_CLOSE int fd = result == NO_DESCRIPTOR ? -1 : GREATER(result, -1);
+    broker_reply(child->channel_fd, LESSER(result, 0), fd);
+}
+
+void broker_forget(struct child *child)
+{
+    close_if_open(&child->channel_fd);
+    for (size_t i = 0; i < MAX_CREDENTIALS; i++) {
+        free(child->credentials[i]);
+        child->credentials[i] = NULL;
+    }
+    child->sealed = false;
+}
+
+static int listen_at(const struct addrinfo *address)
+{
+    AUTO_CLOSE int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const int on = 1, off = 0;
+
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0 ||
+        (address->ai_family == AF_INET6 &&
+         setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) < 0) ||
+        bind(fd, address->ai_addr, address->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
+        return -errno;
+    return take_fd(&fd);
+}
+
+static int listen_on_host(const char *host, const char *port)
+{
+    const struct addrinfo hints = { .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM };
+    struct addrinfo *found;
+
+    if (getaddrinfo(host, port, &hints, &found) != 0)
+        return -EADDRNOTAVAIL;
+    int fd = listen_at(found);
+    freeaddrinfo(found);
+    return fd;
+}
+
+int broker_listen(const char *address, struct error *err)
+{
+    const char *colon = strrchr(address, ':');
+    uint32_t port;
+
+    if (!colon || !text_to_u32(colon + 1, &port) || port > UINT16_MAX)
+        return error_set(err, EINVAL, "\"%s\" is not HOST:PORT, :PORT or 0", address);
+
+    int bracket = *address == '[' && colon - address >= 2;
+    AUTO_FREE char *host =
+        text_format("%.*s", (int)(colon - address) - 2 * bracket, address + bracket);
+    int fd = listen_on_host(*host ? host : "::", colon + 1);
+    if (fd == -EAFNOSUPPORT && !*host) /* a kernel without IPv6 */
+        fd = listen_on_host("0.0.0.0", colon + 1);
+    return fd < 0 ? error_system(err, -fd, "listen on %s", address) : fd;
+}

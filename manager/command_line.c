@@ -1,0 +1,239 @@
+#include "command_line.h"
+
+#include <ctype.h>
+#include <getopt.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "wattle/object.h"
+
+enum {
+    DAEMONS = COMMAND_AGENT | COMMAND_OPERATOR,
+    PRINTERS = COMMAND_STATUS | COMMAND_EXPLAIN | COMMAND_PLAN | COMMAND_RESTORE,
+    ON_MACHINE = COMMAND_AGENT | COMMAND_PLAN | COMMAND_RESTORE,
+    FIRST_LONG_ONLY = 256,
+};
+
+static const struct flag {
+    const char *name;
+    char letter;
+    unsigned commands;
+    enum {
+        TEXT,
+        PATH,
+        CHOICE,
+        SWITCH,
+        FILES
+    } type;
+    size_t offset;
+    const char *value; /* what the help calls it; for a choice, the choices */
+    const char *help;  /* NULL for another name of the flag before */
+} flags[] = {
+#define AT(member) offsetof(struct options, member)
+    { "filename", 'f', COMMAND_PLAN, FILES, AT(files), "PATH",
+      "a manifest, a directory of them, or - for standard input" },
+    { "defaults", 0, COMMAND_RESTORE, SWITCH, AT(defaults), NULL,
+      "then also reset limits, governor, EPP, idle states and uncore to the hardware's defaults" },
+    { "output", 'o', PRINTERS, CHOICE, AT(output), "text|json", "the format (default text)" },
+    { "kubeconfig", 0, DAEMONS, PATH, AT(kubeconfig), "FILE",
+      "how to reach the cluster (default $KUBECONFIG, else the pod's own account)" },
+    { "manifests", 0, COMMAND_AGENT, PATH, AT(manifests), "DIR",
+      "no cluster: follow the YAML and JSON files in DIR" },
+    { "node-name", 0, COMMAND_AGENT | COMMAND_PLAN, TEXT, AT(node_name), "NAME",
+      "this node (default $NODE_NAME, else the host name)" },
+    { "namespace", 0, DAEMONS | COMMAND_PLAN, TEXT, AT(namespace), "NAME",
+      "where the power objects are (default intel-power)" },
+    { "host-root", 0, ON_MACHINE, PATH, AT(host_root), "DIR",
+      "prefix of sys/, proc/, dev/ and var/lib/kubelet/ (default /)" },
+    { "run-dir", 0, DAEMONS | (PRINTERS & ~COMMAND_PLAN), PATH, AT(run_dir), "DIR",
+      "the table, sockets, journal and lock (default /run/wattle)" },
+    { "state-dir", 0, COMMAND_AGENT, PATH, AT(state_dir), "DIR",
+      "last good settings, which outlive a boot (default /var/lib/wattle)" },
+    { "allow-msr", 0, ON_MACHINE, SWITCH, AT(allow_msr), NULL,
+      "set the uncore through MSR 0x620 where its driver is missing" },
+    { "on-exit", 0, COMMAND_AGENT, CHOICE, AT(on_exit), "keep|restore",
+      "what becomes of the tuning (default keep; restore with --manifests)" },
+    { "agent-image", 0, COMMAND_OPERATOR, TEXT, AT(agent_image), "IMAGE",
+      "the agents' image (default the template's, else wattle:" WATTLE_VERSION ")" },
+    { "metrics-addr", 0, DAEMONS, TEXT, AT(metrics_addr), "ADDRESS",
+      "serves /metrics, /healthz and /readyz; 0 for none (default :10001, operator :8080)" },
+    { "workers", 0, DAEMONS, TEXT, AT(workers), "LIST",
+      "reconcilers to run: *, NAME, -NAME or NAME=REPLICAS; a name's first mention wins (default "
+      "*)" },
+    { "agents", 0, DAEMONS, TEXT, AT(workers), "LIST", NULL },
+    { "log-format", 0, DAEMONS, CHOICE, AT(log_format), "text|json",
+      "one line a record in either (default text)" },
+    { "log-level", 0, DAEMONS, TEXT, AT(log_level), "LEVEL",
+      "debug, info, warning or error; a number from 5 up means debug (default info)" },
+    { "zap-log-level", 0, DAEMONS, TEXT, AT(log_level), "LEVEL", NULL },
+#undef AT
+};
+
+static void print_help(const struct command *command)
+{
+    printf("Usage: wattle %s [FLAG]...%s%s\n\n%s.\n%s\n\nFlags:\n", command->name,
+           command->operand ? " " : "", command->operand ? command->operand : "", command->summary,
+           command->details);
+    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+        if (!(flag->commands & command->id))
+            continue;
+        printf("  ");
+        if (flag->letter)
+            printf("-%c, ", flag->letter);
+        printf("--%s%s%s\n", flag->name, flag->value ? " " : "", flag->value ? flag->value : "");
+        if (flag->help)
+            printf("      %s\n", flag->help);
+        else
+            printf("      the same as --%s\n", flag[-1].name);
+    }
+    printf("  -h, --help\n      this text\n");
+}
+
+static bool is_choice(const char *choices, const char *value)
+{
+    AUTO_FREE char *all = text_format("|%s|", choices);
+    AUTO_FREE char *one = text_format("|%s|", value);
+    return !strchr(value, '|') && strstr(all, one);
+}
+
+static int set_flag(const struct flag *flag, const char *value, struct options *out,
+                    struct error *err)
+{
+    void *member = (char *)out + flag->offset;
+    const char **text = member;
+
+    if (flag->type == SWITCH) {
+        *(bool *)member = !value || text_equal(value, "true");
+        return !value || is_choice("true|false", value)
+                   ? 0
+                   : error_set(err, EINVAL, "expected true or false");
+    }
+    if (!*value && flag->offset != offsetof(struct options, workers))
+        return error_set(err, EINVAL, "the value is empty");
+    if (flag->type == CHOICE && !is_choice(flag->value, value))
+        return error_set(err, EINVAL, "expected %s, found \"%s\"", flag->value, value);
+    while (flag->type == FILES && *text)
+        if (++text == out->files + MAX_FILE_ARGUMENTS)
+            return error_set(err, EINVAL, "given more than %d times", MAX_FILE_ARGUMENTS);
+    *text = value;
+    return 0;
+}
+
+static const struct flag *flag_for(int code)
+{
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (code == (flags[i].letter ? flags[i].letter : FIRST_LONG_ONLY + (int)i))
+            return &flags[i];
+    return NULL;
+}
+
+static int read_flags(const struct command *command, int argc, char **argv, struct options *out,
+                      struct error *err)
+{
+    struct option known[COUNT_OF(flags) + 2] = { { "help", no_argument, NULL, 'h' } };
+    size_t count = 1;
+
+    for (size_t i = 0; i < COUNT_OF(flags); i++)
+        if (flags[i].commands & command->id)
+            known[count++] = (struct option){
+                flags[i].name, flags[i].type == SWITCH ? optional_argument : required_argument,
+                NULL, flags[i].letter ? flags[i].letter : FIRST_LONG_ONLY + (int)i
+            };
+
+    optind = 0;
+    for (int code; (code = getopt_long(argc, argv, ":hf:o:", known, NULL)) != -1;) {
+        const struct flag *flag = flag_for(code);
+        if (code == 'h') {
+            print_help(command);
+            return 1;
+        }
+        if (code == ':')
+            return error_set(err, EINVAL, "%s needs a value", argv[optind - 1]);
+        if (flag && !(flag->commands & command->id))
+            return error_set(err, EINVAL, "unknown flag -%c", flag->letter);
+        if (!flag)
+            return error_set(err, EINVAL, "unknown flag %s", argv[optind - 1]);
+        if (set_flag(flag, optarg, out, err) < 0)
+            return error_wrap(err, "--%s", flag->name);
+    }
+
+    if (command->operand && optind == argc)
+        return error_set(err, EINVAL, "expected %s", command->operand);
+    if (command->operand)
+        out->operand = argv[optind++];
+    return optind < argc ? error_set(err, EINVAL, "unexpected argument \"%s\"", argv[optind]) : 0;
+}
+
+static const char *from_environment(const char *name)
+{
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+/* In lower case, as the kubelet registers it. */
+static const char *host_name(void)
+{
+    static char name[NAME_BYTES];
+
+    gethostname(name, sizeof name - 1);
+    for (char *at = name; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return name;
+}
+
+/* The daemons change directory. */
+static int make_paths_absolute(struct options *out, struct error *err)
+{
+    static char absolute[COUNT_OF(flags)][PATH_MAX];
+    char here[PATH_MAX];
+
+    for (size_t i = 0; i < COUNT_OF(flags); i++) {
+        const char **path = (const char **)((char *)out + flags[i].offset);
+        if (flags[i].type != PATH || !*path || **path == '/')
+            continue;
+        if (!getcwd(here, sizeof here) ||
+            snprintf(absolute[i], PATH_MAX, "%s/%s", here, *path) >= PATH_MAX)
+            return error_set(err, ENAMETOOLONG, "--%s: cannot make the path absolute",
+                             flags[i].name);
+        *path = absolute[i];
+    }
+    return 0;
+}
+
+int command_line_parse(const struct command *command, int argc, char **argv, struct options *out,
+                       struct error *err)
+{
+    *out = (struct options){
+        .node_name = from_environment("NODE_NAME"),
+        .namespace = "intel-power",
+        .host_root = "/",
+        .run_dir = "/run/wattle",
+        .state_dir = "/var/lib/wattle",
+        .metrics_addr = command->id == COMMAND_OPERATOR ? ":8080" : ":10001",
+        .workers = "*",
+        .log_format = "text",
+        .log_level = "info",
+        .output = "text",
+    };
+    int result = read_flags(command, argc, argv, out, err);
+    if (result != 0)
+        return result;
+
+    if (out->manifests && out->kubeconfig)
+        return error_set(err, EINVAL, "--manifests and --kubeconfig exclude each other");
+    if (!out->manifests && !out->kubeconfig)
+        out->kubeconfig = from_environment("KUBECONFIG");
+    if (!out->on_exit)
+        out->on_exit = out->manifests ? "restore" : "keep";
+    if (!out->node_name)
+        out->node_name = host_name();
+    if (command->id == COMMAND_AGENT && !out->manifests && !is_object_name(out->node_name))
+        return error_set(err, EINVAL, "--node-name: \"%s\" cannot be the name of a Node",
+                         out->node_name);
+    if (!is_object_name(out->namespace) || strlen(out->namespace) >= LABEL_BYTES)
+        return error_set(err, EINVAL, "--namespace: \"%s\" cannot be the name of one",
+                         out->namespace);
+    return make_paths_absolute(out, err);
+}

@@ -1,0 +1,32 @@
+/* Commands and their flags. */
+#pragma once
+
+#include "wattle/error.h"
+#include "wattle/options.h"
+
+enum exit_status {
+    EXIT_YES,
+    EXIT_NO,
+    EXIT_UNABLE,
+};
+
+enum command_id {
+    COMMAND_AGENT = 1 << 0,
+    COMMAND_OPERATOR = 1 << 1,
+    COMMAND_STATUS = 1 << 2,
+    COMMAND_EXPLAIN = 1 << 3,
+    COMMAND_PLAN = 1 << 4,
+    COMMAND_RESTORE = 1 << 5,
+};
+
+struct command {
+    enum command_id id;
+    const char *name;
+    int (*run)(const struct options *options);
+    const char *operand; /* as the usage line shows it; NULL if it takes none */
+    const char *summary, *details;
+};
+
+/* `argv` starts at the command's name. Returns 1 if it printed the help. */
+int command_line_parse(const struct command *command, int argc, char **argv, struct options *out,
+                       struct error *err);

@@ -1,0 +1,39 @@
+/* The commands that look at a node. Each builds a JSON report, and prints it or its text form. */
+#pragma once
+
+#include "../command_line.h"
+#include "wattle/rows.h"
+
+int command_status(const struct options *options);
+int command_explain(const struct options *options);
+int command_plan(const struct options *options);
+int command_restore(const struct options *options);
+
+/* report.c: from rows to JSON. `only` limits a report to some CPUs; NULL is the whole node. */
+json_t *report_machine(const struct rows *rows);
+json_t *report_pools(const struct rows *rows, const struct cpus *only);
+json_t *report_controls(const struct rows *rows, const struct cpus *only);
+
+/* The control rows as writes, each from `actual` to `wanted`. */
+json_t *report_changes(const struct rows *rows);
+
+json_t *report_problem(const struct problem_row *problem);
+json_t *report_problems(const struct rows *rows);
+
+/* print.c */
+
+/* Prints to standard error and returns EXIT_UNABLE. */
+int command_fail(const char *format, ...) PRINTF(1, 2);
+
+/* Prints the report if -o json was asked for, and says whether it did. */
+bool print_json(const struct options *options, const json_t *report);
+
+/* "Pod default/app", or "" for NULL. Newly allocated. */
+char *object_text(const json_t *object);
+
+/* The text forms of the reports above. Each table starts with an empty line. */
+void print_machine(const json_t *machine);
+void print_pools(const json_t *pools);
+void print_controls(const json_t *entries);
+void print_changes(const json_t *changes);
+void print_problems(const json_t *problems);

@@ -1,0 +1,110 @@
+/* `wattle plan`: the agent's own reconcilers and planner, run once, writing nothing. */
+#include "wattle/plan.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../daemon.h"
+#include "commands.h"
+#include "wattle/machine.h"
+#include "wattle/manifest.h"
+
+/* A file that cannot be understood is a finding, not a failure to run. */
+static void read_file(int fd, const char *path, json_t *files, struct rows *rows)
+{
+    struct error err;
+    json_t *objects;
+
+    if (manifest_read(fd, path, &objects, &err) == 0)
+        json_object_set_new_nocheck(files, path, objects);
+    else
+        problem_add(rows, &this_node, SEVERITY_ERROR, "%s", err.text);
+}
+
+static int read_path(const char *path, bool may_be_directory, json_t *files, struct rows *rows,
+                     struct error *err)
+{
+    bool is_stdin = text_equal(path, "-");
+    AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_JSON json_t *names = NULL;
+    struct stat file;
+
+    if (fd < 0 || fstat(fd, &file) < 0)
+        return error_system(err, errno, "open %s", path);
+    if (!S_ISDIR(file.st_mode))
+        read_file(fd, is_stdin ? "standard input" : path, files, rows);
+    else if (may_be_directory && manifest_list(fd, &names, err) < 0)
+        return error_wrap(err, "%s", path);
+
+    JSON_EACH (names, name) {
+        AUTO_FREE char *member = text_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/",
+                                             json_string_value(name));
+        if (read_path(member, false, files, rows, err) < 0)
+            return -err->code;
+    }
+    return 0;
+}
+
+/* Adds a control row for each setting to `rows`, and for those that differ to `writes` too. */
+static void compare_with_hardware(const struct host *host, const struct plan *plan,
+                                  struct rows *rows, struct rows *writes)
+{
+    rows_append(writes, rows, MACHINE_ROWS);
+    for (const struct setting *setting = plan->settings;
+         setting && setting < plan->settings + plan->setting_count; setting++) {
+        struct control_row *control = ROW_ADD(rows, control);
+        control->id = setting->id;
+        TEXT_COPY(control->wanted, setting->value);
+        machine_read(host, rows, setting->id, control->actual);
+        if (!machine_shows(rows, setting->id, control->wanted, control->actual))
+            *ROW_ADD(writes, control) = *control;
+    }
+}
+
+int command_plan(const struct options *options)
+{
+    __attribute__((cleanup(host_close))) struct host host = { -1, -1, false };
+    __attribute__((cleanup(plan_free))) struct plan plan = { 0 };
+    AUTO_JSON json_t *files = json_object();
+    AUTO_ROWS struct rows rows = { 0 };
+    AUTO_ROWS struct rows writes = { 0 };
+    struct options standalone = *options;
+    struct error err;
+
+    if (!options->files[0])
+        return command_fail("name the manifests with -f PATH; see `wattle plan --help`");
+    for (const char *const *path = options->files; *path; path++)
+        if (read_path(*path, true, files, &rows, &err) < 0)
+            return command_fail("%s", err.text);
+    if (host_open(&host, options, &err) < 0 || machine_discover(&host, &rows, &err) < 0)
+        return command_fail("%s", err.text);
+
+    standalone.manifests = options->files[0];
+    manifest_assemble(files, &standalone, &rows);
+    daemon_reconcile_once(&standalone, &rows, wall_clock_s());
+    plan_make(&rows, &rows, &plan);
+    compare_with_hardware(&host, &plan, &rows, &writes);
+    rows_append(&rows, &plan.rows, ALL_ROWS);
+    if (plan.phase == PHASE_RELEASED)
+        problem_add(&rows, &this_node, SEVERITY_WARNING, "the PowerConfig does not select node %s",
+                    options->node_name);
+
+    AUTO_JSON json_t *report = json_pack(
+        "{so,so,so,so}", "machine", report_machine(&rows), "pools", report_pools(&rows, NULL),
+        "writes", report_changes(&writes), "problems", report_problems(&rows));
+    if (!print_json(options, report)) {
+        print_machine(json_at(report, "machine"));
+        print_pools(json_at(report, "pools"));
+        print_changes(json_at(report, "writes"));
+        if (ROW_COUNT(&writes, control) == 0)
+            puts("\nNothing would be written.");
+        print_problems(json_at(report, "problems"));
+    }
+
+    ROW_EACH (&rows, problem, problem)
+        if (problem->severity == SEVERITY_ERROR)
+            return EXIT_NO;
+    return EXIT_YES;
+}

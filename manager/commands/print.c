@@ -1,0 +1,161 @@
+/* Reports as text. All of their strings come from rows, which hold nothing unprintable. */
+#include <stdio.h>
+
+#include "commands.h"
+#include "wattle/control.h"
+
+enum {
+    MAX_COLUMNS = 8
+};
+
+int command_fail(const char *format, ...)
+{
+    char message[2 * MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprint(message, sizeof message, format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "wattle: %s\n", message);
+    return EXIT_UNABLE;
+}
+
+bool print_json(const struct options *options, const json_t *report)
+{
+    if (!text_equal(options->output, "json"))
+        return false;
+    json_dumpf(report, stdout, JSON_INDENT(2));
+    putchar('\n');
+    return true;
+}
+
+/* Steals an array of lines, each an array of cells, headings first. Empty columns are left out. */
+static void print_table(json_t *table)
+{
+    AUTO_JSON json_t *lines = table;
+    size_t widths[MAX_COLUMNS] = { 0 };
+    bool used[MAX_COLUMNS] = { false };
+
+    if (json_array_size(lines) < 2)
+        return;
+    JSON_EACH (lines, line) {
+        JSON_EACH (line, cell) {
+            widths[cell_index] = GREATER(widths[cell_index], json_string_length(cell));
+            used[cell_index] |= line_index > 0 && json_string_length(cell) > 0;
+        }
+    }
+
+    putchar('\n');
+    JSON_EACH (lines, line) {
+        int padding = 0;
+        JSON_EACH (line, cell) {
+            const char *text = json_string_length(cell) ? json_string_value(cell) : "-";
+            if (!used[cell_index])
+                continue;
+            printf("%*s%s", padding, "", text);
+            padding = (int)(widths[cell_index] - strlen(text)) + 2;
+        }
+        putchar('\n');
+    }
+}
+
+static struct short_text mhz_at(const json_t *entry, const char *key)
+{
+    return text_mhz((uint32_t)json_integer_value(json_at(entry, key)));
+}
+
+void print_machine(const json_t *machine)
+{
+    if (json_integer_value(json_at(machine, "maxKHz")))
+        printf("CPUs %s, %s-%s MHz, driver %s\n", json_text(machine, "cpus"),
+               mhz_at(machine, "minKHz").text, mhz_at(machine, "maxKHz").text,
+               json_text(machine, "driver"));
+    else if (json_is_object(machine))
+        printf("CPUs %s, no cpufreq driver\n", json_text(machine, "cpus"));
+}
+
+char *object_text(const json_t *object)
+{
+    const char *namespace = json_text(object, "namespace");
+    return object ? text_format("%s %s%s%s", json_text(object, "kind"), namespace,
+                                *namespace ? "/" : "", json_text(object, "name"))
+                  : text_format("%s", "");
+}
+
+static json_t *pool_line(const json_t *pool)
+{
+    AUTO_BUFFER struct buffer limits = { 0 };
+    AUTO_BUFFER struct buffer idle = { 0 };
+    AUTO_BUFFER struct buffer why = { 0 };
+    AUTO_FREE char *owner = object_text(json_at(pool, "owner"));
+    AUTO_FREE char *schedule = object_text(json_at(pool, "schedule"));
+    const char *state;
+    json_t *enabled;
+
+    if (json_at(pool, "maxKHz"))
+        buffer_printf(&limits, "%s-%s", mhz_at(pool, "minKHz").text, mhz_at(pool, "maxKHz").text);
+    json_object_foreach (json_at(pool, "idleStates"), state, enabled)
+        buffer_printf(&idle, "%s%c%s", idle.length ? "," : "", json_is_true(enabled) ? '+' : '-',
+                      state);
+    buffer_printf(&why, "%s", owner);
+    if (json_at(pool, "container"))
+        buffer_printf(&why, " (%s)", json_text(pool, "container"));
+    if (*schedule && !text_equal(schedule, owner))
+        buffer_printf(&why, ", by %s", schedule);
+
+    return json_pack("[ssssssss]", json_text(pool, "cpus"), json_text(pool, "pool"),
+                     json_text(pool, "profile"), buffer_text(&limits), json_text(pool, "governor"),
+                     json_text(pool, "epp"), buffer_text(&idle), buffer_text(&why));
+}
+
+void print_pools(const json_t *pools)
+{
+    json_t *table = json_pack("[[ssssssss]]", "CPUS", "POOL", "PROFILE", "MHZ", "GOVERNOR", "EPP",
+                              "IDLE", "OWNER");
+
+    JSON_EACH (pools, pool)
+        json_array_append_new(table, pool_line(pool));
+    print_table(table);
+}
+
+static struct short_text value_at(const json_t *entry, const char *key)
+{
+    struct control_id id = { .kind = control_named(json_text(entry, "control")) };
+    return json_at(entry, key) ? control_value_text(id, json_text(entry, key))
+                               : (struct short_text){ "" };
+}
+
+void print_controls(const json_t *entries)
+{
+    json_t *table =
+        json_pack("[[ssssss]]", "CPUS", "CONTROL", "WANTED", "ACTUAL", "ORIGINAL", "STATE");
+
+    JSON_EACH (entries, entry) {
+        const char *state = json_text(entry, "state");
+        json_array_append_new(
+            table, json_pack("[ssssss]", json_text(entry, "cpus"), json_text(entry, "description"),
+                             value_at(entry, "wanted").text, value_at(entry, "actual").text,
+                             value_at(entry, "original").text,
+                             text_equal(state, control_state_name(CONTROL_IN_FORCE)) ? "" : state));
+    }
+    print_table(table);
+}
+
+void print_changes(const json_t *changes)
+{
+    json_t *table = json_pack("[[ssss]]", "CPUS", "CONTROL", "FROM", "TO");
+
+    JSON_EACH (changes, change)
+        json_array_append_new(
+            table, json_pack("[ssss]", json_text(change, "cpus"), json_text(change, "description"),
+                             value_at(change, "from").text, value_at(change, "to").text));
+    print_table(table);
+}
+
+void print_problems(const json_t *problems)
+{
+    JSON_EACH (problems, problem) {
+        AUTO_FREE char *object = object_text(json_at(problem, "object"));
+        printf("%s%s: %s%s%s\n", problem_index ? "" : "\n", json_text(problem, "severity"), object,
+               *object ? ": " : "", json_text(problem, "message"));
+    }
+}

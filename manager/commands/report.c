@@ -1,0 +1,162 @@
+#include <stdlib.h>
+
+#include "commands.h"
+#include "wattle/machine.h"
+#include "wattle/plan.h"
+
+/* Entries that differ only in their CPUs become one. */
+struct groups {
+    json_t *entries, *index; /* the latter by an entry's text */
+    struct buffer cpus;      /* a struct cpus for each entry */
+};
+
+/* Steals `entry`, and returns the CPUs of its group. */
+static struct cpus *group_for(struct groups *groups, json_t *entry)
+{
+    AUTO_JSON json_t *owned = entry;
+    AUTO_FREE char *key = json_compact(entry);
+
+    if (!json_object_get(groups->index, key)) {
+        json_object_set_new(groups->index, key,
+                            json_integer((json_int_t)json_array_size(groups->entries)));
+        json_array_append(groups->entries, owned);
+        buffer_add(&groups->cpus, &(struct cpus){ 0 }, sizeof(struct cpus));
+    }
+    return (struct cpus *)groups->cpus.data +
+           json_integer_value(json_object_get(groups->index, key));
+}
+
+static json_t *finish_groups(struct groups *groups)
+{
+    JSON_EACH (groups->entries, entry)
+        json_set_unless_empty(entry, "cpus",
+                              json_cpu_list((struct cpus *)groups->cpus.data + entry_index));
+    json_decref(groups->index);
+    buffer_free(&groups->cpus);
+    return groups->entries;
+}
+
+static json_t *report_origin(const struct origin *origin)
+{
+    if (!*origin->name)
+        return NULL;
+    return json_pack("{ss,ss*,ss}", "kind", kinds[origin->kind].name, "namespace",
+                     origin->kind == KIND_POD ? origin->namespace : NULL, "name", origin->name);
+}
+
+json_t *report_machine(const struct rows *rows)
+{
+    const struct machine_row *machine = ROW_FIRST(rows, machine);
+
+    return !machine ? json_null()
+                    : json_pack("{so,sI,sI,ss}", "cpus", json_cpu_list(&machine->online), "minKHz",
+                                (json_int_t)machine->min_khz, "maxKHz",
+                                (json_int_t)machine->max_khz, "driver", machine->driver);
+}
+
+static const char *wanted(const struct rows *rows, enum control_kind kind, uint32_t unit,
+                          uint32_t index)
+{
+    struct control_id id = { kind, unit, index };
+    const struct control_row *control =
+        ROW_COUNT(rows, control) ? bsearch(&id, ROW_FIRST(rows, control), ROW_COUNT(rows, control),
+                                           sizeof *control, control_compare)
+                                 : NULL;
+    return control ? control->wanted : "";
+}
+
+static void add_settings(json_t *entry, const struct rows *rows, const struct cpu_row *cpu)
+{
+    json_t *idle = json_object();
+    uint32_t khz;
+
+    if (text_to_u32(wanted(rows, CONTROL_MIN, cpu->policy, 0), &khz))
+        json_object_set_new(entry, "minKHz", json_integer(khz));
+    if (text_to_u32(wanted(rows, CONTROL_MAX, cpu->policy, 0), &khz))
+        json_object_set_new(entry, "maxKHz", json_integer(khz));
+    json_set_unless_empty(entry, "governor",
+                          json_string(wanted(rows, CONTROL_GOVERNOR, cpu->policy, 0)));
+    json_set_unless_empty(entry, "epp", json_string(wanted(rows, CONTROL_EPP, cpu->policy, 0)));
+    for (uint32_t state = 0; state < cpu->idle_states; state++) {
+        const char *disable = wanted(rows, CONTROL_IDLE_DISABLE, cpu->id, state);
+        if (*disable)
+            json_object_set_new(idle, cpu->idle_names[state],
+                                json_boolean(text_equal(disable, "0")));
+    }
+    json_set_unless_empty(entry, "idleStates", idle);
+}
+
+json_t *report_pools(const struct rows *rows, const struct cpus *only)
+{
+    struct groups groups = { json_array(), json_object(), { 0 } };
+
+    ROW_EACH (rows, pool, pool) {
+        CPUS_EACH (&pool->claim.cpus, id) {
+            const struct cpu_row *cpu = machine_cpu(rows, id);
+            if (!cpu || (only && !cpus_has(only, id)))
+                continue;
+            json_t *entry = json_pack("{ss,so*,so*}", "pool", claim_kind_name(pool->claim.kind),
+                                      "owner", report_origin(&pool->claim.origin), "schedule",
+                                      report_origin(&pool->schedule));
+            json_set_unless_empty(entry, "container", json_string(pool->claim.container));
+            json_set_unless_empty(entry, "profile", json_string(pool->claim.profile));
+            add_settings(entry, rows, cpu);
+            cpus_add(group_for(&groups, entry), id);
+        }
+    }
+    return finish_groups(&groups);
+}
+
+json_t *report_controls(const struct rows *rows, const struct cpus *only)
+{
+    struct groups groups = { json_array(), json_object(), { 0 } };
+
+    ROW_EACH (rows, control, control) {
+        struct cpus cpus = { 0 };
+        machine_control_cpus(rows, control->id, &cpus);
+        bool per_cpu = !cpus_empty(&cpus);
+        if (only)
+            cpus_intersect(&cpus, only);
+        if (per_cpu && cpus_empty(&cpus))
+            continue;
+
+        json_t *entry = json_pack("{ss,ss,ss}", "control", controls[control->id.kind].name,
+                                  "description", machine_control_label(rows, control->id).text,
+                                  "state", control_state_name(control->state));
+        json_set_unless_empty(entry, "wanted", json_string(control->wanted));
+        json_set_unless_empty(entry, "actual", json_string(control->actual));
+        json_set_unless_empty(entry, "original", json_string(control->original));
+        cpus_merge(group_for(&groups, entry), &cpus);
+    }
+    return finish_groups(&groups);
+}
+
+json_t *report_problem(const struct problem_row *problem)
+{
+    return json_pack("{ss,so*,ss}", "severity",
+                     problem->severity == SEVERITY_ERROR ? "error" : "warning", "object",
+                     report_origin(&problem->origin), "message", problem->message);
+}
+
+json_t *report_problems(const struct rows *rows)
+{
+    json_t *problems = json_array();
+
+    ROW_EACH (rows, problem, problem)
+        json_array_append_new(problems, report_problem(problem));
+    return problems;
+}
+
+json_t *report_changes(const struct rows *rows)
+{
+    json_t *changes = json_array();
+    AUTO_JSON json_t *all = report_controls(rows, NULL);
+
+    JSON_EACH (all, control)
+        json_array_append_new(
+            changes,
+            json_pack("{sO,sO,sO*,sO*,sO*}", "control", json_at(control, "control"), "description",
+                      json_at(control, "description"), "cpus", json_at(control, "cpus"), "from",
+                      json_at(control, "actual"), "to", json_at(control, "wanted")));
+    return changes;
+}

@@ -1,0 +1,131 @@
+/* `wattle restore`: the agent's own tuner, given a plan that mentions nothing. */
+#include <stdio.h>
+
+#include "../supervisor.h"
+#include "commands.h"
+#include "wattle/machine.h"
+#include "wattle/tuner.h"
+
+enum {
+    PATIENCE_MS = 1000
+}; /* with the passing EBUSY of a hotplug */
+
+static void note_change(struct rows *rows, struct control_id id, const char *from, const char *to)
+{
+    struct control_row *change = ROW_ADD(rows, control);
+
+    change->id = id;
+    TEXT_COPY(change->actual, from);
+    TEXT_COPY(change->wanted, to);
+}
+
+static void restore_originals(struct tuner *tuner, struct rows *rows)
+{
+    const struct plan nothing = { .phase = PHASE_RELEASED };
+    AUTO_ROWS struct rows before = { 0 };
+    AUTO_ROWS struct rows after = { 0 };
+
+    tuner_report(tuner, &nothing, &before);
+    tuner_apply(tuner, &nothing, true, monotonic_ms());
+    for (int64_t give_up_ms = monotonic_ms() + PATIENCE_MS; tuner_due_ms(tuner) < give_up_ms;) {
+        sleep_ms(GREATER(tuner_due_ms(tuner) - monotonic_ms(), 0));
+        tuner_apply(tuner, &nothing, false, monotonic_ms());
+    }
+    tuner_report(tuner, &nothing, &after);
+    rows_append(rows, &after, ROWS(problem));
+
+    size_t left = 0, waiting = 0; /* `after` is what remains of `before`, in the same order */
+    ROW_EACH (&before, control, control) {
+        const struct control_row *remaining;
+        while ((remaining = ROW_AT(&after, control, left)) &&
+               control_compare(remaining, control) < 0)
+            left++;
+        if (remaining && control_compare(remaining, control) == 0)
+            waiting += remaining->state == CONTROL_WAITING;
+        else if (!machine_shows(&tuner->machine, control->id, control->original, control->actual))
+            note_change(rows, control->id, control->actual, control->original);
+    }
+    if (waiting)
+        problem_add(
+            rows, &this_node, SEVERITY_ERROR,
+            "%zu controls are out of reach and stay in the journal; bring their CPUs online, or "
+            "give --allow-msr, and run this again",
+            waiting);
+}
+
+static void reset(const struct tuner *tuner, struct control_id id, const char *value,
+                  struct rows *rows)
+{
+    char before[VALUE_BYTES];
+
+    if (!*value || machine_read(&tuner->host, &tuner->machine, id, before) < 0)
+        return;
+
+    /* A limit may read right only because something else caps it there. */
+    bool differs = !machine_shows(&tuner->machine, id, value, before);
+    int result = differs || control_is_limit(id) ? control_write(&tuner->host, id, value) : 0;
+    if (result < 0)
+        problem_add(rows, &this_node, SEVERITY_ERROR, "cannot write %s to %s: %s", value,
+                    control_path(id).text, strerror(-result));
+    else if (differs)
+        note_change(rows, id, before, value);
+}
+
+static void reset_to_defaults(const struct tuner *tuner, struct rows *rows)
+{
+    ROW_EACH (&tuner->machine, policy, policy) {
+        struct control_id id = { CONTROL_GOVERNOR, policy->id, 0 };
+        reset(tuner, id, policy_default_governor(policy), rows);
+        id.kind = CONTROL_EPP;
+        reset(tuner, id, "default", rows);
+        for (id.kind = CONTROL_MIN; id.kind <= CONTROL_MAX; id.kind++)
+            reset(tuner, id, control_released(id), rows);
+    }
+    ROW_EACH (&tuner->machine, cpu, cpu) {
+        for (uint32_t state = 0; state < cpu->idle_states; state++) {
+            AUTO_FREE char *path =
+                text_format("cpu%u/cpuidle/state%u/default_status", cpu->id, state);
+            char at_boot[VALUE_BYTES];
+            sysfs_read(tuner->host.cpu_fd, path, at_boot, sizeof at_boot);
+            reset(tuner, (struct control_id){ CONTROL_IDLE_DISABLE, cpu->id, state },
+                  text_equal(at_boot, "disabled") ? "1" : "0", rows);
+        }
+    }
+    ROW_EACH (&tuner->machine, uncore_domain, domain) {
+        AUTO_FREE char *min_khz = text_format("%u", domain->min_khz);
+        AUTO_FREE char *max_khz = text_format("%u", domain->max_khz);
+        reset(tuner, (struct control_id){ CONTROL_UNCORE_MIN, domain->unit, domain->interface },
+              min_khz, rows);
+        reset(tuner, (struct control_id){ CONTROL_UNCORE_MAX, domain->unit, domain->interface },
+              max_khz, rows);
+    }
+}
+
+int command_restore(const struct options *options)
+{
+    AUTO_ROWS struct rows rows = { 0 };
+    struct error err;
+
+    AUTO_CLOSE int lock_fd = run_dir_lock(options->run_dir, &err);
+    if (lock_fd < 0)
+        return command_fail("%s%s", err.text, lock_fd == -EWOULDBLOCK ? "; stop it first" : "");
+
+    __attribute__((cleanup(tuner_close))) struct tuner tuner;
+    if (tuner_open(&tuner, options, &err) < 0)
+        return command_fail("%s", err.text);
+    restore_originals(&tuner, &rows);
+    if (options->defaults)
+        reset_to_defaults(&tuner, &rows);
+    rows_append(&rows, &tuner.machine, MACHINE_ROWS);
+
+    AUTO_JSON json_t *report =
+        json_pack("{so,so}", "writes", report_changes(&rows), "problems", report_problems(&rows));
+    if (!print_json(options, report)) {
+        size_t count = ROW_COUNT(&rows, control);
+        printf(count ? "Restored %zu control%s.\n" : "Nothing was changed.\n", count,
+               count == 1 ? "" : "s");
+        print_changes(json_at(report, "writes"));
+        print_problems(json_at(report, "problems"));
+    }
+    return ROW_COUNT(&rows, problem) ? EXIT_NO : EXIT_YES;
+}
