@@ -50,6 +50,8 @@ target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES PkgConfig::MSGPACK)
 add_executable(wattle manager/main.c)
 target_link_libraries(wattle PRIVATE engine)
 
+include(packaging/install.cmake OPTIONAL)
+
 if(WATTLE_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

@@ -37,13 +37,13 @@ static const struct flag {
     { "defaults", 0, COMMAND_RESTORE, SWITCH, AT(defaults), NULL,
       "then also reset limits, governor, EPP, idle states and uncore to the hardware's defaults" },
     { "output", 'o', PRINTERS, CHOICE, AT(output), "text|json", "the format (default text)" },
-    { "kubeconfig", 0, DAEMONS, PATH, AT(kubeconfig), "FILE",
+    { "kubeconfig", 0, DAEMONS | COMMAND_UNINSTALL, PATH, AT(kubeconfig), "FILE",
       "how to reach the cluster (default $KUBECONFIG, else the pod's own account)" },
     { "manifests", 0, COMMAND_AGENT, PATH, AT(manifests), "DIR",
       "no cluster: follow the YAML and JSON files in DIR" },
     { "node-name", 0, COMMAND_AGENT | COMMAND_PLAN, TEXT, AT(node_name), "NAME",
       "this node (default $NODE_NAME, else the host name)" },
-    { "namespace", 0, DAEMONS | COMMAND_PLAN, TEXT, AT(namespace), "NAME",
+    { "namespace", 0, DAEMONS | COMMAND_UNINSTALL | COMMAND_PLAN, TEXT, AT(namespace), "NAME",
       "where the power objects are (default intel-power)" },
     { "host-root", 0, ON_MACHINE, PATH, AT(host_root), "DIR",
       "prefix of sys/, proc/, dev/ and var/lib/kubelet/ (default /)" },
@@ -55,6 +55,15 @@ static const struct flag {
       "set the uncore through MSR 0x620 where its driver is missing" },
     { "on-exit", 0, COMMAND_AGENT, CHOICE, AT(on_exit), "keep|restore",
       "what becomes of the tuning (default keep; restore with --manifests)" },
+    { "originals", 0, COMMAND_AGENT, CHOICE, AT(originals), "found|defaults",
+      "what a new journal takes for the originals; defaults is for taking over from KPM (default "
+      "found)" },
+    { "enable-leader-election", 0, COMMAND_OPERATOR, SWITCH, AT(leader_election), NULL,
+      "let only the replica that holds the Lease write" },
+    { "operator", 0, COMMAND_UNINSTALL, TEXT, AT(operator_name), "NAME",
+      "the operator's Deployment, to delete first; without it, stop the operator yourself" },
+    { "timeout", 0, COMMAND_UNINSTALL, TEXT, AT(timeout), "SECONDS",
+      "how long to wait in all (default 240)" },
     { "agent-image", 0, COMMAND_OPERATOR, TEXT, AT(agent_image), "IMAGE",
       "the agents' image (default the template's, else wattle:" WATTLE_VERSION ")" },
     { "metrics-addr", 0, DAEMONS, TEXT, AT(metrics_addr), "ADDRESS",
@@ -183,6 +192,14 @@ static const char *host_name(void)
     return name;
 }
 
+/* Made before the fork, so that a restarted worker still holds its supervisor's lease. */
+static const char *new_identity(void)
+{
+    static char identity[NAME_BYTES + 32];
+    TEXT_PRINT(identity, "%s_%llx", host_name(), (unsigned long long)jitter_ms(UINT32_MAX));
+    return identity;
+}
+
 /* The daemons change directory. */
 static int make_paths_absolute(struct options *out, struct error *err)
 {
@@ -213,6 +230,8 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
         .state_dir = "/var/lib/wattle",
         .metrics_addr = command->id == COMMAND_OPERATOR ? ":8080" : ":10001",
         .workers = "*",
+        .originals = "found",
+        .timeout = "240",
         .log_format = "text",
         .log_level = "info",
         .output = "text",
@@ -225,6 +244,8 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
         return error_set(err, EINVAL, "--manifests and --kubeconfig exclude each other");
     if (!out->manifests && !out->kubeconfig)
         out->kubeconfig = from_environment("KUBECONFIG");
+    if (out->leader_election)
+        out->identity = new_identity();
     if (!out->on_exit)
         out->on_exit = out->manifests ? "restore" : "keep";
     if (!out->node_name)

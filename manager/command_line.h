@@ -17,11 +17,13 @@ enum command_id {
     COMMAND_EXPLAIN = 1 << 3,
     COMMAND_PLAN = 1 << 4,
     COMMAND_RESTORE = 1 << 5,
+    COMMAND_UNINSTALL = 1 << 6,
 };
 
 struct command {
     enum command_id id;
     const char *name;
+    const char *program; /* KPM's name for it: a link of this name needs no command */
     int (*run)(const struct options *options);
     const char *operand; /* as the usage line shows it; NULL if it takes none */
     const char *summary, *details;

@@ -42,19 +42,25 @@ static int command_operator(const struct options *options)
 }
 
 static const struct command commands[] = {
-    { COMMAND_AGENT, "agent", command_agent, NULL, "Tune this node's CPUs",
+    { COMMAND_AGENT, "agent", "nodeagent", command_agent, NULL, "Tune this node's CPUs",
       "Follows power.intel.com/v1 objects in a cluster, or in a directory." },
-    { COMMAND_OPERATOR, "operator", command_operator, NULL, "Run the agents and report on them",
+    { COMMAND_OPERATOR, "operator", "manager", command_operator, NULL,
+      "Run the agents and report on them",
       "Keeps the DaemonSet, the PowerNodes, the base profiles and each object's status." },
-    { COMMAND_STATUS, "status", command_status, NULL, "Show what is in force on this node",
+    { COMMAND_STATUS, "status", NULL, command_status, NULL, "Show what is in force on this node",
       "Exits with 1 if the plan is not applied, or the agent is not running." },
-    { COMMAND_EXPLAIN, "explain", command_explain, "CPU|NAMESPACE/POD",
+    { COMMAND_EXPLAIN, "explain", NULL, command_explain, "CPU|NAMESPACE/POD",
       "Show why a CPU or a pod has its settings",
       "Exits with 1 if the CPU is not online, or the pod holds no tuned CPU." },
-    { COMMAND_PLAN, "plan", command_plan, NULL, "Show the writes that manifests would cause here",
+    { COMMAND_PLAN, "plan", NULL, command_plan, NULL,
+      "Show the writes that manifests would cause here",
       "Changes nothing. Exits with 1 if the manifests have errors." },
-    { COMMAND_RESTORE, "restore", command_restore, NULL, "Put back the original settings",
+    { COMMAND_RESTORE, "restore", NULL, command_restore, NULL, "Put back the original settings",
       "For when no agent is running. Exits with 1 if some could not be put back." },
+    { COMMAND_UNINSTALL, "uninstall", NULL, command_uninstall, NULL,
+      "Restore every node and remove what the operator made",
+      "Leaves your own objects. Exits with 1, naming the nodes, if some are not restored in "
+      "time." },
 };
 
 static void print_usage(FILE *to)
@@ -62,7 +68,7 @@ static void print_usage(FILE *to)
     fprintf(to, "Wattle is a CPU power manager for Kubernetes.\n\nUsage: wattle COMMAND "
                 "[FLAG]...\n\nCommands:\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(to, "  %-10s%s\n", commands[i].name, commands[i].summary);
+        fprintf(to, "  %-11s%s\n", commands[i].name, commands[i].summary);
     fprintf(to, "\n`wattle COMMAND --help` lists a command's flags, and `wattle --version` gives "
                 "the version.\n"
                 "Exit status: 0 yes, 1 no, 2 could not run.\n");
@@ -94,9 +100,14 @@ int main(int argc, char **argv)
     json_set_alloc_funcs(allocate_for_json, free);
     json_object_seed(0); /* now, while /dev/urandom is still in reach */
 
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (text_equal(first, commands[i].name))
-            return run(&commands[i], argc - 1, argv + 1);
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++)
+        if (argc > 0 && command->program && text_equal(basename(argv[0]), command->program))
+            return run(command, argc, argv);
+    for (const struct command *command = commands; command < commands + COUNT_OF(commands);
+         command++)
+        if (text_equal(first, command->name))
+            return run(command, argc - 1, argv + 1);
 
     if (text_has_word("--version version", first)) {
         puts("wattle " WATTLE_VERSION);

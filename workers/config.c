@@ -76,7 +76,9 @@ void config_reconcile(struct pass *pass)
     bool accepted = pass_accept(pass, oldest, judge_config, &spec);
     json_t *wanted_labels =
         accepted ? spec.node_labels : json_at(oldest->spec, "powerNodeSelector");
-    config->selected = rows_find_object(pass->in, KIND_NODE, pass->options->node_name) &&
+    const char *node = pass->options->node_name;
+    config->selected = rows_find_object(pass->in, KIND_NODE, node) &&
+                       !power_node_is_released(rows_find_object(pass->in, KIND_POWER_NODE, node)) &&
                        labels_match(wanted_labels, pass_node_labels(pass));
     if (accepted && config->selected) {
         struct origin origin = origin_of(oldest);

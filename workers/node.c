@@ -204,6 +204,9 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
                                     "Waiting for the kubelet to say which CPUs the pods hold." };
     else if (outcome->failed_controls)
         ready = (struct condition){ "False", "NotApplied", "Some controls could not be set." };
+    else if (outcome->phase == PHASE_RELEASED)
+        ready =
+            (struct condition){ "False", REASON_RELEASED, "The node has its original settings." };
 
     json_set_unless_empty(status, "powerNodeCPUState",
                           outcome->phase == PHASE_HOLDING
@@ -242,7 +245,9 @@ void node_reconcile(struct pass *pass)
         return;
     if (node)
         advertise(pass, node);
-    if (outcome->phase == PHASE_RELEASED)
+
+    /* The PowerNode of a node that is no longer selected is about to be deleted. */
+    if (outcome->phase == PHASE_RELEASED && !power_node_is_released(power_node))
         return;
     if (power_node)
         report(pass, power_node, outcome);

@@ -1,5 +1,6 @@
 #include "wattle/credentials.h"
 
+#include <fcntl.h>
 #include <libgen.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
@@ -27,9 +28,17 @@ static char *copy_unless_empty(const char *text)
     return *text ? text_format("%s", text) : NULL;
 }
 
+static int open_credential(int broker_fd, const char *path)
+{
+    if (broker_fd != NO_BROKER)
+        return broker_ask(broker_fd, BROKER_CREDENTIAL, 0, path);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? -errno : fd;
+}
+
 static int read_secret(int broker_fd, struct secret *secret)
 {
-    AUTO_CLOSE int fd = broker_ask(broker_fd, BROKER_CREDENTIAL, 0, secret->path);
+    AUTO_CLOSE int fd = open_credential(broker_fd, secret->path);
     AUTO_BUFFER struct buffer fresh = { 0 };
 
     int result = fd < 0 ? fd : buffer_read(&fresh, fd, MAX_SECRET_BYTES);
@@ -87,7 +96,7 @@ static int take_secret(struct secret *secret, enum secret_kind kind, const json_
 
 static int load_kubeconfig(struct credentials *out, const char *path, struct error *err)
 {
-    AUTO_CLOSE int fd = broker_ask(out->broker_fd, BROKER_CREDENTIAL, 0, path);
+    AUTO_CLOSE int fd = open_credential(out->broker_fd, path);
     AUTO_JSON json_t *documents = NULL;
 
     if (fd < 0)
@@ -126,9 +135,8 @@ static int load_in_cluster(struct credentials *out, struct error *err)
     const char *host = getenv("KUBERNETES_SERVICE_HOST"), *port = getenv("KUBERNETES_SERVICE_PORT");
 
     if (!host || !port)
-        return error_set(
-            err, ENOENT,
-            "this is not a pod, and there is no --kubeconfig, $KUBECONFIG or --manifests");
+        return error_set(err, ENOENT,
+                         "this is not a pod, and neither --kubeconfig nor $KUBECONFIG is set");
     out->server = text_format(strchr(host, ':') ? "https://[%s]:%s" : "https://%s:%s", host, port);
     out->secrets[SECRET_AUTHORITY].path = text_format(SERVICE_ACCOUNT "/ca.crt");
     out->secrets[SECRET_TOKEN].path = text_format(SERVICE_ACCOUNT "/token");
@@ -149,7 +157,7 @@ int credentials_load(struct credentials *out, const char *kubeconfig, int broker
         if (result < 0)
             return error_system(err, -result, "read %s", secret->path);
     }
-    int result = broker_ask(broker_fd, BROKER_SEAL, 0, "");
+    int result = broker_fd == NO_BROKER ? 0 : broker_ask(broker_fd, BROKER_SEAL, 0, "");
     return result < 0 ? error_system(err, -result, "seal the list of credentials") : 0;
 }
 

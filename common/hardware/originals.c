@@ -167,6 +167,23 @@ static int record(struct tuner *tuner, bool whole)
     return result;
 }
 
+void originals_assume_defaults(struct tuner *tuner)
+{
+    AUTO_ROWS struct rows defaults = { 0 };
+
+    machine_defaults(&tuner->host, &tuner->machine, &defaults);
+    ROW_EACH (&defaults, control, control) {
+        char actual[VALUE_BYTES];
+        if (machine_read(&tuner->host, &tuner->machine, control->id, actual) < 0 ||
+            machine_shows(&tuner->machine, control->id, control->wanted, actual))
+            continue;
+        struct tuned *left_over = append(tuner, control->id, INHERITED);
+        TEXT_COPY(left_over->row.original, control->wanted);
+    }
+    put_in_order(tuner);
+    tuner->journal_stale = record(tuner, true) < 0;
+}
+
 static void record_captured(struct tuner *tuner)
 {
     size_t captured = 0, kept = 0;

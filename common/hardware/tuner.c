@@ -71,6 +71,8 @@ int tuner_open(struct tuner *tuner, const struct options *options, struct error 
     if (host_open(&tuner->host, options, err) < 0 ||
         originals_load(tuner, options->run_dir, err) < 0 || discover(tuner, err) < 0)
         return -err->code;
+    if (options->originals && text_equal(options->originals, "defaults") && !tuner->journal.found)
+        originals_assume_defaults(tuner);
     TUNED_EACH (tuner, control)
         tuner_read(tuner, control);
     return 0;

@@ -32,6 +32,9 @@ int tuner_read(const struct tuner *tuner, struct tuned *control);
 
 int originals_load(struct tuner *tuner, const char *run_dir, struct error *err);
 
+/* Takes all that differs from the hardware's defaults for another manager's leftovers. */
+void originals_assume_defaults(struct tuner *tuner);
+
 /* Journals the originals of all that this plan is about to change, directly or not. */
 void originals_save(struct tuner *tuner, const struct plan *plan);
 

@@ -17,6 +17,8 @@ const struct kind_info kinds[KINDS] = {
     [KIND_POD] = { "Pod", "pods", "v1", true },
     [KIND_DAEMON_SET] = { "DaemonSet", "daemonsets", "apps/v1", true },
     [KIND_EVENT] = { "Event", "events", "v1", true },
+    [KIND_LEASE] = { "Lease", "leases", "coordination.k8s.io/v1", true },
+    [KIND_DEPLOYMENT] = { "Deployment", "deployments", "apps/v1", true },
 };
 
 enum kind kind_named(const char *name)
@@ -49,6 +51,12 @@ struct object object_wrap(enum kind kind, json_t *json)
         .generation = json_integer_value(json_at(metadata, "generation")),
         .kind = kind,
     };
+}
+
+bool power_node_is_released(const struct object *power_node)
+{
+    return power_node &&
+           json_object_get(json_at(power_node->json, "metadata.annotations"), ANNOTATION_RELEASE);
 }
 
 int object_compare(const void *a, const void *b)

@@ -12,6 +12,10 @@ enum secret_kind {
     SECRET_KINDS,
 };
 
+enum {
+    NO_BROKER = -1
+}; /* a command, which opens the files itself */
+
 struct credentials {
     int broker_fd;
     char *server, *tls_server_name, *proxy_url; /* the last two may be NULL */

@@ -23,6 +23,7 @@ struct journal_record {
 struct journal {
     int directory_fd;
     char boot_id[UID_BYTES];
+    bool found;         /* there was one for this boot, if only an empty one */
     off_t length_bytes; /* of the file as we left it; -1 if it has to be written anew */
 };
 

@@ -6,6 +6,9 @@
 /* Replaces the MACHINE_ROWS in `out`. CPUs and policies come in order of id. */
 int machine_discover(const struct host *host, struct rows *out, struct error *err);
 
+/* Adds a control row for each control that has a default, with that as `wanted`. */
+void machine_defaults(const struct host *host, const struct rows *machine, struct rows *out);
+
 /* A cheap number that changes when it is worth discovering again. */
 uint64_t machine_fingerprint(const struct host *host);
 

@@ -14,6 +14,12 @@
 
 #define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 #define AGENT_DAEMON_SET "power-node-agent"
+#define OPERATOR_LEASE "power-operator-6846766c" /* KPM's */
+
+/* On a PowerNode: its agent is to restore the node, and then gives this reason for not being Ready.
+ */
+#define ANNOTATION_RELEASE POWER_GROUP "/release"
+#define REASON_RELEASED "Released"
 
 enum kind {
     KIND_CONFIG,
@@ -28,6 +34,8 @@ enum kind {
     KIND_POD,
     KIND_DAEMON_SET,
     KIND_EVENT,
+    KIND_LEASE,
+    KIND_DEPLOYMENT,
     KINDS,
     POLICY_KINDS = KIND_POWER_NODE, /* those before it are what users write */
 };
@@ -53,6 +61,9 @@ struct object {
 
 /* Steals `json`. */
 struct object object_wrap(enum kind kind, json_t *json);
+
+/* False for NULL. */
+bool power_node_is_released(const struct object *power_node);
 
 /* Oldest first, then by name. */
 int object_compare(const void *a, const void *b);

@@ -19,6 +19,10 @@ struct options {
     const char *workers;
     const char *on_exit;
     const char *agent_image;
+    const char *identity; /* of this operator among its replicas */
+    const char *originals;
+    const char *operator_name;
+    const char *timeout;
     const char *log_format;
     const char *log_level;
     const char *files[MAX_FILE_ARGUMENTS + 1]; /* ends in NULL */
@@ -26,4 +30,5 @@ struct options {
     const char *operand;
     bool allow_msr;
     bool defaults;
+    bool leader_election;
 };

@@ -278,12 +278,13 @@ struct lifecycle_row {
 
 /* ---- Sets of rows ---- */
 
-#define ROW_STRUCTS(X)                                                                        \
-    X(machine)                                                                                \
-    X(cpu)                                                                                    \
-    X(policy) X(uncore_domain) X(kubelet) X(grant) X(config) X(base_profile) X(custom_device) \
-        X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) X(seen) X(problem)  \
-            X(outcome) X(offer) X(pool) X(control) X(counters) X(lifecycle)
+#define ROW_STRUCTS(X)                                                                         \
+    X(machine)                                                                                 \
+    X(cpu)                                                                                     \
+    X(policy)                                                                                  \
+    X(uncore_domain) X(kubelet) X(grant) X(config) X(base_profile) X(custom_device) X(profile) \
+        X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) X(seen) X(problem) X(outcome)   \
+            X(offer) X(pool) X(control) X(counters) X(lifecycle)
 
 #define ROW_ENUMERATOR(name) ROW_##name,
 

@@ -8,6 +8,7 @@ int command_status(const struct options *options);
 int command_explain(const struct options *options);
 int command_plan(const struct options *options);
 int command_restore(const struct options *options);
+int command_uninstall(const struct options *options);
 
 /* report.c: from rows to JSON. `only` limits a report to some CPUs; NULL is the whole node. */
 json_t *report_machine(const struct rows *rows);

@@ -58,7 +58,7 @@ static void reset(const struct tuner *tuner, struct control_id id, const char *v
 {
     char before[VALUE_BYTES];
 
-    if (!*value || machine_read(&tuner->host, &tuner->machine, id, before) < 0)
+    if (machine_read(&tuner->host, &tuner->machine, id, before) < 0)
         return;
 
     /* A limit may read right only because something else caps it there. */
@@ -71,39 +71,10 @@ static void reset(const struct tuner *tuner, struct control_id id, const char *v
         note_change(rows, id, before, value);
 }
 
-static void reset_to_defaults(const struct tuner *tuner, struct rows *rows)
-{
-    ROW_EACH (&tuner->machine, policy, policy) {
-        struct control_id id = { CONTROL_GOVERNOR, policy->id, 0 };
-        reset(tuner, id, policy_default_governor(policy), rows);
-        id.kind = CONTROL_EPP;
-        reset(tuner, id, "default", rows);
-        for (id.kind = CONTROL_MIN; id.kind <= CONTROL_MAX; id.kind++)
-            reset(tuner, id, control_released(id), rows);
-    }
-    ROW_EACH (&tuner->machine, cpu, cpu) {
-        for (uint32_t state = 0; state < cpu->idle_states; state++) {
-            AUTO_FREE char *path =
-                text_format("cpu%u/cpuidle/state%u/default_status", cpu->id, state);
-            char at_boot[VALUE_BYTES];
-            sysfs_read(tuner->host.cpu_fd, path, at_boot, sizeof at_boot);
-            reset(tuner, (struct control_id){ CONTROL_IDLE_DISABLE, cpu->id, state },
-                  text_equal(at_boot, "disabled") ? "1" : "0", rows);
-        }
-    }
-    ROW_EACH (&tuner->machine, uncore_domain, domain) {
-        AUTO_FREE char *min_khz = text_format("%u", domain->min_khz);
-        AUTO_FREE char *max_khz = text_format("%u", domain->max_khz);
-        reset(tuner, (struct control_id){ CONTROL_UNCORE_MIN, domain->unit, domain->interface },
-              min_khz, rows);
-        reset(tuner, (struct control_id){ CONTROL_UNCORE_MAX, domain->unit, domain->interface },
-              max_khz, rows);
-    }
-}
-
 int command_restore(const struct options *options)
 {
     AUTO_ROWS struct rows rows = { 0 };
+    AUTO_ROWS struct rows defaults = { 0 };
     struct error err;
 
     AUTO_CLOSE int lock_fd = run_dir_lock(options->run_dir, &err);
@@ -115,7 +86,9 @@ int command_restore(const struct options *options)
         return command_fail("%s", err.text);
     restore_originals(&tuner, &rows);
     if (options->defaults)
-        reset_to_defaults(&tuner, &rows);
+        machine_defaults(&tuner.host, &tuner.machine, &defaults);
+    ROW_EACH (&defaults, control, control)
+        reset(&tuner, control->id, control->wanted, &rows);
     rows_append(&rows, &tuner.machine, MACHINE_ROWS);
 
     AUTO_JSON json_t *report =

@@ -83,6 +83,25 @@ int64_t sender_run(struct sender *sender, struct http *http);
 /* Whether each request has been tried. */
 bool sender_idle(const struct sender *sender);
 
+/* Elects one operator to send. Without --enable-leader-election it always leads. */
+struct lease {
+    struct exchange exchange;
+    const struct options *options;
+    json_t *object; /* as last seen; NULL if there is none */
+    bool known;     /* whether that is recent enough to write over */
+    bool writing, failing, resigned;
+    int64_t began_ms, changed_ms, next_ms, leads_until_ms;
+};
+
+void lease_open(struct lease *lease, const struct options *options);
+
+/* Starts what is due, and returns when to call again. */
+int64_t lease_run(struct lease *lease, struct http *http);
+bool lease_leads(const struct lease *lease);
+
+/* Hands the lease back, so that a standby need not wait it out. Call until it returns true. */
+bool lease_resign(struct lease *lease, struct http *http);
+
 /* The index of the worker's output that takes this type of row, or -1. */
 int api_output(const struct worker *worker, unsigned type);
 

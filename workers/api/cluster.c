@@ -11,6 +11,7 @@ struct cluster {
     struct worker *worker;
     struct http http;
     struct sender sender;
+    struct lease lease;
     struct watch watches[MAX_OUTPUTS];
     size_t watch_count;
     int64_t publish_at_ms;
@@ -80,10 +81,12 @@ static int64_t step(struct cluster *self)
         int64_t watch_ms = watch_run(&self->watches[i], &self->http);
         deadline_ms = LESSER(deadline_ms, watch_ms);
     }
-    int64_t send_ms = sender_run(&self->sender, &self->http);
-    if (fresh && sender_idle(&self->sender))
+    int64_t lease_ms = lease_run(&self->lease, &self->http);
+    int64_t send_ms = lease_leads(&self->lease) ? sender_run(&self->sender, &self->http) : NEVER_MS;
+    bool sent = sender_idle(&self->sender) || !lease_leads(&self->lease);
+    if (fresh && sent && (!worker_stopping(worker) || lease_resign(&self->lease, &self->http)))
         worker_finish(worker);
-    return LESSER(deadline_ms, send_ms);
+    return LESSER(deadline_ms, LESSER(lease_ms, send_ms));
 }
 
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err)
@@ -97,6 +100,7 @@ int api_follow_cluster(struct worker *worker, const struct role *role, struct er
     log_info("following %s", self->http.credentials.server);
 
     sender_open(&self->sender, role, worker->options);
+    lease_open(&self->lease, worker->options);
     for (; self->watch_count < role->resource_count; self->watch_count++)
         watch_open(&self->watches[self->watch_count], &role->resources[self->watch_count],
                    worker->options);

@@ -11,7 +11,8 @@ static const char *const policy_fields[] = { IDENTITY, "spec", NULL };
 static const char *const profile_fields[] = { IDENTITY, "metadata.annotations", "spec", NULL };
 static const char *const own_node_fields[] = { "metadata.name", "metadata.labels",
                                                "status.capacity", "status.allocatable", NULL };
-static const char *const own_power_node_fields[] = { IDENTITY, "spec", "status", NULL };
+static const char *const own_power_node_fields[] = { IDENTITY, "metadata.annotations", "spec",
+                                                     "status", NULL };
 
 static const struct resource agent_resources[] = {
     { KIND_CONFIG, .fields = policy_fields },
@@ -51,9 +52,13 @@ static const char *const node_fields[] = { "metadata.name", "metadata.labels", N
 static const char *const daemon_set_fields[] = { EDITABLE, "spec.template.spec.nodeSelector",
                                                  NULL };
 static const char *const power_node_fields[] = {
-    IDENTITY,          "metadata.resourceVersion", "metadata.deletionTimestamp",
-    "spec.nodeName",   "spec.customDevices",       "spec.powerContainers",
-    "status.capacity", "status.objects",           NULL,
+    EDITABLE,
+    "spec.nodeName",
+    "spec.customDevices",
+    "spec.powerContainers",
+    "status.capacity",
+    "status.objects",
+    NULL,
 };
 
 /* Policy is watched everywhere, to tell those who put it in the wrong namespace. */

@@ -28,13 +28,19 @@ static json_t *deploy_power_nodes(struct pass *pass, const struct object *config
         if (json_object_get(set.wanted, power_node->name))
             json_object_set(existing, power_node->name, power_node->json);
     generated_reconcile(pass, &set);
+
+    /* Left by an uninstall that did not finish, since an operator is running again. */
+    OBJECT_EACH (pass->in, KIND_POWER_NODE, power_node)
+        if (power_node_is_released(power_node) && json_object_get(existing, power_node->name))
+            request_patch(pass->out, power_node,
+                          json_pack("{s{s{sn}}}", "metadata", "annotations", ANNOTATION_RELEASE));
     return existing;
 }
 
 static bool is_generated_profile(const struct object *profile, const struct rows *in)
 {
     (void)in;
-    return profile_is_generated(profile) && preset_for_base_profile(profile->name);
+    return profile_is_generated(profile);
 }
 
 /* KPM left no mark, so a profile is taken for its only if it holds nothing that KPM would not. */
