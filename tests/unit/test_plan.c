@@ -1,0 +1,266 @@
+/* From manifests and pods, through the reconcilers, to the plan. */
+#include "kernel.h"
+#include "wattle/machine.h"
+
+#define LOW PROFILE("low", "max: 1500")
+#define MID PROFILE("mid", "max: 2500")
+#define TOP PROFILE("top", "min: 3000")
+#define BY_HAND(name, profile, cpus) \
+    OBJECT("PowerWorkload", name,    \
+           "powerProfile: " profile ", workloadNodes: {name: here, cpuIds: " cpus "}")
+#define SCHEDULE(entries) OBJECT("TimeOfDay", "here", "timeZone: UTC, schedule: [" entries "]")
+
+/* A Thursday. */
+enum {
+    NOON_S = 7 * 86400 * 2000 + 12 * 3600
+};
+
+static struct rows rows;
+static struct plan plan;
+
+static void discover(void)
+{
+    struct options options = kernel_boot();
+    struct host host;
+    struct error err;
+
+    ck_assert_int_eq(host_open(&host, &options, &err), 0);
+    ck_assert_int_eq(machine_discover(&host, &rows, &err), 0);
+    host_close(&host);
+    ROW_ADD(&rows, kubelet);
+}
+
+/* A pod that holds CPU 3. */
+static void add_pod(const char *profile)
+{
+    AUTO_FREE char *yaml = text_format(
+        "{metadata: {name: app, uid: u, labels: {tier: batch}}, spec: {containers: [{name: "
+        "main, resources: {requests: {cpu: '1', power.intel.com/%s: '1'}}}]}}",
+        profile);
+    struct grant_row *grant = ROW_ADD(&rows, grant);
+
+    rows_add_document(&rows, KIND_POD, parse(yaml));
+    TEXT_COPY(grant->pod_uid, "u");
+    TEXT_COPY(grant->container, "main");
+    cpus_add(&grant->cpus, 3);
+}
+
+/* Each CPU's limits in MHz, and the idle states that are disabled. */
+static const char *outcome(void)
+{
+    static struct buffer text;
+
+    buffer_clear(&text);
+    ROW_EACH (&rows, cpu, cpu) {
+        const struct setting *min =
+            plan_find(&plan, (struct control_id){ CONTROL_MIN, cpu->policy, 0 });
+        const struct setting *max =
+            plan_find(&plan, (struct control_id){ CONTROL_MAX, cpu->policy, 0 });
+        buffer_printf(&text, "%s%.4s-%.4s", cpu->id ? " " : "", min ? min->value : "",
+                      max ? max->value : "");
+        for (uint32_t state = 0; state < cpu->idle_states; state++) {
+            const struct setting *idle =
+                plan_find(&plan, (struct control_id){ CONTROL_IDLE_DISABLE, cpu->id, state });
+            if (idle && text_equal(idle->value, "1"))
+                buffer_printf(&text, "/%s", cpu->idle_names[state]);
+        }
+    }
+    return text.data;
+}
+
+static const char *problems(void)
+{
+    static struct buffer text;
+
+    buffer_clear(&text);
+    rows_append(&rows, &plan.rows, ROWS(problem));
+    ROW_EACH (&rows, problem, problem)
+        buffer_printf(&text, "%s: %s\n", problem->origin.name, problem->message);
+    return buffer_text(&text);
+}
+
+static const struct {
+    const char *manifests, *pod_profile, *outcome, *problem;
+} cases[] = {
+    /* Precedence */
+    { LOW MID TOP SHARED("low", ", reservedCPUs: [0, {cores: [1, 2], powerProfile: top}]")
+          BY_HAND("db", "mid", "[2, 3]"),
+      "top", "- 3000-4000 1000-2500 3000-4000", "" },
+    { LOW SHARED("low", ""), "missing", "1000-1500 1000-1500 1000-1500 1000-1500",
+      "app: container main: profile missing does not exist" },
+    { LOW SHARED("low", ", reservedCPUs: [{cores: [0], powerProfile: gone}]"), NULL,
+      "- 1000-1500 1000-1500 1000-1500", "pool: profile gone" },
+    { LOW MID BY_HAND("a", "low", "[0, 1]") BY_HAND("b", "mid", "[1, 2, 9]"), NULL,
+      "1000-1500 1000-1500 1000-2500 -", "CPU 1 is taken by PowerWorkload a" },
+    { MID BY_HAND("b", "mid", "[2, 9, 70000]"), NULL, "- - 1000-2500 -",
+      "CPU 9 does not exist; this node has 0-3" },
+    { LOW MID SHARED("low", "")
+          OBJECT("PowerWorkload", "second", "allCores: true, powerProfile: mid"),
+      NULL, "1000-1500 1000-1500 1000-1500 1000-1500", "second: not in force" },
+    { PROFILE("a", "name: x, max: 1500") PROFILE("here", "name: x, max: 2500"), "x",
+      "- - - 1000-2500", "a: not in force" },
+
+    /* Presets, units and ranges */
+    { OBJECT("PowerConfig", "c", "powerProfiles: [balance-performance]"), "balance-performance",
+      "- - - 3050-3250", "" },
+    { PROFILE("p", "min: 25%, max: 2.4GHz"), "p", "- - - 1750-2400", "" },
+    { PROFILE("p", "min: 3000, max: 9000"), "p", "- - - -",
+      "max 9000 MHz is outside this node's 1000-4000" },
+    { PROFILE("p", "min: 80, max: 100"), "p", "- - - -", "for a percentage, write \"100%\"" },
+    { PROFILE("p", "min: 90%, max: 2000"), "p", "- - - -", "min comes to 3700 MHz" },
+    { PROFILE("p", "governor: ondemand"), "p", "- - - -", "it offers performance powersave" },
+
+    /* Idle states */
+    { LOW PROFILE("p", "cstates: {maxLatencyUs: 1}") SHARED("low", ", reservedCPUs: [0]")
+          OBJECT("CStates", "here",
+                 "sharedPoolCStates: {C6: no}, exclusivePoolCStates: {p: {C1: yes}}, "
+                 "individualCoreCStates: {2: {C6: yes, C1: no}}"),
+      "p", "- 1000-1500/C6 1000-1500/C1 1000-4000/C6", "" },
+    { OBJECT("CStates", "here", "individualCoreCStates: {0: {C0: no, C6: no}}"), NULL, "- - - -",
+      "unknown idle state C0; this node has POLL, C1, C6" },
+
+    /* Schedules, at noon on a Thursday */
+    { LOW MID SCHEDULE("{time: 9:00, powerProfile: mid}, {time: 11:00, cState: "
+                       "{individualCoreCStates: {0: {C6: no}}}}, "
+                       "{time: 13:00, powerProfile: low}"),
+      NULL, "1000-2500/C6 1000-2500 1000-2500 1000-2500", "" },
+    { LOW MID SCHEDULE("{time: 9:00, days: [Fri], powerProfile: mid}, {time: 13:00, days: [Wed], "
+                       "powerProfile: low}"),
+      NULL, "1000-1500 1000-1500 1000-1500 1000-1500", "" },
+    { LOW TOP SCHEDULE("{time: 9:00, pods: [{labels: {matchLabels: {tier: batch}}, target: low}]}"),
+      "top", "- - - 1000-1500", "" },
+    { TOP SCHEDULE("{time: 9:00, pods: [{labels: {}, target: gone}]}"), "top", "- - - 3000-4000",
+      "here: profile gone" },
+    { LOW MID SCHEDULE("{time: 9:00, powerProfile: mid}")
+          OBJECT("TimeOfDayCronJob", "job",
+                 "hour: 20, minute: 30, timeZone: Asia/Tokyo, profile: low, reservedCPUs: [0]"),
+      NULL, "- 1000-1500 1000-1500 1000-1500", "" },
+};
+
+TEST_CASES(manifests_give_this_plan, COUNT_OF(cases))
+{
+    discover();
+    if (cases[_i].pod_profile)
+        add_pod(cases[_i].pod_profile);
+    plan_manifests(cases[_i].manifests, &rows, NOON_S, &plan);
+
+    const char *found = problems();
+    ck_assert_str_eq(outcome(), cases[_i].outcome);
+    assert_contains(found, cases[_i].problem);
+    ck_assert_msg(*cases[_i].problem || !*found, "unexpected: %s", found);
+}
+END_TEST
+
+TEST(cpus_of_one_policy_get_the_highest_ceiling)
+{
+    kernel.pairs = true;
+    discover();
+    add_pod("mid");
+    plan_manifests(LOW MID SHARED("low", ", reservedCPUs: [0]"), &rows, 0, &plan);
+    ck_assert_str_eq(outcome(), "- - 1000-2500 1000-2500");
+    assert_contains(problems(), "pool: CPU 1-2 shares a cpufreq policy");
+}
+END_TEST
+
+TEST(limits_between_two_table_entries_take_in_the_lower)
+{
+    kernel = (struct kernel){ .driver = CPPC, .table = "4000000 2400000 1800000 1000000 " };
+    discover();
+    add_pod("p");
+    plan_manifests(PROFILE("p", "min: 1900, max: 2000"), &rows, 0, &plan);
+    ck_assert_str_eq(outcome(), "- - - 1800-2000");
+    ck_assert_str_eq(plan_find(&plan, (struct control_id){ CONTROL_GOVERNOR, 3, 0 })->value,
+                     "schedutil");
+}
+END_TEST
+
+TEST(a_silent_kubelet_holds_the_cpus_but_not_turbo)
+{
+    discover();
+    add_pod("top");
+    rows_clear(&rows, ROWS(kubelet) | ROWS(grant));
+    plan_manifests(LOW TOP SHARED("low", "")
+                       OBJECT("PowerConfig", "c", "clusterStrategy: {turbo: no}"),
+                   &rows, 0, &plan);
+    ck_assert_int_eq(plan.phase, PHASE_HOLDING);
+    ck_assert_uint_eq(plan.setting_count, 1);
+    ck_assert_int_eq(plan.settings[0].id.kind, CONTROL_NO_TURBO);
+}
+END_TEST
+
+static void shuffle(struct row_list *list, size_t row_bytes, uint64_t *seed)
+{
+    AUTO_FREE char *spare = allocate(1, row_bytes);
+
+    for (size_t i = list->count; i > 1; i--) {
+        char *last = (char *)list->items + (i - 1) * row_bytes;
+        char *other = (char *)list->items + seeded_random(seed, (uint32_t)i) * row_bytes;
+        memcpy(spare, last, row_bytes);
+        memmove(last, other, row_bytes);
+        memcpy(other, spare, row_bytes);
+    }
+}
+
+/* Replicas publish their rows in any order. */
+TEST_CASES(the_order_of_rows_does_not_matter, COUNT_OF(cases))
+{
+    uint64_t seed = (uint64_t)_i;
+
+    discover();
+    if (cases[_i].pod_profile)
+        add_pod(cases[_i].pod_profile);
+    plan_manifests(cases[_i].manifests, &rows, NOON_S, &plan);
+    for (unsigned round = 0; round < 10; round++) {
+        shuffle(&rows.of[ROW_claim], sizeof(struct claim_row), &seed);
+        shuffle(&rows.of[ROW_profile], sizeof(struct profile_row), &seed);
+        shuffle(&rows.of[ROW_idle], sizeof(struct idle_row), &seed);
+        plan_make(&rows, &rows, &plan);
+        ck_assert_str_eq(outcome(), cases[_i].outcome);
+    }
+}
+END_TEST
+
+/* Whatever a worker publishes, `hardware` refuses it or plans only values that are safe to write.
+ */
+TEST(scrambled_intent_is_refused_or_harmless)
+{
+    uint64_t seed = 1;
+    unsigned accepted = 0;
+    struct error err;
+
+    discover();
+    add_pod("p");
+    plan_manifests(
+        LOW PROFILE("p", "epp: power, cstates: {names: {C6: no}}")
+            SHARED("low", ", reservedCPUs: [0]") SCHEDULE(
+                "{time: 9:00, powerProfile: p, turbo: no, cState: {sharedPoolCStates: {C1: no}}}"),
+        &rows, NOON_S, &plan);
+
+    for (unsigned round = 0; round < 2000; round++) {
+        AUTO_BUFFER struct buffer bytes = { 0 };
+        AUTO_ROWS struct rows intent = { 0 };
+        rows_encode(&rows, INTENT_ROWS, &bytes);
+        for (unsigned damage = 0; damage < 20; damage++)
+            bytes.data[seeded_random(&seed, (uint32_t)bytes.length)] =
+                (char)seeded_random(&seed, 256);
+        if (rows_check(&bytes, INTENT_ROWS, &err) < 0)
+            continue;
+
+        accepted++;
+        rows_decode(&bytes, INTENT_ROWS, &intent);
+        plan_make(&rows, &intent, &plan);
+        for (size_t i = 0; i < plan.setting_count; i++) {
+            const struct setting *setting = &plan.settings[i];
+            uint32_t khz = 0;
+            bool safe =
+                control_is_limit(setting->id)
+                    ? text_to_u32(setting->value, &khz) && khz >= LOWEST_KHZ && khz <= TURBO_KHZ
+                    : text_has_word("0 1 powersave power", setting->value);
+            if (!safe || !machine_has_control(&rows, setting->id))
+                ck_abort_msg("round %u: %s", round, setting->value);
+        }
+    }
+    ck_assert_uint_gt(accepted, 100);
+    ck_assert_uint_lt(accepted, 2000);
+}
+END_TEST

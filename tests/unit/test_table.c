@@ -1,0 +1,120 @@
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "unit.h"
+#include "wattle/table.h"
+
+static struct table table;
+
+static struct section *create(row_mask types)
+{
+    const row_mask outputs[MAX_OUTPUTS] = { types };
+    AUTO_CLOSE int fd = open(scratch(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct error err;
+
+    ck_assert_int_eq(
+        table_join(&table, fd, &(struct member){ .name = "writer" }, outputs, 1024, &err), 0);
+    ck_assert_int_eq(table_claim(&table, 0, &err), 0);
+    return &table.sections[0];
+}
+
+/* Version N has N % 50 + 1 rows, each of which names N. */
+static _Noreturn void publish_forever(struct section *section)
+{
+    for (struct error err;;) {
+        AUTO_ROWS struct rows rows = { 0 };
+        AUTO_BUFFER struct buffer bytes = { 0 };
+        uint64_t version = section->header->generation + 1;
+        for (uint64_t i = 0; i <= version % 50; i++)
+            ROW_ADD(&rows, claim)->origin.generation = (int64_t)version;
+        rows_encode(&rows, ROWS(claim), &bytes);
+        section_publish(section, &bytes, &err);
+    }
+}
+
+static uint64_t read_whole_version(const struct section *section)
+{
+    AUTO_BUFFER struct buffer bytes = { 0 };
+    AUTO_ROWS struct rows rows = { 0 };
+    uint64_t version;
+    struct error err;
+
+    int result = section_read(section, &bytes, &version, &err);
+    if (result == -EAGAIN || version == 0)
+        return 0;
+    ck_assert_msg(result == 0, "%s", err.text);
+    rows_decode(&bytes, ROWS(claim), &rows);
+
+    size_t matching = 0;
+    ROW_EACH (&rows, claim, claim)
+        matching += claim->origin.generation == (int64_t)version;
+    ck_assert(matching == ROW_COUNT(&rows, claim) && matching == version % 50 + 1);
+    return version;
+}
+
+TEST(a_reader_sees_whole_versions_while_writers_are_killed)
+{
+    struct section *section = create(ROWS(claim));
+    uint64_t seed = 7;
+
+    for (unsigned round = 0; round < 30; round++) {
+        uint64_t until = section->header->generation + 1 + seeded_random(&seed, 100);
+        pid_t writer = fork();
+        ck_assert_int_ge(writer, 0);
+        if (writer == 0)
+            publish_forever(section);
+        while (read_whole_version(section) < until)
+            continue;
+        kill(writer, SIGKILL);
+        waitpid(writer, NULL, 0);
+        ck_assert_uint_ge(read_whole_version(section), until);
+    }
+}
+END_TEST
+
+TEST(a_reader_refuses_what_breaks_the_rules)
+{
+    struct section *section = create(ROWS(claim) | ROWS(hold));
+    static const char *const causes[] = { "bad value",   "bad value", "do not belong",
+                                          "more than 1", "cut short", "overruns" };
+
+    for (size_t fault = 0; fault < COUNT_OF(causes); fault++) {
+        AUTO_ROWS struct rows rows = { 0 };
+        AUTO_BUFFER struct buffer bytes = { 0 };
+        struct claim_row *claim = ROW_ADD(&rows, claim);
+        uint64_t generation;
+        struct error err;
+
+        if (fault == 0)
+            memset(claim->profile, 'x', sizeof claim->profile);
+        if (fault == 1)
+            claim->kind = CLAIM_KINDS;
+        if (fault == 2)
+            ROW_ADD(&rows, profile);
+        for (int i = 0; fault == 3 && i < 2; i++)
+            ROW_ADD(&rows, hold);
+        rows_encode(&rows, ALL_ROWS, &bytes);
+        bytes.length -= fault == 4;
+        ck_assert_int_eq(section_publish(section, &bytes, &err), 0);
+        if (fault == 5)
+            section->header->length_bytes[section->header->generation & 1] = UINT64_MAX;
+
+        ck_assert_int_eq(section_read(section, &bytes, &generation, &err), -EBADMSG);
+        assert_contains(err.text, causes[fault]);
+    }
+}
+END_TEST
+
+TEST(a_version_too_large_leaves_the_last_one)
+{
+    struct section *section = create(OBJECTS(POD));
+    AUTO_BUFFER struct buffer bytes = { 0 };
+    struct error err;
+
+    memset(buffer_extend(&bytes, 2000), 0, 2000);
+    ck_assert_int_eq(section_publish(section, &bytes, &err), -EFBIG);
+    ck_assert_uint_eq(section->header->generation, 0);
+}
+END_TEST

@@ -1,0 +1,378 @@
+/* The tuner against drivers that refuse and have side effects, on a clock that the tests turn. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "kernel.h"
+#include "wattle/machine.h"
+#include "wattle/tuner.h"
+
+#define SLOW PROFILE("slow", "min: 1200, max: 1500, epp: power") SHARED("slow", "")
+#define FAST PROFILE("fast", "min: 3000, max: 3500") SHARED("fast", "")
+#define FLAT_OUT PROFILE("flat-out", "governor: performance") SHARED("flat-out", "")
+#define NO_TURBO OBJECT("PowerConfig", "config", "clusterStrategy: {turbo: false}")
+#define JOURNAL "run/hardware/journal.jsonl"
+
+enum {
+    READ_BACK_MS = 9000
+};
+
+static struct options options;
+static struct tuner tuner;
+static struct rows rows;
+static struct plan plan;
+static int64_t now_ms = 1000000;
+
+static void start(void)
+{
+    struct error err;
+    ck_assert_msg(tuner_open(&tuner, &options, &err) == 0, "%s", err.text);
+}
+
+static void boot(enum driver driver)
+{
+    kernel.driver = driver;
+    options = kernel_boot();
+    start();
+}
+
+static void restart(void)
+{
+    tuner_close(&tuner);
+    start();
+}
+
+/* Lets time pass as the hardware worker would, with a read-back at the end of each period. */
+static void run_for(int64_t duration_ms)
+{
+    int64_t end_ms = now_ms + duration_ms, read_back_ms = now_ms + READ_BACK_MS;
+
+    for (int64_t due_ms; (due_ms = tuner_due_ms(&tuner)) <= end_ms || read_back_ms <= end_ms;) {
+        now_ms = LESSER(due_ms, read_back_ms);
+        tuner_rediscover(&tuner);
+        tuner_apply(&tuner, &plan, now_ms == read_back_ms, now_ms);
+        read_back_ms += now_ms == read_back_ms ? READ_BACK_MS : 0;
+    }
+    now_ms = end_ms;
+}
+
+static void apply(const char *yaml)
+{
+    rows_clear(&rows, MACHINE_ROWS);
+    rows_append(&rows, &tuner.machine, MACHINE_ROWS);
+    plan_manifests(yaml, &rows, 0, &plan);
+    buffer_clear(&kernel.log);
+    kernel.writes = 0;
+    tuner_apply(&tuner, &plan, false, now_ms);
+    run_for(1000);
+}
+
+static const char *troubles(void)
+{
+    static struct buffer text;
+    AUTO_ROWS struct rows report = { 0 };
+
+    buffer_clear(&text);
+    tuner_report(&tuner, &plan, &report);
+    ROW_EACH (&report, problem, problem)
+        buffer_join(&text, "\n", problem->message);
+    return buffer_text(&text);
+}
+
+static void assert_as_booted(void)
+{
+    for (unsigned i = 0; i < KERNEL_CPUS; i++) {
+        ck_assert_uint_eq(kernel.policies[i].min_request_khz, 0);
+        ck_assert_uint_eq(kernel.policies[i].max_request_khz, INT32_MAX);
+        ck_assert_str_eq(kernel.policies[i].epp, "balance_performance");
+        ck_assert(!kernel.policies[i].performance);
+    }
+    ck_assert_uint_eq(tuner.count, 0);
+}
+
+TEST(limits_never_cross_and_are_released)
+{
+    kernel.refuses_crossing = true;
+    boot(INTEL_PSTATE);
+    apply(SLOW);
+    ck_assert_str_eq(
+        kernel.log.data,
+        "energy_performance_preference=power scaling_min_freq=1200000 scaling_max_freq=1500000 ");
+    apply(FAST);
+    assert_contains(kernel.log.data, "scaling_max_freq=3500000 scaling_min_freq=3000000 ");
+    apply(SLOW);
+    apply("");
+    ck_assert_uint_eq(kernel.refusals, 0);
+    assert_as_booted();
+}
+END_TEST
+
+TEST(nothing_is_written_at_rest_or_after_a_restart)
+{
+    boot(INTEL_PSTATE);
+    apply(SLOW);
+    restart();
+    apply(SLOW);
+    run_for(3600000);
+    ck_assert_uint_eq(kernel.writes, 0);
+    restart();
+    apply("");
+    assert_as_booted();
+}
+END_TEST
+
+TEST_CASES(the_performance_governor_gives_the_epp_back, 2)
+{
+    boot(_i ? AMD_PSTATE_EPP : INTEL_PSTATE);
+    apply(FLAT_OUT);
+    unsigned refusals = kernel.refusals;
+    run_for(600000);
+    ck_assert_uint_eq(kernel.refusals, refusals);
+    ck_assert_str_eq(troubles(), "");
+
+    apply(SLOW);
+    assert_contains(kernel.log.data,
+                    "scaling_governor=powersave energy_performance_preference=power ");
+    apply(FLAT_OUT);
+    restart();
+    apply("");
+    assert_as_booted();
+}
+END_TEST
+
+TEST(an_epp_under_the_performance_governor_is_not_even_tried)
+{
+    boot(INTEL_PSTATE);
+    apply(PROFILE("odd", "governor: performance, epp: power, max: 3000") SHARED("odd", ""));
+    ck_assert_ptr_null(plan_find(&plan, (struct control_id){ CONTROL_EPP, 0, 0 }));
+    assert_contains(ROW_FIRST(&rows, problem)->message, "performance governor");
+    ck_assert_uint_eq(tuner_unfinished(&tuner), 0);
+    ck_assert_str_eq(get(POLICY_FILE(0, "scaling_max_freq")), "3000000");
+}
+END_TEST
+
+TEST_CASES(turbo_does_not_shrink_the_range_that_profiles_must_fit, 3)
+{
+    boot((enum driver)_i);
+    apply(NO_TURBO FAST);
+    ck_assert(kernel.turbo_off);
+    ck_assert_uint_eq(kernel.policies[1].max_request_khz, 3500000);
+
+    restart();
+    ck_assert_uint_eq(ROW_FIRST(&tuner.machine, machine)->max_khz, TURBO_KHZ);
+    apply(FAST);
+    ck_assert(!kernel.turbo_off);
+    ck_assert_str_eq(get(POLICY_FILE(1, "scaling_max_freq")), "3500000");
+    apply("");
+    assert_as_booted();
+}
+END_TEST
+
+TEST(boost_does_not_wipe_an_administrators_cap)
+{
+    boot(CPPC);
+    kernel.policies[2].max_request_khz = 2000000;
+    kernel_show();
+    apply(NO_TURBO);
+    ck_assert_uint_eq(kernel.policies[2].max_request_khz, 2000000);
+    apply("");
+    ck_assert_uint_eq(kernel.policies[2].max_request_khz, 2000000);
+    ck_assert_str_eq(get(POLICY_FILE(1, "scaling_max_freq")), "4000000");
+}
+END_TEST
+
+TEST(a_thermal_cap_is_reported_and_does_not_become_permanent)
+{
+    kernel.thermal_cap_khz = 2000000;
+    boot(INTEL_PSTATE);
+    kernel.policies[1].max_request_khz = 2000000;
+    kernel_show();
+    apply(FAST);
+    assert_contains(troubles(), "CPU 0: the kernel holds max frequency at 2000 MHz, not 3500 MHz");
+
+    kernel.writes = 0;
+    run_for(300000);
+    ck_assert_uint_eq(kernel.writes, 0);
+
+    restart();
+    apply("");
+    ck_assert_uint_eq(kernel.policies[0].max_request_khz, INT32_MAX);
+    ck_assert_uint_eq(kernel.policies[1].max_request_khz, 2000000);
+}
+END_TEST
+
+TEST(a_cap_that_matched_the_plan_is_not_taken_for_the_original)
+{
+    kernel.thermal_cap_khz = 1500000;
+    boot(INTEL_PSTATE);
+    apply(SLOW);
+    kernel.thermal_cap_khz = 0;
+    kernel_show();
+    run_for(READ_BACK_MS);
+    ck_assert_str_eq(get(POLICY_FILE(0, "scaling_max_freq")), "1500000");
+    apply("");
+    assert_as_booted();
+}
+END_TEST
+
+TEST(a_wandering_cap_causes_few_writes)
+{
+    boot(INTEL_PSTATE);
+    apply(PROFILE("fast", "max: 3500") SHARED("fast", ""));
+    kernel.writes = 0;
+    for (unsigned period = 0; period < 100; period++) {
+        kernel.thermal_cap_khz = 2000000 + period % 7 * 100000;
+        kernel_show();
+        run_for(READ_BACK_MS + 500);
+    }
+    ck_assert_uint_le(kernel.writes, 15);
+    assert_contains(troubles(), "the kernel holds");
+}
+END_TEST
+
+TEST(a_rival_is_named_and_answered_ever_less_often)
+{
+    boot(INTEL_PSTATE);
+    apply(SLOW);
+    for (unsigned period = 0; period < 100; period++) {
+        TEXT_COPY(kernel.policies[3].epp, "performance");
+        kernel_show();
+        run_for(READ_BACK_MS + 500);
+    }
+    assert_contains(troubles(), "CPU 3: something else");
+    ck_assert_uint_ge(tuner.counters.repairs, 5);
+    ck_assert_uint_le(tuner.counters.repairs, 15);
+
+    run_for(1000000);
+    ck_assert_str_eq(kernel.policies[3].epp, "power");
+    ck_assert_str_eq(troubles(), "");
+}
+END_TEST
+
+TEST(a_refused_write_is_reported_and_tried_again)
+{
+    boot(INTEL_PSTATE);
+    kernel.failure = EBUSY;
+    apply(SLOW);
+    assert_contains(troubles(),
+                    "CPU 0-3: cannot set max frequency to 1500 MHz: Device or resource busy");
+    kernel.failure = 0;
+    run_for(5000);
+    ck_assert_str_eq(get(POLICY_FILE(3, "scaling_max_freq")), "1500000");
+    ck_assert_str_eq(troubles(), "");
+}
+END_TEST
+
+TEST(nothing_is_written_without_an_undo)
+{
+    AUTO_FREE char *draft = text_format("%s/run/hardware/draft", scratch());
+
+    boot(INTEL_PSTATE);
+    ck_assert_int_eq(mkdir(draft, 0755), 0);
+    apply(SLOW);
+    ck_assert_uint_eq(kernel.writes, 0);
+    assert_contains(troubles(), "originals cannot be saved");
+
+    ck_assert_int_eq(rmdir(draft), 0);
+    run_for(2000);
+    ck_assert_str_eq(get(POLICY_FILE(0, "scaling_max_freq")), "1500000");
+}
+END_TEST
+
+TEST(a_journal_damaged_from_outside_is_written_again)
+{
+    boot(INTEL_PSTATE);
+    apply(SLOW);
+    put(JOURNAL, "{\"vers");
+    run_for(READ_BACK_MS);
+    restart();
+    apply("");
+    assert_as_booted();
+}
+END_TEST
+
+/* Every later release must read this. */
+#define FORMAT_1                                                                \
+    "{\"version\":%d,\"bootId\":\"%s\"}\n"                                      \
+    "{\"control\":\"max\",\"unit\":1,\"index\":0,\"original\":\"2000000\"}\n"   \
+    "{\"control\":\"idleDisable\",\"unit\":2,\"index\":2,\"original\":\"1\"}\n" \
+    "{\"control\":\"max\",\"unit\":1,\"index\":0,\"original\":\"3300000\"}\n"   \
+    "{\"control\":\"epp\",\"unit\":0,\"ind"
+
+TEST(journal_format_1_is_read_up_to_a_torn_line)
+{
+    boot(INTEL_PSTATE);
+    put(JOURNAL, FORMAT_1, 1, "first-boot");
+    restart();
+    apply("");
+    ck_assert_uint_eq(kernel.policies[1].max_request_khz, 3300000);
+    ck_assert_str_eq(get(CPU_FILE("cpu2/cpuidle/state2/disable")), "1");
+    ck_assert_uint_eq(kernel.writes, 2);
+}
+END_TEST
+
+TEST(a_journal_of_another_boot_is_ignored_and_a_later_format_refused)
+{
+    struct error err;
+
+    boot(INTEL_PSTATE);
+    put(JOURNAL, FORMAT_1, 1, "an-earlier-boot");
+    restart();
+    ck_assert_uint_eq(tuner.count, 0);
+
+    put(JOURNAL, FORMAT_1, 2, "first-boot");
+    tuner_close(&tuner);
+    ck_assert_int_eq(tuner_open(&tuner, &options, &err), -EPROTO);
+    assert_contains(err.text, "later release");
+}
+END_TEST
+
+TEST(another_managers_leftovers_need_not_be_the_originals)
+{
+    boot(INTEL_PSTATE);
+    for (unsigned i = 0; i < KERNEL_CPUS; i++)
+        kernel.policies[i] = (struct kernel_policy){ 1200000, 1500000, false, "power" };
+    kernel_show();
+    options.originals = "defaults";
+    restart();
+    apply(SLOW);
+    ck_assert_uint_eq(kernel.writes, 0);
+    apply("");
+    assert_as_booted();
+
+    /* Once a boot. */
+    kernel.policies[0].max_request_khz = 2000000;
+    kernel_show();
+    restart();
+    apply("");
+    ck_assert_uint_eq(kernel.writes, 0);
+}
+END_TEST
+
+TEST_CASES(any_run_of_plans_and_restarts_can_be_undone, 6)
+{
+    static const char *const policies[] = { SLOW,     FAST,          FLAT_OUT,
+                                            NO_TURBO, NO_TURBO SLOW, NO_TURBO FLAT_OUT,
+                                            "" };
+    uint64_t seed = (uint64_t)_i;
+
+    boot((enum driver)(_i % 3));
+    kernel.policies[2].max_request_khz = 2500000;
+    kernel_show();
+    for (unsigned step = 0; step < 12; step++) {
+        if (seeded_random(&seed, 3) == 0)
+            restart();
+        apply(policies[seeded_random(&seed, COUNT_OF(policies))]);
+        ck_assert_uint_eq(tuner_unfinished(&tuner), 0);
+    }
+    apply("");
+
+    ck_assert(!kernel.turbo_off);
+    ck_assert_uint_eq(tuner.count, 0);
+    for (unsigned i = 0; i < KERNEL_CPUS; i++) {
+        ck_assert_uint_eq(LESSER(kernel.policies[i].max_request_khz, TURBO_KHZ),
+                          i == 2 ? 2500000 : TURBO_KHZ);
+        ck_assert_uint_eq(kernel.policies[i].min_request_khz, 0);
+        ck_assert_str_eq(kernel.policies[i].epp, "balance_performance");
+    }
+}
+END_TEST
