@@ -14,8 +14,7 @@ CHECKOUT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("WATTLE_BIN", CHECKOUT / "build/wattle")).resolve()
 
 # A sanitizer's report, or the supervisor's of a worker that crashed or broke out of its filter.
-ACCIDENT = re.compile(r"Sanitizer|runtime error:|SIG(SEGV|ABRT|BUS|ILL|FPE|SYS)\b"
-                      r"|Segmentation fault|Aborted|Bad system call|Bus error")
+ACCIDENT = re.compile(r"Sanitizer|runtime error:|ended by signal (?!9 )|exited with status")
 
 
 class Bench:

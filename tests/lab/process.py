@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from lab.wait import PATIENCE_SECONDS
+from lab.wait import PATIENCE_SECONDS, eventually
 
 # Nothing that could lead a child to a real cluster or a proxy, such as KUBECONFIG, is passed on.
 INHERITED = ("PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS")
@@ -27,10 +27,12 @@ def free_port() -> int:
 
 
 def is_running(pid: int) -> bool:
+    """Whether any thread is left, which would keep the process's descriptors open."""
     try:
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"
+        status = Path(f"/proc/{pid}/status").read_text()
     except OSError:
         return False
+    return "State:\tZ" not in status or "Threads:\t1\n" not in status
 
 
 class Process:
@@ -61,9 +63,12 @@ class Process:
         return self.wait()
 
     def kill(self) -> None:
+        """Returns once its children are gone too, as a container runtime would."""
         if self.running:
+            workers = self.workers()
             os.killpg(self.child.pid, signal.SIGKILL)
-        self.child.wait()
+            self.child.wait()
+            eventually(lambda: any(map(is_running, workers)), False)
 
     def lines(self) -> list[str]:
         return self.log.read_text(errors="replace").splitlines()

@@ -44,5 +44,5 @@ class Site:
         home = self.bench.folder()
         return self.bench.spawn(
             [BINARY, "operator", "--kubeconfig", kubeconfig or self.cluster.kubeconfig,
-             "--run-dir", home / "run", "--state-dir", home / "state",
-             "--metrics-addr", f"127.0.0.1:{free_port()}", *flags], home / "operator.log")
+             "--run-dir", home / "run", "--metrics-addr", f"127.0.0.1:{free_port()}", *flags],
+            home / "operator.log")
