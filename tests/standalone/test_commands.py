@@ -1,0 +1,110 @@
+"""status, explain and plan, and the command line itself."""
+
+import json
+import re
+
+import pytest
+
+from lab.objects import config, pinned_workload, profile, schedule, shared_pool
+from lab.standalone import Standalone
+from lab.wait import eventually_says
+
+COMMANDS = ("agent", "operator", "status", "explain", "plan", "restore")
+
+
+def test_status_groups_cpus_into_ranges(pooled):
+    done = pooled.ask("status")
+    assert done.returncode == 0
+    assert re.search(r"2-15.*thrifty|thrifty.*2-15", done.stdout), done.stdout
+    assert "thrifty" in json.dumps(pooled.status())
+
+
+def test_status_shows_what_was_refused(pooled):
+    pooled.apply(profile("too-fast", 3000, 9000))
+    eventually_says(lambda: pooled.ask("status").stdout.splitlines(), "too-fast", "1000-4000")
+
+
+@pytest.mark.parametrize("cpu, words", [
+    (0, ["reserved", "everything"]),
+    (4, ["pinned", "performance", "3800"]),
+    (7, ["everything", "balance-power", "TimeOfDay", "2500"]),
+])
+def test_explain_names_the_cause(host, cpu, words):
+    host.apply(config(), *shared_pool(), pinned_workload("pinned", "performance", [4]),
+               schedule({"time": "0:00", "powerProfile": "balance-power"}))
+    host.start()
+    done = host.ask("explain", cpu)
+    assert done.returncode == 0 and [word for word in words if word not in done.stdout] == []
+    assert words[1] in json.dumps(json.loads(host.ask("explain", cpu, "-o", "json").stdout))
+
+
+def test_explain_of_a_cpu_that_does_not_exist(pooled):
+    done = pooled.ask("explain", 999)
+    assert done.returncode == 1 and "no such CPU" in done.stdout
+
+
+def test_status_without_an_agent(host):
+    done = host.ask("status")
+    assert done.returncode == 2 and str(host.run_dir) in done.stderr
+
+
+def test_plan_shows_the_writes_and_makes_none(bench):
+    host = Standalone(bench, "xeon")
+    host.apply(*shared_pool())
+    written = host.machine.last_write_ns()
+    done = host.plan()
+    assert done.returncode == 0
+    assert any("2-111" in line and "1500" in line for line in done.stdout.splitlines()), done.stdout
+    assert "2-111" in json.dumps(json.loads(host.plan("-o", "json").stdout))
+    assert host.machine.last_write_ns() == written
+
+
+def test_plan_says_no_to_what_the_machine_cannot_do(host):
+    host.apply(profile("too-fast", 3000, 9000))
+    done = host.plan()
+    assert done.returncode == 1
+    assert "max 9000 MHz is outside this node's 1000-4000" in done.stdout + done.stderr
+
+
+def test_plan_of_a_file_that_is_missing(host):
+    done = host.plan("-f", host.home / "nothing.yaml")
+    assert done.returncode == 2 and "nothing.yaml" in done.stderr
+
+
+def test_version_and_the_list_of_commands(bench):
+    version, overview = bench.run("--version"), bench.run("--help")
+    assert version.returncode == overview.returncode == 0
+    assert re.match(r"wattle \d+\.\d+\.\d+", version.stdout)
+    assert [command for command in COMMANDS if command not in overview.stdout] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(bench, command):
+    done = bench.run(command, "--help")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert f"wattle {command}" in done.stdout
+
+
+def test_an_unknown_command(bench):
+    done = bench.run("stauts")
+    assert done.returncode == 2 and "stauts" in done.stderr
+
+
+@pytest.mark.parametrize("flags, culprit", [
+    (["--frobnicate"], "frobnicate"),
+    (["--workers", "*,pdo=2"], "pdo"),
+    (["--workers", "pod=many"], "replicas"),
+    (["--workers", "hardware=2,*"], "hardware"),
+    (["--workers=-hardware,*"], "hardware"),
+    (["--on-exit", "maybe"], "maybe"),
+    (["--log-format", "xml"], "xml"),
+    (["--metrics-addr", "127.0.0.1:port"], "127.0.0.1:port"),
+])
+def test_a_bad_flag_is_named(host, flags, culprit):
+    done = host.bench.run(*host.agent_arguments("--manifests", host.folder, *flags))
+    assert done.returncode == 2 and culprit in done.stderr
+
+
+def test_a_manifest_folder_that_is_missing(host):
+    done = host.bench.run(*host.agent_arguments("--manifests", host.home / "nowhere"))
+    assert done.returncode == 2 and "nowhere" in done.stderr

@@ -1,0 +1,168 @@
+"""Following a folder: the ways that files change, the YAML in them, and files that are broken."""
+
+import json
+import shutil
+
+import pytest
+import yaml
+
+from lab.objects import SHARED, STOCK, profile, shared_pool
+from lab.wait import eventually, steadily
+
+POLICY = """\
+apiVersion: power.intel.com/v1
+kind: PowerProfile
+metadata:
+  name: thrifty
+spec:
+  name: thrifty
+  shared: true
+  min: 1000
+  max: 1500
+---
+apiVersion: power.intel.com/v1
+kind: PowerWorkload
+metadata:
+  name: everything
+spec:
+  name: everything
+  allCores: true
+  powerProfile: thrifty
+  reservedCPUs:
+    - cores: [0, 1]
+"""
+EDITED, RAISED = POLICY.replace("1500", "2000"), (1000, 2000)
+OBJECTS = list(yaml.safe_load_all(POLICY))
+FOREIGN = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {b: c}}\n"
+
+
+@pytest.fixture
+def policy(host):
+    path = host.folder / "policy.yaml"
+    path.write_text(POLICY)
+    host.start()
+    assert host.machine.mhz(2, 15) == {SHARED}
+    return path
+
+
+def overwrite(path, text):
+    path.write_text(text)
+
+
+def rename_over(path, text):
+    draft = path.with_name("sedAb12Cd")
+    draft.write_text(text)
+    draft.replace(path)
+
+
+def back_up_and_write(path, text):
+    backup = path.with_name(path.name + "~")
+    path.replace(backup)
+    path.write_text(text)
+    backup.unlink()
+
+
+@pytest.mark.parametrize("save", [overwrite, rename_over, back_up_and_write])
+def test_an_edit_applies_without_passing_through_the_originals(host, policy, save):
+    seen = set()
+
+    def limits():
+        seen.add(now := host.machine.limits(15))
+        return now
+
+    for text, expected in ((EDITED, RAISED), (POLICY, SHARED)):
+        save(policy, text)
+        eventually(limits, expected)
+    assert STOCK not in seen
+
+
+def test_configmap_symlink_swaps(host):
+    def project(version, text):
+        (host.folder / version).mkdir()
+        (host.folder / version / "policy.yaml").write_text(text)
+        (host.folder / "..data_tmp").symlink_to(version)
+        (host.folder / "..data_tmp").replace(host.folder / "..data")
+
+    project("..1", POLICY)
+    (host.folder / "policy.yaml").symlink_to("..data/policy.yaml")
+    host.start()
+    assert host.machine.mhz(2, 15) == {SHARED}
+    for old, new, text, limits in (("..1", "..2", EDITED, RAISED), ("..2", "..3", POLICY, SHARED)):
+        project(new, text)
+        shutil.rmtree(host.folder / old)
+        eventually(lambda: host.machine.mhz(2, 15), {limits})
+
+
+def test_files_come_and_go(host):
+    before = host.machine.snapshot()
+    host.start()
+    assert host.machine.changes(before) == {}
+    host.apply(*shared_pool())
+    eventually(lambda: host.machine.each(1, 2, 15), [STOCK, SHARED, SHARED])
+    host.delete(*shared_pool())
+    eventually(lambda: host.machine.changes(before), {})
+
+
+def test_only_visible_manifests_at_the_top_are_read(host):
+    (host.folder / "nested").mkdir()
+    for name in (".policy.yaml", "policy.yaml.swp", "policy.yaml~", "nested/policy.yaml"):
+        (host.folder / name).write_text(POLICY)
+    host.start()
+    steadily(lambda: host.machine.mhz(2, 15), {STOCK}, 0.3)
+
+
+FORMS = {
+    "windows.yaml": "\ufeff" + POLICY.replace("\n", "\r\n"),
+    "empty-documents.yaml": "# Größe\n---\n" + POLICY + "---\n",
+    "old-booleans.yaml": POLICY.replace("true", "yes"),
+    "anchors.yaml": POLICY.replace("name: thrifty\nspec:\n  name: thrifty",
+                                   "name: &n thrifty\nspec:\n  name: *n"),
+    "merge-keys.yaml": POLICY.replace("  min: 1000\n", "  <<: {min: 1000, max: 3000}\n"),
+    "foreign-kinds.yaml": POLICY + FOREIGN,
+    "short-suffix.yml": POLICY,
+    "list.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": OBJECTS}, indent="\t"),
+    "exported.yaml": yaml.safe_dump_all(
+        {**item, "status": {"errors": []},
+         "metadata": {**item["metadata"], "namespace": "intel-power", "resourceVersion": "7",
+                      "creationTimestamp": "2024-01-01T00:00:00Z"}} for item in OBJECTS),
+}
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_reads_what_kubectl_reads(host, name):
+    host.save(host.folder / name, FORMS[name])
+    host.start()
+    assert host.machine.each(1, 2, 15) == [STOCK, SHARED, SHARED]
+
+
+BROKEN = {
+    "syntax": EDITED.replace("[0, 1]", "[0, 1"),
+    "binary": b"\x00\xff\xfe" * 100,
+    "unknown-alias": EDITED.replace("2000", "*nowhere"),
+    "too-deep": EDITED + "  deep: " + "[" * 100 + "]" * 100,
+    "too-large": EDITED + "#" * (9 << 20),
+    "alias-bomb": EDITED + "---\na0: &a0 [lol, lol]\n" + "".join(
+        f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)),
+}
+
+
+@pytest.mark.parametrize("fault", BROKEN)
+def test_a_broken_file_is_named_and_its_last_content_stays(host, policy, fault):
+    host.save(policy, BROKEN[fault])
+    host.await_log("policy.yaml", "level=error")
+    steadily(lambda: host.machine.mhz(2, 15), {SHARED}, 0.5)
+    host.save(policy, EDITED)
+    eventually(lambda: host.machine.mhz(2, 15), {RAISED})
+
+
+def test_a_broken_file_does_not_hold_up_the_others(pooled):
+    pooled.save(pooled.folder / "broken.yaml", "{")
+    pooled.await_log("broken.yaml")
+    pooled.apply(profile("thrifty", *RAISED, shared=True))
+    eventually(lambda: pooled.machine.mhz(2, 15), {RAISED})
+
+
+def test_a_misspelt_field_is_named_and_the_last_good_spec_stays(host, policy):
+    host.save(policy, EDITED.replace("min:", "minimum:"))
+    host.await_log("thrifty", "minimum")
+    steadily(lambda: host.machine.mhz(2, 15), {SHARED}, 0.5)
