@@ -17,8 +17,10 @@
 #define READ_FLAGS (O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 enum {
-    NO_DESCRIPTOR = INT_MAX
-}; /* success, for an item that has none */
+    NO_DESCRIPTOR = INT_MAX, /* success, for an item that has none */
+    PORT_PATIENCE_MS = 1000,
+    PORT_RETRY_MS = 5,
+};
 
 static int checked(int fd)
 {
@@ -164,7 +166,13 @@ static int listen_on_host(const char *host, const char *port)
 
     if (getaddrinfo(host, port, &hints, &found) != 0)
         return -EADDRNOTAVAIL;
+    /* The workers of an agent that was killed a moment ago may still have the port. */
     int fd = listen_at(found);
+    for (int waited_ms = 0; fd == -EADDRINUSE && waited_ms < PORT_PATIENCE_MS;
+         waited_ms += PORT_RETRY_MS) {
+        sleep_ms(PORT_RETRY_MS);
+        fd = listen_at(found);
+    }
     freeaddrinfo(found);
     return fd;
 }

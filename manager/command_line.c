@@ -20,13 +20,7 @@ static const struct flag {
     const char *name;
     char letter;
     unsigned commands;
-    enum {
-        TEXT,
-        PATH,
-        CHOICE,
-        SWITCH,
-        FILES
-    } type;
+    enum { TEXT, PATH, CHOICE, SWITCH, FILES } type;
     size_t offset;
     const char *value; /* what the help calls it; for a choice, the choices */
     const char *help;  /* NULL for another name of the flag before */

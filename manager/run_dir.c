@@ -19,9 +19,7 @@
 #define LOCK_FILE "lock"
 #define BUS_DIRECTORY "bus"
 
-enum {
-    MAX_OPERATORS = 16
-};
+enum { MAX_OPERATORS = 16 };
 
 /* mkdir -p, and open. Parents get the usual mode. */
 static int make_directory(const char *path, mode_t mode, struct error *err)

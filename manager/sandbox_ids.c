@@ -7,9 +7,7 @@
 #include "sandbox.h"
 
 /* Each worker has a uid of its own, in a range that neither Debian nor systemd hands out. */
-enum {
-    FIRST_UID = 60800
-};
+enum { FIRST_UID = 60800 };
 
 static int keep_capabilities(uint32_t kept, struct error *err)
 {

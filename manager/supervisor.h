@@ -5,9 +5,7 @@
 
 #include "daemon.h"
 
-enum {
-    MAX_CREDENTIALS = 5
-}; /* a kubeconfig, and the four files that it can name */
+enum { MAX_CREDENTIALS = 5 }; /* a kubeconfig, and the four files that it can name */
 
 struct child {
     const struct worker_spec *spec;

@@ -190,14 +190,14 @@ static unsigned answer(struct worker *worker, const char *path, struct buffer *b
     return known ? MHD_HTTP_OK : MHD_HTTP_NOT_FOUND;
 }
 
-/* NOLINTNEXTLINE(readability-non-const-parameter): the signature is libmicrohttpd's */
 static enum MHD_Result serve(void *worker, struct MHD_Connection *connection, const char *path,
                              const char *method, const char *version, const char *upload,
                              size_t *upload_bytes, void **state)
 {
     AUTO_BUFFER struct buffer body = { 0 };
 
-    (void)version, (void)upload, (void)upload_bytes, (void)state;
+    (void)version, (void)upload, (void)state;
+    *upload_bytes = 0; /* a body is of no interest */
     unsigned status = text_has_word("GET HEAD", method) ? answer(worker, path, &body)
                                                         : MHD_HTTP_METHOD_NOT_ALLOWED;
     struct MHD_Response *response =

@@ -3,9 +3,7 @@
 #include "wattle/reconcile.h"
 #include "wattle/request.h"
 
-enum {
-    MAX_ERRORS = 16
-}; /* of one object: a PowerNode must stay small */
+enum { MAX_ERRORS = 16 }; /* of one object: a PowerNode must stay small */
 
 static const struct offer_row *find_offer(const struct rows *in, const char *name)
 {

@@ -3,9 +3,7 @@
 #include "wattle/machine.h"
 #include "wattle/request.h"
 
-enum {
-    PRESET_SPAN_KHZ = 200000
-};
+enum { PRESET_SPAN_KHZ = 200000 };
 
 static void apply_preset(struct profile_spec *spec, const struct machine_row *machine)
 {

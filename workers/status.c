@@ -7,6 +7,7 @@
 enum {
     MAX_ERRORS = 10,
     NAMED_NODES = 3,
+    LISTED_NODES = 250, /* in the PowerConfig's status.nodes */
 };
 
 static char *report_key(const char *kind, const char *name)
@@ -170,14 +171,16 @@ static void add_schedule(struct pass *pass, const struct object *object, json_t 
                               found.last_with_profile ? found.last_with_profile->profile : NULL));
 }
 
-static json_t *keys_of(json_t *object)
+static void add_nodes(json_t *status, json_t *selected)
 {
-    json_t *keys = json_array(), *value;
-    const char *key;
+    json_t *names = json_array(), *value;
+    const char *name;
 
-    json_object_foreach (object, key, value)
-        json_array_append_new(keys, json_string(key));
-    return keys;
+    json_object_foreach (selected, name, value)
+        if (json_array_size(names) < LISTED_NODES)
+            json_array_append_new(names, json_string(name));
+    json_set_unless_empty(status, "nodes", names);
+    json_object_set_new(status, "nodeCount", json_integer((json_int_t)json_object_size(selected)));
 }
 
 static void update_status(struct pass *pass, const struct object *object, json_t *reports,
@@ -196,7 +199,7 @@ static void update_status(struct pass *pass, const struct object *object, json_t
     json_set_unless_empty(status, "errors", json_incref(errors));
 
     if (object == config_in_force(pass->in, pass->options->namespace))
-        json_set_unless_empty(status, "nodes", keys_of(selected));
+        add_nodes(status, selected);
     if (object->kind == KIND_WORKLOAD && json_object_size(reports) == 1)
         json_object_set_new(status,
                             "node:", json_string(json_object_iter_key(json_object_iter(reports))));

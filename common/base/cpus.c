@@ -4,9 +4,7 @@
 
 #include "wattle/text.h"
 
-enum {
-    WORDS = MAX_CPUS / 64
-};
+enum { WORDS = MAX_CPUS / 64 };
 
 void cpus_add(struct cpus *set, uint32_t cpu)
 {

@@ -5,9 +5,7 @@
 
 #include "wattle/text.h"
 
-enum {
-    RECORD_BYTES = 1200
-};
+enum { RECORD_BYTES = 1200 };
 
 static struct {
     enum log_level threshold;

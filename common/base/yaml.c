@@ -48,7 +48,7 @@ static bool advance(struct reader *reader)
 /* YAML 1.1 numbers without base 60, as Go reads them: 9:00 is text, and 010 is eight. */
 static json_t *plain_number(const char *text)
 {
-    char digits[64], *end;
+    char digits[64] = "", *end;
     size_t length = 0;
 
     if (!strchr("+-.0123456789", text[0]) || strlen(text) >= sizeof digits)
@@ -56,7 +56,6 @@ static json_t *plain_number(const char *text)
     for (; *text; text++)
         if (*text != '_')
             digits[length++] = *text;
-    digits[length] = '\0';
 
     const char *magnitude = digits + (digits[0] == '+' || digits[0] == '-');
     int base = text_after(magnitude, "0b") ? 2 : text_after(magnitude, "0o") ? 8 : 0;

@@ -10,9 +10,7 @@
 
 #define SERVICE_ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount"
 
-enum {
-    MAX_SECRET_BYTES = 1 << 20
-};
+enum { MAX_SECRET_BYTES = 1 << 20 };
 
 static const struct {
     const char *path_key, *inline_key;

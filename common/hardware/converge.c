@@ -2,7 +2,8 @@
 #include "tuner_private.h"
 
 enum {
-    SETTLE_MS = 50, /* the kernel applies a limit a little after the write */
+    SETTLE_MS = 50,    /* the kernel applies a limit a little after the write */
+    SETTLE_CHECKS = 7, /* at growing intervals, for a kernel that is slower than that */
     FIRST_RETRY_MS = 100,
     LAST_RETRY_MS = 60000,
     PROMPT_REPAIRS = 3,
@@ -138,7 +139,9 @@ static void check(struct tuner *tuner, struct tuned *control)
         control->contested = false;
     }
 
-    if (tuner_read(tuner, control) < 0) {
+    int result = tuner_read(tuner, control);
+    bool moved = !text_equal(before.actual, control->row.actual);
+    if (result < 0) {
         tuner->machine_doubtful = true; /* most likely its CPU has gone offline */
         write_target(tuner, control);
     } else if (shows_target(tuner, control)) {
@@ -149,8 +152,11 @@ static void check(struct tuner *tuner, struct tuned *control)
     } else if (before.state == CONTROL_SETTLING && may_be_held(control)) {
         control->contested = false;
         enter(control, CONTROL_HELD, tuner->now_ms + PEACE_MS);
-    } else if (before.state != CONTROL_HELD || due ||
-               !text_equal(before.actual, control->row.actual)) {
+    } else if (before.state == CONTROL_SETTLING && control_is_limit(before.id) && !moved &&
+               control->strikes <= SETTLE_CHECKS) {
+        control->due_ms =
+            tuner->now_ms + backoff_ms(control->strikes - 1, SETTLE_MS, LAST_RETRY_MS);
+    } else if (before.state != CONTROL_HELD || due || moved) {
         repair(tuner, control);
     }
 }

@@ -6,9 +6,7 @@
 
 #include "wattle/machine.h"
 
-enum {
-    PAGE_BYTES = 4096
-};
+enum { PAGE_BYTES = 4096 };
 
 /* A number, or `otherwise` if the file is missing or holds something else. */
 static uint32_t read_number(int directory_fd, const char *path, uint32_t otherwise)
@@ -264,7 +262,7 @@ uint64_t machine_fingerprint(const struct host *host)
         "cpuidle/current_driver",
         "cpufreq/policy0/scaling_available_governors",
         "cpufreq/policy0/cpuinfo_max_freq",
-        UNCORE_DIRECTORY "/package_00_die_00/initial_max_freq_khz",
+        (UNCORE_DIRECTORY "/package_00_die_00/initial_max_freq_khz"),
     };
     char text[4 * PAGE_BYTES];
     uint64_t hash = 0;

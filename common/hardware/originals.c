@@ -158,7 +158,8 @@ static int record(struct tuner *tuner, bool whole)
         if (!whole && control->provenance != UNJOURNALLED)
             continue;
         records[count].id = control->row.id;
-        TEXT_COPY(records[count++].original, control->row.original);
+        TEXT_COPY(records[count].original, control->row.original);
+        count++;
     }
     int result = (whole ? journal_rewrite : journal_append)(&tuner->journal, records, count,
                                                             &tuner->undo_failure);

@@ -3,9 +3,7 @@
 
 #include "tuner_private.h"
 
-enum {
-    MAX_TROUBLES = 64
-};
+enum { MAX_TROUBLES = 64 };
 
 struct trouble {
     const struct origin *origin;
@@ -13,6 +11,15 @@ struct trouble {
     char text[256];
     struct cpus cpus;
 };
+
+static const char *advice(const struct tuned *control)
+{
+    if (control->failure == EPERM && control->row.id.kind == CONTROL_IDLE_DISABLE)
+        return " (it needs CAP_SYS_ADMIN)";
+    if (control->failure == EPERM && is_turbo(control->row.id))
+        return " (the firmware has turbo off)";
+    return control->failure == EROFS ? " (sysfs is mounted read-only)" : "";
+}
 
 /* False if all is well with the control. */
 static bool describe(const struct tuner *tuner, const struct plan *plan,
@@ -34,8 +41,8 @@ static bool describe(const struct tuner *tuner, const struct plan *plan,
     if (row->state == CONTROL_FAILED) {
         out->origin = setting ? setting->origin : &this_node;
         out->severity = SEVERITY_ERROR;
-        TEXT_PRINT(out->text, "cannot set %s to %s: %s", label.text, target.text,
-                   strerror(control->failure));
+        TEXT_PRINT(out->text, "cannot set %s to %s: %s%s", label.text, target.text,
+                   strerror(control->failure), advice(control));
     } else if (control->contested) {
         TEXT_PRINT(out->text,
                    "something else (TuneD, another power manager?) keeps changing %s away from %s",

@@ -3,9 +3,7 @@
 #include "tuner_private.h"
 #include "wattle/log.h"
 
-enum {
-    UNDO_RETRY_MS = 1000
-};
+enum { UNDO_RETRY_MS = 1000 };
 
 struct tuned *tuner_find(const struct tuner *tuner, enum control_kind kind, uint32_t unit,
                          uint32_t index)

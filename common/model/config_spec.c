@@ -81,7 +81,8 @@ void config_report(const struct object *config, const struct object *in_force,
 
     if (config != in_force) {
         problem_add(out, &origin, SEVERITY_ERROR,
-                    NOT_IN_FORCE "a cluster has one PowerConfig, and %s is older", in_force->name);
+                    NOT_IN_FORCE "a cluster has one PowerConfig, and %s " WINS_BY_AGE,
+                    in_force->name);
         return;
     }
     JSON_EACH (json_at(config->spec, "powerProfiles"), entry) {

@@ -4,9 +4,7 @@
 #include "wattle/selector.h"
 
 /* No CPU comes near this, so a larger number of MHz was meant in a smaller unit. */
-enum {
-    IMPLAUSIBLE_MHZ = 100000
-};
+enum { IMPLAUSIBLE_MHZ = 100000 };
 
 static const struct preset presets[] = {
     { "performance", "performance", 0, 40 },

@@ -78,8 +78,8 @@ static void tell_if_taken(struct planner *planner, const struct claim_row *claim
             continue;
         AUTO_FREE char *list = cpus_format(&taken);
         problem_add(&planner->plan->rows, &claim->origin, SEVERITY_ERROR,
-                    "spec.workloadNodes.cpuIds: CPU %.200s is taken by %s, which is older", list,
-                    origin_text(&pool->claim.origin).text);
+                    "spec.workloadNodes.cpuIds: CPU %.200s is taken by %s, which " WINS_BY_AGE,
+                    list, origin_text(&pool->claim.origin).text);
     }
 }
 
@@ -126,7 +126,7 @@ void plan_pools(struct planner *planner)
             grant(planner, claim, &free_cpus, pool_overlay, &free_cpus);
         } else if (shared && claim->kind == CLAIM_SHARED) {
             problem_add(&planner->plan->rows, &claim->origin, SEVERITY_ERROR,
-                        NOT_IN_FORCE "a node has one shared pool, and %s is older",
+                        NOT_IN_FORCE "a node has one shared pool, and %s " WINS_BY_AGE,
                         origin_text(&shared->origin).text);
         } else if (shared && origin_same(&claim->origin, &shared->origin)) {
             grant(planner, claim, &claim->cpus, NULL, &free_cpus);

@@ -43,9 +43,10 @@ void plan_profiles(struct planner *planner)
             add_offer(planner, profiles[i]);
         } else if (profiles[i]->rank != RANK_GENERATED) {
             problem_add(&planner->plan->rows, &profiles[i]->origin, SEVERITY_ERROR,
-                        NOT_IN_FORCE "%s also has the spec.name %s, and is %s",
+                        NOT_IN_FORCE "%s also has the spec.name %s, and %s",
                         origin_text(&winner->origin).text, winner->name,
-                        winner->rank == RANK_NAMED_AFTER_NODE ? "named after the node" : "older");
+                        winner->rank == RANK_NAMED_AFTER_NODE ? "is named after the node"
+                                                              : WINS_BY_AGE);
         }
     }
     planner->profiles = profiles;

@@ -95,9 +95,10 @@ const struct object *pass_choose(struct pass *pass, enum kind kind, judge_fn *ju
                             "metadata.name: this node is %s; use that name, or a nodeSelector",
                             pass->options->node_name);
         } else if (chosen) {
-            problem_add(pass->out, &origin, SEVERITY_ERROR, NOT_IN_FORCE "%s %s is %s",
+            problem_add(pass->out, &origin, SEVERITY_ERROR, NOT_IN_FORCE "%s %s %s",
                         kinds[kind].name, chosen->name,
-                        chosen == named ? "named after the node" : "older and selects the node");
+                        chosen == named ? "is named after the node"
+                                        : "selects the node too, and " WINS_BY_AGE);
         } else {
             chosen = object;
         }

@@ -24,6 +24,9 @@ spec:
         - name: Turbo
           type: boolean
           jsonPath: .spec.clusterStrategy.turbo
+        - name: Nodes
+          type: integer
+          jsonPath: .status.nodeCount
         - name: Selector
           type: string
           jsonPath: .spec.powerNodeSelector
@@ -144,10 +147,13 @@ spec:
               type: object
               properties:
                 nodes:
-                  description: The nodes that powerNodeSelector matches.
+                  description: The nodes that powerNodeSelector matches, up to the 250 oldest.
                   type: array
                   items:
                     type: string
+                nodeCount:
+                  description: How many nodes powerNodeSelector matches.
+                  type: integer
                 observedGeneration:
                   description: The metadata.generation that this status describes.
                   type: integer

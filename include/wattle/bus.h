@@ -19,9 +19,7 @@ struct bus {
     void *context, *publisher, *subscriber;
 };
 
-enum {
-    BUS_MAX_OTHER_FDS = 32
-};
+enum { BUS_MAX_OTHER_FDS = 32 };
 
 /* Both work in the current directory. */
 int bus_listen(const struct member *member, struct bus_sockets *out, struct error *err);

@@ -5,9 +5,7 @@
 
 #define ZONEINFO_DIRECTORY "/usr/share/zoneinfo"
 
-enum {
-    EVERY_DAY = 0x7f
-};
+enum { EVERY_DAY = 0x7f };
 
 struct occurrences {
     int64_t last_s, next_s; /* last_s <= now < next_s */

@@ -17,9 +17,7 @@
 #define CPUINFO_FILE "proc/cpuinfo"
 #define UNCORE_DIE(package, die) ((package) << 16 | (die))
 
-enum {
-    UNCORE_STEP_KHZ = 100000
-};
+enum { UNCORE_STEP_KHZ = 100000 };
 
 /* The machine's files. */
 struct host {

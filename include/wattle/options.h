@@ -3,9 +3,7 @@
 
 #include "wattle/base.h"
 
-enum {
-    MAX_FILE_ARGUMENTS = 32
-};
+enum { MAX_FILE_ARGUMENTS = 32 };
 
 struct options {
     const char *kubeconfig; /* NULL in a cluster's own pod */

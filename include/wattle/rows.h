@@ -111,10 +111,10 @@ struct profile_row {
     uint32_t capacity_cpus;
     bool shared;
     enum profile_rank { /* among those of one name */
-        RANK_NAMED_AFTER_NODE,
-        RANK_ORDINARY,
-        RANK_GENERATED,
-        PROFILE_RANKS,
+                        RANK_NAMED_AFTER_NODE,
+                        RANK_ORDINARY,
+                        RANK_GENERATED,
+                        PROFILE_RANKS,
     } rank;
     char name[NAME_BYTES], governor[VALUE_BYTES], epp[VALUE_BYTES];
 };
@@ -200,6 +200,7 @@ extern const struct origin this_node;
 
 /* How a message starts when another object has taken this one's place. */
 #define NOT_IN_FORCE "not in force: "
+#define WINS_BY_AGE "comes first, by age and then by name"
 
 /* ---- Results, from `hardware` ---- */
 
@@ -278,13 +279,17 @@ struct lifecycle_row {
 
 /* ---- Sets of rows ---- */
 
-#define ROW_STRUCTS(X)                                                                         \
-    X(machine)                                                                                 \
-    X(cpu)                                                                                     \
-    X(policy)                                                                                  \
-    X(uncore_domain) X(kubelet) X(grant) X(config) X(base_profile) X(custom_device) X(profile) \
-        X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) X(seen) X(problem) X(outcome)   \
-            X(offer) X(pool) X(control) X(counters) X(lifecycle)
+#define ROW_STRUCTS(X)                                                                      \
+    X(machine)                                                                              \
+    X(cpu)                                                                                  \
+    X(policy)                                                                               \
+    X(uncore_domain)                                                                        \
+    X(kubelet)                                                                              \
+    X(grant)                                                                                \
+    X(config)                                                                               \
+    X(base_profile) X(custom_device) X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) \
+        X(overlay) X(seen) X(problem) X(outcome) X(offer) X(pool) X(control) X(counters)    \
+            X(lifecycle)
 
 #define ROW_ENUMERATOR(name) ROW_##name,
 

@@ -4,9 +4,7 @@
 #include "commands.h"
 #include "wattle/control.h"
 
-enum {
-    MAX_COLUMNS = 8
-};
+enum { MAX_COLUMNS = 8 };
 
 int command_fail(const char *format, ...)
 {

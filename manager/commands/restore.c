@@ -6,9 +6,7 @@
 #include "wattle/machine.h"
 #include "wattle/tuner.h"
 
-enum {
-    PATIENCE_MS = 1000
-}; /* with the passing EBUSY of a hotplug */
+enum { PATIENCE_MS = 1000 }; /* with the passing EBUSY of a hotplug */
 
 static void note_change(struct rows *rows, struct control_id id, const char *from, const char *to)
 {

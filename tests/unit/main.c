@@ -7,9 +7,7 @@
 #include "unit.h"
 #include "wattle/yaml.h"
 
-enum {
-    TIMEOUT_S = 120
-};
+enum { TIMEOUT_S = 120 };
 
 static Suite *suite;
 static char top[] = "/dev/shm/wattle-unit.XXXXXX";

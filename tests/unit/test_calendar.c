@@ -5,9 +5,7 @@
 
 #define AT(hour, minute) ((hour)*3600 + (minute)*60)
 
-enum {
-    SATURDAY = 1 << 6
-};
+enum { SATURDAY = 1 << 6 };
 
 static const struct {
     const char *zone;

@@ -6,14 +6,19 @@
 static struct grants grants;
 static struct rows pods;
 
-static void set_pod(const char *uid, const char *phase)
+static void add_pod(const char *name, const char *uid, const char *phase)
 {
     AUTO_FREE char *yaml = text_format(
-        "{metadata: {name: app, namespace: default, uid: %s}, status: {phase: %s}, spec: "
+        "{metadata: {name: %s, namespace: default, uid: %s}, status: {phase: %s}, spec: "
         "{containers: [{name: main, resources: {requests: {power.intel.com/p: '1'}}}]}}",
-        uid, phase);
-    rows_clear(&pods, ALL_ROWS);
+        name, uid, phase);
     rows_add_document(&pods, KIND_POD, parse(yaml));
+}
+
+static void set_pod(const char *uid, const char *phase)
+{
+    rows_clear(&pods, ALL_ROWS);
+    add_pod("app", uid, phase);
     grants_prune(&grants, &pods);
 }
 
@@ -99,5 +104,22 @@ TEST(a_pod_of_the_same_name_ends_up_with_its_own_cpus)
     ck_assert_int_eq(grants_awaited(&grants, &pods), AWAITING_CONFIRMATION);
     answer(6, 3);
     ck_assert(holds("b", 6) && !holds("a", 4));
+}
+END_TEST
+
+TEST(a_cpu_that_the_kubelet_passes_on_leaves_its_last_holder)
+{
+    set_pod("new", "Pending");
+    add_pod("finished", "old", "Running");
+
+    struct grant_row *grant = ROW_ADD(&grants.rows, grant);
+    TEXT_COPY(grant->pod_uid, "old");
+    TEXT_COPY(grant->container, "main");
+    cpus_add(&grant->cpus, 4);
+
+    answer(5, 1);
+    ck_assert(holds("old", 4));
+    answer(4, 2);
+    ck_assert(holds("new", 4) && !holds("old", 4));
 }
 END_TEST

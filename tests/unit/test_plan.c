@@ -11,9 +11,7 @@
 #define SCHEDULE(entries) OBJECT("TimeOfDay", "here", "timeZone: UTC, schedule: [" entries "]")
 
 /* A Thursday. */
-enum {
-    NOON_S = 7 * 86400 * 2000 + 12 * 3600
-};
+enum { NOON_S = 7 * 86400 * 2000 + 12 * 3600 };
 
 static struct rows rows;
 static struct plan plan;

@@ -12,9 +12,7 @@
 #define NO_TURBO OBJECT("PowerConfig", "config", "clusterStrategy: {turbo: false}")
 #define JOURNAL "run/hardware/journal.jsonl"
 
-enum {
-    READ_BACK_MS = 9000
-};
+enum { READ_BACK_MS = 9000 };
 
 static struct options options;
 static struct tuner tuner;

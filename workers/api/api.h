@@ -57,9 +57,7 @@ void watch_relist(struct watch *watch);
 
 void watch_encode(const struct watch *watch, struct buffer *out);
 
-enum {
-    MAX_SENDS = 4
-};
+enum { MAX_SENDS = 4 };
 
 /* Sends the request rows. */
 struct sender {

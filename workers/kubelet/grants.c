@@ -8,9 +8,7 @@
 #include "wattle/pod.h"
 
 /* A restarting kubelet takes about a second to list all of its pods again. */
-enum {
-    DOUBT_MS = 5000
-};
+enum { DOUBT_MS = 5000 };
 
 /* A container that asks for a profile and that the kubelet could list. */
 struct asker {
@@ -83,22 +81,44 @@ void grants_prune(struct grants *grants, const struct rows *pods)
     rows_append(&grants->rows, &kept, ROWS(grant));
 }
 
+/* CPUs that the kubelet has passed on are gone, even before the API says that their pod is. */
+static void drop_passed_on(struct grants *grants, const struct rows *pods,
+                           const Kubelet__Listing *listing, const struct cpus *listed)
+{
+    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
+        struct grant_row *grant = grant_of(grants, &asker);
+        struct cpus own = listed_cpus(find_pod(listing, asker.pod), asker.wish.name);
+        struct cpus passed_on = *listed;
+        if (!grant || !cpus_empty(&own))
+            continue;
+        cpus_intersect(&passed_on, &grant->cpus);
+        if (cpus_empty(&passed_on))
+            continue;
+        *grant = *ROW_AT(&grants->rows, grant, ROW_COUNT(&grants->rows, grant) - 1);
+        ROW_COUNT(&grants->rows, grant)--;
+    }
+}
+
 void grants_absorb(struct grants *grants, const struct rows *pods, const Kubelet__Listing *listing,
                    bool only_missing)
 {
     struct kubelet_row *believed = grants->rows.of[ROW_kubelet].items;
+    struct cpus newly_granted = { 0 };
 
     for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
         struct cpus cpus = listed_cpus(find_pod(listing, asker.pod), asker.wish.name);
         struct grant_row *grant = grant_of(grants, &asker);
         bool had_cpus = grant && !cpus_empty(&grant->cpus);
 
-        if (cpus_empty(&cpus) || (only_missing && had_cpus))
+        if (cpus_empty(&cpus) || (had_cpus && (only_missing || cpus_equal(&cpus, &grant->cpus))))
             continue;
         if (believed && !had_cpus && has_started(&asker))
             believed->late_grants++;
         (grant ? grant : add_grant(grants, &asker))->cpus = cpus;
+        cpus_merge(&newly_granted, &cpus);
     }
+    if (!cpus_empty(&newly_granted))
+        drop_passed_on(grants, pods, listing, &newly_granted);
 }
 
 void grants_conclude(struct grants *grants, const struct rows *pods,

@@ -9,7 +9,7 @@ struct grants {
     int64_t doubting_since_ms;
 };
 
-/* Drops the grants of pods that have finished or are gone. Nothing else releases a CPU. */
+/* Drops the grants of pods that have finished or are gone.  */
 void grants_prune(struct grants *grants, const struct rows *pods);
 
 /* Takes in a listing of the kubelet's, or of the DRA driver's for what the kubelet left open. */
