@@ -6,10 +6,7 @@
 
 #include "standin.h"
 
-enum {
-    DRAW_WATTS = 50,
-    POWER_UNIT_UW = 125000
-};
+enum { DRAW_WATTS = 50, POWER_UNIT_UW = 125000 };
 #define ENERGY_RANGE_UJ 262143328850ULL
 
 static u64 limit_uw = 150000000, window_us = 1000000;

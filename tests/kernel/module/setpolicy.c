@@ -12,12 +12,7 @@
 
 #include "standin.h"
 
-enum preference {
-    PERFORMANCE,
-    BALANCE_PERFORMANCE,
-    BALANCE_POWER,
-    POWER
-};
+enum preference { PERFORMANCE, BALANCE_PERFORMANCE, BALANCE_POWER, POWER };
 
 static const char *const preference_names[] = {
     [PERFORMANCE] = "performance",
