@@ -5,6 +5,8 @@ import select
 import shlex
 import subprocess
 
+# Hardening is very slow to emulate: random addresses, for one, make QEMU translate each program anew on every run.
+KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 mitigations=off norandmaps init_on_alloc=0 cryptomgr.notests"
 SILENCE_LIMIT_S = 180
 END_OF_OUTPUT = re.compile(rb"\n--exit (\d+)--\n")
 
@@ -17,10 +19,13 @@ class Guest:
     def __init__(self, image, initramfs, console):
         self.console = console
         self.qemu = subprocess.Popen([
-            "qemu-system-x86_64", "-accel", "tcg", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
+            "setpriv", "--pdeathsig", "KILL",  # never outlive pytest
+            "qemu-system-x86_64", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
+            # With a thread for each CPU, one may run stale code while the kernel patches itself, and panic.
+            "-accel", "tcg,thread=single",
             "-machine", "q35", "-cpu", "Nehalem", "-m", "512", "-smp", "8,sockets=2,cores=2,threads=2",
             "-serial", f"file:{console}", "-serial", "stdio",
-            "-kernel", image, "-initrd", initramfs, "-append", "console=ttyS0 quiet panic=-1",
+            "-kernel", image, "-initrd", initramfs, "-append", KERNEL_OPTIONS,
         ], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         try:
             self._receive(re.compile(rb"ready\n"))

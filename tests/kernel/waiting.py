@@ -1,7 +1,7 @@
 """Waits that are generous, because an emulated machine on a busy host can be very slow."""
 import time
 
-PATIENCE_S = 60
+PATIENCE_S = 25
 READ_BACK_S = 10  # the agent checks every control at least this often
 
 
@@ -10,7 +10,7 @@ def eventually(observe, expected=True):
     __tracebackhide__ = True
     deadline = time.monotonic() + PATIENCE_S
     while (actual := observe()) != expected and time.monotonic() < deadline:
-        time.sleep(0.1)
+        time.sleep(0.2)
     assert actual == expected
 
 
