@@ -131,6 +131,15 @@ def test_a_pod_that_loses_a_shared_policy_is_told(site, api):
     assert node.machine.limits(5) == (600, 1800)
 
 
+def test_pods_past_the_limit_are_told(api, waiting):
+    waiting.kubelet.run("app", "performance", [4])
+    for number in range(1024):
+        waiting.kubelet.bind(f"pending-{number:04}", container("main", "performance", 1))
+    waiting.start()
+    eventually_says(lambda: api.events("pending-1023"), "Warning TooManyPods", "1024")
+    eventually(lambda: waiting.machine.limits(4), PERFORMANCE)
+
+
 def test_replicas_split_the_pods(waiting):
     waiting.start("--workers", "pod=3,*")
     for cpu in range(4, 16):

@@ -75,7 +75,7 @@ def start_pod(api, host, name):
     return int(cpu), tuple(int(limit) // 1000 for limit in khz)
 
 
-def test_pods_find_their_cpus_tuned_and_everything_goes_back(api, host):
+def test_pods_find_their_cpus_tuned_and_everything_goes_back(api, host, capsys):
     machine, before = host.machine, host.machine.snapshot()
     objects = [config(), shared_pool()[0], shared_workload(reservedCPUs=[0])]
     api.label("Node", "lab", SELECTED)
@@ -93,8 +93,9 @@ def test_pods_find_their_cpus_tuned_and_everything_goes_back(api, host):
         api.delete("Pod", name, "default")
         eventually(lambda: api.get("Pod", name, "default"), {})
         eventually(lambda: machine.limits(cpu), SHARED)
-    print(f"\ntuned before the first instruction in {first_seen.count(PERFORMANCE)}"
-          f" of {STARTS} starts")
+    with capsys.disabled():
+        print(f"tuned before the first instruction in {first_seen.count(PERFORMANCE)}"
+              f" of {STARTS} starts")
     assert first_seen == [PERFORMANCE] * STARTS
 
     for item in reversed(objects):

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+import yaml
 
 from lab.objects import config, pinned_workload, profile, schedule, shared_pool
 from lab.standalone import Standalone
@@ -16,7 +17,16 @@ def test_status_groups_cpus_into_ranges(pooled):
     done = pooled.ask("status")
     assert done.returncode == 0
     assert re.search(r"2-15.*thrifty|thrifty.*2-15", done.stdout), done.stdout
-    assert "thrifty" in json.dumps(pooled.status())
+    status = pooled.status()
+    assert (status["running"], status["phase"], status["problems"]) == (True, "applied", [])
+    assert {pool["cpus"]: (pool["pool"], pool.get("profile"), pool.get("maxKHz"))
+            for pool in status["pools"]} == {"0-1": ("reserved", None, None),
+                                             "2-15": ("shared", "thrifty", 1500000)}
+
+
+def test_status_says_no_once_the_agent_is_gone(pooled):
+    pooled.agent.kill()
+    assert (pooled.ask("status").returncode, pooled.status()["running"]) == (1, False)
 
 
 def test_status_shows_what_was_refused(pooled):
@@ -35,7 +45,8 @@ def test_explain_names_the_cause(host, cpu, words):
     host.start()
     done = host.ask("explain", cpu)
     assert done.returncode == 0 and [word for word in words if word not in done.stdout] == []
-    assert words[1] in json.dumps(json.loads(host.ask("explain", cpu, "-o", "json").stdout))
+    (pool,) = json.loads(host.ask("explain", cpu, "-o", "json").stdout)["pools"]
+    assert pool["cpus"] == str(cpu) and pool["owner"]["name"] in words
 
 
 def test_explain_of_a_cpu_that_does_not_exist(pooled):
@@ -55,7 +66,9 @@ def test_plan_shows_the_writes_and_makes_none(bench):
     done = host.plan()
     assert done.returncode == 0
     assert any("2-111" in line and "1500" in line for line in done.stdout.splitlines()), done.stdout
-    assert "2-111" in json.dumps(json.loads(host.plan("-o", "json").stdout))
+    writes = json.loads(host.plan("-o", "json").stdout)["writes"]
+    assert {(write["cpus"], write["from"], write["to"]) for write in writes} == {
+        ("2-111", "balance_performance", "power"), ("2-111", "4000000", "1500000")}
     assert host.machine.last_write_ns() == written
 
 
@@ -64,6 +77,12 @@ def test_plan_says_no_to_what_the_machine_cannot_do(host):
     done = host.plan()
     assert done.returncode == 1
     assert "max 9000 MHz is outside this node's 1000-4000" in done.stdout + done.stderr
+
+
+def test_plan_reads_standard_input(host):
+    done = host.bench.run("plan", "-f", "-", "--host-root", host.machine.root,
+                          stdin=yaml.safe_dump_all(shared_pool()))
+    assert done.returncode == 0 and "2-15" in done.stdout
 
 
 def test_plan_of_a_file_that_is_missing(host):

@@ -129,6 +129,14 @@ def test_bad_input_is_explained_and_changes_nothing(pooled, case):
     steadily(lambda: pooled.machine.changes(before), {}, 0.2)
 
 
+def test_profiles_past_the_limit_are_refused(host):
+    host.apply(*(profile(f"p{n:03}", *SHARED) for n in range(257)),
+               pinned_workload("last", "p255", [4]), pinned_workload("beyond", "p256", [5]))
+    host.start()
+    host.await_log("PowerProfile p256", "256 profiles")
+    assert host.machine.each(4, 5) == [SHARED, STOCK]
+
+
 def test_the_last_good_spec_outlives_a_reboot(pooled):
     pooled.apply(profile("thrifty", 1000, 9000, shared=True))
     pooled.await_log("thrifty", "9000")
