@@ -52,7 +52,7 @@ static void write_target(struct tuner *tuner, struct tuned *control)
 {
     struct control_id id = control->row.id;
 
-    control->failure = -control_write(&tuner->host, id, target_of(control));
+    control->failure = -machine_write(&tuner->host, &tuner->machine, id, target_of(control));
     if (!control->failure) {
         tuner->counters.writes++;
         control->provenance = WRITTEN;

@@ -83,6 +83,19 @@ static void read_steps(int policy_fd, const char *path, struct policy_row *polic
     }
 }
 
+static void read_boost_steps(const struct host *host, int policy_fd, struct policy_row *policy)
+{
+    uint32_t ordinary = policy->steps, top_khz = policy_step_down(policy, UINT32_MAX);
+
+    if (ordinary > 0)
+        read_steps(policy_fd, "scaling_boost_frequencies", policy);
+    if (policy->steps <= ordinary)
+        return;
+    policy->unboosted_max_khz = top_khz;
+    policy->current_max_khz =
+        LESSER(policy->current_max_khz, policy_request_limit_khz(host, policy));
+}
+
 static void read_preferences(int policy_fd, struct policy_row *policy)
 {
     if (!is_readable(policy_fd, controls[CONTROL_EPP].file))
@@ -114,8 +127,7 @@ static bool read_policy(const struct host *host, struct machine_row *machine,
     /* A driver that needs a governor could have just these two loaded, but then not the rest. */
     policy->self_governing = text_equal(policy->governors, "performance powersave") &&
                              !policy->steps && (*policy->preferences || machine->has_no_turbo);
-    if (policy->steps && read_number(host->cpu_fd, controls[CONTROL_BOOST].file, 0))
-        read_steps(fd, "scaling_boost_frequencies", policy);
+    read_boost_steps(host, fd, policy);
     if (!*machine->driver)
         sysfs_read(fd, "scaling_driver", machine->driver, sizeof machine->driver);
     return true;

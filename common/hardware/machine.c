@@ -147,6 +147,32 @@ int machine_read(const struct host *host, const struct rows *machine, struct con
     return result;
 }
 
+uint32_t policy_request_limit_khz(const struct host *host, const struct policy_row *policy)
+{
+    char value[VALUE_BYTES];
+
+    for (enum control_kind kind = CONTROL_BOOST;
+         policy->unboosted_max_khz && kind <= CONTROL_POLICY_BOOST; kind++)
+        if (control_read(host, (struct control_id){ kind, policy->id, 0 }, value) == 0 &&
+            text_equal(value, "0"))
+            return policy->unboosted_max_khz;
+    return UINT32_MAX;
+}
+
+int machine_write(const struct host *host, const struct rows *machine, struct control_id id,
+                  const char *value)
+{
+    const struct policy_row *policy =
+        id.kind == CONTROL_MAX ? machine_policy(machine, id.unit) : NULL;
+    uint32_t limit_khz = policy ? policy_request_limit_khz(host, policy) : UINT32_MAX, khz;
+    char limited[VALUE_BYTES];
+
+    if (!text_to_u32(value, &khz) || khz <= limit_khz)
+        return control_write(host, id, value);
+    TEXT_PRINT(limited, "%u", limit_khz);
+    return control_write(host, id, limited);
+}
+
 const char *policy_default_governor(const struct policy_row *policy)
 {
     if (policy->self_governing)

@@ -228,7 +228,8 @@ static void probe_limits(struct tuner *tuner, const struct plan *plan, bool boos
 
     TUNED_EACH (tuner, control) {
         if (!needs_probe(tuner, plan, control, boost) || tuner_read(tuner, control) < 0 ||
-            control_write(&tuner->host, control->row.id, control_released(control->row.id)) < 0)
+            machine_write(&tuner->host, &tuner->machine, control->row.id,
+                          control_released(control->row.id)) < 0)
             continue;
         tuner->counters.writes++;
         control->provenance = WRITTEN;

@@ -41,6 +41,16 @@ bool machine_shows(const struct rows *machine, struct control_id id, const char 
 int machine_read(const struct host *host, const struct rows *machine, struct control_id id,
                  char out[VALUE_BYTES]);
 
+/*
+ * The most that may be asked of a policy now. Where boost is further entries in a table, turning
+ * it off only lowers the request for the max, so a higher request would turn it on again.
+ */
+uint32_t policy_request_limit_khz(const struct host *host, const struct policy_row *policy);
+
+/* control_write(), kept within that limit. */
+int machine_write(const struct host *host, const struct rows *machine, struct control_id id,
+                  const char *value);
+
 /* The governor that follows load, or "" if none is offered. */
 const char *policy_default_governor(const struct policy_row *policy);
 

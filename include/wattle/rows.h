@@ -37,8 +37,9 @@ struct cpu_row {
 /* A cpufreq policy with at least one online CPU. */
 struct policy_row {
     uint32_t id;
-    uint32_t min_khz, max_khz; /* max_khz stays put when turbo is switched off */
-    uint32_t current_max_khz;  /* and this one may follow it */
+    uint32_t min_khz, max_khz;  /* max_khz stays put when turbo is switched off */
+    uint32_t current_max_khz;   /* and this one may follow it */
+    uint32_t unboosted_max_khz; /* if its table has further entries for boost; else 0 */
     uint32_t steps, step_khz[MAX_TABLE_STEPS];
     bool self_governing; /* the driver scales by itself, under the name powersave */
     bool has_boost;
@@ -279,17 +280,12 @@ struct lifecycle_row {
 
 /* ---- Sets of rows ---- */
 
-#define ROW_STRUCTS(X)                                                                      \
-    X(machine)                                                                              \
-    X(cpu)                                                                                  \
-    X(policy)                                                                               \
-    X(uncore_domain)                                                                        \
-    X(kubelet)                                                                              \
-    X(grant)                                                                                \
-    X(config)                                                                               \
-    X(base_profile) X(custom_device) X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) \
-        X(overlay) X(seen) X(problem) X(outcome) X(offer) X(pool) X(control) X(counters)    \
-            X(lifecycle)
+/* clang-format off */
+#define ROW_STRUCTS(X) \
+    X(machine) X(cpu) X(policy) X(uncore_domain) X(kubelet) X(grant) X(config) X(base_profile) \
+    X(custom_device) X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) X(seen) \
+    X(problem) X(outcome) X(offer) X(pool) X(control) X(counters) X(lifecycle)
+/* clang-format on */
 
 #define ROW_ENUMERATOR(name) ROW_##name,
 

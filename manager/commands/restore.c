@@ -61,7 +61,9 @@ static void reset(const struct tuner *tuner, struct control_id id, const char *v
 
     /* A limit may read right only because something else caps it there. */
     bool differs = !machine_shows(&tuner->machine, id, value, before);
-    int result = differs || control_is_limit(id) ? control_write(&tuner->host, id, value) : 0;
+    int result = differs || control_is_limit(id)
+                     ? machine_write(&tuner->host, &tuner->machine, id, value)
+                     : 0;
     if (result < 0)
         problem_add(rows, &this_node, SEVERITY_ERROR, "cannot write %s to %s: %s", value,
                     control_path(id).text, strerror(-result));
