@@ -1,0 +1,90 @@
+{{/* The agents' DaemonSet. The operator creates it, with the PowerConfig's node selector. */}}
+{{- define "wattle.daemonSet" -}}
+{{- $agent := .Values.agent -}}
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: power-node-agent
+  labels:
+    {{- include "wattle.labels" . | nindent 4 }}
+spec:
+  # KPM's, because a selector cannot change and this replaces KPM's DaemonSet in place.
+  selector:
+    matchLabels: {name: power-node-agent-pod}
+  updateStrategy:
+    rollingUpdate: {maxUnavailable: {{ toJson $agent.maxUnavailable }}}
+  template:
+    metadata:
+      labels:
+        name: power-node-agent-pod
+        app.kubernetes.io/component: agent
+        {{- include "wattle.labels" . | nindent 8 }}
+      annotations: {{ toJson $agent.podAnnotations }}
+    spec:
+      serviceAccountName: wattle-agent
+      priorityClassName: {{ quote $agent.priorityClassName }}
+      tolerations: {{ toJson $agent.tolerations }}
+      {{- include "wattle.pullSecrets" . | nindent 6 }}
+      containers:
+        - name: power-node-agent
+          {{- include "wattle.image" . | nindent 10 }}
+          command: [/nodeagent]
+          args:
+            {{- include "wattle.daemonArgs" . | nindent 12 }}
+            - --host-root=/host
+            - --originals={{ $agent.originals }}
+            {{- if $agent.allowMsr }}
+            - --allow-msr
+            {{- end }}
+            {{- range $agent.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          env:
+            - name: NODE_NAME
+              valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+          ports:
+            - {name: metrics, containerPort: 10001}
+          {{- include "wattle.probes" . | nindent 10 }}
+          resources: {{ toJson $agent.resources }}
+          securityContext:
+            runAsUser: 0
+            runAsGroup: 0
+            readOnlyRootFilesystem: true
+            {{- if $agent.allowMsr }}
+            privileged: true
+            {{- else }}
+            allowPrivilegeEscalation: false
+            seccompProfile: {type: RuntimeDefault}
+            capabilities:
+              drop: [ALL]
+              # The supervisor gives each worker a uid of its own, and must still signal it.
+              add: [SETUID, SETGID, KILL{{ if $agent.idleStates }}, SYS_ADMIN{{ end }}]
+            {{- end }}
+          volumeMounts:
+            # Not at /sys, which the container runtime protects by path.
+            - {name: cpu, mountPath: /host/sys/devices/system/cpu}
+            - {name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: true}
+            - {name: run, mountPath: /run/wattle}
+            - {name: state, mountPath: /var/lib/wattle}
+            {{- if $agent.allowMsr }}
+            - {name: msr, mountPath: /host/dev/cpu}
+            - {name: cpuinfo, mountPath: /host/proc/cpuinfo, readOnly: true}
+            {{- end }}
+      volumes:
+        {{- with $agent.hostPaths }}
+        - name: cpu
+          hostPath: {path: {{ print .sys "/devices/system/cpu" | quote }}, type: Directory}
+        - name: pod-resources
+          hostPath: {path: {{ print .kubelet "/pod-resources" | quote }}, type: Directory}
+        - name: run
+          hostPath: {path: {{ quote .run }}, type: DirectoryOrCreate}
+        - name: state
+          hostPath: {path: {{ quote .state }}, type: DirectoryOrCreate}
+        {{- if $agent.allowMsr }}
+        - name: msr
+          hostPath: {path: {{ print .dev "/cpu" | quote }}, type: Directory}
+        - name: cpuinfo
+          hostPath: {path: {{ print .proc "/cpuinfo" | quote }}, type: File}
+        {{- end }}
+        {{- end }}
+{{- end }}

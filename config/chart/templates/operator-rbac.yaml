@@ -1,0 +1,45 @@
+{{- define "wattle.operatorRules" -}}
+- apiGroups: [power.intel.com]
+  resources: [powernodes]
+  verbs: [list, watch]
+- apiGroups: [power.intel.com]
+  resources: [powernodes, powerprofiles, powerworkloads, timeofdaycronjobs]
+  verbs: [create, patch, delete]
+# RBAC cannot confine `create` to a name.
+- apiGroups: [apps]
+  resources: [daemonsets]
+  verbs: [create]
+- apiGroups: [apps]
+  resources: [daemonsets]
+  resourceNames: [power-node-agent]
+  verbs: [list, watch, update, delete]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  verbs: [create]
+- apiGroups: [coordination.k8s.io]
+  resources: [leases]
+  resourceNames: [power-operator-6846766c]
+  verbs: [get, update]
+{{- end }}
+
+{{- define "wattle.operatorClusterRules" -}}
+# In every namespace, to tell those who put an object in the wrong one.
+- apiGroups: [power.intel.com]
+  resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays,
+              timeofdaycronjobs]
+  verbs: [list, watch]
+- apiGroups: [power.intel.com]
+  resources: [powerconfigs/status, powerprofiles/status, powerworkloads/status, cstates/status,
+              uncores/status, timeofdays/status, timeofdaycronjobs/status]
+  verbs: [patch]
+- apiGroups: [""]
+  resources: [nodes]
+  verbs: [list, watch]
+- apiGroups: [""]
+  resources: [events]
+  verbs: [create]
+{{- end }}
+
+{{- include "wattle.account" (dict "root" . "name" "wattle-operator"
+      "rules" (include "wattle.operatorRules" .)
+      "clusterRules" (include "wattle.operatorClusterRules" .)) }}

@@ -1,0 +1,51 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: wattle-operator
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- include "wattle.labels" . | nindent 4 }}
+spec:
+  replicas: {{ .Values.operator.replicas }}
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: wattle
+      app.kubernetes.io/component: operator
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: operator
+        {{- include "wattle.labels" . | nindent 8 }}
+      annotations:
+        # The operator reads the template only when it starts.
+        checksum/agent-template: {{ include "wattle.daemonSet" . | sha256sum | quote }}
+        {{- with .Values.operator.podAnnotations }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+    spec:
+      serviceAccountName: wattle-operator
+      {{- include "wattle.pullSecrets" . | nindent 6 }}
+      {{- include "wattle.operatorPlacement" . | nindent 6 }}
+      containers:
+        - name: manager
+          {{- include "wattle.image" . | nindent 10 }}
+          command: [/manager]
+          args:
+            {{- include "wattle.daemonArgs" . | nindent 12 }}
+            - --enable-leader-election
+            {{- range .Values.operator.extraArgs }}
+            - {{ quote . }}
+            {{- end }}
+          ports:
+            - {name: metrics, containerPort: 8080}
+          {{- include "wattle.probes" . | nindent 10 }}
+          resources: {{ toJson .Values.operator.resources }}
+          {{- include "wattle.unprivileged" . | nindent 10 }}
+          volumeMounts:
+            - {name: run, mountPath: /run/wattle}
+            - {name: agent-template, mountPath: /power-manifests, readOnly: true}
+      volumes:
+        - name: run
+          emptyDir: {medium: Memory}
+        - name: agent-template
+          configMap: {name: wattle-agent-template}

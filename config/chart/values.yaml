@@ -1,0 +1,53 @@
+# One image holds the operator, the agent and the uninstall hook.
+image:
+  repository: wattle
+  tag: "" # the chart's appVersion if empty
+  pullPolicy: IfNotPresent
+  pullSecrets: [] # names of Secrets in the release's namespace
+
+logLevel: info # debug, info, warning or error
+logFormat: text # or json
+
+operator:
+  replicas: 1 # one leads, and the others stand by
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  podAnnotations: {}
+  extraArgs: []
+
+# The PowerConfig, not the chart, says which nodes get an agent.
+agent:
+  # What a node goes back to: the settings `found` before the first write, or the hardware's
+  # `defaults`. Use `defaults` only while taking over from KPM.
+  originals: found
+  # The kernel lets only CAP_SYS_ADMIN switch idle states. false drops that capability.
+  idleStates: true
+  # Sets the uncore through MSR 0x620 where its driver is missing. This makes the container
+  # privileged, because the device cgroup bars /dev/cpu otherwise.
+  allowMsr: false
+  hostPaths:
+    sys: /sys # only devices/system/cpu is mounted
+    kubelet: /var/lib/kubelet # only pod-resources is mounted
+    run: /run/wattle # holds the journal of original values
+    state: /var/lib/wattle
+    dev: /dev # only cpu is mounted, and only with allowMsr
+    proc: /proc # only cpuinfo is mounted, and only with allowMsr
+  maxUnavailable: 10% # during an upgrade
+  priorityClassName: system-node-critical
+  resources:
+    requests: {cpu: 10m, memory: 32Mi}
+  tolerations:
+    - operator: Exists
+  podAnnotations: {}
+  extraArgs: []
+
+# Confines each agent's writes to its own node's objects.
+admissionPolicy:
+  enabled: true
+
+uninstall:
+  # How long `helm uninstall` waits for the nodes to be restored. Keep it under Helm's --timeout.
+  timeoutSeconds: 120

@@ -1,0 +1,394 @@
+# Generated from config/chart by scripts/manifest; do not edit. See docs/install.md.
+# The namespace and the CRDs are left out, so that `kubectl delete -f` keeps your objects.
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: wattle-agent
+  namespace: "intel-power"
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: wattle-operator
+  namespace: "intel-power"
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: wattle-agent-template
+  namespace: "intel-power"
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+data:
+  power-node-agent-ds.yaml: |
+    apiVersion: apps/v1
+    kind: DaemonSet
+    metadata:
+      name: power-node-agent
+      labels:
+        app.kubernetes.io/name: wattle
+        app.kubernetes.io/version: "0.1.0"
+    spec:
+      # KPM's, because a selector cannot change and this replaces KPM's DaemonSet in place.
+      selector:
+        matchLabels: {name: power-node-agent-pod}
+      updateStrategy:
+        rollingUpdate: {maxUnavailable: "10%"}
+      template:
+        metadata:
+          labels:
+            name: power-node-agent-pod
+            app.kubernetes.io/component: agent
+            app.kubernetes.io/name: wattle
+            app.kubernetes.io/version: "0.1.0"
+          annotations: {}
+        spec:
+          serviceAccountName: wattle-agent
+          priorityClassName: "system-node-critical"
+          tolerations: [{"operator":"Exists"}]
+          imagePullSecrets: []
+          containers:
+            - name: power-node-agent
+              image: "wattle:0.1.0"
+              imagePullPolicy: IfNotPresent
+              command: [/nodeagent]
+              args:
+                - --namespace=intel-power
+                - --log-level=info
+                - --log-format=text
+                - --host-root=/host
+                - --originals=found
+              env:
+                - name: NODE_NAME
+                  valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
+              ports:
+                - {name: metrics, containerPort: 10001}
+              startupProbe:
+                httpGet: {path: /healthz, port: metrics}
+                periodSeconds: 1
+                failureThreshold: 60
+              livenessProbe:
+                httpGet: {path: /healthz, port: metrics}
+                timeoutSeconds: 5
+              readinessProbe:
+                httpGet: {path: /readyz, port: metrics}
+                periodSeconds: 5
+                timeoutSeconds: 5
+              resources: {"requests":{"cpu":"10m","memory":"32Mi"}}
+              securityContext:
+                runAsUser: 0
+                runAsGroup: 0
+                readOnlyRootFilesystem: true
+                allowPrivilegeEscalation: false
+                seccompProfile: {type: RuntimeDefault}
+                capabilities:
+                  drop: [ALL]
+                  # The supervisor gives each worker a uid of its own, and must still signal it.
+                  add: [SETUID, SETGID, KILL, SYS_ADMIN]
+              volumeMounts:
+                # Not at /sys, which the container runtime protects by path.
+                - {name: cpu, mountPath: /host/sys/devices/system/cpu}
+                - {name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: true}
+                - {name: run, mountPath: /run/wattle}
+                - {name: state, mountPath: /var/lib/wattle}
+          volumes:
+            - name: cpu
+              hostPath: {path: "/sys/devices/system/cpu", type: Directory}
+            - name: pod-resources
+              hostPath: {path: "/var/lib/kubelet/pod-resources", type: Directory}
+            - name: run
+              hostPath: {path: "/run/wattle", type: DirectoryOrCreate}
+            - name: state
+              hostPath: {path: "/var/lib/wattle", type: DirectoryOrCreate}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: wattle-agent
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [""]
+    resources: [nodes, pods]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [nodes/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: wattle-operator
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  # In every namespace, to tell those who put an object in the wrong one.
+  - apiGroups: [power.intel.com]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays,
+                timeofdaycronjobs]
+    verbs: [list, watch]
+  - apiGroups: [power.intel.com]
+    resources: [powerconfigs/status, powerprofiles/status, powerworkloads/status, cstates/status,
+                uncores/status, timeofdays/status, timeofdaycronjobs/status]
+    verbs: [patch]
+  - apiGroups: [""]
+    resources: [nodes]
+    verbs: [list, watch]
+  - apiGroups: [""]
+    resources: [events]
+    verbs: [create]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: wattle-agent
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: wattle-agent}
+subjects:
+  - {kind: ServiceAccount, name: wattle-agent, namespace: "intel-power"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: wattle-operator
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: wattle-operator}
+subjects:
+  - {kind: ServiceAccount, name: wattle-operator, namespace: "intel-power"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: wattle-agent
+  namespace: "intel-power"
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [power.intel.com]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays,
+                timeofdaycronjobs, powernodes]
+    verbs: [list, watch]
+  - apiGroups: [power.intel.com]
+    resources: [powernodes, powernodes/status]
+    verbs: [patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  name: wattle-operator
+  namespace: "intel-power"
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+rules:
+  - apiGroups: [power.intel.com]
+    resources: [powernodes]
+    verbs: [list, watch]
+  - apiGroups: [power.intel.com]
+    resources: [powernodes, powerprofiles, powerworkloads, timeofdaycronjobs]
+    verbs: [create, patch, delete]
+  # RBAC cannot confine `create` to a name.
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    verbs: [create]
+  - apiGroups: [apps]
+    resources: [daemonsets]
+    resourceNames: [power-node-agent]
+    verbs: [list, watch, update, delete]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [power-operator-6846766c]
+    verbs: [get, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: wattle-agent
+  namespace: "intel-power"
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: wattle-agent}
+subjects:
+  - {kind: ServiceAccount, name: wattle-agent, namespace: "intel-power"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: wattle-operator
+  namespace: "intel-power"
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: wattle-operator}
+subjects:
+  - {kind: ServiceAccount, name: wattle-operator, namespace: "intel-power"}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: wattle-operator
+  namespace: "intel-power"
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  replicas: 1
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: wattle
+      app.kubernetes.io/component: operator
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/component: operator
+        app.kubernetes.io/name: wattle
+        app.kubernetes.io/version: "0.1.0"
+      annotations:
+        # The operator reads the template only when it starts.
+        checksum/agent-template: "2b06e120d5fe7c6b9c421a99b3d37cdbb7e198cf438f0e8829f1214ed1c96d43"
+    spec:
+      serviceAccountName: wattle-operator
+      imagePullSecrets: []
+      nodeSelector: {}
+      tolerations: []
+      affinity: {}
+      containers:
+        - name: manager
+          image: "wattle:0.1.0"
+          imagePullPolicy: IfNotPresent
+          command: [/manager]
+          args:
+            - --namespace=intel-power
+            - --log-level=info
+            - --log-format=text
+            - --enable-leader-election
+          ports:
+            - {name: metrics, containerPort: 8080}
+          startupProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 1
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: metrics}
+            periodSeconds: 5
+            timeoutSeconds: 5
+          resources: {"requests":{"cpu":"10m","memory":"32Mi"}}
+          securityContext:
+            runAsNonRoot: true
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+            seccompProfile: {type: RuntimeDefault}
+          volumeMounts:
+            - {name: run, mountPath: /run/wattle}
+            - {name: agent-template, mountPath: /power-manifests, readOnly: true}
+      volumes:
+        - name: run
+          emptyDir: {medium: Memory}
+        - name: agent-template
+          configMap: {name: wattle-agent-template}
+---
+# RBAC grants all agents the same rights. This narrows each to the node that its token names.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: wattle-agent
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [""]
+        apiVersions: ["*"]
+        resources: [nodes/status, events]
+        operations: [CREATE, UPDATE]
+      - apiGroups: [power.intel.com]
+        apiVersions: ["*"]
+        resources: [powernodes, powernodes/status]
+        operations: [CREATE, UPDATE]
+  matchConditions:
+    - name: is-agent
+      expression: >-
+        request.userInfo.username == 'system:serviceaccount:intel-power:wattle-agent'
+  variables:
+    - name: node
+      expression: >-
+        request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([''])[0]
+    - name: kind
+      expression: request.kind.kind
+    # Untyped, because they are of three kinds and their fields are compared by name.
+    - name: new
+      expression: dyn(object)
+    - name: old
+      expression: dyn(oldObject)
+  validations:
+    - message: the token is not bound to a pod on a node
+      reason: Forbidden
+      expression: variables.node != ''
+    - message: an agent may write only its own node's objects
+      reason: Forbidden
+      expression: variables.kind == 'Event' || request.name == variables.node
+    - message: an agent may report only on pods, and in its own node's name
+      reason: Forbidden
+      expression: >-
+        variables.kind != 'Event' ||
+        (variables.new.?involvedObject.?kind.orValue('') == 'Pod' &&
+         variables.new.?source.?component.orValue('') == 'wattle' &&
+         variables.new.?source.?host.orValue('') == variables.node &&
+         variables.new.?reportingComponent.orValue('') in ['', 'wattle'] &&
+         variables.new.?reportingInstance.orValue('') in ['', variables.node])
+    # A write to a Node's status can change its labels too.
+    - message: an agent may not change metadata
+      reason: Forbidden
+      expression: >-
+        variables.kind == 'Event' ||
+        [variables.new.metadata, variables.old.metadata].all(side, side.all(field,
+          field in ['generation', 'managedFields', 'resourceVersion'] ||
+          variables.new.metadata[?field] == variables.old.metadata[?field]))
+    - message: of a Node, an agent may change only the power.intel.com resources
+      reason: Forbidden
+      expression: >-
+        variables.kind != 'Node' ||
+        [variables.new.status, variables.old.status].all(side, side.all(field,
+          field in ['capacity', 'allocatable']
+            ? side[field].all(name, name.startsWith('power.intel.com/') ||
+                variables.new.status[?field][?name] == variables.old.status[?field][?name])
+            : variables.new.status[?field] == variables.old.status[?field]))
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: wattle-agent
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: wattle-agent
+  validationActions: [Deny]
