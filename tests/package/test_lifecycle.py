@@ -1,0 +1,233 @@
+"""The built image and the chart on a real node. The tests share a release; the last removes it."""
+
+import contextlib
+from pathlib import Path
+
+import pytest
+
+from lab.api import path_of
+from lab.objects import (BALANCE_POWER, GROUP, NAMESPACE, PERFORMANCE, SELECTED, SHARED, config,
+                         power, profile, schedule, shared_pool, shared_workload)
+from lab.wait import eventually, eventually_says, steadily
+from package.account import ALLOWED, Account
+from package.node import NAME, processes
+from package.release import POD_CPU
+from package.tools import output, version
+
+pytestmark = pytest.mark.root
+
+USER_OBJECTS = [
+    config(), shared_pool()[0], shared_workload(reservedCPUs=[0]), profile("custom", 2000, 3000),
+    power("CStates", NAME, sharedPoolCStates={"C6": False}),
+    power("Uncore", NAME, sysMin=1400000, sysMax=2000000),
+    schedule({"time": "03:00", "turbo": False}, name=NAME, timeZone="Europe/Dublin"),
+]
+CAPACITY = {"performance": 6, "balance-performance": 9, "balance-power": 12, "custom": 16}
+CAP_KILL, CAP_SETGID, CAP_SETUID, CAP_SYS_ADMIN = (1 << bit for bit in (5, 6, 7, 21))
+
+
+@pytest.fixture(scope="module")
+def originals(release):
+    """Not quite the defaults, so that a reset would not pass for a restore."""
+    release.machine.write("cpu3/cpufreq/energy_performance_preference", "balance_power")
+    release.machine.write("cpu3/cpuidle/state2/disable", 1)
+    return release.machine.snapshot()
+
+
+@pytest.fixture(scope="module", autouse=True)
+def installed(release, originals):
+    release.helm("install", "--create-namespace", "--set=operator.replicas=2",
+                 "--set=uninstall.timeoutSeconds=20")
+    release.api.create(*USER_OBJECTS)
+    release.start_pod("performance")
+    release.await_agent()
+    release.await_pod()
+
+
+def assert_tuned(release):
+    machine = release.machine
+    eventually(lambda: machine.limits(POD_CPU), PERFORMANCE)
+    eventually(lambda: machine.mhz(*range(2, 16)), {SHARED})
+    eventually(lambda: release.api.capacity(NAME), CAPACITY)
+    eventually(lambda: release.api.ready("PowerNode", NAME), ("True", "Applied"))
+
+
+@contextlib.contextmanager
+def another_node(api, name="other"):
+    """Selected, but with no kubelet, and so no agent."""
+    api.create({"kind": "Node", "metadata": {"name": name, "labels": SELECTED},
+                "status": {"capacity": {"cpu": "8"}}})
+    try:
+        eventually(lambda: api.names("PowerNode"), {NAME, name})
+        yield name
+    finally:
+        api.delete("Node", name)
+        # There is no controller here to collect the pods of a node that has gone.
+        api.call("DELETE", path_of("Pod") + f"?fieldSelector=spec.nodeName={name}"
+                 "&gracePeriodSeconds=0")
+
+
+def test_a_pod_is_placed_by_its_resource_and_tuned(release):
+    machine = release.machine
+    assert_tuned(release)
+    assert (machine.disabled(5), machine.uncore(0)) == ({"C6"}, (1400, 2000))
+    assert machine.read("intel_pstate/no_turbo") == "1"
+    agent = release.await_agent()["metadata"]["name"]
+    assert "performance" in release.kubectl("exec", agent, "--", "/wattle", "explain",
+                                            "default/app")
+
+
+def test_the_accounts_suffice_for_every_report(release):
+    api = release.api
+    for item in USER_OBJECTS:
+        eventually(lambda: api.ready(item["kind"], item["metadata"]["name"]), ("True", "Accepted"))
+    eventually(lambda: api.names("TimeOfDayCronJob"), {f"{NAME}-3-0-0"})
+    eventually(lambda: api.spec("PowerWorkload", f"performance-{NAME}")["workloadNodes"]
+               .get("cpuIds"), [POD_CPU])
+
+    stray = profile("stray", 2000, 3000)
+    stray["metadata"]["namespace"] = "default"
+    api.create(stray)
+    eventually_says(lambda: api.errors("PowerProfile", "stray", "default"), NAMESPACE)
+    eventually_says(lambda: api.events("stray"), "Refused")
+    api.delete("PowerProfile", "stray", "default")
+
+    # With no whole CPU, so that the agent has an Event to send.
+    api.create({"kind": "Pod", "metadata": {"name": "unfit", "namespace": "default"}, "spec": {
+        "terminationGracePeriodSeconds": 0,
+        "containers": [{"name": "app", "image": "localhost/busybox:lab",
+                        "resources": {"limits": {f"{GROUP}/custom": "1"}}}]}})
+    eventually(lambda: [event["source"]["host"] for event in api.items("Event", "default")
+                        if event["involvedObject"]["name"] == "unfit"
+                        and event["source"].get("component") == "wattle"][:1], [NAME])
+    api.delete("Pod", "unfit", "default")
+
+    logs = release.kubectl("logs", "--selector=app.kubernetes.io/name=wattle", "--tail=-1")
+    assert "is now the leader" in logs and "forbidden" not in logs.lower()
+
+
+def test_only_the_supervisor_and_the_hardware_worker_are_root(release):
+    def privileges(program):
+        found = {}
+        for pid in processes(program):
+            lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+            status = {name: values for name, *values in map(str.split, lines)}
+            assert status["Seccomp:"] == ["2"] and status["NoNewPrivs:"] == ["1"]
+            found[status["Name:"][0]] = int(status["Uid:"][0]), int(status["CapPrm:"][0], 16)
+        return found
+
+    agent = privileges("/nodeagent")
+    assert agent.pop("nodeagent") == (0, CAP_KILL | CAP_SETGID | CAP_SETUID | CAP_SYS_ADMIN)
+    assert agent.pop("hardware") == (0, CAP_SYS_ADMIN)
+    assert agent and all(uid != 0 and capabilities == 0 for uid, capabilities in agent.values())
+    assert set(privileges("/manager").values()) == {(10001, 0)}
+
+
+def test_the_operator_starts_as_kpm_s_deployment_runs_it(release):
+    """With no user and no volume for its run directory. It stands by, and so writes nothing."""
+    release.api.create({"kind": "Pod", "metadata": {
+        "name": "kpm-style", "labels": {"app.kubernetes.io/component": "kpm-style"}}, "spec": {
+            "serviceAccountName": "wattle-operator",
+            "containers": [{
+                "name": "manager", "image": f"wattle:{version()}", "command": ["/manager"],
+                "args": ["--enable-leader-election", "--zap-log-level", "3"],
+                "securityContext": {"capabilities": {"drop": ["ALL"]}},
+                "readinessProbe": {"httpGet": {"path": "/readyz", "port": 8080},
+                                   "periodSeconds": 1}}]}})
+    try:
+        eventually(lambda: len(release.ready_pods("kpm-style")), 1)
+    finally:
+        release.kubectl("delete", "pod", "kpm-style")
+
+
+def test_an_agent_s_token_writes_only_its_own_node_s_objects(release):
+    api = release.api
+    agent = Account(release, "wattle-agent", release.await_agent()["metadata"]["name"])
+    capacity = {"status": {"capacity": {f"{GROUP}/performance": "1"}}}
+    report, errors = {"spec": {"sharedPool": "x"}}, {"status": {"errors": ["x"]}}
+
+    assert agent.patch("Node", NAME, capacity, "status") == ALLOWED
+    assert agent.patch("PowerNode", NAME, report) == ALLOWED
+    assert agent.patch("PowerNode", NAME, errors, "status") == ALLOWED
+    assert agent.report("Pod", NAME) == ALLOWED
+
+    with another_node(api) as other:
+        assert "only its own node" in agent.patch("Node", other, capacity, "status")
+        assert "only its own node" in agent.patch("PowerNode", other, report)
+        assert "only its own node" in agent.patch("PowerNode", other, errors, "status")
+        assert "in its own node's name" in agent.report("Pod", other)
+
+    assert "only on pods" in agent.report("Secret", NAME)
+    for status in ({"capacity": {"cpu": "64"}}, {"allocatable": {"pods": None}},
+                   {"addresses": None}, {"nodeInfo": {"osImage": "x"}}, {"volumesInUse": ["x"]}):
+        assert "only the power.intel.com" in agent.patch("Node", NAME, {"status": status}, "status")
+    labels = {"metadata": {"labels": {"trusted": "true"}}}
+    assert "may not change metadata" in agent.patch("Node", NAME, labels, "status")
+    assert "may not change metadata" in agent.patch("PowerNode", NAME, labels)
+
+    assert "cannot patch" in agent.patch("Node", NAME, {"spec": {"unschedulable": True}})
+    assert "cannot patch" in agent.patch("PowerProfile", "custom", {"spec": {"max": 2500}})
+    assert "not bound" in Account(release, "wattle-agent").patch("Node", NAME, capacity, "status")
+
+
+def test_an_upgrade_writes_to_no_control(release):
+    assert_tuned(release)
+    written = release.machine.last_write_ns()
+    release.node.ctr("images", "tag", f"docker.io/library/wattle:{version()}", "localhost/wattle:2")
+    release.helm("upgrade", "--reuse-values", "--set=image.repository=localhost/wattle",
+                 "--set-string=image.tag=2")
+    release.await_agent("localhost/wattle:2")
+    assert_tuned(release)
+    steadily(lambda: release.written_since(written), [], 2)
+
+
+def test_a_restart_of_the_kubelet_detunes_no_cpu(release):
+    assert_tuned(release)
+    written = release.machine.last_write_ns()
+    release.node.restart_kubelet()
+    steadily(lambda: release.written_since(written), [], 8)
+    assert_tuned(release)
+
+    # The agent does hear the new kubelet.
+    for name, limits in (("balance-power", BALANCE_POWER), ("performance", PERFORMANCE)):
+        release.stop_pod()
+        release.start_pod(name)
+        release.await_pod()
+        eventually(lambda: release.machine.limits(POD_CPU), limits)
+
+
+def test_a_node_that_loses_its_label_is_restored_and_then_retuned(release, originals):
+    api = release.api
+    assert_tuned(release)
+    tuned = release.machine.snapshot()
+
+    api.label("Node", NAME, dict.fromkeys(SELECTED))
+    eventually(lambda: processes("/nodeagent"), [])
+    assert release.machine.changes(originals) == {}
+    assert api.capacity(NAME) == {}
+    eventually(lambda: api.names("PowerNode"), set())
+
+    api.label("Node", NAME, SELECTED)
+    release.await_agent()
+    assert_tuned(release)
+    assert release.machine.changes(tuned) == {}
+
+
+def test_uninstall_restores_the_node_and_leaves_only_the_user_s_objects(release, originals):
+    api = release.api
+    assert_tuned(release)
+    names = {(item["kind"], item["metadata"]["name"]) for item in USER_OBJECTS}
+    mine = {name: found for name, found in release.power_objects().items() if name in names}
+    assert len(mine) == len(USER_OBJECTS)
+
+    with another_node(api) as silent:
+        assert release.uninstall().returncode != 0
+        assert f"1 not restored: {silent}" in release.kubectl("logs", "job/wattle-uninstall")
+    output(release.uninstall())
+
+    assert release.machine.changes(originals) == {}
+    assert api.capacity(NAME) == {}
+    assert release.power_objects() == mine
+    eventually(release.remains, [])
+    assert api.status("Namespace", NAMESPACE)["phase"] == "Active"
+    assert api.status("Pod", "app", "default")["phase"] == "Running"

@@ -1,0 +1,68 @@
+"""The man page and the completion name exactly the commands and flags that the binary has."""
+
+import re
+
+import pytest
+
+from lab.bench import BINARY, CHECKOUT
+from package.tools import run
+
+PAGE = CHECKOUT / "packaging/wattle.8"
+
+
+@pytest.fixture(scope="module")
+def commands():
+    """For each command, what its help calls each flag's value, by flag."""
+    return {command: dict(re.findall(r"^  (?:-\w, )?(--[\w-]+) ?(.*)",
+                                     run(BINARY, command, "--help"), re.M))
+            for command in re.findall(r"^  (\w+) ", run(BINARY, "--help"), re.M)}
+
+
+def complete(*words, cwd=None):
+    return set(run("bash", "-c", """
+        source "$0"; COMP_WORDS=(wattle "$@") COMP_CWORD=$#
+        _wattle; echo "${COMPREPLY[@]}" """, CHECKOUT / "packaging/wattle.bash", *words,
+                   cwd=cwd).split())
+
+
+def flags_in(lines):
+    return {f"-{flag}" for line in lines for flag in re.findall(r" (-[\w-]+)", line)}
+
+
+def section(name):
+    return PAGE.read_text().split(f".Sh {name}\n")[1].split(".Sh ")[0]
+
+
+def test_the_page_is_well_formed():
+    assert run("mandoc", "-T", "lint", "-W", "warning", PAGE) == ""
+
+
+def test_the_page_gives_each_command_its_flags(commands):
+    entries = section("COMMANDS").split(".It Cm ")[1:]
+    assert {entry.split()[0]: flags_in(re.findall(r"^\.Fl.*", entry, re.M)) | {"--help"}
+            for entry in entries} == {command: set(flags) for command, flags in commands.items()}
+
+
+def test_the_page_explains_each_flag(commands):
+    assert flags_in(re.findall(r"^\.It Fl.*", section("OPTIONS"), re.M)) == \
+        set().union(*commands.values())
+
+
+def test_completion_offers_the_commands_and_their_flags(commands):
+    assert complete("") == {*commands, "--help", "--version"}
+    assert {command: complete(command, "--") for command in commands} == \
+        {command: set(flags) for command, flags in commands.items()}
+
+
+def test_completion_offers_each_flag_s_values(commands, tmp_path):
+    (tmp_path / "folder").mkdir()
+    (tmp_path / "file").touch()
+    offers = {"DIR": {"folder"}, "FILE": {"file", "folder"}, "PATH": {"file", "folder"},
+              "LEVEL": {"debug", "info", "warning", "error"}}
+    for command, flags in commands.items():
+        for flag, value in flags.items():
+            if value:
+                expected = set(value.split("|")) if "|" in value else offers.get(value, set())
+                assert complete(command, flag, "", cwd=tmp_path) == expected, flag
+                assert complete(command, flag, "=", cwd=tmp_path) == expected, flag
+    assert complete("agent", "--on-exit", "=", "re") == {"restore"}
