@@ -24,11 +24,13 @@ class Agent:
     def apply(self, *groups):
         """Replaces all the objects in one step."""
         text = "\n---\n".join(json.dumps(item) for group in groups for item in group)
-        self.guest.run(f"cd {FOLDER}; printf '%s\\n' {shlex.quote(text)} >new; mv new manifests/objects.yaml")
+        self.guest.run(f"cd {FOLDER}; printf '%s\\n' {shlex.quote(text)} >new; "
+                       "mv new manifests/objects.yaml")
 
     def start(self, *groups, launcher=""):
         self.apply(*groups)
-        command = f"{launcher} wattle agent --manifests manifests --node-name {NODE} --metrics-addr 127.0.0.1:10001"
+        command = (f"{launcher} wattle agent --manifests manifests --node-name {NODE} "
+                   "--metrics-addr 127.0.0.1:10001")
         self.guest.run(f"cd {FOLDER}; rm -f pid exit; "
                        f"(set +e; {command} & echo $! >pid; wait $!; echo $? >exit) >>log 2>&1 &")
         self.pid = int(self._await_file("pid"))
@@ -37,10 +39,13 @@ class Agent:
         eventually(lambda: self.guest.attempt(f"test -s {FOLDER}/{name}")[0], 0)
         return self.guest.run(f"cat {FOLDER}/{name}")
 
+    def _has_processes(self):
+        return self.guest.attempt("ls -l /proc/[0-9]*/exe | grep /usr/bin/wattle")[0] == 0
+
     def _end(self, signal):
         self.guest.attempt(f"kill -{signal} {self.pid}")
         status = int(self._await_file("exit"))
-        eventually(lambda: self.guest.attempt("ls -l /proc/[0-9]*/exe | grep /usr/bin/wattle")[0], 1)
+        eventually(self._has_processes, False)
         self.pid = None
         return status
 
@@ -53,7 +58,8 @@ class Agent:
 
     def workers(self):
         """Process ids by name."""
-        script = f"for pid in $(cat /proc/{self.pid}/task/*/children); do echo $(cat /proc/$pid/comm) $pid; done"
+        script = (f"for pid in $(cat /proc/{self.pid}/task/*/children); "
+                  "do echo $(cat /proc/$pid/comm) $pid; done")
         return {name: int(pid) for name, pid in map(str.split, self.guest.run(script).splitlines())}
 
     def log(self):

@@ -1,11 +1,11 @@
-"""One guest for each kernel. Each test gets new stand-in hardware and an agent that has never run."""
+"""One guest for each kernel. Each test gets new stand-in hardware and a new agent."""
 import os
 import pathlib
 import re
 
 import pytest
 
-pytest.register_assert_rewrite(f"{__package__}.agent", f"{__package__}.machine", f"{__package__}.waiting")
+pytest.register_assert_rewrite(f"{__package__}.agent", f"{__package__}.waiting")
 
 from . import debian, initramfs  # noqa: E402
 from .agent import Agent  # noqa: E402
@@ -18,7 +18,8 @@ KERNEL_COMPLAINT = re.compile(r"WARNING:|BUG:|Oops|segfault")
 
 def kernel_parameters():
     if not debian.is_host():
-        return [pytest.param(None, marks=pytest.mark.skip(reason="the real-kernel tests need Debian on x86-64"))]
+        skip = pytest.mark.skip(reason="the real-kernel tests need Debian on x86-64")
+        return [pytest.param(None, marks=skip)]
     kernels = debian.current_kernels()
     if not kernels:
         raise RuntimeError("apt offers no linux-headers-amd64: run apt-get update")
@@ -67,5 +68,6 @@ def agent(machine):
 
 def pytest_terminal_summary(terminalreporter):
     reports = terminalreporter.getreports("passed") + terminalreporter.getreports("failed")
-    kernels = {value for report in reports for name, value in report.user_properties if name == "kernel"}
+    kernels = {value for report in reports
+               for name, value in report.user_properties if name == "kernel"}
     terminalreporter.write_line(f"kernels tested: {', '.join(sorted(kernels)) or 'none'}")

@@ -1,4 +1,4 @@
-"""Finds Debian's current kernels, unpacks them without installing them, and builds our modules for them."""
+"""Finds Debian's kernels, unpacks them without installing them, and builds our modules."""
 import dataclasses
 import hashlib
 import os
@@ -11,7 +11,8 @@ import tempfile
 from .host import run
 
 MODULE_SOURCE = pathlib.Path(__file__).parent / "module"
-CACHE = pathlib.Path(os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache") / "wattle" / "kernels"
+USER_CACHE = os.environ.get("XDG_CACHE_HOME") or pathlib.Path.home() / ".cache"
+CACHE = pathlib.Path(USER_CACHE, "wattle", "kernels")
 
 
 def is_host():
@@ -23,7 +24,7 @@ def dependencies(package):
 
 
 def current_kernels():
-    """The release's own kernel and any newer series offered beside it, as their metapackages name them today."""
+    """The release's own series and any newer one, at the versions that apt offers today."""
     found = run("apt-cache", "search", "--names-only", r"^linux-headers-([0-9]+\.[0-9]+-)?amd64$")
     metapackages = [line.split()[0] for line in found.splitlines()]
     releases = {name.removeprefix("linux-headers-")
@@ -53,16 +54,19 @@ class Kernel:
         if self.root.exists():
             return
         headers = f"linux-headers-{self.release}"
-        support = [name for name in dependencies(headers) if name.startswith(("linux-headers-", "linux-kbuild-"))]
+        support = [name for name in dependencies(headers)
+                   if name.startswith(("linux-headers-", "linux-kbuild-"))]
         CACHE.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=CACHE) as scratch:
             staged = pathlib.Path(scratch, "root")
-            run("apt-get", "download", f"linux-image-{self.release}", headers, *support, cwd=scratch)
+            image = f"linux-image-{self.release}"
+            run("apt-get", "download", image, headers, *support, cwd=scratch)
             for package in pathlib.Path(scratch).glob("*.deb"):
                 run("dpkg", "-x", package, staged)
             self._drop_unused_modules(staged)
             makefile = staged / "usr/src" / headers / "Makefile"
-            makefile.write_text(makefile.read_text().replace(" /usr/src/", f" {self.root}/usr/src/"))
+            relocated = makefile.read_text().replace(" /usr/src/", f" {self.root}/usr/src/")
+            makefile.write_text(relocated)
             staged.rename(self.root)
 
     @staticmethod
@@ -83,7 +87,8 @@ class Kernel:
         if not built.exists():
             with tempfile.TemporaryDirectory(dir=self.root) as scratch:
                 staged = shutil.copytree(MODULE_SOURCE, pathlib.Path(scratch, "module"))
-                run("make", f"-j{os.cpu_count()}", "-C", self.root / "usr/src" / f"linux-headers-{self.release}",
+                headers = self.root / "usr/src" / f"linux-headers-{self.release}"
+                run("make", f"-j{os.cpu_count()}", "-C", headers,
                     f"M={staged}", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules")
                 staged.rename(built)
         return sorted(built.glob("*.ko"))

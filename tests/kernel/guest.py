@@ -1,12 +1,13 @@
-"""A virtual machine with a root shell on a serial port. It has no network, no disk and no need of KVM."""
+"""A virtual machine with a root shell on a serial port, and no network, disk or need of KVM."""
 import os
 import re
 import select
 import shlex
 import subprocess
 
-# Hardening is very slow to emulate: random addresses, for one, make QEMU translate each program anew on every run.
-KERNEL_OPTIONS = "console=ttyS0 quiet panic=-1 mitigations=off norandmaps init_on_alloc=0 cryptomgr.notests"
+# Hardening is slow to emulate: random addresses make QEMU translate a program anew on every run.
+KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 "
+                  "mitigations=off norandmaps init_on_alloc=0 cryptomgr.notests")
 SILENCE_LIMIT_S = 180
 END_OF_OUTPUT = re.compile(rb"\n--exit (\d+)--\n")
 
@@ -21,9 +22,10 @@ class Guest:
         self.qemu = subprocess.Popen([
             "setpriv", "--pdeathsig", "KILL",  # never outlive pytest
             "qemu-system-x86_64", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
-            # With a thread for each CPU, one may run stale code while the kernel patches itself, and panic.
+            # With a thread each, a CPU may run stale code as the kernel patches itself, and panic.
             "-accel", "tcg,thread=single",
-            "-machine", "q35", "-cpu", "Nehalem", "-m", "512", "-smp", "8,sockets=2,cores=2,threads=2",
+            "-machine", "q35", "-cpu", "Nehalem", "-m", "512",
+            "-smp", "8,sockets=2,cores=2,threads=2",
             "-serial", f"file:{console}", "-serial", "stdio",
             "-kernel", image, "-initrd", initramfs, "-append", KERNEL_OPTIONS,
         ], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -44,13 +46,15 @@ class Guest:
             more = os.read(self.qemu.stdout.fileno(), 65536) if readable else b""
             if not more:
                 self.qemu.kill()
-                raise RuntimeError(f"the guest stopped answering after {received!r}\n{self.console.read_text()}")
+                console = self.console.read_text()
+                raise RuntimeError(f"the guest stopped answering after {received!r}\n{console}")
             received += more
         return received[:match.start()].decode(errors="replace"), match
 
     def attempt(self, script):
         """Returns the exit status, and standard output and error together."""
-        self.qemu.stdin.write(f"(eval {shlex.quote(script)}) </dev/null 2>&1; printf '\\n--exit %d--\\n' $?\n".encode())
+        line = f"(eval {shlex.quote(script)}) </dev/null 2>&1; printf '\\n--exit %d--\\n' $?\n"
+        self.qemu.stdin.write(line.encode())
         self.qemu.stdin.flush()
         output, end = self._receive(END_OF_OUTPUT)
         return int(end.group(1)), output.rstrip("\n")

@@ -6,7 +6,9 @@ import subprocess
 def run(*command, **options):
     """Returns the command's output, or raises an error that quotes it."""
     words = [str(word) for word in command]
-    done = subprocess.run(words, capture_output=True, text=True, env={**os.environ, "LC_ALL": "C"}, **options)
+    environment = {**os.environ, "LC_ALL": "C"}
+    done = subprocess.run(words, capture_output=True, text=True, env=environment, **options)
     if done.returncode != 0:
-        raise RuntimeError(f"{' '.join(words)} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
+        output = done.stdout + done.stderr
+        raise RuntimeError(f"{' '.join(words)} exited with {done.returncode}:\n{output}")
     return done.stdout

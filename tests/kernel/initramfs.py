@@ -27,13 +27,16 @@ def pack(kernel, wattle, folder):
     install(INIT, root, "/init")
     install("/bin/busybox", root, "/bin/busybox")
     install_program(wattle, root, "/usr/bin/wattle")
-    install_program("/usr/bin/setpriv", root, "/usr/bin/setpriv")  # busybox's cannot change uids or the bounding set
+    # Busybox's own setpriv cannot change uids or the bounding set.
+    install_program("/usr/bin/setpriv", root, "/usr/bin/setpriv")
 
     for module in kernel.build_modules():
         install(module, root, f"/modules/{module.name}")
     governor = kernel.governor_module("powersave")
     code = governor.read_bytes()
-    (root / "modules/cpufreq_powersave.ko").write_bytes(lzma.decompress(code) if governor.suffix == ".xz" else code)
+    if governor.suffix == ".xz":
+        code = lzma.decompress(code)
+    (root / "modules/cpufreq_powersave.ko").write_bytes(code)
 
     archive = folder / "initramfs.cpio"
     names = "".join(f"{path.relative_to(root)}\n" for path in sorted(root.rglob("*")))

@@ -5,7 +5,6 @@ import pathlib
 from .waiting import eventually
 
 CPU_ROOT = "/sys/devices/system/cpu"
-CPUS = range(8)
 
 # As in module/standin.h
 LOWEST_KHZ = 800_000
@@ -47,7 +46,7 @@ class Machine:
         self.forget_writes()
 
     def remove(self):
-        self.guest.run(f"for file in {CPU_ROOT}/cpu[1-9]/online; do echo 1 >$file; done; rmmod standin")
+        self._run("for file in cpu[1-9]/online; do echo 1 >$file; done; rmmod standin")
 
     def _run(self, script):
         return self.guest.run(f"cd {CPU_ROOT}; {script}")
@@ -99,7 +98,10 @@ class Machine:
         return self.read("cpufreq/boost") == "1"
 
     def switch_turbo_off(self):
-        self.write(*(("intel_pstate/no_turbo", 1) if self.flavour == "intel" else ("cpufreq/boost", 0)))
+        if self.flavour == "intel":
+            self.write("intel_pstate/no_turbo", 1)
+        else:
+            self.write("cpufreq/boost", 0)
         eventually(self.all_limits, {(LOWEST_KHZ, NOMINAL_KHZ)})
 
     def _by_idle_state(self, cpu, file):
@@ -114,7 +116,8 @@ class Machine:
         """How often the CPU enters each idle state while a process on it takes some naps."""
         before = self._by_idle_state(cpu, "usage")
         self.guest.run(f"taskset -c {cpu} sh -c 'for nap in $(seq {naps}); do usleep 20000; done'")
-        return {name: usage - before[name] for name, usage in self._by_idle_state(cpu, "usage").items()}
+        after = self._by_idle_state(cpu, "usage")
+        return {name: after[name] - before[name] for name in after}
 
     def set_online(self, cpu, online):
         self.write(f"cpu{cpu}/online", int(online))
@@ -130,7 +133,8 @@ class Machine:
         rows = (line.split("\t") for line in self.read("/proc/sysfs_writes").splitlines())
         writes = (Write(process, int(errno), pathlib.PurePosixPath(path), value)
                   for process, errno, path, value in rows)
-        return [write for write in writes if write.process != "sh" and write.path.parent.match(folder)]
+        return [write for write in writes
+                if write.process != "sh" and write.path.parent.match(folder)]
 
     def refused_writes(self):
         return [write for write in self.writes() if write.errno]

@@ -6,11 +6,13 @@ import pytest
 from .objects import idle_states, shared_pool, workload
 from .waiting import eventually
 
+NO_C6_ON_CPU_2 = idle_states(individualCoreCStates={"2": {"C6": False}})
+
 
 def test_a_disabled_state_is_no_longer_entered_until_it_is_given_back(machine, agent):
     eventually(lambda: machine.idle_entries(2)["C6"] > 0)
 
-    agent.start(idle_states(individualCoreCStates={"2": {"C6": False}}))
+    agent.start(NO_C6_ON_CPU_2)
 
     eventually(lambda: machine.disabled_states(2), {"C6", "C10"})
     machine.idle_entries(2, naps=1)  # a sleep that began before the change is counted when it ends
@@ -30,18 +32,19 @@ def test_a_latency_bound_leaves_only_the_faster_states_in_use(machine, agent):
 
 
 def test_without_cap_sys_admin_the_refusal_is_reported_and_frequencies_still_apply(machine, agent):
-    agent.start(shared_pool(min=1200, max=2400), idle_states(individualCoreCStates={"2": {"C6": False}}),
+    agent.start(shared_pool(min=1200, max=2400), NO_C6_ON_CPU_2,
                 launcher="/usr/bin/setpriv --bounding-set -sys_admin")
 
     eventually(machine.all_limits, {(1_200_000, 2_400_000)})
     eventually(lambda: "CPU 2: cannot set idle state C6" in agent.log())
-    assert {(write.path.name, write.errno) for write in machine.refused_writes()} == {("disable", errno.EPERM)}
+    refusals = {(write.path.name, write.errno) for write in machine.refused_writes()}
+    assert refusals == {("disable", errno.EPERM)}
     assert machine.disabled_states(2) == {"C10"}
 
 
 @pytest.mark.flavour("none")
 def test_a_machine_without_cpufreq_says_so_and_still_gets_its_idle_states(machine, agent):
-    agent.start(shared_pool(min=1200, max=2400), idle_states(individualCoreCStates={"2": {"C6": False}}))
+    agent.start(shared_pool(min=1200, max=2400), NO_C6_ON_CPU_2)
 
     eventually(lambda: machine.disabled_states(2), {"C6", "C10"})
     eventually(lambda: "cpufreq" in agent.log())

@@ -24,19 +24,19 @@ def test_a_limit_that_shows_late_is_not_taken_for_the_original(machine, agent):
     eventually(machine.all_limits, {(1_200_000, 2_400_000)})
     agent.stop()
 
-    eventually(lambda: machine.limits(1), (1_000_000, BOOST_KHZ))
-    assert machine.settings()["cpufreq/policy2/requested_max_freq"] == before["cpufreq/policy2/requested_max_freq"]
+    eventually(machine.settings, before)
 
 
 def test_drift_is_repaired_and_nothing_else_is_written(machine, agent):
-    agent.start(shared_pool(min=1200, max=2400, epp="power"), idle_states(sharedPoolCStates={"C6": False}))
+    agent.start(shared_pool(min=1200, max=2400, epp="power"),
+                idle_states(sharedPoolCStates={"C6": False}))
     eventually(lambda: (machine.all_limits(), machine.epp(7), machine.disabled_states(7)),
                ({(1_200_000, 2_400_000)}, "power", {"C6", "C10"}))
     tuned = machine.settings()
     machine.forget_writes()
 
     machine.write("cpu1/cpufreq/scaling_max_freq", 3_000_000)
-    machine.write("cpu2/cpufreq/scaling_max_freq", 1_500_000)  # looks like a thermal cap, but is not one
+    machine.write("cpu2/cpufreq/scaling_max_freq", 1_500_000)  # this looks like a thermal cap
     machine.write("cpu3/cpufreq/scaling_governor", "performance")
     machine.write("cpu4/cpufreq/energy_performance_preference", "balance_power")
     machine.write("cpu5/cpuidle/state2/disable", 0)

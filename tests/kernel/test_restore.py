@@ -1,4 +1,4 @@
-"""Restoring is exact: it gives back the kernel's hidden requests, and not just the values that sysfs shows."""
+"""Restoring is exact: it gives back the kernel's hidden requests, not just what sysfs shows."""
 import pytest
 
 from .machine import FULL_RANGE, RELEASED

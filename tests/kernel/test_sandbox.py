@@ -1,11 +1,12 @@
 """The workers' privileges, as the kernel reports them, while they tune a real sysfs."""
 import pytest
 
+from .machine import CPU_ROOT
 from .objects import idle_states, shared_pool
 from .waiting import eventually
 
-UNPRIVILEGED = {"api", "kubelet", "config", "profile", "workload", "pod", "cstates", "uncore", "time-of-day", "node",
-                "metrics"}
+UNPRIVILEGED = {"api", "kubelet", "config", "profile", "workload", "pod", "cstates", "uncore",
+                "time-of-day", "node", "metrics"}
 CAP_SYS_ADMIN = 1 << 21
 SECCOMP_FILTER = "2"
 
@@ -13,7 +14,8 @@ SECCOMP_FILTER = "2"
 @pytest.fixture
 def workers(machine, agent):
     agent.start(shared_pool(min=1200, max=2400), idle_states(sharedPoolCStates={"C6": False}))
-    eventually(lambda: (machine.all_limits(), machine.disabled_states(7)), ({(1_200_000, 2_400_000)}, {"C6", "C10"}))
+    eventually(lambda: (machine.all_limits(), machine.disabled_states(7)),
+               ({(1_200_000, 2_400_000)}, {"C6", "C10"}))
     eventually(agent.is_ready)
     return agent.workers()
 
@@ -33,7 +35,8 @@ def test_every_thread_outside_the_hardware_worker_is_unprivileged(guest, workers
     for name in UNPRIVILEGED:
         for thread in threads(guest, workers[name]):
             assert "0" not in f"{thread['Uid']} {thread['Gid']} {thread['Groups']}".split(), name
-            assert [int(thread[field], 16) for field in ("CapEff", "CapPrm", "CapInh", "CapAmb")] == [0] * 4, name
+            for field in "CapEff", "CapPrm", "CapInh", "CapAmb":
+                assert int(thread[field], 16) == 0, (name, field)
             assert (thread["NoNewPrivs"], thread["Seccomp"]) == ("1", SECCOMP_FILTER), name
 
 
@@ -49,7 +52,8 @@ def test_only_the_hardware_worker_writes_sysfs_or_could(guest, machine, workers)
 
     for name in UNPRIVILEGED:
         assert "/sys/" not in guest.run(f"ls -l /proc/{workers[name]}/fd"), name
-    for uid in {thread["Uid"].split()[0] for name in UNPRIVILEGED for thread in threads(guest, workers[name])}:
-        _, output = guest.attempt(f"/usr/bin/setpriv --reuid {uid} --regid {uid} --clear-groups "
-                                  "sh -c 'echo 800000 >/sys/devices/system/cpu/cpu1/cpufreq/scaling_max_freq'")
-        assert "Permission denied" in output
+        uid = guest.run(f"awk '/^Uid:/ {{ print $2 }}' /proc/{workers[name]}/status")
+        _, output = guest.attempt(
+            f"/usr/bin/setpriv --reuid {uid} --regid {uid} --clear-groups "
+            f"sh -c 'echo 800000 >{CPU_ROOT}/cpu1/cpufreq/scaling_max_freq'")
+        assert "Permission denied" in output, name

@@ -1,21 +1,23 @@
-"""The hazards that the other tests guard against are really there, so those tests cannot pass for want of them."""
+"""The stand-in really has the hazards that the other tests guard against."""
 import errno
 
 import pytest
 
 from .guest import CommandFailed
-from .machine import FULL_RANGE, LOWEST_KHZ, RELEASED
+from .machine import CPU_ROOT, FULL_RANGE, LOWEST_KHZ, RELEASED
 from .waiting import eventually
 
 
 @pytest.mark.flavour("intel", "amd")
 def test_performance_governor_refuses_an_epp_and_the_refusal_is_recorded(machine):
     machine.write("cpu1/cpufreq/scaling_governor", "performance")
+    epp_file = f"{CPU_ROOT}/cpu1/cpufreq/energy_performance_preference"
 
     with pytest.raises(CommandFailed, match="busy"):
-        machine.guest.run("echo power | dd of=/sys/devices/system/cpu/cpu1/cpufreq/energy_performance_preference")
+        machine.guest.run(f"echo power | dd of={epp_file}")
 
-    assert [(write.process, write.errno, write.value) for write in machine.writes()] == [("dd", errno.EBUSY, "power")]
+    [write] = machine.writes()
+    assert (write.process, write.errno, write.value) == ("dd", errno.EBUSY, "power")
 
 
 def test_saving_and_writing_back_a_limit_makes_a_thermal_cap_permanent(machine):

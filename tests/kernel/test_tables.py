@@ -1,4 +1,4 @@
-"""Drivers with a frequency table (800, 1200, 1800, 2400, 3000 MHz) and a policy for each pair of CPUs."""
+"""A frequency table (800, 1200, 1800, 2400, 3000 MHz), and a policy for each pair of CPUs."""
 import pytest
 
 from .machine import FULL_RANGE
@@ -13,7 +13,8 @@ def test_limits_between_entries_round_inwards_and_are_not_rewritten(machine, age
 
     eventually(machine.all_limits, {(1_200_000, 2_400_000)})
     outlast_read_backs(1)
-    assert sorted(write.path.name for write in machine.writes("policy2")) == ["scaling_max_freq", "scaling_min_freq"]
+    written = sorted(write.path.name for write in machine.writes("policy2"))
+    assert written == ["scaling_max_freq", "scaling_min_freq"]
 
 
 def test_a_range_that_holds_no_entry_never_goes_above_its_max(machine, agent):
@@ -38,7 +39,8 @@ def test_cpus_that_share_a_policy_get_the_highest_ceiling(machine, agent):
 def test_a_profile_without_a_governor_follows_load_instead_of_pinning_the_minimum(machine, agent):
     machine.write("cpu2/cpufreq/scaling_governor", "performance")
 
-    agent.start(workload("unsaid", [2], max=2400), workload("pinned", [4], min=1200, governor="powersave"))
+    agent.start(workload("unsaid", [2], max=2400),
+                workload("pinned", [4], min=1200, governor="powersave"))
 
     eventually(lambda: (machine.governor(2), machine.governor(4)), ("schedutil", "powersave"))
     eventually(lambda: machine.read("cpu4/cpufreq/cpuinfo_cur_freq"), "1200000")

@@ -54,7 +54,7 @@ def test_a_cap_that_was_there_first_causes_no_write_loop(machine, agent):
     eventually(machine.all_limits, {(2_400_000, 3_000_000)})
 
 
-def test_a_cap_that_arrives_later_causes_no_write_loop_and_does_not_become_permanent(machine, agent):
+def test_a_cap_that_arrives_later_causes_no_write_loop_and_does_not_stay(machine, agent):
     agent.start(shared_pool(min=2400, max=3000))
     eventually(machine.all_limits, {(2_400_000, 3_000_000)})
 

@@ -38,7 +38,8 @@ def test_turning_turbo_on_opens_its_range_to_a_profile_without_a_max(machine, ag
 
     eventually(machine.all_limits, {(1_200_000, BOOST_KHZ)})
     agent.stop()
-    eventually(lambda: (machine.turbo(), machine.all_limits()), (False, {(LOWEST_KHZ, NOMINAL_KHZ)}))
+    eventually(lambda: (machine.turbo(), machine.all_limits()),
+               (False, {(LOWEST_KHZ, NOMINAL_KHZ)}))
 
 
 @pytest.mark.flavour("table")
@@ -50,4 +51,5 @@ def test_an_administrators_cap_that_boost_overwrote_comes_back(machine, agent):
     eventually(lambda: (machine.turbo(), machine.limits(2)), (False, (800_000, 1_200_000)))
     agent.stop()
 
-    eventually(lambda: (machine.limits(0), machine.limits(2)), ((1_200_000, 1_800_000), (1_200_000, 1_800_000)))
+    eventually(lambda: (machine.limits(0), machine.limits(2)),
+               ((1_200_000, 1_800_000), (1_200_000, 1_800_000)))

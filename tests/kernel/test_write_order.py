@@ -7,7 +7,7 @@ from .waiting import eventually
 
 
 def crossings(writes, requests):
-    """Replays one policy's writes, and returns each (min, max) on the way whose min is above its max."""
+    """Replays one policy's writes, and returns each (min, max) on the way that is crossed."""
     limits = dict(zip(("scaling_min_freq", "scaling_max_freq"), requests))
     steps = []
     for write in writes:
@@ -41,8 +41,8 @@ def test_the_governor_unlocks_the_epp_before_it_is_written(machine, agent):
     agent.start(workload("thrifty", [1], governor="powersave", epp="power"))
 
     eventually(lambda: machine.epp(1), "power")
-    assert [write.value for write in machine.writes("policy1") if "freq" not in write.path.name] == [
-        "powersave", "power"]
+    written = [write.value for write in machine.writes("policy1") if "freq" not in write.path.name]
+    assert written == ["powersave", "power"]
     agent.stop()
     assert machine.refused_writes() == []
     eventually(machine.settings, before)
@@ -63,6 +63,7 @@ def test_an_epp_that_the_performance_governor_overwrote_comes_back(machine, agen
 def test_an_epp_under_the_performance_governor_is_a_warning_and_the_rest_applies(machine, agent):
     agent.start(workload("fast", [1], governor="performance", epp="power", min=2000, max=3000))
 
-    eventually(lambda: (machine.governor(1), machine.limits(1)), ("performance", (2_000_000, 3_000_000)))
+    eventually(lambda: (machine.governor(1), machine.limits(1)),
+               ("performance", (2_000_000, 3_000_000)))
     eventually(lambda: "EPP" in agent.log())
     assert machine.refused_writes() == []

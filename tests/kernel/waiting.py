@@ -1,7 +1,7 @@
 """Waits that are generous, because an emulated machine on a busy host can be very slow."""
 import time
 
-PATIENCE_S = 25
+PATIENCE_S = 90
 READ_BACK_S = 10  # the agent checks every control at least this often
 
 
