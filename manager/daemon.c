@@ -1,6 +1,7 @@
 #include "daemon.h"
 
 #include "wattle/broker.h"
+#include "wattle/log.h"
 #include "wattle/reconcile.h"
 
 #define AGENT
@@ -74,6 +75,7 @@ int daemon_select(const struct daemon *daemon, const struct options *options, un
 {
     AUTO_FREE bool *mentioned = allocate(daemon->worker_count, sizeof *mentioned);
     AUTO_FREE char *terms = text_format("%s", options->workers);
+    unsigned reconcilers = 0;
     bool all = false;
 
     for (char *rest = terms, *term; (term = strsep(&rest, ", "));) {
@@ -87,7 +89,10 @@ int daemon_select(const struct daemon *daemon, const struct options *options, un
             replicas[i] = all || !daemon->workers[i].reconcile;
         if (daemon->workers[i].may.serve && text_equal(options->metrics_addr, "0"))
             replicas[i] = 0;
+        reconcilers += daemon->workers[i].reconcile ? replicas[i] : 0;
     }
+    if (reconcilers == 0)
+        log_warning("--workers turns on no reconciler; to leave some out, write *,-NAME");
     return 0;
 }
 

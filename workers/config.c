@@ -72,15 +72,12 @@ void config_reconcile(struct pass *pass)
     if (!oldest)
         return;
 
-    /* The operator goes by the selector alone, so a bad strategy must not deselect the node. */
-    bool accepted = pass_accept(pass, oldest, judge_config, &spec);
-    json_t *wanted_labels =
-        accepted ? spec.node_labels : json_at(oldest->spec, "powerNodeSelector");
-    const char *node = pass->options->node_name;
-    config->selected = rows_find_object(pass->in, KIND_NODE, node) &&
-                       !power_node_is_released(rows_find_object(pass->in, KIND_POWER_NODE, node)) &&
-                       labels_match(wanted_labels, pass_node_labels(pass));
-    if (accepted && config->selected) {
+    /* As for the operator, the selector counts even while the rest of the spec is refused. */
+    const struct object *node = rows_find_object(pass->in, KIND_NODE, pass->options->node_name);
+    config->selected =
+        node && config_selects(oldest, node) &&
+        !power_node_is_released(rows_find_object(pass->in, KIND_POWER_NODE, node->name));
+    if (pass_accept(pass, oldest, judge_config, &spec) && config->selected) {
         struct origin origin = origin_of(oldest);
         add_settings(pass, &origin, &spec);
     }

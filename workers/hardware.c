@@ -121,14 +121,12 @@ int hardware_main(struct worker *worker, struct error *err)
         .read_back_at_ms = monotonic_ms() + READ_BACK_MS,
     };
 
-    if (tuner_open(&self.tuner, worker->options, err) < 0)
-        return -err->code;
-
-    AUTO_ROWS struct rows earlier = { 0 };
+    struct rows earlier = { 0 };
     worker_recall(worker, CONTROLS, &earlier);
-    ROW_EACH (&earlier, counters, counters)
-        self.tuner.counters = *counters;
+    int result = tuner_open(&self.tuner, worker->options, &earlier, err);
     rows_free(&earlier);
+    if (result < 0)
+        return result;
 
     const struct machine_row *machine = ROW_FIRST(&self.tuner.machine, machine);
     if (machine->max_khz)

@@ -102,6 +102,7 @@ void pod_reconcile(struct pass *pass)
         }
     }
 
-    if (count > 0 && !ROW_FIRST(pass->in, kubelet) && pass_owns_node(pass))
+    /* From every replica, since each hears of the kubelet's answer in its own time. */
+    if (count > 0 && !ROW_FIRST(pass->in, kubelet))
         ROW_ADD(pass->out, hold)->pods = count;
 }

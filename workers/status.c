@@ -82,7 +82,8 @@ static size_t add_node_errors(json_t *errors, const struct object *object, json_
 }
 
 /* What is wrong with an object whichever node looks at it, or because no node will. */
-static void check_object(const struct pass *pass, const struct object *object, struct rows *out)
+static void check_object(const struct pass *pass, const struct object *object,
+                         const json_t *selected, struct rows *out)
 {
     const struct object *config = config_in_force(pass->in, pass->options->namespace);
     struct origin origin = origin_of(object);
@@ -106,14 +107,14 @@ static void check_object(const struct pass *pass, const struct object *object, s
                             !json_at(object->spec, "nodeSelector");
     const char *node_name =
         named_after_node ? object->name : json_text(object->spec, "workloadNodes.name");
-    const struct object *node =
-        *node_name ? rows_find_object(pass->in, KIND_NODE, node_name) : NULL;
-    if (*node_name && !node)
+    if (!*node_name || json_object_get(selected, node_name))
+        return;
+    if (!rows_find_object(pass->in, KIND_NODE, node_name))
         problem_add(out, &origin, SEVERITY_ERROR, "%s: no node is named %s%s",
                     named_after_node ? "metadata.name" : "spec.workloadNodes.name", node_name,
                     named_after_node ? "; name the object after its node, or give it a nodeSelector"
                                      : "");
-    else if (node && config && !config_selects(config, node))
+    else if (config)
         problem_add(out, &origin, SEVERITY_WARNING, "the PowerConfig does not select node %s",
                     node_name);
 }
@@ -191,7 +192,7 @@ static void update_status(struct pass *pass, const struct object *object, json_t
     AUTO_JSON json_t *errors = json_array();
     AUTO_ROWS struct rows found = { 0 };
 
-    check_object(pass, object, &found);
+    check_object(pass, object, selected, &found);
     ROW_EACH (&found, problem, problem)
         if (json_array_size(errors) < MAX_ERRORS)
             status_add_problem(errors, problem);

@@ -145,7 +145,7 @@ void time_of_day_reconcile(struct pass *pass)
     AUTO_FREE struct schedule_spec *specs = allocate(2, sizeof *specs);
     OBJECT_EACH (pass->in, KIND_CRON_JOB, job) {
         struct origin origin = origin_of(job);
-        if (!pass->options->manifests && cron_job_is_generated(job, pass->in))
+        if (cron_job_is_generated(job, pass->in))
             continue;
         if (++cron_jobs > MAX_SCHEDULE_ENTRIES)
             pass_refuse(pass, &origin,

@@ -53,15 +53,21 @@ static void add_shared_pool(struct pass *pass, const struct origin *origin,
 
 void workload_reconcile(struct pass *pass)
 {
-    bool standalone = pass->options->manifests != NULL;
-
     OBJECT_EACH (pass->in, KIND_WORKLOAD, object) {
         struct origin origin = origin_of(object);
         struct workload_spec spec;
+        size_t seen_before = ROW_COUNT(pass->out, seen);
 
-        if (!pass_owns(pass, object->name) || (!standalone && workload_is_generated(object)) ||
-            !pass_accept(pass, object, judge_workload, &spec))
+        if (!pass_owns(pass, object->name) || workload_is_generated(object))
             continue;
+        if (!pass_accept(pass, object, judge_workload, &spec)) {
+            if (*object->file && ROW_COUNT(pass->out, seen) == seen_before)
+                problem_add(
+                    pass->out, &origin, SEVERITY_WARNING,
+                    "spec: neither powerNodeSelector nor workloadNodes.name selects this node, %s",
+                    pass->options->node_name);
+            continue;
+        }
 
         if (spec.all_cores) {
             add_shared_pool(pass, &origin, &spec);

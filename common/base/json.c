@@ -51,6 +51,34 @@ void json_set_unless_empty(json_t *object, const char *key, json_t *value)
     }
 }
 
+/* Returns a reference to the value, with the whole numbers within it as integers again. */
+static json_t *with_integers(json_t *json)
+{
+    double real = json_real_value(json);
+    const char *key;
+    json_t *member;
+
+    if (json_is_real(json) && real > -1e15 && real < 1e15 && real == (double)(json_int_t)real)
+        return json_integer((json_int_t)real);
+    JSON_EACH (json, item)
+        json_array_set_new(json, item_index, with_integers(item));
+    json_object_foreach (json, key, member)
+        json_object_set_new(json, key, with_integers(member));
+    return json_incref(json);
+}
+
+json_t *json_from_server(const char *text, size_t bytes)
+{
+    json_error_t error;
+    json_t *json = json_loadb(text, bytes, JSON_ALLOW_NUL, &error);
+
+    if (json || json_error_code(&error) != json_error_numeric_overflow)
+        return json;
+    AUTO_JSON json_t *reals =
+        json_loadb(text, bytes, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+    return with_integers(reals);
+}
+
 char *json_compact(const json_t *json)
 {
     return must(json_dumps(json, JSON_COMPACT | JSON_ENCODE_ANY));

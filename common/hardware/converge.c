@@ -73,6 +73,26 @@ static void write_target(struct tuner *tuner, struct tuned *control)
           tuner->now_ms + backoff_ms(control->strikes++, FIRST_RETRY_MS, LAST_RETRY_MS));
 }
 
+/* A self-governing driver forces the EPP under `performance`, and old kernels would not refuse. */
+static bool epp_is_forced(const struct tuner *tuner, struct control_id id)
+{
+    const struct policy_row *policy =
+        id.kind == CONTROL_EPP ? machine_policy(&tuner->machine, id.unit) : NULL;
+    char governor[VALUE_BYTES];
+
+    return policy && policy->self_governing &&
+           control_read(&tuner->host, (struct control_id){ CONTROL_GOVERNOR, id.unit, 0 },
+                        governor) == 0 &&
+           text_equal(governor, "performance");
+}
+
+/* If it is not, it was `performance` from the start and there is nothing to wait for. */
+static bool governor_is_ours(const struct tuner *tuner, struct control_id id)
+{
+    const struct tuned *governor = tuner_find(tuner, CONTROL_GOVERNOR, id.unit, 0);
+    return governor && *governor->row.wanted;
+}
+
 static void take_up_target(struct tuner *tuner, struct tuned *control)
 {
     /* A limit that reads right may only be capped there, with another request of ours behind it. */
@@ -84,6 +104,9 @@ static void take_up_target(struct tuner *tuner, struct tuned *control)
     control->strikes = 0;
     if (!reading_misleads && tuner_read(tuner, control) == 0 && shows_target(tuner, control))
         enter(control, CONTROL_IN_FORCE, NEVER_MS);
+    else if (!*control->row.wanted && epp_is_forced(tuner, control->row.id) &&
+             governor_is_ours(tuner, control->row.id))
+        enter(control, CONTROL_WAITING, NEVER_MS);
     else
         write_target(tuner, control);
 }
@@ -151,7 +174,7 @@ static void check(struct tuner *tuner, struct tuned *control)
         write_target(tuner, control); /* the kernel may be slow, or somebody wrote just then */
     } else if (before.state == CONTROL_SETTLING && may_be_held(control)) {
         control->contested = false;
-        enter(control, CONTROL_HELD, tuner->now_ms + PEACE_MS);
+        enter(control, CONTROL_HELD, NEVER_MS);
     } else if (before.state == CONTROL_SETTLING && control_is_limit(before.id) && !moved &&
                control->strikes <= SETTLE_CHECKS) {
         control->due_ms =
@@ -161,22 +184,16 @@ static void check(struct tuner *tuner, struct tuned *control)
     }
 }
 
-static bool wait_is_over(const struct tuner *tuner, const struct tuned *control)
-{
-    struct control_id id = control->row.id;
-    char governor[VALUE_BYTES] = "";
-
-    if (id.kind == CONTROL_EPP)
-        control_read(&tuner->host, (struct control_id){ CONTROL_GOVERNOR, id.unit, 0 }, governor);
-    return machine_has_control(&tuner->machine, id) && !text_equal(governor, "performance");
-}
-
 void converge(struct tuner *tuner, struct tuned *control, bool read_back)
 {
     enum control_state state = control->row.state;
     bool due = tuner->now_ms >= control->due_ms;
 
-    if (control->pending || (state == CONTROL_WAITING && read_back && wait_is_over(tuner, control)))
+    bool wait_is_over = state == CONTROL_WAITING && read_back &&
+                        machine_has_control(&tuner->machine, control->row.id) &&
+                        !epp_is_forced(tuner, control->row.id);
+
+    if (control->pending || wait_is_over)
         take_up_target(tuner, control);
     else if (state == CONTROL_FAILED && due)
         write_target(tuner, control);

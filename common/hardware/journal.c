@@ -72,6 +72,7 @@ static int replay(struct journal *journal, const struct buffer *text, journal_vi
     }
 
     journal->found = text->length > 0;
+    journal->damaged = damaged > 0;
     if (damaged)
         log_warning("the journal has %zu damaged lines; the rest of it stands", damaged);
     else if (has_header && text->data[text->length - 1] == '\n')
@@ -85,7 +86,8 @@ int journal_open(struct journal *journal, const char *run_dir, const struct host
     AUTO_FREE char *path = text_format("%s/" JOURNAL_DIRECTORY, run_dir);
     AUTO_BUFFER struct buffer text = { 0 };
 
-    *journal = (struct journal){ open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), "", false, -1 };
+    *journal =
+        (struct journal){ open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), "", false, false, -1 };
     if (journal->directory_fd < 0)
         return error_system(err, errno, "open %s", path);
 

@@ -53,10 +53,20 @@ static void inherit(const struct journal_record *record, void *context)
     control->due_ms = (int64_t)tuner->count;
 }
 
-int originals_load(struct tuner *tuner, const char *run_dir, struct error *err)
+int originals_load(struct tuner *tuner, const char *run_dir, const struct rows *earlier,
+                   struct error *err)
 {
+    /* These first, so that the journal has the last word. */
+    for (size_t i = 0; earlier && i < ROW_COUNT(earlier, control); i++) {
+        struct journal_record record = { ROW_AT(earlier, control, i)->id, "" };
+        TEXT_COPY(record.original, ROW_AT(earlier, control, i)->original);
+        inherit(&record, tuner);
+    }
+    tuner->journal_stale = tuner->count > 0;
+
     if (journal_open(&tuner->journal, run_dir, &tuner->host, inherit, tuner, err) < 0)
         return -err->code;
+    tuner->originals_lost = tuner->journal.damaged && !tuner->journal_stale;
     put_in_order(tuner);
     TUNED_EACH (tuner, control)
         control->due_ms = NEVER_MS;
@@ -84,6 +94,24 @@ static struct tuned *capture(struct tuner *tuner, struct control_id id)
 static bool is_among_first(const struct tuner *tuner, size_t sorted, struct control_id id)
 {
     return sorted && bsearch(&id, tuner->tuned, sorted, sizeof *tuner->tuned, control_compare);
+}
+
+/*
+ * After damage to the journal, a control that it lacks and that already matches the plan most
+ * likely holds our own value. The hardware's default is then the better guess at its original.
+ */
+static void guess_lost_originals(struct tuner *tuner)
+{
+    AUTO_ROWS struct rows defaults = { 0 };
+
+    machine_defaults(&tuner->host, &tuner->machine, &defaults);
+    ROW_EACH (&defaults, control, fallback) {
+        struct tuned *control =
+            tuner_find(tuner, fallback->id.kind, fallback->id.unit, fallback->id.index);
+        if (control && control->provenance == UNJOURNALLED &&
+            machine_shows(&tuner->machine, fallback->id, control->row.wanted, control->row.actual))
+            TEXT_COPY(control->row.original, fallback->wanted);
+    }
 }
 
 static void capture_wanted(struct tuner *tuner, const struct plan *plan)
@@ -259,6 +287,9 @@ void originals_save(struct tuner *tuner, const struct plan *plan)
 {
     tuner->without_undo = 0;
     capture_wanted(tuner, plan);
+    if (tuner->originals_lost)
+        guess_lost_originals(tuner);
+    tuner->originals_lost &= plan->phase == PHASE_HOLDING;
     bool boost = capture_bystanders(tuner, plan);
     record_captured(tuner);
     probe_limits(tuner, plan, boost);

@@ -63,13 +63,17 @@ static int discover(struct tuner *tuner, struct error *err)
     return 0;
 }
 
-int tuner_open(struct tuner *tuner, const struct options *options, struct error *err)
+int tuner_open(struct tuner *tuner, const struct options *options, const struct rows *earlier,
+               struct error *err)
 {
     *tuner = (struct tuner){ .journal.directory_fd = -1 };
+    if (earlier && ROW_FIRST(earlier, counters))
+        tuner->counters = *ROW_FIRST(earlier, counters);
     if (host_open(&tuner->host, options, err) < 0 ||
-        originals_load(tuner, options->run_dir, err) < 0 || discover(tuner, err) < 0)
+        originals_load(tuner, options->run_dir, earlier, err) < 0 || discover(tuner, err) < 0)
         return -err->code;
-    if (options->originals && text_equal(options->originals, "defaults") && !tuner->journal.found)
+    if (options->originals && text_equal(options->originals, "defaults") && !tuner->journal.found &&
+        tuner->count == 0)
         originals_assume_defaults(tuner);
     TUNED_EACH (tuner, control)
         tuner_read(tuner, control);
@@ -86,19 +90,32 @@ void tuner_close(struct tuner *tuner)
     tuner->count = tuner->capacity = 0;
 }
 
+/* A CPU that is coming online is listed before its policy and its idle states are there. */
+static bool looks_incomplete(const struct rows *machine)
+{
+    size_t with_policy = 0, with_idle = 0, all = ROW_COUNT(machine, cpu);
+
+    ROW_EACH (machine, cpu, cpu) {
+        with_policy += machine_policy(machine, cpu->policy) != NULL;
+        with_idle += cpu->idle_states > 0;
+    }
+    return (with_policy > 0 && with_policy < all) || (with_idle > 0 && with_idle < all);
+}
+
 bool tuner_rediscover(struct tuner *tuner)
 {
     struct error err;
 
     tuner->machine_doubtful = false;
-    if (machine_fingerprint(&tuner->host) == tuner->fingerprint)
+    bool changed = machine_fingerprint(&tuner->host) != tuner->fingerprint;
+    if (!changed && !looks_incomplete(&tuner->machine))
         return false;
     if (discover(tuner, &err) < 0) {
         log_error("%s; going on with the machine as it was", err.text);
         return false;
     }
     TUNED_EACH (tuner, control)
-        control->pending |= control->row.state >= CONTROL_FAILED;
+        control->pending |= changed && control->row.state >= CONTROL_FAILED;
     return true;
 }
 

@@ -30,7 +30,8 @@ struct tuned *tuner_find(const struct tuner *tuner, enum control_kind kind, uint
 /* Updates `row.actual`. */
 int tuner_read(const struct tuner *tuner, struct tuned *control);
 
-int originals_load(struct tuner *tuner, const char *run_dir, struct error *err);
+int originals_load(struct tuner *tuner, const char *run_dir, const struct rows *earlier,
+                   struct error *err);
 
 /* Takes all that differs from the hardware's defaults for another manager's leftovers. */
 void originals_assume_defaults(struct tuner *tuner);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "wattle/decode.h"
+#include "wattle/model.h"
 #include "wattle/yaml.h"
 
 #define HOSTNAME_LABEL "kubernetes.io/hostname"
@@ -104,9 +104,14 @@ static int add_object(json_t *document, const char *file, json_t *objects, struc
     if (decode_fields(document, fields, &envelope, &decoder) < 0)
         return error_set(err, EINVAL, "%s: %s", name, decoder.err.text);
 
-    json_t *object = json_project(document, kept);
-    json_object_set_new(object, "file", json_string(file));
-    json_array_append_new(objects, object);
+    AUTO_JSON json_t *json = json_project(document, kept);
+    json_object_set_new(json, "file", json_string(file));
+
+    /* The config decides what the other objects mean here, so a bad one breaks its file. */
+    struct object object = object_wrap(kind, json);
+    if (kind == KIND_CONFIG && model_check(&object, err) < 0)
+        return error_wrap(err, "%s %s", name, object.name);
+    json_array_append(objects, json);
     return 0;
 }
 
@@ -114,7 +119,7 @@ static int add_document(json_t *document, const char *file, json_t *objects, str
 {
     json_t *items = json_at(document, "items");
 
-    if (!items || !text_ends_with(json_text(document, "kind"), "List"))
+    if (!json_is_array(items)) /* which is what makes a list for kubectl, whatever its kind */
         return add_object(document, file, objects, err);
     JSON_EACH (items, item)
         if (add_document(item, file, objects, err) < 0)
@@ -161,7 +166,9 @@ static void admit(json_t *json, const struct options *options, json_t *admitted,
     AUTO_FREE char *key = text_format("%s/%s", kinds[kind].name, object.name);
     const json_t *earlier = json_object_get(admitted, key);
 
-    if (kind == KIND_NODE && !text_equal(object.name, options->node_name))
+    /* An export of a cluster holds other nodes, and objects that only display something. */
+    if ((kind == KIND_NODE && !text_equal(object.name, options->node_name)) ||
+        json_object_get(object.labels, LABEL_GENERATED))
         return;
     if (*object.namespace && !text_equal(object.namespace, options->namespace)) {
         problem_add(out, &origin, SEVERITY_ERROR,

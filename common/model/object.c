@@ -53,6 +53,12 @@ struct object object_wrap(enum kind kind, json_t *json)
     };
 }
 
+bool object_was_applied(const struct object *object)
+{
+    return json_object_get(json_at(object->json, "metadata.annotations"),
+                           "kubectl.kubernetes.io/last-applied-configuration") != NULL;
+}
+
 bool power_node_is_released(const struct object *power_node)
 {
     return power_node &&

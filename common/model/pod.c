@@ -14,6 +14,7 @@ const char *const pod_fields[] = {
     "spec.initContainers.resources.requests",
     "spec.initContainers.resources.claims",
     "status.phase",
+    "status.qosClass",
     "status.containerStatuses.name",
     "status.containerStatuses.containerID",
     "status.initContainerStatuses.name",

@@ -169,7 +169,6 @@ bool profile_is_generated(const struct object *profile)
 {
     /* A manifest applied over it, or making it the shared profile, takes it over. */
     return text_equal(json_label(profile->labels, LABEL_MANAGED_BY), "wattle") &&
-           preset_for_base_profile(profile->name) &&
-           !json_object_get(json_at(profile->json, "metadata.annotations"), LAST_APPLIED) &&
+           preset_for_base_profile(profile->name) && !object_was_applied(profile) &&
            !json_is_true(json_at(profile->spec, "shared"));
 }

@@ -194,7 +194,7 @@ bool cron_job_is_generated(const struct object *job, const struct rows *objects)
         text_format("-%lld-%lld-%lld", json_integer_value(json_at(job->spec, "hour")),
                     json_integer_value(json_at(job->spec, "minute")),
                     json_integer_value(json_at(job->spec, "second")));
-    if (!text_ends_with(job->name, suffix))
+    if (!text_ends_with(job->name, suffix) || *job->file || object_was_applied(job))
         return false;
     AUTO_FREE char *owner =
         text_format("%.*s", (int)(strlen(job->name) - strlen(suffix)), job->name);

@@ -86,5 +86,6 @@ bool workload_is_generated(const struct object *workload)
     /* KPM labelled nothing. */
     AUTO_FREE char *name = generated_name("%s-%s", json_text(workload->spec, "powerProfile"),
                                           json_text(workload->spec, "workloadNodes.name"));
-    return text_equal(name, workload->name) && !json_is_true(json_at(workload->spec, "allCores"));
+    return text_equal(name, workload->name) && !*workload->file && !object_was_applied(workload) &&
+           !json_is_true(json_at(workload->spec, "allCores"));
 }

@@ -104,7 +104,7 @@ void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out)
         if (!(types & ROW_BIT(record.type)))
             continue;
         if (is_document(record.type)) {
-            json_t *json = json_loadb(data, record.bytes, 0, NULL);
+            json_t *json = json_loadb(data, record.bytes, JSON_ALLOW_NUL, NULL);
             if (json)
                 rows_add_document(out, record.type, json);
             continue;

@@ -17,8 +17,9 @@ enum {
 static json_t *read_entries(int fd)
 {
     AUTO_BUFFER struct buffer text = { 0 };
-    AUTO_JSON json_t *stored =
-        buffer_read(&text, fd, MAX_FILE_BYTES) < 0 ? NULL : json_loads(buffer_text(&text), 0, NULL);
+    AUTO_JSON json_t *stored = buffer_read(&text, fd, MAX_FILE_BYTES) < 0
+                                   ? NULL
+                                   : json_loads(buffer_text(&text), JSON_ALLOW_NUL, NULL);
     json_t *entries = json_at(stored, "entries");
 
     if (json_integer_value(json_at(stored, "version")) == FORMAT_VERSION && json_is_object(entries))

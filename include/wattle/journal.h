@@ -23,7 +23,8 @@ struct journal_record {
 struct journal {
     int directory_fd;
     char boot_id[UID_BYTES];
-    bool found;         /* there was one for this boot, if only an empty one */
+    bool found; /* there was one for this boot, if only an empty one */
+    bool damaged;
     off_t length_bytes; /* of the file as we left it; -1 if it has to be written anew */
 };
 

@@ -29,6 +29,12 @@ bool json_has_text(const json_t *array, const char *text);
 /* Sets a member, unless the value is an empty string, array or object. Steals the value. */
 void json_set_unless_empty(json_t *object, const char *key, json_t *value);
 
+/*
+ * Parses what an API server sends, which may hold NULs and numbers too large for jansson. Those
+ * become reals, for a decoder to refuse by name: one bad field must not stop a whole list.
+ */
+json_t *json_from_server(const char *text, size_t bytes);
+
 /* Compact text, newly allocated. */
 char *json_compact(const json_t *json);
 

@@ -12,7 +12,6 @@
 #define LABEL_MANAGED_BY "app.kubernetes.io/managed-by"
 #define LABEL_GENERATED POWER_GROUP "/generated"
 
-#define LAST_APPLIED "kubectl.kubernetes.io/last-applied-configuration"
 #define AGENT_DAEMON_SET "power-node-agent"
 #define OPERATOR_LEASE "power-operator-6846766c" /* KPM's */
 
@@ -61,6 +60,9 @@ struct object {
 
 /* Steals `json`. */
 struct object object_wrap(enum kind kind, json_t *json);
+
+/* Whether kubectl apply has been run on it, which KPM never did to what it generated. */
+bool object_was_applied(const struct object *object);
 
 /* False for NULL. */
 bool power_node_is_released(const struct object *power_node);

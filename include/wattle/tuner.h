@@ -33,13 +33,18 @@ struct tuner {
     struct counters_row counters;
 
     bool journal_stale;        /* it lists controls that have been restored */
+    bool originals_lost;       /* it was damaged, and no plan has shown yet which it lacks */
     size_t without_undo;       /* wanted controls that are left alone for that reason */
     struct error undo_failure; /* why */
     int64_t now_ms;
 };
 
-/* Loads the journal and discovers the machine. Writes nothing. */
-int tuner_open(struct tuner *tuner, const struct options *options, struct error *err);
+/*
+ * Loads the journal and discovers the machine. Writes to no control. `earlier` is NULL, or what
+ * tuner_report() last gave in this run of the agent; it makes good any damage to the journal.
+ */
+int tuner_open(struct tuner *tuner, const struct options *options, const struct rows *earlier,
+               struct error *err);
 void tuner_close(struct tuner *tuner);
 
 /* Discovers the machine again if it may have changed, and says whether it did so. */

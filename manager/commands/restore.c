@@ -82,7 +82,7 @@ int command_restore(const struct options *options)
         return command_fail("%s%s", err.text, lock_fd == -EWOULDBLOCK ? "; stop it first" : "");
 
     __attribute__((cleanup(tuner_close))) struct tuner tuner;
-    if (tuner_open(&tuner, options, &err) < 0)
+    if (tuner_open(&tuner, options, NULL, &err) < 0)
         return command_fail("%s", err.text);
     restore_originals(&tuner, &rows);
     if (options->defaults)

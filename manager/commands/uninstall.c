@@ -22,7 +22,8 @@ struct uninstall {
 
 static void keep_reply(struct exchange *exchange)
 {
-    ((struct uninstall *)exchange)->reply = json_loads(buffer_text(&exchange->body), 0, NULL);
+    ((struct uninstall *)exchange)->reply =
+        json_from_server(buffer_text(&exchange->body), exchange->body.length);
 }
 
 /* Returns 0 with the reply in `self->reply`, -ENOENT if there is no such object, or an error. */

@@ -1,6 +1,8 @@
 """An agent that stops, crashes or comes back to a changed cluster."""
 
+import os
 import random
+import signal
 
 import pytest
 
@@ -17,6 +19,33 @@ def test_a_restart_does_not_disturb_running_pods(node):
     node.agent.start()
     node.await_ready()
     steadily(node.machine.last_write_ns, written)
+
+
+def test_a_lagging_replica_detunes_no_pod_after_a_restart(node):
+    for cpu in range(4, 12):
+        node.kubelet.run(f"app-{cpu}", "performance", [cpu])
+    eventually(lambda: node.machine.mhz(*range(4, 12)), {PERFORMANCE})
+    node.agent.kill()
+    node.kubelet.stop()
+    node.start("--workers", "*,pod=2").await_log("until the kubelet answers")
+    os.kill(max(pid for pid, name in node.agent.workers().items() if name == "pod"), signal.SIGSTOP)
+    node.kubelet.start()
+    node.kubelet.await_calls(1)
+    steadily(lambda: node.machine.mhz(*range(4, 12)), {PERFORMANCE}, 2)
+
+
+def test_one_listing_without_cpus_detunes_no_pod_after_a_restart(node):
+    node.kubelet.run("app", "performance", [4])
+    eventually(lambda: node.machine.limits(4), PERFORMANCE)
+    node.agent.kill()
+    node.kubelet.grants["default", "app"] = {"main": []}
+    node.agent.start()
+    node.kubelet.await_calls(3)
+    node.kubelet.grants["default", "app"] = {"main": [4]}
+    written = node.machine.last_write_ns()
+    assert node.machine.limits(4) == PERFORMANCE
+    node.await_ready()
+    assert node.machine.last_write_ns() == written
 
 
 def test_what_changed_while_the_agent_was_down_applies(api, node):

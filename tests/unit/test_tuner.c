@@ -23,7 +23,7 @@ static int64_t now_ms = 1000000;
 static void start(void)
 {
     struct error err;
-    ck_assert_msg(tuner_open(&tuner, &options, &err) == 0, "%s", err.text);
+    ck_assert_msg(tuner_open(&tuner, &options, NULL, &err) == 0, "%s", err.text);
 }
 
 static void boot(enum driver driver)
@@ -122,9 +122,8 @@ TEST_CASES(the_performance_governor_gives_the_epp_back, 2)
 {
     boot(_i ? AMD_PSTATE_EPP : INTEL_PSTATE);
     apply(FLAT_OUT);
-    unsigned refusals = kernel.refusals;
     run_for(600000);
-    ck_assert_uint_eq(kernel.refusals, refusals);
+    ck_assert_uint_eq(kernel.refusals, 0);
     ck_assert_str_eq(troubles(), "");
 
     apply(SLOW);
@@ -288,6 +287,52 @@ TEST(a_journal_damaged_from_outside_is_written_again)
 }
 END_TEST
 
+TEST(a_workers_last_report_makes_good_a_lost_journal)
+{
+    AUTO_ROWS struct rows report = { 0 };
+    struct error err;
+
+    boot(INTEL_PSTATE);
+    apply(SLOW);
+    tuner_report(&tuner, &plan, &report);
+    tuner_close(&tuner);
+    put(JOURNAL, "%s", "");
+    ck_assert_int_eq(tuner_open(&tuner, &options, &report, &err), 0);
+    apply(SLOW);
+    run_for(READ_BACK_MS);
+    restart();
+    apply("");
+    assert_as_booted();
+}
+END_TEST
+
+TEST(our_own_values_do_not_replace_originals_that_are_lost)
+{
+    boot(INTEL_PSTATE);
+    apply(SLOW);
+    put(JOURNAL, "{\"vers");
+    restart();
+    apply(SLOW);
+    ck_assert_uint_eq(kernel.writes, 0);
+    apply("");
+    assert_as_booted();
+}
+END_TEST
+
+TEST(a_cpu_found_half_way_through_hotplug_is_looked_at_again)
+{
+    kernel.driver = INTEL_PSTATE;
+    options = kernel_boot();
+    put(POLICY_FILE(3, "cpuinfo_max_freq"), "%s", "");
+    start();
+    ck_assert_ptr_null(machine_policy(&tuner.machine, 3));
+    kernel_show();
+    ck_assert(tuner_rediscover(&tuner));
+    ck_assert_ptr_nonnull(machine_policy(&tuner.machine, 3));
+    ck_assert(!tuner_rediscover(&tuner));
+}
+END_TEST
+
 /* Every later release must read this. */
 #define FORMAT_1                                                                \
     "{\"version\":%d,\"bootId\":\"%s\"}\n"                                      \
@@ -319,7 +364,7 @@ TEST(a_journal_of_another_boot_is_ignored_and_a_later_format_refused)
 
     put(JOURNAL, FORMAT_1, 2, "first-boot");
     tuner_close(&tuner);
-    ck_assert_int_eq(tuner_open(&tuner, &options, &err), -EPROTO);
+    ck_assert_int_eq(tuner_open(&tuner, &options, NULL, &err), -EPROTO);
     assert_contains(err.text, "later release");
 }
 END_TEST

@@ -73,7 +73,7 @@ struct sender {
 };
 
 void sender_open(struct sender *sender, const struct role *role, const struct options *options);
-void sender_take(struct sender *sender, const struct rows *requests);
+void sender_take(struct sender *sender, const struct rows *requests, bool leading);
 
 /* Starts what is due, and returns when to call again. */
 int64_t sender_run(struct sender *sender, struct http *http);

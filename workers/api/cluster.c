@@ -74,7 +74,7 @@ static int64_t step(struct cluster *self)
     http_run(&self->http);
     int64_t deadline_ms = publish(self);
     if (worker_refresh(worker) & ROWS(request))
-        sender_take(&self->sender, &worker->view);
+        sender_take(&self->sender, &worker->view, lease_leads(&self->lease));
     bool fresh = !worker_stopping(worker) || selection_is_fresh(self);
 
     for (size_t i = 0; i < self->watch_count; i++) {

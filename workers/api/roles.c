@@ -7,8 +7,7 @@
         "metadata.generation", "metadata.labels"
 
 /* No status and no resourceVersion, so that the operator's writes wake nobody on a node. */
-static const char *const policy_fields[] = { IDENTITY, "spec", NULL };
-static const char *const profile_fields[] = { IDENTITY, "metadata.annotations", "spec", NULL };
+static const char *const policy_fields[] = { IDENTITY, "metadata.annotations", "spec", NULL };
 static const char *const own_node_fields[] = { "metadata.name", "metadata.labels",
                                                "status.capacity", "status.allocatable", NULL };
 static const char *const own_power_node_fields[] = { IDENTITY, "metadata.annotations", "spec",
@@ -16,7 +15,7 @@ static const char *const own_power_node_fields[] = { IDENTITY, "metadata.annotat
 
 static const struct resource agent_resources[] = {
     { KIND_CONFIG, .fields = policy_fields },
-    { KIND_PROFILE, .fields = profile_fields },
+    { KIND_PROFILE, .fields = policy_fields },
     { KIND_WORKLOAD, .label_selector = "!" LABEL_GENERATED, .fields = policy_fields },
     { KIND_CSTATES, .fields = policy_fields },
     { KIND_UNCORE, .fields = policy_fields },

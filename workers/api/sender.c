@@ -35,7 +35,7 @@ static int64_t number(const json_t *entry, const char *key)
     return json_integer_value(json_at(entry, key));
 }
 
-void sender_take(struct sender *sender, const struct rows *requests)
+void sender_take(struct sender *sender, const struct rows *requests, bool leading)
 {
     json_t *queue = json_object();
 
@@ -60,7 +60,7 @@ void sender_take(struct sender *sender, const struct rows *requests)
     const char *target;
     json_t *entry;
     json_object_foreach (sender->queue, target, entry)
-        if (is_event(json_at(entry, "request")) && !number(entry, "attempts") &&
+        if (leading && is_event(json_at(entry, "request")) && !number(entry, "attempts") &&
             !json_object_get(queue, target))
             json_object_set(queue, target, entry);
 

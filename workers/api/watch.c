@@ -37,11 +37,8 @@ static bool store(const struct watch *watch, json_t *set, json_t *object, bool d
         return json_object_del(set, key) == 0;
 
     AUTO_JSON json_t *kept = json_project(object, watch->resource->fields);
-    if (json_deeper_than(kept, MAX_NESTING)) {
-        log_error("%s %s: ignored: nesting is deeper than the limit of %d", plural(watch), key,
-                  MAX_NESTING);
-        return false;
-    }
+    if (json_deeper_than(kept, MAX_NESTING)) /* its reconciler then refuses it, in these words */
+        json_object_set_new(kept, "spec", json_string("nesting deeper than the limit of 64"));
     AUTO_FREE char *text = json_compact(kept);
     if (text_equal(json_label(set, key), text))
         return false;
@@ -70,9 +67,9 @@ static void retry_later(struct watch *watch, const char *cause)
 static void list_finished(struct exchange *exchange)
 {
     struct watch *watch = (struct watch *)exchange;
-    AUTO_JSON json_t *page = exchange->failure.code
-                                 ? NULL
-                                 : json_loads(buffer_text(&exchange->body), JSON_ALLOW_NUL, NULL);
+    AUTO_JSON json_t *page = exchange->failure.code ? NULL
+                                                    : json_from_server(buffer_text(&exchange->body),
+                                                                       exchange->body.length);
 
     if (!*json_text(page, "metadata.resourceVersion")) {
         if (exchange->status == HTTP_GONE) /* the page token has expired */
@@ -100,7 +97,7 @@ static void list_finished(struct exchange *exchange)
 /* False if the watch cannot go on. */
 static bool handle_event(struct watch *watch, const char *line, size_t bytes)
 {
-    AUTO_JSON json_t *event = json_loadb(line, bytes, JSON_ALLOW_NUL, NULL);
+    AUTO_JSON json_t *event = json_from_server(line, bytes);
     json_t *object = json_at(event, "object");
     const char *type = json_text(event, "type");
 

@@ -91,35 +91,40 @@ static void want_cron_jobs(const struct pass *pass, struct generated *set, const
     }
 }
 
-/* Whether the node reports this schedule, and not that another has taken its place. */
-static bool follows(json_t *power_node, const struct object *time_of_day)
+/* The schedule that a node reports, leaving out those whose place another has taken. */
+static const char *schedule_followed(json_t *power_node)
 {
     JSON_EACH (json_at(power_node, "status.objects"), report) {
-        if (!text_equal(json_text(report, "kind"), kinds[KIND_TIME_OF_DAY].name) ||
-            !text_equal(json_text(report, "name"), time_of_day->name))
-            continue;
         const char *error = status_first_error(json_at(report, "errors"));
-        return !error || !text_after(error, NOT_IN_FORCE);
+        if (text_equal(json_text(report, "kind"), kinds[KIND_TIME_OF_DAY].name) &&
+            !(error && text_after(error, NOT_IN_FORCE)))
+            return json_text(report, "name");
     }
-    return false;
+    return "";
 }
 
 void deploy_cron_jobs(struct pass *pass, json_t *power_nodes)
 {
-    struct generated set = { KIND_CRON_JOB, json_object(), cron_job_is_generated, is_labelled,
-                             NULL };
+    struct generated set = { KIND_CRON_JOB, json_object(), cron_job_is_generated,
+                             cron_job_is_generated, NULL };
     AUTO_FREE struct schedule_spec *schedule = allocate(1, sizeof *schedule);
+    AUTO_JSON json_t *followers = json_object(); /* a schedule's name: the nodes' names */
     const char *node;
     json_t *power_node;
+
+    json_object_foreach (power_nodes, node, power_node)
+        json_array_append_new(json_ensure(followers, schedule_followed(power_node), json_array),
+                              json_string(node));
 
     OBJECT_EACH (pass->in, KIND_TIME_OF_DAY, time_of_day) {
         struct decoder decoder = model_decoder(time_of_day);
         if (!text_equal(time_of_day->namespace, pass->options->namespace) ||
             decode_time_of_day_spec(time_of_day->spec, schedule, &decoder) < 0)
             continue;
-        json_object_foreach (power_nodes, node, power_node)
-            if (text_equal(node, time_of_day->name) || follows(power_node, time_of_day))
-                want_cron_jobs(pass, &set, node, time_of_day, schedule);
+        if (json_object_get(power_nodes, time_of_day->name))
+            want_cron_jobs(pass, &set, time_of_day->name, time_of_day, schedule);
+        JSON_EACH (json_object_get(followers, time_of_day->name), follower)
+            want_cron_jobs(pass, &set, json_string_value(follower), time_of_day, schedule);
     }
     generated_reconcile(pass, &set);
 }

@@ -33,6 +33,12 @@ static bool has_started(const struct asker *asker)
            *pod_container_id(asker->pod->json, asker->wish.name);
 }
 
+static bool could_hold_cpus(const struct asker *asker)
+{
+    return text_equal(json_text(asker->pod->status, "qosClass"), "Guaranteed") ||
+           json_at(asker->wish.container, "resources.claims");
+}
+
 static struct grant_row *grant_of(const struct grants *grants, const struct asker *asker)
 {
     return (struct grant_row *)pod_grant(&grants->rows, asker->pod->uid, asker->wish.name);
@@ -124,19 +130,21 @@ void grants_absorb(struct grants *grants, const struct rows *pods, const Kubelet
 void grants_conclude(struct grants *grants, const struct rows *pods,
                      const Kubelet__Listing *listing, int64_t now_ms)
 {
+    bool believed = ROW_FIRST(&grants->rows, kubelet) != NULL;
     bool omits_running = false, omits_any = false;
 
     for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
         if (grant_of(grants, &asker))
             continue;
-        if (find_pod(listing, asker.pod) && has_started(&asker)) {
+        if (find_pod(listing, asker.pod) && has_started(&asker) &&
+            (believed || !could_hold_cpus(&asker))) {
             add_grant(grants, &asker); /* it runs, and without exclusive CPUs */
             continue;
         }
         omits_any = true;
         omits_running |= has_started(&asker);
     }
-    if (ROW_FIRST(&grants->rows, kubelet))
+    if (believed)
         return;
 
     /* With no grants on record, believing too early would detune the pods that are running. */
