@@ -68,11 +68,26 @@ static int connect_to_kubelet(const char *host_root, const char *name)
                                                                                   : take_fd(&fd);
 }
 
+static char *memory_file(const struct worker_spec *spec, unsigned replica)
+{
+    return text_format("%s.%u.json", spec->name, replica);
+}
+
+void broker_erase_memory(const struct supervisor *supervisor)
+{
+    for (size_t i = 0; supervisor->state_fd >= 0 && i < supervisor->daemon->worker_count; i++) {
+        for (unsigned replica = 0; replica < MAX_REPLICAS; replica++) {
+            AUTO_FREE char *name = memory_file(&supervisor->daemon->workers[i], replica);
+            unlinkat(supervisor->state_fd, name, 0);
+        }
+    }
+}
+
 static int serve_memory(int state_fd, const struct child *child,
                         const struct broker_request *request)
 {
     unsigned replica = request->item == BROKER_MEMORY ? request->number : child->replica;
-    AUTO_FREE char *name = text_format("%s.%u.json", child->spec->name, replica);
+    AUTO_FREE char *name = memory_file(child->spec, replica);
     AUTO_FREE char *draft = text_format(".%s", name);
 
     if (state_fd < 0)

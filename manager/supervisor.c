@@ -255,22 +255,30 @@ static void wait_and_serve(struct run *run, int64_t deadline_ms)
 
 static int wind_up(struct run *run)
 {
+    struct supervisor *supervisor = &run->supervisor;
     int status = run->misconfigured ? EXIT_COULD_NOT_RUN : EXIT_SUCCESS;
+    bool retired = false;
 
     CHILDREN (run, member) {
-        const struct child *child = &run->supervisor.children[member];
-        if (run->lifecycle.restoring && child->spec->may.control_hardware &&
-            !(run->announced && table_settled(&run->supervisor.table, member))) {
+        if (!supervisor->children[member].spec->may.control_hardware)
+            continue;
+        retired = table_pulse(&supervisor->table, member)->retired;
+        if (run->lifecycle.restoring &&
+            !(run->announced && table_settled(&supervisor->table, member))) {
             log_error("not everything could be restored; `wattle restore` tries again");
             status = EXIT_FAILURE;
         }
     }
     CHILDREN (run, member) {
-        pid_t pid = run->supervisor.children[member].pid;
+        pid_t pid = supervisor->children[member].pid;
         if (pid && kill(pid, SIGKILL) == 0)
             waitpid(pid, NULL, 0);
-        broker_forget(&run->supervisor.children[member]);
+        broker_forget(&supervisor->children[member]);
     }
+
+    /* No agent is coming back to this node, so leave nothing on its disk. */
+    if (retired)
+        broker_erase_memory(supervisor);
     return status;
 }
 

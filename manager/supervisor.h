@@ -48,3 +48,6 @@ int spawn(struct supervisor *supervisor, unsigned member, struct error *err);
 int broker_listen(const char *address, struct error *err);
 void broker_serve(struct supervisor *supervisor, struct child *child);
 void broker_forget(struct child *child);
+
+/* Removes what the workers have stored in the state directory. */
+void broker_erase_memory(const struct supervisor *supervisor);

@@ -102,6 +102,9 @@ static int64_t step(struct hardware *self)
         self->results_unpublished = !publish_results(self);
         worker_account(worker, began_us);
     }
+    const struct config_row *config = ROW_FIRST(&worker->view, config);
+    table_pulse(worker->table, worker->member)->retired =
+        self->planned && config && !config->selected && tuner->count == 0;
     if (!restoring(worker) || tuner_unfinished(tuner) == 0)
         worker_finish(worker);
 

@@ -107,17 +107,6 @@ int table_disown(struct table *table, unsigned member, int directory_fd, struct 
     return 0;
 }
 
-void table_close(struct table *table)
-{
-    while (table->section_count > 0) {
-        struct section *section = &table->sections[--table->section_count];
-        if (section->header)
-            munmap(section->header, file_bytes(section));
-        close_if_open(&section->write_fd);
-    }
-    table->member_count = 0;
-}
-
 bool table_is_input(const struct table *table, unsigned member, const struct section *section)
 {
     return section->writer != member && (section->types & table->members[member].reads);

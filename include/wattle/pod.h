@@ -3,7 +3,7 @@
 
 #include "wattle/rows.h"
 
-/* The paths that pod_wishes() and its callers need, for json_project(). */
+/* The paths that these functions and their callers need, for json_project(). */
 extern const char *const pod_fields[];
 
 /* A container that asks for a profile. */

@@ -24,6 +24,7 @@ struct pulse {
     _Atomic uint64_t beats;
     _Atomic uint64_t finished; /* the table_stamp() of the inputs that it has fully dealt with */
     _Atomic uint64_t passes, busy_us, problems;
+    _Atomic uint64_t retired; /* by `hardware`: the node is not selected, and has been restored */
 };
 
 struct section_header {
@@ -71,8 +72,6 @@ int table_claim(struct table *table, unsigned member, struct error *err);
 
 /* Gives up, after a fork, what the parent had claimed. */
 int table_disown(struct table *table, unsigned member, int directory_fd, struct error *err);
-
-void table_close(struct table *table);
 
 bool table_is_input(const struct table *table, unsigned member, const struct section *section);
 

@@ -80,6 +80,17 @@ def test_sigterm_keeps_the_settings_if_the_server_cannot_be_asked(waiting, proxy
     assert waiting.machine.limits(2) == SHARED
 
 
+def test_an_agent_that_leaves_a_deselected_node_leaves_no_state(api, node):
+    (node.state_dir / "not-ours").write_text("")
+    assert node.agent.stop() == 0
+    assert (node.state_dir / "profile.0.json").exists()
+    node.agent.start()
+    node.await_ready()
+    api.label("Node", "node-a", dict.fromkeys(SELECTED))
+    assert node.agent.stop() == 0
+    assert [file.name for file in node.state_dir.iterdir()] == ["not-ours"]
+
+
 def test_on_exit_restore(waiting):
     before = waiting.machine.snapshot()
     waiting.start("--on-exit", "restore").await_ready()
