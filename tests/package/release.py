@@ -20,10 +20,10 @@ POD_CPU = 1  # the kubelet grants the lowest that is not reserved
 
 class Release:
     def __init__(self, node: RealNode, home: Path, model: str) -> None:
-        self.node, self.api = node, node.api
+        self.node, self.api, self.state_dir = node, node.api, home / "state"
         self.machine = Machine(home / "host", model)
         paths = {name: str(self.machine.root / name) for name in ("sys", "dev", "proc")}
-        paths |= {name: str(home / name) for name in ("run", "state")}
+        paths |= {"run": str(home / "run"), "state": str(self.state_dir)}
         # A node with two CPUs has one to allocate, and the tuned pod needs all of it.
         modest = {"resources": {"requests": {"cpu": "0"}}}
         self.values = home / "values.json"

@@ -11,8 +11,8 @@ from lab.objects import (BALANCE_POWER, GROUP, NAMESPACE, PERFORMANCE, SELECTED,
 from lab.wait import eventually, eventually_says, steadily
 from package.account import ALLOWED, Account
 from package.node import NAME, processes
-from package.release import POD_CPU
-from package.tools import output, version
+from package.release import POD_CPU, ROLLOUT_SECONDS
+from package.tools import version
 
 pytestmark = pytest.mark.root
 
@@ -37,7 +37,7 @@ def originals(release):
 @pytest.fixture(scope="module", autouse=True)
 def installed(release, originals):
     release.helm("install", "--create-namespace", "--set=operator.replicas=2",
-                 "--set=uninstall.timeoutSeconds=20")
+                 "--set=uninstall.timeoutSeconds=10")
     release.api.create(*USER_OBJECTS)
     release.start_pod("performance")
     release.await_agent()
@@ -218,16 +218,23 @@ def test_uninstall_restores_the_node_and_leaves_only_the_user_s_objects(release,
     assert_tuned(release)
     names = {(item["kind"], item["metadata"]["name"]) for item in USER_OBJECTS}
     mine = {name: found for name, found in release.power_objects().items() if name in names}
-    assert len(mine) == len(USER_OBJECTS)
+    assert len(mine) == len(USER_OBJECTS) and any(release.state_dir.iterdir())
 
-    with another_node(api) as silent:
+    def failure():
         assert release.uninstall().returncode != 0
-        assert f"1 not restored: {silent}" in release.kubectl("logs", "job/wattle-uninstall")
-    output(release.uninstall())
+        return release.kubectl("logs", "job/wattle-uninstall").splitlines()[-1].split(" s: ")[-1]
+
+    # The hook's timeout is short here, so on a busy machine either half may take two tries.
+    with another_node(api) as silent:
+        eventually(failure, f"1 not restored: {silent}", ROLLOUT_SECONDS)
+        assert release.machine.changes(originals) == {}
+        api.delete("PowerNode", silent)
+        eventually(lambda: release.uninstall().returncode, 0, ROLLOUT_SECONDS)
 
     assert release.machine.changes(originals) == {}
     assert api.capacity(NAME) == {}
     assert release.power_objects() == mine
     eventually(release.remains, [])
+    assert list(release.state_dir.iterdir()) == []
     assert api.status("Namespace", NAMESPACE)["phase"] == "Active"
     assert api.status("Pod", "app", "default")["phase"] == "Running"
