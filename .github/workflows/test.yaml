@@ -13,15 +13,26 @@ concurrency:
   cancel-in-progress: true
 
 jobs:
-  test:
+  # The kernel suite boots Debian's kernels, and lint follows Debian's release of clang.
+  debian:
+    runs-on: ubuntu-24.04
+    container: debian:bookworm
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - run: scripts/test lint unit kernel
+
+  # Not in a container, and as root, because these run a kubelet and containerd.
+  host:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      # As root for the suites that run a kubelet. With CI=true, no suite may stay out.
-      - run: sudo env "PATH=$PATH" CI=true scripts/test
+      - run: sudo env "PATH=$PATH" CI=true scripts/test standalone cluster node package
 
   image:
     runs-on: ubuntu-24.04
