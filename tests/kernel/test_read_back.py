@@ -1,5 +1,4 @@
 """What the agent makes of the values that it reads back."""
-from .machine import BOOST_KHZ
 from .objects import idle_states, shared_pool, workload
 from .waiting import eventually, outlast_read_backs
 
@@ -16,7 +15,7 @@ def test_a_limit_that_shows_late_is_not_taken_for_a_cap(machine, agent):
 
 
 def test_a_limit_that_shows_late_is_not_taken_for_the_original(machine, agent):
-    machine.set_limits(1, 1_000_000, BOOST_KHZ)
+    machine.set_limits(1, 1_000_000, 3_000_000)
     before = machine.settings()
     machine.delay_limits(20)
 
