@@ -16,7 +16,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(PkgConfig REQUIRED)
 pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  jansson>=2.14 libcrypto libcurl>=7.77 libmicrohttpd libnghttp2 libprotobuf-c libseccomp libxxhash
+  jansson>=2.13 libcrypto libcurl>=7.77 libmicrohttpd libnghttp2 libprotobuf-c libseccomp libxxhash
   libzmq yaml-0.1)
 find_program(PROTOC_C protoc-c REQUIRED)
 

@@ -3,6 +3,9 @@
 
 #include "wattle/worker.h"
 
+/* 0 if the kernel has no Landlock. */
+long sandbox_landlock_version(void);
+
 /* Each returns 0 or an error, after which the worker must not run. */
 int sandbox_drop_privileges(const struct privileges *may, const struct options *options,
                             unsigned member, struct error *err);

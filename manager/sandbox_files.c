@@ -32,6 +32,12 @@ static int allow(int ruleset_fd, const char *root, const char *path, uint64_t ac
     return (int)syscall(SYS_landlock_add_rule, ruleset_fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
 }
 
+long sandbox_landlock_version(void)
+{
+    long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+    return GREATER(version, 0);
+}
+
 int sandbox_restrict_files(const struct privileges *may, const struct options *options,
                            struct error *err)
 {
@@ -56,8 +62,8 @@ int sandbox_restrict_files(const struct privileges *may, const struct options *o
         { may->network, "", "usr", READ },
     };
 
-    long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-    if (version < 1)
+    long version = sandbox_landlock_version();
+    if (version == 0)
         return 0;
 
     uint64_t handled = (ACCESS_REFER - 1) | (version >= 2 ? ACCESS_REFER : 0) |

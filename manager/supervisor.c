@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sandbox.h"
 #include "wattle/log.h"
 
 enum {
@@ -321,6 +322,8 @@ int supervise(const struct daemon *daemon, const struct options *options)
         return result < 0 ? EXIT_COULD_NOT_RUN : EXIT_SUCCESS;
 
     log_info("wattle %s " WATTLE_VERSION " is starting", daemon->name);
+    if (!sandbox_landlock_version())
+        log_info("this kernel has no Landlock, so workers are confined by uid and seccomp only");
     while (!run->misconfigured && monotonic_ms() < run->stop_by_ms &&
            !(run->lifecycle.stopping && at_rest(run))) {
         int64_t start_ms = start_children(run);

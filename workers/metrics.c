@@ -8,6 +8,7 @@
 
 enum {
     MAX_CONNECTIONS = 64,
+    MAX_PER_CLIENT = 16, /* so that one client cannot crowd out the probes */
     IDLE_TIMEOUT_S = 10,
 };
 
@@ -218,6 +219,7 @@ int metrics_main(struct worker *worker, struct error *err)
     struct MHD_Daemon *daemon =
         MHD_start_daemon(MHD_USE_EPOLL, 0, NULL, NULL, serve, worker, MHD_OPTION_LISTEN_SOCKET,
                          listener_fd, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
+                         MHD_OPTION_PER_IP_CONNECTION_LIMIT, (unsigned)MAX_PER_CLIENT,
                          MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_TIMEOUT_S, MHD_OPTION_END);
     if (!daemon)
         return error_set(err, EIO, "cannot serve on %s", worker->options->metrics_addr);

@@ -2,16 +2,26 @@
 
 #include "wattle/text.h"
 
+struct key {
+    char text[64];
+};
+
+/* Takes the first key off a dotted path, which becomes NULL after its last. */
+static struct key next_key(const char **path)
+{
+    size_t length = strcspn(*path, ".");
+    struct key key = { "" };
+
+    memcpy(key.text, *path, LESSER(length, sizeof key.text - 1));
+    *path = (*path)[length] ? *path + length + 1 : NULL;
+    return key;
+}
+
 json_t *json_at(const json_t *json, const char *path)
 {
-    for (;;) {
-        size_t length = strcspn(path, ".");
-        json_t *member = json_object_getn(json, path, length);
-        if (!member || !path[length])
-            return member;
-        json = member;
-        path += length + 1;
-    }
+    struct key key = next_key(&path);
+    json_t *member = json_object_get(json, key.text);
+    return member && path ? json_at(member, path) : member;
 }
 
 const char *json_text(const json_t *json, const char *path)
@@ -105,24 +115,21 @@ bool json_deeper_than(json_t *json, unsigned levels)
 /* Copies one path from an object into another. */
 static void project_path(json_t *from, json_t *to, const char *path)
 {
-    size_t length = strcspn(path, ".");
-    json_t *member = json_object_getn(from, path, length);
+    struct key key = next_key(&path);
+    json_t *member = json_object_get(from, key.text);
 
-    if (member && !path[length])
-        json_object_setn(to, path, length, member);
-    if (!path[length] || (!json_is_object(member) && !json_is_array(member)))
+    if (member && !path)
+        json_object_set(to, key.text, member);
+    if (!path || (!json_is_object(member) && !json_is_array(member)))
         return;
 
-    if (!json_object_getn(to, path, length))
-        json_object_setn_new(to, path, length,
-                             json_is_array(member) ? json_array() : json_object());
-    json_t *copy = json_object_getn(to, path, length);
+    json_t *copy = json_ensure(to, key.text, json_is_array(member) ? json_array : json_object);
     if (json_is_object(member))
-        project_path(member, copy, path + length + 1);
+        project_path(member, copy, path);
     JSON_EACH (member, item) {
         if (item_index == json_array_size(copy))
             json_array_append_new(copy, json_object());
-        project_path(item, json_array_get(copy, item_index), path + length + 1);
+        project_path(item, json_array_get(copy, item_index), path);
     }
 }
 
