@@ -10,6 +10,9 @@ enum {
     FIRST_REPAIR_PAUSE_MS = 15000,
     LAST_REPAIR_PAUSE_MS = 300000,
     PEACE_MS = 600000, /* without a repair for this long, a control starts afresh */
+
+    /* A quick rival looks just like a cap. One write tells, once it has had time to go away. */
+    LAST_DOUBT_MS = 86400000,
 };
 
 static void enter(struct tuned *control, enum control_state state, int64_t due_ms)
@@ -168,13 +171,14 @@ static void check(struct tuner *tuner, struct tuned *control)
         tuner->machine_doubtful = true; /* most likely its CPU has gone offline */
         write_target(tuner, control);
     } else if (shows_target(tuner, control)) {
-        control->strikes = 0;
+        control->strikes = control->holds = 0;
         enter(control, CONTROL_IN_FORCE, NEVER_MS);
     } else if (before.state == CONTROL_SETTLING && control->strikes++ == 0) {
         write_target(tuner, control); /* the kernel may be slow, or somebody wrote just then */
     } else if (before.state == CONTROL_SETTLING && may_be_held(control)) {
         control->contested = false;
-        enter(control, CONTROL_HELD, NEVER_MS);
+        enter(control, CONTROL_HELD,
+              tuner->now_ms + backoff_ms(control->holds++, PEACE_MS, LAST_DOUBT_MS));
     } else if (before.state == CONTROL_SETTLING && control_is_limit(before.id) && !moved &&
                control->strikes <= SETTLE_CHECKS) {
         control->due_ms =

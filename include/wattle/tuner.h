@@ -17,6 +17,7 @@ struct tuned {
     bool contested;   /* it has needed more repairs than chance explains */
     int failure;      /* errno of the last write */
     unsigned strikes; /* writes in a row that failed or did not hold */
+    unsigned holds;   /* times in a row that it was found held */
     unsigned repairs; /* since it was last left in peace */
     int64_t repaired_ms, due_ms;
 };

@@ -245,6 +245,23 @@ TEST(a_rival_is_named_and_answered_ever_less_often)
 }
 END_TEST
 
+TEST(a_rival_that_passed_for_a_cap_does_not_win_for_ever)
+{
+    kernel.thermal_cap_khz = 1200000;
+    boot(INTEL_PSTATE);
+    apply(SLOW);
+    kernel.writes = 0;
+    run_for(86400000 / 8);
+    ck_assert_uint_le(kernel.writes, 4);
+
+    kernel.thermal_cap_khz = 0;
+    kernel.policies[0].max_request_khz = 1200000;
+    kernel_show();
+    run_for(86400000 / 8);
+    ck_assert_str_eq(get(POLICY_FILE(0, "scaling_max_freq")), "1500000");
+}
+END_TEST
+
 TEST(a_refused_write_is_reported_and_tried_again)
 {
     boot(INTEL_PSTATE);
