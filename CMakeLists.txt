@@ -14,10 +14,11 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(PkgConfig REQUIRED)
-pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   jansson>=2.13 libcrypto libcurl>=7.77 libmicrohttpd libnghttp2 libprotobuf-c libseccomp libxxhash
   libzmq yaml-0.1)
+# Not through pkg-config: its file for msgpack-c 6 names relative directories.
+find_library(MSGPACK NAMES msgpack-c msgpackc REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
 add_compile_definitions(_GNU_SOURCE WATTLE_VERSION="${PROJECT_VERSION}")
@@ -45,7 +46,7 @@ list(REMOVE_ITEM sources ${CMAKE_SOURCE_DIR}/manager/main.c)
 add_library(engine STATIC ${sources} ${generated}/pod_resources.pb-c.c)
 target_include_directories(engine PUBLIC include)
 target_include_directories(engine SYSTEM PUBLIC ${generated})
-target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES PkgConfig::MSGPACK)
+target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES ${MSGPACK})
 
 add_executable(wattle manager/main.c)
 target_link_libraries(wattle PRIVATE engine)

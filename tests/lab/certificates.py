@@ -10,7 +10,9 @@ class Authority:
     def __init__(self, home: Path) -> None:
         home.mkdir()
         self.home = home
-        self.certificate, self._key = self._make("ca", "/CN=lab")
+        # From 3.13 on, Python trusts no authority without a key usage.
+        self.certificate, self._key = self._make("ca", "/CN=lab", "-addext",
+                                                 "keyUsage=critical,keyCertSign")
 
     def _make(self, name: str, subject: str, *options: object) -> tuple[Path, Path]:
         certificate, key = self.home / f"{name}.crt", self.home / f"{name}.key"
