@@ -173,7 +173,9 @@ def test_an_agent_s_token_writes_only_its_own_node_s_objects(release):
 def test_an_upgrade_writes_to_no_control(release):
     assert_tuned(release)
     written = release.machine.last_write_ns()
-    release.node.ctr("images", "tag", f"docker.io/library/wattle:{version()}", "localhost/wattle:2")
+    (image,) = [name for name in release.node.ctr("images", "list", "--quiet").split()
+                if name.endswith(f"/wattle:{version()}")]
+    release.node.ctr("images", "tag", image, "localhost/wattle:2")
     release.helm("upgrade", "--reuse-values", "--set=image.repository=localhost/wattle",
                  "--set-string=image.tag=2")
     release.await_agent("localhost/wattle:2")
