@@ -15,8 +15,8 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  jansson>=2.13 libcrypto libcurl>=7.77 libmicrohttpd libnghttp2 libprotobuf-c libseccomp libxxhash
-  libzmq yaml-0.1)
+  hwloc>=2.4 jansson>=2.13 libcrypto libcurl>=7.77 libmicrohttpd libnghttp2 libprotobuf-c libseccomp
+  libxxhash libzmq yaml-0.1)
 # Not through pkg-config: its file for msgpack-c 6 names relative directories.
 find_library(MSGPACK NAMES msgpack-c msgpackc REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
@@ -35,15 +35,18 @@ endif()
 
 set(generated ${CMAKE_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
+file(GLOB protos CONFIGURE_DEPENDS RELATIVE ${CMAKE_SOURCE_DIR}/proto proto/*.proto)
+list(TRANSFORM protos REPLACE "(.*)\\.proto" "${generated}/\\1.pb-c.c" OUTPUT_VARIABLE messages)
+list(TRANSFORM protos PREPEND proto/ OUTPUT_VARIABLE proto_paths)
 add_custom_command(
-  OUTPUT ${generated}/pod_resources.pb-c.c ${generated}/pod_resources.pb-c.h
-  COMMAND ${PROTOC_C} --c_out=${generated} --proto_path=${CMAKE_SOURCE_DIR}/proto pod_resources.proto
-  DEPENDS proto/pod_resources.proto)
+  OUTPUT ${messages}
+  COMMAND ${PROTOC_C} --c_out=${generated} --proto_path=${CMAKE_SOURCE_DIR}/proto ${protos}
+  DEPENDS ${proto_paths})
 
 # Everything but main(), so that the tests link the very code that ships.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS common/*.c workers/*.c manager/*.c)
 list(REMOVE_ITEM sources ${CMAKE_SOURCE_DIR}/manager/main.c)
-add_library(engine STATIC ${sources} ${generated}/pod_resources.pb-c.c)
+add_library(engine STATIC ${sources} ${messages})
 target_include_directories(engine PUBLIC include)
 target_include_directories(engine SYSTEM PUBLIC ${generated})
 target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES ${MSGPACK})

@@ -73,13 +73,17 @@ static char *memory_file(const struct worker_spec *spec, unsigned replica)
     return text_format("%s.%u.json", spec->name, replica);
 }
 
-void broker_erase_memory(const struct supervisor *supervisor)
+bool broker_has_memory(const struct supervisor *supervisor, const struct worker_spec *spec)
 {
-    for (size_t i = 0; supervisor->state_fd >= 0 && i < supervisor->daemon->worker_count; i++) {
-        for (unsigned replica = 0; replica < MAX_REPLICAS; replica++) {
-            AUTO_FREE char *name = memory_file(&supervisor->daemon->workers[i], replica);
-            unlinkat(supervisor->state_fd, name, 0);
-        }
+    AUTO_FREE char *name = memory_file(spec, 0);
+    return supervisor->state_fd >= 0 && faccessat(supervisor->state_fd, name, F_OK, 0) == 0;
+}
+
+void broker_erase_memory(const struct supervisor *supervisor, const struct worker_spec *spec)
+{
+    for (unsigned replica = 0; supervisor->state_fd >= 0 && replica < MAX_REPLICAS; replica++) {
+        AUTO_FREE char *name = memory_file(spec, replica);
+        unlinkat(supervisor->state_fd, name, 0);
     }
 }
 
@@ -106,6 +110,8 @@ static int serve(const struct supervisor *supervisor, struct child *child,
     const struct options *options = supervisor->options;
     const char *manifests = options->manifests;
 
+    if (request->item == BROKER_NUDGE)
+        return NO_DESCRIPTOR;
     if (request->item >= BROKER_ITEMS || !(child->spec->may.ask >> request->item & 1))
         return -EPERM;
 
@@ -125,8 +131,10 @@ static int serve(const struct supervisor *supervisor, struct child *child,
         return connect_to_kubelet(options->host_root, "kubelet.sock");
     case BROKER_DRA_DRIVER:
         return connect_to_kubelet(options->host_root, "cci-dra-driver-podrsc.sock");
-    case BROKER_METRICS_LISTENER:
-        return checked(fcntl(supervisor->listener_fd, F_DUPFD_CLOEXEC, 0));
+    case BROKER_LISTENER:
+        return checked(fcntl(child->listener_fd, F_DUPFD_CLOEXEC, 0));
+    case BROKER_HOST_ROOT:
+        return checked(open(options->host_root, O_PATH | O_DIRECTORY | O_CLOEXEC));
     case BROKER_AGENT_TEMPLATE:
         return checked(open(AGENT_TEMPLATE_FILE, READ_FLAGS));
     default:

@@ -7,26 +7,37 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "wattle/object.h"
+#include "wattle/quantity.h"
+#include "wattle/settings.h"
 
 enum {
     DAEMONS = COMMAND_AGENT | COMMAND_OPERATOR,
     PRINTERS = COMMAND_STATUS | COMMAND_EXPLAIN | COMMAND_PLAN | COMMAND_RESTORE,
     ON_MACHINE = COMMAND_AGENT | COMMAND_PLAN | COMMAND_RESTORE,
     FIRST_LONG_ONLY = 256,
+    NS_PER_MS = 1000000,
 };
 
 static const struct flag {
     const char *name;
     char letter;
     unsigned commands;
-    enum { TEXT, PATH, CHOICE, SWITCH, FILES } type;
+    enum {
+        TEXT,
+        PATH,
+        CHOICE,
+        LIST,     /* may be repeated */
+        SWITCH,   /* a bool */
+        TOGGLE,   /* a switch that is kept as text, to tell "false" from "not given" */
+        NUMBER,   /* a uint32_t */
+        DURATION, /* an int64_t of milliseconds, above 0 */
+    } type;
     size_t offset;
     const char *value; /* what the help calls it; for a choice, the choices */
     const char *help;  /* NULL for another name of the flag before */
 } flags[] = {
 #define AT(member) offsetof(struct options, member)
-    { "filename", 'f', COMMAND_PLAN, FILES, AT(files), "PATH",
+    { "filename", 'f', COMMAND_PLAN, LIST, AT(files), "PATH",
       "a manifest, a directory of them, or - for standard input" },
     { "defaults", 0, COMMAND_RESTORE, SWITCH, AT(defaults), NULL,
       "then also reset limits, governor, EPP, idle states and uncore to the hardware's defaults" },
@@ -52,6 +63,19 @@ static const struct flag {
     { "originals", 0, COMMAND_AGENT, CHOICE, AT(originals), "found|defaults",
       "what a new journal takes for the originals; defaults is for taking over from KPM (default "
       "found)" },
+    { "default-cpu-policy", 0, COMMAND_AGENT, CHOICE, AT(default_cpu_policy),
+      "none|exclusive|numa|immovable",
+      "how to pin a pod that does not say, where pinning is on (default exclusive)" },
+    { "enable-reclaim", 0, COMMAND_AGENT, TOGGLE, AT(enable_reclaim), NULL,
+      "advertise the CPU and memory that pods leave idle" },
+    { "reserved-resource-for-report", 0, COMMAND_AGENT, TEXT, AT(reserved_for_report), "LIST",
+      "what to take off the advertised figures (default cpu=0,memory=0)" },
+    { "min-reclaimed-resource-for-report", 0, COMMAND_AGENT, TEXT, AT(min_for_report), "LIST",
+      "the least to advertise (default cpu=4,memory=5Gi)" },
+    { "reserved-resource-for-allocate", 0, COMMAND_AGENT, TEXT, AT(reserved_for_allocate), "LIST",
+      "what ordinary pods keep beyond their measured use (default cpu=4,memory=5Gi)" },
+    { "min-reclaimed-resource-for-allocate", 0, COMMAND_AGENT, TEXT, AT(min_for_allocate), "LIST",
+      "the least that is left for reclaimed pods (default cpu=4,memory=5Gi)" },
     { "enable-leader-election", 0, COMMAND_OPERATOR, SWITCH, AT(leader_election), NULL,
       "let only the replica that holds the Lease write" },
     { "operator", 0, COMMAND_UNINSTALL, TEXT, AT(operator_name), "NAME",
@@ -77,8 +101,8 @@ static const struct flag {
 static void print_help(const struct command *command)
 {
     printf("Usage: wattle %s [FLAG]...%s%s\n\n%s.\n%s\n\nFlags:\n", command->name,
-           command->operand ? " " : "", command->operand ? command->operand : "", command->summary,
-           command->details);
+           command->operands ? " " : "", command->operands ? command->operands : "",
+           command->summary, command->details);
     for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
         if (!(flag->commands & command->id))
             continue;
@@ -94,6 +118,11 @@ static void print_help(const struct command *command)
     printf("  -h, --help\n      this text\n");
 }
 
+static bool is_switch(const struct flag *flag)
+{
+    return flag->type == SWITCH || flag->type == TOGGLE;
+}
+
 static bool is_choice(const char *choices, const char *value)
 {
     AUTO_FREE char *all = text_format("|%s|", choices);
@@ -101,27 +130,49 @@ static bool is_choice(const char *choices, const char *value)
     return !strchr(value, '|') && strstr(all, one);
 }
 
+static int set_duration(const char *value, int64_t *ms, struct error *err)
+{
+    int64_t ns;
+
+    if (!duration_parse(value, &ns) || ns < NS_PER_MS)
+        return error_set(err, EINVAL,
+                         "expected a time from 1ms up, such as 30s or 2h, found \"%s\"", value);
+    *ms = ns / NS_PER_MS;
+    return 0;
+}
+
 static int set_flag(const struct flag *flag, const char *value, struct options *out,
                     struct error *err)
 {
     void *member = (char *)out + flag->offset;
     const char **text = member;
+    const char *choices = is_switch(flag)        ? "true|false"
+                          : flag->type == CHOICE ? flag->value
+                                                 : NULL;
 
-    if (flag->type == SWITCH) {
-        *(bool *)member = !value || text_equal(value, "true");
-        return !value || is_choice("true|false", value)
-                   ? 0
-                   : error_set(err, EINVAL, "expected true or false");
-    }
+    value = value ? value : "true";
     if (!*value && flag->offset != offsetof(struct options, workers))
         return error_set(err, EINVAL, "the value is empty");
-    if (flag->type == CHOICE && !is_choice(flag->value, value))
-        return error_set(err, EINVAL, "expected %s, found \"%s\"", flag->value, value);
-    while (flag->type == FILES && *text)
-        if (++text == out->files + MAX_FILE_ARGUMENTS)
-            return error_set(err, EINVAL, "given more than %d times", MAX_FILE_ARGUMENTS);
-    *text = value;
-    return 0;
+    if (choices && !is_choice(choices, value))
+        return error_set(err, EINVAL, "expected %s, found \"%s\"", choices, value);
+
+    switch (flag->type) {
+    case SWITCH:
+        *(bool *)member = text_equal(value, "true");
+        return 0;
+    case NUMBER:
+        return text_to_u32(value, member)
+                   ? 0
+                   : error_set(err, EINVAL, "expected a whole number, found \"%s\"", value);
+    case DURATION:
+        return set_duration(value, member, err);
+    default:
+        while (flag->type == LIST && *text)
+            if (++text == (const char **)member + MAX_REPEATS)
+                return error_set(err, EINVAL, "given more than %d times", MAX_REPEATS);
+        *text = value;
+        return 0;
+    }
 }
 
 static const struct flag *flag_for(int code)
@@ -132,6 +183,19 @@ static const struct flag *flag_for(int code)
     return NULL;
 }
 
+/* `usage` has a word for each, in brackets if it may be left out. */
+static int read_operands(const char *usage, char **rest, struct options *out, struct error *err)
+{
+    for (const char **operand = out->operands; usage && *usage; operand++) {
+        int length = (int)strcspn(usage, " ");
+        if (!*rest && *usage != '[')
+            return error_set(err, EINVAL, "expected %.*s", length, usage);
+        *operand = *rest ? *rest++ : NULL;
+        usage += length + (usage[length] == ' ');
+    }
+    return *rest ? error_set(err, EINVAL, "unexpected argument \"%s\"", *rest) : 0;
+}
+
 static int read_flags(const struct command *command, int argc, char **argv, struct options *out,
                       struct error *err)
 {
@@ -140,10 +204,10 @@ static int read_flags(const struct command *command, int argc, char **argv, stru
 
     for (size_t i = 0; i < COUNT_OF(flags); i++)
         if (flags[i].commands & command->id)
-            known[count++] = (struct option){
-                flags[i].name, flags[i].type == SWITCH ? optional_argument : required_argument,
-                NULL, flags[i].letter ? flags[i].letter : FIRST_LONG_ONLY + (int)i
-            };
+            known[count++] =
+                (struct option){ flags[i].name,
+                                 is_switch(&flags[i]) ? optional_argument : required_argument, NULL,
+                                 flags[i].letter ? flags[i].letter : FIRST_LONG_ONLY + (int)i };
 
     optind = 0;
     for (int code; (code = getopt_long(argc, argv, ":hf:o:", known, NULL)) != -1;) {
@@ -162,11 +226,7 @@ static int read_flags(const struct command *command, int argc, char **argv, stru
             return error_wrap(err, "--%s", flag->name);
     }
 
-    if (command->operand && optind == argc)
-        return error_set(err, EINVAL, "expected %s", command->operand);
-    if (command->operand)
-        out->operand = argv[optind++];
-    return optind < argc ? error_set(err, EINVAL, "unexpected argument \"%s\"", argv[optind]) : 0;
+    return read_operands(command->operands, argv + optind, out, err);
 }
 
 static const char *from_environment(const char *name)
@@ -250,5 +310,5 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
     if (!is_object_name(out->namespace) || strlen(out->namespace) >= LABEL_BYTES)
         return error_set(err, EINVAL, "--namespace: \"%s\" cannot be the name of one",
                          out->namespace);
-    return make_paths_absolute(out, err);
+    return settings_check_flags(out, err) < 0 ? -err->code : make_paths_absolute(out, err);
 }

@@ -25,7 +25,7 @@ struct command {
     const char *name;
     const char *program; /* KPM's name for it: a link of this name needs no command */
     int (*run)(const struct options *options);
-    const char *operand; /* as the usage line shows it; NULL if it takes none */
+    const char *operands; /* as the usage line shows them; NULL if it takes none */
     const char *summary, *details;
 };
 

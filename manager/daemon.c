@@ -70,6 +70,12 @@ static int apply_term(const struct daemon *daemon, char *term, unsigned *replica
     return 0;
 }
 
+const char *daemon_address(const struct worker_spec *spec, const struct options *options)
+{
+    const char *address = *(const char *const *)((const char *)options + spec->address_offset);
+    return address && !text_equal(address, "0") ? address : NULL;
+}
+
 int daemon_select(const struct daemon *daemon, const struct options *options, unsigned *replicas,
                   struct error *err)
 {
@@ -87,7 +93,7 @@ int daemon_select(const struct daemon *daemon, const struct options *options, un
     for (size_t i = 0; i < daemon->worker_count; i++) {
         if (!mentioned[i])
             replicas[i] = all || !daemon->workers[i].reconcile;
-        if (daemon->workers[i].may.serve && text_equal(options->metrics_addr, "0"))
+        if (daemon->workers[i].may.serve && !daemon_address(&daemon->workers[i], options))
             replicas[i] = 0;
         reconcilers += daemon->workers[i].reconcile ? replicas[i] : 0;
     }

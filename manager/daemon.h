@@ -13,6 +13,9 @@ struct daemon {
 
 extern const struct daemon agent_daemon, operator_daemon;
 
+/* Where a worker that may serve is to listen; NULL if it is switched off. */
+const char *daemon_address(const struct worker_spec *spec, const struct options *options);
+
 /* Reads --workers into `replicas`, which has an entry for each of the daemon's workers. */
 int daemon_select(const struct daemon *daemon, const struct options *options, unsigned *replicas,
                   struct error *err);

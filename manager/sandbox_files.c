@@ -53,6 +53,7 @@ int sandbox_restrict_files(const struct privileges *may, const struct options *o
         { may->control_hardware, options->host_root, BOOT_ID_FILE, READ },
         { may->control_hardware, "", BOOT_ID_FILE, READ },
         { may->control_hardware, options->run_dir, JOURNAL_DIRECTORY, REPLACE },
+        { may->browse[0] != NULL, options->host_root, "", LANDLOCK_ACCESS_FS_READ_DIR },
         { may->time_zones, ZONEINFO_DIRECTORY, "", READ },
 
         /* The resolver's configuration and modules, and the system's certificates. */
@@ -79,6 +80,9 @@ int sandbox_restrict_files(const struct privileges *may, const struct options *o
             allow(fd, rules[i].root, rules[i].path, rules[i].access & handled) < 0)
             return error_system(err, errno, "add a Landlock rule for %s/%s", rules[i].root,
                                 rules[i].path);
+    for (size_t i = 0; i < COUNT_OF(may->browse) && may->browse[i]; i++)
+        if (allow(fd, options->host_root, may->browse[i], READ) < 0)
+            return error_system(err, errno, "add a Landlock rule for %s", may->browse[i]);
     return syscall(SYS_landlock_restrict_self, fd, 0) < 0
                ? error_system(err, errno, "enter Landlock")
                : 0;

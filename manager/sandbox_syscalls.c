@@ -36,6 +36,8 @@ static const char for_network[] =
 
 static const char for_folder[] = "dup getdents64";
 
+static const char for_browsing[] = "dup getdents64 pread64 readlinkat faccessat faccessat2";
+
 static const char for_serving[] = "sendmsg";
 
 static const char for_hardware[] =
@@ -64,6 +66,7 @@ static int add_rules(scmp_filter_ctx filter, const struct privileges *may)
         { !may->control_hardware, unless_secluded },
         { may->network, for_network },
         { may->folder, for_folder },
+        { may->browse[0] != NULL, for_browsing },
         { may->serve, for_serving },
         { may->control_hardware, for_hardware },
     };
@@ -83,8 +86,8 @@ static int add_rules(scmp_filter_ctx filter, const struct privileges *may)
         { !may->control_hardware, SCMP_SYS(socket), 0, UINT32_MAX, AF_UNIX },
         { may->network, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET },
         { may->network, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET6 },
-        { (may->network || may->time_zones) && !may->control_hardware, SCMP_SYS(openat), 2,
-          O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY },
+        { (may->network || may->time_zones || may->browse[0]) && !may->control_hardware,
+          SCMP_SYS(openat), 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY },
     };
 
     /* clone3's flags are out of a filter's sight. On ENOSYS, libc falls back to clone. */

@@ -75,6 +75,7 @@ static int add_worker(struct supervisor *supervisor, const struct worker_spec *s
         .reads = spec->reads | ROWS(lifecycle),
         .secluded = spec->may.control_hardware,
         .on_demand = spec->on_demand,
+        .feature = spec->feature,
     };
 
     TEXT_PRINT(member.name, replica ? "%s.%u" : "%s", spec->name, replica);
@@ -84,13 +85,21 @@ static int add_worker(struct supervisor *supervisor, const struct worker_spec *s
 
     struct child *child = &supervisor->children[supervisor->table.member_count - 1];
     *child = (struct child){ spec, replica, replicas, .channel_fd = -1 };
+    child->has_leftovers = spec->feature && broker_has_memory(supervisor, spec);
     if (spec->may.serve &&
-        (supervisor->listener_fd = broker_listen(supervisor->options->metrics_addr, err)) < 0)
-        return error_wrap(err, "--metrics-addr");
+        (child->listener_fd = broker_listen(daemon_address(spec, supervisor->options), err)) < 0)
+        return error_wrap(err, "--%s-addr", spec->name);
     return bus_listen(&member, &child->sockets, err);
 }
 
 /* The signal stands in for an event on the bus. */
+static void wake_children(const struct run *run)
+{
+    CHILDREN (run, member)
+        if (run->supervisor.children[member].pid)
+            kill(run->supervisor.children[member].pid, SIGUSR1);
+}
+
 static void announce(struct run *run)
 {
     AUTO_ROWS struct rows rows = { 0 };
@@ -100,9 +109,7 @@ static void announce(struct run *run)
     *ROW_ADD(&rows, lifecycle) = run->lifecycle;
     rows_encode(&rows, ROWS(lifecycle), &bytes);
     run->announced = section_publish(&run->supervisor.table.sections[0], &bytes, &err) == 0;
-    CHILDREN (run, member)
-        if (run->supervisor.children[member].pid)
-            kill(run->supervisor.children[member].pid, SIGUSR1);
+    wake_children(run);
 }
 
 static int prepare(struct run *run, const unsigned *replicas, struct error *err)
@@ -133,6 +140,8 @@ static int64_t start_children(struct run *run)
 
     CHILDREN (run, member) {
         struct child *child = &run->supervisor.children[member];
+        if (table_dormant(&run->supervisor.table, member))
+            continue;
         if (!child->pid && monotonic_ms() >= child->start_at_ms) {
             child->started_ms = monotonic_ms();
             child->start_at_ms = child->started_ms + LAST_RESTART_MS;
@@ -152,7 +161,7 @@ static void mourn(struct run *run, unsigned member, int status)
 
     child->pid = 0;
     broker_forget(child);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_MISCONFIGURED) {
+    if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_MISCONFIGURED && !child->spec->feature) {
         run->misconfigured = true;
         return;
     }
@@ -278,8 +287,8 @@ static int wind_up(struct run *run)
     }
 
     /* No agent is coming back to this node, so leave nothing on its disk. */
-    if (retired)
-        broker_erase_memory(supervisor);
+    for (size_t i = 0; retired && i < supervisor->daemon->worker_count; i++)
+        broker_erase_memory(supervisor, &supervisor->daemon->workers[i]);
     return status;
 }
 
@@ -324,8 +333,11 @@ int supervise(const struct daemon *daemon, const struct options *options)
     log_info("wattle %s " WATTLE_VERSION " is starting", daemon->name);
     if (!sandbox_landlock_version())
         log_info("this kernel has no Landlock, so workers are confined by uid and seccomp only");
-    while (!run->misconfigured && monotonic_ms() < run->stop_by_ms &&
-           !(run->lifecycle.stopping && at_rest(run))) {
+    while (!run->misconfigured && monotonic_ms() < run->stop_by_ms) {
+        if (features_update(&run->supervisor))
+            wake_children(run);
+        else if (run->lifecycle.stopping && at_rest(run))
+            break;
         int64_t start_ms = start_children(run);
         if (monotonic_ms() >= run->check_at_ms)
             check_progress(run);

@@ -11,6 +11,8 @@ struct child {
     const struct worker_spec *spec;
     unsigned replica, replicas;
     struct bus_sockets sockets;
+    int listener_fd;
+    bool has_leftovers; /* of an earlier run, which it must get the chance to clean up */
 
     pid_t pid; /* 0 while it is down */
     int channel_fd;
@@ -27,7 +29,7 @@ struct supervisor {
     const struct options *options;
     struct table table;
     struct child children[MAX_MEMBERS]; /* by member; the first is unused */
-    int lock_fd, table_fd, state_fd, listener_fd;
+    int lock_fd, table_fd, state_fd;
 };
 
 /* run_dir.c */
@@ -49,5 +51,11 @@ int broker_listen(const char *address, struct error *err);
 void broker_serve(struct supervisor *supervisor, struct child *child);
 void broker_forget(struct child *child);
 
-/* Removes what the workers have stored in the state directory. */
-void broker_erase_memory(const struct supervisor *supervisor);
+/* What a worker has stored in the state directory. */
+bool broker_has_memory(const struct supervisor *supervisor, const struct worker_spec *spec);
+void broker_erase_memory(const struct supervisor *supervisor, const struct worker_spec *spec);
+
+/* features.c */
+
+/* Publishes which features are on, and ends the workers of the others. True if any changed. */
+bool features_update(struct supervisor *supervisor);

@@ -1,6 +1,7 @@
 /* PowerConfig: whether this node is selected, and the settings that are for a node as a whole. */
 #include "wattle/reconcile.h"
 #include "wattle/selector.h"
+#include "wattle/settings.h"
 
 static int judge_config(const struct pass *pass, const struct object *object, void *out,
                         struct decoder *decoder)
@@ -9,38 +10,43 @@ static int judge_config(const struct pass *pass, const struct object *object, vo
     return decode_config_spec(object->spec, out, decoder) < 0 ? -EINVAL : ACCEPTED;
 }
 
-/* The cluster's strategy, overlaid by the first node strategy that selects this node. */
-static struct strategy strategy_in_force(struct pass *pass, const struct origin *origin,
-                                         const struct config_spec *spec)
+/* The first that selects this node, or NULL. */
+static json_t *node_strategy(struct pass *pass, const struct origin *origin,
+                             const struct config_spec *spec)
 {
-    struct strategy in_force = spec->cluster;
-    const char *chosen = NULL;
+    json_t *chosen = NULL;
 
     JSON_EACH (spec->node_strategies, entry) {
-        struct strategy strategy;
-        struct decoder decoder = { 0 };
-        decode_node_strategy(entry, &strategy, &decoder);
-        if (!selector_matches(strategy.node_selector, pass_node_labels(pass)))
+        if (!selector_matches(json_at(entry, "nodeSelector"), pass_node_labels(pass)))
             continue;
-        if (chosen) {
+        if (chosen)
             problem_add(pass->out, origin, SEVERITY_WARNING,
                         "spec.nodeStrategies[%zu]: not in force where the earlier strategy \"%s\" "
                         "selects the node too",
-                        entry_index, chosen);
-            continue;
-        }
-        chosen = strategy.name;
-        if (strategy.turbo.set)
-            in_force.turbo = strategy.turbo;
+                        entry_index, json_text(chosen, "name"));
+        else
+            chosen = entry;
     }
-    return in_force;
+    return chosen;
+}
+
+static unsigned features_for(const struct settings_row *settings)
+{
+    return (settings->publish ? FEATURE_TOPOLOGY : 0) |
+           (settings->pinning ? FEATURE_TOPOLOGY | FEATURE_RUNTIME : 0) |
+           (settings->reclaim ? FEATURE_RECLAIM : 0);
 }
 
 static void add_settings(struct pass *pass, const struct origin *origin,
                          const struct config_spec *spec)
 {
-    struct strategy strategy = strategy_in_force(pass, origin, spec);
+    struct strategy strategy = settings_resolve(pass->options, spec->cluster_strategy,
+                                                node_strategy(pass, origin, spec), pass->out);
+    struct settings_row *settings = ROW_ADD(pass->out, settings);
 
+    *settings = strategy.settings;
+    settings->origin = *origin;
+    pass->demand = features_for(settings);
     if (strategy.turbo.set) {
         struct turbo_row *turbo = ROW_ADD(pass->out, turbo);
         turbo->origin = *origin;
@@ -69,6 +75,8 @@ void config_reconcile(struct pass *pass)
 
     struct config_row *config = ROW_ADD(pass->out, config);
     config->selected = standalone;
+    if (!oldest && standalone)
+        add_settings(pass, &this_node, &(struct config_spec){ 0 });
     if (!oldest)
         return;
 

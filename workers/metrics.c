@@ -48,6 +48,8 @@ static void add_workers(struct buffer *out, const struct table *table)
     for (size_t family = 0; family < COUNT_OF(families); family++) {
         add_family(out, families[family].name, families[family].type, families[family].help);
         for (unsigned member = SUPERVISOR + 1; member < table->member_count; member++) {
+            if (table_dormant(table, member))
+                continue;
             const struct pulse *pulse = table_pulse(table, member);
             const double values[] = { (double)supervisor->restarts[member], (double)pulse->passes,
                                       (double)pulse->busy_us / 1e6, (double)pulse->problems };
@@ -212,7 +214,7 @@ static enum MHD_Result serve(void *worker, struct MHD_Connection *connection, co
 
 int metrics_main(struct worker *worker, struct error *err)
 {
-    int listener_fd = broker_ask(worker->broker_fd, BROKER_METRICS_LISTENER, 0, "");
+    int listener_fd = broker_ask(worker->broker_fd, BROKER_LISTENER, 0, "");
     if (listener_fd < 0)
         return error_system(err, -listener_fd, "get the listening socket");
 

@@ -191,6 +191,16 @@ static json_t *object_reports(const struct rows *in)
     return reports;
 }
 
+static json_t *describe_settings(const struct rows *in)
+{
+    json_t *settings = json_array();
+
+    ROW_EACH (in, source, row)
+        json_array_append_new(settings, json_pack("{ss,ss,ss}", "name", row->setting, "value",
+                                                  row->value, "source", row->source));
+    return settings;
+}
+
 static json_t *wanted_status(const struct pass *pass, const struct object *power_node,
                              const struct outcome_row *outcome)
 {
@@ -212,6 +222,7 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
                               : cpu_state(pass));
     json_set_unless_empty(status, "capacity", offered_capacity(pass->in));
     json_set_unless_empty(status, "driver", json_string(ROW_FIRST(pass->in, machine)->driver));
+    json_set_unless_empty(status, "settings", describe_settings(pass->in));
     json_set_unless_empty(status, "objects", object_reports(pass->in));
     json_set_unless_empty(status, "errors", errors);
     status_set_ready(status, power_node, ready, pass->now_s);

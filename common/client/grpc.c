@@ -19,7 +19,7 @@ struct grpc_channel {
 
     /* The call in progress */
     int32_t stream;
-    struct buffer *reply;
+    struct buffer unsent, *reply;
     int status;
     char message[128];
     bool closed;
@@ -77,18 +77,31 @@ static ssize_t send_bytes(nghttp2_session *session, const uint8_t *data, size_t 
     return errno == EAGAIN ? NGHTTP2_ERR_WOULDBLOCK : NGHTTP2_ERR_CALLBACK_FAILURE;
 }
 
-/* An empty message is a prefix of zeros. `source->fd` counts what is left of it. */
+/* `source` is a buffer of what is left to send. */
 static ssize_t read_request(nghttp2_session *session, int32_t stream, uint8_t *out, size_t room,
                             uint32_t *flags, nghttp2_data_source *source, void *context)
 {
-    size_t bytes = LESSER(room, (size_t)source->fd);
+    struct buffer *unsent = source->ptr;
+    size_t bytes = LESSER(room, unsent->length);
 
     (void)session, (void)stream, (void)context;
-    memset(out, 0, bytes);
-    source->fd -= (int)bytes;
-    if (source->fd == 0)
+    memcpy(out, buffer_text(unsent), bytes);
+    buffer_drop_front(unsent, bytes);
+    if (unsent->length == 0)
         *flags |= NGHTTP2_DATA_FLAG_EOF;
     return (ssize_t)bytes;
+}
+
+static void frame_message(const ProtobufCMessage *message, struct buffer *out)
+{
+    size_t bytes = message ? protobuf_c_message_get_packed_size(message) : 0;
+    uint32_t length = htonl((uint32_t)bytes);
+
+    buffer_clear(out);
+    buffer_add(out, "", 1);
+    buffer_add(out, &length, sizeof length);
+    if (message)
+        protobuf_c_message_pack(message, (uint8_t *)buffer_extend(out, bytes));
 }
 
 struct grpc_channel *grpc_open(int fd)
@@ -112,6 +125,7 @@ void grpc_close(struct grpc_channel *channel)
 {
     nghttp2_session_del(channel->session);
     close_if_open(&channel->fd);
+    buffer_free(&channel->unsent);
     free(channel);
 }
 
@@ -141,24 +155,25 @@ static int exchange_frames(struct grpc_channel *channel, int64_t deadline_ms, st
                                           : 0;
 }
 
-int grpc_call(struct grpc_channel *channel, const char *method, int64_t timeout_ms,
-              struct buffer *reply, struct error *err)
+int grpc_call(struct grpc_channel *channel, const char *method, const ProtobufCMessage *request,
+              int64_t timeout_ms, struct buffer *reply, struct error *err)
 {
     const nghttp2_nv headers[] = {
         header(":method", "POST"), header(":scheme", "http"),
         header(":path", method),   header(":authority", "localhost"),
         header("te", "trailers"),  header("content-type", "application/grpc"),
     };
-    const nghttp2_data_provider request = { .source.fd = PREFIX_BYTES,
-                                            .read_callback = read_request };
+    const nghttp2_data_provider body = { .source.ptr = &channel->unsent,
+                                         .read_callback = read_request };
 
+    frame_message(request, &channel->unsent);
     buffer_clear(reply);
     channel->reply = reply;
     channel->status = STATUS_NONE;
     channel->message[0] = '\0';
     channel->closed = false;
     channel->stream =
-        nghttp2_submit_request(channel->session, NULL, headers, COUNT_OF(headers), &request, NULL);
+        nghttp2_submit_request(channel->session, NULL, headers, COUNT_OF(headers), &body, NULL);
     if (channel->stream < 0)
         return error_set(err, ECONNRESET, "the connection is used up");
     if (exchange_frames(channel, monotonic_ms() + timeout_ms, err) < 0)

@@ -1,28 +1,17 @@
 #include "wattle/model.h"
 #include "wattle/selector.h"
+#include "wattle/settings.h"
 
-static const struct field strategy_fields[] = {
-    { "name", decode_name, offsetof(struct strategy, name), OPTIONAL },
-    { "nodeSelector", decode_selector, offsetof(struct strategy, node_selector), REQUIRED },
-    /* The cluster's strategy has only the fields from here on. */
-    { "turbo", decode_maybe_bool, offsetof(struct strategy, turbo), OPTIONAL },
-    { 0 },
-};
-
-static int decode_cluster_strategy(json_t *value, void *out, struct decoder *decoder)
+static int borrow_cluster_strategy(json_t *value, void *out, struct decoder *decoder)
 {
-    return decode_fields(value, strategy_fields + 2, out, decoder);
-}
-
-int decode_node_strategy(json_t *value, void *out, struct decoder *decoder)
-{
-    *(struct strategy *)out = (struct strategy){ .name = "" };
-    return decode_fields(value, strategy_fields, out, decoder);
+    struct strategy strategy = { 0 };
+    *(json_t **)out = value;
+    return decode_cluster_strategy(value, &strategy, decoder);
 }
 
 static int decode_node_strategies(json_t *value, void *out, struct decoder *decoder)
 {
-    struct strategy strategy;
+    struct strategy strategy = { 0 };
     *(json_t **)out = value;
     return decode_list(value, decode_node_strategy, &strategy, decoder);
 }
@@ -41,8 +30,8 @@ int decode_config_spec(json_t *value, void *out, struct decoder *decoder)
           OPTIONAL },
         { "powerProfiles", decode_names, offsetof(struct config_spec, profiles), OPTIONAL },
         { "customDevices", decode_names, offsetof(struct config_spec, custom_devices), OPTIONAL },
-        { "clusterStrategy", decode_cluster_strategy, offsetof(struct config_spec, cluster),
-          OPTIONAL },
+        { "clusterStrategy", borrow_cluster_strategy,
+          offsetof(struct config_spec, cluster_strategy), OPTIONAL },
         { "nodeStrategies", decode_node_strategies, offsetof(struct config_spec, node_strategies),
           OPTIONAL },
         { 0 },

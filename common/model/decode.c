@@ -24,7 +24,7 @@ int decode_fail(struct decoder *decoder, const char *format, ...)
     va_start(arguments, format);
     text_vprint(message, sizeof message, format, arguments);
     va_end(arguments);
-    error_set(&decoder->err, EINVAL, "%s: %s", decoder->path, message);
+    error_set(&decoder->err, EINVAL, "%s%s%s", decoder->path, *decoder->path ? ": " : "", message);
     return -EINVAL;
 }
 

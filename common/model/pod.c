@@ -1,6 +1,10 @@
 #include "wattle/pod.h"
 
-const char *const pod_fields[] = {
+#include "wattle/quantity.h"
+
+#define STATIC_POD_HASH "kubernetes.io/config.hash"
+
+static const char *const pod_fields[] = {
     "metadata.name",
     "metadata.namespace",
     "metadata.uid",
@@ -8,6 +12,7 @@ const char *const pod_fields[] = {
     "metadata.labels",
     "spec.containers.name",
     "spec.containers.resources.requests",
+    "spec.containers.resources.limits.cpu",
     "spec.containers.resources.claims",
     "spec.initContainers.name",
     "spec.initContainers.restartPolicy",
@@ -22,13 +27,47 @@ const char *const pod_fields[] = {
     NULL,
 };
 
+json_t *pod_project(json_t *pod)
+{
+    json_t *annotations, *copy, *value;
+    const char *key;
+
+    if (text_has_word("Succeeded Failed", json_text(pod, "status.phase")))
+        return NULL;
+    copy = json_project(pod, pod_fields);
+    annotations = json_object();
+    json_object_foreach (json_at(pod, "metadata.annotations"), key, value)
+        if (text_after(key, CRANE_PREFIX) || text_has_word(KATALYST_QOS " " STATIC_POD_HASH, key))
+            json_object_set(annotations, key, value);
+    json_set_unless_empty(json_at(copy, "metadata"), "annotations", annotations);
+    return copy;
+}
+
+const char *pod_annotation(const json_t *pod, const char *key)
+{
+    return json_label(json_at(pod, "metadata.annotations"), key);
+}
+
+/* A hash has no dashes, so the annotation cannot make a pod pass for an ordinary other one. */
+const char *pod_local_uid(const json_t *pod)
+{
+    const char *hash = pod_annotation(pod, STATIC_POD_HASH);
+    return *hash && strspn(hash, "0123456789abcdef") == strlen(hash)
+               ? hash
+               : json_text(pod, "metadata.uid");
+}
+
+bool pod_is_reclaimed(const json_t *pod)
+{
+    return text_equal(pod_annotation(pod, KATALYST_QOS), "reclaimed_cores");
+}
+
 bool pod_matters(json_t *pod)
 {
     struct wish wish;
     size_t cursor = 0;
 
-    return !text_has_word("Succeeded Failed", json_text(pod, "status.phase")) &&
-           !text_equal(json_text(pod, "metadata.namespace"), "kube-system") &&
+    return !text_equal(json_text(pod, "metadata.namespace"), "kube-system") &&
            pod_next_wish(pod, &cursor, &wish);
 }
 
@@ -96,19 +135,7 @@ int64_t container_request_milli(const json_t *container, const char *resource)
 
 int64_t quantity_milli(const char *text)
 {
-    /* The forms that an API server writes: a whole number, and a suffix or an exponent. */
-    static const struct {
-        const char *suffix;
-        uint64_t milli;
-    } scales[] = {
-        { "m", 1 }, { "", 1000 }, { "k", 1000000 }, { "e3", 1000000 }, { "Ki", 1024000 },
-    };
-    uint64_t number;
-
-    if (!text_scan_number(&text, UINT32_MAX, &number))
-        return -1;
-    for (size_t i = 0; i < COUNT_OF(scales); i++)
-        if (text_equal(text, scales[i].suffix))
-            return (int64_t)(number * scales[i].milli);
-    return -1;
+    struct quantity quantity;
+    return quantity_parse(text, &quantity) < 0 || quantity.nano < 0 ? -1
+                                                                    : quantity_millis(quantity);
 }

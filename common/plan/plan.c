@@ -4,8 +4,8 @@
 
 const char *claim_kind_name(enum claim_kind kind)
 {
-    static const char *const names[CLAIM_KINDS] = { "container", "workload", "reserved", "shared",
-                                                    "unclaimed" };
+    static const char *const names[CLAIM_KINDS] = { "container", "workload", "reserved",
+                                                    "reclaim",   "shared",   "unclaimed" };
     return names[kind];
 }
 

@@ -52,7 +52,8 @@ static void grant(struct planner *planner, const struct claim_row *claim, const 
     struct cpus won = *cpus;
 
     cpus_intersect(&won, free_cpus);
-    if (cpus_empty(&won) || (!profile && claim->kind <= CLAIM_WORKLOAD))
+    if (cpus_empty(&won) ||
+        (!profile && (claim->kind <= CLAIM_WORKLOAD || claim->kind == CLAIM_RECLAIM)))
         return;
     cpus_subtract(free_cpus, &won);
 
@@ -121,6 +122,8 @@ void plan_pools(struct planner *planner)
                   &free_cpus);
         } else if (claim->kind == CLAIM_WORKLOAD) {
             tell_if_taken(planner, claim);
+            grant(planner, claim, &claim->cpus, NULL, &free_cpus);
+        } else if (claim->kind == CLAIM_RECLAIM) {
             grant(planner, claim, &claim->cpus, NULL, &free_cpus);
         } else if (claim == shared) {
             grant(planner, claim, &free_cpus, pool_overlay, &free_cpus);

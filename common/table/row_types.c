@@ -23,6 +23,7 @@
 enum {
     MAX_CLAIMS = 2 * MAX_CPUS,
     MAX_VERDICTS = 8192,
+    MAX_SETTINGS = 64,
     MAX_CONTROLS = MAX_CPUS * (CONTROL_KINDS + MAX_IDLE_STATES),
 };
 
@@ -42,9 +43,28 @@ const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(kubelet, 1, NO_RULES),
     TYPE(grant, MAX_CLAIMS,
          TEXT(grant, pod_uid), TEXT(grant, container)),
+    TYPE(kubelet_config, 1,
+         FLAG(kubelet_config, static_cpus), TEXT(kubelet_config, topology_policy),
+         TEXT(kubelet_config, topology_scope), TEXT(kubelet_config, reserved_cpus_text)),
+    TYPE(census, 1, NO_RULES),
+    TYPE(stock, MAX_CPUS,
+         TEXT(stock, resource)),
+
+    TYPE(pinning, 1,
+         FLAG(pinning, refused)),
+    TYPE(pin, MAX_CLAIMS,
+         FLAG(pin, dedicated), TEXT(pin, pod_uid), TEXT(pin, local_uid), TEXT(pin, container)),
+    TYPE(zone, MAX_ZONES, NO_RULES),
+
+    TYPE(reclaim, 1, NO_RULES),
 
     TYPE(config, 1,
          FLAG(config, selected)),
+    TYPE(settings, 1,
+         ORIGIN(settings, origin), BELOW(settings, default_cpu_policy, CPU_POLICIES),
+         FLAG(settings, pinning), FLAG(settings, reclaim), TEXT(settings, reclaim_profile)),
+    TYPE(source, MAX_SETTINGS,
+         TEXT(source, setting), TEXT(source, value), TEXT(source, source)),
     TYPE(base_profile, MAX_PROFILES,
          TEXT(base_profile, name)),
     TYPE(custom_device, MAX_PROFILES,
@@ -95,6 +115,6 @@ const struct row_type_info row_types[ROW_TYPES] = {
 const char *row_type_name(unsigned type)
 {
     if (type < KINDS)
-        return kinds[type].plural;
+        return kinds[type].alias ? kinds[type].alias : kinds[type].plural;
     return type == ROW_request ? "request" : row_types[type].name;
 }

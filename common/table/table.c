@@ -36,12 +36,14 @@ static int map_read_only(struct section *section, int directory_fd, struct error
 }
 
 /* The file is sparse, and its mode keeps even a root worker from opening it for writing. */
-static int create_section(struct section *section, int directory_fd, struct error *err)
+static int create_section(struct section *section, bool published, int directory_fd,
+                          struct error *err)
 {
     struct section_header header = {
         .layout = rows_layout(),
         .slot_bytes = section->slot_bytes,
         .types = section->types,
+        .generation = published,
     };
 
     section->write_fd =
@@ -50,6 +52,14 @@ static int create_section(struct section *section, int directory_fd, struct erro
         ftruncate(section->write_fd, (off_t)file_bytes(section)) < 0)
         return error_system(err, errno, "create section %s", section->name);
     return map_read_only(section, directory_fd, err);
+}
+
+static const char *first_type_name(row_mask types)
+{
+    for (unsigned type = 0; type < ROW_TYPES; type++)
+        if (types & ROW_BIT(type))
+            return row_type_name(type);
+    return "pulse";
 }
 
 int table_join(struct table *table, int directory_fd, const struct member *member,
@@ -73,9 +83,8 @@ int table_join(struct table *table, int directory_fd, const struct member *membe
             .slot_bytes = rows_capacity_bytes(outputs[i], document_bytes),
             .writer = table->member_count - 1,
         };
-        TEXT_PRINT(section->name, "%s.%s", member->name,
-                   outputs[i] ? row_type_name((unsigned)__builtin_ctzll(outputs[i])) : "pulse");
-        if (create_section(section, directory_fd, err) < 0)
+        TEXT_PRINT(section->name, "%s.%s", member->name, first_type_name(outputs[i]));
+        if (create_section(section, member->feature != 0, directory_fd, err) < 0)
             return -err->code;
     }
     return 0;
@@ -126,9 +135,19 @@ struct pulse *table_pulse(const struct table *table, unsigned member)
     return &table->sections[table->members[member].first_section].header->pulse;
 }
 
+unsigned table_features(const struct table *table)
+{
+    return (unsigned)table_pulse(table, SUPERVISOR)->demand;
+}
+
+bool table_dormant(const struct table *table, unsigned member)
+{
+    return table->members[member].feature & ~table_features(table);
+}
+
 bool table_settled(const struct table *table, unsigned member)
 {
-    return table->members[member].on_demand ||
+    return table->members[member].on_demand || table_dormant(table, member) ||
            table_pulse(table, member)->finished == table_stamp(table, member);
 }
 

@@ -76,6 +76,8 @@ static void run_pass(struct reconciler *self)
     worker->spec->reconcile(&pass);
     if (!worker_publish(worker, 0, &out))
         self->due_ms = monotonic_ms() + RETRY_MS;
+    if (worker->spec->may.demand)
+        worker_demand(worker, pass.demand);
     memory_replace(&self->memory, pass.next_last_good);
     set_alarm(self->alarm_fd, pass.again_at_s);
 

@@ -8,15 +8,21 @@ static void add(struct rows *out, const char *method, enum kind kind, const json
                 bool status, json_t *body)
 {
     rows_add_document(out, ROW_request,
-                      json_pack("{ss,ss,ss,ss,sb,so}", "method", method, "kind", kinds[kind].name,
+                      json_pack("{ss,si,ss,ss,sb,so}", "method", method, "kind", (int)kind,
                                 "namespace", json_text(object, "metadata.namespace"), "name",
                                 json_text(object, "metadata.name"), "status", status, "body",
                                 body));
 }
 
+enum kind request_kind(const json_t *request)
+{
+    json_int_t kind = json_integer_value(json_at(request, "kind"));
+    return kind >= 0 && kind < KINDS ? (enum kind)kind : KINDS;
+}
+
 json_t *request_new_object(enum kind kind, const char *namespace, const char *name)
 {
-    return json_pack("{ss,ss,s{ss,ss,s{ss}}}", "apiVersion", kinds[kind].api_version, "kind",
+    return json_pack("{ss,ss,s{ss,ss*,s{ss}}}", "apiVersion", kinds[kind].api_version, "kind",
                      kinds[kind].name, "metadata", "name", name, "namespace", namespace, "labels",
                      LABEL_MANAGED_BY, "wattle");
 }

@@ -5,6 +5,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+#include "wattle/broker.h"
 #include "wattle/log.h"
 #include "wattle/reconcile.h"
 
@@ -142,6 +143,13 @@ bool worker_publish(struct worker *worker, unsigned output, const struct rows *r
 void worker_recall(const struct worker *worker, unsigned output, struct rows *out)
 {
     rows_decode(&worker->copies[output_section(worker, output)].bytes, ALL_ROWS, out);
+}
+
+void worker_demand(struct worker *worker, unsigned features)
+{
+    uint64_t demand = features | DEMAND_STATED;
+    if (atomic_exchange(&table_pulse(worker->table, worker->member)->demand, demand) != demand)
+        broker_ask(worker->broker_fd, BROKER_NUDGE, 0, "");
 }
 
 void worker_account(struct worker *worker, int64_t began_us)

@@ -94,6 +94,96 @@ spec:
                       description: >-
                         Turns turbo (boost) on or off. Left out, it stays as the node had it.
                       type: boolean
+                    topology:
+                      description: NUMA topology and CPU pinning.
+                      type: object
+                      properties:
+                        publish:
+                          description: >-
+                            The API groups in which the node has a NodeResourceTopology: k8s
+                            (topology.node.k8s.io) and crane (topology.crane.io).
+                          type: array
+                          maxItems: 2
+                          items:
+                            type: string
+                            enum: [k8s, crane]
+                        pinning:
+                          description: >-
+                            Pins containers to CPUs through the container runtime, where the
+                            kubelet's CPU manager policy is none.
+                          type: boolean
+                        defaultCPUPolicy:
+                          description: >-
+                            For pods without the annotation topology.crane.io/cpu-policy.
+                          type: string
+                          enum: [none, exclusive, numa, immovable]
+                    reclaim:
+                      description: Offers what pods leave idle to reclaimed_cores pods.
+                      type: object
+                      properties:
+                        enableReclaim:
+                          description: Turns it on.
+                          type: boolean
+                        powerProfile:
+                          description: The profile of the reclaim pool, which needs pinning.
+                          type: string
+                          maxLength: 253
+                        reservedResourceForReport:
+                          description: What to take off the advertised figures.
+                          type: object
+                          properties:
+                            cpu:
+                              description: CPUs, such as 4 or 500m. Left out, 0.
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                            memory:
+                              description: Bytes, such as 5Gi. Left out, 0.
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                        minReclaimedResourceForReport:
+                          description: The least to advertise.
+                          type: object
+                          properties:
+                            cpu:
+                              description: CPUs, such as 4 or 500m. Left out, 0.
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                            memory:
+                              description: Bytes, such as 5Gi. Left out, 0.
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                        reservedResourceForAllocate:
+                          description: What ordinary pods keep beyond their measured use.
+                          type: object
+                          properties:
+                            cpu:
+                              description: CPUs, such as 4 or 500m. Left out, 0.
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                            memory:
+                              description: Bytes, such as 5Gi. Left out, 0.
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                        minReclaimedResourceForAllocate:
+                          description: The least that is left for reclaimed pods.
+                          type: object
+                          properties:
+                            cpu:
+                              description: CPUs, such as 4 or 500m. Left out, 0.
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                            memory:
+                              description: Bytes, such as 5Gi. Left out, 0.
+                              x-kubernetes-int-or-string: true
+                              minimum: 0
+                              pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
                 nodeStrategies:
                   description: >-
                     Node-wide settings for some of the nodes, laid over clusterStrategy. A node
@@ -142,6 +232,96 @@ spec:
                         description: >-
                           Turns turbo (boost) on or off. Left out, clusterStrategy decides.
                         type: boolean
+                      topology:
+                        description: NUMA topology and CPU pinning.
+                        type: object
+                        properties:
+                          publish:
+                            description: >-
+                              The API groups in which the node has a NodeResourceTopology: k8s
+                              (topology.node.k8s.io) and crane (topology.crane.io).
+                            type: array
+                            maxItems: 2
+                            items:
+                              type: string
+                              enum: [k8s, crane]
+                          pinning:
+                            description: >-
+                              Pins containers to CPUs through the container runtime, where the
+                              kubelet's CPU manager policy is none.
+                            type: boolean
+                          defaultCPUPolicy:
+                            description: >-
+                              For pods without the annotation topology.crane.io/cpu-policy.
+                            type: string
+                            enum: [none, exclusive, numa, immovable]
+                      reclaim:
+                        description: Offers what pods leave idle to reclaimed_cores pods.
+                        type: object
+                        properties:
+                          enableReclaim:
+                            description: Turns it on.
+                            type: boolean
+                          powerProfile:
+                            description: The profile of the reclaim pool, which needs pinning.
+                            type: string
+                            maxLength: 253
+                          reservedResourceForReport:
+                            description: What to take off the advertised figures.
+                            type: object
+                            properties:
+                              cpu:
+                                description: CPUs, such as 4 or 500m. Left out, 0.
+                                x-kubernetes-int-or-string: true
+                                minimum: 0
+                                pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                              memory:
+                                description: Bytes, such as 5Gi. Left out, 0.
+                                x-kubernetes-int-or-string: true
+                                minimum: 0
+                                pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                          minReclaimedResourceForReport:
+                            description: The least to advertise.
+                            type: object
+                            properties:
+                              cpu:
+                                description: CPUs, such as 4 or 500m. Left out, 0.
+                                x-kubernetes-int-or-string: true
+                                minimum: 0
+                                pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                              memory:
+                                description: Bytes, such as 5Gi. Left out, 0.
+                                x-kubernetes-int-or-string: true
+                                minimum: 0
+                                pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                          reservedResourceForAllocate:
+                            description: What ordinary pods keep beyond their measured use.
+                            type: object
+                            properties:
+                              cpu:
+                                description: CPUs, such as 4 or 500m. Left out, 0.
+                                x-kubernetes-int-or-string: true
+                                minimum: 0
+                                pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                              memory:
+                                description: Bytes, such as 5Gi. Left out, 0.
+                                x-kubernetes-int-or-string: true
+                                minimum: 0
+                                pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                          minReclaimedResourceForAllocate:
+                            description: The least that is left for reclaimed pods.
+                            type: object
+                            properties:
+                              cpu:
+                                description: CPUs, such as 4 or 500m. Left out, 0.
+                                x-kubernetes-int-or-string: true
+                                minimum: 0
+                                pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+                              memory:
+                                description: Bytes, such as 5Gi. Left out, 0.
+                                x-kubernetes-int-or-string: true
+                                minimum: 0
+                                pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
             status:
               description: What became of the object. Written by the operator.
               type: object

@@ -129,6 +129,21 @@ spec:
                 driver:
                   description: The node's cpufreq driver, such as intel_pstate.
                   type: string
+                settings:
+                  description: The node settings in force.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      name:
+                        description: The field of a strategy, such as topology.pinning.
+                        type: string
+                      value:
+                        description: Its value, as it would be typed after a flag.
+                        type: string
+                      source:
+                        description: default, flag, clusterStrategy or nodeStrategies[NAME].
+                        type: string
                 capacity:
                   description: How many CPUs the node advertises, by profile.
                   type: object

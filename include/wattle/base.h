@@ -8,6 +8,7 @@
 /* Input past these limits is refused. */
 enum {
     MAX_CPUS = 4096,
+    MAX_ZONES = 1024,
     MAX_PROFILES = 256,
     MAX_PODS = 1024,
     MAX_SCHEDULE_ENTRIES = 256,

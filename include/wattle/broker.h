@@ -20,7 +20,9 @@ enum broker_item {
     BROKER_MANIFEST,       /* by name, within the directory */
     BROKER_KUBELET,        /* connected sockets */
     BROKER_DRA_DRIVER,
-    BROKER_METRICS_LISTENER,
+    BROKER_LISTENER,
+    BROKER_HOST_ROOT, /* O_PATH */
+    BROKER_NUDGE,     /* only wakes the supervisor; open to all */
     BROKER_AGENT_TEMPLATE,
     BROKER_MEMORY, /* what a replica of this worker stored, by replica number */
     BROKER_MEMORY_DRAFT,

@@ -15,20 +15,12 @@ struct decoder model_decoder(const struct object *object);
 
 /* ---- PowerConfig ---- */
 
-struct strategy {
-    const char *name;
-    json_t *node_selector;
-    struct maybe_bool turbo;
-};
-
 struct config_spec {
     json_t *node_labels, *profiles, *custom_devices;
-    struct strategy cluster;
-    json_t *node_strategies; /* each passes decode_node_strategy() */
+    json_t *cluster_strategy, *node_strategies; /* see settings.h */
 };
 
 decode_fn decode_config_spec;
-decode_fn decode_node_strategy;
 
 /* The oldest in Wattle's namespace, or NULL. */
 const struct object *config_in_force(const struct rows *objects, const char *namespace);

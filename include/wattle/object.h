@@ -31,6 +31,9 @@ enum kind {
     KIND_POWER_NODE,
     KIND_NODE,
     KIND_POD,
+    KIND_TENANT, /* any unfinished pod of this node, where KIND_POD has those that want profiles */
+    KIND_K8S_TOPOLOGY,
+    KIND_CRANE_TOPOLOGY,
     KIND_DAEMON_SET,
     KIND_EVENT,
     KIND_LEASE,
@@ -42,11 +45,12 @@ enum kind {
 struct kind_info {
     const char *name, *plural, *api_version;
     bool namespaced;
+    const char *alias; /* in the table and the log, where two kinds share a plural */
 };
 
 extern const struct kind_info kinds[KINDS];
 
-/* KINDS if there is none of that name. */
+/* The first of that name, or KINDS. */
 enum kind kind_named(const char *name);
 
 /* The strings and values point into `json`, of which the object holds a reference. */

@@ -3,7 +3,10 @@
 
 #include "wattle/base.h"
 
-enum { MAX_FILE_ARGUMENTS = 32 };
+enum {
+    MAX_REPEATS = 32, /* of one flag */
+    MAX_OPERANDS = 2,
+};
 
 struct options {
     const char *kubeconfig; /* NULL in a cluster's own pod */
@@ -23,9 +26,13 @@ struct options {
     const char *timeout;
     const char *log_format;
     const char *log_level;
-    const char *files[MAX_FILE_ARGUMENTS + 1]; /* ends in NULL */
+    const char *files[MAX_REPEATS + 1]; /* ends in NULL */
     const char *output;
-    const char *operand;
+    const char *operands[MAX_OPERANDS + 1]; /* ends in NULL */
+
+    /* Settings, which strategies override; NULL unless given. */
+    const char *default_cpu_policy, *enable_reclaim;
+    const char *reserved_for_report, *min_for_report, *reserved_for_allocate, *min_for_allocate;
     bool allow_msr;
     bool defaults;
     bool leader_election;

@@ -3,8 +3,20 @@
 
 #include "wattle/rows.h"
 
-/* The paths that these functions and their callers need, for json_project(). */
-extern const char *const pod_fields[];
+#define CRANE_PREFIX "topology.crane.io/"
+#define KATALYST_QOS "katalyst.kubewharf.io/qos_level"
+
+/* A copy of the fields that Wattle uses, or NULL if the pod has finished. */
+json_t *pod_project(json_t *pod);
+
+/* "" if the pod does not have it. */
+const char *pod_annotation(const json_t *pod, const char *key);
+
+/* The uid that the runtime and the cgroups know a pod by, which differs for a static pod. */
+const char *pod_local_uid(const json_t *pod);
+
+/* Whether it opts in to running on reclaimed CPUs. */
+bool pod_is_reclaimed(const json_t *pod);
 
 /* A container that asks for a profile. */
 struct wish {
@@ -14,7 +26,7 @@ struct wish {
     bool runs_once;            /* an init container that is no sidecar */
 };
 
-/* Whether a pod has not finished, lies outside kube-system and asks for any profile. */
+/* Whether a pod lies outside kube-system and asks for any profile. */
 bool pod_matters(json_t *pod);
 
 /* Steps through the wishes. Start with `*cursor` at 0. */
@@ -30,5 +42,5 @@ const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
 /* A container's request for a resource, in thousandths; 0 if none, -1 if unreadable. */
 int64_t container_request_milli(const json_t *container, const char *resource);
 
-/* Reads a canonical quantity, in thousandths. -1 for one that cannot be a count of CPUs. */
+/* Reads a quantity, in thousandths. -1 for one that cannot be a count. */
 int64_t quantity_milli(const char *text);

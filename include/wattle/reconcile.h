@@ -13,6 +13,7 @@ struct pass {
     struct rows *out;
     int64_t now_s;
     int64_t again_at_s; /* 0 for never */
+    unsigned demand;    /* the features that the output calls for */
     unsigned replica, replicas;
     json_t *agent_template;             /* the operator's DaemonSet manifest, if it has one */
     json_t *last_good, *next_last_good; /* for pass_accept() */

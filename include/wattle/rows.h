@@ -8,6 +8,7 @@
 
 #include "wattle/cpus.h"
 #include "wattle/error.h"
+#include "wattle/feature.h"
 #include "wattle/object.h"
 
 /* ---- The machine, from `hardware` ---- */
@@ -73,10 +74,94 @@ struct grant_row {
     char pod_uid[UID_BYTES], container[LABEL_BYTES];
 };
 
+/* What follows is there only with FEATURE_STOCK. */
+
+/* The parts of the kubelet's config.yaml that matter here, or its defaults. */
+struct kubelet_config_row {
+    struct cpus reserved_cpus; /* reservedSystemCPUs */
+    int64_t reserved_millicpus, reserved_memory_bytes, reserved_storage_bytes, reserved_pids;
+    uint32_t max_numa_nodes;
+    bool static_cpus;
+    char topology_policy[LABEL_BYTES], topology_scope[LABEL_BYTES];
+    char reserved_cpus_text[4 * NAME_BYTES]; /* as it is written there */
+};
+
+/* Present once the kubelet has given a believable answer. */
+struct census_row {
+    struct cpus allocatable, granted; /* both empty unless its CPU manager is on */
+    uint64_t fingerprint;             /* of all its pods */
+};
+
+/* Memory, huge pages or devices of one kind, in one NUMA zone. */
+struct stock_row {
+    uint64_t allocatable, granted;
+    uint32_t zone;
+    char resource[NAME_BYTES + LABEL_BYTES];
+};
+
+/* ---- Pinning, from `topology` ---- */
+
+/* Present once it is settled where each container belongs, or that pinning is refused. */
+struct pinning_row {
+    bool refused;
+    struct cpus shared;    /* for every container without a pin */
+    struct cpus reserved;  /* the system's */
+    struct cpus dedicated; /* to exclusive and immovable containers */
+    struct cpus reclaim;   /* the pool of reclaimed_cores pods; empty if there is none */
+};
+
+struct pin_row {
+    struct cpus cpus;
+    bool dedicated;
+    char pod_uid[UID_BYTES], local_uid[UID_BYTES];
+    char container[LABEL_BYTES]; /* empty for those of the pod that have no row of their own */
+};
+
+/* A NUMA zone. */
+struct zone_row {
+    struct cpus cpus;
+    uint32_t id;
+};
+
+/* ---- Reclaimed capacity, from `reclaim` ---- */
+
+struct reclaim_row {
+    uint32_t pool_cpus; /* how many the pool should have at most */
+};
+
 /* ---- Intent, from the reconcilers ---- */
 
 struct config_row {
     bool selected;
+};
+
+enum cpu_policy {
+    CPU_POLICY_NONE,
+    CPU_POLICY_EXCLUSIVE,
+    CPU_POLICY_NUMA,
+    CPU_POLICY_IMMOVABLE,
+    CPU_POLICIES,
+};
+
+#define MAX_RESERVE_UNITS (INT64_C(1) << 50)
+
+struct reserve {
+    int64_t millicpus, memory_bytes;
+};
+
+/* Absent while the node is not selected, when everything is off. */
+struct settings_row {
+    struct origin origin; /* the PowerConfig, or `this_node` */
+    uint32_t publish;     /* FEATURE_K8S_TOPOLOGY and FEATURE_CRANE_TOPOLOGY */
+    enum cpu_policy default_cpu_policy;
+    bool pinning, reclaim;
+    char reclaim_profile[NAME_BYTES];
+    struct reserve reserved_for_report, min_for_report, reserved_for_allocate, min_for_allocate;
+};
+
+/* A setting in force and where it came from, for people to read. */
+struct source_row {
+    char setting[LABEL_BYTES], value[NAME_BYTES], source[NAME_BYTES + 32];
 };
 
 struct base_profile_row {
@@ -125,7 +210,8 @@ enum claim_kind {
     CLAIM_CONTAINER,
     CLAIM_WORKLOAD,
     CLAIM_RESERVED, /* counts only if its workload's shared claim wins */
-    CLAIM_SHARED,   /* on whatever is left; `cpus` is unused */
+    CLAIM_RECLAIM,
+    CLAIM_SHARED, /* on whatever is left; `cpus` is unused */
     CLAIM_NONE,
     CLAIM_KINDS,
 };
@@ -282,9 +368,15 @@ struct lifecycle_row {
 
 /* clang-format off */
 #define ROW_STRUCTS(X) \
-    X(machine) X(cpu) X(policy) X(uncore_domain) X(kubelet) X(grant) X(config) X(base_profile) \
-    X(custom_device) X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) X(seen) \
-    X(problem) X(outcome) X(offer) X(pool) X(control) X(counters) X(lifecycle)
+    X(machine) X(cpu) X(policy) X(uncore_domain) \
+    X(kubelet) X(grant) X(kubelet_config) X(census) X(stock) \
+    X(pinning) X(pin) X(zone) \
+    X(reclaim) \
+    X(config) X(settings) X(source) X(base_profile) X(custom_device) \
+    X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) \
+    X(seen) X(problem) \
+    X(outcome) X(offer) X(pool) X(control) X(counters) \
+    X(lifecycle)
 /* clang-format on */
 
 #define ROW_ENUMERATOR(name) ROW_##name,
@@ -295,8 +387,8 @@ enum row_type {
     ROW_STRUCTS(ROW_ENUMERATOR) ROW_TYPES,
 };
 
-typedef uint64_t row_mask;
-_Static_assert(ROW_TYPES <= 64, "a row_mask has a bit for each type");
+typedef unsigned __int128 row_mask;
+_Static_assert(ROW_TYPES < 128, "a row_mask has a bit for each type");
 
 #define ROW_BIT(type) ((row_mask)1 << (type))
 #define ROWS(name) ROW_BIT(ROW_##name)

@@ -15,15 +15,19 @@
 enum {
     MAX_MEMBERS = 64,
     MAX_SECTIONS = 127, /* an index is one byte of msgpack, which the bus subscribes to */
-    MAX_OUTPUTS = 12,
+    MAX_OUTPUTS = 16,
     SUPERVISOR = 0, /* the first member */
 };
+
+/* In a pulse's demand, so that "none" differs from "not said yet". */
+#define DEMAND_STATED (UINT64_C(1) << 63)
 
 /* How a member is doing. It lives in the member's first section. */
 struct pulse {
     _Atomic uint64_t beats;
     _Atomic uint64_t finished; /* the table_stamp() of the inputs that it has fully dealt with */
     _Atomic uint64_t passes, busy_us, problems;
+    _Atomic uint64_t demand;  /* features; the supervisor's are those that are on */
     _Atomic uint64_t retired; /* by `hardware`: the node is not selected, and has been restored */
 };
 
@@ -49,8 +53,9 @@ struct section {
 struct member {
     char name[32]; /* "pod", or "pod.1" for a further replica */
     row_mask reads;
-    bool secluded;  /* may not connect to anything, so its publishers connect to it */
-    bool on_demand; /* looks at its inputs when it needs them, and is not woken */
+    bool secluded;    /* may not connect to anything, so its publishers connect to it */
+    bool on_demand;   /* looks at its inputs when it needs them, and is not woken */
+    unsigned feature; /* it runs only while this is on; its sections are empty meanwhile */
     unsigned first_section, sections;
 };
 
@@ -77,6 +82,11 @@ bool table_is_input(const struct table *table, unsigned member, const struct sec
 
 /* A number that grows whenever one of a member's inputs changes. Never 0. */
 uint64_t table_stamp(const struct table *table, unsigned member);
+
+unsigned table_features(const struct table *table);
+
+/* Whether a member is not meant to run, because its feature is off. */
+bool table_dormant(const struct table *table, unsigned member);
 
 /* Whether a member has dealt with its inputs as they are now. */
 bool table_settled(const struct table *table, unsigned member);

@@ -21,6 +21,10 @@ struct privileges {
     bool serve;      /* accepts connections on a listener from the broker */
     bool time_zones; /* reads tzdata */
     unsigned ask;    /* MAY_ASK() bits */
+    unsigned demand; /* features */
+
+    /* Reads below these paths of the host's root, which it gets as BROKER_HOST_ROOT. */
+    const char *browse[6];
 };
 
 struct worker_spec {
@@ -35,6 +39,13 @@ struct worker_spec {
     unsigned debounce_ms;         /* for reconcilers whose output is costly and not urgent */
     bool on_demand;               /* only reads, and only when asked: it is not on the bus */
     bool essential;               /* cannot be switched off */
+    size_t address_offset;        /* of the option that says where it serves */
+
+    /*
+     * It is forked while this feature is on, and killed when it goes off. To clean up first, it
+     * demands the feature itself. If it has stored anything, it starts with that demand.
+     */
+    unsigned feature;
     struct privileges may;
 };
 
@@ -80,6 +91,9 @@ bool worker_publish_bytes(struct worker *worker, unsigned output, const struct b
 
 /* What this member last published there, even if that was before a crash. */
 void worker_recall(const struct worker *worker, unsigned output, struct rows *out);
+
+/* Replaces this worker's demands. */
+void worker_demand(struct worker *worker, unsigned features);
 
 /* Counts a piece of work that began at `began_us`. */
 void worker_account(struct worker *worker, int64_t began_us);

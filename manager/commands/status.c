@@ -78,8 +78,11 @@ int command_status(const struct options *options)
 static json_t *reason_for(const json_t *pool)
 {
     static const char *const claims[CLAIM_KINDS] = {
-        [CLAIM_CONTAINER] = "held by",       [CLAIM_WORKLOAD] = "named by",
-        [CLAIM_RESERVED] = "reserved by",    [CLAIM_SHARED] = "in the shared pool of",
+        [CLAIM_CONTAINER] = "held by",
+        [CLAIM_WORKLOAD] = "named by",
+        [CLAIM_RESERVED] = "reserved by",
+        [CLAIM_SHARED] = "in the shared pool of",
+        [CLAIM_RECLAIM] = "in the reclaim pool of",
         [CLAIM_NONE] = "claimed by nothing",
     };
     AUTO_BUFFER struct buffer text = { 0 };
@@ -145,7 +148,7 @@ static const char *why_nothing(const struct rows *rows, const char *subject)
 
 int command_explain(const struct options *options)
 {
-    const char *subject = options->operand;
+    const char *subject = options->operands[0];
     AUTO_ROWS struct rows rows = { 0 };
     struct cpus cpus = { 0 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wattle/http.h"
+#include "wattle/request.h"
 #include "wattle/worker.h"
 
 /* Which objects of a kind are watched, and what is kept of each. */
@@ -15,8 +16,12 @@ struct resource {
     const char *name;       /* only the object of this name */
     const char *label_selector;
     const char *const *fields;
-    bool metadata_only;           /* the server can leave out the rest */
-    bool (*keep)(json_t *object); /* NULL for all */
+    bool metadata_only; /* the server can leave out the rest */
+    unsigned feature;   /* watched only while this is on */
+
+    /* For pods, of which one watch yields two kinds: see KIND_TENANT. */
+    json_t *(*project)(json_t *object); /* in place of `fields`; NULL leaves the object out */
+    bool (*matters)(json_t *object);
 };
 
 /* What a daemon may read and write. */
@@ -34,11 +39,12 @@ struct watch {
     const struct resource *resource;
     const struct options *options;
 
-    json_t *objects;  /* "namespace/name": its kept fields, as text; NULL until first listed */
+    json_t *objects;  /* "namespace/name": [its kept fields as text, matters]; NULL until listed */
     json_t *listing;  /* the same for a list in progress, or NULL */
     char *page_token; /* of that list */
     char *version;    /* to resume from; NULL if it has to list */
     bool changed;     /* since the worker last published it */
+    bool unserved;    /* the server does not know the kind */
 
     size_t scanned_bytes; /* of the body, known to hold no newline */
     bool skipping;        /* the rest of an oversized event */
@@ -55,7 +61,11 @@ int64_t watch_run(struct watch *watch, struct http *http);
 /* Drops the watch and lists again, to be sure of the present state. */
 void watch_relist(struct watch *watch);
 
-void watch_encode(const struct watch *watch, struct buffer *out);
+/* Drops the watch, for a resource that is not wanted just now. */
+void watch_pause(struct watch *watch);
+
+/* The objects that matter, or all of them as KIND_TENANT. */
+void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out);
 
 enum { MAX_SENDS = 4 };
 

@@ -15,8 +15,45 @@ struct cluster {
     struct watch watches[MAX_OUTPUTS];
     size_t watch_count;
     int64_t publish_at_ms;
+    unsigned features_seen;
     bool stopping;
 };
+
+static bool publish_kind(struct cluster *self, const struct watch *watch, enum kind kind)
+{
+    AUTO_BUFFER struct buffer bytes = { 0 };
+    watch_encode(watch, kind, &bytes);
+    return worker_publish_bytes(self->worker, (unsigned)api_output(self->worker, kind), &bytes);
+}
+
+static bool with_tenants(const struct cluster *self, const struct watch *watch)
+{
+    return watch->resource->kind == KIND_POD && (self->features_seen & FEATURE_TENANTS);
+}
+
+/* Once the tenants have been published they are kept up, so that nobody can find stale ones. */
+static void follow_features(struct cluster *self)
+{
+    unsigned fresh = table_features(self->worker->table) & ~self->features_seen;
+
+    self->features_seen |= fresh;
+    for (struct watch *watch = self->watches; watch < self->watches + self->watch_count; watch++)
+        watch->changed |= (fresh & FEATURE_TENANTS) && with_tenants(self, watch) && watch->objects;
+}
+
+static void publish_problems(struct cluster *self)
+{
+    int output = api_output(self->worker, ROW_problem);
+    AUTO_ROWS struct rows rows = { 0 };
+
+    for (struct watch *watch = self->watches; watch < self->watches + self->watch_count; watch++)
+        if (watch->unserved && watch->resource->feature)
+            problem_add(&rows, &this_node, SEVERITY_ERROR,
+                        "topology.publish: the cluster does not have the CRD %s",
+                        row_type_name(watch->resource->kind));
+    if (output >= 0)
+        worker_publish(self->worker, (unsigned)output, &rows);
+}
 
 static int64_t publish(struct cluster *self)
 {
@@ -25,10 +62,8 @@ static int64_t publish(struct cluster *self)
 
     for (struct watch *watch = self->watches; watch < self->watches + self->watch_count; watch++) {
         if (watch->changed && began_us / 1000 >= self->publish_at_ms) {
-            AUTO_BUFFER struct buffer bytes = { 0 };
-            watch_encode(watch, &bytes);
-            watch->changed = !worker_publish_bytes(
-                self->worker, (unsigned)api_output(self->worker, watch->resource->kind), &bytes);
+            watch->changed = !publish_kind(self, watch, watch->resource->kind) ||
+                             (with_tenants(self, watch) && !publish_kind(self, watch, KIND_TENANT));
             worked = true;
         }
         pending |= watch->changed;
@@ -72,12 +107,18 @@ static int64_t step(struct cluster *self)
     struct worker *worker = self->worker;
 
     http_run(&self->http);
+    follow_features(self);
+    publish_problems(self);
     int64_t deadline_ms = publish(self);
     if (worker_refresh(worker) & ROWS(request))
         sender_take(&self->sender, &worker->view, lease_leads(&self->lease));
     bool fresh = !worker_stopping(worker) || selection_is_fresh(self);
 
     for (size_t i = 0; i < self->watch_count; i++) {
+        if (self->watches[i].resource->feature & ~table_features(worker->table)) {
+            watch_pause(&self->watches[i]);
+            continue;
+        }
         int64_t watch_ms = watch_run(&self->watches[i], &self->http);
         deadline_ms = LESSER(deadline_ms, watch_ms);
     }
@@ -92,7 +133,6 @@ static int64_t step(struct cluster *self)
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err)
 {
     AUTO_FREE struct cluster *self = allocate(1, sizeof *self);
-    int problems = api_output(worker, ROW_problem);
 
     self->worker = worker;
     if (http_open(&self->http, worker->options->kubeconfig, worker->broker_fd, err) < 0)
@@ -107,8 +147,6 @@ int api_follow_cluster(struct worker *worker, const struct role *role, struct er
 
     for (;;) {
         struct pollfd fds[BUS_MAX_OTHER_FDS - 1];
-        if (problems >= 0) /* only files have any */
-            worker_publish_bytes(worker, (unsigned)problems, &(struct buffer){ 0 });
         int64_t deadline_ms = step(self);
         size_t count = http_poll_fds(&self->http, fds, COUNT_OF(fds), &deadline_ms);
         worker_wait(worker, fds, count, deadline_ms);

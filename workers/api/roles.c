@@ -8,10 +8,24 @@
 
 /* No status and no resourceVersion, so that the operator's writes wake nobody on a node. */
 static const char *const policy_fields[] = { IDENTITY, "metadata.annotations", "spec", NULL };
-static const char *const own_node_fields[] = { "metadata.name", "metadata.labels",
-                                               "status.capacity", "status.allocatable", NULL };
+static const char *const own_node_fields[] = { "metadata.name",      "metadata.uid",
+                                               "metadata.labels",    "status.capacity",
+                                               "status.allocatable", NULL };
 static const char *const own_power_node_fields[] = { IDENTITY, "metadata.annotations", "spec",
                                                      "status", NULL };
+
+static const char *const topology_fields[] = {
+    IDENTITY,
+    "metadata.resourceVersion",
+    "metadata.annotations",
+    "metadata.deletionTimestamp",
+    "attributes",
+    "zones",
+    "topologyPolicies",
+    "craneManagerPolicy",
+    "reserved",
+    NULL,
+};
 
 static const struct resource agent_resources[] = {
     { KIND_CONFIG, .fields = policy_fields },
@@ -23,17 +37,23 @@ static const struct resource agent_resources[] = {
     { KIND_CRON_JOB, .label_selector = "!" LABEL_GENERATED, .fields = policy_fields },
     { KIND_POWER_NODE, .node_field = "metadata.name", .fields = own_power_node_fields },
     { KIND_NODE, .node_field = "metadata.name", .fields = own_node_fields },
-    { KIND_POD, EVERYWHERE, .node_field = "spec.nodeName", .fields = pod_fields,
-      .keep = pod_matters },
+    { KIND_POD, EVERYWHERE, .node_field = "spec.nodeName", .project = pod_project,
+      .matters = pod_matters },
+    { KIND_K8S_TOPOLOGY, .node_field = "metadata.name", .fields = topology_fields,
+      .feature = FEATURE_K8S_TOPOLOGY },
+    { KIND_CRANE_TOPOLOGY, .node_field = "metadata.name", .fields = topology_fields,
+      .feature = FEATURE_CRANE_TOPOLOGY },
 };
 
 static bool agent_may_send(const struct options *options, const json_t *request)
 {
-    enum kind kind = kind_named(json_text(request, "kind"));
+    enum kind kind = request_kind(request);
     const char *method = json_text(request, "method");
 
     if (kind == KIND_EVENT)
         return text_equal(method, "POST");
+    if (kind == KIND_K8S_TOPOLOGY || kind == KIND_CRANE_TOPOLOGY)
+        return text_equal(json_text(request, "name"), options->node_name);
     return text_equal(method, "PATCH") &&
            text_equal(json_text(request, "name"), options->node_name) &&
            (kind == KIND_POWER_NODE ||
@@ -76,7 +96,7 @@ static const struct resource operator_resources[] = {
 
 static bool operator_may_send(const struct options *options, const json_t *request)
 {
-    enum kind kind = kind_named(json_text(request, "kind"));
+    enum kind kind = request_kind(request);
 
     (void)options;
     return kind <= KIND_POWER_NODE || kind == KIND_DAEMON_SET || kind == KIND_EVENT;

@@ -19,7 +19,7 @@ enum {
 
 static void add_target(struct buffer *path, const json_t *request, bool with_name)
 {
-    http_add_path(path, kind_named(json_text(request, "kind")), json_text(request, "namespace"),
+    http_add_path(path, request_kind(request), json_text(request, "namespace"),
                   with_name ? json_text(request, "name") : "");
     if (json_is_true(json_at(request, "status")))
         buffer_printf(path, "/status");
@@ -27,7 +27,7 @@ static void add_target(struct buffer *path, const json_t *request, bool with_nam
 
 static bool is_event(const json_t *request)
 {
-    return kind_named(json_text(request, "kind")) == KIND_EVENT;
+    return request_kind(request) == KIND_EVENT;
 }
 
 static int64_t number(const json_t *entry, const char *key)
@@ -42,8 +42,8 @@ void sender_take(struct sender *sender, const struct rows *requests, bool leadin
     OBJECT_EACH (requests, ROW_request, request) {
         AUTO_BUFFER struct buffer target = { 0 };
         if (!sender->role->may_send(sender->options, request->json)) {
-            log_error("refusing to %s %s %s", json_text(request->json, "method"),
-                      json_text(request->json, "kind"), json_text(request->json, "name"));
+            log_error("refusing to %s %s", json_text(request->json, "method"),
+                      json_text(request->json, "name"));
             continue;
         }
         add_target(&target, request->json, true);

@@ -13,6 +13,7 @@ enum {
     HEALTHY_MS = 1000,   /* a watch that lasted this long did not fail at its start */
     FIRST_RETRY_MS = 200,
     LAST_RETRY_MS = 10000,
+    HTTP_NOT_FOUND = 404,
     HTTP_GONE = 410,
 };
 
@@ -24,7 +25,7 @@ static void replace_text(char **text, const char *with)
 
 static const char *plural(const struct watch *watch)
 {
-    return kinds[watch->resource->kind].plural;
+    return row_type_name(watch->resource->kind);
 }
 
 /* Returns whether the set changed. */
@@ -32,18 +33,19 @@ static bool store(const struct watch *watch, json_t *set, json_t *object, bool d
 {
     AUTO_FREE char *key = text_format("%s/%s", json_text(object, "metadata.namespace"),
                                       json_text(object, "metadata.name"));
+    const struct resource *resource = watch->resource;
+    AUTO_JSON json_t *kept = deleted             ? NULL
+                             : resource->project ? resource->project(object)
+                                                 : json_project(object, resource->fields);
 
-    if (deleted || (watch->resource->keep && !watch->resource->keep(object)))
+    if (!kept)
         return json_object_del(set, key) == 0;
-
-    AUTO_JSON json_t *kept = json_project(object, watch->resource->fields);
     if (json_deeper_than(kept, MAX_NESTING)) /* its reconciler then refuses it, in these words */
         json_object_set_new(kept, "spec", json_string("nesting deeper than the limit of 64"));
     AUTO_FREE char *text = json_compact(kept);
-    if (text_equal(json_label(set, key), text))
-        return false;
-    json_object_set_new(set, key, json_string_nocheck(text));
-    return true;
+    AUTO_JSON json_t *entry = json_pack("[o,b]", json_string_nocheck(text),
+                                        !resource->matters || resource->matters(kept));
+    return !json_equal(entry, json_object_get(set, key)) && json_object_set(set, key, entry) == 0;
 }
 
 static void forget_position(struct watch *watch)
@@ -71,6 +73,7 @@ static void list_finished(struct exchange *exchange)
                                                     : json_from_server(buffer_text(&exchange->body),
                                                                        exchange->body.length);
 
+    watch->unserved = exchange->status == HTTP_NOT_FOUND;
     if (!*json_text(page, "metadata.resourceVersion")) {
         if (exchange->status == HTTP_GONE) /* the page token has expired */
             forget_position(watch);
@@ -145,7 +148,8 @@ static void watch_finished(struct exchange *exchange)
     struct watch *watch = (struct watch *)exchange;
     bool healthy = exchange->status == 200 && monotonic_ms() - watch->began_ms >= HEALTHY_MS;
 
-    if (exchange->failure.code == ESTALE || exchange->status == HTTP_GONE)
+    if (exchange->failure.code == ESTALE || exchange->status == HTTP_GONE ||
+        exchange->status == HTTP_NOT_FOUND)
         forget_position(watch);
     if (healthy)
         watch->failures = 0;
@@ -225,11 +229,18 @@ void watch_relist(struct watch *watch)
     watch->start_at_ms = 0;
 }
 
-void watch_encode(const struct watch *watch, struct buffer *out)
+void watch_pause(struct watch *watch)
+{
+    watch_relist(watch);
+    watch->unserved = false;
+}
+
+void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out)
 {
     const char *key;
-    json_t *text;
+    json_t *entry;
 
-    json_object_foreach (watch->objects, key, text)
-        rows_encode_document(watch->resource->kind, json_string_value(text), out);
+    json_object_foreach (watch->objects, key, entry)
+        if (kind == KIND_TENANT || json_is_true(json_array_get(entry, 1)))
+            rows_encode_document(kind, json_string_value(json_array_get(entry, 0)), out);
 }

@@ -54,7 +54,7 @@ static int call(struct kubelet *self, struct source *source, struct buffer *repl
         source->channel = grpc_open(fd);
     }
 
-    int result = grpc_call(source->channel, LIST_METHOD, CALL_TIMEOUT_MS, reply, err);
+    int result = grpc_call(source->channel, LIST_METHOD, NULL, CALL_TIMEOUT_MS, reply, err);
     if (result < 0 && result != -EBUSY) {
         grpc_close(source->channel);
         source->channel = NULL;

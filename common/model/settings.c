@@ -1,0 +1,150 @@
+#include "wattle/settings.h"
+
+#include "wattle/quantity.h"
+
+#define FLAG(name, member) name, offsetof(struct options, member)
+
+/* The flags and defaults are put into the shape of a strategy, which goes below the others. */
+static const struct known_setting {
+    const char *group, *key; /* where it is in a strategy; the group may be NULL */
+    const char *preset;      /* as JSON; NULL if it has no default */
+    const char *flag;
+    size_t option_offset;
+} known_settings[] = {
+    { .key = "turbo" },
+    { "topology", "publish", .preset = "[]" },
+    { "topology", "pinning", .preset = "false" },
+    { "topology", "defaultCPUPolicy", "\"exclusive\"",
+      FLAG("default-cpu-policy", default_cpu_policy) },
+    { "reclaim", "enableReclaim", "false", FLAG("enable-reclaim", enable_reclaim) },
+    { "reclaim", .key = "powerProfile" },
+    { "reclaim", "reservedResourceForReport", "{\"cpu\":\"0\",\"memory\":\"0\"}",
+      FLAG("reserved-resource-for-report", reserved_for_report) },
+    { "reclaim", "minReclaimedResourceForReport", "{\"cpu\":\"4\",\"memory\":\"5Gi\"}",
+      FLAG("min-reclaimed-resource-for-report", min_for_report) },
+    { "reclaim", "reservedResourceForAllocate", "{\"cpu\":\"4\",\"memory\":\"5Gi\"}",
+      FLAG("reserved-resource-for-allocate", reserved_for_allocate) },
+    { "reclaim", "minReclaimedResourceForAllocate", "{\"cpu\":\"4\",\"memory\":\"5Gi\"}",
+      FLAG("min-reclaimed-resource-for-allocate", min_for_allocate) },
+};
+
+#define SETTINGS_EACH(setting)                                 \
+    for (const struct known_setting *setting = known_settings; \
+         (setting) < known_settings + COUNT_OF(known_settings); (setting)++)
+
+/* NULL unless it was given. */
+static const char *flag_text(const struct options *options, const struct known_setting *setting)
+{
+    return setting->flag ? *(const char *const *)((const char *)options + setting->option_offset)
+                         : NULL;
+}
+
+/* The default, as the flag changes it. A list is merged by key. */
+static int base_value(const struct options *options, const struct known_setting *setting,
+                      json_t **out, struct error *err)
+{
+    AUTO_JSON json_t *preset =
+        setting->preset ? json_loads(setting->preset, JSON_DECODE_ANY, NULL) : NULL;
+    const char *text = flag_text(options, setting);
+    struct decoder decoder = { .strict = true };
+    struct reserve reserve;
+
+    if (!text) {
+        *out = json_incref(preset);
+    } else if (json_is_boolean(preset)) {
+        *out = json_boolean(text_equal(text, "true"));
+    } else if (json_is_string(preset)) {
+        *out = json_string(text);
+    } else {
+        if (quantity_list_parse(text, out, err) < 0)
+            return -err->code;
+        if (decode_reserve(*out, &reserve, &decoder) < 0)
+            return error_set(err, EINVAL, "%s", decoder.err.text);
+        json_object_update_missing(*out, preset);
+    }
+    return 0;
+}
+
+int settings_check_flags(const struct options *options, struct error *err)
+{
+    SETTINGS_EACH(setting)
+    {
+        AUTO_JSON json_t *value = NULL;
+        if (base_value(options, setting, &value, err) < 0)
+            return error_wrap(err, "--%s", setting->flag);
+    }
+    return 0;
+}
+
+static json_t *value_in(const json_t *strategy, const struct known_setting *setting)
+{
+    json_t *value = json_object_get(
+        setting->group ? json_object_get(strategy, setting->group) : strategy, setting->key);
+    return json_is_null(value) ? NULL : value;
+}
+
+/* As it would be typed after a flag. */
+static void print_value(json_t *value, struct buffer *out)
+{
+    AUTO_FREE char *compact = json_compact(value);
+    const char *key;
+    json_t *member;
+
+    JSON_EACH (value, item) {
+        buffer_printf(out, "%s", item_index ? "," : "");
+        print_value(item, out);
+    }
+    json_object_foreach (value, key, member) {
+        buffer_printf(out, "%s%s=", out->length ? "," : "", key);
+        print_value(member, out);
+    }
+    if (!json_is_array(value) && !json_is_object(value))
+        buffer_printf(out, "%s", json_is_string(value) ? json_string_value(value) : compact);
+}
+
+static void add_source(const struct known_setting *setting, json_t *value, const char *source,
+                       struct rows *out)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    struct source_row *row = ROW_ADD(out, source);
+
+    print_value(value, &text);
+    TEXT_PRINT(row->setting, "%s%s%s", setting->group ? setting->group : "",
+               setting->group ? "." : "", setting->key);
+    TEXT_COPY(row->value, buffer_text(&text));
+    TEXT_COPY(row->source, source);
+}
+
+struct strategy settings_resolve(const struct options *options, json_t *cluster, json_t *node,
+                                 struct rows *out)
+{
+    AUTO_FREE char *node_source = text_format("nodeStrategies[%s]", json_text(node, "name"));
+    AUTO_JSON json_t *merged = json_object();
+    struct decoder decoder = { 0 };
+    struct strategy in_force;
+
+    SETTINGS_EACH(setting)
+    {
+        AUTO_JSON json_t *base = NULL;
+        base_value(options, setting, &base, &decoder.err);
+        const struct {
+            json_t *value;
+            const char *source;
+        } layers[] = {
+            { value_in(node, setting), node_source },
+            { value_in(cluster, setting), "clusterStrategy" },
+            { base, flag_text(options, setting) ? "flag" : "default" },
+        }, *top = layers;
+
+        while (!top->value && top < layers + COUNT_OF(layers) - 1)
+            top++;
+        if (!top->value)
+            continue;
+        json_object_set(setting->group ? json_ensure(merged, setting->group, json_object) : merged,
+                        setting->key, top->value);
+        add_source(setting, top->value, top->source, out);
+    }
+    memset(&in_force, 0, sizeof in_force); /* padding too: rows are compared as bytes */
+    decode_cluster_strategy(merged, &in_force, &decoder);
+    return in_force;
+}

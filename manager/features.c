@@ -1,0 +1,65 @@
+/* Which features are on, and what becomes of a worker whose feature goes off. */
+#include <signal.h>
+#include <sys/wait.h>
+
+#include "supervisor.h"
+#include "wattle/log.h"
+
+static unsigned demand_of(const struct supervisor *supervisor, unsigned member)
+{
+    const struct child *child = &supervisor->children[member];
+    uint64_t demand = table_pulse(&supervisor->table, member)->demand;
+
+    if (!(demand & DEMAND_STATED))
+        return child->has_leftovers ? child->spec->feature : 0;
+    return (unsigned)demand & (child->spec->may.demand | child->spec->feature);
+}
+
+/* Takes the place of a worker that is gone, to withdraw all that it has said. */
+static int withdraw(struct supervisor *supervisor, unsigned member, struct error *err)
+{
+    struct table *table = &supervisor->table;
+    const struct member *gone = &table->members[member];
+
+    if (table_claim(table, member, err) < 0)
+        return -err->code;
+    table_pulse(table, member)->demand = DEMAND_STATED;
+    table_pulse(table, member)->finished = 0;
+    for (unsigned i = 0; i < gone->sections; i++)
+        section_publish(&table->sections[gone->first_section + i], &(struct buffer){ 0 }, err);
+    return table_disown(table, member, supervisor->table_fd, err);
+}
+
+static void retire(struct supervisor *supervisor, unsigned member)
+{
+    struct child *child = &supervisor->children[member];
+    struct error err;
+
+    if (child->pid && kill(child->pid, SIGKILL) == 0)
+        waitpid(child->pid, NULL, 0);
+    child->pid = 0;
+    child->start_at_ms = 0;
+    broker_forget(child);
+    broker_erase_memory(supervisor, child->spec);
+    if (withdraw(supervisor, member, &err) < 0)
+        log_error("%s", err.text);
+}
+
+bool features_update(struct supervisor *supervisor)
+{
+    struct table *table = &supervisor->table;
+
+    /* A worker that is retired takes its own demands with it, so go round again. */
+    for (bool changed = false;; changed = true) {
+        unsigned before = table_features(table), now = 0;
+        for (unsigned member = SUPERVISOR + 1; member < table->member_count; member++)
+            now |= demand_of(supervisor, member);
+        if (now == before)
+            return changed;
+
+        table_pulse(table, SUPERVISOR)->demand = now;
+        for (unsigned member = SUPERVISOR + 1; member < table->member_count; member++)
+            if (table->members[member].feature & before & ~now)
+                retire(supervisor, member);
+    }
+}
