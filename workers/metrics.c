@@ -162,7 +162,7 @@ static const char *why_not_ready(const struct worker *worker)
 
     for (unsigned i = 0; i < worker->table->section_count; i++) {
         const struct section *section = &worker->table->sections[i];
-        if (section->types && section->header->generation == 0)
+        if ((section->types & ~OBJECTS_ON_DEMAND) && section->header->generation == 0)
             return "waiting for the first complete list of objects";
     }
     if (outcome && outcome->phase == PHASE_HOLDING)

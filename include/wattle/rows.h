@@ -394,6 +394,7 @@ _Static_assert(ROW_TYPES < 128, "a row_mask has a bit for each type");
 #define ROWS(name) ROW_BIT(ROW_##name)
 #define OBJECTS(kind) ROW_BIT(KIND_##kind)
 #define POLICY_OBJECTS (ROW_BIT(POLICY_KINDS) - 1)
+#define OBJECTS_ON_DEMAND (OBJECTS(TENANT) | OBJECTS(K8S_TOPOLOGY) | OBJECTS(CRANE_TOPOLOGY))
 #define ALL_ROWS (ROW_BIT(ROW_TYPES) - 1)
 #define MACHINE_ROWS (ROWS(machine) | ROWS(cpu) | ROWS(policy) | ROWS(uncore_domain))
 #define VERDICT_ROWS (ROWS(seen) | ROWS(problem))
