@@ -52,17 +52,22 @@ static int open_manifest(const char *directory, const char *name)
     return *name == '.' || strchr(name, '/') ? -EPERM : checked(open(path, READ_FLAGS));
 }
 
-static int connect_to_kubelet(const char *host_root, const char *name)
+static int open_below(const char *root, const char *path, int flags)
 {
-    AUTO_FREE char *directory = text_format("%s/" POD_RESOURCES, host_root);
-    AUTO_CLOSE int directory_fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_FREE char *whole = text_format("%s/%s", root, path);
+    return checked(open(whole, flags));
+}
+
+static int connect_below(const char *root, const char *path)
+{
+    AUTO_CLOSE int socket_fd = open_below(root, path, O_PATH | O_CLOEXEC);
     struct sockaddr_un address = { .sun_family = AF_UNIX };
 
-    if (directory_fd < 0)
-        return -errno;
+    if (socket_fd < 0)
+        return socket_fd;
 
     /* By way of the descriptor, because the whole path may not fit in an address. */
-    TEXT_PRINT(address.sun_path, "/proc/self/fd/%d/%s", directory_fd, name);
+    TEXT_PRINT(address.sun_path, "/proc/self/fd/%d", socket_fd);
     AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0 ? -errno
                                                                                   : take_fd(&fd);
@@ -128,9 +133,13 @@ static int serve(const struct supervisor *supervisor, struct child *child,
     case BROKER_MANIFEST:
         return manifests ? open_manifest(manifests, request->name) : -EPERM;
     case BROKER_KUBELET:
-        return connect_to_kubelet(options->host_root, "kubelet.sock");
+        return connect_below(options->host_root, POD_RESOURCES "/kubelet.sock");
     case BROKER_DRA_DRIVER:
-        return connect_to_kubelet(options->host_root, "cci-dra-driver-podrsc.sock");
+        return connect_below(options->host_root, POD_RESOURCES "/cci-dra-driver-podrsc.sock");
+    case BROKER_RUNTIME:
+        return connect_below("", options->runtime_endpoint);
+    case BROKER_KUBELET_CONFIG:
+        return open_below(options->host_root, KUBELET_CONFIG_FILE, READ_FLAGS);
     case BROKER_LISTENER:
         return checked(fcntl(child->listener_fd, F_DUPFD_CLOEXEC, 0));
     case BROKER_HOST_ROOT:

@@ -66,6 +66,16 @@ static const struct flag {
     { "default-cpu-policy", 0, COMMAND_AGENT, CHOICE, AT(default_cpu_policy),
       "none|exclusive|numa|immovable",
       "how to pin a pod that does not say, where pinning is on (default exclusive)" },
+    { "remote-runtime-endpoint", 0, COMMAND_AGENT, TEXT, AT(runtime_endpoint), "SOCKET",
+      "the container runtime, for pinning (default unix:///run/containerd/containerd.sock)" },
+    { "runtime-pod-cache-sync-period", 0, COMMAND_AGENT, DURATION, AT(runtime_sync_ms), "TIME",
+      "how often to list the containers while no pod changes (default 30s)" },
+    { "kubelet-pod-cache-sync-period", 0, COMMAND_AGENT, DURATION, AT(kubelet_sync_ms), "TIME",
+      "how often to ask the kubelet while no pod changes (default 30s)" },
+    { "kubelet-pod-cache-sync-max-rate", 0, COMMAND_AGENT, NUMBER, AT(kubelet_max_rate), "CALLS",
+      "the most calls a second to the kubelet (default 40)" },
+    { "kubelet-pod-cache-sync-burst-bulk", 0, COMMAND_AGENT, NUMBER, AT(kubelet_burst), "CALLS",
+      "how many calls may run ahead of that rate (default 5)" },
     { "enable-reclaim", 0, COMMAND_AGENT, TOGGLE, AT(enable_reclaim), NULL,
       "advertise the CPU and memory that pods leave idle" },
     { "reserved-resource-for-report", 0, COMMAND_AGENT, TEXT, AT(reserved_for_report), "LIST",
@@ -273,6 +283,19 @@ static int make_paths_absolute(struct options *out, struct error *err)
     return 0;
 }
 
+static int check_node_flags(struct options *out, struct error *err)
+{
+    const char *socket = text_after(out->runtime_endpoint, "unix://");
+
+    out->runtime_endpoint = socket ? socket : out->runtime_endpoint;
+    if (*out->runtime_endpoint != '/')
+        return error_set(err, EINVAL, "--remote-runtime-endpoint: expected unix:///PATH");
+    if (out->kubelet_max_rate == 0 || out->kubelet_burst == 0)
+        return error_set(err, EINVAL, "--kubelet-pod-cache-sync-%s: expected 1 or more",
+                         out->kubelet_burst ? "max-rate" : "burst-bulk");
+    return settings_check_flags(out, err);
+}
+
 int command_line_parse(const struct command *command, int argc, char **argv, struct options *out,
                        struct error *err)
 {
@@ -289,6 +312,11 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
         .log_format = "text",
         .log_level = "info",
         .output = "text",
+        .runtime_endpoint = "/run/containerd/containerd.sock",
+        .runtime_sync_ms = 30000,
+        .kubelet_sync_ms = 30000,
+        .kubelet_max_rate = 40,
+        .kubelet_burst = 5,
     };
     int result = read_flags(command, argc, argv, out, err);
     if (result != 0)
@@ -310,5 +338,5 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
     if (!is_object_name(out->namespace) || strlen(out->namespace) >= LABEL_BYTES)
         return error_set(err, EINVAL, "--namespace: \"%s\" cannot be the name of one",
                          out->namespace);
-    return settings_check_flags(out, err) < 0 ? -err->code : make_paths_absolute(out, err);
+    return check_node_flags(out, err) < 0 ? -err->code : make_paths_absolute(out, err);
 }

@@ -59,19 +59,52 @@ static int64_t check_request(const struct subject *subject)
     return 0;
 }
 
+/* NULL unless Wattle hands out the CPUs. */
+static const struct pinning_row *pinning_in_force(const struct rows *in)
+{
+    const struct pinning_row *pinning = ROW_FIRST(in, pinning);
+    return pinning && !pinning->refused ? pinning : NULL;
+}
+
+/* Whether it is known who hands out the CPUs, and that one has spoken. */
+static bool grants_are_known(const struct rows *in)
+{
+    const struct settings_row *settings = ROW_FIRST(in, settings);
+
+    if (settings && settings->pinning && !ROW_FIRST(in, pinning))
+        return false;
+    return pinning_in_force(in) || ROW_FIRST(in, kubelet);
+}
+
+/* The CPUs that a container has to itself; NULL while that is not known. */
+static const struct cpus *own_cpus(const struct rows *in, const struct object *pod,
+                                   const char *container)
+{
+    static const struct cpus none;
+
+    if (pinning_in_force(in)) {
+        const struct pin_row *pin = pod_pin(in, pod_local_uid(pod->json), container);
+        return !pin ? NULL : pin->dedicated ? &pin->cpus : &none;
+    }
+    const struct grant_row *grant = pod_grant(in, pod->uid, container);
+    return grant ? &grant->cpus : NULL;
+}
+
 static void add_container(const struct subject *subject, const struct object *pod)
 {
+    const struct rows *in = subject->pass->in;
     const struct wish *wish = &subject->wish;
-    const struct grant_row *grant = pod_grant(subject->pass->in, pod->uid, wish->name);
+    const struct cpus *cpus = own_cpus(in, pod, wish->name);
     int64_t wanted = check_request(subject);
-    uint32_t granted = grant ? cpus_count(&grant->cpus) : 0;
+    uint32_t granted = cpus ? cpus_count(cpus) : 0;
 
-    if (wanted == 0 || !grant)
+    if (wanted == 0 || !cpus || (granted == 0 && !grants_are_known(in)))
         return;
     if (granted == 0) {
-        refuse(subject, "NoExclusiveCPUs",
-               "it has no exclusive CPUs to tune; that takes a Guaranteed pod, whole CPUs and the "
-               "kubelet's static CPU manager policy");
+        refuse(subject, "NoExclusiveCPUs", "it has no exclusive CPUs to tune; that takes %s",
+               pinning_in_force(in)
+                   ? "a limit of whole CPUs and the CPU policy exclusive or immovable"
+                   : "a Guaranteed pod, whole CPUs and the kubelet's static CPU manager policy");
     } else if (granted != wanted) {
         refuse(subject, "CPUCountMismatch", "it asks for %lld CPUs of %s but was given %u",
                (long long)wanted, wish->profile, granted);
@@ -79,7 +112,7 @@ static void add_container(const struct subject *subject, const struct object *po
         struct claim_row *claim = ROW_ADD(subject->pass->out, claim);
         claim->origin = subject->pod;
         claim->kind = CLAIM_CONTAINER;
-        claim->cpus = grant->cpus;
+        claim->cpus = *cpus;
         TEXT_COPY(claim->container, wish->name);
         TEXT_COPY(claim->profile, wish->profile);
     }
@@ -103,6 +136,6 @@ void pod_reconcile(struct pass *pass)
     }
 
     /* From every replica, since each hears of the kubelet's answer in its own time. */
-    if (count > 0 && !ROW_FIRST(pass->in, kubelet))
+    if (count > 0 && !grants_are_known(pass->in))
         ROW_ADD(pass->out, hold)->pods = count;
 }

@@ -126,6 +126,37 @@ const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
     return NULL;
 }
 
+const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const char *container)
+{
+    const struct pin_row *of_pod = NULL;
+
+    ROW_EACH (rows, pin, pin) {
+        if (!text_equal(pin->local_uid, uid))
+            continue;
+        if (text_equal(pin->container, container))
+            return pin;
+        of_pod = *pin->container ? of_pod : pin;
+    }
+    return of_pod;
+}
+
+bool kubelet_assigns_cpus(const struct rows *rows)
+{
+    const struct kubelet_config_row *config = ROW_FIRST(rows, kubelet_config);
+    const struct census_row *census = ROW_FIRST(rows, census);
+    return (config && config->static_cpus) || (census && !cpus_empty(&census->allocatable));
+}
+
+int64_t tenants_pause_ms(const struct rows *rows, int64_t waited_ms, int64_t longest_ms)
+{
+    enum { SHORTEST_MS = 50, WHILE_STARTING_MS = 200 };
+
+    OBJECT_EACH (rows, KIND_TENANT, pod)
+        if (waited_ms < POD_STARTING_MS && text_equal(json_text(pod->status, "phase"), "Pending"))
+            longest_ms = LESSER(longest_ms, WHILE_STARTING_MS);
+    return LESSER(GREATER(waited_ms / 2, SHORTEST_MS), longest_ms);
+}
+
 int64_t container_request_milli(const json_t *container, const char *resource)
 {
     const char *quantity =

@@ -72,7 +72,7 @@ static int decode_amount_of(json_t *value, struct quantity *out, struct decoder 
     return 0;
 }
 
-static int decode_millicpus(json_t *value, void *out, struct decoder *decoder)
+int decode_millis(json_t *value, void *out, struct decoder *decoder)
 {
     struct quantity quantity;
     int result = decode_amount_of(value, &quantity, decoder);
@@ -80,7 +80,7 @@ static int decode_millicpus(json_t *value, void *out, struct decoder *decoder)
     return result;
 }
 
-static int decode_bytes(json_t *value, void *out, struct decoder *decoder)
+int decode_units(json_t *value, void *out, struct decoder *decoder)
 {
     struct quantity quantity;
     int result = decode_amount_of(value, &quantity, decoder);
@@ -92,8 +92,8 @@ static int decode_bytes(json_t *value, void *out, struct decoder *decoder)
 int decode_reserve(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
-        { "cpu", decode_millicpus, offsetof(struct reserve, millicpus), OPTIONAL },
-        { "memory", decode_bytes, offsetof(struct reserve, memory_bytes), OPTIONAL },
+        { "cpu", decode_millis, offsetof(struct reserve, millicpus), OPTIONAL },
+        { "memory", decode_units, offsetof(struct reserve, memory_bytes), OPTIONAL },
         { 0 },
     };
 

@@ -47,13 +47,13 @@ const struct row_type_info row_types[ROW_TYPES] = {
          FLAG(kubelet_config, static_cpus), TEXT(kubelet_config, topology_policy),
          TEXT(kubelet_config, topology_scope), TEXT(kubelet_config, reserved_cpus_text)),
     TYPE(census, 1, NO_RULES),
-    TYPE(stock, MAX_CPUS,
+    TYPE(stock, MAX_STOCKS,
          TEXT(stock, resource)),
 
     TYPE(pinning, 1,
          FLAG(pinning, refused)),
     TYPE(pin, MAX_CLAIMS,
-         FLAG(pin, dedicated), TEXT(pin, pod_uid), TEXT(pin, local_uid), TEXT(pin, container)),
+         FLAG(pin, dedicated), TEXT(pin, local_uid), TEXT(pin, container)),
     TYPE(zone, MAX_ZONES, NO_RULES),
 
     TYPE(reclaim, 1, NO_RULES),

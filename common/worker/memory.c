@@ -84,3 +84,10 @@ void memory_flush(struct memory *memory, const struct worker *worker)
     memory->save_at_ms =
         result < 0 && !worker_stopping(worker) ? monotonic_ms() + RETRY_MS : NEVER_MS;
 }
+
+void memory_flush_now(struct memory *memory, const struct worker *worker)
+{
+    if (memory->save_at_ms != NEVER_MS)
+        memory->save_at_ms = 0;
+    memory_flush(memory, worker);
+}

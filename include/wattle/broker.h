@@ -5,6 +5,7 @@
 
 #include "wattle/error.h"
 
+#define KUBELET_CONFIG_FILE "var/lib/kubelet/config.yaml"
 #define AGENT_TEMPLATE_FILE "/power-manifests/power-node-agent-ds.yaml"
 
 enum broker_item {
@@ -20,6 +21,8 @@ enum broker_item {
     BROKER_MANIFEST,       /* by name, within the directory */
     BROKER_KUBELET,        /* connected sockets */
     BROKER_DRA_DRIVER,
+    BROKER_RUNTIME,
+    BROKER_KUBELET_CONFIG,
     BROKER_LISTENER,
     BROKER_HOST_ROOT, /* O_PATH */
     BROKER_NUDGE,     /* only wakes the supervisor; open to all */

@@ -16,3 +16,6 @@ void memory_replace(struct memory *memory, json_t *entries);
 
 /* Saves if that is due, or if the agent is stopping. */
 void memory_flush(struct memory *memory, const struct worker *worker);
+
+/* Saves whatever has changed, for a worker that must not act before it has. */
+void memory_flush_now(struct memory *memory, const struct worker *worker);

@@ -30,6 +30,11 @@ struct options {
     const char *output;
     const char *operands[MAX_OPERANDS + 1]; /* ends in NULL */
 
+    const char *runtime_endpoint; /* the socket's path */
+    int64_t runtime_sync_ms, kubelet_sync_ms;
+    uint32_t kubelet_max_rate, kubelet_burst; /* calls a second, and at once */
+    uint32_t kubelet_port;                    /* 0 for none */
+
     /* Settings, which strategies override; NULL unless given. */
     const char *default_cpu_policy, *enable_reclaim;
     const char *reserved_for_report, *min_for_report, *reserved_for_allocate, *min_for_allocate;

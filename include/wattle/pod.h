@@ -39,6 +39,20 @@ const char *pod_container_id(const json_t *pod, const char *container);
 const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
                                   const char *container);
 
+/* The container's pin, else its pod's, else NULL. `uid` is the pod's local one. */
+const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const char *container);
+
+/* By its configuration, or by its answers, which also reflect its flags. */
+bool kubelet_assigns_cpus(const struct rows *rows);
+
+enum { POD_STARTING_MS = 60000 }; /* after which a pod that has not started is taken to be stuck */
+
+/*
+ * How long to wait before asking the kubelet or the runtime again, `waited_ms` after the tenants
+ * changed. Both act a little after the API has spoken, and tell nobody.
+ */
+int64_t tenants_pause_ms(const struct rows *rows, int64_t waited_ms, int64_t longest_ms);
+
 /* A container's request for a resource, in thousandths; 0 if none, -1 if unreadable. */
 int64_t container_request_milli(const json_t *container, const char *resource);
 

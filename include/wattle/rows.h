@@ -79,7 +79,7 @@ struct grant_row {
 /* The parts of the kubelet's config.yaml that matter here, or its defaults. */
 struct kubelet_config_row {
     struct cpus reserved_cpus; /* reservedSystemCPUs */
-    int64_t reserved_millicpus, reserved_memory_bytes, reserved_storage_bytes, reserved_pids;
+    int64_t reserved_millicpus, reserved_memory_bytes, reserved_storage_bytes, reserved_millipids;
     uint32_t max_numa_nodes;
     bool static_cpus;
     char topology_policy[LABEL_BYTES], topology_scope[LABEL_BYTES];
@@ -88,9 +88,11 @@ struct kubelet_config_row {
 
 /* Present once the kubelet has given a believable answer. */
 struct census_row {
-    struct cpus allocatable, granted; /* both empty unless its CPU manager is on */
-    uint64_t fingerprint;             /* of all its pods */
+    struct cpus allocatable, granted;                /* both empty unless its CPU manager is on */
+    uint64_t fingerprint_all, fingerprint_exclusive; /* of its pods, or those that hold any */
 };
+
+enum { MAX_STOCKS = 4096 };
 
 /* Memory, huge pages or devices of one kind, in one NUMA zone. */
 struct stock_row {
@@ -113,7 +115,7 @@ struct pinning_row {
 struct pin_row {
     struct cpus cpus;
     bool dedicated;
-    char pod_uid[UID_BYTES], local_uid[UID_BYTES];
+    char local_uid[UID_BYTES];   /* see pod_local_uid() */
     char container[LABEL_BYTES]; /* empty for those of the pod that have no row of their own */
 };
 

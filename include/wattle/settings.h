@@ -17,6 +17,8 @@ decode_fn decode_cluster_strategy;
 decode_fn decode_node_strategy;
 
 decode_fn decode_reserve; /* struct reserve */
+decode_fn decode_millis;  /* int64_t, from a quantity */
+decode_fn decode_units;   /* the same */
 
 /* CPU_POLICIES if there is none of that name. */
 enum cpu_policy cpu_policy_named(const char *name);

@@ -5,10 +5,8 @@
  */
 #include "grants.h"
 
+#include "stock.h"
 #include "wattle/pod.h"
-
-/* A restarting kubelet takes about a second to list all of its pods again. */
-enum { DOUBT_MS = 5000 };
 
 /* A container that asks for a profile and that the kubelet could list. */
 struct asker {
@@ -67,9 +65,8 @@ static struct cpus listed_cpus(const Kubelet__Pod *pod, const char *container)
 
     for (size_t i = 0; pod && i < pod->n_containers; i++) {
         const Kubelet__Container *listed = pod->containers[i];
-        for (size_t k = 0; text_equal(listed->name, container) && k < listed->n_cpus; k++)
-            if (listed->cpus[k] >= 0 && listed->cpus[k] < MAX_CPUS)
-                cpus_add(&cpus, (uint32_t)listed->cpus[k]);
+        if (text_equal(listed->name, container))
+            add_listed_cpus(&cpus, listed->cpus, listed->n_cpus);
     }
     return cpus;
 }

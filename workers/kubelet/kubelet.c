@@ -1,42 +1,45 @@
-/* Asks the kubelet which container holds which CPUs: often while a pod waits, else seldom. */
+/* The `kubelet` worker: asks which container holds which CPUs, as often as that may change. */
 #include "grants.h"
-#include "wattle/broker.h"
-#include "wattle/grpc.h"
+#include "stock.h"
+#include "wattle/grpc_peer.h"
 #include "wattle/log.h"
+#include "wattle/pod.h"
 #include "wattle/worker.h"
 
-#define LIST_METHOD "/v1.PodResourcesLister/List"
+#define SERVICE "/v1.PodResourcesLister/"
 #define AUTO_LISTING __attribute__((cleanup(free_listing)))
+
+enum output {
+    GRANTS,
+    STOCK,
+};
 
 enum {
     CALL_TIMEOUT_MS = 2000,
-    RESYNC_MS = 30000,
-
-    /* All of the kubelet's clients share 100 calls a second, in bursts of 10. */
-    CALL_SPACING_MS = 25,
-    CALL_BURST = 5,
 
     /* After a pod changes, the pause between calls grows with the time that has passed. */
     SHORTEST_PAUSE_MS = 2,
     GRANT_PAUSE_MS = 100, /* the longest, for as long as a pod may still be about to start */
-    STARTING_MS = 60000,
     OVERDUE_PAUSE_MS = 1000,
     CONFIRMATION_PAUSE_MS = 50, /* the shortest */
     RETRY_MS = 500,
-};
 
-struct source {
-    enum broker_item socket;
-    struct grpc_channel *channel;
+    ALLOCATABLE_FRESH_MS = 2000,
 };
 
 struct kubelet {
     struct worker *worker;
     struct grants grants;
-    struct source kubelet, dra_driver;
+    struct grpc_peer kubelet, dra_driver;
     int64_t pods_changed_ms, call_at_ms;
-    int64_t budget_ms; /* the rate limit: when the calls made so far would have been paid for */
+    int64_t budget_us; /* the rate limit: when the calls made so far would have been paid for */
     bool failing;
+
+    /* With FEATURE_STOCK */
+    bool stocking;
+    struct rows stock;
+    Kubelet__Allocatable *allocatable;
+    int64_t allocatable_ms, doubting_since_ms;
 };
 
 static void free_listing(Kubelet__Listing **listing)
@@ -44,91 +47,158 @@ static void free_listing(Kubelet__Listing **listing)
     kubelet__listing__free_unpacked(*listing, NULL);
 }
 
-static int call(struct kubelet *self, struct source *source, struct buffer *reply,
-                struct error *err)
+static int64_t call_spacing_us(const struct kubelet *self)
 {
-    if (!source->channel) {
-        int fd = broker_ask(self->worker->broker_fd, source->socket, 0, "");
-        if (fd < 0)
-            return error_system(err, -fd, "connect to the PodResources socket");
-        source->channel = grpc_open(fd);
-    }
-
-    int result = grpc_call(source->channel, LIST_METHOD, NULL, CALL_TIMEOUT_MS, reply, err);
-    if (result < 0 && result != -EBUSY) {
-        grpc_close(source->channel);
-        source->channel = NULL;
-    }
-    return result;
+    return INT64_C(1000000) / self->worker->options->kubelet_max_rate;
 }
 
-static Kubelet__Listing *list(struct kubelet *self, struct source *source, struct error *err)
+static void *ask_kubelet(struct kubelet *self, const char *method,
+                         const ProtobufCMessageDescriptor *type)
 {
-    AUTO_BUFFER struct buffer reply = { 0 };
-    bool reused = source->channel != NULL;
-
-    /* The server may have closed an idle connection, or restarted, since the last call. */
-    int result = call(self, source, &reply, err);
-    if (reused && result == -ECONNRESET)
-        result = call(self, source, &reply, err);
-    if (result < 0)
-        return NULL;
-
-    Kubelet__Listing *listing =
-        kubelet__listing__unpack(NULL, reply.length, (const uint8_t *)buffer_text(&reply));
-    if (!listing)
-        error_set(err, EBADMSG, "its answer is not a list of pods");
-    return listing;
-}
-
-static void poll_kubelet(struct kubelet *self)
-{
-    const struct rows *pods = &self->worker->view;
     struct error err;
-    AUTO_LISTING Kubelet__Listing *listing = list(self, &self->kubelet, &err);
+
+    self->budget_us = GREATER(self->budget_us, monotonic_us()) + call_spacing_us(self);
+    void *answer = grpc_peer_fetch(&self->kubelet, method, type, &err);
 
     /* Without a pod that asks for a profile, a machine need not have a kubelet at all. */
-    if (!listing && !self->failing && pods->of[KIND_POD].count > 0) {
+    if (!answer && !self->failing && (self->stocking || self->worker->view.of[KIND_POD].count)) {
         log_warning("the kubelet does not answer: %s", err.text);
         self->failing = true;
     }
+    return answer;
+}
+
+/* A bad file leaves the last good settings. */
+static void read_config(struct kubelet *self)
+{
+    AUTO_CLOSE int fd = broker_ask(self->worker->broker_fd, BROKER_KUBELET_CONFIG, 0, "");
+    struct kubelet_config_row config;
+    struct error err;
+
+    rows_clear(&self->stock, ROWS(problem));
+    if (!ROW_FIRST(&self->stock, kubelet_config))
+        kubelet_config_read(-1, ROW_ADD(&self->stock, kubelet_config), &err);
+    if (fd < 0)
+        problem_add(&self->stock, &this_node, SEVERITY_WARNING,
+                    "/" KUBELET_CONFIG_FILE ": %s; reserved resources and the topology manager's "
+                    "policy are taken to be the kubelet's defaults",
+                    strerror(-fd));
+    else if (kubelet_config_read(fd, &config, &err) < 0)
+        problem_add(&self->stock, &this_node, SEVERITY_ERROR, "/" KUBELET_CONFIG_FILE ": %s",
+                    err.text);
+    else
+        memcpy(self->stock.of[ROW_kubelet_config].items, &config, sizeof config);
+}
+
+static bool allocatable_is_due(const struct kubelet *self)
+{
+    return self->stocking &&
+           (!self->allocatable || monotonic_ms() - self->allocatable_ms >= ALLOCATABLE_FRESH_MS);
+}
+
+static void read_allocatable(struct kubelet *self)
+{
+    Kubelet__Allocatable *fresh =
+        ask_kubelet(self, SERVICE "GetAllocatableResources", &kubelet__allocatable__descriptor);
+
+    if (!fresh)
+        return;
+    kubelet__allocatable__free_unpacked(self->allocatable, NULL);
+    self->allocatable = fresh;
+    self->allocatable_ms = monotonic_ms();
+    read_config(self);
+}
+
+/* A kubelet that has just restarted would have the scheduler believe that all is free. */
+static void take_stock(struct kubelet *self, const Kubelet__Listing *listing)
+{
+    if (!stock_omits_tenants(listing, &self->worker->view))
+        self->doubting_since_ms = 0;
+    else if (!self->doubting_since_ms)
+        self->doubting_since_ms = monotonic_ms();
+    if (self->doubting_since_ms && monotonic_ms() - self->doubting_since_ms < DOUBT_MS)
+        return;
+
+    rows_clear(&self->stock, ROWS(census) | ROWS(stock));
+    stock_count(self->allocatable, listing, &self->stock);
+}
+
+static void read_listing(struct kubelet *self)
+{
+    const struct rows *pods = &self->worker->view;
+    AUTO_LISTING Kubelet__Listing *listing =
+        ask_kubelet(self, SERVICE "List", &kubelet__listing__descriptor);
+    struct error err;
+
     if (!listing)
         return;
-    if (self->failing)
+    if (self->failing && (self->allocatable || !self->stocking)) {
         log_info("the kubelet answers again");
-    self->failing = false;
+        self->failing = false;
+    }
 
     grants_absorb(&self->grants, pods, listing, false);
     if (grants_missing(&self->grants, pods)) {
-        AUTO_LISTING Kubelet__Listing *claimed = list(self, &self->dra_driver, &err);
+        AUTO_LISTING Kubelet__Listing *claimed =
+            grpc_peer_fetch(&self->dra_driver, SERVICE "List", &kubelet__listing__descriptor, &err);
         if (claimed)
             grants_absorb(&self->grants, pods, claimed, true);
     }
     grants_conclude(&self->grants, pods, listing, monotonic_ms());
+    if (self->stocking && self->allocatable)
+        take_stock(self, listing);
 }
 
 static int64_t pause_ms(const struct kubelet *self)
 {
+    const struct rows *pods = &self->worker->view;
     int64_t waited_ms = monotonic_ms() - self->pods_changed_ms;
-    enum awaiting awaiting = grants_awaited(&self->grants, &self->worker->view);
+    int64_t longest_ms = self->worker->options->kubelet_sync_ms;
+    enum awaiting awaiting = grants_awaited(&self->grants, pods);
+    bool doubting =
+        self->doubting_since_ms && monotonic_ms() - self->doubting_since_ms < 2 * (int64_t)DOUBT_MS;
 
-    if (awaiting == AWAITING_GRANT && waited_ms >= STARTING_MS)
-        return OVERDUE_PAUSE_MS;
-    if (awaiting == AWAITING_GRANT)
-        return CLAMP(waited_ms / 2, SHORTEST_PAUSE_MS, GRANT_PAUSE_MS);
+    if (self->failing || doubting || awaiting == AWAITING_GRANT)
+        longest_ms = LESSER(longest_ms, OVERDUE_PAUSE_MS);
+    if (self->stocking)
+        longest_ms = tenants_pause_ms(pods, waited_ms, longest_ms);
+    if (awaiting == AWAITING_GRANT && waited_ms < POD_STARTING_MS)
+        return LESSER(CLAMP(waited_ms / 2, SHORTEST_PAUSE_MS, GRANT_PAUSE_MS), longest_ms);
     if (awaiting == AWAITING_CONFIRMATION)
-        return CLAMP(waited_ms / 2, CONFIRMATION_PAUSE_MS, RESYNC_MS);
-    return self->failing ? OVERDUE_PAUSE_MS : RESYNC_MS;
+        return LESSER(GREATER(waited_ms / 2, CONFIRMATION_PAUSE_MS), longest_ms);
+    return longest_ms;
 }
 
 static int64_t next_call_ms(const struct kubelet *self)
 {
+    const struct options *options = self->worker->options;
     bool believed = ROW_FIRST(&self->grants.rows, kubelet) != NULL;
+    bool wanted = self->stocking || self->worker->view.of[KIND_POD].count > 0;
 
-    if (self->worker->options->manifests ||
-        (believed && self->worker->view.of[KIND_POD].count == 0))
+    if (!wanted && (believed || options->manifests))
         return NEVER_MS;
-    return GREATER(self->call_at_ms, self->budget_ms - (int64_t)(CALL_BURST - 1) * CALL_SPACING_MS);
+    int64_t allowed_us = self->budget_us - (options->kubelet_burst - 1) * call_spacing_us(self);
+    return GREATER(self->call_at_ms, (allowed_us + 999) / 1000);
+}
+
+/* Returns whether there is news for which the kubelet should be asked. */
+static bool follow_inputs(struct kubelet *self)
+{
+    struct worker *worker = self->worker;
+    row_mask changed = worker_refresh(worker);
+    bool was_stocking = self->stocking;
+
+    self->stocking = table_features(worker->table) & FEATURE_STOCK;
+    if (!self->stocking)
+        rows_clear(&self->stock, ALL_ROWS);
+    if (self->stocking != was_stocking) {
+        kubelet__allocatable__free_unpacked(self->allocatable, NULL);
+        self->allocatable = NULL;
+    }
+    if (changed & OBJECTS(POD))
+        grants_prune(&self->grants, &worker->view);
+    return (changed & OBJECTS(POD)) ||
+           (self->stocking && (!was_stocking || (changed & OBJECTS(TENANT))));
 }
 
 /* Returns when there will next be something to do. */
@@ -136,26 +206,26 @@ static int64_t step(struct kubelet *self)
 {
     struct worker *worker = self->worker;
     int64_t began_us = monotonic_us();
-    bool changed = worker_refresh(worker) & OBJECTS(POD);
+    bool changed = follow_inputs(self);
 
     if (!worker_has(worker, OBJECTS(POD))) {
         worker_finish(worker);
         return NEVER_MS;
     }
-    if (changed) {
-        grants_prune(&self->grants, &worker->view);
+    if (changed)
         self->pods_changed_ms = self->call_at_ms = monotonic_ms();
-    }
     bool due = monotonic_ms() >= next_call_ms(self);
     if (due) {
-        self->budget_ms = GREATER(self->budget_ms, monotonic_ms()) + CALL_SPACING_MS;
-        poll_kubelet(self);
+        if (allocatable_is_due(self))
+            read_allocatable(self);
+        read_listing(self);
         self->call_at_ms = monotonic_ms() + pause_ms(self);
     }
     if (changed || due)
         worker_account(worker, began_us);
 
-    if (!worker_publish(worker, 0, &self->grants.rows))
+    if (!worker_publish(worker, GRANTS, &self->grants.rows) ||
+        !worker_publish(worker, STOCK, &self->stock))
         return monotonic_ms() + RETRY_MS;
     worker_finish(worker);
     return next_call_ms(self);
@@ -165,12 +235,13 @@ int kubelet_main(struct worker *worker, struct error *err)
 {
     struct kubelet self = {
         .worker = worker,
-        .kubelet.socket = BROKER_KUBELET,
-        .dra_driver.socket = BROKER_DRA_DRIVER,
+        .kubelet = { worker->broker_fd, BROKER_KUBELET, CALL_TIMEOUT_MS, NULL },
+        .dra_driver = { worker->broker_fd, BROKER_DRA_DRIVER, CALL_TIMEOUT_MS, NULL },
     };
 
     (void)err;
-    worker_recall(worker, 0, &self.grants.rows);
+    worker_recall(worker, GRANTS, &self.grants.rows);
+    worker_recall(worker, STOCK, &self.stock);
     for (;;)
         worker_wait(worker, NULL, 0, step(&self));
 }

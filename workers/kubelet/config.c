@@ -1,0 +1,113 @@
+/* The kubelet's config.yaml. */
+#include "stock.h"
+#include "wattle/decode.h"
+#include "wattle/settings.h"
+#include "wattle/yaml.h"
+
+#define AT(member) offsetof(struct kubelet_config_row, member)
+
+enum { DEFAULT_MAX_NUMA_NODES = 8 };
+
+static int decode_word(json_t *value, void *out, struct decoder *decoder)
+{
+    const char *text = "";
+    int result = decode_text(value, (void *)&text, decoder);
+
+    if (*text)
+        text_copy(memset(out, 0, LABEL_BYTES), LABEL_BYTES, text);
+    return result;
+}
+
+static int decode_is_static(json_t *value, void *out, struct decoder *decoder)
+{
+    const char *policy = "";
+    int result = decode_text(value, (void *)&policy, decoder);
+
+    *(bool *)out = *policy && !text_equal(policy, "none");
+    return result;
+}
+
+/* YAML takes a lone `0` for a number. */
+static char *as_text(const json_t *value)
+{
+    return json_is_string(value) ? text_format("%s", json_string_value(value))
+                                 : json_compact(value);
+}
+
+static int decode_system_cpus(json_t *value, void *out, struct decoder *decoder)
+{
+    struct kubelet_config_row *config = out;
+    AUTO_FREE char *list = as_text(value);
+
+    if (strlen(list) >= sizeof config->reserved_cpus_text ||
+        cpus_parse(list, &config->reserved_cpus) < 0)
+        return decode_fail(decoder, "\"%.60s\" is not a list of CPUs such as 0-1,56", list);
+    TEXT_COPY(config->reserved_cpus_text, list);
+    if (*list)
+        config->reserved_millicpus = 1000 * (int64_t)cpus_count(&config->reserved_cpus);
+    return 0;
+}
+
+static int decode_reservation(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "cpu", decode_millis, AT(reserved_millicpus), OPTIONAL },
+        { "memory", decode_units, AT(reserved_memory_bytes), OPTIONAL },
+        { "ephemeral-storage", decode_units, AT(reserved_storage_bytes), OPTIONAL },
+        { "pid", decode_millis, AT(reserved_millipids), OPTIONAL },
+        { 0 },
+    };
+    struct kubelet_config_row part = { 0 };
+
+    decoder->strict = true;
+    int result = decode_fields(value, fields, &part, decoder);
+    decoder->strict = false;
+    for (const struct field *field = fields; field->key; field++)
+        *(int64_t *)((char *)out + field->offset) += *(int64_t *)((char *)&part + field->offset);
+    return result;
+}
+
+static int decode_count(json_t *value, void *out, struct decoder *decoder)
+{
+    AUTO_FREE char *text = as_text(value);
+    return text_to_u32(text, out) ? 0 : decode_fail(decoder, "\"%.60s\" is not a number", text);
+}
+
+static int decode_topology_options(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "max-allowable-numa-nodes", decode_count, AT(max_numa_nodes), OPTIONAL },
+        { 0 },
+    };
+    return decode_fields(value, fields, out, decoder);
+}
+
+int kubelet_config_read(int fd, struct kubelet_config_row *out, struct error *err)
+{
+    static const struct field fields[] = {
+        { "cpuManagerPolicy", decode_is_static, AT(static_cpus), OPTIONAL },
+        { "topologyManagerPolicy", decode_word, AT(topology_policy), OPTIONAL },
+        { "topologyManagerScope", decode_word, AT(topology_scope), OPTIONAL },
+        { "topologyManagerPolicyOptions", decode_topology_options, 0, OPTIONAL },
+        { "kubeReserved", decode_reservation, 0, OPTIONAL },
+        { "systemReserved", decode_reservation, 0, OPTIONAL },
+        { "reservedSystemCPUs", decode_system_cpus, 0, OPTIONAL }, /* overrides their cpu */
+        { 0 },
+    };
+    AUTO_JSON json_t *documents = NULL;
+    struct decoder decoder = { 0 };
+
+    memset(out, 0, sizeof *out); /* padding too: rows are compared as bytes */
+    out->max_numa_nodes = DEFAULT_MAX_NUMA_NODES;
+    TEXT_COPY(out->topology_policy, "none");
+    TEXT_COPY(out->topology_scope, "container");
+    if (fd < 0)
+        return 0;
+    if (yaml_read(fd, &documents, err) < 0)
+        return -err->code;
+    if (json_array_size(documents) == 0)
+        return error_set(err, EINVAL, "it is empty");
+    if (decode_fields(json_array_get(documents, 0), fields, out, &decoder) < 0)
+        return error_set(err, EINVAL, "%s", decoder.err.text);
+    return 0;
+}

@@ -1,0 +1,17 @@
+/* All that the kubelet can hand out and has handed out, zone by zone. */
+#pragma once
+
+#include "pod_resources.pb-c.h"
+#include "wattle/rows.h"
+
+/* Adds the census row, and stock rows in order of zone and name. */
+void stock_count(const Kubelet__Allocatable *allocatable, const Kubelet__Listing *listing,
+                 struct rows *out);
+
+/* Whether a tenant that the API calls running is missing, as after a restart of the kubelet. */
+bool stock_omits_tenants(const Kubelet__Listing *listing, const struct rows *tenants);
+
+/* Reads the kubelet's config.yaml. With a negative `fd`, it gives the defaults. */
+int kubelet_config_read(int fd, struct kubelet_config_row *out, struct error *err);
+
+void add_listed_cpus(struct cpus *set, const int64_t *cpus, size_t count);

@@ -1,0 +1,108 @@
+/* topology.node.k8s.io, for the topology-aware scheduler plugin. */
+#include <inttypes.h>
+
+#include "describe.h"
+#include "wattle/quantity.h"
+
+static json_t *amount(uint64_t units)
+{
+    return quantity_json(quantity_of_units((int64_t)LESSER(units, INT64_MAX), false));
+}
+
+static json_t *resource(const char *name, uint64_t capacity, uint64_t allocatable, uint64_t granted)
+{
+    return json_pack("{ss,so,so,so}", "name", name, "capacity",
+                     amount(GREATER(capacity, allocatable)), "allocatable", amount(allocatable),
+                     "available", amount(allocatable - LESSER(granted, allocatable)));
+}
+
+/* 0 for a device, of which only the kubelet knows. */
+static uint64_t capacity_of(const struct zone *zone, int64_t memory_bytes, const char *name)
+{
+    const char *size = text_after(name, "hugepages-");
+    struct quantity page;
+
+    if (text_equal(name, "memory"))
+        return (uint64_t)memory_bytes;
+    for (size_t i = 0; size && quantity_parse(size, &page) == 0 && i < MAX_PAGE_SIZES; i++)
+        if (zone->huge_pages[i].page_bytes == (uint64_t)quantity_units(page))
+            return zone->huge_pages[i].page_bytes * zone->huge_pages[i].count;
+    return 0;
+}
+
+/* Only what is handed out zone by zone: the scheduler would take anything else for aligned. */
+static json_t *resources_of(const struct zone *zone, int64_t memory_bytes, const struct rows *facts,
+                            const struct census_row *cpus)
+{
+    uint32_t allocatable = zone_count_cpus(zone, &cpus->allocatable);
+    json_t *resources = json_array();
+
+    ROW_EACH (facts, stock, stock)
+        if (stock->zone == zone->id && stock->allocatable)
+            json_array_append_new(resources,
+                                  resource(stock->resource,
+                                           capacity_of(zone, memory_bytes, stock->resource),
+                                           stock->allocatable, stock->granted));
+    if (allocatable || json_array_size(resources) == 0)
+        json_array_insert_new(resources, 0,
+                              resource("cpu", cpus_count(&zone->cpus), allocatable,
+                                       zone_count_cpus(zone, &cpus->granted)));
+    return resources;
+}
+
+/* What v1alpha1 has in place of the attributes. */
+static json_t *legacy_policy(const struct kubelet_config_row *kubelet)
+{
+    static const char *const names[][2] = {
+        { "single-numa-node", "SingleNUMANode" },
+        { "restricted", "Restricted" },
+        { "best-effort", "BestEffort" },
+    };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (text_equal(kubelet->topology_policy, names[i][0]))
+            return json_sprintf("%s%sLevel", names[i][1],
+                                text_equal(kubelet->topology_scope, "pod") ? "Pod" : "Container");
+    return json_string("None");
+}
+
+json_t *describe_for_k8s(const struct layout *layout, const struct object *node,
+                         const struct rows *facts, const struct pinning_row *pinning)
+{
+    const struct kubelet_config_row *kubelet = ROW_FIRST(facts, kubelet_config);
+    struct census_row census = *ROW_FIRST(facts, census);
+    json_t *zones = json_array(), *attributes = json_array();
+
+    if (pinning) {
+        census.allocatable = layout->online;
+        cpus_subtract(&census.allocatable, &pinning->reserved);
+        census.granted = pinning->dedicated;
+    }
+    ZONES_EACH(layout, zone)
+    {
+        json_t *described = describe_zone(layout, zone, "node-");
+        json_object_set_new(
+            described, "resources",
+            resources_of(zone, zone_memory_bytes(layout, zone, node), facts, &census));
+        json_array_append_new(zones, described);
+    }
+
+    /* The kubelet does not know which pods Wattle has pinned, so then they all count. */
+    AUTO_FREE char *fingerprint = text_format(
+        "pfp0v001%016" PRIx64, pinning ? census.fingerprint_all : census.fingerprint_exclusive);
+    AUTO_FREE char *max_numa_nodes = text_format("%u", kubelet->max_numa_nodes);
+    const char *const pairs[][2] = {
+        { "topologyManagerPolicy", kubelet->topology_policy },
+        { "topologyManagerScope", kubelet->topology_scope },
+        { "topologyManagerMaxNUMANodes", max_numa_nodes },
+        { "nodeTopologyPodsFingerprint", fingerprint },
+        { "nodeTopologyPodsFingerprintMethod", pinning ? "all" : "with-exclusive-resources" },
+    };
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        json_array_append_new(attributes,
+                              json_pack("{ss,ss}", "name", pairs[i][0], "value", pairs[i][1]));
+
+    return json_pack("{s{s{ss}},s[o],so,so}", "metadata", "annotations", FINGERPRINT_ANNOTATION,
+                     fingerprint, "topologyPolicies", legacy_policy(kubelet), "attributes",
+                     attributes, "zones", zones);
+}

@@ -1,0 +1,47 @@
+/* Which CPUs and memory are near each other. */
+#pragma once
+
+#include "wattle/cpus.h"
+#include "wattle/error.h"
+
+enum { MAX_PAGE_SIZES = 8 };
+
+struct zone {
+    uint32_t id;
+    struct cpus cpus; /* online */
+    int64_t memory_bytes;
+    struct huge_pages {
+        uint64_t page_bytes, count;
+    } huge_pages[MAX_PAGE_SIZES];
+};
+
+enum level {
+    LEVEL_ZONE,
+    LEVEL_PACKAGE,
+    LEVEL_CORE,
+    LEVELS,
+};
+
+struct layout {
+    struct cpus online;
+    struct zone *zones; /* by id; a machine without NUMA has the one zone 0 */
+    size_t zone_count;
+    uint32_t *distances; /* [from * zone_count + to] */
+
+    /* For each CPU in a zone, the units that it is part of. They count from 0, in order of id. */
+    uint16_t unit_of[LEVELS][MAX_CPUS];
+};
+
+/* Reads the sysfs below `root_fd`. `out` is zeroed or an earlier layout, kept on failure. */
+int layout_load(int root_fd, struct layout *out, struct error *err);
+void layout_free(struct layout *layout);
+
+/* NULL if there is none. */
+const struct zone *layout_zone(const struct layout *layout, uint32_t id);
+
+/* How many of these CPUs are in a zone. */
+uint32_t zone_count_cpus(const struct zone *zone, const struct cpus *cpus);
+
+#define ZONES_EACH(layout, item)                    \
+    for (const struct zone *item = (layout)->zones; \
+         (item) < (layout)->zones + (layout)->zone_count; (item)++)

@@ -1,0 +1,143 @@
+#include "pick.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct tally {
+    uint16_t cpus[LEVELS][MAX_CPUS]; /* by unit */
+};
+
+static void count_units(const struct layout *layout, const struct cpus *cpus, struct tally *out)
+{
+    memset(out, 0, sizeof *out);
+    CPUS_EACH (cpus, cpu)
+        for (enum level level = 0; level < LEVELS; level++)
+            out->cpus[level][layout->unit_of[level][cpu]]++;
+}
+
+static struct cpus in_any_zone(const struct layout *layout)
+{
+    struct cpus cpus = { 0 };
+    ZONES_EACH(layout, zone)
+    cpus_merge(&cpus, &zone->cpus);
+    return cpus;
+}
+
+static uint32_t largest_unit(const struct tally *sizes, enum level level)
+{
+    uint32_t largest = 0;
+    for (size_t unit = 0; unit < MAX_CPUS; unit++)
+        largest = GREATER(largest, sizes->cpus[level][unit]);
+    return largest;
+}
+
+struct candidate {
+    uint32_t cpu;
+    uint32_t key[2 * LEVELS];
+};
+
+static int compare_candidates(const void *a, const void *b)
+{
+    const struct candidate *first = a, *second = b;
+
+    for (size_t i = 0; i < COUNT_OF(first->key); i++)
+        if (first->key[i] != second->key[i])
+            return COMPARE(first->key[i], second->key[i]);
+    return COMPARE(first->cpu, second->cpu);
+}
+
+/* The free CPUs, such that those of one unit follow each other, and fuller units come first. */
+static size_t line_up(const struct layout *layout, const enum level order[LEVELS],
+                      const struct cpus *free_cpus, struct tally *free_counts,
+                      struct candidate *out)
+{
+    size_t count = 0;
+
+    count_units(layout, free_cpus, free_counts);
+    CPUS_EACH (free_cpus, cpu) {
+        struct candidate *candidate = &out[count++];
+        candidate->cpu = cpu;
+        for (size_t i = 0; i < LEVELS; i++) {
+            uint16_t unit = layout->unit_of[order[i]][cpu];
+            candidate->key[2 * i] = free_counts->cpus[order[i]][unit];
+            candidate->key[2 * i + 1] = unit;
+        }
+    }
+    qsort(out, count, sizeof *out, compare_candidates);
+    return count;
+}
+
+static struct cpus unit_members(const struct layout *layout, enum level level, uint32_t member,
+                                const struct cpus *among)
+{
+    struct cpus members = { 0 };
+    CPUS_EACH (among, cpu)
+        if (layout->unit_of[level][cpu] == layout->unit_of[level][member])
+            cpus_add(&members, cpu);
+    return members;
+}
+
+void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cpus,
+               struct cpus *taken)
+{
+    AUTO_FREE struct candidate *line = allocate(cpus_count(free_cpus), sizeof *line);
+    const struct cpus all = in_any_zone(layout);
+    struct tally sizes, free_counts;
+
+    count_units(layout, &all, &sizes);
+    bool zones_larger = largest_unit(&sizes, LEVEL_ZONE) >= largest_unit(&sizes, LEVEL_PACKAGE);
+    const enum level order[LEVELS] = { zones_larger ? LEVEL_ZONE : LEVEL_PACKAGE,
+                                       zones_larger ? LEVEL_PACKAGE : LEVEL_ZONE, LEVEL_CORE };
+
+    for (const enum level *level = order; level < order + LEVELS; level++) {
+        size_t length = line_up(layout, order, free_cpus, &free_counts, line);
+        for (const struct candidate *next = line; next < line + length; next++) {
+            uint16_t unit = layout->unit_of[*level][next->cpu];
+            uint32_t size = sizes.cpus[*level][unit];
+            if (size > count || free_counts.cpus[*level][unit] != size ||
+                !cpus_has(free_cpus, next->cpu))
+                continue;
+            struct cpus members = unit_members(layout, *level, next->cpu, free_cpus);
+            cpus_merge(taken, &members);
+            cpus_subtract(free_cpus, &members);
+            count -= size;
+        }
+    }
+
+    size_t length = line_up(layout, order, free_cpus, &free_counts, line);
+    for (size_t i = 0; i < count && i < length; i++)
+        cpus_add(taken, line[i].cpu);
+    cpus_subtract(free_cpus, taken);
+}
+
+struct cpus pick_pool(const struct layout *layout, uint32_t limit, const struct cpus *free_cpus)
+{
+    AUTO_FREE struct candidate *line = allocate(cpus_count(free_cpus), sizeof *line);
+    AUTO_FREE uint32_t *dealt = allocate(layout->zone_count, sizeof *dealt);
+    const uint16_t *core_of = layout->unit_of[LEVEL_CORE];
+    const struct cpus all = in_any_zone(layout);
+    struct tally sizes, free_counts;
+    struct cpus pool = { 0 };
+    size_t length = 0;
+
+    count_units(layout, &all, &sizes);
+    count_units(layout, free_cpus, &free_counts);
+
+    /* One candidate for each whole core, highest first, and then its turn within its zone. */
+    CPUS_EACH (free_cpus, cpu) {
+        uint16_t *free_threads = &free_counts.cpus[LEVEL_CORE][core_of[cpu]];
+        if (*free_threads == sizes.cpus[LEVEL_CORE][core_of[cpu]])
+            line[length++].cpu = cpu;
+        *free_threads = 0;
+    }
+    for (size_t i = length; i-- > 0;)
+        line[i].key[0] = dealt[layout->unit_of[LEVEL_ZONE][line[i].cpu]]++;
+    qsort(line, length, sizeof *line, compare_candidates);
+
+    for (size_t i = 0; i < length && sizes.cpus[LEVEL_CORE][core_of[line[i].cpu]] <= limit; i++) {
+        struct cpus core = unit_members(layout, LEVEL_CORE, line[i].cpu, free_cpus);
+        cpus_merge(&pool, &core);
+        limit -= cpus_count(&core);
+    }
+    return pool;
+}

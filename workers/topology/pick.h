@@ -1,0 +1,18 @@
+/* Which CPUs to take out of those that are free. */
+#pragma once
+
+#include "layout.h"
+
+/*
+ * Moves `count` CPUs from `free_cpus` to `taken`: whole zones, packages and cores while the need
+ * covers them, and then single CPUs, always from where the fewest are free. There must be enough.
+ */
+void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cpus,
+               struct cpus *taken);
+
+/*
+ * At most `limit` CPUs in wholly free cores, dealt evenly from the top of each zone, away from
+ * where pick_cpus() starts. A smaller limit gives a subset, so a change of size moves no other
+ * core.
+ */
+struct cpus pick_pool(const struct layout *layout, uint32_t limit, const struct cpus *free_cpus);

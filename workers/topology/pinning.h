@@ -1,0 +1,28 @@
+/* Which container runs on which CPUs. */
+#pragma once
+
+#include "layout.h"
+#include "wattle/rows.h"
+
+struct pinning {
+    const struct layout *layout;
+    const struct settings_row *settings;
+    const struct kubelet_config_row *kubelet;
+    const json_t *node_labels;
+    uint32_t pool_cpus; /* the most that the reclaim pool may have */
+};
+
+/*
+ * Places the tenants in `pods`, and adds the pinning row, pins, the reclaim pool's claim and
+ * problems to `out`. A pod stays where `earlier` has it, for as long as that still holds.
+ * Returns the placements, which are the next call's `earlier`:
+ *
+ *   {POD UID: {"policy": NAME, "zones": {ID: CPU COUNT}, "containers": {NAME: CPU LIST}}}
+ *
+ * The numa policy has only zones, and the others only containers.
+ */
+json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
+                       const json_t *earlier, struct rows *out);
+
+/* reservedSystemCPUs, or else as many as the kubelet reserves, from the first zones. */
+struct cpus pinning_reserved(const struct layout *layout, const struct kubelet_config_row *kubelet);

@@ -1,0 +1,264 @@
+/*
+ * The `topology` worker: publishes the node's NodeResourceTopology objects, and decides the pins.
+ *
+ * It remembers {"pods": placements, "poolCpus": N, "published": [API group, ...]}.
+ */
+#include "describe.h"
+#include "pinning.h"
+#include "wattle/broker.h"
+#include "wattle/memory.h"
+#include "wattle/pod.h"
+#include "wattle/request.h"
+
+enum output {
+    PINS,
+    REQUESTS,
+};
+
+enum {
+    RETRY_MS = 1000,
+    GIVE_UP_MS = 300000, /* on deleting an object whose kind the cluster no longer serves */
+};
+
+static const struct group {
+    const char *name;
+    enum feature feature;
+    enum kind kind;
+    describe_fn *describe;
+} groups[] = {
+    { "k8s", FEATURE_K8S_TOPOLOGY, KIND_K8S_TOPOLOGY, describe_for_k8s },
+    { "crane", FEATURE_CRANE_TOPOLOGY, KIND_CRANE_TOPOLOGY, describe_for_crane },
+};
+
+struct topology {
+    struct worker *worker;
+    struct memory memory;
+    struct layout layout;
+    json_t *capacity; /* the Node's, when the layout was read */
+    struct cpus online;
+    int64_t started_ms;
+
+    /* Of the pass in progress */
+    const struct settings_row *settings;
+    const struct object *node;
+    json_t *next_memory;
+    struct rows out;
+};
+
+/* Huge pages and memory can change too, and the kubelet is the one who notices. */
+static json_t *memory_capacity(const struct object *node)
+{
+    json_t *capacity = json_object(), *value;
+    const char *name;
+
+    json_object_foreach (node ? json_at(node->status, "capacity") : NULL, name, value)
+        if (text_equal(name, "memory") || text_after(name, "hugepages-"))
+            json_object_set(capacity, name, value);
+    return capacity;
+}
+
+static int follow_layout(struct topology *self, struct error *err)
+{
+    const struct machine_row *machine = ROW_FIRST(&self->worker->view, machine);
+    AUTO_JSON json_t *capacity = memory_capacity(self->node);
+
+    if (cpus_equal(&machine->online, &self->online) && json_equal(capacity, self->capacity))
+        return 0;
+    AUTO_CLOSE int root_fd = broker_ask(self->worker->broker_fd, BROKER_HOST_ROOT, 0, "");
+    if (root_fd < 0)
+        return error_system(err, -root_fd, "open %s", self->worker->options->host_root);
+    if (layout_load(root_fd, &self->layout, err) < 0)
+        return -err->code;
+
+    self->online = machine->online;
+    json_decref(self->capacity);
+    self->capacity = json_incref(capacity);
+    return 0;
+}
+
+static void refuse_pinning(struct topology *self, const char *cause)
+{
+    ROW_ADD(&self->out, pinning)->refused = true;
+    problem_add(&self->out, &self->settings->origin, SEVERITY_ERROR,
+                "topology.pinning: refused, because %s", cause);
+}
+
+/* False if something that it depends on is not known yet. */
+static bool pin(struct topology *self)
+{
+    const struct worker *worker = self->worker;
+    const struct reclaim_row *reclaim = ROW_FIRST(&worker->view, reclaim);
+    json_t *earlier = self->memory.entries;
+
+    if (worker->options->manifests && !worker->options->kubelet_port) {
+        refuse_pinning(self, "without a cluster only --kubelet-read-only-port can supply the pods");
+        return true;
+    }
+    if (!worker_has(worker, OBJECTS(TENANT)) || !ROW_FIRST(&worker->view, census))
+        return false;
+    if (kubelet_assigns_cpus(&worker->view)) {
+        refuse_pinning(self, "the kubelet's CPU manager policy is static, and the two would undo "
+                             "each other's work; it takes the policy none");
+        return true;
+    }
+
+    /* After a restart the pool stays as it was, until `reclaim` has measured again. */
+    json_int_t pool_cpus =
+        reclaim ? reclaim->pool_cpus : json_integer_value(json_at(earlier, "poolCpus"));
+    const struct pinning pinning = {
+        .layout = &self->layout,
+        .settings = self->settings,
+        .kubelet = ROW_FIRST(&worker->view, kubelet_config),
+        .node_labels = self->node ? self->node->labels : NULL,
+        .pool_cpus = self->settings->reclaim ? (uint32_t)CLAMP(pool_cpus, 0, MAX_CPUS) : 0,
+    };
+    json_object_update_new(
+        self->next_memory,
+        json_pack("{so,si}", "pods",
+                  pinning_decide(&pinning, &worker->view, json_at(earlier, "pods"), &self->out),
+                  "poolCpus", (int)pinning.pool_cpus));
+    return true;
+}
+
+static void create_object(struct topology *self, enum kind kind, json_t *fields)
+{
+    json_t *object = request_new_object(kind, NULL, self->node->name);
+
+    json_object_update_recursive(object, fields);
+    json_object_set_new(json_at(object, "metadata"), "ownerReferences",
+                        json_pack("[{ss,ss,ss,ss,sb,sb}]", "apiVersion", "v1", "kind", "Node",
+                                  "name", self->node->name, "uid", self->node->uid, "controller",
+                                  true, "blockOwnerDeletion", true));
+    request_create(&self->out, kind, object);
+}
+
+/* Metadata is only added to. The label makes the object ours, to be deleted in the end. */
+static void update_object(struct topology *self, const struct object *current, json_t *fields)
+{
+    AUTO_JSON json_t *identity = request_new_object(current->kind, NULL, current->name);
+    AUTO_JSON json_t *metadata = json_deep_copy(json_at(current->json, "metadata"));
+
+    json_object_update_recursive(metadata, json_at(identity, "metadata"));
+    json_object_update_recursive(metadata, json_at(fields, "metadata"));
+    json_object_set(fields, "metadata", metadata);
+    json_t *patch = json_merge_patch(current->json, fields);
+    if (patch)
+        request_patch(&self->out, current, patch);
+}
+
+/* Returns whether an object of ours is there, or may be. */
+static bool publish(struct topology *self, const struct group *group, bool describable)
+{
+    const struct rows *view = &self->worker->view;
+    const struct object *current = rows_at(view, group->kind, 0);
+    const struct pinning_row *pinning = ROW_FIRST(&self->out, pinning);
+    bool earlier = json_has_text(json_at(self->memory.entries, "published"), group->name);
+    bool wanted = self->settings->publish & group->feature;
+
+    if (!worker_has(self->worker, ROW_BIT(group->kind)))
+        return earlier && (wanted || monotonic_ms() - self->started_ms < GIVE_UP_MS);
+    if (!wanted) {
+        bool ours = earlier && current &&
+                    text_equal(json_label(current->labels, LABEL_MANAGED_BY), "wattle");
+        if (ours)
+            request_delete(&self->out, current);
+        return ours;
+    }
+    if (!describable)
+        return earlier;
+
+    AUTO_JSON json_t *fields = group->describe(&self->layout, self->node, view,
+                                               pinning && !pinning->refused ? pinning : NULL);
+    if (current)
+        update_object(self, current, fields);
+    else
+        create_object(self, group->kind, fields);
+    return true;
+}
+
+/* Returns the features that the objects need. */
+static unsigned publish_all(struct topology *self, bool settled)
+{
+    bool describable = settled && self->node && ROW_FIRST(&self->worker->view, census);
+    json_t *published = json_array();
+    unsigned features = self->settings->publish;
+
+    if (self->worker->options->manifests && features)
+        problem_add(&self->out, &self->settings->origin, SEVERITY_WARNING,
+                    "topology.publish: there is no cluster to publish in");
+    for (const struct group *group = groups;
+         !self->worker->options->manifests && group < groups + COUNT_OF(groups); group++) {
+        if (!publish(self, group, describable))
+            continue;
+        json_array_append_new(published, json_string(group->name));
+        features |= group->feature | FEATURE_TOPOLOGY;
+    }
+    json_set_unless_empty(self->next_memory, "published", published);
+    return features;
+}
+
+/* False if it has to be tried again. */
+static bool run_pass(struct topology *self)
+{
+    struct worker *worker = self->worker;
+    struct error err;
+
+    self->settings = worker_settings(worker);
+    self->node = rows_find_object(&worker->view, KIND_NODE, worker->options->node_name);
+    self->next_memory = json_object();
+    rows_clear(&self->out, ALL_ROWS);
+
+    bool needed = self->settings->publish || self->settings->pinning;
+    bool loaded = follow_layout(self, &err) == 0;
+    if (!loaded)
+        problem_add(&self->out, &self->settings->origin, SEVERITY_ERROR, "topology: %s", err.text);
+
+    ZONES_EACH(&self->layout, zone)
+    {
+        struct zone_row *row = ROW_ADD(&self->out, zone);
+        row->id = zone->id;
+        row->cpus = zone->cpus;
+    }
+
+    /* While something is missing, the pins stay as they are, even those from before a crash. */
+    bool settled = !self->settings->pinning || (self->layout.zone_count && pin(self));
+    if (!settled) {
+        AUTO_ROWS struct rows last = { 0 };
+        worker_recall(worker, PINS, &last);
+        rows_append(&self->out, &last, ROWS(pinning) | ROWS(pin) | ROWS(claim));
+        json_object_update(self->next_memory, self->memory.entries);
+    }
+    unsigned features = publish_all(self, settled && self->layout.zone_count);
+
+    /* A placement is on disk before it is acted on. */
+    worker_demand(worker, features | (needed ? FEATURE_TENANTS | FEATURE_STOCK : 0));
+    memory_replace(&self->memory, self->next_memory);
+    memory_flush_now(&self->memory, worker);
+    return worker_publish(worker, PINS, &self->out) &&
+           worker_publish(worker, REQUESTS, &self->out) && loaded;
+}
+
+int topology_main(struct worker *worker, struct error *err)
+{
+    AUTO_FREE struct topology *self = allocate(1, sizeof *self);
+    int64_t due_ms = 0;
+
+    (void)err;
+    self->worker = worker;
+    self->started_ms = monotonic_ms();
+    memory_load(&self->memory, worker);
+
+    for (;;) {
+        int64_t began_us = monotonic_us();
+        if (worker_refresh(worker))
+            due_ms = 0;
+        if (monotonic_ms() >= due_ms) {
+            bool done = !worker_has(worker, ROWS(settings) | ROWS(machine) | OBJECTS(NODE)) ||
+                        run_pass(self);
+            due_ms = monotonic_ms() + (done ? GIVE_UP_MS : RETRY_MS);
+            worker_account(worker, began_us);
+        }
+        worker_finish(worker);
+        worker_wait(worker, NULL, 0, due_ms);
+    }
+}
