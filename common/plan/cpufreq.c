@@ -1,4 +1,6 @@
 /* From each CPU's pool to the settings of each cpufreq policy. */
+#include <stdlib.h>
+
 #include "planner.h"
 
 /* What one pool asks of one policy. */
@@ -39,6 +41,69 @@ static bool beats(const struct bid *bid, const struct bid *best)
     if (bid->max_khz != best->max_khz)
         return bid->max_khz > best->max_khz;
     return !bid->profile == !best->profile ? bid->pool < best->pool : bid->profile != NULL;
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+    const struct range_row *first = a, *second = b;
+    int order = COMPARE(first->source, second->source);
+    order = order ? order : strcmp(first->author, second->author);
+    order = order ? order : COMPARE(first->max_khz, second->max_khz);
+    return order ? order : COMPARE(first->min_khz, second->min_khz);
+}
+
+/* Lists the ranges that bear on a CPU with a profile, outermost first. */
+static void admit_ranges(struct planner *planner)
+{
+    struct rows *rows = &planner->plan->rows;
+    struct cpus profiled = { 0 };
+
+    ROW_EACH (rows, pool, pool)
+        if (*pool->claim.profile)
+            cpus_merge(&profiled, &pool->claim.cpus);
+    ROW_EACH (planner->intent, range, range) {
+        struct narrowed_row narrowed = { *range };
+        cpus_intersect(&narrowed.range.cpus, &profiled);
+        if (!cpus_empty(&narrowed.range.cpus))
+            *ROW_ADD(rows, narrowed) = narrowed;
+    }
+    if (ROW_COUNT(rows, narrowed) > 1)
+        qsort(rows->of[ROW_narrowed].items, ROW_COUNT(rows, narrowed), sizeof(struct narrowed_row),
+              compare_ranges);
+}
+
+/*
+ * Ranges move a policy's limits, and never change whose profile it has. It keeps the highest
+ * floor and ceiling that any of its CPUs is left with, so that no range slows a neighbour.
+ */
+static void narrow(struct planner *planner, struct bid *winners, size_t winner_count)
+{
+    AUTO_FREE struct bid *narrowed = allocate(winner_count, sizeof *narrowed);
+
+    ROW_EACH (planner->machine, cpu, cpu) {
+        const struct policy_row *policy = machine_policy(planner->machine, cpu->policy);
+        if (!policy)
+            continue;
+        struct bid own = make_bid(planner, planner->pool_of[cpu->id], policy);
+        struct bid *limits = &narrowed[policy->id];
+        ROW_EACH (&planner->plan->rows, narrowed, row) {
+            const struct range_row *range = &row->range;
+            if (!cpus_has(&range->cpus, cpu->id))
+                continue;
+            if (range->max_khz)
+                own.max_khz = CLAMP(range->max_khz, own.min_khz, own.max_khz);
+            own.min_khz = CLAMP(range->min_khz, own.min_khz, own.max_khz);
+            limits->min_khz = GREATER(limits->min_khz, range->min_khz ? own.min_khz : 0);
+        }
+        limits->max_khz = GREATER(limits->max_khz, own.max_khz);
+    }
+    ROW_EACH (planner->machine, policy, policy) {
+        struct bid *winner = &winners[policy->id];
+        const struct bid *limits = &narrowed[policy->id];
+        winner->max_khz = CLAMP(limits->max_khz, winner->min_khz, winner->max_khz);
+        winner->min_khz = LESSER(GREATER(winner->min_khz, limits->min_khz),
+                                 policy_step_down(policy, winner->max_khz));
+    }
 }
 
 static void set_policy(struct planner *planner, const struct policy_row *policy,
@@ -101,6 +166,9 @@ void plan_cpufreq(struct planner *planner)
         if (beats(&bid, &winners[policy->id]))
             winners[policy->id] = bid;
     }
+    admit_ranges(planner);
+    if (ROW_COUNT(&planner->plan->rows, narrowed))
+        narrow(planner, winners, highest_id + 1);
     ROW_EACH (planner->machine, policy, policy)
         if (winners[policy->id].profile)
             set_policy(planner, policy, &winners[policy->id]);

@@ -160,6 +160,45 @@ TEST(cpus_of_one_policy_get_the_highest_ceiling)
 }
 END_TEST
 
+static void add_range(const char *cpus, uint32_t min_mhz, uint32_t max_mhz,
+                      enum range_source source)
+{
+    struct range_row *range = ROW_ADD(&rows, range);
+
+    *range = (struct range_row){
+        .min_khz = min_mhz * 1000, .max_khz = max_mhz * 1000, .source = source, .author = "tariff"
+    };
+    ck_assert_int_eq(cpus_parse(cpus, &range->cpus), 0);
+}
+
+TEST(ranges_nest_within_the_profile)
+{
+    discover();
+    add_pod("top");
+    add_range("2", 2400, 2400, RANGE_SCALER);
+    add_range("0-2", 0, 2000, RANGE_ADVISOR);
+    add_range("3", 500, 900, RANGE_ADVISOR);
+    add_range("0", 1200, 1300, RANGE_ADVISOR);
+    plan_manifests(MID TOP SHARED("mid", ", reservedCPUs: [0]"), &rows, 0, &plan);
+    ck_assert_str_eq(outcome(), "- 1000-2000 2000-2000 3000-3000");
+
+    ck_assert_uint_eq(ROW_COUNT(&plan.rows, narrowed), 3);
+    const struct range_row *outer = &ROW_AT(&plan.rows, narrowed, 1)->range;
+    ck_assert(text_equal(outer->author, "tariff") && outer->cpus.words[0] == 6);
+}
+END_TEST
+
+TEST(a_range_slows_no_other_cpu_of_its_policy)
+{
+    kernel.pairs = true;
+    discover();
+    add_pod("mid");
+    add_range("0,3", 1100, 1100, RANGE_SCALER);
+    plan_manifests(LOW MID SHARED("low", ""), &rows, 0, &plan);
+    ck_assert_str_eq(outcome(), "1100-1500 1100-1500 1100-1500 1100-1500");
+}
+END_TEST
+
 TEST(limits_between_two_table_entries_take_in_the_lower)
 {
     kernel = (struct kernel){ .driver = CPPC, .table = "4000000 2400000 1800000 1000000 " };
