@@ -88,6 +88,8 @@ const struct row_type_info row_types[ROW_TYPES] = {
          ORIGIN(turbo, origin), FLAG(turbo, enabled), FLAG(turbo, scheduled)),
     TYPE(overlay, MAX_PODS + 1,
          ORIGIN(overlay, origin), TEXT(overlay, pod_uid), TEXT(overlay, profile)),
+    TYPE(range, MAX_CPUS,
+         BELOW(range, source, RANGE_SOURCES), TEXT(range, author)),
 
     TYPE(seen, MAX_VERDICTS,
          ORIGIN(seen, origin)),
@@ -102,6 +104,8 @@ const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(pool, MAX_CPUS,
          ORIGIN(pool, claim.origin), ORIGIN(pool, schedule), BELOW(pool, claim.kind, CLAIM_KINDS),
          TEXT(pool, claim.container), TEXT(pool, claim.profile)),
+    TYPE(narrowed, RANGE_SOURCES * (size_t)MAX_CPUS,
+         BELOW(narrowed, range.source, RANGE_SOURCES), TEXT(narrowed, range.author)),
     TYPE(control, MAX_CONTROLS,
          BELOW(control, id.kind, CONTROL_KINDS), BELOW(control, state, CONTROL_STATES),
          TEXT(control, wanted), TEXT(control, actual), TEXT(control, original)),

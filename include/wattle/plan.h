@@ -13,12 +13,12 @@ struct plan {
     enum phase phase;
     struct setting *settings; /* by control_compare(); what is not here goes back */
     size_t setting_count, setting_capacity;
-    struct rows rows; /* offers, pools and problems */
+    struct rows rows; /* offers, pools, narrowed ranges and problems */
 };
 
 /*
- * `machine` holds MACHINE_ROWS. `intent` holds INTENT_ROWS and the lifecycle, in any order and
- * from untrusted writers. `out` is zeroed or an earlier plan, which is replaced.
+ * `machine` holds MACHINE_ROWS. `intent` holds INTENT_ROWS, ranges and the lifecycle, in any
+ * order and from untrusted writers. `out` is zeroed or an earlier plan, which is replaced.
  */
 void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out);
 

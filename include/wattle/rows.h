@@ -264,6 +264,21 @@ struct overlay_row {
     char pod_uid[UID_BYTES], profile[NAME_BYTES];
 };
 
+/*
+ * Narrows the limits of CPUs within their profile. One without a profile is left alone. Ranges
+ * on one CPU nest, the advisors' outside the scaler's and otherwise by name.
+ */
+struct range_row {
+    struct cpus cpus;
+    uint32_t min_khz, max_khz; /* 0 leaves that limit as it is */
+    enum range_source {
+        RANGE_ADVISOR,
+        RANGE_SCALER,
+        RANGE_SOURCES,
+    } source;
+    char author[NAME_BYTES + LABEL_BYTES];
+};
+
 /* ---- Verdicts, from anyone ---- */
 
 /* This generation of a policy object bears on this node. */
@@ -316,6 +331,11 @@ struct offer_row {
 struct pool_row {
     struct claim_row claim; /* with the CPUs that it won and the profile in force, if any */
     struct origin schedule; /* named if a schedule chose that profile */
+};
+
+/* A range as it was asked for, with those of its CPUs that have a profile for it to narrow. */
+struct narrowed_row {
+    struct range_row range;
 };
 
 /* In the order of writing. */
@@ -375,9 +395,9 @@ struct lifecycle_row {
     X(pinning) X(pin) X(zone) \
     X(reclaim) \
     X(config) X(settings) X(source) X(base_profile) X(custom_device) \
-    X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) \
+    X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) X(range) \
     X(seen) X(problem) \
-    X(outcome) X(offer) X(pool) X(control) X(counters) \
+    X(outcome) X(offer) X(pool) X(narrowed) X(control) X(counters) \
     X(lifecycle)
 /* clang-format on */
 
