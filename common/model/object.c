@@ -87,7 +87,7 @@ struct origin origin_of(const struct object *object)
     memset(&origin, 0, sizeof origin); /* padding too: rows are compared as bytes */
     origin.created_s = object->created_s;
     origin.generation = object->generation;
-    origin.kind = object->kind;
+    origin.kind = object->kind == KIND_TENANT ? KIND_POD : object->kind;
     TEXT_COPY(origin.name, object->name);
     TEXT_COPY(origin.namespace, object->namespace);
     TEXT_COPY(origin.uid, object->uid);

@@ -14,6 +14,8 @@ from lab.wait import eventually
 
 TOKEN = "admin"
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+TOPOLOGIES = {"k8s": "/apis/topology.node.k8s.io/v1alpha2/noderesourcetopologies",
+              "crane": "/apis/topology.crane.io/v1alpha1/noderesourcetopologies"}
 
 
 def path_of(kind: str, name: str = "", namespace: str = NAMESPACE) -> str:
@@ -21,6 +23,7 @@ def path_of(kind: str, name: str = "", namespace: str = NAMESPACE) -> str:
         "Node": "/api/v1/nodes",
         "Namespace": "/api/v1/namespaces",
         "CustomResourceDefinition": CRDS,
+        **TOPOLOGIES,
         "Pod": f"/api/v1/namespaces/{namespace}/pods",
         "Event": f"/api/v1/namespaces/{namespace}/events",
         "DaemonSet": f"/apis/apps/v1/namespaces/{namespace}/daemonsets",
@@ -123,6 +126,7 @@ class Api:
     def install(self) -> None:
         """Adds the project's CRDs and its namespace."""
         self.create({"kind": "Namespace", "metadata": {"name": NAMESPACE}},
-                    *read_manifests(CHECKOUT / "config/crd"))
-        for kind in PLURALS:
+                    *read_manifests(CHECKOUT / "config/crd"),
+                    *read_manifests(CHECKOUT / "config/crd/topology"))
+        for kind in (*PLURALS, *TOPOLOGIES):
             eventually(lambda: self.attempt("GET", path_of(kind))[0], 200)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import yaml
 
-from lab.api import TOKEN, Api, path_of
+from lab.api import TOKEN, TOPOLOGIES, Api, path_of
 from lab.certificates import Authority
 from lab.objects import NAMESPACE, PLURALS, Object
 from lab.process import Process, environment, free_port
@@ -87,7 +87,8 @@ class Cluster:
 
     def clear(self) -> None:
         """Deletes whatever a test may have made."""
-        places = [(kind, NAMESPACE) for kind in (*PLURALS, "Node", "DaemonSet", "Lease")]
+        places = [(kind, NAMESPACE)
+                  for kind in (*PLURALS, *TOPOLOGIES, "Node", "DaemonSet", "Lease")]
         places += [("PowerProfile", "other")]
         places += [(kind, namespace) for kind in ("Pod", "Event") for namespace in NAMESPACES]
         for kind, namespace in places:

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from lab.api import Api, path_of
 from lab.objects import GROUP, Object
 from lab.podresources import PodResources
@@ -24,13 +26,19 @@ class Kubelet(PodResources):
         self.api, self.node = api, node
         sockets = host_root / "var/lib/kubelet/pod-resources"
         sockets.mkdir(parents=True, mode=0o750)
+        self.config_file = sockets.parent / "config.yaml"
         super().__init__(sockets / "kubelet.sock")
 
+    def configure(self, **fields: Any) -> None:
+        self.config_file.write_text(yaml.safe_dump({"kind": "KubeletConfiguration", **fields}))
+
     def bind(self, pod: str, *containers: Object, namespace: str = "default",
-             labels: Object | None = None, **spec: Any) -> None:
+             labels: Object | None = None, annotations: Object | None = None,
+             **spec: Any) -> None:
         """Creates a pod on this node, without granting it anything."""
         self.api.create({"kind": "Pod",
-                         "metadata": {"name": pod, "namespace": namespace, "labels": labels},
+                         "metadata": {"name": pod, "namespace": namespace, "labels": labels,
+                                      "annotations": annotations},
                          "spec": {"nodeName": self.node, "containers": containers, **spec}})
 
     def admit(self, pod: str, profile: str, cpus: list[int], namespace: str = "default",

@@ -1,53 +1,63 @@
 """A server of the kubelet's PodResources gRPC API."""
 
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable
 from pathlib import Path
 
 import grpc
 
+from lab.protobuf import field, number_field, serve, varint
+
 # The CPUs of each container, by (namespace, pod).
 Grants = dict[tuple[str, str], dict[str, list[int]]]
 
-
-def _varint(number: int) -> bytes:
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)
-
-
-def _field(number: int, *parts: bytes) -> bytes:
-    payload = b"".join(parts)
-    return _varint(number << 3 | 2) + _varint(len(payload)) + payload
+# Memory, huge pages or devices, as (resource, amount, zones).
+Stock = list[tuple[str, int, list[int]]]
 
 
-def _encode(grants: Grants) -> bytes:
-    return b"".join(
-        _field(1, _field(1, pod.encode()), _field(2, namespace.encode()),
-               *(_field(3, _field(1, name.encode()), _field(3, *map(_varint, cpus)))
-                 for name, cpus in containers.items()))
-        for (namespace, pod), containers in list(grants.items()))
+def _encode_stock(stock: Stock, devices_field: int, memory_field: int) -> Iterable[bytes]:
+    for resource, amount, zones in stock:
+        where = field(3, *(field(1, number_field(1, zone)) for zone in zones)) if zones else b""
+        if "/" in resource:
+            ids = (field(2, f"device-{index}") for index in range(amount))
+            yield field(devices_field, field(1, resource), *ids, where)
+        else:
+            yield field(memory_field, field(1, resource), number_field(2, amount), where)
 
 
 class PodResources:
     def __init__(self, socket: Path) -> None:
         self.socket = socket
         self.grants: Grants = {}
+        self.granted_stock: dict[str, Stock] = {}  # by the name of a container
+        self.allocatable_cpus: list[int] = []
+        self.allocatable_stock: Stock = []
         self.calls = 0
         self.forgetful = False  # lists nothing, like a kubelet that has just started
         self.exhausted = False  # refuses, like one whose clients are over its rate limit
         self.start()
 
+    def _encode(self) -> bytes:
+        return b"".join(
+            field(1, field(1, pod), field(2, namespace),
+                  *(field(3, field(1, name), field(3, *map(varint, cpus)),
+                          *_encode_stock(self.granted_stock.get(name, []), 2, 4))
+                    for name, cpus in containers.items()))
+            for (namespace, pod), containers in list(self.grants.items()))
+
     def _list(self, _request: bytes, context: grpc.ServicerContext) -> bytes:
-        reply, exhausted = b"" if self.forgetful else _encode(self.grants), self.exhausted
+        reply, exhausted = b"" if self.forgetful else self._encode(), self.exhausted
         self.calls += 1
         if exhausted:
             context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "rejected by rate limit")
         return reply
 
+    def _allocatable(self, _request: bytes, _context: grpc.ServicerContext) -> bytes:
+        return (field(2, *map(varint, self.allocatable_cpus))
+                + b"".join(_encode_stock(self.allocatable_stock, 1, 3)))
+
     def start(self) -> None:
-        self._server = grpc.server(ThreadPoolExecutor(2))
-        self._server.add_generic_rpc_handlers([grpc.method_handlers_generic_handler(
-            "v1.PodResourcesLister", {"List": grpc.unary_unary_rpc_method_handler(self._list)})])
-        self._server.add_insecure_port(f"unix:{self.socket}")
-        self._server.start()
+        self._server = serve(self.socket, "v1.PodResourcesLister",
+                             {"List": self._list, "GetAllocatableResources": self._allocatable})
 
     def stop(self) -> None:
         self._server.stop(0).wait()

@@ -1,12 +1,7 @@
 """The main job, under a real scheduler, kubelet and containerd. Run it through ./real-node."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
 
-from lab.api import Api
 from lab.bench import BINARY
 from lab.host import Host
 from lab.kubelet import container
@@ -29,26 +24,10 @@ pytestmark = pytest.mark.root
 
 
 @pytest.fixture
-def real_node():
-    assert "REAL_NODE" in os.environ, "not inside tests/node/real-node: use scripts/test node"
-    return Path(os.environ["REAL_NODE"])
-
-
-@pytest.fixture
-def api(real_node):
-    api = Api("192.0.2.1", 443, real_node / "apiserver.crt")
-    api.install()
-    return api
-
-
-@pytest.fixture
-def host(bench, real_node):
+def host(bench, real_node, share_kubelet):
     """The agent sees a simulated sysfs and the real kubelet's socket."""
     host = Host(bench, "lab", "xeon")
-    sockets = host.machine.root / "var/lib/kubelet/pod-resources"
-    sockets.mkdir(parents=True)
-    subprocess.run(["mount", "--bind", "/var/lib/kubelet/pod-resources", sockets], check=True)
-    bench.cleanup.callback(subprocess.run, ["umount", sockets], check=True)
+    share_kubelet(host)
     host.launch("--kubeconfig", real_node / "kubeconfig")
     home = bench.folder()
     bench.spawn([BINARY, "operator", "--kubeconfig", real_node / "kubeconfig", "--metrics-addr", 0,

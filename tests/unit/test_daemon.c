@@ -4,11 +4,11 @@
 static const struct {
     const char *flag, *outcome;
 } selections[] = {
-    { "*",
-      "api hardware kubelet config profile workload pod cstates uncore time-of-day node metrics" },
-    { "*,-uncore,pod=3,-pod,uncore",
-      "api hardware kubelet config profile workload pod pod pod cstates time-of-day node metrics" },
-    { "profile,-kubelet", "api hardware profile metrics" },
+    { "*", "api hardware kubelet config profile workload pod cstates uncore time-of-day topology "
+           "runtime node metrics" },
+    { "*,-uncore,pod=3,-pod,uncore", "api hardware kubelet config profile workload pod pod pod "
+                                     "cstates time-of-day topology runtime node metrics" },
+    { "profile,-kubelet,-runtime", "api hardware profile topology metrics" },
     { "-hardware", "--workers: the agent cannot run without hardware" },
     { "api=2", "--workers: api is not a reconciler, and cannot be replicated" },
     { "pod=17", "--workers: pod: expected a number of replicas up to 16" },

@@ -63,6 +63,7 @@ static int probe(struct worker *worker, struct error *err)
         { "network", socket(AF_INET, SOCK_STREAM, 0) >= 0 },
         { "signals", kill(getppid(), 0) == 0 },
         { "kubelet", broker_ask(worker->broker_fd, BROKER_KUBELET, 0, "") != -EPERM },
+        { "runtime", broker_ask(worker->broker_fd, BROKER_RUNTIME, 0, "") != -EPERM },
         { "credentials",
           broker_ask(worker->broker_fd, BROKER_CREDENTIAL, 0, options->kubeconfig) >= 0 },
         { "more-credentials",
@@ -92,6 +93,7 @@ static _Noreturn void supervise_probes(void)
         specs[i] = probes.workers[i];
         specs[i].reconcile = NULL;
         specs[i].main = probe;
+        specs[i].feature = 0;
     }
     probes.workers = specs;
 
@@ -103,6 +105,7 @@ static _Noreturn void supervise_probes(void)
     options.kubeconfig = text_format("%s/kubeconfig", scratch());
     options.state_dir = text_format("%s/state", scratch());
     options.metrics_addr = "127.0.0.1:0";
+    options.runtime_endpoint = text_format("%s/runtime.sock", scratch());
     options.workers = "*";
     options.on_exit = "keep";
     _exit(supervise(&probes, &options));
@@ -127,6 +130,7 @@ TEST(the_kernel_refuses_each_worker_what_is_not_its_own)
         ck_assert_ptr_nonnull(fgets(line, sizeof line, reports));
         const char *expected = text_after(line, "hardware:") ? ": own-sections controls\n"
                                : text_after(line, "api:") ? ": own-sections network credentials\n"
+                               : text_after(line, "runtime:") ? ": own-sections runtime\n"
                                : text_after(line, "kubelet:") ? ": own-sections kubelet\n"
                                                               : ": own-sections\n";
         ck_assert_msg(text_ends_with(line, expected), "%s", line);

@@ -2,11 +2,13 @@
 
 #include <fcntl.h>
 #include <hwloc.h>
+#include <hwloc/linux.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "wattle/text.h"
 
+#define ROOT "/proc/self/fd/%d" /* by its descriptor, since the path may be closed to this uid */
 #define NODE_DIRECTORY "sys/devices/system/node"
 
 enum { LOCAL_DISTANCE = 10 };
@@ -20,16 +22,15 @@ static void release(hwloc_topology_t *topology)
 /* hwloc takes these from the environment only. */
 static void configure(int root_fd)
 {
-    AUTO_FREE char *root = text_format("/proc/self/fd/%d", root_fd);
+    AUTO_FREE char *root = text_format(ROOT, root_fd);
     const char *const settings[][2] = {
         { "HWLOC_FSROOT", root },
         { "HWLOC_COMPONENTS", "linux,stop" },
         { "HWLOC_PLUGINS_PATH", "" },
         { "HWLOC_HIDE_ERRORS", "2" },
 
-        /* Every zone as the kernel has it: none hidden, and none lent the CPUs of a neighbour. */
+        /* Every zone as the kernel has it. */
         { "HWLOC_KEEP_NVIDIA_GPU_NUMA_NODES", "1" },
-        { "HWLOC_USE_NUMA_DISTANCES", "1" },
         { "HWLOC_KNL_NUMA_QUIRK", "0" },
     };
 
@@ -37,27 +38,35 @@ static void configure(int root_fd)
         setenv(settings[i][0], settings[i][1], 1);
 }
 
-static struct cpus cpus_of(const struct hwloc_obj *object)
+static struct cpus cpus_of(hwloc_const_cpuset_t set)
 {
     struct cpus cpus = { 0 };
-    for (int cpu = -1; (cpu = hwloc_bitmap_next(object->cpuset, cpu)) >= 0 && cpu < MAX_CPUS;)
+    for (int cpu = -1; (cpu = hwloc_bitmap_next(set, cpu)) >= 0 && cpu < MAX_CPUS;)
         cpus_add(&cpus, (uint32_t)cpu);
     return cpus;
 }
 
-/* hwloc makes up a zone for CPUs whose own is offline, and one for a machine without NUMA. */
-static bool is_real(int root_fd, const struct hwloc_obj *node)
+/*
+ * A zone's CPUs as the kernel has them, which is what the kubelet goes by. In hwloc's tree a zone
+ * that cuts across packages is widened, one of only memory has a neighbour's CPUs, and CPUs whose
+ * own zone is offline get a made-up one. False for that.
+ */
+static bool read_zone_cpus(int root_fd, uint32_t id, const struct cpus *online, struct cpus *out)
 {
-    AUTO_FREE char *path = text_format(NODE_DIRECTORY "/node%u", node->os_index);
-    return faccessat(root_fd, path, F_OK, 0) == 0 ||
-           faccessat(root_fd, NODE_DIRECTORY, F_OK, 0) < 0;
+    AUTO_FREE char *path = text_format(ROOT "/" NODE_DIRECTORY "/node%u/cpumap", root_fd, id);
+    hwloc_bitmap_t mask = must(hwloc_bitmap_alloc());
+    bool found = hwloc_linux_read_path_as_cpumask(path, mask) == 0;
+
+    *out = found ? cpus_of(mask) : *online;
+    cpus_intersect(out, online);
+    hwloc_bitmap_free(mask);
+    return found || faccessat(root_fd, NODE_DIRECTORY, F_OK, 0) < 0;
 }
 
-static struct zone zone_of(const struct hwloc_obj *node)
+static struct zone zone_of(const struct hwloc_obj *node, const struct cpus *cpus)
 {
     const struct hwloc_numanode_attr_s *memory = &node->attr->numanode;
-    struct zone zone = { node->os_index, cpus_of(node),
-                         .memory_bytes = (int64_t)memory->local_memory };
+    struct zone zone = { node->os_index, *cpus, .memory_bytes = (int64_t)memory->local_memory };
 
     /* The first size is that of ordinary pages. */
     for (unsigned i = 1; i < memory->page_types_len && i <= MAX_PAGE_SIZES; i++)
@@ -73,15 +82,15 @@ static int compare_zones(const void *a, const void *b)
 
 static void find_zones(hwloc_topology_t topology, int root_fd, struct layout *out)
 {
-    struct cpus taken = { 0 };
+    struct cpus taken = { 0 }, cpus;
 
     out->zones = allocate((size_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE),
                           sizeof *out->zones);
     for (hwloc_obj_t node = NULL;
          out->zone_count < MAX_ZONES &&
          (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));)
-        if (is_real(root_fd, node))
-            out->zones[out->zone_count++] = zone_of(node);
+        if (read_zone_cpus(root_fd, node->os_index, &out->online, &cpus))
+            out->zones[out->zone_count++] = zone_of(node, &cpus);
     qsort(out->zones, out->zone_count, sizeof *out->zones, compare_zones);
 
     for (size_t i = 0; i < out->zone_count; i++) {
@@ -139,7 +148,7 @@ int layout_load(int root_fd, struct layout *out, struct error *err)
         return error_system(err, errno, "read the machine's NUMA topology");
 
     layout_free(out);
-    out->online = cpus_of(hwloc_get_root_obj(topology));
+    out->online = cpus_of(hwloc_topology_get_topology_cpuset(topology));
     find_zones(topology, root_fd, out);
     find_distances(topology, out);
     find_units(topology, HWLOC_OBJ_PACKAGE, &out->online, out->unit_of[LEVEL_PACKAGE]);

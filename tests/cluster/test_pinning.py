@@ -1,0 +1,153 @@
+"""CPU policies, against a stand-in runtime. CPUs 0 and 8, the first core of zone 0, are reserved."""
+
+import json
+
+import pytest
+
+from lab import numa
+from lab.kubelet import container
+from lab.objects import PERFORMANCE, SHARED, config, shared_pool
+from lab.runtime import Runtime
+from lab.wait import eventually, eventually_says, steadily
+
+ALL = "0-15"
+
+
+def pinning(**fields):
+    return {"topology": {"pinning": True, **fields}}
+
+
+@pytest.fixture
+def runtime(bench):
+    runtime = Runtime(bench.folder() / "cri.sock")
+    bench.cleanup.callback(runtime.stop)
+    return runtime
+
+
+@pytest.fixture
+def node(site, api, runtime):
+    node = site.node()
+    numa.two_sockets(node.machine)
+    node.kubelet.configure(reservedSystemCPUs="0,8")
+    api.create(config(clusterStrategy=pinning()), *shared_pool())
+    return node.start("--remote-runtime-endpoint", f"unix://{runtime.socket}")
+
+
+@pytest.fixture
+def run(api, node, runtime):
+    def run(name, *containers, **annotations):
+        containers = containers or [container("main", None, "100m")]
+        node.kubelet.bind(name, *containers, annotations={
+            "topology.crane.io/" + key.replace("_", "-"): value
+            for key, value in annotations.items()})
+        node.kubelet.grants["default", name] = {item["name"]: [] for item in containers}
+        for item in containers:
+            runtime.run(name, api.get("Pod", name, "default")["metadata"]["uid"], item["name"])
+        node.kubelet.report(name, "Running")
+        eventually(lambda: None in runtime.cpus().values(), False)
+    return run
+
+
+def in_zone(zone, cpus):
+    return json.dumps([{"name": zone, "type": "Node", "resources": {"capacity": {"cpu": cpus}}}])
+
+
+def test_each_policy_gets_its_cpus_and_gives_them_back(api, node, runtime, run):
+    run("small")
+    run("opted-out", container("main", None, 2), cpu_policy="none", exclude_reserved_cpus="true")
+    run("exclusive", container("main", "performance", 2), container("helper", None, 1))
+    run("immovable", container("main", "performance", 2), cpu_policy="immovable")
+    run("numa", container("main", None, 1), cpu_policy="numa", topology_result=in_zone("node1", "1"))
+    eventually(runtime.cpus, {
+        "exclusive": "1,9", "exclusive/helper": "3", "immovable": "2,10", "numa": "5,7,11,13,15",
+        "small": "0,2,4-8,10-15", "opted-out": "2,4-7,10-15"})
+    eventually(lambda: (node.machine.mhz(1, 9, 2, 10), node.machine.mhz(3, 4, 11)),
+               ({PERFORMANCE}, {SHARED}))
+
+    runtime.end("exclusive")
+    node.kubelet.remove("exclusive")
+    eventually(runtime.cpus, {"immovable": "2,10", "numa": "1,3,5,7,9,11,13,15", "small": ALL,
+                              "opted-out": "1-7,9-15"})
+    eventually(lambda: node.machine.limits(9), SHARED)
+    assert api.items("Event", "default") == []
+
+
+def test_pins_survive_restarts_and_end_with_pinning(api, node, runtime, run):
+    run("first", container("main", None, 2))
+    run("second", container("main", "performance", 2), topology_result=in_zone("node1", "2"))
+    runtime.end("first")
+    node.kubelet.remove("first")
+    eventually(runtime.cpus, {"second": "3,11"})
+    eventually(lambda: node.machine.mhz(3, 11), {PERFORMANCE})
+
+    node.agent.kill()
+    runtime.run("second", api.get("Pod", "second", "default")["metadata"]["uid"], "main")
+    written_ns = node.machine.last_write_ns()
+    node.agent.start()
+    eventually(runtime.cpus, {"second": "3,11"})
+    node.await_ready()
+    updates = runtime.updates
+    node.agent.signal_worker("topology")
+    steadily(lambda: (runtime.updates, node.machine.last_write_ns()), (updates, written_ns), 0.5)
+
+    node.agent.kill()
+    api.edit("PowerConfig", "power-config", clusterStrategy=None)
+    node.agent.start()
+    eventually(runtime.cpus, {"second": ALL})
+    eventually(lambda: node.machine.mhz(3, 11), {SHARED})
+    eventually(lambda: {"topology", "runtime"} & set(node.agent.workers().values()), set())
+
+
+def test_a_pod_that_does_not_fit_is_told_and_pinned_when_it_does(api, node, runtime, run):
+    run("large", container("main", None, 7))
+    run("waiting", container("main", None, 7))
+    eventually_says(lambda: api.events("waiting"), "NotPinned", "no NUMA zone has 7 free CPUs")
+    run("spread", container("main", None, 7), topology_awareness="false")
+    eventually(runtime.cpus, {"large": "1,3,5,7,9,11,13", "spread": "2,4,6,10,12,14-15",
+                              "waiting": "0,8"})
+    runtime.end("large")
+    node.kubelet.remove("large")
+    eventually(lambda: runtime.cpus()["waiting"], "1,3,5,7,9,11,13")
+
+
+@pytest.mark.parametrize("annotation, value, words", [
+    ("cpu_policy", "Exclusive", "none, exclusive"),
+    ("topology_result", in_zone("node7", "2"), 'no zone "node7"'),
+    ("topology_result", in_zone("node0", "two"), '"two" is not a quantity'),
+], ids=["policy", "zone", "quantity"])
+def test_a_bad_annotation_is_named_and_counts_as_absent(api, runtime, run, annotation, value, words):
+    run("app", container("main", None, 2), **{annotation: value})
+    eventually_says(lambda: api.events("app"), annotation.replace("_", "-"), words)
+    eventually(runtime.cpus, {"app": "1,9"})
+
+
+def test_the_default_policy_and_the_published_zones_follow_the_strategy(api, runtime, run):
+    run("app", container("main", None, 2))
+    api.edit("PowerConfig", "power-config", clusterStrategy=pinning(publish=["k8s"]))
+    eventually(lambda: [zone["resources"][0]["available"]
+                        for zone in api.get("k8s", "node-a").get("zones", [])], ["6", "6"])
+    api.edit("PowerConfig", "power-config", clusterStrategy=pinning(defaultCPUPolicy="none"))
+    eventually(runtime.cpus, {"app": ALL})
+
+
+def test_it_is_refused_beside_the_static_policy_whose_grants_still_count(site, api, runtime):
+    node = site.node()
+    numa.two_sockets(node.machine)
+    node.kubelet.allocatable_cpus = list(range(1, 16))  # by a flag, with no config.yaml
+    api.create(config(clusterStrategy=pinning()))
+    site.operator()
+    node.kubelet.run("app", "performance", [4])
+    runtime.run("app", api.get("Pod", "app", "default")["metadata"]["uid"], "main")
+    node.start("--remote-runtime-endpoint", runtime.socket)
+    eventually_says(lambda: api.errors("PowerConfig", "power-config"), "refused", "static")
+    eventually(lambda: node.machine.limits(4), PERFORMANCE)
+    assert runtime.updates == 0
+
+
+def test_a_runtime_that_is_down_is_reported_and_caught_up_with(api, node, runtime, run):
+    run("bystander")
+    runtime.stop()
+    node.kubelet.bind("app", container("main", None, 2))
+    node.await_log("cannot list the containers", str(runtime.socket))
+    runtime.start()
+    eventually(runtime.cpus, {"bystander": "0,2-8,10-15"})

@@ -1,0 +1,68 @@
+"""A stand-in for a container runtime: it lists containers and notes the CPUs they are given."""
+
+import itertools
+from dataclasses import dataclass
+from pathlib import Path
+
+import grpc
+
+from lab.protobuf import field, number_field, serve, short_fields
+
+RUNNING, EXITED = 1, 2
+
+
+@dataclass
+class Container:
+    pod: str
+    pod_uid: str
+    name: str
+    state: int = RUNNING
+    cpus: str | None = None
+
+
+class Runtime:
+    def __init__(self, socket: Path) -> None:
+        self.socket = socket
+        self.containers: dict[str, Container] = {}
+        self.updates = 0
+        self._numbers = itertools.count()
+        self.start()
+
+    def run(self, pod: str, pod_uid: str, name: str) -> None:
+        """Starts a container, in place of any earlier one of that name."""
+        self.end(pod, name)
+        self.containers[f"{next(self._numbers):064x}"] = Container(pod, pod_uid, name)
+
+    def end(self, pod: str, name: str | None = None) -> None:
+        for found in self.containers.values():
+            if found.pod == pod and name in (None, found.name):
+                found.state = EXITED
+
+    def cpus(self) -> dict[str, str | None]:
+        """Of each running container, by the name of its pod and, unless it is `main`, its own."""
+        return {f"{found.pod}/{found.name}".removesuffix("/main"): found.cpus
+                for found in list(self.containers.values()) if found.state == RUNNING}
+
+    def _list(self, _request: bytes, _context: grpc.ServicerContext) -> bytes:
+        return b"".join(
+            field(1, field(1, identity), field(3, field(1, found.name)),
+                  number_field(6, found.state),
+                  field(8, field(1, "io.kubernetes.pod.uid"), field(2, found.pod_uid)))
+            for identity, found in list(self.containers.items()))
+
+    def _update(self, request: bytes, context: grpc.ServicerContext) -> bytes:
+        fields = short_fields(request)
+        found, limits = self.containers[fields[1].decode()], short_fields(fields[2])
+        if found.state != RUNNING or set(limits) != {6}:
+            context.abort(grpc.StatusCode.INVALID_ARGUMENT, "ended, or more than its CPUs")
+        found.cpus = limits[6].decode()
+        self.updates += 1
+        return b""
+
+    def start(self) -> None:
+        self._server = serve(self.socket, "runtime.v1.RuntimeService",
+                             {"ListContainers": self._list,
+                              "UpdateContainerResources": self._update})
+
+    def stop(self) -> None:
+        self._server.stop(0).wait()

@@ -1,0 +1,243 @@
+#include <stdlib.h>
+
+#include "unit.h"
+#include "wattle/pod.h"
+#include "wattle/settings.h"
+#include "workers/kubelet/stock.h"
+#include "workers/topology/pick.h"
+#include "workers/topology/pinning.h"
+
+/* CPUs are numbered as Linux does on x86: all the first threads, and then all the second. */
+static struct layout *make_layout(uint32_t packages, uint32_t zones, uint32_t cores,
+                                  uint32_t threads)
+{
+    struct layout *layout = allocate(1, sizeof *layout);
+
+    layout->zone_count = zones;
+    layout->zones = allocate(zones, sizeof *layout->zones);
+    for (uint32_t cpu = 0; cpu < cores * threads; cpu++) {
+        uint32_t core = cpu % cores, zone = core * zones / cores;
+        layout->unit_of[LEVEL_CORE][cpu] = (uint16_t)core;
+        layout->unit_of[LEVEL_ZONE][cpu] = (uint16_t)zone;
+        layout->unit_of[LEVEL_PACKAGE][cpu] = (uint16_t)(core * packages / cores);
+        layout->zones[zone].id = 2 * zone;
+        cpus_add(&layout->zones[zone].cpus, cpu);
+        cpus_add(&layout->online, cpu);
+    }
+    return layout;
+}
+
+static void discard(struct layout *layout)
+{
+    layout_free(layout);
+    free(layout);
+}
+
+static void assert_cpus(const struct cpus *cpus, const char *expected)
+{
+    AUTO_FREE char *list = cpus_format(cpus);
+    ck_assert_str_eq(list, expected);
+}
+
+/* Two packages of two zones of two cores; n and n + 8 share a core. */
+static const struct {
+    const char *free_cpus;
+    uint32_t count;
+    const char *taken;
+} picks[] = {
+    { "0-15", 1, "0" },
+    { "0-15", 2, "0,8" },
+    { "0-15", 3, "0-1,8" },
+    { "1-15", 1, "8" },            /* from the core that is broken already */
+    { "1-15", 2, "1,9" },          /* a whole core before that */
+    { "1-15", 4, "2-3,10-11" },    /* a whole zone, in the fuller package */
+    { "1-15", 8, "4-7,12-15" },    /* a whole package */
+    { "1-15", 11, "1,4-9,12-15" }, /* then a core, then a thread */
+    { "0-6,8-14", 2, "6,14" },     /* from where the fewest are free */
+    { "0-7", 2, "0-1" },           /* no core is whole */
+};
+
+TEST_CASES(whole_units_are_taken_first_from_where_the_fewest_are_free, COUNT_OF(picks))
+{
+    struct layout *layout = make_layout(2, 4, 8, 2);
+    struct cpus free_cpus, taken = { 0 };
+
+    cpus_parse(picks[_i].free_cpus, &free_cpus);
+    pick_cpus(layout, picks[_i].count, &free_cpus, &taken);
+    assert_cpus(&taken, picks[_i].taken);
+    discard(layout);
+}
+END_TEST
+
+TEST(the_pool_is_whole_cores_from_the_top_of_each_zone)
+{
+    struct layout *layout = make_layout(2, 2, 8, 2);
+    struct cpus free_cpus, pool;
+
+    cpus_parse("1-14", &free_cpus);
+    pool = pick_pool(layout, 5, &free_cpus);
+    assert_cpus(&pool, "3,6,11,14");
+    pool = pick_pool(layout, 100, &free_cpus);
+    assert_cpus(&pool, "1-6,9-14");
+    discard(layout);
+}
+END_TEST
+
+static json_t *random_pod(uint64_t *dice, unsigned number)
+{
+    json_t *containers = json_array();
+
+    for (unsigned i = 0, count = 1 + seeded_random(dice, 3); i < count; i++) {
+        json_t *cpu =
+            json_sprintf(seeded_random(dice, 6) ? "%u" : "%u500m", 1 + seeded_random(dice, 5));
+        json_array_append_new(containers,
+                              json_pack("{so,s{s{sO},s{so}}}", "name", json_sprintf("c%u", i),
+                                        "resources", "requests", "cpu", cpu, "limits", "cpu", cpu));
+    }
+    return json_pack("{s{so,s{ss,ss,ss}},s{so}}", "metadata", "uid", json_sprintf("uid-%u", number),
+                     "annotations", CRANE_PREFIX "cpu-policy",
+                     cpu_policy_name(seeded_random(dice, CPU_POLICIES)),
+                     CRANE_PREFIX "topology-awareness", seeded_random(dice, 2) ? "true" : "false",
+                     KATALYST_QOS, seeded_random(dice, 8) ? "shared_cores" : "reclaimed_cores",
+                     "spec", "containers", containers);
+}
+
+static bool overlap(struct cpus first, const struct cpus *second)
+{
+    cpus_intersect(&first, second);
+    return !cpus_empty(&first);
+}
+
+/* Adds the pod's own CPUs to `dedicated`, and to `exclusive` if that is its policy. */
+static void check_pod(const struct layout *layout, const struct object *pod, const struct rows *out,
+                      struct cpus *dedicated, struct cpus *exclusive)
+{
+    const struct pinning_row *sets = ROW_FIRST(out, pinning);
+    struct cpus own = { 0 };
+    unsigned zones = 0;
+
+    JSON_EACH (json_at(pod->spec, "containers"), container) {
+        const struct pin_row *pin = pod_pin(out, pod->uid, json_text(container, "name"));
+        ck_assert(!pin || !cpus_empty(&pin->cpus));
+        if (!pin || !pin->dedicated)
+            continue;
+        ck_assert_int_eq(1000 * (int64_t)cpus_count(&pin->cpus),
+                         container_request_milli(container, "cpu"));
+        ck_assert(!overlap(pin->cpus, dedicated) && !overlap(pin->cpus, &sets->reserved));
+        cpus_merge(dedicated, &pin->cpus);
+        cpus_merge(&own, &pin->cpus);
+    }
+    if (text_equal(pod_annotation(pod->json, CRANE_PREFIX "cpu-policy"), "exclusive"))
+        cpus_merge(exclusive, &own);
+    ZONES_EACH(layout, zone)
+    zones += overlap(own, &zone->cpus);
+    if (text_equal(pod_annotation(pod->json, CRANE_PREFIX "topology-awareness"), "true"))
+        ck_assert_uint_le(zones, 1);
+}
+
+static void check_node(const struct layout *layout, const struct rows *pods, const struct rows *out)
+{
+    const struct pinning_row *sets = ROW_FIRST(out, pinning);
+    struct cpus dedicated = { 0 }, exclusive = { 0 }, all = sets->shared;
+
+    OBJECT_EACH (pods, KIND_TENANT, pod)
+        check_pod(layout, pod, out, &dedicated, &exclusive);
+    ck_assert(cpus_equal(&dedicated, &sets->dedicated));
+    ck_assert(!cpus_empty(&sets->shared) && !overlap(sets->shared, &exclusive));
+    ck_assert(!overlap(sets->reclaim, &sets->shared) && !overlap(sets->reclaim, &dedicated) &&
+              !overlap(sets->reclaim, &sets->reserved));
+    ROW_EACH (out, pin, pin)
+        ck_assert(pin->dedicated || !overlap(pin->cpus, &exclusive));
+    cpus_merge(&all, &exclusive);
+    cpus_merge(&all, &sets->reclaim);
+    ck_assert(cpus_equal(&all, &layout->online));
+}
+
+TEST_CASES(no_cpu_is_given_twice_or_lost_as_pods_come_and_go, 24)
+{
+    uint64_t dice = 1000 + (uint64_t)_i;
+    uint32_t packages = 2 + seeded_random(&dice, 3);
+    uint32_t zones = _i % 6 ? packages << seeded_random(&dice, 2) : 1;
+    struct layout *layout =
+        make_layout(packages, zones, 2 * packages * (1 + seeded_random(&dice, 4)),
+                    1U << seeded_random(&dice, 3));
+    const struct kubelet_config_row kubelet = { .reserved_millicpus = 700 * (int64_t)(_i % 5) };
+    const struct settings_row settings = { .reclaim = _i % 2 };
+    AUTO_JSON json_t *placements = json_object();
+    AUTO_JSON json_t *alive = json_array();
+    unsigned placed = 0;
+
+    for (unsigned step = 0; step < 60; step++) {
+        const struct pinning pinning = { layout, &settings, &kubelet, NULL,
+                                         seeded_random(&dice, 12) };
+        AUTO_ROWS struct rows pods = { 0 };
+        AUTO_ROWS struct rows out = { 0 };
+        if (seeded_random(&dice, 10) < json_array_size(alive))
+            json_array_remove(alive, seeded_random(&dice, (uint32_t)json_array_size(alive)));
+        else
+            json_array_append_new(alive, random_pod(&dice, step));
+        JSON_EACH (alive, pod)
+            rows_add_document(&pods, KIND_TENANT, json_incref(pod));
+
+        AUTO_JSON json_t *earlier = placements;
+        placements = pinning_decide(&pinning, &pods, earlier, &out);
+        check_node(layout, &pods, &out);
+        ck_assert_uint_eq(cpus_count(&ROW_FIRST(&out, pinning)->reserved),
+                          (uint32_t)(kubelet.reserved_millicpus + 999) / 1000);
+        OBJECT_EACH (&pods, KIND_TENANT, pod) {
+            json_t *before = json_object_get(earlier, pod->uid);
+            ck_assert(!before || json_equal(before, json_object_get(placements, pod->uid)));
+        }
+        placed += !cpus_empty(&ROW_FIRST(&out, pinning)->dedicated);
+    }
+    ck_assert_uint_gt(placed, 0);
+    discard(layout);
+}
+END_TEST
+
+/* The first is format 1 as released. */
+static const char *const stored[][2] = {
+    { "{a: {policy: exclusive, containers: {main: '6,14'}}}", "6,14" },
+    { "{a: {policy: exclusive, containers: {main: '6,99'}}}", "4,12" },
+    { "{a: {policy: exclusive, containers: {main: '0,6'}}}", "4,12" },
+    { "{a: {policy: exclusive, containers: {main: '5-7'}}}", "4,12" },
+    { "{a: {policy: numa, zones: {'0': 2}}}", "4,12" },
+    { "{a: [nonsense]}", "4,12" },
+};
+
+TEST_CASES(a_stored_placement_counts_only_while_it_still_holds, COUNT_OF(stored))
+{
+    struct layout *layout = make_layout(2, 2, 8, 2);
+    const struct kubelet_config_row kubelet = { .reserved_millicpus = 1000 };
+    const struct settings_row settings = { .default_cpu_policy = CPU_POLICY_EXCLUSIVE };
+    AUTO_JSON json_t *earlier = parse(stored[_i][0]);
+    AUTO_ROWS struct rows rows = { 0 };
+
+    rows_add_document(&rows, KIND_TENANT,
+                      parse("{metadata: {uid: a}, spec: {containers: [{name: main, resources: "
+                            "{requests: {cpu: '2'}, limits: {cpu: 2000m}}}]}}"));
+    json_decref(pinning_decide(&(struct pinning){ layout, &settings, &kubelet, NULL, 0 }, &rows,
+                               earlier, &rows));
+    assert_cpus(&pod_pin(&rows, "a", "main")->cpus, stored[_i][1]);
+    discard(layout);
+}
+END_TEST
+
+TEST(the_fingerprint_is_the_scheduler_plugins)
+{
+    static char *const names[][2] = {
+        { "ns3", "n2" }, { "ns1", "n1" }, { "ns1", "n2" }, { "ns2", "n1" }, { "ns3", "n1" },
+    };
+    Kubelet__Pod pods[COUNT_OF(names)], *pointers[COUNT_OF(names)];
+    AUTO_ROWS struct rows rows = { 0 };
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        pods[i] = (Kubelet__Pod){ .namespace_name = names[i][0], .name = names[i][1] };
+        pointers[i] = &pods[i];
+    }
+    stock_count(&(Kubelet__Allocatable){ 0 },
+                &(Kubelet__Listing){ .n_pods = COUNT_OF(pods), .pods = pointers }, &rows);
+    ck_assert_uint_eq(ROW_FIRST(&rows, census)->fingerprint_all, 0xb92008c14168b3a6);
+    ck_assert_uint_eq(ROW_FIRST(&rows, census)->fingerprint_exclusive, 0xef46db3751d8e999);
+}
+END_TEST
