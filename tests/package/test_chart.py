@@ -1,12 +1,19 @@
-"""What the chart renders, without a cluster."""
+"""What the chart renders, and what Helm does with the optional CRDs. None of it needs a node."""
 
+import contextlib
 import tarfile
 
 import pytest
 import yaml
 
 from lab.bench import CHECKOUT
+from lab.cluster import Cluster
+from lab.objects import NAMESPACE
+from lab.nrt import crd, crd_name, serve
+from lab.wait import eventually
 from package.tools import CHART, render, run, template, version
+
+CRDS = CHECKOUT / "config/crd"
 
 
 def agent(*settings):
@@ -32,7 +39,8 @@ def test_the_packaged_chart_lints_and_holds_the_crds_and_the_binary_s_version(tm
         files = {name: chart.extractfile(name).read() for name in chart.getnames()}
     assert yaml.safe_load(files["wattle/Chart.yaml"])["appVersion"] == version()
     assert {name: text for name, text in files.items() if "/crds/" in name} == {
-        f"wattle/crds/{crd.name}": crd.read_bytes() for crd in (CHECKOUT / "config/crd").iterdir()}
+        f"wattle/crds/{file.name}": file.read_bytes() for file in CRDS.glob("*.yaml")}
+    assert {"wattle/topology/k8s.yaml", "wattle/topology/crane.yaml"} <= set(files)
 
 
 def test_the_release_owns_neither_the_namespace_nor_the_user_s_objects():
@@ -40,6 +48,13 @@ def test_the_release_owns_neither_the_namespace_nor_the_user_s_objects():
     assert not {"Namespace", "CustomResourceDefinition"} & {kind for kind, _ in objects}
     assert not any(item["apiVersion"].startswith("power.") for item in objects.values())
     assert "intel-power" not in str(objects)
+
+
+@pytest.mark.parametrize("group", ["k8s", "crane"])
+def test_a_topology_crd_is_rendered_on_request(group):
+    (made,) = [item for (kind, _), item in render(f"topology.crds={{{group}}}").items()
+               if kind == "CustomResourceDefinition"]
+    assert made["spec"] == crd(group)["spec"]
 
 
 def test_by_default_the_agent_has_four_capabilities_and_four_mounts():
@@ -84,8 +99,50 @@ def test_image_settings_reach_every_pod():
 
 @pytest.mark.parametrize("setting", [
     "agent.originals=kpm", "agent.hostPaths.sys=sys", "agent.privileged=true",
-    "agent.maxUnavailable=0", "logLevel=loud", "operator.replicas=two"])
+    "agent.maxUnavailable=0", "logLevel=loud", "operator.replicas=two", "topology.crds={nfd}"])
 def test_the_schema_refuses_a_bad_value(setting):
     done = template(setting)
     assert done.returncode != 0
     assert "schema" in done.stderr and setting.split("=")[0].split(".")[-1] in done.stderr
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    with contextlib.ExitStack() as cleanup:
+        yield Cluster(tmp_path / "cluster", cleanup)
+
+
+def test_helm_adds_a_topology_crd_only_where_it_is_missing_and_then_leaves_it(cluster):
+    def helm(command, *arguments):
+        run("helm", command, "wattle", *arguments, "--namespace", NAMESPACE,
+            KUBECONFIG=cluster.kubeconfig, HOME=cluster.home)
+
+    def crds():
+        """What any write to them would change."""
+        found = {group: cluster.api.get("CustomResourceDefinition", crd_name(group))
+                 for group in ("k8s", "crane")}
+        return {group: (item["metadata"]["uid"], item["metadata"].get("labels"),
+                        item["metadata"].get("annotations"), item["spec"])
+                for group, item in found.items() if item}
+
+    serve(cluster.api)
+    helm("install", CHART)
+    assert crds() == {}
+
+    serve(cluster.api, crd("k8s", only_version="v1alpha1"))
+    theirs = crds()["k8s"]
+    helm("upgrade", CHART, "--set=topology.crds={k8s,crane}")
+    both = crds()
+    assert both == {"k8s": theirs, "crane": both["crane"]}
+
+    for step in (("upgrade", CHART, "--set=topology.crds={k8s,crane}"),
+                 ("upgrade", CHART, "--reset-values"), ("rollback", "2"),
+                 ("uninstall", "--no-hooks")):  # the only such hook is a Job, which needs a node
+        helm(*step)
+        assert crds() == both, step
+
+    cluster.api.delete("CustomResourceDefinition", crd_name("k8s"))
+    eventually(lambda: set(crds()), {"crane"})
+    helm("install", CHART, "--set=topology.crds={k8s,crane}")
+    assert crds()["crane"] == both["crane"]
+    assert len(crds()["k8s"][-1]["versions"]) == 2
