@@ -1,76 +1,56 @@
 /* `wattle uninstall`: has every node restored, then removes all that the operator made. */
 #include <stdio.h>
 
+#include "client.h"
 #include "commands.h"
-#include "wattle/http.h"
 #include "wattle/model.h"
 
 enum {
-    CALL_TIMEOUT_S = 30,
     PAUSE_MS = 500,
     NAMED_NODES = 10,
-    HTTP_NOT_FOUND = 404,
 };
 
 struct uninstall {
-    struct exchange exchange;
-    struct http http;
+    struct client client;
     const struct options *options;
-    json_t *reply;
     struct error obstacle; /* why the current step is not done */
 };
 
-static void keep_reply(struct exchange *exchange)
-{
-    ((struct uninstall *)exchange)->reply =
-        json_from_server(buffer_text(&exchange->body), exchange->body.length);
-}
-
-/* Returns 0 with the reply in `self->reply`, -ENOENT if there is no such object, or an error. */
-static int call(struct uninstall *self, const char *method, const char *path, const char *body)
-{
-    json_decref(self->reply);
-    http_start(&self->http, &self->exchange,
-               &(struct http_request){ method, path, body, NULL, CALL_TIMEOUT_S });
-    for (http_run(&self->http); self->exchange.handle; http_run(&self->http)) {
-        struct pollfd fds[8];
-        int64_t deadline_ms = monotonic_ms() + PAUSE_MS;
-        size_t count = http_poll_fds(&self->http, fds, COUNT_OF(fds), &deadline_ms);
-        poll(fds, count, (int)GREATER(deadline_ms - monotonic_ms(), 0));
-    }
-    if (self->exchange.status == HTTP_NOT_FOUND)
-        return -ENOENT;
-    if (self->exchange.failure.code)
-        return error_set(&self->obstacle, EIO, "%s %s: %s", method, path,
-                         self->exchange.failure.text);
-    return 0;
-}
-
+/* Returns 0 with the reply in the client, -ENOENT if there is no such object, or -EIO. */
 static int call_object(struct uninstall *self, const char *method, enum kind kind, const char *name,
                        const char *body)
 {
     AUTO_BUFFER struct buffer path = { 0 };
+
     http_add_path(&path, kind, self->options->namespace, name);
-    return call(self, method, path.data, body);
+    int result = client_call(&self->client, method, path.data, body, &self->obstacle);
+    return result == -EACCES ? -EIO : result;
+}
+
+struct listing {
+    enum kind kind;
+    const char *const *fields;
+    struct rows *out;
+};
+
+static int add_page(json_t *page, void *context, struct error *err)
+{
+    const struct listing *listing = context;
+
+    (void)err;
+    JSON_EACH (json_at(page, "items"), item)
+        rows_add_document(listing->out, listing->kind, json_project(item, listing->fields));
+    return 0;
 }
 
 static int list(struct uninstall *self, enum kind kind, const char *const *fields, struct rows *out)
 {
-    const char *token = "";
+    AUTO_BUFFER struct buffer path = { 0 };
 
-    do {
-        AUTO_BUFFER struct buffer path = { 0 };
-        http_add_path(&path, kind, self->options->namespace, "");
-        http_add_query(&path, "limit", "100");
-        http_add_query(&path, "continue", token);
-        int result = call(self, "GET", path.data, NULL);
-        if (result < 0)
-            return result == -ENOENT ? 0 : result; /* its CRD has gone already */
-        JSON_EACH (json_at(self->reply, "items"), item)
-            rows_add_document(out, kind, json_project(item, fields));
-        token = json_text(self->reply, "metadata.continue");
-    } while (*token);
-    return 0;
+    http_add_path(&path, kind, self->options->namespace, "");
+    int result = client_list(&self->client, path.data, add_page,
+                             &(struct listing){ kind, fields, out }, &self->obstacle);
+    return result == -ENOENT ? 0 : result; /* its CRD has gone already */
 }
 
 /* In the foreground, so that it disappears only after its pods. */
@@ -78,7 +58,7 @@ static int remove_with_pods(struct uninstall *self, enum kind kind, const char *
 {
     int result = call_object(self, "GET", kind, name, NULL);
 
-    if (result == 0 && !json_at(self->reply, "metadata.deletionTimestamp"))
+    if (result == 0 && !json_at(self->client.reply, "metadata.deletionTimestamp"))
         result = call_object(self, "DELETE", kind, name, "{\"propagationPolicy\":\"Foreground\"}");
     if (result == 0)
         return error_set(&self->obstacle, EAGAIN, "%s %s still has pods", kinds[kind].name, name);
@@ -177,14 +157,14 @@ int command_uninstall(const struct options *options)
         { "Stopping the agents", stop_agents },
         { "Removing generated objects", remove_generated },
     };
-    static struct uninstall self; /* libcurl's state lives as long as the process */
+    static struct uninstall self;
     uint32_t timeout_s;
 
     if (!text_to_u32(options->timeout, &timeout_s))
         return command_fail("--timeout: expected a number of seconds, found \"%s\"",
                             options->timeout);
-    self = (struct uninstall){ .exchange.finished = keep_reply, .options = options };
-    if (http_open(&self.http, options->kubeconfig, NO_BROKER, &self.obstacle) < 0)
+    self.options = options;
+    if (client_open(&self.client, options->kubeconfig, &self.obstacle) < 0)
         return command_fail("%s", self.obstacle.text);
 
     int64_t give_up_ms = monotonic_ms() + INT64_C(1000) * timeout_s;

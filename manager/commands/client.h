@@ -1,0 +1,24 @@
+/* Calls to the API server for commands, one at a time and blocking. */
+#pragma once
+
+#include "wattle/http.h"
+
+/* Keep it static: libcurl's state lives as long as the process. */
+struct client {
+    struct exchange exchange;
+    struct http http;
+    json_t *reply;  /* to the last call */
+    long timeout_s; /* of each call */
+};
+
+int client_open(struct client *client, const char *kubeconfig, struct error *err);
+
+/* Fails with -ENOENT if there is no such object, -EACCES if it is forbidden, else with -EIO. */
+int client_call(struct client *client, const char *method, const char *path, const char *body,
+                struct error *err);
+
+typedef int client_page_fn(json_t *page, void *context, struct error *err);
+
+/* Gets a collection page by page, until the end or a failure of `each`. */
+int client_list(struct client *client, const char *collection, client_page_fn *each, void *context,
+                struct error *err);
