@@ -14,6 +14,8 @@ enum {
     DAEMONS = COMMAND_AGENT | COMMAND_OPERATOR,
     PRINTERS = COMMAND_STATUS | COMMAND_EXPLAIN | COMMAND_PLAN | COMMAND_RESTORE,
     ON_MACHINE = COMMAND_AGENT | COMMAND_PLAN | COMMAND_RESTORE,
+    QUERIES = COMMAND_TOPOLOGY_SHOW | COMMAND_TOPOLOGY_FIT | COMMAND_TOPOLOGY_PAD,
+    TOPOLOGY = QUERIES | COMMAND_TOPOLOGY_DIFF | COMMAND_TOPOLOGY_WAIT,
     FIRST_LONG_ONLY = 256,
     NS_PER_MS = 1000000,
 };
@@ -37,12 +39,14 @@ static const struct flag {
     const char *help;  /* NULL for another name of the flag before */
 } flags[] = {
 #define AT(member) offsetof(struct options, member)
-    { "filename", 'f', COMMAND_PLAN, LIST, AT(files), "PATH",
+    { "filename", 'f', COMMAND_PLAN | QUERIES, LIST, AT(files), "PATH",
       "a manifest, a directory of them, or - for standard input" },
     { "defaults", 0, COMMAND_RESTORE, SWITCH, AT(defaults), NULL,
       "then also reset limits, governor, EPP, idle states and uncore to the hardware's defaults" },
-    { "output", 'o', PRINTERS, CHOICE, AT(output), "text|json", "the format (default text)" },
-    { "kubeconfig", 0, DAEMONS | COMMAND_UNINSTALL, PATH, AT(kubeconfig), "FILE",
+    { "output", 'o', PRINTERS | TOPOLOGY, CHOICE, AT(output), "text|json",
+      "the format (default text)" },
+    { "kubeconfig", 0, DAEMONS | COMMAND_UNINSTALL | QUERIES | COMMAND_TOPOLOGY_WAIT, PATH,
+      AT(kubeconfig), "FILE",
       "how to reach the cluster (default $KUBECONFIG, else the pod's own account)" },
     { "manifests", 0, COMMAND_AGENT, PATH, AT(manifests), "DIR",
       "no cluster: follow the YAML and JSON files in DIR" },
@@ -92,6 +96,26 @@ static const struct flag {
       "the operator's Deployment, to delete first; without it, stop the operator yourself" },
     { "timeout", 0, COMMAND_UNINSTALL, TEXT, AT(timeout), "SECONDS",
       "how long to wait in all (default 240)" },
+    { "group", 0, TOPOLOGY, CHOICE, AT(group), "k8s|crane",
+      "read only this API group (default both, and k8s for a node that is in both)" },
+    { "max-allocatable", 0, COMMAND_TOPOLOGY_SHOW, TEXT, AT(max_allocatable), "RESOURCE",
+      "print only the most of it that one zone has" },
+    { "policy", 0, COMMAND_TOPOLOGY_FIT, LIST, AT(policies), "POLICY",
+      "only nodes with this policy, such as single-numa-node or RestrictedPodLevel; may be "
+      "repeated" },
+    { "zones", 0, COMMAND_TOPOLOGY_FIT, TEXT, AT(zones), "N", "only nodes with exactly N zones" },
+    { "leave", 0, COMMAND_TOPOLOGY_PAD, TEXT, AT(leave), "REQUESTS",
+      "what is to stay available, such as cpu=2,memory=4Gi (required)" },
+    { "zone", 0, COMMAND_TOPOLOGY_PAD, TEXT, AT(zone), "ZONE",
+      "pad only the zone of this name or number" },
+    { "consumed", 0, COMMAND_TOPOLOGY_DIFF, TEXT, AT(consumed), "REQUESTS",
+      "print the zone that lost at least this much" },
+    { "qos", 0, COMMAND_TOPOLOGY_DIFF, TEXT, AT(qos), "CLASS",
+      "the consumer's; Burstable and BestEffort leave out cpu and memory (default Guaranteed)" },
+    { "scope", 0, COMMAND_TOPOLOGY_FIT | COMMAND_TOPOLOGY_DIFF, CHOICE, AT(scope), "zone|node",
+      "hold the requests against single zones, or a node's totals (default zone)" },
+    { "timeout", 0, COMMAND_TOPOLOGY_WAIT, DURATION, AT(wait_ms), "DURATION",
+      "how long to wait, such as 90s or 5m (default 30s)" },
     { "agent-image", 0, COMMAND_OPERATOR, TEXT, AT(agent_image), "IMAGE",
       "the agents' image (default the template's, else wattle:" WATTLE_VERSION ")" },
     { "metrics-addr", 0, DAEMONS, TEXT, AT(metrics_addr), "ADDRESS",
@@ -309,6 +333,7 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
         .workers = "*",
         .originals = "found",
         .timeout = "240",
+        .wait_ms = 30000,
         .log_format = "text",
         .log_level = "info",
         .output = "text",
@@ -324,6 +349,8 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
 
     if (out->manifests && out->kubeconfig)
         return error_set(err, EINVAL, "--manifests and --kubeconfig exclude each other");
+    if (out->files[0] && out->kubeconfig)
+        return error_set(err, EINVAL, "--filename and --kubeconfig exclude each other");
     if (!out->manifests && !out->kubeconfig)
         out->kubeconfig = from_environment("KUBECONFIG");
     if (out->leader_election)

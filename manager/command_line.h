@@ -18,17 +18,22 @@ enum command_id {
     COMMAND_PLAN = 1 << 4,
     COMMAND_RESTORE = 1 << 5,
     COMMAND_UNINSTALL = 1 << 6,
+    COMMAND_TOPOLOGY_SHOW = 1 << 16,
+    COMMAND_TOPOLOGY_FIT = 1 << 17,
+    COMMAND_TOPOLOGY_PAD = 1 << 18,
+    COMMAND_TOPOLOGY_DIFF = 1 << 19,
+    COMMAND_TOPOLOGY_WAIT = 1 << 20,
 };
 
 struct command {
     enum command_id id;
-    const char *name;
+    const char *name;    /* one word, or two */
     const char *program; /* KPM's name for it: a link of this name needs no command */
     int (*run)(const struct options *options);
     const char *operands; /* as the usage line shows them; NULL if it takes none */
     const char *summary, *details;
 };
 
-/* `argv` starts at the command's name. Returns 1 if it printed the help. */
+/* `argv` starts at the name's last word. Returns 1 if it printed the help. */
 int command_line_parse(const struct command *command, int argc, char **argv, struct options *out,
                        struct error *err);

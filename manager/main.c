@@ -61,14 +61,39 @@ static const struct command commands[] = {
       "Restore every node and remove what the operator made",
       "Leaves your own objects. Exits with 1, naming the nodes, if some are not restored in "
       "time." },
+    { COMMAND_TOPOLOGY_SHOW, "topology show", NULL, command_topology_show, "[NODE]",
+      "Show the nodes' NUMA zones and what is free in them",
+      "Reads NodeResourceTopology objects from the cluster or -f. Exits with 1 if there is none." },
+    { COMMAND_TOPOLOGY_FIT, "topology fit", NULL, command_topology_fit, "REQUESTS",
+      "List the nodes with room for requests such as cpu=4,memory=8Gi",
+      "Exits with 1 if no node has room." },
+    { COMMAND_TOPOLOGY_PAD, "topology pad", NULL, command_topology_pad, "NODE",
+      "Show what to consume so that only so much is left",
+      "Without --zone, the first of several zones is left no cpu and no memory, and each other "
+      "one\nthe requests. Exits with 1 if a zone has too little." },
+    { COMMAND_TOPOLOGY_DIFF, "topology diff", NULL, command_topology_diff, "BEFORE AFTER",
+      "Compare what is available in two files, or find the zone that paid",
+      "Exits with 1 if they differ; with --consumed, if nothing paid." },
+    { COMMAND_TOPOLOGY_WAIT, "topology wait", NULL, command_topology_wait, "BEFORE",
+      "Wait until the cluster's zones differ from those in a file",
+      "Prints the nodes that changed. Exits with 1 if the time runs out." },
 };
 
-static void print_usage(FILE *to)
+/* The second word of a command's name if its first is `family`, else NULL. */
+static const char *name_within(const struct command *command, const char *family)
+{
+    const char *rest = text_after(command->name, family);
+    return rest && *rest == ' ' ? rest + 1 : NULL;
+}
+
+/* Of one family of commands, or of all if that is "". */
+static void print_usage(FILE *to, const char *family)
 {
     fprintf(to, "Wattle is a CPU power manager for Kubernetes.\n\nUsage: wattle COMMAND "
                 "[FLAG]...\n\nCommands:\n");
     for (size_t i = 0; i < COUNT_OF(commands); i++)
-        fprintf(to, "  %-11s%s\n", commands[i].name, commands[i].summary);
+        if (!*family || name_within(&commands[i], family))
+            fprintf(to, "  %-15s%s\n", commands[i].name, commands[i].summary);
     fprintf(to, "\n`wattle COMMAND --help` lists a command's flags, and `wattle --version` gives "
                 "the version.\n"
                 "Exit status: 0 yes, 1 no, 2 could not run.\n");
@@ -93,6 +118,25 @@ static int run(const struct command *command, int argc, char **argv)
                                : command_fail("cannot write the output: %s", strerror(errno));
 }
 
+/* For a first word that needs a second. */
+static int run_within(const char *family, int argc, char **argv)
+{
+    if (argc == 0) {
+        print_usage(stderr, family);
+        return EXIT_UNABLE;
+    }
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        const char *name = name_within(&commands[i], family);
+        if (name && text_equal(name, argv[0]))
+            return run(&commands[i], argc, argv);
+    }
+    if (!text_has_word("--help -h help", argv[0]))
+        return command_fail("unknown command \"%s %s\"; see `wattle %s --help`", family, argv[0],
+                            family);
+    print_usage(stdout, family);
+    return EXIT_YES;
+}
+
 int main(int argc, char **argv)
 {
     const char *first = argc > 1 ? argv[1] : "";
@@ -105,20 +149,23 @@ int main(int argc, char **argv)
         if (argc > 0 && command->program && text_equal(basename(argv[0]), command->program))
             return run(command, argc, argv);
     for (const struct command *command = commands; command < commands + COUNT_OF(commands);
-         command++)
+         command++) {
         if (text_equal(first, command->name))
             return run(command, argc - 1, argv + 1);
+        if (name_within(command, first))
+            return run_within(first, argc - 2, argv + 2);
+    }
 
     if (text_has_word("--version version", first)) {
         puts("wattle " WATTLE_VERSION);
         return EXIT_YES;
     }
     if (text_has_word("--help -h help", first)) {
-        print_usage(stdout);
+        print_usage(stdout, "");
         return EXIT_YES;
     }
     if (*first)
         return command_fail("unknown command \"%s\"; see `wattle --help`", first);
-    print_usage(stderr);
+    print_usage(stderr, "");
     return EXIT_UNABLE;
 }

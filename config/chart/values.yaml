@@ -44,6 +44,10 @@ agent:
   podAnnotations: {}
   extraArgs: []
 
+topology:
+  # The NodeResourceTopology CRDs to add where the cluster lacks them: k8s, crane or both.
+  crds: []
+
 # Confines each agent's writes to its own node's objects.
 admissionPolicy:
   enabled: true

@@ -35,6 +35,11 @@ struct options {
     uint32_t kubelet_max_rate, kubelet_burst; /* calls a second, and at once */
     uint32_t kubelet_port;                    /* 0 for none */
 
+    /* Of `wattle topology`; NULL unless given. */
+    const char *group, *max_allocatable, *scope, *zones, *leave, *zone, *consumed, *qos;
+    const char *policies[MAX_REPEATS + 1]; /* ends in NULL */
+    int64_t wait_ms;
+
     /* Settings, which strategies override; NULL unless given. */
     const char *default_cpu_policy, *enable_reclaim;
     const char *reserved_for_report, *min_for_report, *reserved_for_allocate, *min_for_allocate;

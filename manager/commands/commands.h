@@ -9,6 +9,11 @@ int command_explain(const struct options *options);
 int command_plan(const struct options *options);
 int command_restore(const struct options *options);
 int command_uninstall(const struct options *options);
+int command_topology_show(const struct options *options);
+int command_topology_fit(const struct options *options);
+int command_topology_pad(const struct options *options);
+int command_topology_diff(const struct options *options);
+int command_topology_wait(const struct options *options);
 
 /* report.c: from rows to JSON. `only` limits a report to some CPUs; NULL is the whole node. */
 json_t *report_machine(const struct rows *rows);
@@ -28,6 +33,9 @@ int command_fail(const char *format, ...) PRINTF(1, 2);
 
 /* Prints the report if -o json was asked for, and says whether it did. */
 bool print_json(const struct options *options, const json_t *report);
+
+/* Steals an array of lines, each an array of cells, headings first. Empty columns are left out. */
+void print_table(json_t *table);
 
 /* "Pod default/app", or "" for NULL. Newly allocated. */
 char *object_text(const json_t *object);

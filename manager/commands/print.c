@@ -21,13 +21,12 @@ bool print_json(const struct options *options, const json_t *report)
 {
     if (!text_equal(options->output, "json"))
         return false;
-    json_dumpf(report, stdout, JSON_INDENT(2));
+    json_dumpf(report, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
     putchar('\n');
     return true;
 }
 
-/* Steals an array of lines, each an array of cells, headings first. Empty columns are left out. */
-static void print_table(json_t *table)
+void print_table(json_t *table)
 {
     AUTO_JSON json_t *lines = table;
     size_t widths[MAX_COLUMNS] = { 0 };

@@ -14,8 +14,8 @@ PAGE = CHECKOUT / "packaging/wattle.8"
 def commands():
     """For each command, what its help calls each flag's value, by flag."""
     return {command: dict(re.findall(r"^  (?:-\w, )?(--[\w-]+) ?(.*)",
-                                     run(BINARY, command, "--help"), re.M))
-            for command in re.findall(r"^  (\w+) ", run(BINARY, "--help"), re.M)}
+                                     run(BINARY, *command.split(), "--help"), re.M))
+            for command in re.findall(r"^  (\w+(?: \w+)?)  ", run(BINARY, "--help"), re.M)}
 
 
 def complete(*words, cwd=None):
@@ -39,7 +39,8 @@ def test_the_page_is_well_formed():
 
 def test_the_page_gives_each_command_its_flags(commands):
     entries = section("COMMANDS").split(".It Cm ")[1:]
-    assert {entry.split()[0]: flags_in(re.findall(r"^\.Fl.*", entry, re.M)) | {"--help"}
+    assert {re.match(r"\w+( [a-z]+)?", entry)[0]:
+            flags_in(re.findall(r"^\.Fl.*", entry, re.M)) | {"--help"}
             for entry in entries} == {command: set(flags) for command, flags in commands.items()}
 
 
@@ -49,8 +50,10 @@ def test_the_page_explains_each_flag(commands):
 
 
 def test_completion_offers_the_commands_and_their_flags(commands):
-    assert complete("") == {*commands, "--help", "--version"}
-    assert {command: complete(command, "--") for command in commands} == \
+    assert complete("") == {command.split()[0] for command in commands} | {"--help", "--version"}
+    assert {f"topology {word}" for word in complete("topology", "") - {"--help"}} == \
+        {command for command in commands if " " in command}
+    assert {command: complete(*command.split(), "--") for command in commands} == \
         {command: set(flags) for command, flags in commands.items()}
 
 
@@ -63,6 +66,6 @@ def test_completion_offers_each_flag_s_values(commands, tmp_path):
         for flag, value in flags.items():
             if value:
                 expected = set(value.split("|")) if "|" in value else offers.get(value, set())
-                assert complete(command, flag, "", cwd=tmp_path) == expected, flag
-                assert complete(command, flag, "=", cwd=tmp_path) == expected, flag
+                assert complete(*command.split(), flag, "", cwd=tmp_path) == expected, flag
+                assert complete(*command.split(), flag, "=", cwd=tmp_path) == expected, flag
     assert complete("agent", "--on-exit", "=", "re") == {"restore"}
