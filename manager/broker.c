@@ -12,12 +12,12 @@
 #include <unistd.h>
 
 #include "supervisor.h"
+#include "wattle/journal.h"
 
 #define POD_RESOURCES "var/lib/kubelet/pod-resources"
 #define READ_FLAGS (O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 enum {
-    NO_DESCRIPTOR = INT_MAX, /* success, for an item that has none */
     PORT_PATIENCE_MS = 1000,
     PORT_RETRY_MS = 5,
 };
@@ -73,40 +73,35 @@ static int connect_below(const char *root, const char *path)
                                                                                   : take_fd(&fd);
 }
 
-static char *memory_file(const struct worker_spec *spec, unsigned replica)
+/* Under either cgroup version, and either of the kubelet's drivers. */
+static int watch_pod_cgroups(const char *host_root)
 {
-    return text_format("%s.%u.json", spec->name, replica);
-}
+    static const char *const hierarchies[] = { "", "cpu" };
+    static const char *const groups[] = {
+        "kubepods",
+        "kubepods/burstable",
+        "kubepods/besteffort",
+        "kubepods.slice",
+        "kubepods.slice/kubepods-burstable.slice",
+        "kubepods.slice/kubepods-besteffort.slice",
+    };
+    AUTO_CLOSE int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
+    bool any = false;
 
-bool broker_has_memory(const struct supervisor *supervisor, const struct worker_spec *spec)
-{
-    AUTO_FREE char *name = memory_file(spec, 0);
-    return supervisor->state_fd >= 0 && faccessat(supervisor->state_fd, name, F_OK, 0) == 0;
-}
-
-void broker_erase_memory(const struct supervisor *supervisor, const struct worker_spec *spec)
-{
-    for (unsigned replica = 0; supervisor->state_fd >= 0 && replica < MAX_REPLICAS; replica++) {
-        AUTO_FREE char *name = memory_file(spec, replica);
-        unlinkat(supervisor->state_fd, name, 0);
+    for (size_t i = 0; fd >= 0 && i < COUNT_OF(hierarchies) * COUNT_OF(groups); i++) {
+        AUTO_FREE char *path =
+            text_format("%s/sys/fs/cgroup/%s/%s", host_root, hierarchies[i / COUNT_OF(groups)],
+                        groups[i % COUNT_OF(groups)]);
+        any |= inotify_add_watch(fd, path, IN_CREATE | IN_DELETE) >= 0;
     }
+    return any ? take_fd(&fd) : -ENOENT;
 }
 
-static int serve_memory(int state_fd, const struct child *child,
-                        const struct broker_request *request)
+/* A container shares its host's boot id, so the host's /proc need not be mounted. */
+static int open_boot_id(const char *host_root)
 {
-    unsigned replica = request->item == BROKER_MEMORY ? request->number : child->replica;
-    AUTO_FREE char *name = memory_file(child->spec, replica);
-    AUTO_FREE char *draft = text_format(".%s", name);
-
-    if (state_fd < 0)
-        return state_fd;
-    if (request->item == BROKER_MEMORY)
-        return checked(openat(state_fd, name, READ_FLAGS));
-    if (request->item == BROKER_MEMORY_DRAFT)
-        return checked(
-            openat(state_fd, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600));
-    return renameat(state_fd, draft, state_fd, name) < 0 ? -errno : NO_DESCRIPTOR;
+    int fd = open_below(host_root, BOOT_ID_FILE, READ_FLAGS);
+    return fd < 0 ? open_below("", BOOT_ID_FILE, READ_FLAGS) : fd;
 }
 
 static int serve(const struct supervisor *supervisor, struct child *child,
@@ -146,8 +141,12 @@ static int serve(const struct supervisor *supervisor, struct child *child,
         return checked(open(options->host_root, O_PATH | O_DIRECTORY | O_CLOEXEC));
     case BROKER_AGENT_TEMPLATE:
         return checked(open(AGENT_TEMPLATE_FILE, READ_FLAGS));
+    case BROKER_BOOT_ID:
+        return open_boot_id(options->host_root);
+    case BROKER_POD_CGROUP_WATCH:
+        return watch_pod_cgroups(options->host_root);
     default:
-        return serve_memory(supervisor->state_fd, child, request);
+        return storage_serve(supervisor, child, request);
     }
 }
 

@@ -60,6 +60,18 @@ static const struct flag {
       "the table, sockets, journal and lock (default /run/wattle)" },
     { "state-dir", 0, COMMAND_AGENT, PATH, AT(state_dir), "DIR",
       "last good settings, which outlive a boot (default /var/lib/wattle)" },
+    { "locking-file", 0, COMMAND_AGENT, PATH, AT(locking_file), "FILE",
+      "a lock to hold besides the run directory's; a second agent waits for both" },
+    { "checkpoint-manager-directory", 0, COMMAND_AGENT, PATH, AT(checkpoint_dir), "DIR",
+      "where the policy is kept, for a start while the API is down (default the state directory)" },
+    { "config-checkpoint-grace-time", 0, COMMAND_AGENT, DURATION, AT(checkpoint_grace_ms), "TIME",
+      "how old that checkpoint may be (default 2h)" },
+    { "config-ttl", 0, COMMAND_AGENT, DURATION, AT(config_ttl_ms), "TIME",
+      "the time between reads of objects that cannot be watched (default 15s)" },
+    { "config-skip-failed-dynamic-update", 0, COMMAND_AGENT, SWITCH, AT(skip_failed_load), NULL,
+      "go on if the first load of the policy fails; =false exits instead (default true)" },
+    { "kubelet-read-only-port", 0, COMMAND_AGENT, NUMBER, AT(kubelet_port), "PORT",
+      "where to get the pods while the API is down, and with --manifests (default 0, off)" },
     { "allow-msr", 0, ON_MACHINE, SWITCH, AT(allow_msr), NULL,
       "set the uncore through MSR 0x620 where its driver is missing" },
     { "on-exit", 0, COMMAND_AGENT, CHOICE, AT(on_exit), "keep|restore",
@@ -314,6 +326,10 @@ static int check_node_flags(struct options *out, struct error *err)
     out->runtime_endpoint = socket ? socket : out->runtime_endpoint;
     if (*out->runtime_endpoint != '/')
         return error_set(err, EINVAL, "--remote-runtime-endpoint: expected unix:///PATH");
+    if (!out->checkpoint_dir)
+        out->checkpoint_dir = out->state_dir;
+    if (out->kubelet_port > UINT16_MAX)
+        return error_set(err, EINVAL, "--kubelet-read-only-port: expected a port, or 0");
     if (out->kubelet_max_rate == 0 || out->kubelet_burst == 0)
         return error_set(err, EINVAL, "--kubelet-pod-cache-sync-%s: expected 1 or more",
                          out->kubelet_burst ? "max-rate" : "burst-bulk");
@@ -338,6 +354,9 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
         .log_level = "info",
         .output = "text",
         .runtime_endpoint = "/run/containerd/containerd.sock",
+        .checkpoint_grace_ms = 7200000,
+        .config_ttl_ms = 15000,
+        .skip_failed_load = true,
         .runtime_sync_ms = 30000,
         .kubelet_sync_ms = 30000,
         .kubelet_max_rate = 40,

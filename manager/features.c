@@ -40,7 +40,7 @@ static void retire(struct supervisor *supervisor, unsigned member)
     child->pid = 0;
     child->start_at_ms = 0;
     broker_forget(child);
-    broker_erase_memory(supervisor, child->spec);
+    storage_erase(supervisor, child->spec);
     if (withdraw(supervisor, member, &err) < 0)
         log_error("%s", err.text);
 }

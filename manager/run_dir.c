@@ -60,23 +60,43 @@ static void remove_files(int directory_fd)
     free((void *)entries);
 }
 
-static int take_lock(const char *directory, struct error *err)
+static int take_lock(const char *directory, const char *name, struct error *err)
 {
     AUTO_CLOSE int directory_fd = make_directory(directory, 0755, err);
     if (directory_fd < 0)
         return directory_fd;
 
-    AUTO_CLOSE int fd = openat(directory_fd, LOCK_FILE, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    /* It may be in a directory that everyone can write to, as Katalyst's is. */
+    AUTO_CLOSE int fd =
+        openat(directory_fd, name, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
         return take_fd(&fd);
     if (errno == EWOULDBLOCK)
-        return error_set(err, EWOULDBLOCK, "an agent holds the lock %s/" LOCK_FILE, directory);
-    return error_system(err, errno, "lock %s/" LOCK_FILE, directory);
+        return error_set(err, EWOULDBLOCK, "an agent holds the lock %s/%s", directory, name);
+    return error_system(err, errno, "lock %s/%s", directory, name);
+}
+
+/* Comes on top of the run directory's lock, unless it is that very file. */
+static int take_locking_file(struct supervisor *supervisor, struct error *err)
+{
+    const char *path = supervisor->options->locking_file;
+    struct stat own, named;
+
+    if (!path || (fstat(supervisor->lock_fd, &own) == 0 && stat(path, &named) == 0 &&
+                  own.st_dev == named.st_dev && own.st_ino == named.st_ino))
+        return 0;
+
+    const char *name = strrchr(path, '/') + 1;
+    AUTO_FREE char *directory = text_format("%.*s", (int)GREATER(name - path - 1, 1), path);
+    supervisor->shared_lock_fd = take_lock(directory, name, err);
+    if (supervisor->shared_lock_fd < 0)
+        close_if_open(&supervisor->lock_fd);
+    return LESSER(supervisor->shared_lock_fd, 0);
 }
 
 int run_dir_lock(const char *run_dir, struct error *err)
 {
-    AUTO_CLOSE int lock_fd = take_lock(run_dir, err);
+    AUTO_CLOSE int lock_fd = take_lock(run_dir, LOCK_FILE, err);
     if (lock_fd < 0)
         return lock_fd;
 
@@ -96,7 +116,7 @@ static char *lock_operator_directory(struct supervisor *supervisor, struct error
 {
     for (unsigned slot = 0;; slot++) {
         AUTO_FREE char *path = text_format("%s/operator.%u", supervisor->options->run_dir, slot);
-        supervisor->lock_fd = take_lock(path, err);
+        supervisor->lock_fd = take_lock(path, LOCK_FILE, err);
         if (supervisor->lock_fd != -EWOULDBLOCK || slot == MAX_OPERATORS)
             return text_format("%s", path);
     }
@@ -115,6 +135,8 @@ int run_dir_open(struct supervisor *supervisor, struct error *err)
     }
     if (supervisor->lock_fd < 0)
         return supervisor->lock_fd;
+    if (take_locking_file(supervisor, err) < 0)
+        return -err->code;
 
     /* The last run's rows must not pass for this run's. */
     supervisor->table_fd = make_subdirectory(home, TABLE_DIRECTORY, 0700, err);
@@ -132,5 +154,7 @@ int run_dir_open(struct supervisor *supervisor, struct error *err)
     if (supervisor->daemon->tunes_node &&
         (supervisor->state_fd = make_directory(options->state_dir, 0700, err)) < 0)
         log_warning("%s; last good settings will not outlive a restart", err->text);
+    if (supervisor->daemon->tunes_node && !options->manifests)
+        supervisor->checkpoint_fd = make_directory(options->checkpoint_dir, 0700, err);
     return 0;
 }

@@ -20,7 +20,8 @@ static bool keeps(const struct supervisor *supervisor, const struct worker *work
 
     /* With the lock, so that no new agent starts while an old `hardware` could still write. */
     return fd == worker->broker_fd || fd == worker->sockets.out_fd || fd == worker->sockets.in_fd ||
-           (fd == supervisor->lock_fd && worker->spec->may.control_hardware);
+           ((fd == supervisor->lock_fd || fd == supervisor->shared_lock_fd) &&
+            worker->spec->may.control_hardware);
 }
 
 /* Also those that the supervisor was started with, of which it knows nothing. */
@@ -64,9 +65,9 @@ static int confine(struct supervisor *supervisor, struct worker *worker, pid_t p
     if (close_other_descriptors(supervisor, worker, err) < 0)
         return -err->code;
 
-    /* Without a cluster, `api` has a directory to list and no use for the network. */
+    /* Without a cluster, `api` has a directory to list, and the network only for the kubelet. */
     may.folder = may.network && worker->options->manifests;
-    may.network &= !may.folder;
+    may.network &= !may.folder || worker->options->kubelet_port;
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
         return error_system(err, errno, "set no_new_privs");
     if (sandbox_restrict_files(&may, worker->options, err) < 0 ||

@@ -85,7 +85,7 @@ static int add_worker(struct supervisor *supervisor, const struct worker_spec *s
 
     struct child *child = &supervisor->children[supervisor->table.member_count - 1];
     *child = (struct child){ spec, replica, replicas, .channel_fd = -1 };
-    child->has_leftovers = spec->feature && broker_has_memory(supervisor, spec);
+    child->has_leftovers = spec->feature && storage_has(supervisor, spec);
     if (spec->may.serve &&
         (child->listener_fd = broker_listen(daemon_address(spec, supervisor->options), err)) < 0)
         return error_wrap(err, "--%s-addr", spec->name);
@@ -288,7 +288,7 @@ static int wind_up(struct run *run)
 
     /* No agent is coming back to this node, so leave nothing on its disk. */
     for (size_t i = 0; retired && i < supervisor->daemon->worker_count; i++)
-        broker_erase_memory(supervisor, &supervisor->daemon->workers[i]);
+        storage_erase(supervisor, &supervisor->daemon->workers[i]);
     return status;
 }
 
@@ -318,7 +318,8 @@ int supervise(const struct daemon *daemon, const struct options *options)
 
     run->supervisor.daemon = daemon;
     run->supervisor.options = options;
-    run->supervisor.state_fd = -ENOENT;
+    run->supervisor.shared_lock_fd = run->supervisor.state_fd = run->supervisor.checkpoint_fd =
+        -ENOENT;
     run->stop_by_ms = NEVER_MS;
 
     int result = daemon_select(daemon, options, replicas, &err);

@@ -4,8 +4,12 @@
 #include <sys/types.h>
 
 #include "daemon.h"
+#include "wattle/broker.h"
 
-enum { MAX_CREDENTIALS = 5 }; /* a kubeconfig, and the four files that it can name */
+enum {
+    MAX_CREDENTIALS = 5,     /* a kubeconfig, and the four files that it can name */
+    NO_DESCRIPTOR = INT_MAX, /* success, for an item of the broker that has none */
+};
 
 struct child {
     const struct worker_spec *spec;
@@ -29,7 +33,8 @@ struct supervisor {
     const struct options *options;
     struct table table;
     struct child children[MAX_MEMBERS]; /* by member; the first is unused */
-    int lock_fd, table_fd, state_fd;
+    int lock_fd, shared_lock_fd;        /* the second is --locking-file, if that is another file */
+    int table_fd, state_fd, checkpoint_fd;
 };
 
 /* run_dir.c */
@@ -51,9 +56,11 @@ int broker_listen(const char *address, struct error *err);
 void broker_serve(struct supervisor *supervisor, struct child *child);
 void broker_forget(struct child *child);
 
-/* What a worker has stored in the state directory. */
-bool broker_has_memory(const struct supervisor *supervisor, const struct worker_spec *spec);
-void broker_erase_memory(const struct supervisor *supervisor, const struct worker_spec *spec);
+/* storage.c: the workers' files in the state directory, and the checkpoint. */
+int storage_serve(const struct supervisor *supervisor, const struct child *child,
+                  const struct broker_request *request);
+bool storage_has(const struct supervisor *supervisor, const struct worker_spec *spec);
+void storage_erase(const struct supervisor *supervisor, const struct worker_spec *spec);
 
 /* features.c */
 

@@ -128,6 +128,14 @@ static void detach(struct exchange *exchange)
     exchange->headers = NULL;
 }
 
+long http_status(const struct exchange *exchange)
+{
+    long status = 0;
+    if (exchange->handle)
+        curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &status);
+    return status;
+}
+
 void http_cancel(struct exchange *exchange)
 {
     if (exchange->handle)

@@ -67,8 +67,7 @@ static int base_value(const struct options *options, const struct known_setting 
 
 int settings_check_flags(const struct options *options, struct error *err)
 {
-    SETTINGS_EACH(setting)
-    {
+    SETTINGS_EACH (setting) {
         AUTO_JSON json_t *value = NULL;
         if (base_value(options, setting, &value, err) < 0)
             return error_wrap(err, "--%s", setting->flag);
@@ -123,8 +122,7 @@ struct strategy settings_resolve(const struct options *options, json_t *cluster,
     struct decoder decoder = { 0 };
     struct strategy in_force;
 
-    SETTINGS_EACH(setting)
-    {
+    SETTINGS_EACH (setting) {
         AUTO_JSON json_t *base = NULL;
         base_value(options, setting, &base, &decoder.err);
         const struct {

@@ -57,18 +57,16 @@ void memory_replace(struct memory *memory, json_t *entries)
     memory->entries = entries;
 }
 
-static int save(const struct memory *memory, const struct worker *worker)
+int memory_store(const struct worker *worker, uint32_t number, const json_t *content)
 {
-    AUTO_JSON json_t *stored =
-        json_pack("{si,sO}", "version", FORMAT_VERSION, "entries", memory->entries);
-    AUTO_FREE char *text = json_compact(stored);
-    AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_MEMORY_DRAFT, 0, "");
+    AUTO_FREE char *text = json_compact(content);
+    AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_MEMORY_DRAFT, number, "");
 
     if (fd < 0)
         return fd;
     if (write_all(fd, text, strlen(text)) < 0 || fdatasync(fd) < 0)
         return -errno;
-    return broker_ask(worker->broker_fd, BROKER_MEMORY_COMMIT, 0, "");
+    return broker_ask(worker->broker_fd, BROKER_MEMORY_COMMIT, number, "");
 }
 
 void memory_flush(struct memory *memory, const struct worker *worker)
@@ -77,7 +75,9 @@ void memory_flush(struct memory *memory, const struct worker *worker)
         (monotonic_ms() < memory->save_at_ms && !worker_stopping(worker)))
         return;
 
-    int result = save(memory, worker);
+    AUTO_JSON json_t *stored =
+        json_pack("{si,sO}", "version", FORMAT_VERSION, "entries", memory->entries);
+    int result = memory_store(worker, worker->replica, stored);
     if (result < 0)
         log_warning("cannot keep the last good input in %s: %s", worker->options->state_dir,
                     strerror(-result));

@@ -233,8 +233,9 @@ int worker_run(struct worker *worker)
 {
     struct error err = { 0 };
 
-    /* A worker returns only if it cannot start. */
+    /* A worker returns only if it cannot start, or has found that the daemon must not go on. */
     start(worker, &err);
     log_error("%s", err.text);
-    return table_pulse(worker->table, worker->member)->beats ? EXIT_FAILURE : EXIT_MISCONFIGURED;
+    bool has_run = table_pulse(worker->table, worker->member)->beats > 0;
+    return has_run && err.code != ENOTRECOVERABLE ? EXIT_FAILURE : EXIT_MISCONFIGURED;
 }

@@ -5,6 +5,8 @@
 
 #include "wattle/error.h"
 
+#define CHECKPOINT_FILE "config_manager_checkpoint"
+#define DAMAGED_SUFFIX ".damaged"
 #define KUBELET_CONFIG_FILE "var/lib/kubelet/config.yaml"
 #define AGENT_TEMPLATE_FILE "/power-manifests/power-node-agent-ds.yaml"
 
@@ -27,11 +29,19 @@ enum broker_item {
     BROKER_HOST_ROOT, /* O_PATH */
     BROKER_NUDGE,     /* only wakes the supervisor; open to all */
     BROKER_AGENT_TEMPLATE,
-    BROKER_MEMORY, /* what a replica of this worker stored, by replica number */
+    BROKER_BOOT_ID,
+    BROKER_POD_CGROUP_WATCH, /* an inotify descriptor */
+
+    /* By number: of a replica of this worker, of which it writes only its own, or STORE_CHECKPOINT.
+     */
+    BROKER_MEMORY,
     BROKER_MEMORY_DRAFT,
-    BROKER_MEMORY_COMMIT, /* the draft replaces this replica's file */
+    BROKER_MEMORY_COMMIT,    /* the draft replaces the file */
+    BROKER_MEMORY_SET_ASIDE, /* whoever may ask for this may have the checkpoint */
     BROKER_ITEMS,
 };
+
+enum { STORE_CHECKPOINT = INT32_MAX };
 
 #define MAY_ASK(item) (1U << BROKER_##item)
 #define MAY_REMEMBER (MAY_ASK(MEMORY) | MAY_ASK(MEMORY_DRAFT) | MAY_ASK(MEMORY_COMMIT))

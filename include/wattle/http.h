@@ -47,6 +47,9 @@ int http_open(struct http *http, const char *kubeconfig, int broker_fd, struct e
 
 void http_start(struct http *http, struct exchange *exchange, const struct http_request *request);
 
+/* Of the reply that is arriving; 0 if none is. */
+long http_status(const struct exchange *exchange);
+
 /* Ends an exchange without calling `finished`. */
 void http_cancel(struct exchange *exchange);
 

@@ -8,6 +8,9 @@ struct memory {
     int64_t save_at_ms;
 };
 
+/* Replaces a file in one step. `number` is as for BROKER_MEMORY. */
+int memory_store(const struct worker *worker, uint32_t number, const json_t *content);
+
 /* Loads what any replica stored. A damaged file is reported and skipped. */
 void memory_load(struct memory *memory, const struct worker *worker);
 

@@ -30,6 +30,11 @@ struct options {
     const char *output;
     const char *operands[MAX_OPERANDS + 1]; /* ends in NULL */
 
+    const char *locking_file; /* NULL for none but the run directory's */
+    const char *checkpoint_dir;
+    int64_t checkpoint_grace_ms, config_ttl_ms;
+    bool skip_failed_load;
+
     const char *runtime_endpoint; /* the socket's path */
     int64_t runtime_sync_ms, kubelet_sync_ms;
     uint32_t kubelet_max_rate, kubelet_burst; /* calls a second, and at once */

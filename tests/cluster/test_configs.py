@@ -171,3 +171,27 @@ def test_dotted_and_overlong_node_names(site, api):
     eventually(lambda: {item["spec"].get("workloadNodes", {}).get("name")
                         for item in api.items("PowerWorkload")}, {None, *names})
     assert "performance-node-a.example.org" in api.names("PowerWorkload")
+
+
+def test_the_power_node_shows_each_setting_and_its_source(site, api):
+    def shown():
+        return {item["name"]: (item["value"], item["source"])
+                for item in api.status("PowerNode", "node-a").get("settings", [])
+                if item["name"] in ("turbo", "topology.defaultCPUPolicy", "topology.pinning",
+                                    "reclaim.reservedResourceForAllocate")}
+    api.create(config(
+        clusterStrategy={"turbo": False, "topology": {"defaultCPUPolicy": "none"},
+                         "reclaim": {"reservedResourceForAllocate": {"cpu": 2}}},
+        nodeStrategies=[{"name": "edge", "nodeSelector": {}, "turbo": True}]))
+    site.operator()
+    site.node().start("--default-cpu-policy=numa", "--reserved-resource-for-allocate=memory=1Gi")
+    eventually(shown, {"turbo": ("true", "nodeStrategies[edge]"),
+                       "topology.pinning": ("false", "default"),
+                       "topology.defaultCPUPolicy": ("none", "clusterStrategy"),
+                       "reclaim.reservedResourceForAllocate": ("cpu=2", "clusterStrategy")})
+    api.edit("PowerConfig", "power-config", nodeStrategies=None,
+             clusterStrategy={"topology": None, "reclaim": None})
+    eventually(shown, {"turbo": ("false", "clusterStrategy"),
+                       "topology.pinning": ("false", "default"),
+                       "topology.defaultCPUPolicy": ("numa", "flag"),
+                       "reclaim.reservedResourceForAllocate": ("memory=1Gi,cpu=4", "flag")})

@@ -129,8 +129,8 @@ static void check_pod(const struct layout *layout, const struct object *pod, con
     }
     if (text_equal(pod_annotation(pod->json, CRANE_PREFIX "cpu-policy"), "exclusive"))
         cpus_merge(exclusive, &own);
-    ZONES_EACH(layout, zone)
-    zones += overlap(own, &zone->cpus);
+    ZONES_EACH (layout, zone)
+        zones += overlap(own, &zone->cpus);
     if (text_equal(pod_annotation(pod->json, CRANE_PREFIX "topology-awareness"), "true"))
         ck_assert_uint_le(zones, 1);
 }

@@ -8,6 +8,41 @@ int api_output(const struct worker *worker, unsigned type)
     return -1;
 }
 
+uint64_t api_generation(const struct worker *worker, enum kind kind)
+{
+    const struct table *table = worker->table;
+    unsigned first = table->members[worker->member].first_section;
+    return table->sections[first + (unsigned)api_output(worker, kind)].header->generation;
+}
+
+static bool publish_as(struct worker *worker, const struct watch *watch, enum kind kind)
+{
+    AUTO_BUFFER struct buffer bytes = { 0 };
+    watch_encode(watch, kind, &bytes);
+    return worker_publish_bytes(worker, (unsigned)api_output(worker, kind), &bytes);
+}
+
+bool api_publish(struct worker *worker, const struct watch *watch, bool with_tenants)
+{
+    enum kind kind = watch->resource->kind;
+    return publish_as(worker, watch, kind) &&
+           (kind != KIND_POD || !with_tenants || publish_as(worker, watch, KIND_TENANT));
+}
+
+void api_follow_tenants(const struct worker *worker, struct watch *pods, bool *with_tenants)
+{
+    if (*with_tenants || !(table_features(worker->table) & FEATURE_TENANTS))
+        return;
+    *with_tenants = true;
+    pods->changed |= pods->objects != NULL;
+}
+
+int api_refuse_to_start(struct error *err)
+{
+    err->code = ENOTRECOVERABLE;
+    return error_wrap(err, "--config-skip-failed-dynamic-update=false");
+}
+
 int agent_api_main(struct worker *worker, struct error *err)
 {
     return worker->options->manifests ? api_follow_folder(worker, err)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wattle/http.h"
+#include "wattle/kubelet_rate.h"
 #include "wattle/request.h"
 #include "wattle/worker.h"
 
@@ -33,23 +34,29 @@ struct role {
 
 extern const struct role agent_role, operator_role;
 
+/* The agent's. */
+const struct resource *pod_resource(void);
+
 /* Lists a resource and then follows it. */
 struct watch {
     struct exchange exchange;
     const struct resource *resource;
     const struct options *options;
 
-    json_t *objects;  /* "namespace/name": [its kept fields as text, matters]; NULL until listed */
+    json_t *objects;  /* "namespace/name": [its kept fields as text, matters]; NULL until known */
     json_t *listing;  /* the same for a list in progress, or NULL */
     char *page_token; /* of that list */
     char *version;    /* to resume from; NULL if it has to list */
     bool changed;     /* since the worker last published it */
+    bool listed;      /* by the server, at least once */
     bool unserved;    /* the server does not know the kind */
+    bool down;        /* the last request failed, and the next has had no answer yet */
 
-    size_t scanned_bytes; /* of the body, known to hold no newline */
-    bool skipping;        /* the rest of an oversized event */
-    unsigned failures;
+    size_t scanned_bytes;     /* of the body, known to hold no newline */
+    bool skipping;            /* the rest of an oversized event */
+    unsigned failures, lists; /* since a watch last worked */
     int64_t began_ms, start_at_ms;
+    int64_t reread_at_ms; /* while no watch works: when to list instead */
 };
 
 void watch_open(struct watch *watch, const struct resource *resource,
@@ -66,6 +73,47 @@ void watch_pause(struct watch *watch);
 
 /* The objects that matter, or all of them as KIND_TENANT. */
 void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out);
+
+/* A new array of all its objects. */
+json_t *watch_objects(const struct watch *watch);
+
+/* Objects from elsewhere, to serve until the next list. Unless `complete`, they only add. */
+void watch_absorb(struct watch *watch, const json_t *objects, bool complete);
+
+/* Keeps an agent's objects on disk. */
+struct checkpoint {
+    const struct worker *worker;
+    json_t *stored;        /* the state found at the start, until the server has listed all */
+    struct error unusable; /* why there is none */
+    char boot_id[UID_BYTES];
+    int64_t confirmed_s, save_at_ms;
+    bool failing, closed;
+};
+
+/* Sets a damaged one aside. */
+void checkpoint_open(struct checkpoint *checkpoint, const struct worker *worker);
+
+/* Whether the stored objects are of this node and young enough. */
+int checkpoint_check(struct checkpoint *checkpoint, struct error *err);
+const json_t *checkpoint_objects(const struct checkpoint *checkpoint, enum kind kind);
+void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms);
+
+/* Saves if that is due, and returns when to call again. */
+int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watches, size_t count);
+
+/* Polls --kubelet-read-only-port. */
+struct kubelet_port {
+    const struct worker *worker;
+    struct kubelet_rate rate;
+    int alert_fd; /* readable when a pod's cgroup comes or goes; negative if there is none */
+    int64_t changed_ms, poll_at_ms, empty_since_ms;
+    bool failing;
+};
+
+void kubelet_port_open(struct kubelet_port *port, const struct worker *worker);
+
+/* Feeds `pods` while it is `needed`, and returns when to call again. */
+int64_t kubelet_port_run(struct kubelet_port *port, struct watch *pods, bool needed);
 
 enum { MAX_SENDS = 4 };
 
@@ -112,6 +160,18 @@ bool lease_resign(struct lease *lease, struct http *http);
 
 /* The index of the worker's output that takes this type of row, or -1. */
 int api_output(const struct worker *worker, unsigned type);
+
+/* Of the section for that kind; 0 until it is first published. */
+uint64_t api_generation(const struct worker *worker, enum kind kind);
+
+/* Publishes a watch's objects; for pods, all of them as tenants too if `with_tenants`. */
+bool api_publish(struct worker *worker, const struct watch *watch, bool with_tenants);
+
+/* Once tenants have been demanded they are kept up, so that nobody can find stale ones. */
+void api_follow_tenants(const struct worker *worker, struct watch *pods, bool *with_tenants);
+
+/* Turns the cause of a failed first load into the end of the agent. */
+int api_refuse_to_start(struct error *err);
 
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err);
 int api_follow_folder(struct worker *worker, struct error *err);

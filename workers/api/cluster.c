@@ -1,10 +1,17 @@
-/* Follows an API server. */
+/* The `api` worker with a cluster: watches into the table, and requests out of it. */
 #include "api.h"
 #include "wattle/log.h"
 
 enum {
     RETRY_MS = 500,
     REST_FACTOR = 4, /* after publishing, rest this many times as long: big clusters are busy */
+
+    /* The first load has failed after so many attempts, or when it has taken so long. */
+    FIRST_LOAD_ATTEMPTS = 3,
+    FIRST_LOAD_MS = 10000,
+
+    SAVE_POLICY_MS = 50, /* so that the disk does not compete with tuning the CPUs */
+    SAVE_TENANTS_MS = 5000,
 };
 
 struct cluster {
@@ -15,44 +22,34 @@ struct cluster {
     struct watch watches[MAX_OUTPUTS];
     size_t watch_count;
     int64_t publish_at_ms;
-    unsigned features_seen;
     bool stopping;
+
+    /* An agent's */
+    struct watch *pods;
+    bool with_tenants;
+    struct kubelet_port port;
+    struct checkpoint checkpoint;
+    int64_t first_load_by_ms; /* NEVER_MS once it has succeeded or failed */
+    bool recalled;
 };
 
-static bool publish_kind(struct cluster *self, const struct watch *watch, enum kind kind)
+#define WATCHES_EACH(self, item)                                                               \
+    for (struct watch *item = (self)->watches; (item) < (self)->watches + (self)->watch_count; \
+         (item)++)
+
+/* The agent's own reports in its PowerNode are no reason to write to the disk. */
+static bool publish_watch(struct cluster *self, const struct watch *watch)
 {
-    AUTO_BUFFER struct buffer bytes = { 0 };
-    watch_encode(watch, kind, &bytes);
-    return worker_publish_bytes(self->worker, (unsigned)api_output(self->worker, kind), &bytes);
-}
+    enum kind kind = watch->resource->kind;
+    uint64_t before = api_generation(self->worker, kind);
+    bool published = api_publish(self->worker, watch, self->with_tenants);
 
-static bool with_tenants(const struct cluster *self, const struct watch *watch)
-{
-    return watch->resource->kind == KIND_POD && (self->features_seen & FEATURE_TENANTS);
-}
-
-/* Once the tenants have been published they are kept up, so that nobody can find stale ones. */
-static void follow_features(struct cluster *self)
-{
-    unsigned fresh = table_features(self->worker->table) & ~self->features_seen;
-
-    self->features_seen |= fresh;
-    for (struct watch *watch = self->watches; watch < self->watches + self->watch_count; watch++)
-        watch->changed |= (fresh & FEATURE_TENANTS) && with_tenants(self, watch) && watch->objects;
-}
-
-static void publish_problems(struct cluster *self)
-{
-    int output = api_output(self->worker, ROW_problem);
-    AUTO_ROWS struct rows rows = { 0 };
-
-    for (struct watch *watch = self->watches; watch < self->watches + self->watch_count; watch++)
-        if (watch->unserved && watch->resource->feature)
-            problem_add(&rows, &this_node, SEVERITY_ERROR,
-                        "topology.publish: the cluster does not have the CRD %s",
-                        row_type_name(watch->resource->kind));
-    if (output >= 0)
-        worker_publish(self->worker, (unsigned)output, &rows);
+    if (kind == KIND_POD)
+        checkpoint_save_within(&self->checkpoint, SAVE_TENANTS_MS);
+    if (kind != KIND_POWER_NODE && !watch->resource->feature &&
+        api_generation(self->worker, kind) != before)
+        checkpoint_save_within(&self->checkpoint, SAVE_POLICY_MS);
+    return published;
 }
 
 static int64_t publish(struct cluster *self)
@@ -60,10 +57,9 @@ static int64_t publish(struct cluster *self)
     int64_t began_us = monotonic_us();
     bool pending = false, worked = false;
 
-    for (struct watch *watch = self->watches; watch < self->watches + self->watch_count; watch++) {
+    WATCHES_EACH (self, watch) {
         if (watch->changed && began_us / 1000 >= self->publish_at_ms) {
-            watch->changed = !publish_kind(self, watch, watch->resource->kind) ||
-                             (with_tenants(self, watch) && !publish_kind(self, watch, KIND_TENANT));
+            watch->changed = !publish_watch(self, watch);
             worked = true;
         }
         pending |= watch->changed;
@@ -76,6 +72,61 @@ static int64_t publish(struct cluster *self)
             (pending ? RETRY_MS : (monotonic_us() - began_us) / 1000 * REST_FACTOR);
     }
     return pending ? self->publish_at_ms : NEVER_MS;
+}
+
+static void publish_problems(struct cluster *self)
+{
+    AUTO_ROWS struct rows rows = { 0 };
+
+    WATCHES_EACH (self, watch)
+        if (watch->unserved && watch->resource->feature)
+            problem_add(&rows, &this_node, SEVERITY_ERROR,
+                        "topology.publish: the cluster does not have the CRD %s",
+                        row_type_name(watch->resource->kind));
+    if (self->recalled && self->checkpoint.stored)
+        problem_add(&rows, &this_node, SEVERITY_WARNING,
+                    "the API server does not answer; following the checkpoint of %s",
+                    text_timestamp(self->checkpoint.confirmed_s).text);
+    worker_publish(self->worker, (unsigned)api_output(self->worker, ROW_problem), &rows);
+}
+
+/* Not if its section was published before a crash of this worker: that is newer than the disk. */
+static bool is_missing(const struct cluster *self, const struct watch *watch)
+{
+    return !watch->resource->feature && !watch->objects &&
+           !api_generation(self->worker, watch->resource->kind);
+}
+
+static int recall(struct cluster *self, struct error *err)
+{
+    if (checkpoint_check(&self->checkpoint, err) < 0)
+        return error_wrap(err, "the API server does not answer, and the checkpoint is of no use");
+    WATCHES_EACH (self, watch)
+        if (is_missing(self, watch))
+            watch_absorb(watch, checkpoint_objects(&self->checkpoint, watch->resource->kind), true);
+    self->recalled = true;
+    return 0;
+}
+
+/* Fails only if the flags make a failed first load fatal. */
+static int watch_first_load(struct cluster *self, struct error *err)
+{
+    bool loaded = true, failed = monotonic_ms() >= self->first_load_by_ms;
+
+    if (self->first_load_by_ms == NEVER_MS)
+        return 0;
+    WATCHES_EACH (self, watch) {
+        loaded &= !is_missing(self, watch);
+        failed |= is_missing(self, watch) && watch->failures >= FIRST_LOAD_ATTEMPTS;
+    }
+    if (loaded || failed)
+        self->first_load_by_ms = NEVER_MS;
+    if (loaded || !failed || recall(self, err) == 0)
+        return 0;
+    if (!self->worker->options->skip_failed_load)
+        return api_refuse_to_start(err);
+    log_warning("%s; nothing is tuned until it does", err->text);
+    return 0;
 }
 
 static bool decides_selection(const struct watch *watch)
@@ -91,7 +142,7 @@ static bool selection_is_fresh(struct cluster *self)
 {
     bool fresh = true;
 
-    for (struct watch *watch = self->watches; watch < self->watches + self->watch_count; watch++) {
+    WATCHES_EACH (self, watch) {
         if (!decides_selection(watch))
             continue;
         if (!self->stopping)
@@ -102,32 +153,56 @@ static bool selection_is_fresh(struct cluster *self)
     return fresh;
 }
 
+static int64_t run_watches(struct cluster *self)
+{
+    int64_t deadline_ms = NEVER_MS;
+
+    WATCHES_EACH (self, watch) {
+        if (watch->resource->feature & ~table_features(self->worker->table)) {
+            watch_pause(watch);
+            continue;
+        }
+        int64_t watch_ms = watch_run(watch, &self->http);
+        deadline_ms = LESSER(deadline_ms, watch_ms);
+    }
+    return deadline_ms;
+}
+
+/* What only an agent does before it publishes. The port waits for the checkpoint's pods. */
+static int64_t follow_node(struct cluster *self)
+{
+    api_follow_tenants(self->worker, self->pods, &self->with_tenants);
+    publish_problems(self);
+    int64_t port_ms = kubelet_port_run(&self->port, self->pods,
+                                       self->pods->down && self->first_load_by_ms == NEVER_MS);
+    return LESSER(port_ms, self->first_load_by_ms);
+}
+
 static int64_t step(struct cluster *self)
 {
     struct worker *worker = self->worker;
+    int64_t node_ms = self->pods ? follow_node(self) : NEVER_MS;
+    int64_t publish_ms = publish(self);
 
-    http_run(&self->http);
-    follow_features(self);
-    publish_problems(self);
-    int64_t deadline_ms = publish(self);
     if (worker_refresh(worker) & ROWS(request))
         sender_take(&self->sender, &worker->view, lease_leads(&self->lease));
     bool fresh = !worker_stopping(worker) || selection_is_fresh(self);
 
-    for (size_t i = 0; i < self->watch_count; i++) {
-        if (self->watches[i].resource->feature & ~table_features(worker->table)) {
-            watch_pause(&self->watches[i]);
-            continue;
-        }
-        int64_t watch_ms = watch_run(&self->watches[i], &self->http);
-        deadline_ms = LESSER(deadline_ms, watch_ms);
-    }
+    int64_t watch_ms = run_watches(self);
+    int64_t save_ms = self->pods && fresh
+                          ? checkpoint_run(&self->checkpoint, self->watches, self->watch_count)
+                          : NEVER_MS;
     int64_t lease_ms = lease_run(&self->lease, &self->http);
     int64_t send_ms = lease_leads(&self->lease) ? sender_run(&self->sender, &self->http) : NEVER_MS;
     bool sent = sender_idle(&self->sender) || !lease_leads(&self->lease);
     if (fresh && sent && (!worker_stopping(worker) || lease_resign(&self->lease, &self->http)))
         worker_finish(worker);
-    return LESSER(deadline_ms, LESSER(lease_ms, send_ms));
+
+    const int64_t deadlines_ms[] = { node_ms, publish_ms, watch_ms, save_ms, lease_ms, send_ms };
+    int64_t first_ms = NEVER_MS;
+    for (size_t i = 0; i < COUNT_OF(deadlines_ms); i++)
+        first_ms = LESSER(first_ms, deadlines_ms[i]);
+    return first_ms;
 }
 
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err)
@@ -141,14 +216,24 @@ int api_follow_cluster(struct worker *worker, const struct role *role, struct er
 
     sender_open(&self->sender, role, worker->options);
     lease_open(&self->lease, worker->options);
-    for (; self->watch_count < role->resource_count; self->watch_count++)
-        watch_open(&self->watches[self->watch_count], &role->resources[self->watch_count],
-                   worker->options);
+    kubelet_port_open(&self->port, worker);
+    self->watch_count = role->resource_count;
+    WATCHES_EACH (self, watch) {
+        watch_open(watch, &role->resources[watch - self->watches], worker->options);
+        self->pods = watch->resource->kind == KIND_POD ? watch : self->pods;
+    }
+    self->first_load_by_ms = self->pods ? monotonic_ms() + FIRST_LOAD_MS : NEVER_MS;
+    if (self->pods)
+        checkpoint_open(&self->checkpoint, worker);
 
     for (;;) {
         struct pollfd fds[BUS_MAX_OTHER_FDS - 1];
+        http_run(&self->http);
+        if (watch_first_load(self, err) < 0)
+            return -err->code;
         int64_t deadline_ms = step(self);
-        size_t count = http_poll_fds(&self->http, fds, COUNT_OF(fds), &deadline_ms);
-        worker_wait(worker, fds, count, deadline_ms);
+        fds[0] = (struct pollfd){ .fd = GREATER(self->port.alert_fd, -1), .events = POLLIN };
+        size_t count = http_poll_fds(&self->http, fds + 1, COUNT_OF(fds) - 1, &deadline_ms);
+        worker_wait(worker, fds, 1 + count, deadline_ms);
     }
 }

@@ -26,6 +26,10 @@ struct folder {
     ino_t watched_inode;
     int64_t scan_at_ms, first_event_ms;
     bool published, failing;
+
+    struct watch pods; /* never started: only the port feeds it */
+    struct kubelet_port port;
+    bool with_tenants;
 };
 
 /* Returns false if the file is being written just now. */
@@ -79,7 +83,8 @@ static bool publish(struct folder *self)
                             : "");
     manifest_assemble(self->memory.entries, worker->options, &rows);
     for (unsigned output = 0; output < worker->table->members[worker->member].sections; output++)
-        published &= worker_publish(worker, output, &rows);
+        if (!(worker->spec->writes[output] & (OBJECTS(POD) | OBJECTS_ON_DEMAND)))
+            published &= worker_publish(worker, output, &rows);
     return published;
 }
 
@@ -147,23 +152,59 @@ static void read_events(struct folder *self)
     }
 }
 
+/* Without the port there are no pods. With it, none are assumed before the kubelet has answered. */
+static int64_t follow_pods(struct folder *self)
+{
+    int64_t port_ms = kubelet_port_run(&self->port, &self->pods, true);
+
+    api_follow_tenants(self->worker, &self->pods, &self->with_tenants);
+    if (self->pods.changed)
+        self->pods.changed = !api_publish(self->worker, &self->pods, self->with_tenants);
+    return port_ms;
+}
+
+/* A file that cannot be read, and has no last good content either. */
+static int check_first_load(const struct folder *self, struct error *err)
+{
+    const char *name;
+    json_t *reading;
+
+    json_object_foreach (self->readings, name, reading) {
+        if (*json_text(reading, "error") && !json_object_get(self->memory.entries, name)) {
+            error_set(err, EINVAL, "%s", json_text(reading, "error"));
+            return api_refuse_to_start(err);
+        }
+    }
+    return 0;
+}
+
 int api_follow_folder(struct worker *worker, struct error *err)
 {
     struct folder self = { .worker = worker, .watch_fd = -1 };
+    bool must_load = !worker->options->skip_failed_load && !api_generation(worker, KIND_CONFIG);
 
     memory_load(&self.memory, worker);
-    if (scan(&self, err) < 0)
+    kubelet_port_open(&self.port, worker);
+    watch_open(&self.pods, pod_resource(), worker->options);
+    if (!worker->options->kubelet_port)
+        watch_absorb(&self.pods, NULL, true);
+    if (scan(&self, err) < 0 || (must_load && check_first_load(&self, err) < 0))
         return -err->code;
     log_info("following %s", worker->options->manifests);
 
     for (;;) {
-        struct pollfd events = { .fd = GREATER(self.watch_fd, -1), .events = POLLIN };
+        int64_t deadline_ms = follow_pods(&self);
+        struct pollfd events[] = {
+            { .fd = GREATER(self.watch_fd, -1), .events = POLLIN },
+            { .fd = GREATER(self.port.alert_fd, -1), .events = POLLIN },
+        };
         worker_refresh(worker);
         memory_flush(&self.memory, worker);
         worker_finish(worker);
-        worker_wait(worker, &events, 1, LESSER(self.scan_at_ms, self.memory.save_at_ms));
+        worker_wait(worker, events, COUNT_OF(events),
+                    LESSER(deadline_ms, LESSER(self.scan_at_ms, self.memory.save_at_ms)));
 
-        if (events.revents)
+        if (events[0].revents)
             read_events(&self);
         if (monotonic_ms() < self.scan_at_ms)
             continue;

@@ -45,6 +45,14 @@ static const struct resource agent_resources[] = {
       .feature = FEATURE_CRANE_TOPOLOGY },
 };
 
+const struct resource *pod_resource(void)
+{
+    const struct resource *resource = agent_resources;
+    while (resource->kind != KIND_POD)
+        resource++;
+    return resource;
+}
+
 static bool agent_may_send(const struct options *options, const json_t *request)
 {
     enum kind kind = request_kind(request);

@@ -48,17 +48,34 @@ static bool store(const struct watch *watch, json_t *set, json_t *object, bool d
     return !json_equal(entry, json_object_get(set, key)) && json_object_set(set, key, entry) == 0;
 }
 
-static void forget_position(struct watch *watch)
+static void forget_pages(struct watch *watch)
 {
-    replace_text(&watch->version, "");
     replace_text(&watch->page_token, "");
     json_decref(watch->listing);
     watch->listing = NULL;
 }
 
+static void forget_position(struct watch *watch)
+{
+    replace_text(&watch->version, "");
+    forget_pages(watch);
+}
+
+/* Steals `objects`. */
+static void replace_objects(struct watch *watch, json_t *objects)
+{
+    watch->changed |= !json_equal(watch->objects, objects);
+    json_decref(watch->objects);
+    watch->objects = objects;
+}
+
 static void retry_later(struct watch *watch, const char *cause)
 {
     int64_t pause_ms = jitter_ms(backoff_ms(watch->failures, FIRST_RETRY_MS, LAST_RETRY_MS));
+
+    if (watch->failures == 0)
+        watch->reread_at_ms = monotonic_ms() + watch->options->config_ttl_ms;
+    watch->down = true;
 
     /* Once for an outage, and not for a single hiccup such as a server that restarts cleanly. */
     log_write(watch->failures++ == 1 ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG,
@@ -74,9 +91,10 @@ static void list_finished(struct exchange *exchange)
                                                                        exchange->body.length);
 
     watch->unserved = exchange->status == HTTP_NOT_FOUND;
+    watch->reread_at_ms = monotonic_ms() + watch->options->config_ttl_ms;
     if (!*json_text(page, "metadata.resourceVersion")) {
-        if (exchange->status == HTTP_GONE) /* the page token has expired */
-            forget_position(watch);
+        if (exchange->status == HTTP_GONE || watch->version) /* expired, or only a re-read */
+            forget_pages(watch);
         retry_later(watch,
                     exchange->failure.code ? exchange->failure.text : "the reply is not a list");
         return;
@@ -90,10 +108,11 @@ static void list_finished(struct exchange *exchange)
     if (watch->page_token)
         return;
 
-    watch->changed |= !json_equal(watch->objects, watch->listing);
-    json_decref(watch->objects);
-    watch->objects = watch->listing;
+    replace_objects(watch, watch->listing);
     watch->listing = NULL;
+    watch->listed = true;
+    watch->down = false;
+    watch->lists++;
     replace_text(&watch->version, json_text(page, "metadata.resourceVersion"));
 }
 
@@ -152,7 +171,7 @@ static void watch_finished(struct exchange *exchange)
         exchange->status == HTTP_NOT_FOUND)
         forget_position(watch);
     if (healthy)
-        watch->failures = 0;
+        watch->failures = watch->lists = 0;
     if (!healthy || exchange->failure.code)
         retry_later(watch,
                     exchange->failure.code ? exchange->failure.text : "the watch ended at once");
@@ -174,11 +193,10 @@ static void add_selection(struct buffer *path, const struct watch *watch)
         http_add_query(path, "labelSelector", resource->label_selector);
 }
 
-static void start(struct watch *watch, struct http *http)
+static void start(struct watch *watch, struct http *http, bool listing)
 {
     AUTO_BUFFER struct buffer path = { 0 };
     struct http_request request = { .method = "GET", .timeout_s = LIST_TIMEOUT_S };
-    bool listing = !watch->version;
 
     add_selection(&path, watch);
     if (listing) {
@@ -209,23 +227,43 @@ void watch_open(struct watch *watch, const struct resource *resource, const stru
     *watch = (struct watch){ .resource = resource, .options = options };
 }
 
+/* When the next request is due, and whether it is a list. */
+static int64_t next_request_ms(const struct watch *watch, bool *listing)
+{
+    /* A second list may be needed at once, to replace a version that has expired. No more. */
+    bool spaced = watch->lists >= 2 && !watch->page_token;
+
+    *listing = !watch->version || watch->page_token;
+    if (*listing)
+        return spaced ? GREATER(watch->start_at_ms, watch->reread_at_ms) : watch->start_at_ms;
+
+    /* Something in between may break watches and let lists through. */
+    *listing = watch->down && watch->reread_at_ms <= GREATER(watch->start_at_ms, monotonic_ms());
+    return *listing ? watch->reread_at_ms : watch->start_at_ms;
+}
+
 int64_t watch_run(struct watch *watch, struct http *http)
 {
+    struct exchange *exchange = &watch->exchange;
+    bool listing;
+
     /* One stream can stall on a connection that lives. Resuming costs next to nothing. */
-    if (watch->exchange.handle && monotonic_ms() - watch->exchange.heard_ms >= SILENCE_MS) {
-        http_cancel(&watch->exchange);
-        watch->failures = 0;
+    if (exchange->handle && monotonic_ms() - exchange->heard_ms >= SILENCE_MS) {
+        http_cancel(exchange);
+        watch->failures = watch->lists = 0;
     }
-    if (!watch->exchange.handle && monotonic_ms() >= watch->start_at_ms)
-        start(watch, http);
-    return watch->exchange.handle ? watch->exchange.heard_ms + SILENCE_MS : watch->start_at_ms;
+    if (watch->down && exchange->streamed && http_status(exchange) == 200)
+        watch->down = false;
+    if (!exchange->handle && monotonic_ms() >= next_request_ms(watch, &listing))
+        start(watch, http, listing);
+    return exchange->handle ? exchange->heard_ms + SILENCE_MS : next_request_ms(watch, &listing);
 }
 
 void watch_relist(struct watch *watch)
 {
     http_cancel(&watch->exchange);
     forget_position(watch);
-    watch->failures = 0;
+    watch->failures = watch->lists = 0;
     watch->start_at_ms = 0;
 }
 
@@ -243,4 +281,30 @@ void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out)
     json_object_foreach (watch->objects, key, entry)
         if (kind == KIND_TENANT || json_is_true(json_array_get(entry, 1)))
             rows_encode_document(kind, json_string_value(json_array_get(entry, 0)), out);
+}
+
+json_t *watch_objects(const struct watch *watch)
+{
+    json_t *objects = json_array(), *entry;
+    const char *key;
+
+    json_object_foreach (watch->objects, key, entry)
+        json_array_append_new(
+            objects, json_loads(json_string_value(json_array_get(entry, 0)), JSON_ALLOW_NUL, NULL));
+    return objects;
+}
+
+void watch_absorb(struct watch *watch, const json_t *objects, bool complete)
+{
+    json_t *set = watch->objects && !complete ? json_copy(watch->objects) : json_object();
+
+    JSON_EACH (objects, object)
+        store(watch, set, object, false);
+    replace_objects(watch, set);
+
+    /* Events since the last version would not undo this. */
+    if (watch->changed && watch->version) {
+        http_cancel(&watch->exchange);
+        forget_position(watch);
+    }
 }

@@ -148,7 +148,8 @@ void grants_conclude(struct grants *grants, const struct rows *pods,
     bool empty = listing->n_pods == 0;
     if (!grants->doubting_since_ms || (empty && omits_running))
         grants->doubting_since_ms = now_ms;
-    if (!(empty ? omits_any : omits_running) || now_ms - grants->doubting_since_ms >= DOUBT_MS)
+    if (!(empty ? omits_any : omits_running) ||
+        now_ms - grants->doubting_since_ms >= KUBELET_DOUBT_MS)
         ROW_ADD(&grants->rows, kubelet);
 }
 

@@ -2,10 +2,8 @@
 #pragma once
 
 #include "pod_resources.pb-c.h"
+#include "wattle/kubelet_rate.h"
 #include "wattle/rows.h"
-
-/* A restarting kubelet takes about a second to list all of its pods again. */
-enum { DOUBT_MS = 5000 };
 
 struct grants {
     struct rows rows; /* grant rows, and the kubelet row once it has been believed */

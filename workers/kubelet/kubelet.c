@@ -32,7 +32,7 @@ struct kubelet {
     struct grants grants;
     struct grpc_peer kubelet, dra_driver;
     int64_t pods_changed_ms, call_at_ms;
-    int64_t budget_us; /* the rate limit: when the calls made so far would have been paid for */
+    struct kubelet_rate rate;
     bool failing;
 
     /* With FEATURE_STOCK */
@@ -47,17 +47,12 @@ static void free_listing(Kubelet__Listing **listing)
     kubelet__listing__free_unpacked(*listing, NULL);
 }
 
-static int64_t call_spacing_us(const struct kubelet *self)
-{
-    return INT64_C(1000000) / self->worker->options->kubelet_max_rate;
-}
-
 static void *ask_kubelet(struct kubelet *self, const char *method,
                          const ProtobufCMessageDescriptor *type)
 {
     struct error err;
 
-    self->budget_us = GREATER(self->budget_us, monotonic_us()) + call_spacing_us(self);
+    kubelet_rate_spend(&self->rate, self->worker->options);
     void *answer = grpc_peer_fetch(&self->kubelet, method, type, &err);
 
     /* Without a pod that asks for a profile, a machine need not have a kubelet at all. */
@@ -116,7 +111,7 @@ static void take_stock(struct kubelet *self, const Kubelet__Listing *listing)
         self->doubting_since_ms = 0;
     else if (!self->doubting_since_ms)
         self->doubting_since_ms = monotonic_ms();
-    if (self->doubting_since_ms && monotonic_ms() - self->doubting_since_ms < DOUBT_MS)
+    if (self->doubting_since_ms && monotonic_ms() - self->doubting_since_ms < KUBELET_DOUBT_MS)
         return;
 
     rows_clear(&self->stock, ROWS(census) | ROWS(stock));
@@ -155,8 +150,8 @@ static int64_t pause_ms(const struct kubelet *self)
     int64_t waited_ms = monotonic_ms() - self->pods_changed_ms;
     int64_t longest_ms = self->worker->options->kubelet_sync_ms;
     enum awaiting awaiting = grants_awaited(&self->grants, pods);
-    bool doubting =
-        self->doubting_since_ms && monotonic_ms() - self->doubting_since_ms < 2 * (int64_t)DOUBT_MS;
+    bool doubting = self->doubting_since_ms &&
+                    monotonic_ms() - self->doubting_since_ms < 2 * (int64_t)KUBELET_DOUBT_MS;
 
     if (self->failing || doubting || awaiting == AWAITING_GRANT)
         longest_ms = LESSER(longest_ms, OVERDUE_PAUSE_MS);
@@ -177,8 +172,7 @@ static int64_t next_call_ms(const struct kubelet *self)
 
     if (!wanted && (believed || options->manifests))
         return NEVER_MS;
-    int64_t allowed_us = self->budget_us - (options->kubelet_burst - 1) * call_spacing_us(self);
-    return GREATER(self->call_at_ms, (allowed_us + 999) / 1000);
+    return GREATER(self->call_at_ms, kubelet_rate_next_ms(&self->rate, options));
 }
 
 /* Returns whether there is news for which the kubelet should be asked. */

@@ -49,8 +49,7 @@ static json_t *describe_zones(const struct layout *layout, const struct object *
     int64_t left_milli = kubelet->reserved_millicpus, left_bytes = kubelet->reserved_memory_bytes;
     json_t *zones = json_array();
 
-    ZONES_EACH(layout, zone)
-    {
+    ZONES_EACH (layout, zone) {
         int64_t cpus = cpus_count(&zone->cpus), reserved_cpus = zone_count_cpus(zone, &reserved);
         int64_t memory_bytes = zone_memory_bytes(layout, zone, node);
         int64_t allocatable_milli = *kubelet->reserved_cpus_text ? 1000 * (cpus - reserved_cpus)

@@ -78,8 +78,7 @@ json_t *describe_for_k8s(const struct layout *layout, const struct object *node,
         cpus_subtract(&census.allocatable, &pinning->reserved);
         census.granted = pinning->dedicated;
     }
-    ZONES_EACH(layout, zone)
-    {
+    ZONES_EACH (layout, zone) {
         json_t *described = describe_zone(layout, zone, "node-");
         json_object_set_new(
             described, "resources",

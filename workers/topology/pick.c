@@ -18,8 +18,8 @@ static void count_units(const struct layout *layout, const struct cpus *cpus, st
 static struct cpus in_any_zone(const struct layout *layout)
 {
     struct cpus cpus = { 0 };
-    ZONES_EACH(layout, zone)
-    cpus_merge(&cpus, &zone->cpus);
+    ZONES_EACH (layout, zone)
+        cpus_merge(&cpus, &zone->cpus);
     return cpus;
 }
 

@@ -20,8 +20,7 @@ struct cpus pinning_reserved(const struct layout *layout, const struct kubelet_c
     struct cpus reserved = kubelet->reserved_cpus;
 
     cpus_intersect(&reserved, &layout->online);
-    ZONES_EACH(layout, zone)
-    {
+    ZONES_EACH (layout, zone) {
         struct cpus free_cpus = zone->cpus;
         uint32_t count = (uint32_t)CLAMP(left, 0, cpus_count(&zone->cpus));
         if (count)
@@ -55,12 +54,12 @@ static bool keep_zones(struct round *round, const struct needs *needs, const jso
 {
     uint32_t total = 0;
 
-    ZONES_EACH(round->layout, zone)
-    total += cpus_empty(&zone->cpus) ? 0 : placed_in_zone(placement, zone);
+    ZONES_EACH (round->layout, zone)
+        total += cpus_empty(&zone->cpus) ? 0 : placed_in_zone(placement, zone);
     if (total != needs->cpus)
         return false;
-    ZONES_EACH(round->layout, zone)
-    round->numa_load_cpus[zone - round->layout->zones] += placed_in_zone(placement, zone);
+    ZONES_EACH (round->layout, zone)
+        round->numa_load_cpus[zone - round->layout->zones] += placed_in_zone(placement, zone);
     return true;
 }
 
@@ -96,7 +95,7 @@ static bool keep(struct round *round, const struct object *pod, const struct nee
     bool kept = cpu_policy_named(json_text(placement, "policy")) == needs->policy &&
                 (needs->policy == CPU_POLICY_NUMA ? keep_zones(round, needs, placement)
                                                   : keep_cpus(round, pod, needs, placement));
-    return kept && json_object_set(round->placements, pod->uid, placement) == 0;
+    return kept && json_object_set(round->placements, pod_local_uid(pod->json), placement) == 0;
 }
 
 static uint32_t room_in(const struct round *round, const struct zone *zone)
@@ -176,8 +175,7 @@ static int place(struct round *round, const struct object *pod, struct needs *ne
 
     if (!needs->quotas && choose_zones(round, needs, err) < 0)
         return -err->code;
-    ZONES_EACH(layout, zone)
-    {
+    ZONES_EACH (layout, zone) {
         uint32_t quota = needs->quotas[zone - layout->zones];
         if (quota > zone_count_cpus(zone, numa ? &zone->cpus : &round->free_cpus))
             return error_set(err, ENOSPC,
@@ -206,7 +204,7 @@ static void add_pin(struct round *round, const struct object *pod, const char *c
 
 static void add_pins(struct round *round, const struct object *pod, const struct needs *needs)
 {
-    const json_t *placement = json_object_get(round->placements, pod->uid);
+    const json_t *placement = json_object_get(round->placements, pod_local_uid(pod->json));
     const struct pinning_row *sets = round->sets;
     struct cpus unreserved = sets->shared, in_zones = { 0 };
 
@@ -220,9 +218,9 @@ static void add_pins(struct round *round, const struct object *pod, const struct
     if (!placement)
         return;
 
-    ZONES_EACH(round->layout, zone)
-    if (placed_in_zone(placement, zone))
-        cpus_merge(&in_zones, &zone->cpus);
+    ZONES_EACH (round->layout, zone)
+        if (placed_in_zone(placement, zone))
+            cpus_merge(&in_zones, &zone->cpus);
     cpus_intersect(&in_zones, &unreserved);
     JSON_EACH (containers_of(pod), container) {
         bool dedicated = needs->policy != CPU_POLICY_NUMA;
@@ -280,8 +278,8 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
 
     round.sets->shared = layout->online;
     round.sets->reserved = pinning_reserved(layout, pinning->kubelet);
-    ZONES_EACH(layout, zone)
-    cpus_merge(&round.free_cpus, &zone->cpus);
+    ZONES_EACH (layout, zone)
+        cpus_merge(&round.free_cpus, &zone->cpus);
     cpus_subtract(&round.free_cpus, &round.sets->reserved);
     if (count < pods->of[KIND_TENANT].count)
         problem_add(out, &this_node, SEVERITY_ERROR,
@@ -291,10 +289,11 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
     for (size_t i = 0; i < count; i++) {
         needs[i] = needs_read(&tenants[i], layout, pinning->settings, pinning->node_labels, out);
         if (needs[i].cpus)
-            keep(&round, &tenants[i], &needs[i], json_object_get(earlier, tenants[i].uid));
+            keep(&round, &tenants[i], &needs[i],
+                 json_object_get(earlier, pod_local_uid(tenants[i].json)));
     }
     for (size_t i = 0; i < count; i++)
-        if (needs[i].cpus && !json_object_get(round.placements, tenants[i].uid) &&
+        if (needs[i].cpus && !json_object_get(round.placements, pod_local_uid(tenants[i].json)) &&
             place(&round, &tenants[i], &needs[i], &err) < 0)
             tell_unplaced(&round, &tenants[i], &err);
     add_pool(&round);

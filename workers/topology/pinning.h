@@ -17,7 +17,7 @@ struct pinning {
  * problems to `out`. A pod stays where `earlier` has it, for as long as that still holds.
  * Returns the placements, which are the next call's `earlier`:
  *
- *   {POD UID: {"policy": NAME, "zones": {ID: CPU COUNT}, "containers": {NAME: CPU LIST}}}
+ *   {LOCAL POD UID: {"policy": NAME, "zones": {ID: CPU COUNT}, "containers": {NAME: CPU LIST}}}
  *
  * The numa policy has only zones, and the others only containers.
  */

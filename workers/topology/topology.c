@@ -213,8 +213,7 @@ static bool run_pass(struct topology *self)
     if (!loaded)
         problem_add(&self->out, &self->settings->origin, SEVERITY_ERROR, "topology: %s", err.text);
 
-    ZONES_EACH(&self->layout, zone)
-    {
+    ZONES_EACH (&self->layout, zone) {
         struct zone_row *row = ROW_ADD(&self->out, zone);
         row->id = zone->id;
         row->cpus = zone->cpus;

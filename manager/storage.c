@@ -1,0 +1,63 @@
+/* The files that workers keep on disk. They get descriptors, and never see the directories. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "supervisor.h"
+
+static char *memory_file(const struct worker_spec *spec, unsigned replica)
+{
+    return text_format("%s.%u.json", spec->name, replica);
+}
+
+static bool keeps_checkpoint(const struct worker_spec *spec)
+{
+    return spec->may.ask & MAY_ASK(MEMORY_SET_ASIDE);
+}
+
+bool storage_has(const struct supervisor *supervisor, const struct worker_spec *spec)
+{
+    AUTO_FREE char *name = memory_file(spec, 0);
+    return supervisor->state_fd >= 0 && faccessat(supervisor->state_fd, name, F_OK, 0) == 0;
+}
+
+void storage_erase(const struct supervisor *supervisor, const struct worker_spec *spec)
+{
+    for (unsigned replica = 0; supervisor->state_fd >= 0 && replica < MAX_REPLICAS; replica++) {
+        AUTO_FREE char *name = memory_file(spec, replica);
+        unlinkat(supervisor->state_fd, name, 0);
+    }
+    if (supervisor->checkpoint_fd >= 0 && keeps_checkpoint(spec)) {
+        unlinkat(supervisor->checkpoint_fd, CHECKPOINT_FILE, 0);
+        unlinkat(supervisor->checkpoint_fd, CHECKPOINT_FILE DAMAGED_SUFFIX, 0);
+    }
+}
+
+int storage_serve(const struct supervisor *supervisor, const struct child *child,
+                  const struct broker_request *request)
+{
+    bool checkpoint = request->number == STORE_CHECKPOINT && keeps_checkpoint(child->spec);
+    int directory_fd = checkpoint ? supervisor->checkpoint_fd : supervisor->state_fd;
+    unsigned replica = request->item == BROKER_MEMORY ? request->number : child->replica;
+    AUTO_FREE char *name =
+        checkpoint ? text_format(CHECKPOINT_FILE) : memory_file(child->spec, replica);
+    AUTO_FREE char *draft = text_format(".%s", name);
+    AUTO_FREE char *aside = text_format("%s" DAMAGED_SUFFIX, name);
+    int result;
+
+    if (directory_fd < 0)
+        return directory_fd;
+    switch (request->item) {
+    case BROKER_MEMORY:
+        result = openat(directory_fd, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+        return result < 0 ? -errno : result;
+    case BROKER_MEMORY_DRAFT:
+        result = openat(directory_fd, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
+                        0600);
+        return result < 0 ? -errno : result;
+    case BROKER_MEMORY_COMMIT:
+        return renameat(directory_fd, draft, directory_fd, name) < 0 ? -errno : NO_DESCRIPTOR;
+    default:
+        return renameat(directory_fd, name, directory_fd, aside) < 0 ? -errno : NO_DESCRIPTOR;
+    }
+}

@@ -1,0 +1,161 @@
+/*
+ * The checkpoint: the objects as last seen, for an agent that starts while the API is down.
+ *
+ *   {"version": 1, "checksum": XXH64 of the compact state in hex, "state": {"node", "namespace",
+ *    "bootId", "confirmedAt": Unix time, "objects": {PLURAL: [object, ...]}}}
+ */
+#include <inttypes.h>
+
+#include "api.h"
+#include "wattle/broker.h"
+#include "wattle/log.h"
+#include "wattle/memory.h"
+
+enum {
+    FORMAT_VERSION = 1,
+    MAX_FILE_BYTES = 8 * MAX_DOCUMENT_BYTES,
+    RETRY_MS = 60000,
+
+    /* Its age counts from when the API last confirmed it, so it is saved again now and then. */
+    RENEWALS_PER_GRACE = 10,
+    SOONEST_RENEWAL_MS = 1000,
+    LATEST_RENEWAL_MS = 300000,
+};
+
+static json_t *checksum_of(const json_t *state)
+{
+    AUTO_FREE char *text = json_compact(state);
+    return json_sprintf("%016" PRIx64, text_hash(text));
+}
+
+/* Returns -EBADMSG if it is damaged. */
+static int read_state(int fd, json_t **state, struct error *err)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    int result = buffer_read(&text, fd, MAX_FILE_BYTES);
+    AUTO_JSON json_t *stored = json_loadb(buffer_text(&text), text.length, JSON_ALLOW_NUL, NULL);
+
+    if (result < 0)
+        return error_set(err, EBADMSG, "it cannot be read: %s", strerror(-result));
+    if (json_integer_value(json_at(stored, "version")) > FORMAT_VERSION)
+        return error_set(err, ENOTSUP, "it is from a later release");
+    if (!json_at(stored, "state"))
+        return error_set(err, EBADMSG, "it is cut short, or is no checkpoint");
+
+    AUTO_JSON json_t *checksum = checksum_of(json_at(stored, "state"));
+    if (!json_equal(checksum, json_at(stored, "checksum")))
+        return error_set(err, EBADMSG, "its checksum is wrong");
+    *state = json_incref(json_at(stored, "state"));
+    return 0;
+}
+
+void checkpoint_open(struct checkpoint *checkpoint, const struct worker *worker)
+{
+    AUTO_CLOSE int boot_fd = broker_ask(worker->broker_fd, BROKER_BOOT_ID, 0, "");
+    AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_MEMORY, STORE_CHECKPOINT, "");
+    AUTO_BUFFER struct buffer boot_id = { 0 };
+    struct error *unusable = &checkpoint->unusable;
+
+    *checkpoint = (struct checkpoint){ .worker = worker, .save_at_ms = NEVER_MS };
+    buffer_read(&boot_id, boot_fd, sizeof checkpoint->boot_id);
+    TEXT_PRINT(checkpoint->boot_id, "%.*s", (int)strcspn(buffer_text(&boot_id), "\n"),
+               buffer_text(&boot_id));
+
+    if (fd < 0) {
+        error_system(unusable, -fd, "open it");
+    } else if (read_state(fd, &checkpoint->stored, unusable) == -EBADMSG) {
+        bool moved =
+            broker_ask(worker->broker_fd, BROKER_MEMORY_SET_ASIDE, STORE_CHECKPOINT, "") == 0;
+        log_error("the checkpoint %s/" CHECKPOINT_FILE " is damaged: %s%s",
+                  worker->options->checkpoint_dir, unusable->text,
+                  moved ? "; it is set aside as " CHECKPOINT_FILE DAMAGED_SUFFIX : "");
+    }
+}
+
+int checkpoint_check(struct checkpoint *checkpoint, struct error *err)
+{
+    const struct options *options = checkpoint->worker->options;
+    const json_t *state = checkpoint->stored;
+    int64_t confirmed_s = json_integer_value(json_at(state, "confirmedAt"));
+
+    if (!state)
+        return error_set(err, ENOENT, "%s", checkpoint->unusable.text);
+    if (!text_equal(json_text(state, "node"), options->node_name) ||
+        !text_equal(json_text(state, "namespace"), options->namespace))
+        return error_set(err, EINVAL, "it is of another node or namespace");
+
+    /* One from the future is taken: a machine without a battery boots with its clock far behind. */
+    if (confirmed_s < wall_clock_s() - options->checkpoint_grace_ms / 1000)
+        return error_set(err, ESTALE, "it is of %s, older than --config-checkpoint-grace-time",
+                         text_timestamp(confirmed_s).text);
+    checkpoint->confirmed_s = confirmed_s;
+    return 0;
+}
+
+const json_t *checkpoint_objects(const struct checkpoint *checkpoint, enum kind kind)
+{
+    /* No pod outlives a boot, and the kubelet would never account for them. */
+    if (kind == KIND_POD &&
+        !text_equal(json_text(checkpoint->stored, "bootId"), checkpoint->boot_id))
+        return NULL;
+    return json_object_get(json_at(checkpoint->stored, "objects"), kinds[kind].plural);
+}
+
+void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms)
+{
+    checkpoint->save_at_ms = LESSER(checkpoint->save_at_ms, monotonic_ms() + delay_ms);
+}
+
+static int save(const struct checkpoint *checkpoint, const struct watch *watches, size_t count)
+{
+    const struct options *options = checkpoint->worker->options;
+    json_t *objects = json_object();
+
+    for (const struct watch *watch = watches; watch < watches + count; watch++)
+        if (!watch->resource->feature)
+            json_object_set_new(objects, kinds[watch->resource->kind].plural, watch_objects(watch));
+
+    AUTO_JSON json_t *state =
+        json_pack("{ss,ss,ss,sI,so}", "node", options->node_name, "namespace", options->namespace,
+                  "bootId", checkpoint->boot_id, "confirmedAt", (json_int_t)checkpoint->confirmed_s,
+                  "objects", objects);
+    AUTO_JSON json_t *stored = json_pack("{si,so,sO}", "version", FORMAT_VERSION, "checksum",
+                                         checksum_of(state), "state", state);
+    return memory_store(checkpoint->worker, STORE_CHECKPOINT, stored);
+}
+
+int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watches, size_t count)
+{
+    const struct worker *worker = checkpoint->worker;
+    bool complete = true, confirmed = true;
+
+    for (const struct watch *watch = watches; watch < watches + count; watch++) {
+        complete &= watch->resource->feature || watch->listed;
+        confirmed &= watch->resource->feature || !watch->down;
+    }
+    if (!complete)
+        return NEVER_MS;
+
+    json_decref(checkpoint->stored);
+    checkpoint->stored = NULL;
+    if (confirmed) {
+        int64_t renewal_ms = worker->options->checkpoint_grace_ms / RENEWALS_PER_GRACE;
+        checkpoint->confirmed_s = wall_clock_s();
+        if (!checkpoint->closed)
+            checkpoint_save_within(checkpoint,
+                                   CLAMP(renewal_ms, SOONEST_RENEWAL_MS, LATEST_RENEWAL_MS));
+    }
+    if (checkpoint->save_at_ms == NEVER_MS ||
+        (monotonic_ms() < checkpoint->save_at_ms && !worker_stopping(worker)))
+        return checkpoint->save_at_ms;
+
+    int result = save(checkpoint, watches, count);
+    if (result < 0 && !checkpoint->failing)
+        log_warning("cannot keep a checkpoint in %s: %s", worker->options->checkpoint_dir,
+                    strerror(-result));
+    checkpoint->failing = result < 0;
+    checkpoint->closed = worker_stopping(worker);
+    checkpoint->save_at_ms =
+        result < 0 && !checkpoint->closed ? monotonic_ms() + RETRY_MS : NEVER_MS;
+    return checkpoint->save_at_ms;
+}

@@ -1,0 +1,122 @@
+/* Pods from the kubelet's read-only port, for when no API server tells of them. */
+#include <unistd.h>
+
+#include "api.h"
+#include "wattle/broker.h"
+#include "wattle/log.h"
+#include "wattle/pod.h"
+
+enum {
+    TIMEOUT_MS = 2000,
+    MAX_REPLY_BYTES = 4 * MAX_DOCUMENT_BYTES,
+    SHORTEST_PAUSE_MS = 50,
+    UNALERTED_PAUSE_MS = 1000, /* the longest, if nothing would tell of a new pod */
+};
+
+static size_t receive(char *data, size_t size, size_t count, void *body)
+{
+    buffer_add(body, data, size * count);
+    return ((struct buffer *)body)->length > MAX_REPLY_BYTES ? 0 : size * count;
+}
+
+/* Blocks, briefly: it is used only while there is no API server to attend to. */
+static int fetch(uint32_t port, json_t **list, struct error *err)
+{
+    AUTO_FREE char *url = text_format("http://localhost:%u/pods", port);
+    AUTO_BUFFER struct buffer body = { 0 };
+    CURL *handle = must(curl_easy_init());
+
+    curl_easy_setopt(handle, CURLOPT_URL, url);
+    curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(handle, CURLOPT_FAILONERROR, 1L);
+    curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)TIMEOUT_MS);
+    curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, &body);
+    CURLcode code = curl_easy_perform(handle);
+    curl_easy_cleanup(handle);
+
+    if (code != CURLE_OK)
+        return error_set(err, EIO, "%s: %s", url,
+                         body.length > MAX_REPLY_BYTES ? "the reply is past the limit of 32 MiB"
+                                                       : curl_easy_strerror(code));
+    *list = json_from_server(buffer_text(&body), body.length);
+    return json_is_object(*list) && (json_object_get(*list, "items") ||
+                                     text_equal(json_text(*list, "kind"), "PodList"))
+               ? 0
+               : error_set(err, EBADMSG, "%s: the reply is not a list of pods", url);
+}
+
+/*
+ * Whether the pods that a list leaves out are gone. A kubelet that has just started lists none,
+ * and one that has not reached the API since then lists only its static pods, while the others
+ * go on running.
+ */
+static bool is_complete(struct kubelet_port *port, const json_t *pods)
+{
+    bool standalone = port->worker->options->manifests != NULL;
+
+    JSON_EACH (pods, pod) {
+        port->empty_since_ms = 0;
+        if (standalone ||
+            !text_has_word("file http", pod_annotation(pod, "kubernetes.io/config.source")))
+            return true;
+    }
+    if (!port->empty_since_ms)
+        port->empty_since_ms = monotonic_ms();
+    return standalone && monotonic_ms() - port->empty_since_ms >= KUBELET_DOUBT_MS;
+}
+
+static void poll_port(struct kubelet_port *port, struct watch *pods)
+{
+    AUTO_JSON json_t *list = NULL;
+    struct error err;
+    bool failed = fetch(port->worker->options->kubelet_port, &list, &err) < 0;
+
+    if (failed && !port->failing)
+        log_warning("cannot get the pods from the kubelet, and will keep trying: %s", err.text);
+    port->failing = failed;
+    if (!failed)
+        watch_absorb(pods, json_at(list, "items"), is_complete(port, json_at(list, "items")));
+}
+
+void kubelet_port_open(struct kubelet_port *port, const struct worker *worker)
+{
+    *port = (struct kubelet_port){ .worker = worker, .alert_fd = -1 };
+}
+
+/* The kubelet makes a pod's cgroup before its containers, and removes it after them. */
+static bool cgroups_changed(const struct kubelet_port *port)
+{
+    char events[4096];
+    bool any = false;
+
+    while (port->alert_fd >= 0 && read(port->alert_fd, events, sizeof events) > 0)
+        any = true;
+    return any;
+}
+
+int64_t kubelet_port_run(struct kubelet_port *port, struct watch *pods, bool needed)
+{
+    const struct options *options = port->worker->options;
+
+    if (!needed || !options->kubelet_port) {
+        close_if_open(&port->alert_fd);
+        port->changed_ms = 0;
+        return NEVER_MS;
+    }
+    if (!port->changed_ms || cgroups_changed(port))
+        port->changed_ms = port->poll_at_ms = monotonic_ms();
+    if (monotonic_ms() >= GREATER(port->poll_at_ms, kubelet_rate_next_ms(&port->rate, options))) {
+        if (port->alert_fd < 0)
+            port->alert_fd = broker_ask(port->worker->broker_fd, BROKER_POD_CGROUP_WATCH, 0, "");
+        kubelet_rate_spend(&port->rate, options);
+        poll_port(port, pods);
+
+        int64_t pause_ms = GREATER((monotonic_ms() - port->changed_ms) / 2, SHORTEST_PAUSE_MS);
+        if (port->alert_fd < 0 || port->failing)
+            pause_ms = LESSER(pause_ms, UNALERTED_PAUSE_MS);
+        port->poll_at_ms = monotonic_ms() + LESSER(pause_ms, options->kubelet_sync_ms);
+    }
+    return GREATER(port->poll_at_ms, kubelet_rate_next_ms(&port->rate, options));
+}
