@@ -95,11 +95,14 @@ data:
                   add: [SETUID, SETGID, KILL, SYS_ADMIN]
               volumeMounts:
                 # Not at /sys, which the container runtime protects by path.
+                - {name: system, mountPath: /host/sys/devices/system, readOnly: true}
                 - {name: cpu, mountPath: /host/sys/devices/system/cpu}
                 - {name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: true}
                 - {name: run, mountPath: /run/wattle}
                 - {name: state, mountPath: /var/lib/wattle}
           volumes:
+            - name: system
+              hostPath: {path: "/sys/devices/system", type: Directory}
             - name: cpu
               hostPath: {path: "/sys/devices/system/cpu", type: Directory}
             - name: pod-resources
@@ -126,6 +129,13 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  - apiGroups: [topology.node.k8s.io, topology.crane.io]
+    resources: [noderesourcetopologies]
+    verbs: [list, watch, create, patch, delete]
+  # Where owner references are policed, making the Node such an object's owner takes this.
+  - apiGroups: [""]
+    resources: [nodes/finalizers]
+    verbs: [update]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
@@ -267,7 +277,7 @@ spec:
         app.kubernetes.io/version: "0.1.0"
       annotations:
         # The operator reads the template only when it starts.
-        checksum/agent-template: "2b06e120d5fe7c6b9c421a99b3d37cdbb7e198cf438f0e8829f1214ed1c96d43"
+        checksum/agent-template: "a92481a96d393de5345319a7db942289ae189d82e8961c32e2596857bce50cb2"
     spec:
       serviceAccountName: wattle-operator
       imagePullSecrets: []
@@ -382,6 +392,33 @@ spec:
                 variables.new.status[?field][?name] == variables.old.status[?field][?name])
             : variables.new.status[?field] == variables.old.status[?field]))
 ---
+# An agent may write the NodeResourceTopology of the node that its token names, and no other.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicy
+metadata:
+  name: wattle-agent-topology
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  failurePolicy: Fail
+  matchConstraints:
+    resourceRules:
+      - apiGroups: [topology.node.k8s.io, topology.crane.io]
+        apiVersions: ["*"]
+        resources: [noderesourcetopologies]
+        operations: [CREATE, UPDATE, DELETE]
+  matchConditions:
+    - name: is-agent
+      expression: >-
+        request.userInfo.username == 'system:serviceaccount:intel-power:wattle-agent'
+  validations:
+    - message: an agent may write only its own node's objects
+      reason: Forbidden
+      expression: >-
+        request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([]) ==
+        [request.name]
+---
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicyBinding
 metadata:
@@ -391,4 +428,15 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 spec:
   policyName: wattle-agent
+  validationActions: [Deny]
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingAdmissionPolicyBinding
+metadata:
+  name: wattle-agent-topology
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: "0.1.0"
+spec:
+  policyName: wattle-agent-topology
   validationActions: [Deny]

@@ -28,8 +28,10 @@ agent:
   # Sets the uncore through MSR 0x620 where its driver is missing. This makes the container
   # privileged, because the device cgroup bars /dev/cpu otherwise.
   allowMsr: false
+  # Where to get the pods while the API server is down. This puts the agent on the host's network.
+  kubeletReadOnlyPort: 0
   hostPaths:
-    sys: /sys # only devices/system/cpu is mounted
+    sys: /sys # only devices/system is mounted, and only its cpu is writable
     kubelet: /var/lib/kubelet # only pod-resources is mounted
     run: /run/wattle # holds the journal of original values
     state: /var/lib/wattle
@@ -47,6 +49,11 @@ agent:
 topology:
   # The NodeResourceTopology CRDs to add where the cluster lacks them: k8s, crane or both.
   crds: []
+  # The container runtime's socket, which pinning needs. Whoever has it is as good as root.
+  runtimeSocket: "" # such as /run/containerd/containerd.sock
+  # The kubelet's configuration file. If empty, config.yaml under agent.hostPaths.kubelet is
+  # mounted when either of the above is set.
+  kubeletConfig: ""
 
 # Confines each agent's writes to its own node's objects.
 admissionPolicy:

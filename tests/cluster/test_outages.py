@@ -1,4 +1,4 @@
-"""What an agent does while the API server is out of reach: the checkpoint and the kubelet's port."""
+"""An agent while the API server is out of reach: the checkpoint and the kubelet's port."""
 
 import contextlib
 import json

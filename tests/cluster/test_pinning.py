@@ -1,4 +1,4 @@
-"""CPU policies, against a stand-in runtime. CPUs 0 and 8, the first core of zone 0, are reserved."""
+"""CPU policies, on a stand-in runtime. CPUs 0 and 8, the first core of zone 0, are reserved."""
 
 import json
 
@@ -57,7 +57,8 @@ def test_each_policy_gets_its_cpus_and_gives_them_back(api, node, runtime, run):
     run("opted-out", container("main", None, 2), cpu_policy="none", exclude_reserved_cpus="true")
     run("exclusive", container("main", "performance", 2), container("helper", None, 1))
     run("immovable", container("main", "performance", 2), cpu_policy="immovable")
-    run("numa", container("main", None, 1), cpu_policy="numa", topology_result=in_zone("node1", "1"))
+    run("numa", container("main", None, 1), cpu_policy="numa",
+        topology_result=in_zone("node1", "1"))
     eventually(runtime.cpus, {
         "exclusive": "1,9", "exclusive/helper": "3", "immovable": "2,10", "numa": "5,7,11,13,15",
         "small": "0,2,4-8,10-15", "opted-out": "2,4-7,10-15"})
@@ -115,7 +116,7 @@ def test_a_pod_that_does_not_fit_is_told_and_pinned_when_it_does(api, node, runt
     ("topology_result", in_zone("node7", "2"), 'no zone "node7"'),
     ("topology_result", in_zone("node0", "two"), '"two" is not a quantity'),
 ], ids=["policy", "zone", "quantity"])
-def test_a_bad_annotation_is_named_and_counts_as_absent(api, runtime, run, annotation, value, words):
+def test_a_bad_annotation_is_named_and_ignored(api, runtime, run, annotation, value, words):
     run("app", container("main", None, 2), **{annotation: value})
     eventually_says(lambda: api.events("app"), annotation.replace("_", "-"), words)
     eventually(runtime.cpus, {"app": "1,9"})

@@ -20,8 +20,8 @@ def commands():
 
 def complete(*words, cwd=None):
     return set(run("bash", "-c", """
-        source "$0"; COMP_WORDS=(wattle "$@") COMP_CWORD=$#
-        _wattle; echo "${COMPREPLY[@]}" """, CHECKOUT / "packaging/wattle.bash", *words,
+        source "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1))
+        _wattle; echo "${COMPREPLY[@]}" """, CHECKOUT / "packaging/wattle.bash", BINARY, *words,
                    cwd=cwd).split())
 
 

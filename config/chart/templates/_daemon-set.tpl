@@ -1,6 +1,11 @@
 {{/* The agents' DaemonSet. The operator creates it, with the PowerConfig's node selector. */}}
 {{- define "wattle.daemonSet" -}}
 {{- $agent := .Values.agent -}}
+{{- $topology := .Values.topology | default dict -}}
+{{- $kubeletConfig := $topology.kubeletConfig -}}
+{{- if and (not $kubeletConfig) (or $topology.crds $topology.runtimeSocket) -}}
+{{- $kubeletConfig = print $agent.hostPaths.kubelet "/config.yaml" -}}
+{{- end -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -22,6 +27,9 @@ spec:
       annotations: {{ toJson $agent.podAnnotations }}
     spec:
       serviceAccountName: wattle-agent
+      {{- if $agent.kubeletReadOnlyPort }}
+      hostNetwork: true
+      {{- end }}
       priorityClassName: {{ quote $agent.priorityClassName }}
       tolerations: {{ toJson $agent.tolerations }}
       {{- include "wattle.pullSecrets" . | nindent 6 }}
@@ -35,6 +43,12 @@ spec:
             - --originals={{ $agent.originals }}
             {{- if $agent.allowMsr }}
             - --allow-msr
+            {{- end }}
+            {{- with $topology.runtimeSocket }}
+            - {{ print "--remote-runtime-endpoint=unix:///host/cri/" (base .) | quote }}
+            {{- end }}
+            {{- with $agent.kubeletReadOnlyPort }}
+            - --kubelet-read-only-port={{ . }}
             {{- end }}
             {{- range $agent.extraArgs }}
             - {{ quote . }}
@@ -62,6 +76,7 @@ spec:
             {{- end }}
           volumeMounts:
             # Not at /sys, which the container runtime protects by path.
+            - {name: system, mountPath: /host/sys/devices/system, readOnly: true}
             - {name: cpu, mountPath: /host/sys/devices/system/cpu}
             - {name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: true}
             - {name: run, mountPath: /run/wattle}
@@ -70,8 +85,26 @@ spec:
             - {name: msr, mountPath: /host/dev/cpu}
             - {name: cpuinfo, mountPath: /host/proc/cpuinfo, readOnly: true}
             {{- end }}
+            {{- if $kubeletConfig }}
+            - {name: kubelet-config, mountPath: /host/var/lib/kubelet/config.yaml, readOnly: true}
+            {{- end }}
+            {{- if $topology.runtimeSocket }}
+            # The directory, since the runtime makes its socket anew. Other containers' mounts are
+            # below it, and must be free to go.
+            - {name: cri, mountPath: /host/cri, readOnly: true, mountPropagation: HostToContainer}
+            {{- end }}
       volumes:
+        {{- with $kubeletConfig }}
+        - name: kubelet-config
+          hostPath: {path: {{ quote . }}, type: File}
+        {{- end }}
+        {{- with $topology.runtimeSocket }}
+        - name: cri
+          hostPath: {path: {{ dir . | quote }}, type: Directory}
+        {{- end }}
         {{- with $agent.hostPaths }}
+        - name: system
+          hostPath: {path: {{ print .sys "/devices/system" | quote }}, type: Directory}
         - name: cpu
           hostPath: {path: {{ print .sys "/devices/system/cpu" | quote }}, type: Directory}
         - name: pod-resources

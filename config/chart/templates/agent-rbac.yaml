@@ -18,6 +18,13 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
+- apiGroups: [topology.node.k8s.io, topology.crane.io]
+  resources: [noderesourcetopologies]
+  verbs: [list, watch, create, patch, delete]
+# Where owner references are policed, making the Node such an object's owner takes this.
+- apiGroups: [""]
+  resources: [nodes/finalizers]
+  verbs: [update]
 {{- end }}
 
 {{- include "wattle.account" (dict "root" . "name" "wattle-agent"

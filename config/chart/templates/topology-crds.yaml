@@ -3,7 +3,7 @@ Other programs bring these CRDs too, so each is added only while the cluster lac
 are no part of the release: an upgrade, a rollback or an uninstall leaves them alone. The delete
 policy replaces the default one, which is to delete what exists before creating it.
 */}}
-{{- range .Values.topology.crds }}
+{{- range (.Values.topology | default dict).crds }}
 {{- $crd := $.Files.Get (printf "topology/%s.yaml" .) | fromYaml }}
 {{- $present := lookup $crd.apiVersion $crd.kind "" $crd.metadata.name }}
 {{- /* `helm template` looks nothing up, but can be told what is served with --api-versions. */}}
