@@ -1,5 +1,9 @@
 /* The only writer of sysfs and MSRs: plans from the table, and keeps the machine at that plan. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "wattle/log.h"
+#include "wattle/rapl.h"
 #include "wattle/tuner.h"
 #include "wattle/worker.h"
 
@@ -7,6 +11,7 @@ enum output {
     MACHINE,
     RESULTS,
     CONTROLS,
+    METERS,
 };
 
 enum {
@@ -22,6 +27,11 @@ struct hardware {
     bool planned, outdated;
     bool machine_unpublished, results_unpublished;
     int64_t read_back_at_ms;
+
+    struct rows meters;
+    int64_t meter_at_ms;
+    int meter_failure;
+    ino_t powercap; /* as it was when this process entered its sandbox; 0 if it was missing */
 };
 
 static bool restoring(const struct worker *worker)
@@ -85,7 +95,7 @@ static int64_t step(struct hardware *self)
 
     if (read_back)
         self->read_back_at_ms = monotonic_ms() + READ_BACK_MS;
-    if ((read_back || tuner->machine_doubtful) && tuner_rediscover(tuner))
+    if ((read_back || tuner->machine_doubtful) && tuner_rediscover(tuner, read_back))
         self->outdated = self->machine_unpublished = true;
     if (self->machine_unpublished)
         self->machine_unpublished = !worker_publish(worker, MACHINE, &tuner->machine);
@@ -115,6 +125,44 @@ static int64_t step(struct hardware *self)
     return LESSER(self->read_back_at_ms, tuner_due_ms(tuner));
 }
 
+/* Returns when it is next due. Only `energy` is woken by this, and nothing is planned. */
+static int64_t meter(struct hardware *self)
+{
+    const struct rows *machine = &self->tuner.machine;
+    struct error err;
+
+    if (ROW_COUNT(machine, package) + ROW_COUNT(&self->meters, meter) == 0) {
+        worker_publish(self->worker, METERS, &self->meters);
+        return NEVER_MS;
+    }
+    if (monotonic_ms() < self->meter_at_ms)
+        return self->meter_at_ms;
+
+    int failure = meters_sample(&self->tuner.host, machine, &self->meters, &err);
+    if (failure && failure != self->meter_failure)
+        log_warning("cannot %s", err.text);
+    self->meter_failure = failure;
+    worker_publish(self->worker, METERS, &self->meters);
+    return self->meter_at_ms = monotonic_ms() + self->worker->options->energy_period_ms;
+}
+
+static ino_t powercap_inode(const struct host *host)
+{
+    struct stat directory;
+    return fstatat(host->root_fd, POWERCAP_DIRECTORY, &directory, 0) < 0 ? 0 : directory.st_ino;
+}
+
+/* A Landlock rule holds a directory and not its name, so one that is new takes a new process. */
+static bool is_shut_out_of_rapl(const struct hardware *self)
+{
+    const struct host *host = &self->tuner.host;
+
+    if (powercap_inode(host) == self->powercap)
+        return false;
+    AUTO_CLOSE int fd = openat(host->root_fd, POWERCAP_DIRECTORY, O_RDONLY | O_CLOEXEC);
+    return fd < 0 && errno == EACCES;
+}
+
 int hardware_main(struct worker *worker, struct error *err)
 {
     struct hardware self = {
@@ -138,7 +186,18 @@ int hardware_main(struct worker *worker, struct error *err)
     else
         log_warning("%u CPUs and no cpufreq driver: frequencies cannot be set here",
                     cpus_count(&machine->online));
+    if (ROW_COUNT(&self.tuner.machine, package) == 0)
+        log_info("this machine has no RAPL counters in /" POWERCAP_DIRECTORY
+                 ", so energy is not metered");
 
-    for (;;)
-        worker_wait(worker, NULL, 0, step(&self));
+    worker_recall(worker, METERS, &self.meters);
+    self.powercap = powercap_inode(&self.tuner.host);
+    while (monotonic_ms() < self.read_back_at_ms || !is_shut_out_of_rapl(&self)) {
+        int64_t step_at_ms = step(&self);
+        worker_announce(worker);
+        int64_t meter_at_ms = meter(&self);
+        worker_demand(worker, ROW_COUNT(&self.meters, meter) ? FEATURE_ENERGY : 0);
+        worker_wait(worker, NULL, 0, LESSER(step_at_ms, meter_at_ms));
+    }
+    return error_set(err, ESTALE, "the RAPL driver has been loaded; starting again to use it");
 }

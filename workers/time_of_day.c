@@ -117,6 +117,12 @@ static void overlay_node(struct pass *pass, const struct timeline *timeline)
             turbo->enabled = passed->entry.turbo.value;
             turbo->scheduled = true;
         }
+        if (passed->entry.power_limit_watts && !ROW_COUNT(pass->out, power_limit)) {
+            struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
+            limit->origin = origin;
+            limit->watts = passed->entry.power_limit_watts;
+            limit->scheduled = true;
+        }
     }
 }
 

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "wattle/rapl.h"
+
 enum {
     MSR_UNCORE_RATIO_LIMIT = 0x620,
     RATIO_MASK = 0x7f,
@@ -21,6 +23,8 @@ const struct control_info controls[CONTROL_KINDS] = {
     [CONTROL_IDLE_DISABLE] = { "idleDisable", "disable", SCOPE_CPU, false, false },
     [CONTROL_UNCORE_MIN] = { "uncoreMin", "min_freq_khz", SCOPE_UNCORE, true, true },
     [CONTROL_UNCORE_MAX] = { "uncoreMax", "max_freq_khz", SCOPE_UNCORE, true, false },
+    [CONTROL_POWER_LIMIT] = { "powerLimit", "power_limit_uw", SCOPE_PACKAGE, false, false },
+    [CONTROL_POWER_LIMITING] = { "powerLimiting", "enabled", SCOPE_PACKAGE, false, false },
 };
 
 enum control_kind control_named(const char *name)
@@ -50,6 +54,8 @@ struct control_path control_path(struct control_id id)
     enum control_scope scope = controls[id.kind].scope;
     struct control_path path;
 
+    if (scope == SCOPE_PACKAGE)
+        return rapl_path(id.unit, id.kind == CONTROL_POWER_LIMIT ? id.index : RAPL_NONE, file);
     if (scope == SCOPE_NODE)
         TEXT_PRINT(path.text, "%s", file);
     else if (scope == SCOPE_POLICY)
@@ -84,10 +90,15 @@ static unsigned ratio_shift(struct control_id id)
     return id.kind == CONTROL_UNCORE_MIN ? MIN_RATIO_SHIFT : 0;
 }
 
+static int directory_of(const struct host *host, struct control_id id)
+{
+    return controls[id.kind].scope == SCOPE_PACKAGE ? host->root_fd : host->cpu_fd;
+}
+
 int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES])
 {
     if (!is_msr(id))
-        return sysfs_read(host->cpu_fd, control_path(id).text, out, VALUE_BYTES);
+        return sysfs_read(directory_of(host, id), control_path(id).text, out, VALUE_BYTES);
 
     uint64_t value = 0;
     AUTO_CLOSE int fd = open_register(host, id, O_RDONLY, &value);
@@ -102,7 +113,7 @@ int control_read(const struct host *host, struct control_id id, char out[VALUE_B
 int control_write(const struct host *host, struct control_id id, const char *value)
 {
     if (!is_msr(id))
-        return sysfs_write(host->cpu_fd, control_path(id).text, value);
+        return sysfs_write(directory_of(host, id), control_path(id).text, value);
 
     uint32_t khz;
     if (!text_to_u32(value, &khz) || khz / UNCORE_STEP_KHZ > RATIO_MASK)
@@ -138,7 +149,7 @@ struct short_text control_value_text(struct control_id id, const char *value)
 {
     bool is_one = text_equal(value, "1");
     struct short_text out;
-    uint32_t khz;
+    uint32_t number;
 
     if (!*value)
         value = "unknown";
@@ -146,11 +157,13 @@ struct short_text control_value_text(struct control_id id, const char *value)
         value = "no limit";
     else if (id.kind == CONTROL_IDLE_DISABLE)
         value = is_one ? "disabled" : "enabled";
-    else if (id.kind <= CONTROL_POLICY_BOOST)
+    else if (id.kind <= CONTROL_POLICY_BOOST || id.kind == CONTROL_POWER_LIMITING)
         value = is_one == (id.kind == CONTROL_NO_TURBO) ? "off" : "on";
 
-    if (controls[id.kind].is_frequency && text_to_u32(value, &khz))
-        TEXT_PRINT(out.text, "%s MHz", text_mhz(khz).text);
+    if (controls[id.kind].is_frequency && text_to_u32(value, &number))
+        TEXT_PRINT(out.text, "%s MHz", text_mhz(number).text);
+    else if (id.kind == CONTROL_POWER_LIMIT && text_to_u32(value, &number))
+        TEXT_PRINT(out.text, "%.10g W", (double)number / UW_PER_WATT);
     else
         TEXT_COPY(out.text, value);
     return out;

@@ -5,16 +5,17 @@
 #include <xxhash.h>
 
 #include "wattle/machine.h"
+#include "wattle/rapl.h"
 
 enum { PAGE_BYTES = 4096 };
 
 /* A number, or `otherwise` if the file is missing or holds something else. */
 static uint32_t read_number(int directory_fd, const char *path, uint32_t otherwise)
 {
-    char text[VALUE_BYTES];
-    uint32_t number;
-    sysfs_read(directory_fd, path, text, sizeof text);
-    return text_to_u32(text, &number) ? number : otherwise;
+    uint64_t number;
+    return sysfs_read_number(directory_fd, path, &number) == 0 && number <= UINT32_MAX
+               ? (uint32_t)number
+               : otherwise;
 }
 
 static bool is_readable(int directory_fd, const char *path)
@@ -260,6 +261,7 @@ int machine_discover(const struct host *host, struct rows *out, struct error *er
         discover_uncore_files(host, UNCORE_LEGACY, out);
     if (ROW_COUNT(out, uncore_domain) == 0 && host->allow_msr && is_intel(host, &machine))
         discover_uncore_registers(host, &machine, out);
+    rapl_discover(host, &machine.online, out);
     *ROW_ADD(out, machine) = machine;
     return 0;
 }
@@ -277,7 +279,7 @@ uint64_t machine_fingerprint(const struct host *host)
         (UNCORE_DIRECTORY "/package_00_die_00/initial_max_freq_khz"),
     };
     char text[4 * PAGE_BYTES];
-    uint64_t hash = 0;
+    uint64_t hash = rapl_fingerprint(host);
 
     for (size_t i = 0; i < COUNT_OF(telltales); i++) {
         sysfs_read(host->cpu_fd, telltales[i], text, sizeof text);

@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+#include "wattle/rapl.h"
+
 /* CPU and policy rows both start with their id. */
 static int compare_id(const void *a, const void *b)
 {
@@ -32,6 +34,14 @@ const struct uncore_domain_row *machine_uncore(const struct rows *machine, uint3
     return NULL;
 }
 
+const struct package_row *machine_package(const struct rows *machine, uint32_t zone)
+{
+    ROW_EACH (machine, package, package)
+        if (package->zone == zone)
+            return package;
+    return NULL;
+}
+
 bool machine_has_control(const struct rows *machine, struct control_id id)
 {
     const struct machine_row *whole = ROW_FIRST(machine, machine);
@@ -47,6 +57,11 @@ bool machine_has_control(const struct rows *machine, struct control_id id)
     case SCOPE_CPU: {
         const struct cpu_row *cpu = machine_cpu(machine, id.unit);
         return cpu && id.index < cpu->idle_states;
+    }
+    case SCOPE_PACKAGE: {
+        const struct package_row *package = machine_package(machine, id.unit);
+        return package && (id.kind == CONTROL_POWER_LIMIT ? package->constraint == id.index
+                                                          : package->has_switch);
     }
     default: {
         const struct uncore_domain_row *domain = machine_uncore(machine, id.unit);
@@ -73,16 +88,24 @@ void machine_control_cpus(const struct rows *machine, struct control_id id, stru
 struct control_label machine_control_label(const struct rows *machine, struct control_id id)
 {
     static const char *const labels[CONTROL_KINDS] = {
-        [CONTROL_NO_TURBO] = "turbo",          [CONTROL_BOOST] = "turbo",
-        [CONTROL_POLICY_BOOST] = "turbo",      [CONTROL_RATED_MAX] = "rated frequency",
-        [CONTROL_GOVERNOR] = "governor",       [CONTROL_EPP] = "energy preference",
-        [CONTROL_MIN] = "min frequency",       [CONTROL_MAX] = "max frequency",
-        [CONTROL_IDLE_DISABLE] = "idle state", [CONTROL_UNCORE_MIN] = "uncore min",
+        [CONTROL_NO_TURBO] = "turbo",
+        [CONTROL_BOOST] = "turbo",
+        [CONTROL_POLICY_BOOST] = "turbo",
+        [CONTROL_RATED_MAX] = "rated frequency",
+        [CONTROL_GOVERNOR] = "governor",
+        [CONTROL_EPP] = "energy preference",
+        [CONTROL_MIN] = "min frequency",
+        [CONTROL_MAX] = "max frequency",
+        [CONTROL_IDLE_DISABLE] = "idle state",
+        [CONTROL_UNCORE_MIN] = "uncore min",
         [CONTROL_UNCORE_MAX] = "uncore max",
+        [CONTROL_POWER_LIMIT] = "power limit",
+        [CONTROL_POWER_LIMITING] = "power limiting",
     };
     enum control_scope scope = controls[id.kind].scope;
     const struct cpu_row *cpu = machine_cpu(machine, id.unit);
     const struct uncore_domain_row *domain = machine_uncore(machine, id.unit);
+    const struct package_row *package = machine_package(machine, id.unit);
     struct control_label label;
 
     if (scope == SCOPE_CPU && cpu && id.index < cpu->idle_states)
@@ -90,6 +113,8 @@ struct control_label machine_control_label(const struct rows *machine, struct co
     else if (scope == SCOPE_UNCORE && domain)
         TEXT_PRINT(label.text, "%s, package %u die %u", labels[id.kind], domain->package,
                    domain->die);
+    else if (scope == SCOPE_PACKAGE && package)
+        TEXT_PRINT(label.text, "%s, %s", labels[id.kind], package_text(package).text);
     else
         TEXT_COPY(label.text, labels[id.kind]);
     return label;
@@ -127,11 +152,14 @@ bool machine_shows(const struct rows *machine, struct control_id id, const char 
 {
     const struct policy_row *policy =
         control_is_limit(id) ? machine_policy(machine, id.unit) : NULL;
-    uint32_t target_khz, actual_khz;
+    uint32_t asked, shown;
 
-    if (!policy || !text_to_u32(target, &target_khz) || !text_to_u32(actual, &actual_khz))
+    if ((!policy && id.kind != CONTROL_POWER_LIMIT) || !text_to_u32(target, &asked) ||
+        !text_to_u32(actual, &shown))
         return text_equal(target, actual);
-    return effective_khz(policy, id.kind, target_khz) == effective_khz(policy, id.kind, actual_khz);
+    if (!policy)
+        return shown <= asked && asked - shown < POWER_STEP_UW;
+    return effective_khz(policy, id.kind, asked) == effective_khz(policy, id.kind, shown);
 }
 
 int machine_read(const struct host *host, const struct rows *machine, struct control_id id,
@@ -167,6 +195,9 @@ int machine_write(const struct host *host, const struct rows *machine, struct co
     uint32_t limit_khz = policy ? policy_request_limit_khz(host, policy) : UINT32_MAX, khz;
     char limited[VALUE_BYTES];
 
+    /* The kernel hands out a zone's number again, perhaps to something else. */
+    if (controls[id.kind].scope == SCOPE_PACKAGE && !machine_has_control(machine, id))
+        return -ENODEV;
     if (!text_to_u32(value, &khz) || khz <= limit_khz)
         return control_write(host, id, value);
     TEXT_PRINT(limited, "%u", limit_khz);

@@ -19,15 +19,15 @@ static struct tuned *append(struct tuner *tuner, struct control_id id, enum prov
     control->provenance = provenance;
     control->pending = true;
     control->due_ms = NEVER_MS;
+    control->position = tuner->count;
     return control;
 }
 
-/* By id, and then by `due_ms`, which holds the position in the journal while that is loading. */
 static int compare_loaded(const void *a, const void *b)
 {
-    int order = control_compare(a, b);
-    return order ? order
-                 : COMPARE(((const struct tuned *)a)->due_ms, ((const struct tuned *)b)->due_ms);
+    const struct tuned *first = a, *second = b;
+    int order = control_compare(first, second);
+    return order ? order : COMPARE(first->position, second->position);
 }
 
 /* Sorts, and keeps the last of any that share an id. */
@@ -50,7 +50,6 @@ static void inherit(const struct journal_record *record, void *context)
     struct tuned *control = append(tuner, record->id, INHERITED);
 
     TEXT_COPY(control->row.original, record->original);
-    control->due_ms = (int64_t)tuner->count;
 }
 
 int originals_load(struct tuner *tuner, const char *run_dir, const struct rows *earlier,
@@ -68,8 +67,6 @@ int originals_load(struct tuner *tuner, const char *run_dir, const struct rows *
         return -err->code;
     tuner->originals_lost = tuner->journal.damaged && !tuner->journal_stale;
     put_in_order(tuner);
-    TUNED_EACH (tuner, control)
-        control->due_ms = NEVER_MS;
     return 0;
 }
 

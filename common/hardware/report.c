@@ -18,7 +18,18 @@ static const char *advice(const struct tuned *control)
         return " (it needs CAP_SYS_ADMIN)";
     if (control->failure == EPERM && is_turbo(control->row.id))
         return " (the firmware has turbo off)";
+    if (control->failure == EACCES && controls[control->row.id.kind].scope == SCOPE_PACKAGE)
+        return " (it is locked, or the agent may not write it)";
     return control->failure == EROFS ? " (sysfs is mounted read-only)" : "";
+}
+
+/* The powercap core hides its drivers' errors behind these two. A lock is the usual one. */
+static const char *cause(const struct tuned *control)
+{
+    if (controls[control->row.id.kind].scope == SCOPE_PACKAGE &&
+        (control->failure == ENODATA || control->failure == ENOSYS))
+        return "the firmware has locked it; look for a power limit lock in the BIOS setup";
+    return strerror(control->failure);
 }
 
 /* False if all is well with the control. */
@@ -41,8 +52,8 @@ static bool describe(const struct tuner *tuner, const struct plan *plan,
     if (row->state == CONTROL_FAILED) {
         out->origin = setting ? setting->origin : &this_node;
         out->severity = SEVERITY_ERROR;
-        TEXT_PRINT(out->text, "cannot set %s to %s: %s%s", label.text, target.text,
-                   strerror(control->failure), advice(control));
+        TEXT_PRINT(out->text, "cannot set %s to %s: %s%s", label.text, target.text, cause(control),
+                   advice(control));
     } else if (control->contested) {
         TEXT_PRINT(out->text,
                    "something else (TuneD, another power manager?) keeps changing %s away from %s",

@@ -35,6 +35,19 @@ int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes)
     return 0;
 }
 
+int sysfs_read_number(int directory_fd, const char *path, uint64_t *out)
+{
+    char text[VALUE_BYTES];
+    const char *end = text;
+
+    *out = 0;
+    int result = sysfs_read(directory_fd, path, text, sizeof text);
+    if (result < 0 || (text_scan_number(&end, INT64_MAX, out) && !*end))
+        return result;
+    *out = 0;
+    return -EINVAL;
+}
+
 int sysfs_write(int directory_fd, const char *path, const char *value)
 {
     char line[VALUE_BYTES + 1];

@@ -102,13 +102,13 @@ static bool looks_incomplete(const struct rows *machine)
     return (with_policy > 0 && with_policy < all) || (with_idle > 0 && with_idle < all);
 }
 
-bool tuner_rediscover(struct tuner *tuner)
+bool tuner_rediscover(struct tuner *tuner, bool read_back)
 {
     struct error err;
 
     tuner->machine_doubtful = false;
     bool changed = machine_fingerprint(&tuner->host) != tuner->fingerprint;
-    if (!changed && !looks_incomplete(&tuner->machine))
+    if (!changed && !(read_back && looks_incomplete(&tuner->machine)))
         return false;
     if (discover(tuner, &err) < 0) {
         log_error("%s; going on with the machine as it was", err.text);

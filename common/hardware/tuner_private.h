@@ -21,7 +21,9 @@ static inline bool is_turbo(struct control_id id)
 /* While the plan is holding, whatever belongs to particular CPUs stays as it is. */
 static inline bool is_frozen(const struct plan *plan, struct control_id id)
 {
-    return plan->phase == PHASE_HOLDING && !is_turbo(id) && controls[id.kind].scope != SCOPE_UNCORE;
+    enum control_scope scope = controls[id.kind].scope;
+    return plan->phase == PHASE_HOLDING && !is_turbo(id) &&
+           (scope == SCOPE_POLICY || scope == SCOPE_CPU);
 }
 
 struct tuned *tuner_find(const struct tuner *tuner, enum control_kind kind, uint32_t unit,

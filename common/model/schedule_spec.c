@@ -72,6 +72,16 @@ int decode_retarget(json_t *value, void *out, struct decoder *decoder)
     return decode_fields(value, fields, out, decoder);
 }
 
+int decode_watts(json_t *value, void *out, struct decoder *decoder)
+{
+    AUTO_FREE char *found = json_compact(value);
+
+    if (json_integer_value(value) < 1 || json_integer_value(value) > UINT32_MAX)
+        return decode_fail(decoder, "expected a whole number of watts from 1 up, found %.60s",
+                           found);
+    return decode_u32(value, out, decoder);
+}
+
 static int decode_pods(json_t *value, void *out, struct decoder *decoder)
 {
     struct retarget retarget;
@@ -95,6 +105,8 @@ static int decode_entry(json_t *value, void *out, struct decoder *decoder)
         { "pods", decode_pods, offsetof(struct schedule_entry, pods), OPTIONAL },
         { "cState", decode_entry_cstates, offsetof(struct schedule_entry, cstates), OPTIONAL },
         { "turbo", decode_maybe_bool, offsetof(struct schedule_entry, turbo), OPTIONAL },
+        { "packagePowerLimitWatts", decode_watts,
+          offsetof(struct schedule_entry, power_limit_watts), OPTIONAL },
         { 0 },
     };
     struct schedule_spec *spec = out;
@@ -173,6 +185,7 @@ int decode_cron_job_spec(json_t *value, void *out, struct decoder *decoder)
         { "pods", decode_pods, ENTRY(pods), OPTIONAL },
         { "cState", decode_entry_cstates, ENTRY(cstates), OPTIONAL },
         { "turbo", decode_maybe_bool, ENTRY(turbo), OPTIONAL },
+        { "packagePowerLimitWatts", decode_watts, ENTRY(power_limit_watts), OPTIONAL },
         { 0 },
     };
 #undef ENTRY

@@ -116,6 +116,7 @@ void plan_make(const struct rows *machine, const struct rows *intent, struct pla
         plan_idle(&planner);
     }
     plan_uncore(&planner);
+    plan_power(&planner);
     free((void *)planner.profiles);
     free((void *)planner.pool_profiles);
 

@@ -21,6 +21,7 @@ void plan_profiles(struct planner *planner);
 void plan_pools(struct planner *planner);
 void plan_cpufreq(struct planner *planner);
 void plan_idle(struct planner *planner);
+void plan_power(struct planner *planner);
 
 /* By spec.name, or else by the object's name. NULL if none is in force. */
 const struct profile_row *planner_profile(const struct planner *planner, const char *name);

@@ -176,6 +176,12 @@ spec:
                           Turns turbo on or off for the whole node, over the PowerConfig's
                           strategies.
                         type: boolean
+                      packagePowerLimitWatts:
+                        description: >-
+                          The long-term power limit of each CPU package, over the PowerConfig's
+                          strategies.
+                        type: integer
+                        minimum: 1
                 reservedCPUs:
                   description: >-
                     CPUs to leave out of the shared pool when the schedule has to make one, because

@@ -5,6 +5,7 @@
  *   idle states     unit is the CPU, and index the state
  *   uncore          index is the uncore_interface; unit is UNCORE_DIE(package, die) in the
  *                   legacy layout, the directory's number under TPMI, and a CPU for the MSR
+ *   power limits    unit is the RAPL zone's number, and index the constraint's
  */
 #pragma once
 
@@ -30,6 +31,9 @@ void host_close(struct host *host);
 
 /* The first line of a file, trimmed. On failure, `out` is empty. */
 int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes);
+
+/* The same for a whole number. On failure, `out` is 0. */
+int sysfs_read_number(int directory_fd, const char *path, uint64_t *out);
 int sysfs_write(int directory_fd, const char *path, const char *value);
 
 enum control_scope {
@@ -37,6 +41,7 @@ enum control_scope {
     SCOPE_POLICY,
     SCOPE_CPU,
     SCOPE_UNCORE,
+    SCOPE_PACKAGE,
 };
 
 struct control_info {
@@ -56,10 +61,10 @@ enum control_kind control_named(const char *name);
 int control_compare(const void *a, const void *b);
 
 struct control_path {
-    char text[96];
+    char text[112];
 };
 
-/* Relative to CPU_DIRECTORY, or to the host's root for an MSR. */
+/* Relative to CPU_DIRECTORY, or to the host's root for an MSR or a RAPL zone. */
 struct control_path control_path(struct control_id id);
 
 int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES]);
@@ -73,5 +78,5 @@ const char *control_released(struct control_id id);
 
 const char *control_state_name(enum control_state state);
 
-/* "2400 MHz", "disabled", "powersave" */
+/* "2400 MHz", "150 W", "disabled", "powersave" */
 struct short_text control_value_text(struct control_id id, const char *value);

@@ -16,10 +16,11 @@ uint64_t machine_fingerprint(const struct host *host);
 const struct cpu_row *machine_cpu(const struct rows *machine, uint32_t id);
 const struct policy_row *machine_policy(const struct rows *machine, uint32_t id);
 const struct uncore_domain_row *machine_uncore(const struct rows *machine, uint32_t unit);
+const struct package_row *machine_package(const struct rows *machine, uint32_t zone);
 
 bool machine_has_control(const struct rows *machine, struct control_id id);
 
-/* Adds the online CPUs that a control bears on. Node-wide and uncore controls add none. */
+/* Adds the online CPUs that a control bears on. Those of a node or a package add none. */
 void machine_control_cpus(const struct rows *machine, struct control_id id, struct cpus *out);
 
 /* "max frequency", "idle state C6", "uncore min, package 0 die 1" */
@@ -47,7 +48,7 @@ int machine_read(const struct host *host, const struct rows *machine, struct con
  */
 uint32_t policy_request_limit_khz(const struct host *host, const struct policy_row *policy);
 
-/* control_write(), kept within that limit. */
+/* control_write(), kept within that limit, and out of a RAPL zone that is no package. */
 int machine_write(const struct host *host, const struct rows *machine, struct control_id id,
                   const char *value);
 

@@ -20,6 +20,7 @@ struct tuned {
     unsigned holds;   /* times in a row that it was found held */
     unsigned repairs; /* since it was last left in peace */
     int64_t repaired_ms, due_ms;
+    size_t position; /* in the journal, while that is being loaded */
 };
 
 struct tuner {
@@ -48,8 +49,11 @@ int tuner_open(struct tuner *tuner, const struct options *options, const struct 
                struct error *err);
 void tuner_close(struct tuner *tuner);
 
-/* Discovers the machine again if it may have changed, and says whether it did so. */
-bool tuner_rediscover(struct tuner *tuner);
+/*
+ * Discovers the machine again if it has changed, and says whether it did so. With `read_back` it
+ * also does if the machine looked incomplete, as some always will.
+ */
+bool tuner_rediscover(struct tuner *tuner, bool read_back);
 
 /*
  * Writes what differs from the plan, restores what it no longer mentions, and does the checks

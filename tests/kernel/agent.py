@@ -27,10 +27,10 @@ class Agent:
         self.guest.run(f"cd {FOLDER}; printf '%s\\n' {shlex.quote(text)} >new; "
                        "mv new manifests/objects.yaml")
 
-    def start(self, *groups, launcher=""):
+    def start(self, *groups, launcher="", flags=""):
         self.apply(*groups)
         command = (f"{launcher} wattle agent --manifests manifests --node-name {NODE} "
-                   "--metrics-addr 127.0.0.1:10001")
+                   f"--metrics-addr 127.0.0.1:10001 {flags}")
         self.guest.run(f"cd {FOLDER}; rm -f pid exit; "
                        f"(set +e; {command} & echo $! >pid; wait $!; echo $? >exit) >>log 2>&1 &")
         self.pid = int(self._await_file("pid"))
@@ -73,3 +73,9 @@ class Agent:
 
     def is_ready(self):
         return self.guest.attempt("wget -q -O /dev/null http://127.0.0.1:10001/readyz")[0] == 0
+
+    def series(self):
+        """The value of each, by its name and labels."""
+        status, text = self.guest.attempt("wget -q -O - http://127.0.0.1:10001/metrics")
+        lines = [line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#")]
+        return {name: float(value) for name, value in lines} if status == 0 else {}

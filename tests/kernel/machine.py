@@ -25,6 +25,7 @@ SETTINGS = [
     "cpu?/cpuidle/state*/disable",
     "cpu?/power/pm_qos_resume_latency_us",
     "/sys/class/powercap/intel-rapl:0/constraint_0_*_u[sw]",
+    "/sys/class/powercap/intel-rapl:0/enabled",
 ]
 
 
@@ -127,6 +128,9 @@ class Machine:
 
     def delay_limits(self, ms):
         self.write("/sys/module/standin/parameters/late_ms", ms)
+
+    def lock_power_limit(self):
+        self.write("/sys/module/standin/parameters/locked", 1)
 
     def writes(self, folder="*"):
         """In order, the writes to the files of a folder by everything but the tests' own shell."""

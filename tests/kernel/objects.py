@@ -27,3 +27,7 @@ def idle_states(**spec):
 
 def turbo(on):
     return manifest("PowerConfig", "config", clusterStrategy={"turbo": on})
+
+
+def power_limit(watts):
+    return manifest("PowerConfig", "config", clusterStrategy={"packagePowerLimitWatts": watts})

@@ -1,4 +1,6 @@
 """The workers' privileges, as the kernel reports them, while they tune a real sysfs."""
+import re
+
 import pytest
 
 from .machine import CPU_ROOT
@@ -6,7 +8,7 @@ from .objects import idle_states, shared_pool
 from .waiting import eventually
 
 UNPRIVILEGED = {"api", "kubelet", "config", "profile", "workload", "pod", "cstates", "uncore",
-                "time-of-day", "node", "metrics"}
+                "time-of-day", "node", "energy", "metrics"}
 CAP_SYS_ADMIN = 1 << 21
 SECCOMP_FILTER = "2"
 
@@ -16,7 +18,7 @@ def workers(machine, agent):
     agent.start(shared_pool(min=1200, max=2400), idle_states(sharedPoolCStates={"C6": False}))
     eventually(lambda: (machine.all_limits(), machine.disabled_states(7)),
                ({(1_200_000, 2_400_000)}, {"C6", "C10"}))
-    eventually(agent.is_ready)
+    eventually(lambda: agent.is_ready() and "wattle_attributed" in str(agent.series()))
     return agent.workers()
 
 
@@ -51,7 +53,8 @@ def test_only_the_hardware_worker_writes_sysfs_or_could(guest, machine, workers)
     assert {write.process for write in machine.writes()} == {"hardware"}
 
     for name in UNPRIVILEGED:
-        assert "/sys/" not in guest.run(f"ls -l /proc/{workers[name]}/fd"), name
+        descriptors = guest.run(f"ls -l /proc/{workers[name]}/fd")
+        assert not re.search(r" l.w.* /sys/", descriptors), name
         uid = guest.run(f"awk '/^Uid:/ {{ print $2 }}' /proc/{workers[name]}/status")
         _, output = guest.attempt(
             f"/usr/bin/setpriv --reuid {uid} --regid {uid} --clear-groups "

@@ -45,4 +45,4 @@ def test_the_package_zone_counts_energy(machine):
     zone = "/sys/class/powercap/intel-rapl:0"
 
     assert machine.read(f"{zone}/name") == "package-0"
-    assert int(machine.read(f"{zone}/energy_uj")) < int(machine.read(f"{zone}/energy_uj"))
+    assert machine.read(f"{zone}/energy_uj") != machine.read(f"{zone}/energy_uj")

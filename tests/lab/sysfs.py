@@ -20,7 +20,7 @@ UNCORE_MSR = 0x620
 UNCORE_MSR_OTHER_BITS = 0xA5A5_0000_0000_8080  # outside both ratios, and so to be kept
 WRITABLE = {"scaling_min_freq", "scaling_max_freq", "scaling_governor", "scaling_setspeed",
             "energy_performance_preference", "boost", "no_turbo", "disable", "min_freq_khz",
-            "max_freq_khz"}
+            "max_freq_khz", "scaling_cur_freq", "stat", "meminfo"}
 
 
 def _put(directory: Path, files: Mapping[str, object]) -> None:
@@ -143,6 +143,9 @@ def generate(root: Path, model: Model) -> None:
     vendor = f"vendor_id\t: {model.vendor}\n" if model.vendor else ""
     _put(root / "proc", {"cpuinfo": "\n".join(f"processor\t: {cpu}\n{vendor}"
                                               for cpu in sorted(online))})
+    _put(root / "proc", {"stat": "cpu  0 0 0 0 0 0 0", "meminfo": "MemTotal: 67108864 kB"})
+    for directory in ("sys/devices/virtual", "sys/fs/cgroup"):  # the chart mounts them
+        (root / directory).mkdir(parents=True, exist_ok=True)
     _put((root / BOOT_ID).parent, {"boot_id": uuid.uuid4()})
 
 

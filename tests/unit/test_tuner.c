@@ -46,7 +46,7 @@ static void run_for(int64_t duration_ms)
 
     for (int64_t due_ms; (due_ms = tuner_due_ms(&tuner)) <= end_ms || read_back_ms <= end_ms;) {
         now_ms = LESSER(due_ms, read_back_ms);
-        tuner_rediscover(&tuner);
+        tuner_rediscover(&tuner, now_ms == read_back_ms);
         tuner_apply(&tuner, &plan, now_ms == read_back_ms, now_ms);
         read_back_ms += now_ms == read_back_ms ? READ_BACK_MS : 0;
     }
@@ -343,10 +343,11 @@ TEST(a_cpu_found_half_way_through_hotplug_is_looked_at_again)
     put(POLICY_FILE(3, "cpuinfo_max_freq"), "%s", "");
     start();
     ck_assert_ptr_null(machine_policy(&tuner.machine, 3));
+    ck_assert(!tuner_rediscover(&tuner, false)); /* or a control that stays unreadable would spin */
     kernel_show();
-    ck_assert(tuner_rediscover(&tuner));
+    ck_assert(tuner_rediscover(&tuner, true));
     ck_assert_ptr_nonnull(machine_policy(&tuner.machine, 3));
-    ck_assert(!tuner_rediscover(&tuner));
+    ck_assert(!tuner_rediscover(&tuner, true));
 }
 END_TEST
 

@@ -6,10 +6,20 @@
 
 #include "standin.h"
 
-enum { DRAW_WATTS = 50, POWER_UNIT_UW = 125000 };
-#define ENERGY_RANGE_UJ 262143328850ULL
+enum {
+    DRAW_WATTS = 50,
+    ENERGY_RANGE_UJ = 200000000, /* small, so that a test sees it wrap */
+    POWER_UNIT_UW = 125000,
+    LIMIT_FIELD = 0x7fff,
+    RATED_UW = 200000000,
+};
 
 static u64 limit_uw = 150000000, window_us = 1000000;
+static bool enabled;
+
+static bool locked;
+module_param(locked, bool, 0644);
+MODULE_PARM_DESC(locked, "the firmware has locked the power limit");
 
 static int get_energy(struct powercap_zone *zone, u64 *out)
 {
@@ -31,7 +41,29 @@ static int get_limit(struct powercap_zone *zone, int constraint, u64 *out)
 
 static int set_limit(struct powercap_zone *zone, int constraint, u64 value)
 {
-    limit_uw = value - value % POWER_UNIT_UW;
+    if (locked)
+        return -EACCES;
+    limit_uw = (value / POWER_UNIT_UW & LIMIT_FIELD) * POWER_UNIT_UW;
+    return 0;
+}
+
+static int get_rated(struct powercap_zone *zone, int constraint, u64 *out)
+{
+    *out = RATED_UW;
+    return 0;
+}
+
+static int get_enabled(struct powercap_zone *zone, bool *out)
+{
+    *out = enabled;
+    return 0;
+}
+
+static int set_enabled(struct powercap_zone *zone, bool value)
+{
+    if (locked)
+        return -EACCES;
+    enabled = value;
     return 0;
 }
 
@@ -55,11 +87,14 @@ static const char *get_name(struct powercap_zone *zone, int constraint)
 static const struct powercap_zone_ops zone_ops = {
     .get_energy_uj = get_energy,
     .get_max_energy_range_uj = get_energy_range,
+    .get_enable = get_enabled,
+    .set_enable = set_enabled,
 };
 
 static const struct powercap_zone_constraint_ops constraint_ops = {
     .get_power_limit_uw = get_limit,
     .set_power_limit_uw = set_limit,
+    .get_max_power_uw = get_rated,
     .get_time_window_us = get_window,
     .set_time_window_us = set_window,
     .get_name = get_name,

@@ -1,9 +1,9 @@
 /* /metrics, /healthz and /readyz. */
+#include "metrics.h"
+
 #include <microhttpd.h>
 
 #include "wattle/broker.h"
-#include "wattle/machine.h"
-#include "wattle/plan.h"
 #include "wattle/worker.h"
 
 enum {
@@ -11,26 +11,6 @@ enum {
     MAX_PER_CLIENT = 16, /* so that one client cannot crowd out the probes */
     IDLE_TIMEOUT_S = 10,
 };
-
-static void add_family(struct buffer *out, const char *name, const char *type, const char *help)
-{
-    buffer_printf(out, "# HELP wattle_%s %s\n# TYPE wattle_%s %s\n", name, help, name, type);
-}
-
-static void add_single(struct buffer *out, const char *name, const char *help, uint64_t value)
-{
-    add_family(out, name, text_ends_with(name, "_total") ? "counter" : "gauge", help);
-    buffer_printf(out, "wattle_%s %llu\n", name, (unsigned long long)value);
-}
-
-/* Rows hold no control characters, which leaves two to escape. */
-static void add_label(struct buffer *out, const char *name, const char *value)
-{
-    buffer_printf(out, "%s%s=\"", out->length ? "," : "", name);
-    for (; *value; value++)
-        buffer_printf(out, *value == '"' || *value == '\\' ? "\\%c" : "%c", *value);
-    buffer_printf(out, "\"");
-}
 
 static void add_workers(struct buffer *out, const struct table *table)
 {
@@ -57,102 +37,6 @@ static void add_workers(struct buffer *out, const struct table *table)
                           table->members[member].name, values[family]);
         }
     }
-}
-
-/* The CPUs of one kind of claim and one profile: a series for each pod would never end. */
-struct pool_series {
-    struct buffer labels;
-    struct cpus cpus, policies;
-};
-
-/* Fills `out` for the first pool of each series, and returns false for the others. */
-static bool gather_series(const struct rows *view, const struct pool_row *first,
-                          struct pool_series *out)
-{
-    ROW_EACH (view, pool, pool) {
-        if (pool->claim.kind != first->claim.kind ||
-            !text_equal(pool->claim.profile, first->claim.profile))
-            continue;
-        if (pool < first)
-            return false;
-        cpus_merge(&out->cpus, &pool->claim.cpus);
-    }
-    ROW_EACH (view, cpu, cpu)
-        if (cpus_has(&out->cpus, cpu->id))
-            cpus_add(&out->policies, cpu->policy);
-    add_label(&out->labels, "pool", claim_kind_name(first->claim.kind));
-    add_label(&out->labels, "profile", first->claim.profile);
-    return true;
-}
-
-static void add_limit(struct buffer *out, const char *family, const struct rows *view,
-                      const struct pool_series *series, enum control_kind kind, bool actual)
-{
-    uint64_t sum_khz = 0, count = 0;
-    uint32_t khz;
-
-    ROW_EACH (view, control, control) {
-        if (control->id.kind == kind && cpus_has(&series->policies, control->id.unit) &&
-            text_to_u32(actual ? control->actual : control->wanted, &khz)) {
-            sum_khz += khz;
-            count++;
-        }
-    }
-    if (count)
-        buffer_printf(out, "wattle_%s{%s,limit=\"%s\"} %.0f\n", family,
-                      buffer_text(&series->labels), controls[kind].name,
-                      1e3 * (double)sum_khz / (double)count);
-}
-
-static void add_pools(struct buffer *out, const struct rows *view)
-{
-    AUTO_BUFFER struct buffer wanted = { 0 };
-    AUTO_BUFFER struct buffer actual = { 0 };
-
-    add_family(out, "pool_cpus", "gauge", "CPUs in the pool.");
-    add_family(&wanted, "pool_wanted_hertz", "gauge",
-               "Frequency limit that the plan asks for, averaged over the pool.");
-    add_family(&actual, "pool_actual_hertz", "gauge",
-               "Frequency limit last read back, averaged over the pool.");
-    ROW_EACH (view, pool, pool) {
-        struct pool_series series = { 0 };
-        if (!gather_series(view, pool, &series))
-            continue;
-        buffer_printf(out, "wattle_pool_cpus{%s} %u\n", buffer_text(&series.labels),
-                      cpus_count(&series.cpus));
-        for (enum control_kind kind = CONTROL_MIN; kind <= CONTROL_MAX; kind++) {
-            add_limit(&wanted, "pool_wanted_hertz", view, &series, kind, false);
-            add_limit(&actual, "pool_actual_hertz", view, &series, kind, true);
-        }
-        buffer_free(&series.labels);
-    }
-    buffer_printf(out, "%s%s", buffer_text(&wanted), buffer_text(&actual));
-}
-
-static void add_hardware(struct buffer *out, const struct rows *view)
-{
-    uint64_t in_state[CONTROL_STATES] = { 0 };
-
-    ROW_EACH (view, counters, counters) {
-        add_single(out, "control_writes_total", "Values written to the hardware.",
-                   counters->writes);
-        add_single(out, "control_write_errors_total", "Writes that the kernel refused.",
-                   counters->write_errors);
-        add_single(out, "drift_repairs_total", "Controls found changed and written again.",
-                   counters->repairs);
-    }
-    ROW_EACH (view, kubelet, kubelet)
-        add_single(out, "containers_tuned_late_total",
-                   "Containers whose CPUs became known only after they had started.",
-                   kubelet->late_grants);
-
-    ROW_EACH (view, control, control)
-        in_state[control->state]++;
-    add_family(out, "controls", "gauge", "Controls that Wattle manages, by state.");
-    for (enum control_state state = 0; state < CONTROL_STATES; state++)
-        buffer_printf(out, "wattle_controls{state=\"%s\"} %llu\n", control_state_name(state),
-                      (unsigned long long)in_state[state]);
-    add_pools(out, view);
 }
 
 /* NULL if all is ready. */
@@ -182,6 +66,7 @@ static unsigned answer(struct worker *worker, const char *path, struct buffer *b
         add_workers(body, worker->table);
         if (worker->spec->reads & ROWS(control))
             add_hardware(body, &worker->view);
+        add_energy(body, &worker->view);
         return MHD_HTTP_OK;
     }
     if (text_equal(path, "/readyz") && obstacle) {

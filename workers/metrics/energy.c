@@ -1,0 +1,118 @@
+/* The series on energy and power. A family that would be empty is left out. */
+#include "metrics.h"
+
+#define MICRO 1e-6
+
+struct family {
+    struct buffer *out;
+    const char *name, *help;
+    bool introduced;
+};
+
+static void add_sample(struct family *family, const char *labels, double value)
+{
+    if (!family->introduced)
+        add_family(family->out, family->name,
+                   text_ends_with(family->name, "_total") ? "counter" : "gauge", family->help);
+    family->introduced = true;
+    buffer_printf(family->out, "wattle_%s{%s} %.15g\n", family->name, labels, value);
+}
+
+/* All the dies of a package together. */
+struct package_sums {
+    uint32_t id;
+    bool has_meter, has_dram, has_limit, has_accounts;
+    double joules, dram_joules, limit_watts, floor_watts;
+    double pods_joules, system_joules, idle_joules;
+};
+
+static struct package_sums *sums_for(struct buffer *all, uint32_t id)
+{
+    for (size_t at = 0; at < all->length; at += sizeof(struct package_sums))
+        if (((struct package_sums *)(all->data + at))->id == id)
+            return (struct package_sums *)(all->data + at);
+    buffer_add(all, &(struct package_sums){ .id = id }, sizeof(struct package_sums));
+    return (struct package_sums *)(all->data + all->length) - 1;
+}
+
+static void sum_packages(const struct rows *view, struct buffer *all)
+{
+    ROW_EACH (view, meter, meter) {
+        struct package_sums *sums = sums_for(all, meter->package);
+        *(meter->dram ? &sums->has_dram : &sums->has_meter) = true;
+        *(meter->dram ? &sums->dram_joules : &sums->joules) += MICRO * (double)meter->total_uj;
+        sums->has_limit |= meter->limit_uw > 0;
+        sums->limit_watts += MICRO * (double)meter->limit_uw;
+    }
+    ROW_EACH (view, package_energy, package) {
+        struct package_sums *sums = sums_for(all, package->package);
+        sums->has_accounts = true;
+        sums->floor_watts += package->floor_watts;
+        sums->pods_joules += MICRO * (double)package->pods.total_uj;
+        sums->system_joules += MICRO * (double)package->system.total_uj;
+        sums->idle_joules += MICRO * (double)package->idle.total_uj;
+    }
+}
+
+static void add_packages(struct buffer *out, const struct rows *view)
+{
+#define SUM(member) offsetof(struct package_sums, member)
+    static const struct {
+        const char *name, *help; /* NULL for more series of the family before */
+        const char *labels;
+        size_t present_offset, value_offset;
+    } series[] = {
+        { "package_energy_joules_total", "Energy that the CPU package has used, by its own meter.",
+          "", SUM(has_meter), SUM(joules) },
+        { "dram_energy_joules_total", "Energy that the package's memory has used.", "",
+          SUM(has_dram), SUM(dram_joules) },
+        { "package_power_limit_watts", "The package's long-term power limit, as last read.", "",
+          SUM(has_limit), SUM(limit_watts) },
+        { "package_idle_floor_watts", "Estimate of what the package draws with nothing to do.", "",
+          SUM(has_accounts), SUM(floor_watts) },
+        { "attributed_energy_joules_total", "Estimate of where the package's energy went.",
+          ",to=\"pods\"", SUM(has_accounts), SUM(pods_joules) },
+        { NULL, NULL, ",to=\"system\"", SUM(has_accounts), SUM(system_joules) },
+        { NULL, NULL, ",to=\"idle\"", SUM(has_accounts), SUM(idle_joules) },
+    };
+#undef SUM
+    AUTO_BUFFER struct buffer all = { 0 };
+    struct family family = { 0 };
+
+    sum_packages(view, &all);
+    for (size_t i = 0; i < COUNT_OF(series); i++) {
+        if (series[i].name)
+            family = (struct family){ out, series[i].name, series[i].help, false };
+        for (size_t at = 0; at < all.length; at += sizeof(struct package_sums)) {
+            const char *sums = all.data + at;
+            char labels[48];
+            TEXT_PRINT(labels, "package=\"%u\"%s", ((const struct package_sums *)sums)->id,
+                       series[i].labels);
+            if (*(const bool *)(sums + series[i].present_offset))
+                add_sample(&family, labels, *(const double *)(sums + series[i].value_offset));
+        }
+    }
+}
+
+void add_energy(struct buffer *out, const struct rows *view)
+{
+    struct family profiles = { out, "profile_energy_joules_total",
+                               "Estimate of the energy above idle of CPUs with the profile.",
+                               false };
+    struct family pods = { out, "pod_energy_joules_total",
+                           "Estimate of the pod's share of the energy above idle.", false };
+    AUTO_BUFFER struct buffer labels = { 0 };
+
+    add_packages(out, view);
+    ROW_EACH (view, profile_energy, profile) {
+        buffer_clear(&labels);
+        add_label(&labels, "profile", profile->name);
+        add_sample(&profiles, labels.data, MICRO * (double)profile->used.total_uj);
+    }
+    ROW_EACH (view, pod_energy, pod) {
+        buffer_clear(&labels);
+        add_label(&labels, "namespace", pod->namespace);
+        add_label(&labels, "pod", pod->name);
+        add_sample(&pods, labels.data, MICRO * (double)pod->used.total_uj);
+    }
+}

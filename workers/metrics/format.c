@@ -1,0 +1,25 @@
+/* Prometheus's text format. */
+#include "metrics.h"
+
+void add_family(struct buffer *out, const char *name, const char *type, const char *help)
+{
+    buffer_printf(out, "# HELP wattle_%s %s\n# TYPE wattle_%s %s\n", name, help, name, type);
+}
+
+void add_single(struct buffer *out, const char *name, const char *help, uint64_t value)
+{
+    add_family(out, name, text_ends_with(name, "_total") ? "counter" : "gauge", help);
+    buffer_printf(out, "wattle_%s %llu\n", name, (unsigned long long)value);
+}
+
+/* Rows hold no control characters, which leaves two to escape. */
+void add_label(struct buffer *out, const char *name, const char *value)
+{
+    buffer_printf(out, "%s%s=\"", out->length ? "," : "", name);
+    for (; *value; value++) {
+        if (*value == '"' || *value == '\\')
+            buffer_add(out, "\\", 1);
+        buffer_add(out, value, 1);
+    }
+    buffer_add(out, "\"", 1);
+}
