@@ -93,6 +93,7 @@ def test_without_rapl_there_is_a_note_and_no_series_until_its_driver_is_loaded(h
     host.start(*QUICKLY)
     host.await_log("no RAPL counters", "energy is not metered")
     host.await_log("PowerConfig config", "no RAPL package zone")
+    assert "energy is not metered" in host.ask("status").stdout
     assert "joules" not in host.http("/metrics")[1] and "watts" not in host.http("/metrics")[1]
     assert "energy" not in host.agent.workers().values()
 
