@@ -98,6 +98,11 @@ data:
                 - {name: system, mountPath: /host/sys/devices/system, readOnly: true}
                 - {name: cpu, mountPath: /host/sys/devices/system/cpu}
                 - {name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: true}
+                - {name: cgroup, mountPath: /host/sys/fs/cgroup, readOnly: true, recursiveReadOnly: IfPossible}
+                - {name: stat, mountPath: /host/proc/stat, readOnly: true}
+                - {name: meminfo, mountPath: /host/proc/meminfo, readOnly: true}
+                # The parent of powercap, which a machine without RAPL does not have.
+                - {name: virtual, mountPath: /host/sys/devices/virtual}
                 - {name: run, mountPath: /run/wattle}
                 - {name: state, mountPath: /var/lib/wattle}
           volumes:
@@ -107,6 +112,14 @@ data:
               hostPath: {path: "/sys/devices/system/cpu", type: Directory}
             - name: pod-resources
               hostPath: {path: "/var/lib/kubelet/pod-resources", type: Directory}
+            - name: cgroup
+              hostPath: {path: "/sys/fs/cgroup", type: Directory}
+            - name: stat
+              hostPath: {path: "/proc/stat", type: File}
+            - name: meminfo
+              hostPath: {path: "/proc/meminfo", type: File}
+            - name: virtual
+              hostPath: {path: "/sys/devices/virtual", type: Directory}
             - name: run
               hostPath: {path: "/run/wattle", type: DirectoryOrCreate}
             - name: state
@@ -277,7 +290,7 @@ spec:
         app.kubernetes.io/version: "0.1.0"
       annotations:
         # The operator reads the template only when it starts.
-        checksum/agent-template: "a92481a96d393de5345319a7db942289ae189d82e8961c32e2596857bce50cb2"
+        checksum/agent-template: "48e952e9c7bbfe5fa737c87d25d6e39b1ae76dfc688f137aa533feee65852d48"
     spec:
       serviceAccountName: wattle-operator
       imagePullSecrets: []

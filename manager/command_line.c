@@ -79,6 +79,8 @@ static const struct flag {
     { "originals", 0, COMMAND_AGENT, CHOICE, AT(originals), "found|defaults",
       "what a new journal takes for the originals; defaults is for taking over from KPM (default "
       "found)" },
+    { "energy-period", 0, COMMAND_AGENT, DURATION, AT(energy_period_ms), "DURATION",
+      "how often to read the energy counters and share them out, from 10ms to 1m (default 5s)" },
     { "default-cpu-policy", 0, COMMAND_AGENT, CHOICE, AT(default_cpu_policy),
       "none|exclusive|numa|immovable",
       "how to pin a pod that does not say, where pinning is on (default exclusive)" },
@@ -348,6 +350,7 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
         .metrics_addr = command->id == COMMAND_OPERATOR ? ":8080" : ":10001",
         .workers = "*",
         .originals = "found",
+        .energy_period_ms = 5000,
         .timeout = "240",
         .wait_ms = 30000,
         .log_format = "text",
@@ -370,6 +373,9 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
         return error_set(err, EINVAL, "--manifests and --kubeconfig exclude each other");
     if (out->files[0] && out->kubeconfig)
         return error_set(err, EINVAL, "--filename and --kubeconfig exclude each other");
+    /* In a longer time, a counter could wrap twice. */
+    if (out->energy_period_ms < 10 || out->energy_period_ms > 60000)
+        return error_set(err, EINVAL, "--energy-period: expected a time from 10ms to 1m");
     if (!out->manifests && !out->kubeconfig)
         out->kubeconfig = from_environment("KUBECONFIG");
     if (out->leader_election)

@@ -8,6 +8,7 @@
 #include "sandbox.h"
 #include "wattle/calendar.h"
 #include "wattle/journal.h"
+#include "wattle/rapl.h"
 
 /* From later versions of the interface than some distributions' headers have. */
 #define ACCESS_REFER (UINT64_C(1) << 13)
@@ -48,6 +49,7 @@ int sandbox_restrict_files(const struct privileges *may, const struct options *o
     } rules[] = {
         /* On stable parents: hotplug makes new directories below them. */
         { may->control_hardware, options->host_root, CPU_DIRECTORY, WRITE },
+        { may->control_hardware, options->host_root, POWERCAP_DIRECTORY, WRITE },
         { may->control_hardware && options->allow_msr, options->host_root, MSR_DIRECTORY, WRITE },
         { may->control_hardware && options->allow_msr, options->host_root, CPUINFO_FILE, READ },
         { may->control_hardware, options->host_root, BOOT_ID_FILE, READ },

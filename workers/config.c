@@ -52,6 +52,11 @@ static void add_settings(struct pass *pass, const struct origin *origin,
         turbo->origin = *origin;
         turbo->enabled = strategy.turbo.value;
     }
+    if (strategy.power_limit_watts) {
+        struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
+        limit->origin = *origin;
+        limit->watts = strategy.power_limit_watts;
+    }
     JSON_EACH (spec->profiles, name) {
         if (preset_for_base_profile(json_string_value(name))) {
             struct base_profile_row *row = ROW_ADD(pass->out, base_profile);

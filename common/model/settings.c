@@ -12,6 +12,7 @@ static const struct known_setting {
     size_t option_offset;
 } known_settings[] = {
     { .key = "turbo" },
+    { .key = "packagePowerLimitWatts" },
     { "topology", "publish", .preset = "[]" },
     { "topology", "pinning", .preset = "false" },
     { "topology", "defaultCPUPolicy", "\"exclusive\"",

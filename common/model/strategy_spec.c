@@ -1,4 +1,5 @@
 /* A strategy of a PowerConfig. */
+#include "wattle/model.h"
 #include "wattle/quantity.h"
 #include "wattle/selector.h"
 #include "wattle/settings.h"
@@ -130,6 +131,8 @@ static const struct field strategy_fields[] = {
     { "nodeSelector", decode_selector, offsetof(struct strategy, node_selector), REQUIRED },
     /* The cluster's strategy has only the fields from here on. */
     { "turbo", decode_maybe_bool, offsetof(struct strategy, turbo), OPTIONAL },
+    { "packagePowerLimitWatts", decode_watts, offsetof(struct strategy, power_limit_watts),
+      OPTIONAL },
     { "topology", decode_topology, offsetof(struct strategy, settings), OPTIONAL },
     { "reclaim", decode_reclaim, offsetof(struct strategy, settings), OPTIONAL },
     { 0 },

@@ -30,13 +30,15 @@ agent:
   allowMsr: false
   # Where to get the pods while the API server is down. This puts the agent on the host's network.
   kubeletReadOnlyPort: 0
+  # Whether the agent may `limit` the packages' power, only `meter` their energy, or do `none`.
+  rapl: limit
   hostPaths:
-    sys: /sys # only devices/system is mounted, and only its cpu is writable
+    sys: /sys # only devices/system, devices/virtual and fs/cgroup are mounted
     kubelet: /var/lib/kubelet # only pod-resources is mounted
     run: /run/wattle # holds the journal of original values
     state: /var/lib/wattle
     dev: /dev # only cpu is mounted, and only with allowMsr
-    proc: /proc # only cpuinfo is mounted, and only with allowMsr
+    proc: /proc # only stat and meminfo are mounted, and cpuinfo with allowMsr
   maxUnavailable: 10% # during an upgrade
   priorityClassName: system-node-critical
   resources:

@@ -94,6 +94,12 @@ spec:
                       description: >-
                         Turns turbo (boost) on or off. Left out, it stays as the node had it.
                       type: boolean
+                    packagePowerLimitWatts:
+                      description: >-
+                        The long-term power limit of each CPU package. Left out, it stays as the
+                        node had it.
+                      type: integer
+                      minimum: 1
                     topology:
                       description: NUMA topology and CPU pinning.
                       type: object
@@ -232,6 +238,12 @@ spec:
                         description: >-
                           Turns turbo (boost) on or off. Left out, clusterStrategy decides.
                         type: boolean
+                      packagePowerLimitWatts:
+                        description: >-
+                          The long-term power limit of each CPU package. Left out, clusterStrategy
+                          decides.
+                        type: integer
+                        minimum: 1
                       topology:
                         description: NUMA topology and CPU pinning.
                         type: object

@@ -130,6 +130,7 @@ struct schedule_entry {
     json_t *pods;        /* each passes decode_retarget() */
     json_t *cstates;     /* passes decode_scheduled_cstates() */
     struct maybe_bool turbo;
+    uint32_t power_limit_watts; /* 0 if left out */
 };
 
 /* A cron job is a schedule of one entry. */
@@ -144,6 +145,7 @@ struct schedule_spec {
 decode_fn decode_time_of_day_spec; /* struct schedule_spec */
 decode_fn decode_cron_job_spec;    /* struct schedule_spec */
 decode_fn decode_retarget;
+decode_fn decode_watts; /* uint32_t, above 0 */
 
 /* Whether a cron job only displays an entry of a TimeOfDay, going by its labels or its name. */
 bool cron_job_is_generated(const struct object *job, const struct rows *objects);

@@ -48,6 +48,7 @@ struct options {
     /* Settings, which strategies override; NULL unless given. */
     const char *default_cpu_policy, *enable_reclaim;
     const char *reserved_for_report, *min_for_report, *reserved_for_allocate, *min_for_allocate;
+    int64_t energy_period_ms;
     bool allow_msr;
     bool defaults;
     bool leader_election;

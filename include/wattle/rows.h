@@ -62,6 +62,20 @@ struct uncore_domain_row {
     uint32_t min_khz, max_khz;
 };
 
+#define RAPL_NONE UINT32_MAX
+
+enum { MAX_CONSTRAINTS = 10 }; /* MAX_CONSTRAINTS_PER_ZONE */
+
+/* The RAPL zone of a package, or of one of its dies. */
+struct package_row {
+    struct cpus cpus;
+    uint64_t min_uw, max_uw;  /* the range of its power limit */
+    uint32_t id, die;         /* the die is RAPL_NONE if the zone covers them all */
+    uint32_t zone, dram_zone; /* the kernel's numbers; the second may be RAPL_NONE */
+    uint32_t constraint;      /* the long-term one, or RAPL_NONE */
+    bool has_switch;          /* the file `enabled` */
+};
+
 /* ---- Which container holds which CPUs, from `kubelet` ---- */
 
 /* Present once the kubelet has given a believable answer in this run. */
@@ -257,6 +271,12 @@ struct turbo_row {
     bool enabled, scheduled;
 };
 
+struct power_limit_row {
+    struct origin origin;
+    uint32_t watts; /* for each package */
+    bool scheduled;
+};
+
 /* A schedule's profile for one pod, or for the shared pool if `pod_uid` is empty. */
 struct overlay_row {
     struct origin origin;
@@ -351,6 +371,8 @@ enum control_kind {
     CONTROL_IDLE_DISABLE,
     CONTROL_UNCORE_MIN,
     CONTROL_UNCORE_MAX,
+    CONTROL_POWER_LIMIT,
+    CONTROL_POWER_LIMITING,
     CONTROL_KINDS,
 };
 
@@ -380,6 +402,55 @@ struct counters_row {
     uint64_t writes, write_errors, repairs;
 };
 
+/* An energy counter. A package with a zone for each die has several. */
+struct meter_row {
+    uint64_t total_uj; /* since the agent started */
+    uint64_t limit_uw; /* the long-term limit as last read, whoever set it; 0 if there is none */
+    double watts;      /* between the last two readings */
+    uint64_t reading_uj;
+    int64_t at_us, asleep_ms; /* when it was read, and how long the machine had been suspended */
+    uint32_t package, die;
+    bool dram;
+    bool live; /* its zone is still there */
+};
+
+/* ---- Estimates, from `energy` ---- */
+
+struct account {
+    uint64_t total_uj;
+    double watts; /* in the last interval */
+};
+
+enum { LOAD_LEVELS = 16 };
+
+/* The three accounts add up to the meter of that package and die, as it was at `at_us`. */
+struct package_energy_row {
+    struct account pods, system, idle;
+    double floor_watts;
+    struct load_level {
+        double load, watts;
+    } levels[LOAD_LEVELS]; /* what the floor is learned from */
+    int64_t at_us;
+    uint32_t package, die;
+};
+
+/* All that ran on CPUs with this profile. The name is empty for those that have none. */
+struct profile_energy_row {
+    struct account used;
+    char name[NAME_BYTES];
+};
+
+struct pod_energy_row {
+    char uid[UID_BYTES], namespace[LABEL_BYTES], name[NAME_BYTES];
+    struct account used;
+};
+
+/* A CPU in the last interval. */
+struct activity_row {
+    uint32_t cpu, khz;  /* the frequency is 0 without cpufreq */
+    double busy, watts; /* from 0 to 1; above the idle floor */
+};
+
 /* ---- From the supervisor ---- */
 
 struct lifecycle_row {
@@ -390,14 +461,16 @@ struct lifecycle_row {
 
 /* clang-format off */
 #define ROW_STRUCTS(X) \
-    X(machine) X(cpu) X(policy) X(uncore_domain) \
+    X(machine) X(cpu) X(policy) X(uncore_domain) X(package) \
     X(kubelet) X(grant) X(kubelet_config) X(census) X(stock) \
     X(pinning) X(pin) X(zone) \
     X(reclaim) \
     X(config) X(settings) X(source) X(base_profile) X(custom_device) \
     X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) X(range) \
+    X(power_limit) \
     X(seen) X(problem) \
-    X(outcome) X(offer) X(pool) X(narrowed) X(control) X(counters) \
+    X(outcome) X(offer) X(pool) X(narrowed) X(control) X(counters) X(meter) \
+    X(package_energy) X(profile_energy) X(pod_energy) X(activity) \
     X(lifecycle)
 /* clang-format on */
 
@@ -418,12 +491,15 @@ _Static_assert(ROW_TYPES < 128, "a row_mask has a bit for each type");
 #define POLICY_OBJECTS (ROW_BIT(POLICY_KINDS) - 1)
 #define OBJECTS_ON_DEMAND (OBJECTS(TENANT) | OBJECTS(K8S_TOPOLOGY) | OBJECTS(CRANE_TOPOLOGY))
 #define ALL_ROWS (ROW_BIT(ROW_TYPES) - 1)
-#define MACHINE_ROWS (ROWS(machine) | ROWS(cpu) | ROWS(policy) | ROWS(uncore_domain))
+#define MACHINE_ROWS \
+    (ROWS(machine) | ROWS(cpu) | ROWS(policy) | ROWS(uncore_domain) | ROWS(package))
 #define VERDICT_ROWS (ROWS(seen) | ROWS(problem))
 #define RESULT_ROWS (ROWS(outcome) | ROWS(offer) | ROWS(pool))
 #define INTENT_ROWS                                                                        \
     (ROWS(config) | ROWS(profile) | ROWS(claim) | ROWS(hold) | ROWS(idle) | ROWS(uncore) | \
-     ROWS(turbo) | ROWS(overlay))
+     ROWS(turbo) | ROWS(overlay) | ROWS(power_limit))
+#define ENERGY_ROWS \
+    (ROWS(package_energy) | ROWS(profile_energy) | ROWS(pod_energy) | ROWS(activity))
 
 struct rows {
     struct row_list {

@@ -66,6 +66,8 @@ int command_status(const struct options *options)
         AUTO_JSON json_t *controls_of_note = noteworthy(json_at(report, "controls"));
         puts(headline(outcome, running));
         print_machine(json_at(report, "machine"));
+        if (ROW_FIRST(&rows, machine) && !ROW_FIRST(&rows, package))
+            puts("No RAPL counters, so energy is not metered");
         print_pools(json_at(report, "pools"));
         print_controls(controls_of_note);
         print_problems(json_at(report, "problems"));

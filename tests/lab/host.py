@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -44,6 +45,11 @@ class Host:
             return 0, ""
         finally:
             connection.close()
+
+    def series(self, name: str) -> list[tuple[dict[str, str], float]]:
+        """The labels and the value of each series of a metric that has labels."""
+        return [(dict(re.findall(r'(\w+)="(.*?)"', labels)), float(value)) for labels, value in
+                re.findall(rf"^{name}{{(.*)}} (\S+)$", self.http("/metrics")[1], re.M)]
 
     def await_ready(self) -> None:
         eventually(lambda: self.http("/readyz")[0], 200)

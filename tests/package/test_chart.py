@@ -57,14 +57,15 @@ def test_a_topology_crd_is_rendered_on_request(group):
     assert made["spec"] == crd(group)["spec"]
 
 
-def test_by_default_the_agent_has_four_capabilities_and_four_mounts():
+def test_by_default_the_agent_has_four_capabilities_and_these_mounts():
     pod, container = agent()
     assert container["securityContext"] == {
         "runAsUser": 0, "runAsGroup": 0, "readOnlyRootFilesystem": True,
         "allowPrivilegeEscalation": False, "seccompProfile": {"type": "RuntimeDefault"},
         "capabilities": {"drop": ["ALL"], "add": ["SETUID", "SETGID", "KILL", "SYS_ADMIN"]}}
     assert host_paths(pod) == {"/sys/devices/system/cpu", "/var/lib/kubelet/pod-resources",
-                               "/run/wattle", "/var/lib/wattle"}
+                               "/run/wattle", "/var/lib/wattle", "/sys/devices/virtual",
+                               "/sys/fs/cgroup", "/proc/stat", "/proc/meminfo"}
     assert not {"hostNetwork", "hostPID", "hostIPC"} & set(pod)
 
 
@@ -74,6 +75,9 @@ def test_privileges_follow_the_features():
     pod, container = agent("agent.allowMsr=true")
     assert container["securityContext"]["privileged"] and "--allow-msr" in container["args"]
     assert host_paths(pod) - host_paths(agent()[0]) == {"/dev/cpu", "/proc/cpuinfo"}
+    assert "/sys/devices/virtual" not in host_paths(agent("agent.rapl=none")[0])
+    assert {mount["name"] for mount in agent("agent.rapl=meter")[1]["volumeMounts"]
+            if not mount.get("readOnly")} == {"cpu", "run", "state"}
 
 
 def test_no_role_has_a_wildcard_or_reaches_secrets():

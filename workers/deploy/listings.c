@@ -59,7 +59,9 @@ void deploy_workloads(struct pass *pass, json_t *power_nodes)
 static json_t *cron_job_spec(const struct object *time_of_day, const struct schedule_spec *schedule,
                              size_t index)
 {
-    static const char *const copied[] = { "days", "pods", "cState", "turbo", NULL };
+    static const char *const copied[] = {
+        "days", "pods", "cState", "turbo", "packagePowerLimitWatts", NULL,
+    };
     const struct schedule_entry *entry = &schedule->entries[index];
     json_t *spec =
         json_project(json_array_get(json_at(time_of_day->spec, "schedule"), index), copied);

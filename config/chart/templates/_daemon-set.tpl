@@ -6,6 +6,7 @@
 {{- if and (not $kubeletConfig) (or $topology.crds $topology.runtimeSocket) -}}
 {{- $kubeletConfig = print $agent.hostPaths.kubelet "/config.yaml" -}}
 {{- end -}}
+{{- $rapl := $agent.rapl | default "limit" -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -79,6 +80,13 @@ spec:
             - {name: system, mountPath: /host/sys/devices/system, readOnly: true}
             - {name: cpu, mountPath: /host/sys/devices/system/cpu}
             - {name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: true}
+            - {name: cgroup, mountPath: /host/sys/fs/cgroup, readOnly: true, recursiveReadOnly: IfPossible}
+            - {name: stat, mountPath: /host/proc/stat, readOnly: true}
+            - {name: meminfo, mountPath: /host/proc/meminfo, readOnly: true}
+            {{- if ne $rapl "none" }}
+            # The parent of powercap, which a machine without RAPL does not have.
+            - {name: virtual, mountPath: /host/sys/devices/virtual{{ if eq $rapl "meter" }}, readOnly: true{{ end }}}
+            {{- end }}
             - {name: run, mountPath: /run/wattle}
             - {name: state, mountPath: /var/lib/wattle}
             {{- if $agent.allowMsr }}
@@ -109,6 +117,16 @@ spec:
           hostPath: {path: {{ print .sys "/devices/system/cpu" | quote }}, type: Directory}
         - name: pod-resources
           hostPath: {path: {{ print .kubelet "/pod-resources" | quote }}, type: Directory}
+        - name: cgroup
+          hostPath: {path: {{ print .sys "/fs/cgroup" | quote }}, type: Directory}
+        - name: stat
+          hostPath: {path: {{ print .proc "/stat" | quote }}, type: File}
+        - name: meminfo
+          hostPath: {path: {{ print .proc "/meminfo" | quote }}, type: File}
+        {{- if ne $rapl "none" }}
+        - name: virtual
+          hostPath: {path: {{ print .sys "/devices/virtual" | quote }}, type: Directory}
+        {{- end }}
         - name: run
           hostPath: {path: {{ quote .run }}, type: DirectoryOrCreate}
         - name: state
