@@ -103,7 +103,7 @@ static _Noreturn void supervise_probes(void)
     put("kubeconfig", "%s", "");
     put("bystander", "%s", "");
     options.kubeconfig = text_format("%s/kubeconfig", scratch());
-    options.state_dir = text_format("%s/state", scratch());
+    options.checkpoint_dir = options.state_dir = text_format("%s/state", scratch());
     options.metrics_addr = "127.0.0.1:0";
     options.runtime_endpoint = text_format("%s/runtime.sock", scratch());
     options.workers = "*";
