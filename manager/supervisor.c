@@ -146,6 +146,7 @@ static int64_t start_children(struct run *run)
             child->started_ms = monotonic_ms();
             child->start_at_ms = child->started_ms + LAST_RESTART_MS;
             child->silent_checks = 0;
+            child->stopped = false;
             if (spawn(&run->supervisor, member, &err) < 0)
                 log_error("cannot start %s: %s", name_of(run, member), err.text);
         }
@@ -185,19 +186,33 @@ static void reap(struct run *run)
 {
     int status;
 
-    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG)) > 0;)
-        CHILDREN (run, member)
-            if (run->supervisor.children[member].pid == pid)
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED | WCONTINUED)) > 0;) {
+        CHILDREN (run, member) {
+            struct child *child = &run->supervisor.children[member];
+            if (child->pid != pid)
+                continue;
+            child->stopped = WIFSTOPPED(status);
+            if (WIFEXITED(status) || WIFSIGNALED(status))
                 mourn(run, member, status);
+        }
+    }
 }
 
+/* The heartbeat is here, so that a worker with nothing to do need not wake to show it. */
 static void check_progress(struct run *run)
 {
     run->check_at_ms = monotonic_ms() + CHECK_MS;
     CHILDREN (run, member) {
         struct child *child = &run->supervisor.children[member];
-        uint64_t beats = table_pulse(&run->supervisor.table, member)->beats;
-        child->silent_checks = beats == child->beats ? child->silent_checks + 1 : 0;
+        const struct table *table = &run->supervisor.table;
+        const struct pulse *pulse = table_pulse(table, member);
+        bool behind = !child->spec->on_demand && pulse->seen != table_stamp(table, member);
+        bool resting = !behind && !child->stopped && monotonic_ms() < pulse->asleep_until_ms;
+        uint64_t beats = pulse->beats;
+
+        if (child->pid && behind)
+            kill(child->pid, SIGUSR1);
+        child->silent_checks = beats == child->beats && !resting ? child->silent_checks + 1 : 0;
         child->beats = beats;
         if (child->pid && child->silent_checks >= SILENT_CHECKS) {
             log_warning("%s has stopped making progress; replacing it", name_of(run, member));

@@ -22,6 +22,7 @@ struct child {
     int channel_fd;
     unsigned crashes, silent_checks;
     uint64_t beats;
+    bool stopped; /* by a signal */
     int64_t started_ms, start_at_ms;
 
     char *credentials[MAX_CREDENTIALS];

@@ -14,7 +14,7 @@ enum {
      * A firewall or proxy can drop a connection without a word, and watches are silent anyway.
      * So after a quiet spell we ask the server something, over the same connection.
      */
-    QUIET_MS = 15000,
+    QUIET_MS = 20000,
     PROBE_TIMEOUT_S = 10,
 };
 
@@ -227,6 +227,8 @@ size_t http_poll_fds(struct http *http, struct pollfd *fds, size_t room, int64_t
             fds[count++] = (struct pollfd){ fd, (short)events, 0 };
     }
 
+    if (http->active && !http->probe.handle)
+        *deadline_ms = LESSER(*deadline_ms, http->heard_ms + QUIET_MS);
     curl_multi_timeout(http->multi, &timeout_ms);
     if (timeout_ms >= 0)
         *deadline_ms = LESSER(*deadline_ms, monotonic_ms() + timeout_ms);

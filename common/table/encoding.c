@@ -3,10 +3,6 @@
 
 #include "row_types.h"
 
-struct record {
-    uint32_t type, bytes;
-};
-
 static void add_record(struct buffer *out, unsigned type, const void *data, size_t bytes)
 {
     struct record record = { type, (uint32_t)bytes };
@@ -36,8 +32,7 @@ void rows_encode(const struct rows *rows, row_mask types, struct buffer *out)
     }
 }
 
-/* The data of the record at `*offset`, which moves past it. NULL at the end or if it overruns. */
-static const char *next_record(const struct buffer *bytes, size_t *offset, struct record *record)
+const char *rows_next_record(const struct buffer *bytes, size_t *offset, struct record *record)
 {
     size_t left = bytes->length - *offset;
 
@@ -83,7 +78,7 @@ int rows_check(const struct buffer *bytes, row_mask allowed, struct error *err)
     struct record record;
     size_t offset = 0;
 
-    for (const char *data; (data = next_record(bytes, &offset, &record));) {
+    for (const char *data; (data = rows_next_record(bytes, &offset, &record));) {
         if (record.type >= ROW_TYPES || !(allowed & ROW_BIT(record.type)))
             return error_set(err, EBADMSG, "rows of type %u do not belong here", record.type);
         if (is_document(record.type))
@@ -100,7 +95,7 @@ void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out)
     struct record record;
     size_t offset = 0;
 
-    for (const char *data; (data = next_record(bytes, &offset, &record));) {
+    for (const char *data; (data = rows_next_record(bytes, &offset, &record));) {
         if (!(types & ROW_BIT(record.type)))
             continue;
         if (is_document(record.type)) {

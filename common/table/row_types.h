@@ -26,3 +26,11 @@ static inline bool is_document(unsigned type)
 {
     return type <= ROW_request;
 }
+
+/* A section is a series of these, each followed by one document or all the rows of one type. */
+struct record {
+    uint32_t type, bytes;
+};
+
+/* The data of the record at `*offset`, which moves past it. NULL at the end or if it overruns. */
+const char *rows_next_record(const struct buffer *bytes, size_t *offset, struct record *record);

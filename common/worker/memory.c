@@ -34,7 +34,7 @@ void memory_load(struct memory *memory, const struct worker *worker)
     int64_t newest_ns = 0;
 
     /* The number of replicas may have changed, so any of the files may hold one of our keys. */
-    *memory = (struct memory){ json_object(), NEVER_MS };
+    *memory = (struct memory){ json_object(), NEVER_MS, DISK_PACE };
     for (unsigned replica = 0; replica < MAX_REPLICAS; replica++) {
         AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_MEMORY, replica, "");
         struct stat file;
@@ -52,14 +52,14 @@ void memory_load(struct memory *memory, const struct worker *worker)
 void memory_replace(struct memory *memory, json_t *entries)
 {
     if (!json_equal(entries, memory->entries))
-        memory->save_at_ms = LESSER(memory->save_at_ms, monotonic_ms() + SAVE_DELAY_MS);
+        memory->save_at_ms = LESSER(memory->save_at_ms, GREATER(monotonic_ms() + SAVE_DELAY_MS,
+                                                                pace_next_ms(&memory->pace)));
     json_decref(memory->entries);
     memory->entries = entries;
 }
 
-int memory_store(const struct worker *worker, uint32_t number, const json_t *content)
+int memory_store(const struct worker *worker, uint32_t number, const char *text)
 {
-    AUTO_FREE char *text = json_compact(content);
     AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_MEMORY_DRAFT, number, "");
 
     if (fd < 0)
@@ -77,7 +77,9 @@ void memory_flush(struct memory *memory, const struct worker *worker)
 
     AUTO_JSON json_t *stored =
         json_pack("{si,sO}", "version", FORMAT_VERSION, "entries", memory->entries);
-    int result = memory_store(worker, worker->replica, stored);
+    AUTO_FREE char *text = json_compact(stored);
+    int result = memory_store(worker, worker->replica, text);
+    pace_spend(&memory->pace);
     if (result < 0)
         log_warning("cannot keep the last good input in %s: %s", worker->options->state_dir,
                     strerror(-result));

@@ -10,6 +10,7 @@
 
 enum {
     RETRY_MS = 500,
+    FLURRY_OUTPUTS = 12,
     REST_FACTOR = 4, /* a debounced reconciler rests this many times as long as it worked */
 };
 
@@ -19,6 +20,7 @@ struct reconciler {
     json_t *agent_template;
     int alarm_fd;
     int64_t due_ms, rest_ms;
+    struct pace pace; /* of passes that ask for new writes */
 };
 
 static int load_agent_template(struct reconciler *self, struct error *err)
@@ -74,8 +76,11 @@ static void run_pass(struct reconciler *self)
         .next_last_good = json_object(),
     };
     worker->spec->reconcile(&pass);
+    uint64_t before = worker_generation(worker, 0);
     if (!worker_publish(worker, 0, &out))
         self->due_ms = monotonic_ms() + RETRY_MS;
+    if (worker_generation(worker, 0) != before && out.of[ROW_request].count)
+        pace_spend(&self->pace);
     if (worker->spec->may.demand)
         worker_demand(worker, pass.demand);
     memory_replace(&self->memory, pass.next_last_good);
@@ -85,6 +90,10 @@ static void run_pass(struct reconciler *self)
     ROW_EACH (&out, problem, problem)
         errors += problem->severity == SEVERITY_ERROR;
     table_pulse(worker->table, worker->member)->problems = errors;
+    if (errors && (worker->spec->may.ask & MAY_ASK(MEMORY))) { /* a last good spec now matters */
+        worker_announce(worker);
+        memory_flush_now(&self->memory, worker);
+    }
     worker_account(worker, began_us);
     self->rest_ms = REST_FACTOR * (monotonic_us() - began_us) / 1000;
 }
@@ -92,7 +101,8 @@ static void run_pass(struct reconciler *self)
 static int64_t delay_ms(const struct reconciler *self)
 {
     unsigned debounce_ms = self->worker->spec->debounce_ms;
-    return debounce_ms && !worker_stopping(self->worker) ? GREATER(debounce_ms, self->rest_ms) : 0;
+    int64_t rest_ms = GREATER(self->rest_ms, pace_next_ms(&self->pace) - monotonic_ms());
+    return debounce_ms && !worker_stopping(self->worker) ? GREATER(debounce_ms, rest_ms) : 0;
 }
 
 int reconcile_main(struct worker *worker, struct error *err)
@@ -101,6 +111,7 @@ int reconcile_main(struct worker *worker, struct error *err)
     struct reconciler self = {
         .worker = worker,
         .memory.save_at_ms = NEVER_MS,
+        .pace = { INT64_C(1000) * worker->spec->sustained_ms, FLURRY_OUTPUTS, 0 },
         .alarm_fd = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC),
     };
 

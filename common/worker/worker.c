@@ -9,6 +9,8 @@
 #include "wattle/log.h"
 #include "wattle/reconcile.h"
 
+enum { LONGEST_SLEEP_MS = 300000 };
+
 static unsigned output_section(const struct worker *worker, unsigned output)
 {
     return worker->table->members[worker->member].first_section + output;
@@ -34,6 +36,8 @@ static bool update_copy(struct worker *worker, unsigned index)
         log_error("%s; keeping its last good rows", err.text);
         return false;
     }
+    if (section->writer != worker->member)
+        documents_update(&copy->documents, &fresh, worker->table->members[worker->member].reads);
     struct buffer old = copy->bytes;
     copy->bytes = fresh;
     fresh = old;
@@ -56,9 +60,12 @@ row_mask worker_refresh(struct worker *worker)
     }
 
     rows_clear(&worker->view, changed);
-    for (unsigned i = 0; i < table->section_count; i++)
-        if (is_input(worker, i, changed))
-            rows_decode(&worker->copies[i].bytes, changed, &worker->view);
+    for (unsigned i = 0; i < table->section_count; i++) {
+        if (!is_input(worker, i, changed))
+            continue;
+        documents_append(&worker->copies[i].documents, changed, &worker->view);
+        rows_decode(&worker->copies[i].bytes, changed & ~DOCUMENT_ROWS, &worker->view);
+    }
     rows_sort_objects(&worker->view, changed);
     return changed;
 }
@@ -140,6 +147,11 @@ bool worker_publish(struct worker *worker, unsigned output, const struct rows *r
     return worker_publish_bytes(worker, output, &bytes);
 }
 
+uint64_t worker_generation(const struct worker *worker, unsigned output)
+{
+    return worker->table->sections[output_section(worker, output)].header->generation;
+}
+
 void worker_recall(const struct worker *worker, unsigned output, struct rows *out)
 {
     rows_decode(&worker->copies[output_section(worker, output)].bytes, ALL_ROWS, out);
@@ -177,19 +189,23 @@ void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_
 {
     struct pollfd all[BUS_MAX_OTHER_FDS] = { { .fd = worker->signal_fd, .events = POLLIN } };
     struct signalfd_siginfo signal;
+    struct pulse *pulse = table_pulse(worker->table, worker->member);
+    int64_t now_ms = monotonic_ms();
+    int timeout_ms = (int)CLAMP(deadline_ms - now_ms, 0, LONGEST_SLEEP_MS);
 
     worker_announce(worker);
-    table_pulse(worker->table, worker->member)->beats++;
+    pulse->seen = worker->stamp;
+    pulse->asleep_until_ms = now_ms + timeout_ms;
+    pulse->beats++;
 
     count = LESSER(count, COUNT_OF(all) - 1);
     for (size_t i = 0; i < count; i++)
         all[1 + i] = fds[i];
-    int64_t left_ms = deadline_ms - monotonic_ms();
-    int timeout_ms = (int)CLAMP(left_ms, 0, HEARTBEAT_MS);
     if (worker->spec->on_demand)
         poll(all, 1 + count, timeout_ms);
     else
         bus_poll(&worker->bus, all, 1 + count, timeout_ms);
+    pulse->asleep_until_ms = 0;
     for (size_t i = 0; i < count; i++)
         fds[i] = all[1 + i];
 

@@ -1,15 +1,20 @@
 /* A worker's last good input, kept in the state directory so that it outlives a restart. */
 #pragma once
 
+#include "wattle/pace.h"
 #include "wattle/worker.h"
 
 struct memory {
     json_t *entries; /* an object */
     int64_t save_at_ms;
+    struct pace pace;
 };
 
+/* A flurry of changes is not written change by change. */
+#define DISK_PACE ((struct pace){ .spacing_us = 2000000, .burst = 6 })
+
 /* Replaces a file in one step. `number` is as for BROKER_MEMORY. */
-int memory_store(const struct worker *worker, uint32_t number, const json_t *content);
+int memory_store(const struct worker *worker, uint32_t number, const char *text);
 
 /* Loads what any replica stored. A damaged file is reported and skipped. */
 void memory_load(struct memory *memory, const struct worker *worker);

@@ -45,7 +45,10 @@ const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const ch
 /* By its configuration, or by its answers, which also reflect its flags. */
 bool kubelet_assigns_cpus(const struct rows *rows);
 
-enum { POD_STARTING_MS = 60000 }; /* after which a pod that has not started is taken to be stuck */
+enum {
+    POD_STARTING_MS = 60000, /* after which a pod that has not started is taken to be stuck */
+    KUBELET_DOUBT_MS = 5000, /* a restarting kubelet takes about a second to list its pods again */
+};
 
 /*
  * How long to wait before asking the kubelet or the runtime again, `waited_ms` after the tenants

@@ -490,6 +490,7 @@ _Static_assert(ROW_TYPES < 128, "a row_mask has a bit for each type");
 #define OBJECTS(kind) ROW_BIT(KIND_##kind)
 #define POLICY_OBJECTS (ROW_BIT(POLICY_KINDS) - 1)
 #define OBJECTS_ON_DEMAND (OBJECTS(TENANT) | OBJECTS(K8S_TOPOLOGY) | OBJECTS(CRANE_TOPOLOGY))
+#define DOCUMENT_ROWS (ROW_BIT(ROW_request + 1) - 1)
 #define ALL_ROWS (ROW_BIT(ROW_TYPES) - 1)
 #define MACHINE_ROWS \
     (ROWS(machine) | ROWS(cpu) | ROWS(policy) | ROWS(uncore_domain) | ROWS(package))
@@ -556,6 +557,16 @@ int rows_check(const struct buffer *bytes, row_mask allowed, struct error *err);
 
 /* Appends the rows of these types. The bytes must have passed rows_check(). */
 void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out);
+
+/* The parsed documents of one version of a section. They are shared, and must not be changed. */
+struct documents {
+    struct parsed *items;
+    size_t count;
+};
+
+/* Moves on to a new version. It borrows `bytes`; the last version's must still be there. */
+void documents_update(struct documents *documents, const struct buffer *bytes, row_mask types);
+void documents_append(const struct documents *documents, row_mask types, struct rows *out);
 
 const char *row_type_name(unsigned type);
 

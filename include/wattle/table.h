@@ -25,6 +25,8 @@ enum {
 /* How a member is doing. It lives in the member's first section. */
 struct pulse {
     _Atomic uint64_t beats;
+    _Atomic int64_t asleep_until_ms; /* 0 while it works */
+    _Atomic uint64_t seen;           /* the table_stamp() of the inputs that it has read */
     _Atomic uint64_t finished; /* the table_stamp() of the inputs that it has fully dealt with */
     _Atomic uint64_t passes, busy_us, problems;
     _Atomic uint64_t demand;  /* features; the supervisor's are those that are on */

@@ -5,7 +5,7 @@
 #include "wattle/options.h"
 
 enum {
-    HEARTBEAT_MS = 3000,
+    HEARTBEAT_MS = 3000, /* the supervisor's checks; a worker must wait at least this often */
     MAX_REPLICAS = 16,
     EXIT_MISCONFIGURED = 78, /* EX_CONFIG: starting it again would not help */
 };
@@ -37,9 +37,10 @@ struct worker_spec {
     row_mask reads;
     row_mask writes[MAX_OUTPUTS]; /* one section each */
     unsigned debounce_ms;         /* for reconcilers whose output is costly and not urgent */
-    bool on_demand;               /* only reads, and only when asked: it is not on the bus */
-    bool essential;               /* cannot be switched off */
-    size_t address_offset;        /* of the option that says where it serves */
+    unsigned sustained_ms; /* the same: the time between outputs, once a flurry has gone on */
+    bool on_demand;        /* only reads, and only when asked: it is not on the bus */
+    bool essential;        /* cannot be switched off */
+    size_t address_offset; /* of the option that says where it serves */
 
     /*
      * It is forked while this feature is on, and killed when it goes off. To clean up first, it
@@ -65,6 +66,7 @@ struct worker {
     int signal_fd;
     struct section_copy {
         struct buffer bytes;
+        struct documents documents; /* of an input */
         uint64_t generation;
         bool valid, unannounced, failing;
     } copies[MAX_SECTIONS];
@@ -89,6 +91,9 @@ bool worker_inputs_settled(const struct worker *worker, row_mask types);
 bool worker_publish(struct worker *worker, unsigned output, const struct rows *rows);
 bool worker_publish_bytes(struct worker *worker, unsigned output, const struct buffer *bytes);
 
+/* Grows with each version of an output; 0 until it is first published in this run. */
+uint64_t worker_generation(const struct worker *worker, unsigned output);
+
 /* What this member last published there, even if that was before a crash. */
 void worker_recall(const struct worker *worker, unsigned output, struct rows *out);
 
@@ -101,7 +106,7 @@ void worker_account(struct worker *worker, int64_t began_us);
 /* Declares that the current view has been fully dealt with. */
 void worker_finish(struct worker *worker);
 
-/* Sleeps until an event, one of `fds`, the deadline or the next heartbeat. */
+/* Sleeps until an event, one of `fds` or the deadline. The supervisor makes up for a lost event. */
 void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_t deadline_ms);
 
 /* Wakes the readers of what has been published, for a worker that is about to be busy. */

@@ -10,9 +10,7 @@ int api_output(const struct worker *worker, unsigned type)
 
 uint64_t api_generation(const struct worker *worker, enum kind kind)
 {
-    const struct table *table = worker->table;
-    unsigned first = table->members[worker->member].first_section;
-    return table->sections[first + (unsigned)api_output(worker, kind)].header->generation;
+    return worker_generation(worker, (unsigned)api_output(worker, kind));
 }
 
 static bool publish_as(struct worker *worker, const struct watch *watch, enum kind kind)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "wattle/http.h"
-#include "wattle/kubelet_rate.h"
+#include "wattle/pace.h"
 #include "wattle/request.h"
 #include "wattle/worker.h"
 
@@ -47,6 +47,7 @@ struct watch {
     json_t *listing;  /* the same for a list in progress, or NULL */
     char *page_token; /* of that list */
     char *version;    /* to resume from; NULL if it has to list */
+    char *floor;      /* for the first list only: a version that is known to be recent enough */
     bool changed;     /* since the worker last published it */
     bool listed;      /* by the server, at least once */
     bool unserved;    /* the server does not know the kind */
@@ -62,6 +63,9 @@ struct watch {
 void watch_open(struct watch *watch, const struct resource *resource,
                 const struct options *options);
 
+/* Lets the first list be of any version from this one on, unless that is "". */
+void watch_set_floor(struct watch *watch, const char *version);
+
 /* Starts or abandons a request as needed, and returns when to call again. */
 int64_t watch_run(struct watch *watch, struct http *http);
 
@@ -74,8 +78,8 @@ void watch_pause(struct watch *watch);
 /* The objects that matter, or all of them as KIND_TENANT. */
 void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out);
 
-/* A new array of all its objects. */
-json_t *watch_objects(const struct watch *watch);
+/* Appends all its objects, as a JSON array. */
+void watch_print(const struct watch *watch, struct buffer *out);
 
 /* Objects from elsewhere, to serve until the next list. Unless `complete`, they only add. */
 void watch_absorb(struct watch *watch, const json_t *objects, bool complete);
@@ -87,6 +91,7 @@ struct checkpoint {
     struct error unusable; /* why there is none */
     char boot_id[UID_BYTES];
     int64_t confirmed_s, save_at_ms;
+    struct pace pace;
     bool failing, closed;
 };
 
@@ -96,6 +101,8 @@ void checkpoint_open(struct checkpoint *checkpoint, const struct worker *worker)
 /* Whether the stored objects are of this node and young enough. */
 int checkpoint_check(struct checkpoint *checkpoint, struct error *err);
 const json_t *checkpoint_objects(const struct checkpoint *checkpoint, enum kind kind);
+/* The version of the list that the stored objects are from, or "". */
+const char *checkpoint_version(const struct checkpoint *checkpoint, enum kind kind);
 void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms);
 
 /* Saves if that is due, and returns when to call again. */
@@ -104,7 +111,7 @@ int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watche
 /* Polls --kubelet-read-only-port. */
 struct kubelet_port {
     const struct worker *worker;
-    struct kubelet_rate rate;
+    struct pace pace;
     int alert_fd; /* readable when a pod's cgroup comes or goes; negative if there is none */
     int64_t changed_ms, poll_at_ms, empty_since_ms;
     bool failing;

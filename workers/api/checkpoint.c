@@ -2,7 +2,8 @@
  * The checkpoint: the objects as last seen, for an agent that starts while the API is down.
  *
  *   {"version": 1, "checksum": XXH64 of the compact state in hex, "state": {"node", "namespace",
- *    "bootId", "confirmedAt": Unix time, "objects": {PLURAL: [object, ...]}}}
+ *    "bootId", "confirmedAt": Unix time, "versions": {PLURAL: resourceVersion},
+ *    "objects": {PLURAL: [object, ...]}}}
  */
 #include <inttypes.h>
 
@@ -22,10 +23,11 @@ enum {
     LATEST_RENEWAL_MS = 300000,
 };
 
-static json_t *checksum_of(const json_t *state)
+static struct short_text checksum_of(const char *state)
 {
-    AUTO_FREE char *text = json_compact(state);
-    return json_sprintf("%016" PRIx64, text_hash(text));
+    struct short_text checksum;
+    TEXT_PRINT(checksum.text, "%016" PRIx64, text_hash(state));
+    return checksum;
 }
 
 /* Returns -EBADMSG if it is damaged. */
@@ -42,8 +44,8 @@ static int read_state(int fd, json_t **state, struct error *err)
     if (!json_at(stored, "state"))
         return error_set(err, EBADMSG, "it is cut short, or is no checkpoint");
 
-    AUTO_JSON json_t *checksum = checksum_of(json_at(stored, "state"));
-    if (!json_equal(checksum, json_at(stored, "checksum")))
+    AUTO_FREE char *compact = json_compact(json_at(stored, "state"));
+    if (!text_equal(checksum_of(compact).text, json_text(stored, "checksum")))
         return error_set(err, EBADMSG, "its checksum is wrong");
     *state = json_incref(json_at(stored, "state"));
     return 0;
@@ -56,7 +58,8 @@ void checkpoint_open(struct checkpoint *checkpoint, const struct worker *worker)
     AUTO_BUFFER struct buffer boot_id = { 0 };
     struct error *unusable = &checkpoint->unusable;
 
-    *checkpoint = (struct checkpoint){ .worker = worker, .save_at_ms = NEVER_MS };
+    *checkpoint =
+        (struct checkpoint){ .worker = worker, .save_at_ms = NEVER_MS, .pace = DISK_PACE };
     buffer_read(&boot_id, boot_fd, sizeof checkpoint->boot_id);
     TEXT_PRINT(checkpoint->boot_id, "%.*s", (int)strcspn(buffer_text(&boot_id), "\n"),
                buffer_text(&boot_id));
@@ -101,27 +104,43 @@ const json_t *checkpoint_objects(const struct checkpoint *checkpoint, enum kind 
     return json_object_get(json_at(checkpoint->stored, "objects"), kinds[kind].plural);
 }
 
-void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms)
+const char *checkpoint_version(const struct checkpoint *checkpoint, enum kind kind)
 {
-    checkpoint->save_at_ms = LESSER(checkpoint->save_at_ms, monotonic_ms() + delay_ms);
+    return json_label(json_at(checkpoint->stored, "versions"), kinds[kind].plural);
 }
 
+void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms)
+{
+    checkpoint->save_at_ms =
+        LESSER(checkpoint->save_at_ms,
+               GREATER(monotonic_ms() + delay_ms, pace_next_ms(&checkpoint->pace)));
+}
+
+/* The objects are compact JSON already, and are spliced in as they are. */
 static int save(const struct checkpoint *checkpoint, const struct watch *watches, size_t count)
 {
     const struct options *options = checkpoint->worker->options;
-    json_t *objects = json_object();
+    AUTO_BUFFER struct buffer objects = { 0 };
+    json_t *versions = json_object();
 
-    for (const struct watch *watch = watches; watch < watches + count; watch++)
-        if (!watch->resource->feature)
-            json_object_set_new(objects, kinds[watch->resource->kind].plural, watch_objects(watch));
+    for (const struct watch *watch = watches; watch < watches + count; watch++) {
+        const char *plural = kinds[watch->resource->kind].plural;
+        if (watch->resource->feature)
+            continue;
+        json_object_set_new(versions, plural, json_string(watch->version));
+        buffer_printf(&objects, "%s\"%s\":", objects.length ? "," : "", plural);
+        watch_print(watch, &objects);
+    }
 
-    AUTO_JSON json_t *state =
+    AUTO_JSON json_t *facts =
         json_pack("{ss,ss,ss,sI,so}", "node", options->node_name, "namespace", options->namespace,
                   "bootId", checkpoint->boot_id, "confirmedAt", (json_int_t)checkpoint->confirmed_s,
-                  "objects", objects);
-    AUTO_JSON json_t *stored = json_pack("{si,so,sO}", "version", FORMAT_VERSION, "checksum",
-                                         checksum_of(state), "state", state);
-    return memory_store(checkpoint->worker, STORE_CHECKPOINT, stored);
+                  "versions", versions);
+    AUTO_FREE char *members = must(json_dumps(facts, JSON_COMPACT | JSON_EMBED));
+    AUTO_FREE char *state = text_format("{%s,\"objects\":{%s}}", members, buffer_text(&objects));
+    AUTO_FREE char *text = text_format("{\"version\":%d,\"checksum\":\"%s\",\"state\":%s}\n",
+                                       FORMAT_VERSION, checksum_of(state).text, state);
+    return memory_store(checkpoint->worker, STORE_CHECKPOINT, text);
 }
 
 int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watches, size_t count)
@@ -138,24 +157,23 @@ int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watche
 
     json_decref(checkpoint->stored);
     checkpoint->stored = NULL;
-    if (confirmed) {
-        int64_t renewal_ms = worker->options->checkpoint_grace_ms / RENEWALS_PER_GRACE;
+    if (confirmed)
         checkpoint->confirmed_s = wall_clock_s();
-        if (!checkpoint->closed)
-            checkpoint_save_within(checkpoint,
-                                   CLAMP(renewal_ms, SOONEST_RENEWAL_MS, LATEST_RENEWAL_MS));
+    if (monotonic_ms() >= checkpoint->save_at_ms ||
+        (worker_stopping(worker) && !checkpoint->closed)) {
+        int result = save(checkpoint, watches, count);
+        if (result < 0 && !checkpoint->failing)
+            log_warning("cannot keep a checkpoint in %s: %s", worker->options->checkpoint_dir,
+                        strerror(-result));
+        pace_spend(&checkpoint->pace);
+        checkpoint->failing = result < 0;
+        checkpoint->closed = worker_stopping(worker);
+        checkpoint->save_at_ms = result < 0 ? monotonic_ms() + RETRY_MS : NEVER_MS;
     }
-    if (checkpoint->save_at_ms == NEVER_MS ||
-        (monotonic_ms() < checkpoint->save_at_ms && !worker_stopping(worker)))
-        return checkpoint->save_at_ms;
 
-    int result = save(checkpoint, watches, count);
-    if (result < 0 && !checkpoint->failing)
-        log_warning("cannot keep a checkpoint in %s: %s", worker->options->checkpoint_dir,
-                    strerror(-result));
-    checkpoint->failing = result < 0;
-    checkpoint->closed = worker_stopping(worker);
-    checkpoint->save_at_ms =
-        result < 0 && !checkpoint->closed ? monotonic_ms() + RETRY_MS : NEVER_MS;
+    int64_t renewal_ms = worker->options->checkpoint_grace_ms / RENEWALS_PER_GRACE;
+    if (confirmed)
+        checkpoint_save_within(checkpoint,
+                               CLAMP(renewal_ms, SOONEST_RENEWAL_MS, LATEST_RENEWAL_MS));
     return checkpoint->save_at_ms;
 }

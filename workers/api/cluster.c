@@ -225,6 +225,9 @@ int api_follow_cluster(struct worker *worker, const struct role *role, struct er
     self->first_load_by_ms = self->pods ? monotonic_ms() + FIRST_LOAD_MS : NEVER_MS;
     if (self->pods)
         checkpoint_open(&self->checkpoint, worker);
+    WATCHES_EACH (self, watch)
+        if (is_missing(self, watch))
+            watch_set_floor(watch, checkpoint_version(&self->checkpoint, watch->resource->kind));
 
     for (;;) {
         struct pollfd fds[BUS_MAX_OTHER_FDS - 1];

@@ -82,7 +82,9 @@ static void poll_port(struct kubelet_port *port, struct watch *pods)
 
 void kubelet_port_open(struct kubelet_port *port, const struct worker *worker)
 {
-    *port = (struct kubelet_port){ .worker = worker, .alert_fd = -1 };
+    *port = (struct kubelet_port){ .worker = worker,
+                                   .pace = pace_of_kubelet(worker->options),
+                                   .alert_fd = -1 };
 }
 
 /* The kubelet makes a pod's cgroup before its containers, and removes it after them. */
@@ -107,10 +109,10 @@ int64_t kubelet_port_run(struct kubelet_port *port, struct watch *pods, bool nee
     }
     if (!port->changed_ms || cgroups_changed(port))
         port->changed_ms = port->poll_at_ms = monotonic_ms();
-    if (monotonic_ms() >= GREATER(port->poll_at_ms, kubelet_rate_next_ms(&port->rate, options))) {
+    if (monotonic_ms() >= GREATER(port->poll_at_ms, pace_next_ms(&port->pace))) {
         if (port->alert_fd < 0)
             port->alert_fd = broker_ask(port->worker->broker_fd, BROKER_POD_CGROUP_WATCH, 0, "");
-        kubelet_rate_spend(&port->rate, options);
+        pace_spend(&port->pace);
         poll_port(port, pods);
 
         int64_t pause_ms = GREATER((monotonic_ms() - port->changed_ms) / 2, SHORTEST_PAUSE_MS);
@@ -118,5 +120,5 @@ int64_t kubelet_port_run(struct kubelet_port *port, struct watch *pods, bool nee
             pause_ms = LESSER(pause_ms, UNALERTED_PAUSE_MS);
         port->poll_at_ms = monotonic_ms() + LESSER(pause_ms, options->kubelet_sync_ms);
     }
-    return GREATER(port->poll_at_ms, kubelet_rate_next_ms(&port->rate, options));
+    return GREATER(port->poll_at_ms, pace_next_ms(&port->pace));
 }

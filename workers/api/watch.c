@@ -200,7 +200,15 @@ static void start(struct watch *watch, struct http *http, bool listing)
 
     add_selection(&path, watch);
     if (listing) {
-        /* No resourceVersion: a stale list from a lagging server could undo a newer plan. */
+        /*
+         * A stale list from a lagging server could undo a newer plan. Without a version the
+         * server makes sure that it is current, which takes it up to 100 ms.
+         */
+        if (watch->floor) {
+            http_add_query(&path, "resourceVersion", watch->floor);
+            http_add_query(&path, "resourceVersionMatch", "NotOlderThan");
+        }
+        replace_text(&watch->floor, "");
         http_add_query(&path, "limit", PAGE_ITEMS);
         http_add_query(&path, "continue", watch->page_token ? watch->page_token : "");
     } else {
@@ -225,6 +233,11 @@ static void start(struct watch *watch, struct http *http, bool listing)
 void watch_open(struct watch *watch, const struct resource *resource, const struct options *options)
 {
     *watch = (struct watch){ .resource = resource, .options = options };
+}
+
+void watch_set_floor(struct watch *watch, const char *version)
+{
+    replace_text(&watch->floor, version);
 }
 
 /* When the next request is due, and whether it is a list. */
@@ -283,15 +296,17 @@ void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out)
             rows_encode_document(kind, json_string_value(json_array_get(entry, 0)), out);
 }
 
-json_t *watch_objects(const struct watch *watch)
+void watch_print(const struct watch *watch, struct buffer *out)
 {
-    json_t *objects = json_array(), *entry;
-    const char *key;
+    const char *key, *separator = "";
+    json_t *entry;
 
-    json_object_foreach (watch->objects, key, entry)
-        json_array_append_new(
-            objects, json_loads(json_string_value(json_array_get(entry, 0)), JSON_ALLOW_NUL, NULL));
-    return objects;
+    buffer_printf(out, "[");
+    json_object_foreach (watch->objects, key, entry) {
+        buffer_printf(out, "%s%s", separator, json_string_value(json_array_get(entry, 0)));
+        separator = ",";
+    }
+    buffer_printf(out, "]");
 }
 
 void watch_absorb(struct watch *watch, const json_t *objects, bool complete)

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "pod_resources.pb-c.h"
-#include "wattle/kubelet_rate.h"
 #include "wattle/rows.h"
 
 struct grants {

@@ -3,6 +3,7 @@
 #include "stock.h"
 #include "wattle/grpc_peer.h"
 #include "wattle/log.h"
+#include "wattle/pace.h"
 #include "wattle/pod.h"
 #include "wattle/worker.h"
 
@@ -32,7 +33,7 @@ struct kubelet {
     struct grants grants;
     struct grpc_peer kubelet, dra_driver;
     int64_t pods_changed_ms, call_at_ms;
-    struct kubelet_rate rate;
+    struct pace pace;
     bool failing;
 
     /* With FEATURE_STOCK */
@@ -52,7 +53,7 @@ static void *ask_kubelet(struct kubelet *self, const char *method,
 {
     struct error err;
 
-    kubelet_rate_spend(&self->rate, self->worker->options);
+    pace_spend(&self->pace);
     void *answer = grpc_peer_fetch(&self->kubelet, method, type, &err);
 
     /* Without a pod that asks for a profile, a machine need not have a kubelet at all. */
@@ -172,7 +173,7 @@ static int64_t next_call_ms(const struct kubelet *self)
 
     if (!wanted && (believed || options->manifests))
         return NEVER_MS;
-    return GREATER(self->call_at_ms, kubelet_rate_next_ms(&self->rate, options));
+    return GREATER(self->call_at_ms, pace_next_ms(&self->pace));
 }
 
 /* Returns whether there is news for which the kubelet should be asked. */
@@ -229,6 +230,7 @@ int kubelet_main(struct worker *worker, struct error *err)
 {
     struct kubelet self = {
         .worker = worker,
+        .pace = pace_of_kubelet(worker->options),
         .kubelet = { worker->broker_fd, BROKER_KUBELET, CALL_TIMEOUT_MS, NULL },
         .dra_driver = { worker->broker_fd, BROKER_DRA_DRIVER, CALL_TIMEOUT_MS, NULL },
     };
