@@ -1,5 +1,7 @@
 #include "wattle/pod.h"
 
+#include <stdlib.h>
+
 #include "wattle/quantity.h"
 
 #define STATIC_POD_HASH "kubernetes.io/config.hash"
@@ -117,13 +119,23 @@ const char *pod_container_id(const json_t *pod, const char *container)
     return "";
 }
 
+int grant_compare(const void *a, const void *b)
+{
+    const struct grant_row *first = a, *second = b;
+    int order = strcmp(first->pod_uid, second->pod_uid);
+    return order ? order : strcmp(first->container, second->container);
+}
+
 const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
                                   const char *container)
 {
-    ROW_EACH (rows, grant, grant)
-        if (text_equal(grant->pod_uid, pod_uid) && text_equal(grant->container, container))
-            return grant;
-    return NULL;
+    const struct row_list *grants = &rows->of[ROW_grant];
+    struct grant_row key;
+
+    TEXT_COPY(key.pod_uid, pod_uid);
+    TEXT_COPY(key.container, container);
+    return grants->count ? bsearch(&key, grants->items, grants->count, sizeof key, grant_compare)
+                         : NULL;
 }
 
 const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const char *container)

@@ -35,6 +35,9 @@ bool pod_next_wish(const json_t *pod, size_t *cursor, struct wish *out);
 /* Empty until the container has been started. */
 const char *pod_container_id(const json_t *pod, const char *container);
 
+/* The order of grant rows. */
+int grant_compare(const void *a, const void *b);
+
 /* NULL if the kubelet has not listed the container. */
 const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
                                   const char *container);

@@ -5,7 +5,9 @@
  */
 #include "grants.h"
 
-#include "stock.h"
+#include <stdlib.h>
+
+#include "listing.h"
 #include "wattle/pod.h"
 
 /* A container that asks for a profile and that the kubelet could list. */
@@ -42,21 +44,24 @@ static struct grant_row *grant_of(const struct grants *grants, const struct aske
     return (struct grant_row *)pod_grant(&grants->rows, asker->pod->uid, asker->wish.name);
 }
 
+/* In its place in the order. */
 static struct grant_row *add_grant(struct grants *grants, const struct asker *asker)
 {
-    struct grant_row *grant = ROW_ADD(&grants->rows, grant);
-    TEXT_COPY(grant->pod_uid, asker->pod->uid);
-    TEXT_COPY(grant->container, asker->wish.name);
+    struct grant_row *grant = ROW_ADD(&grants->rows, grant), added = { 0 };
+
+    TEXT_COPY(added.pod_uid, asker->pod->uid);
+    TEXT_COPY(added.container, asker->wish.name);
+    for (; grant > ROW_FIRST(&grants->rows, grant) && grant_compare(grant - 1, &added) > 0; grant--)
+        grant[0] = grant[-1];
+    *grant = added;
     return grant;
 }
 
-static const Kubelet__Pod *find_pod(const Kubelet__Listing *listing, const struct object *pod)
+static void remove_grant(struct grants *grants, struct grant_row *grant)
 {
-    for (size_t i = listing->n_pods; i-- > 0;)
-        if (text_equal(listing->pods[i]->name, pod->name) &&
-            text_equal(listing->pods[i]->namespace_name, pod->namespace))
-            return listing->pods[i];
-    return NULL;
+    const struct grant_row *last =
+        ROW_FIRST(&grants->rows, grant) + --ROW_COUNT(&grants->rows, grant);
+    memmove(grant, grant + 1, (size_t)(last - grant) * sizeof *grant);
 }
 
 static struct cpus listed_cpus(const Kubelet__Pod *pod, const char *container)
@@ -80,25 +85,27 @@ void grants_prune(struct grants *grants, const struct rows *pods)
         if (grant)
             *ROW_ADD(&kept, grant) = *grant;
     }
+    if (ROW_COUNT(&kept, grant) > 1)
+        qsort(kept.of[ROW_grant].items, ROW_COUNT(&kept, grant), sizeof(struct grant_row),
+              grant_compare);
     rows_clear(&grants->rows, ROWS(grant));
     rows_append(&grants->rows, &kept, ROWS(grant));
 }
 
 /* CPUs that the kubelet has passed on are gone, even before the API says that their pod is. */
 static void drop_passed_on(struct grants *grants, const struct rows *pods,
-                           const Kubelet__Listing *listing, const struct cpus *listed)
+                           const Kubelet__Listing *listing, const json_t *index,
+                           const struct cpus *listed)
 {
     for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
         struct grant_row *grant = grant_of(grants, &asker);
-        struct cpus own = listed_cpus(find_pod(listing, asker.pod), asker.wish.name);
+        struct cpus own = listed_cpus(listing_find(listing, index, asker.pod), asker.wish.name);
         struct cpus passed_on = *listed;
         if (!grant || !cpus_empty(&own))
             continue;
         cpus_intersect(&passed_on, &grant->cpus);
-        if (cpus_empty(&passed_on))
-            continue;
-        *grant = *ROW_AT(&grants->rows, grant, ROW_COUNT(&grants->rows, grant) - 1);
-        ROW_COUNT(&grants->rows, grant)--;
+        if (!cpus_empty(&passed_on))
+            remove_grant(grants, grant);
     }
 }
 
@@ -106,10 +113,11 @@ void grants_absorb(struct grants *grants, const struct rows *pods, const Kubelet
                    bool only_missing)
 {
     struct kubelet_row *believed = grants->rows.of[ROW_kubelet].items;
+    AUTO_JSON json_t *index = listing_index(listing);
     struct cpus newly_granted = { 0 };
 
     for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
-        struct cpus cpus = listed_cpus(find_pod(listing, asker.pod), asker.wish.name);
+        struct cpus cpus = listed_cpus(listing_find(listing, index, asker.pod), asker.wish.name);
         struct grant_row *grant = grant_of(grants, &asker);
         bool had_cpus = grant && !cpus_empty(&grant->cpus);
 
@@ -121,19 +129,20 @@ void grants_absorb(struct grants *grants, const struct rows *pods, const Kubelet
         cpus_merge(&newly_granted, &cpus);
     }
     if (!cpus_empty(&newly_granted))
-        drop_passed_on(grants, pods, listing, &newly_granted);
+        drop_passed_on(grants, pods, listing, index, &newly_granted);
 }
 
 void grants_conclude(struct grants *grants, const struct rows *pods,
                      const Kubelet__Listing *listing, int64_t now_ms)
 {
     bool believed = ROW_FIRST(&grants->rows, kubelet) != NULL;
+    AUTO_JSON json_t *index = listing_index(listing);
     bool omits_running = false, omits_any = false;
 
     for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
         if (grant_of(grants, &asker))
             continue;
-        if (find_pod(listing, asker.pod) && has_started(&asker) &&
+        if (listing_find(listing, index, asker.pod) && has_started(&asker) &&
             (believed || !could_hold_cpus(&asker))) {
             add_grant(grants, &asker); /* it runs, and without exclusive CPUs */
             continue;

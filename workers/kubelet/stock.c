@@ -4,12 +4,7 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-void add_listed_cpus(struct cpus *set, const int64_t *cpus, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        if (cpus[i] >= 0 && cpus[i] < MAX_CPUS)
-            cpus_add(set, (uint32_t)cpus[i]);
-}
+#include "listing.h"
 
 /* NULL for what is granted but was never allocatable. */
 static struct stock_row *stock_of(struct rows *out, uint32_t zone, const char *resource, bool add)
@@ -112,17 +107,11 @@ void stock_count(const Kubelet__Allocatable *allocatable, const Kubelet__Listing
 
 bool stock_omits_tenants(const Kubelet__Listing *listing, const struct rows *tenants)
 {
-    AUTO_JSON json_t *listed = json_object();
+    AUTO_JSON json_t *index = listing_index(listing);
 
-    for (size_t i = 0; i < listing->n_pods; i++) {
-        AUTO_FREE char *key =
-            text_format("%s/%s", listing->pods[i]->namespace_name, listing->pods[i]->name);
-        json_object_set_new(listed, key, json_true());
-    }
-    OBJECT_EACH (tenants, KIND_TENANT, pod) {
-        AUTO_FREE char *key = text_format("%s/%s", pod->namespace, pod->name);
-        if (text_equal(json_text(pod->status, "phase"), "Running") && !json_object_get(listed, key))
+    OBJECT_EACH (tenants, KIND_TENANT, pod)
+        if (text_equal(json_text(pod->status, "phase"), "Running") &&
+            !listing_find(listing, index, pod))
             return true;
-    }
     return false;
 }

@@ -13,5 +13,3 @@ bool stock_omits_tenants(const Kubelet__Listing *listing, const struct rows *ten
 
 /* Reads the kubelet's config.yaml. With a negative `fd`, it gives the defaults. */
 int kubelet_config_read(int fd, struct kubelet_config_row *out, struct error *err);
-
-void add_listed_cpus(struct cpus *set, const int64_t *cpus, size_t count);

@@ -1,0 +1,14 @@
+/* Finding things in the kubelet's list of pods. */
+#pragma once
+
+#include "pod_resources.pb-c.h"
+#include "wattle/object.h"
+
+/* The place of each pod, by "namespace/name". Of two with one name, the later counts. */
+json_t *listing_index(const Kubelet__Listing *listing);
+
+/* NULL if it is not listed. */
+const Kubelet__Pod *listing_find(const Kubelet__Listing *listing, const json_t *index,
+                                 const struct object *pod);
+
+void add_listed_cpus(struct cpus *set, const int64_t *cpus, size_t count);
