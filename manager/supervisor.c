@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "sandbox.h"
+#include "wattle/footprint.h"
 #include "wattle/log.h"
 
 enum {
@@ -29,6 +30,7 @@ struct run {
     struct supervisor supervisor;
     int signal_fd;
     int64_t check_at_ms, stop_by_ms; /* the latter is NEVER_MS until a signal comes */
+    int64_t settle_at_ms;
     struct lifecycle_row lifecycle;
     bool announced, misconfigured;
 };
@@ -336,6 +338,7 @@ int supervise(const struct daemon *daemon, const struct options *options)
     run->supervisor.shared_lock_fd = run->supervisor.state_fd = run->supervisor.checkpoint_fd =
         -ENOENT;
     run->stop_by_ms = NEVER_MS;
+    run->settle_at_ms = monotonic_ms() + FOOTPRINT_SETTLE_MS;
 
     int result = daemon_select(daemon, options, replicas, &err);
     result = result < 0 ? result : (run->signal_fd = take_over_signals(&err));
@@ -355,6 +358,7 @@ int supervise(const struct daemon *daemon, const struct options *options)
         else if (run->lifecycle.stopping && at_rest(run))
             break;
         int64_t start_ms = start_children(run);
+        footprint_settle(&run->settle_at_ms);
         if (monotonic_ms() >= run->check_at_ms)
             check_progress(run);
         wait_and_serve(run, run->lifecycle.stopping ? monotonic_ms() + STOP_POLL_MS

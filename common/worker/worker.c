@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "wattle/broker.h"
+#include "wattle/footprint.h"
 #include "wattle/log.h"
 #include "wattle/reconcile.h"
 
@@ -191,9 +192,11 @@ void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_
     struct signalfd_siginfo signal;
     struct pulse *pulse = table_pulse(worker->table, worker->member);
     int64_t now_ms = monotonic_ms();
-    int timeout_ms = (int)CLAMP(deadline_ms - now_ms, 0, LONGEST_SLEEP_MS);
+    int64_t left_ms = LESSER(deadline_ms, worker->settle_at_ms) - now_ms;
+    int timeout_ms = (int)CLAMP(left_ms, 0, LONGEST_SLEEP_MS);
 
     worker_announce(worker);
+    footprint_settle(&worker->settle_at_ms);
     pulse->seen = worker->stamp;
     pulse->asleep_until_ms = now_ms + timeout_ms;
     pulse->beats++;
@@ -233,6 +236,7 @@ static int start(struct worker *worker, struct error *err)
     sigset_t bell;
     sigemptyset(&bell);
     sigaddset(&bell, SIGUSR1);
+    worker->settle_at_ms = monotonic_ms() + FOOTPRINT_SETTLE_MS;
     worker->signal_fd = signalfd(-1, &bell, SFD_NONBLOCK | SFD_CLOEXEC);
     if (worker->signal_fd < 0)
         return error_system(err, errno, "signalfd");

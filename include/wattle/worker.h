@@ -64,6 +64,7 @@ struct worker {
     /* Private to worker.c */
     struct bus bus;
     int signal_fd;
+    int64_t settle_at_ms;
     struct section_copy {
         struct buffer bytes;
         struct documents documents; /* of an input */
