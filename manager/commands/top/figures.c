@@ -1,0 +1,264 @@
+/* Sockets, pools and pods are each a set of CPUs, with the same few figures over that set. */
+#include <stdlib.h>
+
+#include "top.h"
+#include "wattle/control.h"
+#include "wattle/plan.h"
+
+/* So that CPUs which are all idle still have a mean frequency. */
+#define IDLE_WEIGHT 1e-6
+#define MAX_FIGURE 1e12
+
+struct cpu_figures {
+    uint32_t khz, min_khz, max_khz; /* 0 if unknown, or if Wattle has not set that limit */
+    bool sampled;                   /* by `energy`, which gives the next two */
+    double busy, watts;
+};
+
+/* The entries of one list, each of which several rows may add to. */
+struct list {
+    struct entry {
+        json_t *json;
+        struct cpus cpus;
+    } * entries;
+    size_t count;
+    json_t *index; /* by the text of an entry's identity */
+};
+
+/* Steals `identity`, which is the start of a new entry. */
+static struct entry *entry_for(struct list *list, json_t *identity)
+{
+    AUTO_JSON json_t *owned = identity;
+    AUTO_FREE char *key = json_compact(identity);
+
+    if (!json_object_get(list->index, key)) {
+        json_object_set_new(list->index, key, json_integer((json_int_t)list->count));
+        list->entries[list->count++].json = json_incref(owned);
+    }
+    return &list->entries[json_integer_value(json_object_get(list->index, key))];
+}
+
+static struct list list_with_room(size_t entries)
+{
+    return (struct list){ allocate(entries, sizeof(struct entry)), 0, json_object() };
+}
+
+/* A row's writer could have put anything there. */
+static json_t *name_json(const char *name)
+{
+    char printable[NAME_BYTES];
+
+    TEXT_COPY(printable, name);
+    return *printable ? json_string(printable) : NULL;
+}
+
+static json_int_t number_at(const json_t *entry, const char *key)
+{
+    return json_integer_value(json_object_get(entry, key));
+}
+
+static void add_number(json_t *entry, const char *key, double value)
+{
+    json_int_t whole = value > 0 ? (json_int_t)(LESSER(value, MAX_FIGURE) + 0.5) : 0;
+    json_object_set_new(entry, key, json_integer(number_at(entry, key) + whole));
+}
+
+static void add_watts(json_t *entry, const char *key, double watts)
+{
+    add_number(entry, key, watts * 1000);
+}
+
+/* As last read back. */
+static uint32_t limit_khz(const struct rows *rows, enum control_kind kind, uint32_t policy)
+{
+    const struct control_row *first = ROW_FIRST(rows, control);
+    const struct control_row *control =
+        first ? bsearch(&(struct control_id){ kind, policy, 0 }, first, ROW_COUNT(rows, control),
+                        sizeof *first, control_compare)
+              : NULL;
+    uint32_t khz;
+
+    return control && text_to_u32(control->actual, &khz) ? khz : 0;
+}
+
+static uint32_t read_number(int cpu_fd, uint32_t cpu, const char *file)
+{
+    char path[64];
+    uint64_t number;
+
+    TEXT_PRINT(path, "cpu%u/%s", cpu, file);
+    sysfs_read_number(cpu_fd, path, &number);
+    return (uint32_t)LESSER(number, UINT32_MAX);
+}
+
+/* By CPU id. */
+static struct cpu_figures *measure_cpus(const struct rows *rows, int cpu_fd)
+{
+    struct cpu_figures *all = allocate(MAX_CPUS, sizeof *all);
+
+    ROW_EACH (rows, activity, activity)
+        all[activity->cpu] = (struct cpu_figures){
+            .khz = activity->khz, .sampled = true, .busy = activity->busy, .watts = activity->watts
+        };
+    ROW_EACH (rows, cpu, cpu) {
+        struct cpu_figures *figures = &all[cpu->id];
+        figures->min_khz = limit_khz(rows, CONTROL_MIN, cpu->policy);
+        figures->max_khz = limit_khz(rows, CONTROL_MAX, cpu->policy);
+        if (!figures->sampled && cpu->policy != NO_POLICY)
+            figures->khz = read_number(cpu_fd, cpu->id, "cpufreq/scaling_cur_freq");
+    }
+    return all;
+}
+
+/* The frequency is the one that the work was done at: each CPU counts by how busy it was. */
+static void add_cpu_figures(const struct entry *entry, const struct cpu_figures *all)
+{
+    uint32_t min_khz = UINT32_MAX, max_khz = 0, sampled = 0;
+    double busy = 0, weight = 0, weighted_khz = 0;
+    bool all_limited = !cpus_empty(&entry->cpus);
+
+    CPUS_EACH (&entry->cpus, id) {
+        const struct cpu_figures *cpu = &all[id];
+        all_limited &= cpu->min_khz && cpu->max_khz;
+        min_khz = LESSER(min_khz, cpu->min_khz);
+        max_khz = GREATER(max_khz, cpu->max_khz);
+        sampled += cpu->sampled;
+        busy += cpu->busy;
+        weight += cpu->khz ? cpu->busy + IDLE_WEIGHT : 0;
+        weighted_khz += cpu->khz * (cpu->busy + IDLE_WEIGHT);
+    }
+    json_set_unless_empty(entry->json, "cpus", json_cpu_list(&entry->cpus));
+    if (all_limited) {
+        add_number(entry->json, "minKHz", min_khz);
+        add_number(entry->json, "maxKHz", max_khz);
+    }
+    if (weight > 0)
+        add_number(entry->json, "meanKHz", weighted_khz / weight);
+    if (sampled)
+        add_number(entry->json, "busyPercent", 100 * busy / sampled);
+}
+
+static int by_socket(const void *a, const void *b)
+{
+    const struct entry *first = a, *second = b;
+    return COMPARE(number_at(first->json, "socket"), number_at(second->json, "socket"));
+}
+
+static int by_watts(const void *a, const void *b)
+{
+    static const char *const tie_breakers[] = { "namespace", "name", "pool", "profile" };
+    const json_t *first = ((const struct entry *)a)->json;
+    const json_t *second = ((const struct entry *)b)->json;
+    int order = COMPARE(number_at(second, "milliwatts"), number_at(first, "milliwatts"));
+
+    for (size_t i = 0; !order && i < COUNT_OF(tie_breakers); i++)
+        order = strcmp(json_text(first, tie_breakers[i]), json_text(second, tie_breakers[i]));
+    return order;
+}
+
+/* Frees the list. */
+static json_t *finish(struct list list, const struct cpu_figures *all,
+                      int (*compare)(const void *, const void *))
+{
+    json_t *entries = json_array();
+
+    qsort(list.entries, list.count, sizeof *list.entries, compare);
+    for (size_t i = 0; i < list.count; i++) {
+        add_cpu_figures(&list.entries[i], all);
+        json_array_append_new(entries, list.entries[i].json);
+    }
+    free(list.entries);
+    json_decref(list.index);
+    return entries;
+}
+
+static struct entry *socket_entry(struct list *list, uint32_t id)
+{
+    return entry_for(list, json_pack("{sI}", "socket", (json_int_t)id));
+}
+
+/* A socket's dies are added up. */
+static struct list list_sockets(const struct rows *rows, int cpu_fd)
+{
+    struct list list = list_with_room(ROW_COUNT(rows, cpu) + ROW_COUNT(rows, package) +
+                                      ROW_COUNT(rows, meter) + ROW_COUNT(rows, package_energy));
+
+    ROW_EACH (rows, package, package)
+        cpus_merge(&socket_entry(&list, package->id)->cpus, &package->cpus);
+    if (!ROW_FIRST(rows, package)) {
+        ROW_EACH (rows, cpu, cpu) {
+            uint32_t id = read_number(cpu_fd, cpu->id, "topology/physical_package_id");
+            cpus_add(&socket_entry(&list, id)->cpus, cpu->id);
+        }
+    }
+    ROW_EACH (rows, meter, meter) {
+        if (!meter->live)
+            continue;
+        json_t *socket = socket_entry(&list, meter->package)->json;
+        if (meter->total_uj)
+            add_watts(socket, meter->dram ? "dramMilliwatts" : "milliwatts", meter->watts);
+        if (meter->limit_uw)
+            add_watts(socket, "limitMilliwatts", (double)meter->limit_uw / 1e6);
+    }
+    ROW_EACH (rows, package_energy, package) {
+        json_t *socket = socket_entry(&list, package->package)->json;
+        add_watts(socket, "podsMilliwatts", package->pods.watts);
+        add_watts(socket, "systemMilliwatts", package->system.watts);
+        add_watts(socket, "idleMilliwatts", package->idle.watts);
+    }
+    return list;
+}
+
+/* As in the metrics, a pool is all the CPUs of one kind of claim and one profile. */
+static struct list list_pools(const struct rows *rows, const struct cpu_figures *all)
+{
+    struct list list = list_with_room(ROW_COUNT(rows, pool));
+
+    ROW_EACH (rows, pool, pool) {
+        if (cpus_empty(&pool->claim.cpus))
+            continue;
+        struct entry *entry =
+            entry_for(&list, json_pack("{ss,so*}", "pool", claim_kind_name(pool->claim.kind),
+                                       "profile", name_json(pool->claim.profile)));
+        cpus_merge(&entry->cpus, &pool->claim.cpus);
+        CPUS_EACH (&pool->claim.cpus, cpu)
+            if (all[cpu].sampled)
+                add_watts(entry->json, "milliwatts", all[cpu].watts);
+    }
+    return list;
+}
+
+static struct entry *pod_entry(struct list *list, const char *namespace, const char *name)
+{
+    return entry_for(
+        list, json_pack("{so*,so*}", "namespace", name_json(namespace), "name", name_json(name)));
+}
+
+/* Those that hold tuned CPUs, and all that are metered. */
+static struct list list_pods(const struct rows *rows)
+{
+    struct list list = list_with_room(ROW_COUNT(rows, pool) + ROW_COUNT(rows, pod_energy));
+
+    ROW_EACH (rows, pool, pool) {
+        const struct claim_row *claim = &pool->claim;
+        if (claim->kind != CLAIM_CONTAINER)
+            continue;
+        struct entry *pod = pod_entry(&list, claim->origin.namespace, claim->origin.name);
+        AUTO_JSON json_t *profile = name_json(claim->profile);
+        cpus_merge(&pod->cpus, &claim->cpus);
+        if (profile && !json_has_text(json_at(pod->json, "profiles"), json_string_value(profile)))
+            json_array_append(json_ensure(pod->json, "profiles", json_array), profile);
+    }
+    ROW_EACH (rows, pod_energy, pod)
+        add_watts(pod_entry(&list, pod->namespace, pod->name)->json, "milliwatts", pod->used.watts);
+    return list;
+}
+
+void top_add_figures(json_t *report, const struct rows *rows, int cpu_fd)
+{
+    AUTO_FREE struct cpu_figures *all = measure_cpus(rows, cpu_fd);
+
+    json_object_set_new(report, "sockets", finish(list_sockets(rows, cpu_fd), all, by_socket));
+    json_object_set_new(report, "pools", finish(list_pools(rows, all), all, by_watts));
+    json_object_set_new(report, "pods", finish(list_pods(rows), all, by_watts));
+}

@@ -1,0 +1,142 @@
+/* `wattle top`: sockets, pools and pods, live on a terminal and as one frame anywhere else. */
+#include "top.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "../../supervisor.h"
+#include "wattle/control.h"
+#include "wattle/plan.h"
+
+enum {
+    REFRESH_MS = 1000,
+    USUAL_COLUMNS = 80,
+    USUAL_LINES = 24,
+};
+
+static const char *note_on_agent(const struct outcome_row *outcome, bool running)
+{
+    if (!running)
+        return "The agent is not running. Pools and limits are as it last reported them.";
+    if (!outcome)
+        return "The agent is waiting for its first complete list of objects.";
+    if (outcome->phase == PHASE_HOLDING)
+        return "The agent is waiting for the kubelet, and leaves the CPUs as they are.";
+    return outcome->phase == PHASE_RELEASED ? "No PowerConfig selects this node." : NULL;
+}
+
+/* A meter's first reading says nothing about power. */
+static bool has_watts(const struct rows *rows)
+{
+    ROW_EACH (rows, meter, meter)
+        if (meter->live && meter->total_uj)
+            return true;
+    return false;
+}
+
+static const char *note_on_watts(const struct rows *rows)
+{
+    if (!ROW_FIRST(rows, machine))
+        return NULL;
+    if (!ROW_FIRST(rows, package))
+        return "No RAPL counters, so there are no watts.";
+    if (!has_watts(rows))
+        return "No watts until the agent has read the RAPL counters twice.";
+    return ROW_FIRST(rows, activity) ? "The watts of pools and pods are estimates, above idle."
+                                     : NULL;
+}
+
+static json_t *report_notes(const struct rows *rows, bool running)
+{
+    size_t problems = ROW_COUNT(rows, problem);
+    AUTO_FREE char *advice =
+        text_format("%zu problem%s: see `wattle status`.", problems, problems == 1 ? "" : "s");
+
+    return json_pack("[s*s*s*]", note_on_agent(ROW_FIRST(rows, outcome), running),
+                     problems ? advice : NULL, running ? note_on_watts(rows) : NULL);
+}
+
+static int look(const struct options *options, json_t **report, struct error *err)
+{
+    const row_mask types =
+        MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) | ROWS(meter) | ENERGY_ROWS;
+    AUTO_FREE char *cpu_path = text_format("%s/" CPU_DIRECTORY, options->host_root);
+    AUTO_CLOSE int cpu_fd = open(cpu_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    AUTO_ROWS struct rows rows = { 0 };
+
+    if (cpu_fd < 0)
+        return error_set(err, EINVAL, "--host-root: open %s: %s", cpu_path, strerror(errno));
+    int result = table_read(options->run_dir, types, &rows, err);
+    if (result == -ENOENT)
+        return error_set(err, ENOENT, "no agent has run with --run-dir %s", options->run_dir);
+    if (result < 0)
+        return result == -EACCES ? error_wrap(err, "run this as the agent's user") : result;
+
+    /* A stopped agent's last watts must not pass for the present ones. */
+    bool running = run_dir_in_use(options->run_dir);
+    if (!running)
+        rows_clear(&rows, ROWS(meter));
+    if (!has_watts(&rows))
+        rows_clear(&rows, ENERGY_ROWS);
+
+    const struct outcome_row *outcome = ROW_FIRST(&rows, outcome);
+    *report = json_pack("{sb,ss,so,so}", "running", running, "phase",
+                        outcome ? phase_name(outcome->phase) : "starting", "machine",
+                        report_machine(&rows), "notes", report_notes(&rows, running));
+    top_add_figures(*report, &rows, cpu_fd);
+    return 0;
+}
+
+static void scroll(struct window *window, enum event event)
+{
+    size_t pods = event == EVENT_UP || event == EVENT_DOWN ? 1 : window->pods_shown;
+
+    if (event == EVENT_DOWN || event == EVENT_PAGE_DOWN)
+        window->first_pod += pods;
+    if (event == EVENT_UP || event == EVENT_PAGE_UP)
+        window->first_pod -= LESSER(pods, window->first_pod);
+}
+
+/* The table comes and goes with the agent, so a failure to read it is only something to show. */
+static int watch(const struct options *options)
+{
+    struct window window = { .columns = USUAL_COLUMNS, .lines = USUAL_LINES };
+    struct terminal terminal;
+    struct error err;
+
+    if (terminal_open(&terminal, &err) < 0)
+        return command_fail("%s", err.text);
+    for (enum event event = EVENT_REFRESH; event != EVENT_QUIT;
+         event = terminal_wait(&terminal, REFRESH_MS)) {
+        AUTO_BUFFER struct buffer frame = { 0 };
+        AUTO_JSON json_t *report = NULL;
+
+        if (look(options, &report, &err) < 0)
+            report = json_pack("{s[s+]}", "notes", "Waiting: ", err.text);
+        scroll(&window, event);
+        terminal_measure(&window);
+        top_draw(report, &window, &frame);
+        terminal_show(&terminal, &frame);
+    }
+    terminal_close(&terminal);
+    return EXIT_YES;
+}
+
+int command_top(const struct options *options)
+{
+    bool live = text_equal(options->output, "text") && terminal_is_interactive();
+    AUTO_BUFFER struct buffer frame = { 0 };
+    AUTO_JSON json_t *report = NULL;
+    struct error err;
+
+    int result = look(options, &report, &err);
+    if (live && (result == 0 || result == -ENOENT))
+        return watch(options);
+    if (result < 0)
+        return command_fail("%s", err.text);
+    if (!print_json(options, report)) {
+        top_draw(report, &(struct window){ .columns = USUAL_COLUMNS, .lines = SIZE_MAX }, &frame);
+        fputs(buffer_text(&frame), stdout);
+    }
+    return json_is_true(json_at(report, "running")) ? EXIT_YES : EXIT_NO;
+}
