@@ -12,7 +12,7 @@
 
 enum {
     DAEMONS = COMMAND_AGENT | COMMAND_OPERATOR,
-    PRINTERS = COMMAND_STATUS | COMMAND_EXPLAIN | COMMAND_PLAN | COMMAND_RESTORE,
+    PRINTERS = COMMAND_STATUS | COMMAND_TOP | COMMAND_EXPLAIN | COMMAND_PLAN | COMMAND_RESTORE,
     ON_MACHINE = COMMAND_AGENT | COMMAND_PLAN | COMMAND_RESTORE,
     QUERIES = COMMAND_TOPOLOGY_SHOW | COMMAND_TOPOLOGY_FIT | COMMAND_TOPOLOGY_PAD,
     TOPOLOGY = QUERIES | COMMAND_TOPOLOGY_DIFF | COMMAND_TOPOLOGY_WAIT,
@@ -54,7 +54,7 @@ static const struct flag {
       "this node (default $NODE_NAME, else the host name)" },
     { "namespace", 0, DAEMONS | COMMAND_UNINSTALL | COMMAND_PLAN, TEXT, AT(namespace), "NAME",
       "where the power objects are (default intel-power)" },
-    { "host-root", 0, ON_MACHINE, PATH, AT(host_root), "DIR",
+    { "host-root", 0, ON_MACHINE | COMMAND_TOP, PATH, AT(host_root), "DIR",
       "prefix of sys/, proc/, dev/ and var/lib/kubelet/ (default /)" },
     { "run-dir", 0, DAEMONS | (PRINTERS & ~COMMAND_PLAN), PATH, AT(run_dir), "DIR",
       "the table, sockets, journal and lock (default /run/wattle)" },

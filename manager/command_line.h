@@ -18,6 +18,7 @@ enum command_id {
     COMMAND_PLAN = 1 << 4,
     COMMAND_RESTORE = 1 << 5,
     COMMAND_UNINSTALL = 1 << 6,
+    COMMAND_TOP = 1 << 12,
     COMMAND_TOPOLOGY_SHOW = 1 << 16,
     COMMAND_TOPOLOGY_FIT = 1 << 17,
     COMMAND_TOPOLOGY_PAD = 1 << 18,

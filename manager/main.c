@@ -49,6 +49,10 @@ static const struct command commands[] = {
       "Keeps the DaemonSet, the PowerNodes, the base profiles and each object's status." },
     { COMMAND_STATUS, "status", NULL, command_status, NULL, "Show what is in force on this node",
       "Exits with 1 if the plan is not applied, or the agent is not running." },
+    { COMMAND_TOP, "top", NULL, command_top, NULL,
+      "Watch the frequency, watts and limits of sockets, pools and pods",
+      "Prints one frame if it is not on a terminal, and then exits with 1 if the agent is not\n"
+      "running." },
     { COMMAND_EXPLAIN, "explain", NULL, command_explain, "CPU|NAMESPACE/POD",
       "Show why a CPU or a pod has its settings",
       "Exits with 1 if the CPU is not online, or the pod holds no tuned CPU." },

@@ -57,6 +57,12 @@ topology:
   # mounted when either of the above is set.
   kubeletConfig: ""
 
+# For the Prometheus Operator, whose CRD must be installed.
+podMonitor:
+  enabled: false
+  labels: {} # what your Prometheus selects PodMonitors by
+  interval: "" # Prometheus's own if empty
+
 # Confines each agent's writes to its own node's objects.
 admissionPolicy:
   enabled: true

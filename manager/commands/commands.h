@@ -5,6 +5,7 @@
 #include "wattle/rows.h"
 
 int command_status(const struct options *options);
+int command_top(const struct options *options);
 int command_explain(const struct options *options);
 int command_plan(const struct options *options);
 int command_restore(const struct options *options);
