@@ -128,6 +128,15 @@ static struct send *free_slot(struct sender *sender, const char *target)
     return slot;
 }
 
+static bool is_full(const struct sender *sender)
+{
+    for (const struct send *send = sender->sends; send < sender->sends + MAX_SENDS; send++)
+        if (!send->entry)
+            return false;
+    return true;
+}
+
+/* First tries go first: in a long queue, the rest mostly await only the sight of their effect. */
 int64_t sender_run(struct sender *sender, struct http *http)
 {
     int64_t now_ms = monotonic_ms(), next_ms = NEVER_MS;
@@ -136,13 +145,18 @@ int64_t sender_run(struct sender *sender, struct http *http)
 
     if (now_ms < sender->paused_until_ms)
         return sender->paused_until_ms;
-    json_object_foreach (sender->queue, target, entry) {
-        int64_t at_ms = number(entry, "at");
-        struct send *slot = at_ms <= now_ms ? free_slot(sender, target) : NULL;
-        if (slot)
-            start(slot, http, entry);
-        else if (at_ms > now_ms)
-            next_ms = LESSER(next_ms, at_ms);
+    for (int repeats = 0; repeats <= 1; repeats++) {
+        json_object_foreach (sender->queue, target, entry) {
+            if (is_full(sender))
+                return NEVER_MS;
+            int64_t at_ms = json_integer_value(json_object_get(entry, "at"));
+            struct send *slot =
+                (at_ms > 0) == repeats && at_ms <= now_ms ? free_slot(sender, target) : NULL;
+            if (slot)
+                start(slot, http, entry);
+            else if (at_ms > now_ms)
+                next_ms = LESSER(next_ms, at_ms);
+        }
     }
     return next_ms;
 }
