@@ -1,0 +1,161 @@
+"""How each figure of an agent is measured. The same code measures every subject."""
+
+import contextlib
+import http.client
+import json
+import ssl
+import time
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from lab.api import TOKEN, Api, path_of
+from lab.kubelet import container
+from lab.wait import eventually
+from probes import CpuMeter, Tuning, memory_mib, now_ms
+from report import Figure, Figures
+from subjects import GOLD, POOLS, Subject
+
+POD = "pod created to tuned, ms"
+POD_CPU = "CPU per pod, ms"
+EDIT = "edit to retuned, ms"
+BARE_EVENT = "  the same edit to a bare watch event, ms"
+BEYOND_EVENT = "  retuned beyond the bare watch event, ms"
+EDIT_CPU = "CPU per retune, ms"
+IDLE_CPU = "idle CPU per minute, ms"
+MEMORY = "memory, MiB"
+STRANGERS_CPU = "CPU while pods start elsewhere, ms"
+STRANGERS_TIME = "  which took, s"
+STRANGERS_MEMORY = "memory after that, MiB"
+START = "start to tuned, ms"
+
+# After each step, for what follows the writes: the read-back, the status and the checkpoint.
+AFTERMATH_S = 0.3
+
+
+def run_pod(subject: Subject, api: Api, name: str, cpus: list[int]) -> None:
+    """Creates a pod, grants its CPUs and reports it as running, without a pause in between."""
+    main = container("main", None, len(cpus), {f"{subject.group}/gold": len(cpus)})
+    api.create({"kind": "Pod", "metadata": {"name": name, "namespace": "default"},
+                "spec": {"nodeName": subject.node.name, "containers": [main]}})
+    subject.node.kubelet.grants["default", name] = {"main": cpus}
+    api.call("PATCH", path_of("Pod", name, "default") + "/status", {"status": {
+        "phase": "Running",
+        "containerStatuses": [{"name": "main", "image": "app", "imageID": "app", "ready": True,
+                               "restartCount": 0, "containerID": f"containerd://{name}",
+                               "state": {"running": {}}}]}})
+
+
+def pods(subject: Subject, grants: Sequence[list[int]]) -> Figures:
+    """From sending a pod to the API server until its CPUs have both limits; the median.
+
+    The stand-in kubelet acts at once, in another thread, so an agent gains little by not waiting
+    for the pod to run. CPU is the mean, and includes the aftermath.
+    """
+    def start(cpus: list[int]) -> float:
+        began_ms = now_ms()
+        run_pod(subject, subject.api, f"app-{cpus[0]}", cpus)
+        return began_ms
+
+    delays, costs, meter = [], [], CpuMeter(subject.agent)
+    with ThreadPoolExecutor(1) as kubelet:
+        for cpus in grants:
+            tuning = Tuning(subject.machine, cpus, GOLD)
+            began = kubelet.submit(start, cpus)
+            delays.append(tuning.wait()[0] - began.result())
+            time.sleep(AFTERMATH_S)
+            costs.append(meter.lap().total())
+    return {POD: Figure.median(delays), POD_CPU: Figure.total(meter.total_ms, 1 / len(costs), costs)}
+
+
+def _connect(subject: Subject) -> contextlib.closing[http.client.HTTPSConnection]:
+    cluster = subject.site.cluster
+    trust = ssl.create_default_context(cafile=cluster.authority.certificate)
+    connection = http.client.HTTPSConnection("127.0.0.1", cluster.port, context=trust, timeout=60)
+    connection.connect()
+    return contextlib.closing(connection)
+
+
+def edits(subject: Subject, shared: Sequence[int], rounds: int) -> Figures:
+    """From sending a patch of the shared pool's profile until all its CPUs have the new ceiling.
+
+    A client that does nothing but watch the object is timed in the same edit, up to the first
+    byte of its event. No agent can be expected sooner, so the agent's own share is the median of
+    the differences, edit by edit. CPU is the mean, which unlike a median includes what happens
+    only now and then, and covers the aftermath.
+    """
+    headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/merge-patch+json"}
+    delays, floors, costs, meter = [], [], [], CpuMeter(subject.agent)
+    with _connect(subject) as editor, _connect(subject) as watcher:
+        for _ in range(rounds):
+            version = subject.api.call("GET", subject.pools)["metadata"]["resourceVersion"]
+            watcher.request("GET", f"{subject.pools}?watch=1&resourceVersion={version}"
+                            "&fieldSelector=metadata.name=pool", headers=headers)
+            assert watcher.getresponse().status == 200
+            patch = json.dumps(subject.next_pool()).encode()
+            tuning = Tuning(subject.machine, shared, POOLS[subject.pool])
+            time.sleep(0.02)  # the server is done with setting up the watch
+
+            began_ms = now_ms()
+            editor.request("PATCH", f"{subject.pools}/pool", patch, headers)
+            tuned_ms, told_ms = tuning.wait(watcher.sock)
+            delays.append(tuned_ms - began_ms)
+            floors.append(told_ms - began_ms)
+
+            editor.getresponse().read()
+            time.sleep(AFTERMATH_S)
+            watcher.close()
+            costs.append(meter.lap().total())
+    return {EDIT: Figure.median(delays), BARE_EVENT: Figure.median(floors),
+            BEYOND_EVENT: Figure.median([delay - floor for delay, floor in zip(delays, floors)]),
+            EDIT_CPU: Figure.total(meter.total_ms, 1 / rounds, costs)}
+
+
+def idle(subject: Subject, seconds: float) -> Figures:
+    """CPU while nothing changes.
+
+    Any multiple of 45 s holds whole periods of Wattle's heartbeat (3 s), its read-back (9 s) and
+    its check of the connection (15 s).
+    """
+    meter = CpuMeter(subject.agent)
+    time.sleep(seconds)
+    return {IDLE_CPU: Figure.total(meter.lap(), 60 / seconds)}
+
+
+def memory(subject: Subject) -> Figures:
+    """PSS, summed over all the agent's processes."""
+    return {MEMORY: Figure.total(memory_mib(subject.agent))}
+
+
+def strangers(subject: Subject, count: int, rest_s: float) -> Figures:
+    """One client creates pods of 20 environment variables on 100 other nodes, one after another.
+
+    CPU is all that the agent uses until `rest_s` after the last, its idle work included.
+    """
+    main = {"name": "main", "image": "app",
+            "env": [{"name": f"OPTION_{number}", "value": "v" * 40} for number in range(20)]}
+    meter, began_ms = CpuMeter(subject.agent), now_ms()
+    for number in range(count):
+        subject.api.create({"kind": "Pod",
+                            "metadata": {"name": f"stranger-{number}", "namespace": "other"},
+                            "spec": {"nodeName": f"other-{number % 100}", "containers": [main]}})
+    time.sleep(rest_s)
+    return {STRANGERS_CPU: Figure.total(meter.lap()),
+            STRANGERS_TIME: Figure((now_ms() - began_ms) / 1000),
+            STRANGERS_MEMORY: Figure.total(memory_mib(subject.agent))}
+
+
+def starts(subject: Subject, shared: Sequence[int], rounds: int) -> Figures:
+    """From the agent's exec until the shared pool has a profile that it got while none ran.
+
+    The last agent was killed, and its files are still there. The binary is in the page cache.
+    """
+    delays, held = [], sorted(set(subject.machine.cpus[2:]) - set(shared))
+    for _ in range(rounds):
+        subject.agent.kill()
+        subject.api.call("PATCH", f"{subject.pools}/pool", subject.next_pool())
+        tuning = Tuning(subject.machine, shared, POOLS[subject.pool])
+        began_ms = subject.start_agent()
+        delays.append(tuning.wait()[0] - began_ms)
+        eventually(lambda: subject.machine.mhz(*held) - {GOLD}, set())
+        time.sleep(AFTERMATH_S)
+    return {START: Figure.median(delays)}
