@@ -38,7 +38,7 @@ def prepare(site: Site, options: argparse.Namespace) -> Node:
         low, high = (int(machine.read(f"cpu0/cpufreq/cpuinfo_{end}_freq")) // 1000
                      for end in ("min", "max"))
         assert machine.cpus == list(range(112)) and low <= POOLS["slow"][0] and high >= GOLD[1], (
-            f"{options.machine}: expected CPUs 0-111, with {POOLS['slow'][0]}-{GOLD[1]} MHz or more")
+            f"{options.machine}: expected CPUs 0-111 that span {POOLS['slow'][0]}-{GOLD[1]} MHz")
     if options.rapl:
         rapl.add_packages(machine.root, 0, 1)
         Cgroups(machine.root, machine.cpus)
@@ -55,13 +55,13 @@ def measure(subject: Subject, options: argparse.Namespace) -> Figures:
     subject.bring_up()
     time.sleep(options.rest)
     if wanted("pod"):
-        found |= figures.pods(subject, GRANTS[:timed])
+        found |= figures.pods(subject, GRANTS[:timed], figures.AFTERMATH_S)
     for cpus in GRANTS[timed:]:
         figures.run_pod(subject, subject.api, f"app-{cpus[0]}", cpus)
     eventually(lambda: subject.machine.mhz(*range(2, SHARED[0])), {GOLD})
     time.sleep(options.rest)
     if wanted("edit"):
-        found |= figures.edits(subject, SHARED, 2 * options.rounds)
+        found |= figures.edits(subject, SHARED, 2 * options.rounds, figures.AFTERMATH_S)
         time.sleep(options.rest)
     if wanted("idle"):
         found |= figures.idle(subject, options.idle)
@@ -70,7 +70,7 @@ def measure(subject: Subject, options: argparse.Namespace) -> Figures:
     if wanted("strangers"):
         found |= figures.strangers(subject, options.strangers, options.rest)
     if wanted("start"):
-        found |= figures.starts(subject, SHARED, max(options.rounds // 2, 1))
+        found |= figures.starts(subject, SHARED, max(options.rounds // 2, 1), figures.AFTERMATH_S)
     return found
 
 
@@ -109,9 +109,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
                         help="best a multiple of 45; 90 by default")
     parser.add_argument("--strangers", type=rig.positive(int), default=3000, metavar="PODS",
                         help="how many start on other nodes; 3,000 by default")
-    parser.add_argument("--rest", type=rig.positive(float), default=2, metavar="SECONDS",
-                        help="between the steps; 2 by default")
-    parser.add_argument("-v", "--verbose", action="store_true", help="split figures by worker")
+    rig.add_common_options(parser)
     options = parser.parse_args(arguments)
     needed = [options.peer / part for part in Peer.NEEDS] if options.peer else []
     for path in filter(None, (*needed, options.machine)):

@@ -45,7 +45,7 @@ def run_pod(subject: Subject, api: Api, name: str, cpus: list[int]) -> None:
                                "state": {"running": {}}}]}})
 
 
-def pods(subject: Subject, grants: Sequence[list[int]]) -> Figures:
+def pods(subject: Subject, grants: Sequence[list[int]], aftermath_s: float) -> Figures:
     """From sending a pod to the API server until its CPUs have both limits; the median.
 
     The stand-in kubelet acts at once, in another thread, so an agent gains little by not waiting
@@ -62,9 +62,10 @@ def pods(subject: Subject, grants: Sequence[list[int]]) -> Figures:
             tuning = Tuning(subject.machine, cpus, GOLD)
             began = kubelet.submit(start, cpus)
             delays.append(tuning.wait()[0] - began.result())
-            time.sleep(AFTERMATH_S)
+            time.sleep(aftermath_s)
             costs.append(meter.lap().total())
-    return {POD: Figure.median(delays), POD_CPU: Figure.total(meter.total_ms, 1 / len(costs), costs)}
+    return {POD: Figure.median(delays),
+            POD_CPU: Figure.total(meter.total_ms, 1 / len(costs), costs)}
 
 
 def _connect(subject: Subject) -> contextlib.closing[http.client.HTTPSConnection]:
@@ -75,7 +76,7 @@ def _connect(subject: Subject) -> contextlib.closing[http.client.HTTPSConnection
     return contextlib.closing(connection)
 
 
-def edits(subject: Subject, shared: Sequence[int], rounds: int) -> Figures:
+def edits(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: float) -> Figures:
     """From sending a patch of the shared pool's profile until all its CPUs have the new ceiling.
 
     A client that does nothing but watch the object is timed in the same edit, up to the first
@@ -102,7 +103,7 @@ def edits(subject: Subject, shared: Sequence[int], rounds: int) -> Figures:
             floors.append(told_ms - began_ms)
 
             editor.getresponse().read()
-            time.sleep(AFTERMATH_S)
+            time.sleep(aftermath_s)
             watcher.close()
             costs.append(meter.lap().total())
     return {EDIT: Figure.median(delays), BARE_EVENT: Figure.median(floors),
@@ -144,7 +145,7 @@ def strangers(subject: Subject, count: int, rest_s: float) -> Figures:
             STRANGERS_MEMORY: Figure.total(memory_mib(subject.agent))}
 
 
-def starts(subject: Subject, shared: Sequence[int], rounds: int) -> Figures:
+def starts(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: float) -> Figures:
     """From the agent's exec until the shared pool has a profile that it got while none ran.
 
     The last agent was killed, and its files are still there. The binary is in the page cache.
@@ -157,5 +158,5 @@ def starts(subject: Subject, shared: Sequence[int], rounds: int) -> Figures:
         began_ms = subject.start_agent()
         delays.append(tuning.wait()[0] - began_ms)
         eventually(lambda: subject.machine.mhz(*held) - {GOLD}, set())
-        time.sleep(AFTERMATH_S)
+        time.sleep(aftermath_s)
     return {START: Figure.median(delays)}

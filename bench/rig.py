@@ -1,5 +1,6 @@
 """What the benchmarks run on: a cluster of their own, and simulated machines."""
 
+import argparse
 import contextlib
 import dataclasses
 import io
@@ -48,6 +49,12 @@ def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
             raise ValueError
         return kind(text)
     return positive_number
+
+
+def add_common_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--rest", type=positive(float), default=2, metavar="SECONDS",
+                        help="between the steps; 2 by default")
+    parser.add_argument("-v", "--verbose", action="store_true", help="split figures by worker")
 
 
 def describe_host() -> str:

@@ -78,9 +78,9 @@ class Subject(ABC):
 
 
 class Wattle(Subject):
-    """The agent runs from its own copy of the binary and the libraries, as it does from an image.
+    """Each daemon has its own copy of the binary and the libraries, as it has on its own node.
 
-    Otherwise its PSS would be lowered by the operator, and by whatever else maps those files.
+    Otherwise its PSS would be lowered by the other, and by whatever else maps those files.
     """
 
     name, group, pool_field = "Wattle", GROUP, "powerProfile"
@@ -91,16 +91,24 @@ class Wattle(Subject):
         super().__init__(site, node)
         self._flags = "--kubeconfig", kubeconfig or site.cluster.kubeconfig, *flags
         self._config = config(**{"powerProfiles": None, **config_spec})
-        self._image = site.bench.folder()
+        self._image = self._new_image()
+
+    def _new_image(self) -> Path:
+        image = self.site.bench.folder()
         linked = subprocess.run(["ldd", BINARY], capture_output=True, text=True).stdout
         for library in re.findall(r"=> (/\S+)", linked):
-            shutil.copy(library, self._image)
-        shutil.copy(BINARY, self._image / "wattle")
+            shutil.copy(library, image)
+        shutil.copy(BINARY, image / "wattle")
+        return image
 
     def _install(self) -> None:
         self.api.create(self._config, *(profile(name, *limits, shared=name in POOLS, **PSTATE)
                                         for name, limits in PROFILES.items()))
-        self.operator = self.site.operator()
+        image = self._new_image()
+        self.operator = self.site.bench.spawn(
+            [image / "wattle", "operator", "--kubeconfig", self.site.cluster.kubeconfig,
+             "--run-dir", image / "run", "--metrics-addr", f"127.0.0.1:{free_port()}"],
+            image / "operator.log", {"LD_LIBRARY_PATH": str(image)})
 
     def _create_pool(self) -> None:
         self.api.create(shared_workload(self.pool, "pool"))
