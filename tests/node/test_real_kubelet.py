@@ -1,4 +1,9 @@
-"""The main job, under a real scheduler, kubelet and containerd. Run it through ./real-node."""
+"""The main job, under a real scheduler, kubelet and containerd. Run it through ./real-node.
+
+WATTLE_STARTS sets how many pods are started, one after another.
+"""
+
+import os
 
 import pytest
 
@@ -8,7 +13,7 @@ from lab.kubelet import container
 from lab.objects import PERFORMANCE, SELECTED, SHARED, config, shared_pool, shared_workload
 from lab.wait import eventually
 
-STARTS = 10
+STARTS = int(os.environ.get("WATTLE_STARTS", 10))
 
 # Shell builtins only, so that no other program starts before the limits are read.
 FIRST_ACTION = """
