@@ -73,7 +73,6 @@ class Fleet:
 
         The first is mostly the API server's time. CPU is the operator's, until it has rested.
         """
-        rig.progress(f"{self.nodes} nodes: {title}")
         meter, began_ms = CpuMeter(self.subject.operator), now_ms()
         yield
         sent_ms = now_ms()
@@ -82,6 +81,9 @@ class Fleet:
         self.found[f"  after the last write ({title}), s"] = Figure((now_ms() - sent_ms) / 1000)
         time.sleep(self.rest_s)
         self.found[f"  CPU ({title}), ms"] = Figure.total(meter.lap())
+        rig.progress(f"{self.nodes} nodes: {title} in {self.found[f'{title}, s']} s, with "
+                     f"{meter.total_ms.total() / 1000:.1f} s of CPU and "
+                     f"{memory_mib(self.subject.operator).total():.0f} MiB")
 
     def join(self) -> None:
         """Until each node has its PowerNode, and then its workload for the profile `gold`."""

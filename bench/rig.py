@@ -37,6 +37,8 @@ def run(main: Callable[[], bool]) -> NoReturn:
     sys.setswitchinterval(1e-4)  # the stand-in kubelet's threads must not delay a timestamp
     try:
         sys.exit(0 if main() else 1)
+    except KeyboardInterrupt:
+        sys.exit(2)
     except Exception:
         traceback.print_exc()
         sys.exit(2)
