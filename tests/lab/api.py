@@ -3,6 +3,7 @@
 import http.client
 import json
 import ssl
+import time
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from lab.objects import GROUP, NAMESPACE, PLURALS, Object
 from lab.wait import eventually
 
 TOKEN = "admin"
+KEEP_ALIVE_SECONDS = 60  # the server drops a connection that has been idle for 90
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 TOPOLOGIES = {"k8s": "/apis/topology.node.k8s.io/v1alpha2/noderesourcetopologies",
               "crane": "/apis/topology.crane.io/v1alpha1/noderesourcetopologies"}
@@ -41,10 +43,14 @@ class Api:
     def __init__(self, address: str, port: int, authority: Path) -> None:
         self._connection = http.client.HTTPSConnection(
             address, port, context=ssl.create_default_context(cafile=authority), timeout=60)
+        self._used = time.monotonic()
 
     def attempt(self, method: str, path: str, body: object = None) -> tuple[int, Any]:
         """The status, and the body as JSON or text."""
         kind = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        if time.monotonic() - self._used > KEEP_ALIVE_SECONDS:
+            self._connection.close()
+        self._used = time.monotonic()
         try:
             self._connection.request(method, path, None if body is None else json.dumps(body),
                                      {"Authorization": f"Bearer {TOKEN}", "Content-Type": kind})

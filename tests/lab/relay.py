@@ -9,6 +9,7 @@ class Relay:
     def __init__(self, upstream_port: int) -> None:
         self.accepting = True  # otherwise each new connection is closed at once
         self.connections = 0
+        self.bytes_to_clients = 0
         self._upstream = ("127.0.0.1", upstream_port)
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets: list[socket.socket] = []
@@ -31,14 +32,15 @@ class Relay:
             raise ConnectionRefusedError
         server = socket.create_connection(self._upstream)
         self._sockets += [client, server]
-        for ends in ((client, server), (server, client)):
+        for ends in ((client, server, False), (server, client, True)):
             threading.Thread(target=self._pump, args=ends, daemon=True).start()
 
-    def _pump(self, source: socket.socket, sink: socket.socket) -> None:
+    def _pump(self, source: socket.socket, sink: socket.socket, to_client: bool) -> None:
         with contextlib.suppress(OSError):
             while data := source.recv(65536):
                 if source not in self._silenced:
                     sink.sendall(data)
+                    self.bytes_to_clients += len(data) if to_client else 0
         if source not in self._silenced:
             with contextlib.suppress(OSError):
                 sink.shutdown(socket.SHUT_RDWR)
