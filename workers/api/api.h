@@ -47,11 +47,12 @@ struct watch {
     json_t *listing;  /* the same for a list in progress, or NULL */
     char *page_token; /* of that list */
     char *version;    /* to resume from; NULL if it has to list */
-    char *floor;      /* for the first list only: a version that is known to be recent enough */
-    bool changed;     /* since the worker last published it */
-    bool listed;      /* by the server, at least once */
-    bool unserved;    /* the server does not know the kind */
-    bool down;        /* the last request failed, and the next has had no answer yet */
+    char *floor;      /* for the first list only: a version from which on any will do, or NULL */
+    uint64_t newest_version; /* of any object so far */
+    bool changed;            /* since the worker last published it */
+    bool listed;             /* by the server, at least once */
+    bool unserved;           /* the server does not know the kind */
+    bool down;               /* the last request failed, and the next has had no answer yet */
 
     size_t scanned_bytes;     /* of the body, known to hold no newline */
     bool skipping;            /* the rest of an oversized event */
@@ -62,9 +63,6 @@ struct watch {
 
 void watch_open(struct watch *watch, const struct resource *resource,
                 const struct options *options);
-
-/* Lets the first list be of any version from this one on, unless that is "". */
-void watch_set_floor(struct watch *watch, const char *version);
 
 /* Starts or abandons a request as needed, and returns when to call again. */
 int64_t watch_run(struct watch *watch, struct http *http);
@@ -101,8 +99,6 @@ void checkpoint_open(struct checkpoint *checkpoint, const struct worker *worker)
 /* Whether the stored objects are of this node and young enough. */
 int checkpoint_check(struct checkpoint *checkpoint, struct error *err);
 const json_t *checkpoint_objects(const struct checkpoint *checkpoint, enum kind kind);
-/* The version of the list that the stored objects are from, or "". */
-const char *checkpoint_version(const struct checkpoint *checkpoint, enum kind kind);
 void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms);
 
 /* Saves if that is due, and returns when to call again. */

@@ -2,7 +2,7 @@
  * The checkpoint: the objects as last seen, for an agent that starts while the API is down.
  *
  *   {"version": 1, "checksum": XXH64 of the compact state in hex, "state": {"node", "namespace",
- *    "bootId", "confirmedAt": Unix time, "versions": {PLURAL: resourceVersion},
+ *    "bootId", "confirmedAt": Unix time, "podsVersion": the newest resourceVersion of a pod,
  *    "objects": {PLURAL: [object, ...]}}}
  */
 #include <inttypes.h>
@@ -104,11 +104,6 @@ const json_t *checkpoint_objects(const struct checkpoint *checkpoint, enum kind 
     return json_object_get(json_at(checkpoint->stored, "objects"), kinds[kind].plural);
 }
 
-const char *checkpoint_version(const struct checkpoint *checkpoint, enum kind kind)
-{
-    return json_label(json_at(checkpoint->stored, "versions"), kinds[kind].plural);
-}
-
 void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms)
 {
     checkpoint->save_at_ms =
@@ -121,21 +116,22 @@ static int save(const struct checkpoint *checkpoint, const struct watch *watches
 {
     const struct options *options = checkpoint->worker->options;
     AUTO_BUFFER struct buffer objects = { 0 };
-    json_t *versions = json_object();
+    uint64_t pods_version = 0;
 
     for (const struct watch *watch = watches; watch < watches + count; watch++) {
         const char *plural = kinds[watch->resource->kind].plural;
         if (watch->resource->feature)
             continue;
-        json_object_set_new(versions, plural, json_string(watch->version));
+        if (watch->resource->kind == KIND_POD)
+            pods_version = watch->newest_version;
         buffer_printf(&objects, "%s\"%s\":", objects.length ? "," : "", plural);
         watch_print(watch, &objects);
     }
 
     AUTO_JSON json_t *facts =
-        json_pack("{ss,ss,ss,sI,so}", "node", options->node_name, "namespace", options->namespace,
+        json_pack("{ss,ss,ss,sI,sI}", "node", options->node_name, "namespace", options->namespace,
                   "bootId", checkpoint->boot_id, "confirmedAt", (json_int_t)checkpoint->confirmed_s,
-                  "versions", versions);
+                  "podsVersion", (json_int_t)pods_version);
     AUTO_FREE char *members = must(json_dumps(facts, JSON_COMPACT | JSON_EMBED));
     AUTO_FREE char *state = text_format("{%s,\"objects\":{%s}}", members, buffer_text(&objects));
     AUTO_FREE char *text = text_format("{\"version\":%d,\"checksum\":\"%s\",\"state\":%s}\n",

@@ -205,6 +205,19 @@ static int64_t step(struct cluster *self)
     return first_ms;
 }
 
+/*
+ * For a current list of one node's pods, a server may have to read all the cluster's from etcd.
+ * Its cache has an index, and will do if it knows all the pods that the last run did.
+ */
+static void open_checkpoint(struct cluster *self)
+{
+    checkpoint_open(&self->checkpoint, self->worker);
+
+    const json_t *version = json_at(self->checkpoint.stored, "podsVersion");
+    if (json_is_integer(version) && is_missing(self, self->pods))
+        self->pods->floor = text_format("%lld", json_integer_value(version));
+}
+
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err)
 {
     AUTO_FREE struct cluster *self = allocate(1, sizeof *self);
@@ -224,10 +237,7 @@ int api_follow_cluster(struct worker *worker, const struct role *role, struct er
     }
     self->first_load_by_ms = self->pods ? monotonic_ms() + FIRST_LOAD_MS : NEVER_MS;
     if (self->pods)
-        checkpoint_open(&self->checkpoint, worker);
-    WATCHES_EACH (self, watch)
-        if (is_missing(self, watch))
-            watch_set_floor(watch, checkpoint_version(&self->checkpoint, watch->resource->kind));
+        open_checkpoint(self);
 
     for (;;) {
         struct pollfd fds[BUS_MAX_OTHER_FDS - 1];

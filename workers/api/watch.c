@@ -29,7 +29,7 @@ static const char *plural(const struct watch *watch)
 }
 
 /* Returns whether the set changed. */
-static bool store(const struct watch *watch, json_t *set, json_t *object, bool deleted)
+static bool store(struct watch *watch, json_t *set, json_t *object, bool deleted)
 {
     AUTO_FREE char *key = text_format("%s/%s", json_text(object, "metadata.namespace"),
                                       json_text(object, "metadata.name"));
@@ -37,7 +37,11 @@ static bool store(const struct watch *watch, json_t *set, json_t *object, bool d
     AUTO_JSON json_t *kept = deleted             ? NULL
                              : resource->project ? resource->project(object)
                                                  : json_project(object, resource->fields);
+    const char *version = json_text(object, "metadata.resourceVersion");
+    uint64_t number;
 
+    if (text_scan_number(&version, INT64_MAX, &number))
+        watch->newest_version = GREATER(watch->newest_version, number);
     if (!kept)
         return json_object_del(set, key) == 0;
     if (json_deeper_than(kept, MAX_NESTING)) /* its reconciler then refuses it, in these words */
@@ -200,10 +204,7 @@ static void start(struct watch *watch, struct http *http, bool listing)
 
     add_selection(&path, watch);
     if (listing) {
-        /*
-         * A stale list from a lagging server could undo a newer plan. Without a version the
-         * server makes sure that it is current, which takes it up to 100 ms.
-         */
+        /* A stale list from a lagging server could undo a newer plan, so never just any version. */
         if (watch->floor) {
             http_add_query(&path, "resourceVersion", watch->floor);
             http_add_query(&path, "resourceVersionMatch", "NotOlderThan");
@@ -233,11 +234,6 @@ static void start(struct watch *watch, struct http *http, bool listing)
 void watch_open(struct watch *watch, const struct resource *resource, const struct options *options)
 {
     *watch = (struct watch){ .resource = resource, .options = options };
-}
-
-void watch_set_floor(struct watch *watch, const char *version)
-{
-    replace_text(&watch->floor, version);
 }
 
 /* When the next request is due, and whether it is a list. */
