@@ -23,6 +23,13 @@ static void add_claim(struct pass *pass, const struct origin *origin, enum claim
 {
     if (kind != CLAIM_SHARED && cpus_empty(cpus))
         return;
+    if (ROW_COUNT(pass->out, claim) == MAX_CLAIMS) {
+        problem_add(pass->out, origin, SEVERITY_ERROR,
+                    NOT_IN_FORCE "this node has more than the limit of %d workloads and reserved "
+                                 "groups",
+                    MAX_CLAIMS);
+        return;
+    }
 
     struct claim_row *claim = ROW_ADD(pass->out, claim);
     claim->origin = *origin;

@@ -77,15 +77,53 @@ static json_t *with_integers(json_t *json)
     return json_incref(json);
 }
 
+/* Takes a string's opening quote and returns its closing one. A NUL in a key becomes U+FFFD. */
+static char *tame_string(char *quote)
+{
+    char *end = quote + 1;
+
+    while (*end && *end != '"')
+        end += *end == '\\' && end[1] ? 2 : 1;
+    if (!*end || end[1 + strspn(end + 1, " \t\r\n")] != ':')
+        return end - !*end;
+    for (char *at = quote; at < end; at += *at == '\\' ? 2 : 1)
+        if (text_after(at, "\\u0000"))
+            memcpy(at + strlen("\\u"), (char[]){ 'f', 'f', 'f', 'd' }, 4);
+    return end;
+}
+
+/* Also blanks out what is nested far past the limit. What is left is still too deep to pass. */
+static void tame(char *text)
+{
+    enum { KEPT_LEVELS = 2 * MAX_NESTING };
+    ptrdiff_t depth = 0;
+
+    for (char *at = text; *at; at++) {
+        char *last = *at == '"' ? tame_string(at) : at;
+        bool opens = *at == '[' || *at == '{';
+        depth -= *at == ']' || *at == '}';
+        if (depth > KEPT_LEVELS)
+            memset(at, ' ', (size_t)(last - at) + 1);
+        depth += opens;
+        at = last;
+    }
+}
+
 json_t *json_from_server(const char *text, size_t bytes)
 {
     json_error_t error;
     json_t *json = json_loadb(text, bytes, JSON_ALLOW_NUL, &error);
+    enum json_error_code code = json ? json_error_unknown : json_error_code(&error);
 
-    if (json || json_error_code(&error) != json_error_numeric_overflow)
+    if (code != json_error_numeric_overflow && code != json_error_stack_overflow &&
+        code != json_error_null_byte_in_key)
         return json;
+
+    AUTO_BUFFER struct buffer copy = { 0 };
+    buffer_add(&copy, text, bytes);
+    tame(copy.data);
     AUTO_JSON json_t *reals =
-        json_loadb(text, bytes, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
+        json_loadb(copy.data, bytes, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, NULL);
     return with_integers(reals);
 }
 

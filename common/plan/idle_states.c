@@ -13,14 +13,16 @@ static bool look_up(const struct idle_wishes *wishes, const char *name, bool *en
     return false;
 }
 
-static bool is_for_pool(const struct planner *planner, const struct idle_row *row, size_t pool)
+/* `profile` is the one that the row names. */
+static bool is_for_pool(const struct planner *planner, const struct idle_row *row,
+                        const struct profile_row *profile, size_t pool)
 {
     enum claim_kind kind = ROW_AT(&planner->plan->rows, pool, pool)->claim.kind;
 
     if (row->scope == IDLE_SHARED_POOL)
         return kind == CLAIM_SHARED;
     return row->scope == IDLE_PROFILE_POOL && kind <= CLAIM_WORKLOAD &&
-           planner_profile(planner, row->profile) == planner->pool_profiles[pool];
+           profile == planner->pool_profiles[pool];
 }
 
 static void plan_cpu(struct planner *planner, const struct cpu_row *cpu,
@@ -74,13 +76,14 @@ void plan_idle(struct planner *planner)
 
     ROW_EACH (planner->intent, idle, row) {
         const struct cpu_row *cpu = machine_cpu(planner->machine, row->cpu);
+        const struct profile_row *profile = planner_profile(planner, row->profile);
         bool has_pool = false;
         if (row->scheduled != scheduled)
             continue;
         if (row->scope == IDLE_CPU && cpu)
             for_cpu[cpu - cpus] = row;
         for (size_t pool = 0; row->scope != IDLE_CPU && pool < pool_count; pool++) {
-            if (is_for_pool(planner, row, pool)) {
+            if (is_for_pool(planner, row, profile, pool)) {
                 for_pool[pool] = row;
                 has_pool = true;
             }

@@ -70,8 +70,14 @@ static void grant(struct planner *planner, const struct claim_row *claim, const 
         pool->schedule = overlay->origin;
 }
 
-static void tell_if_taken(struct planner *planner, const struct claim_row *claim)
+static void tell_if_taken(struct planner *planner, const struct claim_row *claim,
+                          const struct cpus *free_cpus)
 {
+    struct cpus lost = claim->cpus;
+
+    cpus_subtract(&lost, free_cpus);
+    if (cpus_empty(&lost))
+        return;
     ROW_EACH (&planner->plan->rows, pool, pool) {
         struct cpus taken = claim->cpus;
         cpus_intersect(&taken, &pool->claim.cpus);
@@ -121,7 +127,7 @@ void plan_pools(struct planner *planner)
             grant(planner, claim, &claim->cpus, *uid ? find_overlay(planner, uid) : NULL,
                   &free_cpus);
         } else if (claim->kind == CLAIM_WORKLOAD) {
-            tell_if_taken(planner, claim);
+            tell_if_taken(planner, claim, &free_cpus);
             grant(planner, claim, &claim->cpus, NULL, &free_cpus);
         } else if (claim->kind == CLAIM_RECLAIM) {
             grant(planner, claim, &claim->cpus, NULL, &free_cpus);

@@ -23,6 +23,13 @@ const json_t *pass_node_labels(const struct pass *pass)
     return node ? node->labels : NULL;
 }
 
+/* A flood of objects must not make the section too large to publish. */
+static void mark_seen(struct pass *pass, const struct origin *origin)
+{
+    if (ROW_COUNT(pass->out, seen) < MAX_VERDICTS)
+        ROW_ADD(pass->out, seen)->origin = *origin;
+}
+
 bool pass_accept(struct pass *pass, const struct object *object, judge_fn *judge, void *out)
 {
     AUTO_FREE char *key = text_format("%s/%s", kinds[object->kind].name, object->name);
@@ -32,7 +39,7 @@ bool pass_accept(struct pass *pass, const struct object *object, judge_fn *judge
     if (verdict == NOT_FOR_THIS_NODE)
         return false;
     struct origin origin = origin_of(object);
-    ROW_ADD(pass->out, seen)->origin = origin;
+    mark_seen(pass, &origin);
     if (verdict == ACCEPTED) {
         if (decoder.impossible_cpu)
             problem_add(pass->out, &origin, SEVERITY_ERROR,
@@ -60,7 +67,7 @@ bool pass_accept(struct pass *pass, const struct object *object, judge_fn *judge
 
 void pass_refuse(struct pass *pass, const struct origin *origin, const char *message)
 {
-    ROW_ADD(pass->out, seen)->origin = *origin;
+    mark_seen(pass, origin);
     problem_add(pass->out, origin, SEVERITY_ERROR, "%s", message);
 }
 

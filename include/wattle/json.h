@@ -30,8 +30,9 @@ bool json_has_text(const json_t *array, const char *text);
 void json_set_unless_empty(json_t *object, const char *key, json_t *value);
 
 /*
- * Parses what an API server sends, which may hold NULs and numbers too large for jansson. Those
- * become reals, for a decoder to refuse by name: one bad field must not stop a whole list.
+ * Parses what an API server sends, which may hold numbers too large for jansson, NULs in keys, or
+ * nesting too deep for it. Each becomes something that a decoder can refuse by name: one bad field
+ * must not stop a whole list.
  */
 json_t *json_from_server(const char *text, size_t bytes);
 

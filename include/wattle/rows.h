@@ -232,6 +232,8 @@ enum claim_kind {
     CLAIM_KINDS,
 };
 
+enum { MAX_CLAIMS = 2 * MAX_CPUS };
+
 struct claim_row {
     struct origin origin;
     struct cpus cpus;
@@ -300,6 +302,8 @@ struct range_row {
 };
 
 /* ---- Verdicts, from anyone ---- */
+
+enum { MAX_VERDICTS = 8192 }; /* of each type, in one section */
 
 /* This generation of a policy object bears on this node. */
 struct seen_row {

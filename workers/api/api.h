@@ -46,8 +46,9 @@ struct watch {
     json_t *objects;  /* "namespace/name": [its kept fields as text, matters]; NULL until known */
     json_t *listing;  /* the same for a list in progress, or NULL */
     char *page_token; /* of that list */
-    char *version;    /* to resume from; NULL if it has to list */
-    char *floor;      /* for the first list only: a version from which on any will do, or NULL */
+    unsigned page_items;
+    char *version; /* to resume from; NULL if it has to list */
+    char *floor;   /* for the first list only: a version from which on any will do, or NULL */
     uint64_t newest_version; /* of any object so far */
     bool changed;            /* since the worker last published it */
     bool listed;             /* by the server, at least once */

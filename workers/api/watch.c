@@ -3,10 +3,10 @@
 #include "api.h"
 #include "wattle/log.h"
 
-#define PAGE_ITEMS "250"
 #define METADATA_ONLY "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
 
 enum {
+    PAGE_ITEMS = 250,
     LIST_TIMEOUT_S = 60,
     WATCH_SECONDS = 600, /* at most: the server ends it, and we resume */
     SILENCE_MS = 100000, /* bookmarks come about once a minute */
@@ -97,6 +97,8 @@ static void list_finished(struct exchange *exchange)
     watch->unserved = exchange->status == HTTP_NOT_FOUND;
     watch->reread_at_ms = monotonic_ms() + watch->options->config_ttl_ms;
     if (!*json_text(page, "metadata.resourceVersion")) {
+        if (exchange->failure.code == EFBIG) /* a few huge objects must not stop a list */
+            watch->page_items = GREATER(watch->page_items / 8, 1);
         if (exchange->status == HTTP_GONE || watch->version) /* expired, or only a re-read */
             forget_pages(watch);
         retry_later(watch,
@@ -210,7 +212,8 @@ static void start(struct watch *watch, struct http *http, bool listing)
             http_add_query(&path, "resourceVersionMatch", "NotOlderThan");
         }
         replace_text(&watch->floor, "");
-        http_add_query(&path, "limit", PAGE_ITEMS);
+        AUTO_FREE char *limit = text_format("%u", watch->page_items);
+        http_add_query(&path, "limit", limit);
         http_add_query(&path, "continue", watch->page_token ? watch->page_token : "");
     } else {
         int64_t seconds = jitter_ms(WATCH_SECONDS);
@@ -233,7 +236,7 @@ static void start(struct watch *watch, struct http *http, bool listing)
 
 void watch_open(struct watch *watch, const struct resource *resource, const struct options *options)
 {
-    *watch = (struct watch){ .resource = resource, .options = options };
+    *watch = (struct watch){ .resource = resource, .options = options, .page_items = PAGE_ITEMS };
 }
 
 /* When the next request is due, and whether it is a list. */
