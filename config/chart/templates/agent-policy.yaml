@@ -57,13 +57,15 @@ spec:
         [variables.new.metadata, variables.old.metadata].all(side, side.all(field,
           field in ['generation', 'managedFields', 'resourceVersion'] ||
           variables.new.metadata[?field] == variables.old.metadata[?field]))
-    - message: of a Node, an agent may change only the power.intel.com resources
+    - message: of a Node, an agent may change only the power.intel.com and the reclaimed resources
       reason: Forbidden
       expression: >-
         variables.kind != 'Node' ||
         [variables.new.status, variables.old.status].all(side, side.all(field,
           field in ['capacity', 'allocatable']
             ? side[field].all(name, name.startsWith('power.intel.com/') ||
+                name in ['resource.katalyst.kubewharf.io/reclaimed_millicpu',
+                         'resource.katalyst.kubewharf.io/reclaimed_memory'] ||
                 variables.new.status[?field][?name] == variables.old.status[?field][?name])
             : variables.new.status[?field] == variables.old.status[?field]))
 ---

@@ -1,0 +1,153 @@
+#include "wattle/qos.h"
+
+#include "wattle/pod.h"
+
+static const char *const pool_names[QOS_POOLS] = {
+    [QOS_SHARE] = "share",
+    [QOS_RECLAIM] = "reclaim",
+    [QOS_RESERVE] = "reserve",
+    [QOS_DEDICATED] = "dedicated",
+};
+
+const char *qos_pool_name(enum qos_pool pool)
+{
+    return pool_names[pool];
+}
+
+enum qos_pool qos_pool_named(const char *name)
+{
+    enum qos_pool pool = 0;
+    while (pool < QOS_POOLS && !text_equal(pool_names[pool], name))
+        pool++;
+    return pool;
+}
+
+enum qos_pool qos_pool_of_claim(enum claim_kind kind)
+{
+    return kind == CLAIM_SHARED ? QOS_SHARE : kind == CLAIM_RECLAIM ? QOS_RECLAIM : QOS_POOLS;
+}
+
+/* By the first of these that knows: pinning, the kubelet's file, its answers, the shared pool. */
+static struct cpus reserved_cpus(const struct rows *rows)
+{
+    const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
+    const struct kubelet_config_row *kubelet = ROW_FIRST(rows, kubelet_config);
+    const struct census_row *census = ROW_FIRST(rows, census);
+    struct cpus reserved = { 0 };
+
+    if (pinning && !pinning->refused)
+        return pinning->reserved;
+    if (kubelet && !cpus_empty(&kubelet->reserved_cpus))
+        return kubelet->reserved_cpus;
+    if (census && !cpus_empty(&census->allocatable)) {
+        reserved = ROW_FIRST(rows, machine)->online;
+        cpus_subtract(&reserved, &census->allocatable);
+        return reserved;
+    }
+    ROW_EACH (rows, pool, pool)
+        if (pool->claim.kind == CLAIM_RESERVED)
+            cpus_merge(&reserved, &pool->claim.cpus);
+    return reserved;
+}
+
+struct qos_split qos_split(const struct rows *rows)
+{
+    static const enum qos_pool strongest_first[] = { QOS_DEDICATED, QOS_RESERVE, QOS_RECLAIM };
+    const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
+    const struct census_row *census = ROW_FIRST(rows, census);
+    struct qos_split split = { 0 };
+
+    split.of[QOS_SHARE] = ROW_FIRST(rows, machine)->online;
+    split.of[QOS_RESERVE] = reserved_cpus(rows);
+    if (census)
+        split.of[QOS_DEDICATED] = census->granted;
+    ROW_EACH (rows, grant, grant)
+        cpus_merge(&split.of[QOS_DEDICATED], &grant->cpus);
+    if (pinning && !pinning->refused) {
+        cpus_merge(&split.of[QOS_DEDICATED], &pinning->dedicated);
+        split.of[QOS_RECLAIM] = pinning->reclaim;
+    }
+    for (size_t i = 0; i < COUNT_OF(strongest_first); i++) {
+        cpus_intersect(&split.of[strongest_first[i]], &split.of[QOS_SHARE]);
+        cpus_subtract(&split.of[QOS_SHARE], &split.of[strongest_first[i]]);
+    }
+    return split;
+}
+
+bool qos_next_container(const json_t *pod, size_t *cursor, struct qos_container *out)
+{
+    json_t *main = json_at(pod, "spec.containers"), *init = json_at(pod, "spec.initContainers");
+
+    out->is_init = *cursor >= json_array_size(main);
+    out->index = (*cursor)++ - (out->is_init ? json_array_size(main) : 0);
+    out->json = json_array_get(out->is_init ? init : main, out->index);
+    out->name = json_text(out->json, "name");
+    out->runs_once = out->is_init && !text_equal(json_text(out->json, "restartPolicy"), "Always");
+    return out->json != NULL;
+}
+
+/* The table has the grants only of pods that ask for profiles. The rest follow from this rule. */
+static bool kubelet_dedicates(const struct rows *rows, const struct object *pod,
+                              const json_t *container)
+{
+    int64_t millicpus = container_request_milli(container, "cpu");
+
+    return kubelet_assigns_cpus(rows) && millicpus > 0 && millicpus % 1000 == 0 &&
+           text_equal(json_text(pod->status, "qosClass"), "Guaranteed");
+}
+
+enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
+                        const struct qos_container *container, const struct cpus **cpus)
+{
+    const struct grant_row *grant = pod_grant(rows, pod->uid, container->name);
+    const struct pin_row *pin = pod_pin(rows, pod_local_uid(pod->json), container->name);
+    bool granted = grant && !cpus_empty(&grant->cpus);
+
+    *cpus = granted ? &grant->cpus : pin ? &pin->cpus : NULL;
+    if (granted || (pin && pin->dedicated) || kubelet_dedicates(rows, pod, container->json))
+        return QOS_DEDICATED;
+    return pod_is_reclaimed(pod->json) ? QOS_RECLAIM : QOS_SHARE;
+}
+
+const struct advice_row *advice_on_profile(const struct rows *rows, enum qos_pool pool)
+{
+    const struct advice_row *first = NULL;
+
+    ROW_EACH (rows, advice, advice)
+        if (advice->pool == pool && *advice->profile &&
+            (!first || strcmp(advice->advisor, first->advisor) < 0))
+            first = advice;
+    return first;
+}
+
+const char *advice_sizer(const struct rows *rows)
+{
+    const char *first = NULL;
+
+    ROW_EACH (rows, advice, advice)
+        if (advice->sized && (!first || strcmp(advice->advisor, first) < 0))
+            first = advice->advisor;
+    return first;
+}
+
+bool advice_expire(struct rows *rows, int64_t now_ms)
+{
+    struct row_list *list = &rows->of[ROW_advice];
+    struct advice_row *items = list->items;
+    size_t before = list->count;
+
+    list->count = 0;
+    for (size_t i = 0; i < before; i++)
+        if (items[i].expires_ms > now_ms)
+            memmove(&items[list->count++], &items[i], sizeof *items);
+    return list->count < before;
+}
+
+int64_t advice_expiry_ms(const struct rows *rows)
+{
+    int64_t soonest_ms = NEVER_MS;
+
+    ROW_EACH (rows, advice, advice)
+        soonest_ms = LESSER(soonest_ms, advice->expires_ms);
+    return soonest_ms;
+}

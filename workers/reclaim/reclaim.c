@@ -1,0 +1,111 @@
+/* Measures what ordinary pods use, and says how much is left for reclaimed ones. */
+#include "sizing.h"
+#include "wattle/broker.h"
+#include "wattle/qos.h"
+#include "wattle/worker.h"
+
+enum { RETRY_MS = 500 };
+
+struct reclaim {
+    struct worker *worker;
+    struct meter meter;
+    struct sizing sizing;
+    uint64_t host_memory_bytes;
+    int64_t sample_at_ms;
+    bool unpublished;
+};
+
+static void add_problems(const struct reclaim *self, const struct settings_row *settings,
+                         struct rows *out)
+{
+    const struct rows *view = &self->worker->view;
+    const struct pinning_row *pinning = ROW_FIRST(view, pinning);
+    bool warm = self->sizing.periods >= WARM_UP_PERIODS;
+    const char *unpinned = !settings->pinning            ? "topology.pinning is off"
+                           : pinning && pinning->refused ? "pinning is refused on this node"
+                           : !pinning && warm            ? "pinning is not in force on this node"
+                                                         : NULL;
+
+    if (unpinned)
+        problem_add(out, &settings->origin, SEVERITY_WARNING,
+                    "reclaim only advertises, because %s: there is no pool, and reclaimed pods "
+                    "share the other pods' CPUs and profile",
+                    unpinned);
+    if (warm && self->meter.count == 0 && view->of[KIND_TENANT].count > 0)
+        problem_add(out, &settings->origin, SEVERITY_WARNING,
+                    "reclaim finds no pod's cgroup in " CGROUP_DIRECTORY
+                    " below --host-root, and goes by requests in place of use");
+}
+
+/* Returns whether a whole period has been measured. */
+static bool read_if_due(struct reclaim *self)
+{
+    int64_t period_ms = self->worker->options->reclaim_period_ms;
+    bool first = self->meter.read_us == 0;
+
+    /* Without the pods, reclaimed ones would pass for ordinary. */
+    if (!worker_has(self->worker, OBJECTS(TENANT))) {
+        self->sample_at_ms = NEVER_MS;
+        return false;
+    }
+    if (!first && monotonic_ms() < self->sample_at_ms)
+        return false;
+    meter_read(&self->meter, monotonic_us());
+    self->sample_at_ms = monotonic_ms() + period_ms;
+    return !first;
+}
+
+static void update(struct reclaim *self, bool sampled, row_mask changed)
+{
+    const struct rows *view = &self->worker->view;
+    struct situation now =
+        situation_of(view, meter_usage(&self->meter, view),
+                     (int64_t)LESSER(self->host_memory_bytes, (uint64_t)MAX_RESERVE_UNITS));
+    AUTO_ROWS struct rows out = { 0 };
+
+    if (sampled)
+        sizing_sample(&self->sizing, &now);
+    else if (changed & (OBJECTS(TENANT) | ROWS(settings)))
+        sizing_react(&self->sizing, &now);
+    sizing_describe(&self->sizing, &now, &out);
+    add_problems(self, now.settings, &out);
+    self->unpublished = !worker_publish(self->worker, 0, &out);
+}
+
+/* Returns when there will next be something to do. */
+static int64_t step(struct reclaim *self)
+{
+    struct worker *worker = self->worker;
+    int64_t began_us = monotonic_us();
+    row_mask changed = worker_refresh(worker);
+
+    changed |= advice_expire(&worker->view, monotonic_ms()) ? ROWS(advice) : 0;
+    if (!worker_settings(worker)->reclaim || !ROW_FIRST(&worker->view, machine))
+        return NEVER_MS;
+
+    bool sampled = read_if_due(self);
+    if (sampled || changed || self->unpublished) {
+        update(self, sampled, changed);
+        worker_account(worker, began_us);
+    }
+
+    int64_t next_ms = LESSER(self->sample_at_ms, advice_expiry_ms(&worker->view));
+    return self->unpublished ? LESSER(next_ms, monotonic_ms() + RETRY_MS) : next_ms;
+}
+
+int reclaim_main(struct worker *worker, struct error *err)
+{
+    struct reclaim self = { .worker = worker };
+    int root_fd = broker_ask(worker->broker_fd, BROKER_HOST_ROOT, 0, "");
+
+    if (root_fd < 0)
+        return error_system(err, -root_fd, "open %s", worker->options->host_root);
+    cgroups_init(&self.meter.cgroups, root_fd);
+    host_memory_bytes(root_fd, &self.host_memory_bytes); /* for a Node that does not say */
+    worker_demand(worker, FEATURE_TENANTS | FEATURE_STOCK);
+    for (;;) {
+        int64_t next_ms = step(&self);
+        worker_finish(worker);
+        worker_wait(worker, NULL, 0, next_ms);
+    }
+}

@@ -1,0 +1,44 @@
+/*
+ * From usage to the size of the reclaim pool and the figures to advertise. Pure, and without a
+ * clock: time passes by one period with each sizing_sample(). docs/reclaim.md has the rules.
+ */
+#pragma once
+
+#include "usage.h"
+
+enum {
+    WARM_UP_PERIODS = 6,
+    WINDOW_REPORTS = 4,
+};
+
+/* The node as it is now. */
+struct situation {
+    const struct settings_row *settings;
+    struct usage usage;
+    uint32_t cpus;          /* neither reserved nor dedicated */
+    uint32_t confined_cpus; /* those of them that a reclaim pool leaves; 0 without a pool */
+    int64_t capacity_bytes, allocatable_bytes;
+    const char *advisor; /* NULL unless one chooses the next */
+    uint32_t advised_share_cpus;
+};
+
+/* Starts zeroed. */
+struct sizing {
+    uint64_t periods;    /* measured so far */
+    uint32_t share_cpus; /* what ordinary pods keep; 0 until it is known */
+    uint64_t changed_period;
+    struct reserve window[WINDOW_REPORTS], smoothed;
+    uint64_t reports;
+};
+
+/* `rows` holds the settings, the Node, QOS_ROWS and advice. `memory_bytes` is the machine's. */
+struct situation situation_of(const struct rows *rows, struct usage usage, int64_t memory_bytes);
+
+/* At the end of each period. */
+void sizing_sample(struct sizing *sizing, const struct situation *now);
+
+/* In between, when pods have changed. It can only shrink the pool. */
+void sizing_react(struct sizing *sizing, const struct situation *now);
+
+/* Adds the reclaim row, once there is a size. */
+void sizing_describe(const struct sizing *sizing, const struct situation *now, struct rows *out);

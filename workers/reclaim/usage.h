@@ -1,0 +1,25 @@
+/* What the pods that are not reclaimed need, from their cgroups and else from their requests. */
+#pragma once
+
+#include "wattle/cgroups.h"
+#include "wattle/rows.h"
+
+struct meter {
+    struct cgroups cgroups;
+    struct pod_use *pods; /* by uid, one for each cgroup at the last reading */
+    size_t count;
+    int64_t read_us;
+};
+
+struct usage {
+    struct reserve needed;  /* CPU outside dedicated CPUs, and all memory */
+    int64_t busy_millicpus; /* of the former, what was measured in the last period */
+};
+
+/* Reads every pod's cgroup. Called once a period. */
+void meter_read(struct meter *meter, int64_t now_us);
+
+/* `rows` holds the tenants and QOS_ROWS, which may be newer than the last reading. */
+struct usage meter_usage(const struct meter *meter, const struct rows *rows);
+
+void meter_free(struct meter *meter);
