@@ -40,7 +40,7 @@ static const struct overlay_row *find_overlay(const struct planner *planner, con
     return NULL;
 }
 
-/* Gives a claim those of `cpus` that are still free, with the overlay's profile if it has one. */
+/* Gives a claim those of `cpus` that are still free. An advisor's profile beats the overlay's. */
 static void grant(struct planner *planner, const struct claim_row *claim, const struct cpus *cpus,
                   const struct overlay_row *overlay, struct cpus *free_cpus)
 {
@@ -48,7 +48,9 @@ static void grant(struct planner *planner, const struct claim_row *claim, const 
         overlay ? find_or_tell(planner, overlay->profile, &overlay->origin, "") : NULL;
     const struct profile_row *own =
         find_or_tell(planner, claim->profile, &claim->origin, claim->container);
-    const struct profile_row *profile = scheduled ? scheduled : own;
+    const char *advisor;
+    const struct profile_row *advised = planner_advised_profile(planner, claim->kind, &advisor);
+    const struct profile_row *profile = advised ? advised : scheduled ? scheduled : own;
     struct cpus won = *cpus;
 
     cpus_intersect(&won, free_cpus);
@@ -66,7 +68,8 @@ static void grant(struct planner *planner, const struct claim_row *claim, const 
     pool->claim = *claim;
     pool->claim.cpus = won;
     TEXT_COPY(pool->claim.profile, profile ? profile->name : "");
-    if (scheduled)
+    TEXT_COPY(pool->advisor, advisor);
+    if (scheduled && !advised)
         pool->schedule = overlay->origin;
 }
 

@@ -1,0 +1,218 @@
+/* Listens to advisors, and publishes what they advise for as long as they keep saying it. */
+#include "advisor.h"
+
+#include <stdlib.h>
+
+#include "wattle/broker.h"
+
+enum output {
+    ADVICE,
+    PROBLEMS,
+    OUTPUTS,
+};
+
+enum {
+    PATIENCE_MS = 2000,    /* for the pods, which do not come while the API server is down */
+    PUBLISH_GAP_MS = 1000, /* so that no advisor can make the node's settings or status flicker */
+
+    /* However much the peers send, the worker spends a tenth of a CPU on them, after a burst. */
+    COST_FACTOR = 10,
+    LEAST_COST_US = 1000,
+    BURST_US = 1000000,
+    LONGEST_REST_US = 250000,
+};
+
+struct advisor {
+    struct hub hub;
+    struct server server;
+    struct registry registry;
+    struct session session; /* with the advisor on the fixed socket */
+    int64_t started_ms;
+    int64_t budget_us; /* when the rounds so far would have been paid for */
+    struct published {
+        struct buffer bytes;
+        int64_t again_at_ms;
+    } published[OUTPUTS];
+};
+
+void hub_wait_for(struct hub *hub, struct pollfd descriptor)
+{
+    if (hub->wait_count < MAX_WAITS)
+        hub->waits[hub->wait_count++] = descriptor;
+}
+
+bool hub_due(struct hub *hub, int64_t time_ms)
+{
+    if (time_ms > hub->now_ms)
+        hub->wake_at_ms = LESSER(hub->wake_at_ms, time_ms);
+    return time_ms <= hub->now_ms;
+}
+
+static int compare_advice(const void *a, const void *b)
+{
+    const struct advice_row *first = a, *second = b;
+    int order = strcmp(first->advisor, second->advisor);
+    return order ? order : COMPARE(first->pool, second->pool);
+}
+
+int hub_take_advice(struct hub *hub, const char *advisor, const struct rows *advice,
+                    struct error *err)
+{
+    struct row_list *list = &hub->advice.of[ROW_advice];
+
+    for (size_t i = 0; i < list->count; i++) {
+        struct advice_row *row = (struct advice_row *)list->items + i;
+        if (text_equal(row->advisor, advisor))
+            row->expires_ms = 0;
+    }
+    advice_expire(&hub->advice, hub->now_ms);
+    if (!advice || ROW_COUNT(advice, advice) == 0)
+        return 0;
+    if (list->count + ROW_COUNT(advice, advice) > MAX_ADVICE)
+        return error_set(err, E2BIG, "too many advisors' advice is in force");
+
+    ROW_EACH (advice, advice, given) {
+        struct advice_row *row = memcpy(ROW_ADD(&hub->advice, advice), given, sizeof *given);
+        row->expires_ms = hub->now_ms + hub->worker->options->advice_ttl_ms;
+        TEXT_COPY(row->advisor, advisor);
+    }
+    qsort(list->items, list->count, sizeof(struct advice_row), compare_advice);
+    return 0;
+}
+
+static void run_socket_advisor(struct advisor *self, bool alone)
+{
+    struct session *session = &self->session;
+    struct hub *hub = &self->hub;
+
+    if (!session->connection.channel && hub_due(hub, session->retry_at_ms)) {
+        int fd = broker_ask(hub->worker->broker_fd, BROKER_ADVISOR, 0, "");
+        if (fd >= 0) {
+            session_open(session, fd);
+        } else {
+            error_system(&session->trouble, fd == -EXDEV ? ENOTSOCK : -fd, "connect to %.200s",
+                         hub->worker->options->cpu_advisor_socket);
+            session_fail(session, hub, HEARTBEAT_MS);
+        }
+    }
+    if (session->connection.channel && session_run(session, hub) < 0)
+        session_fail(session, hub, LAST_RETRY_MS);
+    hub_due(hub, session->retry_at_ms);
+
+    /* A node with plugins need not have this one. */
+    if (session->trouble.code && (alone || session->trouble.code != ENOENT))
+        problem_add(&hub->problems, &this_node, SEVERITY_WARNING, "advisor " SOCKET_ADVISOR ": %s",
+                    session->trouble.text);
+}
+
+/* The planner does the same for profiles and limits. */
+static void report_idle_sizes(struct hub *hub)
+{
+    const struct settings_row *settings = ROW_FIRST(&hub->worker->view, settings);
+    const char *sizer = advice_sizer(&hub->advice), *told = "";
+
+    ROW_EACH (&hub->advice, advice, advice) {
+        if (!advice->sized || text_equal(advice->advisor, told))
+            continue;
+        told = advice->advisor;
+        if (!settings || !settings->reclaim)
+            problem_add(&hub->problems, &this_node, SEVERITY_WARNING,
+                        "advisor %s: sizes have no effect while reclaim is off", told);
+        else if (!text_equal(told, sizer))
+            problem_add(&hub->problems, &this_node, SEVERITY_WARNING,
+                        "advisor %s: sizes are left to advisor %s, which comes first by name", told,
+                        sizer);
+    }
+}
+
+static void publish(struct advisor *self, enum output output, const struct rows *rows)
+{
+    struct published *last = &self->published[output];
+    struct hub *hub = &self->hub;
+    AUTO_BUFFER struct buffer bytes = { 0 };
+
+    rows_encode(rows, ALL_ROWS, &bytes);
+    if (buffer_equal(&bytes, &last->bytes) || !hub_due(hub, last->again_at_ms))
+        return;
+    last->again_at_ms =
+        hub->now_ms + LESSER(PUBLISH_GAP_MS, hub->worker->options->advice_ttl_ms / 4);
+    if (worker_publish_bytes(hub->worker, output, &bytes)) {
+        buffer_clear(&last->bytes);
+        buffer_add(&last->bytes, bytes.data, bytes.length);
+    }
+}
+
+/* Advice is checked against the machine and its profiles, and comes after the pods' replay. */
+static bool ready(struct advisor *self)
+{
+    const struct worker *worker = self->hub.worker;
+
+    return ROW_FIRST(&worker->view, machine) && worker_has(worker, ROWS(offer)) &&
+           (worker_has(worker, OBJECTS(TENANT)) ||
+            hub_due(&self->hub, self->started_ms + PATIENCE_MS));
+}
+
+static void run_round(struct advisor *self)
+{
+    struct hub *hub = &self->hub;
+
+    hub->now_ms = monotonic_ms();
+    hub->wake_at_ms = NEVER_MS;
+    hub->wait_count = 0;
+    rows_clear(&hub->problems, ALL_ROWS);
+    hub->pods_version += (worker_refresh(hub->worker) & OBJECTS(TENANT)) != 0;
+    advice_expire(&hub->advice, hub->now_ms);
+
+    /* The server comes first: an advisor may call it as soon as it is called itself. */
+    if (ready(self)) {
+        server_run(&self->server, hub);
+        run_socket_advisor(self, registry_run(&self->registry, hub) == 0);
+        report_idle_sizes(hub);
+    }
+    publish(self, ADVICE, &hub->advice);
+    publish(self, PROBLEMS, &hub->problems);
+    hub_due(hub, advice_expiry_ms(&hub->advice));
+    worker_finish(hub->worker);
+}
+
+static void rest(struct advisor *self, int64_t began_us)
+{
+    struct hub *hub = &self->hub;
+    int64_t now_us = monotonic_us();
+    int64_t cost_us = GREATER(COST_FACTOR * (now_us - began_us), LEAST_COST_US);
+
+    self->budget_us = GREATER(self->budget_us, began_us) + cost_us;
+    self->budget_us = LESSER(self->budget_us, now_us + BURST_US + LONGEST_REST_US);
+    if (self->budget_us > now_us + BURST_US)
+        worker_wait(hub->worker, NULL, 0, (self->budget_us - BURST_US) / 1000 + 1);
+    else
+        worker_wait(hub->worker, hub->waits, hub->wait_count, hub->wake_at_ms);
+}
+
+int advisor_main(struct worker *worker, struct error *err)
+{
+    struct advisor self = {
+        .hub = { .worker = worker, .pods_version = 1 },
+        .server = { .worker = worker, .listener_fd = -1 },
+        .registry = { .watch_fd = -1, .scanned_ms = INT32_MIN },
+        .session.name = SOCKET_ADVISOR,
+        .started_ms = monotonic_ms(),
+    };
+
+    (void)err;
+    worker_demand(worker, FEATURE_TENANTS | FEATURE_STOCK | FEATURE_TOPOLOGY);
+
+    /* What it said before a crash stands until its time is up, and no longer. */
+    for (enum output output = 0; output < OUTPUTS; output++) {
+        AUTO_ROWS struct rows before = { 0 };
+        worker_recall(worker, output, &before);
+        rows_encode(&before, ALL_ROWS, &self.published[output].bytes);
+        rows_append(&self.hub.advice, &before, ROWS(advice));
+    }
+    for (;;) {
+        int64_t began_us = monotonic_us();
+        run_round(&self);
+        worker_account(worker, began_us);
+        rest(&self, began_us);
+    }
+}

@@ -1,0 +1,21 @@
+/* Between rows and the messages of proto/cpu_advisor.proto. Nothing here does I/O. */
+#pragma once
+
+#include "wattle/grpc.h"
+#include "wattle/qos.h"
+
+/*
+ * Checks a message whole against the machine and its offers in `view`. Only if all of it is good
+ * does it add rows to `out`, whose `advisor` and `expires_ms` the caller fills in.
+ */
+int advice_decode(const struct buffer *message, const struct rows *view, struct rows *out,
+                  struct error *err);
+
+/* Appends GetCheckpoint's reply. `view` holds the tenants, zones, offers and QOS_ROWS. */
+void checkpoint_pack(const struct rows *view, struct buffer *out);
+
+/* Both start a call, as grpc_start() does. */
+struct grpc_stream *call_add_container(struct grpc_channel *channel, const json_t *pod,
+                                       const struct qos_container *container, struct error *err);
+struct grpc_stream *call_remove_pod(struct grpc_channel *channel, const char *uid,
+                                    struct error *err);

@@ -1,0 +1,160 @@
+/* One connection to an advisor: tells it of the containers, then takes its advice. */
+#include "advisor.h"
+
+enum {
+    MAX_ADVICE_BYTES = 1 << 20,
+    FIRST_RETRY_MS = 800,
+};
+
+void session_open(struct session *session, int fd)
+{
+    session->connection = (struct connection){
+        .channel = grpc_open(fd),
+        .told = json_object(),
+        .queue = json_array(),
+    };
+    grpc_limit(session->connection.channel, MAX_ADVICE_BYTES);
+}
+
+void session_close(struct session *session)
+{
+    struct connection *connection = &session->connection;
+
+    if (connection->channel)
+        grpc_close(connection->channel);
+    json_decref(connection->told);
+    json_decref(connection->queue);
+    *connection = (struct connection){ 0 };
+}
+
+void session_fail(struct session *session, const struct hub *hub, int64_t longest_pause_ms)
+{
+    session_close(session);
+    session->retry_at_ms =
+        hub->now_ms + backoff_ms(session->failures++, FIRST_RETRY_MS, longest_pause_ms);
+}
+
+/* Queues the difference between what the advisor has been told and what is. */
+static void queue_news(struct connection *connection, const struct hub *hub)
+{
+    json_t *pods = json_object(), *value;
+    const char *uid;
+
+    json_array_clear(connection->queue);
+    OBJECT_EACH (&hub->worker->view, KIND_TENANT, pod)
+        json_object_set_new(pods, pod->uid, json_true());
+    json_object_foreach (connection->told, uid, value)
+        if (!json_object_get(pods, uid))
+            json_array_append_new(connection->queue, json_string(uid));
+    OBJECT_EACH (&hub->worker->view, KIND_TENANT, pod)
+        if (!json_object_get(connection->told, pod->uid))
+            json_array_append(connection->queue, pod->json);
+
+    json_decref(connection->told);
+    connection->told = pods;
+    connection->next = 0;
+    connection->pods_version = hub->pods_version;
+}
+
+/* Starts the next call in the queue, if there is one. */
+static int tell_next(struct connection *connection, struct error *err)
+{
+    struct qos_container container;
+
+    for (json_t *item; (item = json_array_get(connection->queue, connection->next));) {
+        if (qos_next_container(item, &connection->cursor, &container)) {
+            connection->call = call_add_container(connection->channel, item, &container, err);
+            return connection->call ? 0 : -err->code;
+        }
+        connection->cursor = 0;
+        connection->next++;
+        if (json_is_string(item)) {
+            connection->call = call_remove_pod(connection->channel, json_string_value(item), err);
+            return connection->call ? 0 : -err->code;
+        }
+    }
+    json_array_clear(connection->queue);
+    return 0;
+}
+
+static int tell(struct connection *connection, struct hub *hub, struct error *err)
+{
+    AUTO_BUFFER struct buffer reply = { 0 };
+    struct error ignored;
+
+    /* An advisor that has no use for containers may refuse them, or lack the methods. */
+    if (connection->call && grpc_reply(connection->call, &reply, &ignored) == 0)
+        return hub_due(hub, connection->reply_by_ms)
+                   ? error_set(err, ETIMEDOUT, "AddContainer or RemovePod took over %d s",
+                               CALL_TIMEOUT_MS / 1000)
+                   : 0;
+
+    connection->call = NULL;
+    if (tell_next(connection, err) < 0)
+        return -err->code;
+    if (!connection->call) {
+        connection->replayed = connection->pods_version != 0;
+        if (connection->pods_version == hub->pods_version)
+            return 0;
+        queue_news(connection, hub);
+        return tell(connection, hub, err);
+    }
+    connection->reply_by_ms = hub->now_ms + CALL_TIMEOUT_MS;
+    hub_due(hub, connection->reply_by_ms);
+    return 0;
+}
+
+/* Bad advice changes nothing, and does not prolong what came before it. */
+static void judge(struct session *session, struct hub *hub, const struct buffer *message)
+{
+    AUTO_ROWS struct rows advice = { 0 };
+    struct error *err = &session->trouble;
+
+    if (advice_decode(message, &hub->worker->view, &advice, err) < 0 ||
+        hub_take_advice(hub, session->name, &advice, err) < 0) {
+        error_wrap(err, "advice refused");
+        return;
+    }
+    *err = (struct error){ 0 };
+    session->failures = 0;
+}
+
+static int watch(struct session *session, struct hub *hub, struct error *err)
+{
+    struct connection *connection = &session->connection;
+    int64_t ttl_ms = hub->worker->options->advice_ttl_ms;
+    AUTO_BUFFER struct buffer message = { 0 };
+    int result;
+
+    if (!connection->watch) {
+        connection->watch =
+            grpc_start(connection->channel, "/cpuadvisor.CPUAdvisor/ListAndWatch", NULL, err);
+        connection->advice_by_ms = hub->now_ms + ttl_ms;
+        if (!connection->watch)
+            return -err->code;
+    }
+    while ((result = grpc_latest(connection->watch, &message, err)) > 0) {
+        judge(session, hub, &message);
+        connection->advice_by_ms = hub->now_ms + ttl_ms;
+    }
+    if (result < 0)
+        return error_wrap(err, "ListAndWatch");
+    return hub_due(hub, connection->advice_by_ms)
+               ? error_set(err, ETIMEDOUT, "it has said nothing within --advice-ttl")
+               : 0;
+}
+
+int session_run(struct session *session, struct hub *hub)
+{
+    struct connection *connection = &session->connection;
+    struct error err;
+
+    int result = grpc_pump(connection->channel, &err);
+    result = result < 0 ? result : tell(connection, hub, &err);
+    result = result < 0 || !connection->replayed ? result : watch(session, hub, &err);
+    if (result < 0)
+        session->trouble = err;
+    else
+        hub_wait_for(hub, grpc_pollfd(connection->channel));
+    return result;
+}
