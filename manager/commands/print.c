@@ -98,6 +98,8 @@ static json_t *pool_line(const json_t *pool)
         buffer_printf(&why, " (%s)", json_text(pool, "container"));
     if (*schedule && !text_equal(schedule, owner))
         buffer_printf(&why, ", by %s", schedule);
+    if (json_at(pool, "advisor"))
+        buffer_printf(&why, ", by advisor %s", json_text(pool, "advisor"));
 
     return json_pack("[ssssssss]", json_text(pool, "cpus"), json_text(pool, "pool"),
                      json_text(pool, "profile"), buffer_text(&limits), json_text(pool, "governor"),
@@ -111,6 +113,47 @@ void print_pools(const json_t *pools)
 
     JSON_EACH (pools, pool)
         json_array_append_new(table, pool_line(pool));
+    print_table(table);
+}
+
+void print_reclaim(const json_t *reclaim)
+{
+    const json_t *advertised = json_at(reclaim, "advertised");
+
+    if (!json_is_object(reclaim))
+        return;
+    if (!json_at(reclaim, "spareCpus")) {
+        puts("\nReclaim is still measuring.");
+        return;
+    }
+    printf("\nReclaim: %lld CPUs to spare", json_integer_value(json_at(reclaim, "spareCpus")));
+    if (json_at(reclaim, "advisor"))
+        printf(", by advisor %s", json_text(reclaim, "advisor"));
+    if (json_at(reclaim, "cpus"))
+        printf("; the pool is CPU %s", json_text(reclaim, "cpus"));
+    if (advertised)
+        printf("; advertising %lld millicpu and %lld MiB.\n",
+               json_integer_value(json_at(advertised, "millicpus")),
+               json_integer_value(json_at(advertised, "memoryBytes")) >> 20);
+    else
+        puts("; no report yet.");
+}
+
+void print_advice(const json_t *advice)
+{
+    json_t *table =
+        json_pack("[[ssssss]]", "ADVISOR", "POOL", "SIZE", "PROFILE", "MIN MHZ", "MAX MHZ");
+
+    JSON_EACH (advice, entry) {
+        const json_t *size = json_at(entry, "size");
+        json_array_append_new(
+            table,
+            json_pack("[ssosss]", json_text(entry, "advisor"), json_text(entry, "pool"),
+                      size ? json_sprintf("%lld", json_integer_value(size)) : json_string(""),
+                      json_text(entry, "profile"),
+                      json_at(entry, "minKHz") ? mhz_at(entry, "minKHz").text : "",
+                      json_at(entry, "maxKHz") ? mhz_at(entry, "maxKHz").text : ""));
+    }
     print_table(table);
 }
 

@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "wattle/machine.h"
 #include "wattle/plan.h"
+#include "wattle/qos.h"
 
 /* Entries that differ only in their CPUs become one. */
 struct groups {
@@ -100,11 +101,77 @@ json_t *report_pools(const struct rows *rows, const struct cpus *only)
                                       report_origin(&pool->schedule));
             json_set_unless_empty(entry, "container", json_string(pool->claim.container));
             json_set_unless_empty(entry, "profile", json_string(pool->claim.profile));
+            json_set_unless_empty(entry, "advisor", json_string(pool->advisor));
             add_settings(entry, rows, cpu);
             cpus_add(group_for(&groups, entry), id);
         }
     }
     return finish_groups(&groups);
+}
+
+json_t *report_reclaim(const struct rows *rows)
+{
+    const struct settings_row *settings = ROW_FIRST(rows, settings);
+    const struct reclaim_row *reclaim = ROW_FIRST(rows, reclaim);
+    const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
+
+    if (!settings || !settings->reclaim)
+        return json_null();
+
+    json_t *report = json_object();
+    if (pinning)
+        json_set_unless_empty(report, "cpus", json_cpu_list(&pinning->reclaim));
+    if (!reclaim)
+        return report;
+    json_object_set_new(report, "spareCpus", json_integer(reclaim->pool_cpus));
+    json_set_unless_empty(report, "advisor", json_string(reclaim->advisor));
+    if (reclaim->reported)
+        json_object_set_new(report, "advertised",
+                            json_pack("{sI,sI}", "millicpus",
+                                      (json_int_t)reclaim->advertised.millicpus, "memoryBytes",
+                                      (json_int_t)reclaim->advertised.memory_bytes));
+    return report;
+}
+
+static json_t *with_limits(json_t *entry, uint32_t min_khz, uint32_t max_khz)
+{
+    if (min_khz)
+        json_object_set_new(entry, "minKHz", json_integer(min_khz));
+    if (max_khz)
+        json_object_set_new(entry, "maxKHz", json_integer(max_khz));
+    return entry;
+}
+
+json_t *report_advice(const struct rows *rows)
+{
+    json_t *entries = json_array();
+
+    ROW_EACH (rows, advice, advice) {
+        json_t *entry = json_pack("{ss,ss,so*}", "advisor", advice->advisor, "pool",
+                                  qos_pool_name(advice->pool), "size",
+                                  advice->sized ? json_integer(advice->cpus) : NULL);
+        json_set_unless_empty(entry, "profile", json_string(advice->profile));
+        json_array_append_new(entries, with_limits(entry, advice->min_khz, advice->max_khz));
+    }
+    return entries;
+}
+
+json_t *report_ranges(const struct rows *rows, const struct cpus *only)
+{
+    json_t *entries = json_array();
+
+    ROW_EACH (rows, narrowed, row) {
+        const struct range_row *range = &row->range;
+        struct cpus cpus = range->cpus;
+        cpus_intersect(&cpus, only);
+        if (cpus_empty(&cpus))
+            continue;
+        json_t *entry = json_pack("{so,ss,ss}", "cpus", json_cpu_list(&cpus), "source",
+                                  range->source == RANGE_ADVISOR ? "advisor" : "scaler", "author",
+                                  range->author);
+        json_array_append_new(entries, with_limits(entry, range->min_khz, range->max_khz));
+    }
+    return entries;
 }
 
 json_t *report_controls(const struct rows *rows, const struct cpus *only)

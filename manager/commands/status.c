@@ -5,11 +5,13 @@
 #include "commands.h"
 #include "wattle/machine.h"
 #include "wattle/plan.h"
+#include "wattle/qos.h"
 
 static bool load(const struct options *options, struct rows *rows)
 {
-    const row_mask types =
-        MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) | ROWS(profile) | OBJECTS(POD);
+    const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
+                           ROWS(profile) | OBJECTS(POD) | ROWS(settings) | ROWS(pinning) |
+                           ROWS(reclaim) | ROWS(advice) | ROWS(narrowed);
     struct error err;
 
     int result = table_read(options->run_dir, types, rows, &err);
@@ -17,6 +19,7 @@ static bool load(const struct options *options, struct rows *rows)
         command_fail("no agent has run with --run-dir %s", options->run_dir);
     else if (result < 0)
         command_fail("%s%s", err.text, result == -EACCES ? "; run this as the agent's user" : "");
+    advice_expire(rows, monotonic_ms());
     return result == 0;
 }
 
@@ -57,9 +60,10 @@ int command_status(const struct options *options)
     const struct outcome_row *outcome = ROW_FIRST(&rows, outcome);
     bool running = run_dir_in_use(options->run_dir);
     AUTO_JSON json_t *report =
-        json_pack("{sb,ss,so,so,so,so}", "running", running, "phase",
+        json_pack("{sb,ss,so,so,so,so,so,so}", "running", running, "phase",
                   outcome ? phase_name(outcome->phase) : "starting", "machine",
-                  report_machine(&rows), "pools", report_pools(&rows, NULL), "controls",
+                  report_machine(&rows), "pools", report_pools(&rows, NULL), "reclaim",
+                  report_reclaim(&rows), "advice", report_advice(&rows), "controls",
                   report_controls(&rows, NULL), "problems", report_problems(&rows));
 
     if (!print_json(options, report)) {
@@ -69,6 +73,8 @@ int command_status(const struct options *options)
         if (ROW_FIRST(&rows, machine) && !ROW_FIRST(&rows, package))
             puts("No RAPL counters, so energy is not metered");
         print_pools(json_at(report, "pools"));
+        print_advice(json_at(report, "advice"));
+        print_reclaim(json_at(report, "reclaim"));
         print_controls(controls_of_note);
         print_problems(json_at(report, "problems"));
     }
@@ -99,7 +105,10 @@ static json_t *reason_for(const json_t *pool)
         buffer_printf(&text, " container %s of", json_text(pool, "container"));
     if (*owner)
         buffer_printf(&text, " %s", owner);
-    if (*schedule)
+    if (json_at(pool, "advisor"))
+        buffer_printf(&text, ", for which advisor %s has chosen profile %s.",
+                      json_text(pool, "advisor"), json_text(pool, "profile"));
+    else if (*schedule)
         buffer_printf(&text, ", for which %s has scheduled profile %s.", schedule,
                       json_text(pool, "profile"));
     else if (json_at(pool, "profile"))
@@ -107,6 +116,41 @@ static json_t *reason_for(const json_t *pool)
     else
         buffer_printf(&text, ", and has no profile.");
     return json_string(buffer_text(&text));
+}
+
+static json_t *reason_for_range(const json_t *range)
+{
+    uint32_t min_khz = (uint32_t)json_integer_value(json_at(range, "minKHz"));
+    uint32_t max_khz = (uint32_t)json_integer_value(json_at(range, "maxKHz"));
+    AUTO_BUFFER struct buffer text = { 0 };
+
+    buffer_printf(&text, "Within that profile, %s %s asks for",
+                  text_equal(json_text(range, "source"), "advisor") ? "advisor" : "the scaler of",
+                  json_text(range, "author"));
+    if (min_khz)
+        buffer_printf(&text, " at least %s MHz%s", text_mhz(min_khz).text, max_khz ? " and" : "");
+    if (max_khz)
+        buffer_printf(&text, " at most %s MHz", text_mhz(max_khz).text);
+    return json_sprintf("%s on CPU %s.", buffer_text(&text), json_text(range, "cpus"));
+}
+
+/* An advisor's size decides of each of these CPUs whether it is in the reclaim pool. */
+static void add_reason_for_size(const struct rows *rows, const struct cpus *cpus, json_t *reasons)
+{
+    const struct reclaim_row *reclaim = ROW_FIRST(rows, reclaim);
+    const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
+
+    if (!reclaim || !*reclaim->advisor || !pinning || pinning->refused)
+        return;
+
+    struct cpus affected = pinning->shared;
+    cpus_subtract(&affected, &pinning->reserved);
+    cpus_merge(&affected, &pinning->reclaim);
+    cpus_intersect(&affected, cpus);
+    if (!cpus_empty(&affected))
+        json_array_append_new(reasons,
+                              json_sprintf("The reclaim pool has %u CPUs, as sized by advisor %s.",
+                                           cpus_count(&pinning->reclaim), reclaim->advisor));
 }
 
 static bool is_pod(const struct origin *origin, const char *namespaced_name)
@@ -163,20 +207,24 @@ int command_explain(const struct options *options)
             cpus_merge(&cpus, &pool->claim.cpus);
 
     json_t *pools = report_pools(&rows, &cpus), *reasons = json_array(), *problems = json_array();
+    json_t *ranges = report_ranges(&rows, &cpus);
     bool found = json_array_size(pools) > 0;
     if (!run_dir_in_use(options->run_dir))
         json_array_append_new(reasons, json_string(headline(NULL, false)));
     JSON_EACH (pools, pool)
         json_array_append_new(reasons, reason_for(pool));
+    JSON_EACH (ranges, range)
+        json_array_append_new(reasons, reason_for_range(range));
+    add_reason_for_size(&rows, &cpus, reasons);
     if (!found)
         json_array_append_new(reasons, json_string(why_nothing(&rows, subject)));
     ROW_EACH (&rows, problem, problem)
         if (bears_on(&rows, &problem->origin, &cpus, subject))
             json_array_append_new(problems, report_problem(problem));
 
-    AUTO_JSON json_t *report =
-        json_pack("{so,so,so,so}", "reasons", reasons, "pools", pools, "controls",
-                  found ? report_controls(&rows, &cpus) : json_array(), "problems", problems);
+    AUTO_JSON json_t *report = json_pack(
+        "{so,so,so,so,so}", "reasons", reasons, "pools", pools, "ranges", ranges, "controls",
+        found ? report_controls(&rows, &cpus) : json_array(), "problems", problems);
     if (!print_json(options, report)) {
         JSON_EACH (reasons, reason)
             puts(json_string_value(reason));
