@@ -147,7 +147,7 @@ static bool ready(struct advisor *self)
 {
     const struct worker *worker = self->hub.worker;
 
-    return ROW_FIRST(&worker->view, machine) && worker_has(worker, ROWS(offer)) &&
+    return !worker_stopping(worker) && ROW_FIRST(&worker->view, machine) && worker_has(worker, ROWS(offer)) &&
            (worker_has(worker, OBJECTS(TENANT)) ||
             hub_due(&self->hub, self->started_ms + PATIENCE_MS));
 }
@@ -198,9 +198,10 @@ int advisor_main(struct worker *worker, struct error *err)
         .session.name = SOCKET_ADVISOR,
         .started_ms = monotonic_ms(),
     };
+    bool has_kubelet = !worker->options->manifests || worker->options->kubelet_port;
 
     (void)err;
-    worker_demand(worker, FEATURE_TENANTS | FEATURE_STOCK | FEATURE_TOPOLOGY);
+    worker_demand(worker, FEATURE_TENANTS | FEATURE_TOPOLOGY | (has_kubelet ? FEATURE_STOCK : 0));
 
     /* What it said before a crash stands until its time is up, and no longer. */
     for (enum output output = 0; output < OUTPUTS; output++) {
