@@ -184,6 +184,8 @@ static json_t *cpu_state(const struct pass *pass)
         const struct origin *pod = &pool->claim.origin;
         if (pool->claim.kind == CLAIM_SHARED)
             json_object_set_new(state, "sharedPool", json_cpu_array(&pool->claim.cpus));
+        if (pool->claim.kind == CLAIM_RECLAIM)
+            json_object_set_new(state, "reclaimPool", json_cpu_array(&pool->claim.cpus));
         if (pool->claim.kind != CLAIM_CONTAINER)
             continue;
         if (!text_equal(json_text(last, "uid"), pod->uid)) {

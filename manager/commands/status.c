@@ -5,13 +5,14 @@
 #include "commands.h"
 #include "wattle/machine.h"
 #include "wattle/plan.h"
+#include "wattle/pod.h"
 #include "wattle/qos.h"
 
 static bool load(const struct options *options, struct rows *rows)
 {
     const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
-                           ROWS(profile) | OBJECTS(POD) | ROWS(settings) | ROWS(pinning) |
-                           ROWS(reclaim) | ROWS(advice) | ROWS(narrowed);
+                           ROWS(profile) | OBJECTS(POD) | OBJECTS(TENANT) | ROWS(settings) |
+                           ROWS(pinning) | ROWS(reclaim) | ROWS(advice) | ROWS(narrowed);
     struct error err;
 
     int result = table_read(options->run_dir, types, rows, &err);
@@ -178,6 +179,21 @@ static bool bears_on(const struct rows *rows, const struct origin *origin, const
     return is_pod(origin, subject);
 }
 
+/* Those that a pod holds, or the pool that it is confined to. */
+static void add_cpus_of_pod(const struct rows *rows, const char *subject, struct cpus *cpus)
+{
+    const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
+
+    ROW_EACH (rows, pool, pool)
+        if (is_pod(&pool->claim.origin, subject))
+            cpus_merge(cpus, &pool->claim.cpus);
+    OBJECT_EACH (rows, KIND_TENANT, pod) {
+        AUTO_FREE char *name = text_format("%s/%s", pod->namespace, pod->name);
+        if (pinning && pod_is_reclaimed(pod->json) && text_equal(name, subject))
+            cpus_merge(cpus, &pinning->reclaim);
+    }
+}
+
 static const char *why_nothing(const struct rows *rows, const char *subject)
 {
     if (ROW_COUNT(rows, pool) == 0)
@@ -202,9 +218,7 @@ int command_explain(const struct options *options)
         return command_fail("\"%s\" is neither a CPU's number nor NAMESPACE/POD", subject);
     if (!load(options, &rows))
         return EXIT_UNABLE;
-    ROW_EACH (&rows, pool, pool)
-        if (is_pod(&pool->claim.origin, subject))
-            cpus_merge(&cpus, &pool->claim.cpus);
+    add_cpus_of_pod(&rows, subject, &cpus);
 
     json_t *pools = report_pools(&rows, &cpus), *reasons = json_array(), *problems = json_array();
     json_t *ranges = report_ranges(&rows, &cpus);
