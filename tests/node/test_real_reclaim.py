@@ -36,7 +36,8 @@ def test_a_pod_is_scheduled_on_what_a_busy_one_leaves(api, bench, real_node, sha
     share_kubelet(host)
 
     # It asks for next to nothing and uses more, so only a measurement can tell.
-    start(api, "busy", "while :; do :; done", {"requests": {"cpu": "1m"}, "limits": {"cpu": "200m"}})
+    start(api, "busy", "while :; do :; done",
+          {"requests": {"cpu": "1m"}, "limits": {"cpu": "200m"}})
     start(api, "batch", "sleep 600", {"limits": {MILLICPU: "50k", MEMORY: "100Mi"}},
           annotations={"katalyst.kubewharf.io/qos_level": "reclaimed_cores"})
     eventually(lambda: (state(api, "busy"), state(api, "batch")),

@@ -258,8 +258,8 @@ def test_the_example_follows_a_price(host, start, plugins):
     start("--advice-ttl", "3s")
     eventually(plugins.is_dir)
     example = host.bench.spawn(
-        [sys.executable, "-B", CHECKOUT / "examples/advisor/price_advisor.py", price, "--above", 0.3,
-         "--max-mhz", 1200, "--period", 0.1, "--directory", plugins],
+        [sys.executable, "-B", CHECKOUT / "examples/advisor/price_advisor.py", price,
+         "--above", 0.3, "--max-mhz", 1200, "--period", 0.1, "--directory", plugins],
         home / "example.log", {"PYTHONPATH": str(home)})
     eventually_says(example.lines, "registered")
     for text, limits in ("0.42\n", SLOWED), ("0.12", SHARED), ("1", SLOWED), ("soon", SHARED):

@@ -138,8 +138,9 @@ TEST_CASES(damaged_messages_give_sound_rows_or_none, 4)
         AUTO_BUFFER struct buffer message = { 0 };
         AUTO_BUFFER struct buffer bytes = { 0 };
         encode(whole, &message);
+        char *data = must(message.data);
         for (unsigned flips = 1 + seeded_random(&seed, 3); flips > 0; flips--)
-            message.data[seeded_random(&seed, message.length)] = (char)seeded_random(&seed, 256);
+            data[seeded_random(&seed, message.length)] = (char)seeded_random(&seed, 256);
 
         if (judge(&message) < 0)
             ck_assert_uint_eq(ROW_COUNT(&advice, advice), 0);
