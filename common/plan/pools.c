@@ -126,15 +126,14 @@ void plan_pools(struct planner *planner)
         } else if (claim->kind == CLAIM_WORKLOAD) {
             tell_if_taken(planner, claim);
             grant(planner, claim, &claim->cpus, NULL, &free_cpus);
-        } else if (claim->kind == CLAIM_RECLAIM) {
-            grant(planner, claim, &claim->cpus, NULL, &free_cpus);
         } else if (claim == shared) {
             grant(planner, claim, &free_cpus, pool_overlay, &free_cpus);
         } else if (shared && claim->kind == CLAIM_SHARED) {
             problem_add(&planner->plan->rows, &claim->origin, SEVERITY_ERROR,
                         NOT_IN_FORCE "a node has one shared pool, and %s " WINS_BY_AGE,
                         origin_text(&shared->origin).text);
-        } else if (shared && origin_same(&claim->origin, &shared->origin)) {
+        } else if (claim->kind == CLAIM_RECLAIM ||
+                   (shared && origin_same(&claim->origin, &shared->origin))) {
             grant(planner, claim, &claim->cpus, NULL, &free_cpus);
         }
     }

@@ -125,8 +125,8 @@ static json_t *reason_for_range(const json_t *range)
     uint32_t max_khz = (uint32_t)json_integer_value(json_at(range, "maxKHz"));
     AUTO_BUFFER struct buffer text = { 0 };
 
-    buffer_printf(&text, "Within that profile, %s %s asks for",
-                  text_equal(json_text(range, "source"), "advisor") ? "advisor" : "the scaler of",
+    buffer_printf(&text, "Within that profile, %s%s asks for",
+                  text_equal(json_text(range, "source"), "advisor") ? "advisor " : "",
                   json_text(range, "author"));
     if (min_khz)
         buffer_printf(&text, " at least %s MHz%s", text_mhz(min_khz).text, max_khz ? " and" : "");

@@ -147,7 +147,8 @@ static bool ready(struct advisor *self)
 {
     const struct worker *worker = self->hub.worker;
 
-    return !worker_stopping(worker) && ROW_FIRST(&worker->view, machine) && worker_has(worker, ROWS(offer)) &&
+    return !worker_stopping(worker) && ROW_FIRST(&worker->view, machine) &&
+           worker_has(worker, ROWS(offer)) &&
            (worker_has(worker, OBJECTS(TENANT)) ||
             hub_due(&self->hub, self->started_ms + PATIENCE_MS));
 }
