@@ -151,14 +151,15 @@ def test_advice_expires_without_the_worker(host, advisor, start):
     steadily(lambda: shared(host), {SHARED}, 0.3)
 
 
-def test_advice_lasts_through_a_restart_of_the_worker(host, advisor, start):
+def test_advice_outlasts_a_restart_of_the_worker_but_not_the_agent(host, advisor, start):
     model = advisor(advice=SLOW)
-    start()
+    start("--on-exit", "keep")
     eventually(lambda: shared(host), {SLOWED})
     model.advice = None
     host.agent.signal_worker("advisor")
     eventually(lambda: len(model.calls), 2)
     steadily(lambda: shared(host), {SLOWED}, 0.3)
+    assert (host.agent.stop(), shared(host)) == (0, {SHARED})
 
 
 def test_plugins_come_and_go_and_the_first_by_name_leads(host, advisor, start, plugins):

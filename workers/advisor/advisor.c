@@ -147,8 +147,7 @@ static bool ready(struct advisor *self)
 {
     const struct worker *worker = self->hub.worker;
 
-    return !worker_stopping(worker) && ROW_FIRST(&worker->view, machine) &&
-           worker_has(worker, ROWS(offer)) &&
+    return ROW_FIRST(&worker->view, machine) && worker_has(worker, ROWS(offer)) &&
            (worker_has(worker, OBJECTS(TENANT)) ||
             hub_due(&self->hub, self->started_ms + PATIENCE_MS));
 }
@@ -164,8 +163,12 @@ static void run_round(struct advisor *self)
     hub->pods_version += (worker_refresh(hub->worker) & OBJECTS(TENANT)) != 0;
     advice_expire(&hub->advice, hub->now_ms);
 
-    /* The server comes first: an advisor may call it as soon as it is called itself. */
-    if (ready(self)) {
+    if (worker_stopping(hub->worker)) {
+        /* A node that keeps its tuning would keep the advice too, with nobody to end it. */
+        rows_clear(&hub->advice, ALL_ROWS);
+        self->published[ADVICE].again_at_ms = 0;
+    } else if (ready(self)) {
+        /* The server comes first: an advisor may call it as soon as it is called itself. */
         server_run(&self->server, hub);
         run_socket_advisor(self, registry_run(&self->registry, hub) == 0);
         report_idle_sizes(hub);
