@@ -30,7 +30,7 @@ def state(api, name):
 def test_a_pod_is_scheduled_on_what_a_busy_one_leaves(api, bench, real_node, share_kubelet):
     host = Host(bench, "lab", "xeon")
     cgroups = host.machine.root / "sys/fs/cgroup"
-    cgroups.mkdir(parents=True)
+    cgroups.mkdir(parents=True, exist_ok=True)
     subprocess.run(["mount", "--rbind", "--make-rprivate", "/sys/fs/cgroup", cgroups], check=True)
     bench.cleanup.callback(subprocess.run, ["umount", "--lazy", cgroups], check=True)
     share_kubelet(host)
