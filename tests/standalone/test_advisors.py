@@ -187,6 +187,16 @@ def test_plugins_come_and_go_and_the_first_by_name_leads(host, advisor, start, p
     assert hidden.verdicts == []
 
 
+def test_a_plugin_is_found_in_a_subdirectory_that_was_empty(host, advisor, start, plugins):
+    (plugins / "team").mkdir(parents=True)
+    advisor()  # connected and silent, so that no retry wakes the worker
+    start("--advice-ttl", "1h")
+    eventually(lambda: checkpoint(host.machine.root / PLUGIN_SOCKET)["reserve", ""][1],
+               {0: "0", 1: "1"})
+    advisor(plugins / "team/a.sock", SLOW, "late")
+    eventually(lambda: shared(host), {SLOWED})
+
+
 def test_plugins_are_refused_with_a_reason_and_nothing_outside_is_reached(host, advisor, start,
                                                                           plugins):
     outside = advisor(plugins.parent / "outside.sock", SLOW, "outside")

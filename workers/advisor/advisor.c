@@ -139,6 +139,8 @@ static void publish(struct advisor *self, enum output output, const struct rows 
     if (worker_publish_bytes(hub->worker, output, &bytes)) {
         buffer_clear(&last->bytes);
         buffer_add(&last->bytes, bytes.data, bytes.length);
+    } else {
+        hub_due(hub, last->again_at_ms);
     }
 }
 

@@ -123,6 +123,7 @@ size_t registry_run(struct registry *registry, struct hub *hub)
     read_events(registry);
     if (hub_due(hub, registry->scanned_ms + (registry->outdated ? SCAN_GAP_MS : RESCAN_MS)))
         scan_directory(registry, hub);
+    hub_due(hub, registry->scanned_ms + RESCAN_MS);
     if (registry->watch_fd >= 0)
         hub_wait_for(hub, (struct pollfd){ registry->watch_fd, POLLIN, 0 });
     if (registry->trouble.code)

@@ -52,6 +52,7 @@ void server_run(struct server *server, struct hub *hub)
         server->listen_at_ms = hub->now_ms + HEARTBEAT_MS;
     }
     if (server->listener_fd < 0) {
+        hub_due(hub, server->listen_at_ms);
         problem_add(&hub->problems, &this_node, SEVERITY_WARNING,
                     "advisors cannot call GetCheckpoint: listen on %.200s: %s",
                     hub->worker->options->cpu_plugin_socket, strerror(-server->listener_fd));
