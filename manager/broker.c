@@ -135,6 +135,12 @@ static int serve(const struct supervisor *supervisor, struct child *child,
         return connect_below("", options->runtime_endpoint);
     case BROKER_KUBELET_CONFIG:
         return open_below(options->host_root, KUBELET_CONFIG_FILE, READ_FLAGS);
+    case BROKER_ADVISOR:
+    case BROKER_ADVISOR_LISTENER:
+    case BROKER_PLUGIN:
+    case BROKER_PLUGIN_FILE:
+    case BROKER_PLUGIN_WATCH:
+        return broker_serve_advisor(options, request);
     case BROKER_LISTENER:
         return checked(fcntl(child->listener_fd, F_DUPFD_CLOEXEC, 0));
     case BROKER_HOST_ROOT:

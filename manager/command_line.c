@@ -10,6 +10,10 @@
 #include "wattle/quantity.h"
 #include "wattle/settings.h"
 
+#define CPU_ADVISOR_SOCKET "var/lib/katalyst/qrm_advisor/cpu_advisor.sock"
+#define CPU_PLUGIN_SOCKET "var/lib/katalyst/qrm_advisor/cpu_plugin.sock"
+#define PLUGIN_DIRECTORY "var/lib/katalyst/plugin-socks"
+
 enum {
     DAEMONS = COMMAND_AGENT | COMMAND_OPERATOR,
     PRINTERS = COMMAND_STATUS | COMMAND_TOP | COMMAND_EXPLAIN | COMMAND_PLAN | COMMAND_RESTORE,
@@ -104,6 +108,19 @@ static const struct flag {
       "what ordinary pods keep beyond their measured use (default cpu=4,memory=5Gi)" },
     { "min-reclaimed-resource-for-allocate", 0, COMMAND_AGENT, TEXT, AT(min_for_allocate), "LIST",
       "the least that is left for reclaimed pods (default cpu=4,memory=5Gi)" },
+    { "reclaim-period", 0, COMMAND_AGENT, DURATION, AT(reclaim_period_ms), "TIME",
+      "how often reclaim measures; its warm-up and its reports take six periods each (default "
+      "5s)" },
+    { "cpu-resource-plugin-advisor", 0, COMMAND_AGENT, TOGGLE, AT(advisor_toggle), NULL,
+      "take advice on the pools (default on if one of the next three is given)" },
+    { "cpu-advisor-sock-abs-path", 0, COMMAND_AGENT, PATH, AT(cpu_advisor_socket), "SOCKET",
+      "where an advisor listens (default HOST-ROOT/" CPU_ADVISOR_SOCKET ")" },
+    { "cpu-plugin-sock-abs-path", 0, COMMAND_AGENT, PATH, AT(cpu_plugin_socket), "SOCKET",
+      "where to listen for advisors (default HOST-ROOT/" CPU_PLUGIN_SOCKET ")" },
+    { "plugin-registration-dir", 0, COMMAND_AGENT, PATH, AT(plugin_dir), "DIR",
+      "where further advisors put their sockets (default HOST-ROOT/" PLUGIN_DIRECTORY ")" },
+    { "advice-ttl", 0, COMMAND_AGENT, DURATION, AT(advice_ttl_ms), "TIME",
+      "how long advice lasts unless it is repeated (default 30s)" },
     { "enable-leader-election", 0, COMMAND_OPERATOR, SWITCH, AT(leader_election), NULL,
       "let only the replica that holds the Lease write" },
     { "operator", 0, COMMAND_UNINSTALL, TEXT, AT(operator_name), "NAME",
@@ -321,6 +338,25 @@ static int make_paths_absolute(struct options *out, struct error *err)
     return 0;
 }
 
+static int settle_advisor_flags(struct options *out, struct error *err)
+{
+    static const char *const usual[] = { CPU_ADVISOR_SOCKET, CPU_PLUGIN_SOCKET, PLUGIN_DIRECTORY };
+    static char defaults[COUNT_OF(usual)][PATH_MAX];
+    const char **paths[] = { &out->cpu_advisor_socket, &out->cpu_plugin_socket, &out->plugin_dir };
+
+    for (size_t i = 0; i < COUNT_OF(usual); i++) {
+        snprintf(defaults[i], PATH_MAX, "%s%s%s", out->host_root,
+                 text_ends_with(out->host_root, "/") ? "" : "/", usual[i]);
+        out->advisor |= *paths[i] != NULL;
+        *paths[i] = *paths[i] ? *paths[i] : defaults[i];
+    }
+    if (out->advisor_toggle)
+        out->advisor = text_equal(out->advisor_toggle, "true");
+    return text_equal(out->cpu_advisor_socket, out->cpu_plugin_socket)
+               ? error_set(err, EINVAL, "--cpu-plugin-sock-abs-path: that is the advisor's socket")
+               : 0;
+}
+
 static int check_node_flags(struct options *out, struct error *err)
 {
     const char *socket = text_after(out->runtime_endpoint, "unix://");
@@ -364,6 +400,8 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
         .kubelet_sync_ms = 30000,
         .kubelet_max_rate = 40,
         .kubelet_burst = 5,
+        .reclaim_period_ms = 5000,
+        .advice_ttl_ms = 30000,
     };
     int result = read_flags(command, argc, argv, out, err);
     if (result != 0)
@@ -390,5 +428,7 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
     if (!is_object_name(out->namespace) || strlen(out->namespace) >= LABEL_BYTES)
         return error_set(err, EINVAL, "--namespace: \"%s\" cannot be the name of one",
                          out->namespace);
-    return check_node_flags(out, err) < 0 ? -err->code : make_paths_absolute(out, err);
+    if (check_node_flags(out, err) < 0 || make_paths_absolute(out, err) < 0)
+        return -err->code;
+    return settle_advisor_flags(out, err);
 }

@@ -2,6 +2,7 @@
 
 #include "wattle/broker.h"
 #include "wattle/log.h"
+#include "wattle/qos.h"
 #include "wattle/reconcile.h"
 
 #define AGENT

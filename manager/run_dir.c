@@ -21,8 +21,7 @@
 
 enum { MAX_OPERATORS = 16 };
 
-/* mkdir -p, and open. Parents get the usual mode. */
-static int make_directory(const char *path, mode_t mode, struct error *err)
+int make_directory(const char *path, mode_t mode, struct error *err)
 {
     AUTO_FREE char *partial = text_format("%s", path);
 

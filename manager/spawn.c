@@ -66,7 +66,7 @@ static int confine(struct supervisor *supervisor, struct worker *worker, pid_t p
         return -err->code;
 
     /* Without a cluster, `api` has a directory to list, and the network only for the kubelet. */
-    may.folder = may.network && worker->options->manifests;
+    may.folder |= may.network && worker->options->manifests;
     may.network &= !may.folder || worker->options->kubelet_port;
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
         return error_system(err, errno, "set no_new_privs");

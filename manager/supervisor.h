@@ -40,6 +40,9 @@ struct supervisor {
 
 /* run_dir.c */
 
+/* mkdir -p, and open. Parents get the usual mode. */
+int make_directory(const char *path, mode_t mode, struct error *err);
+
 /* Takes the agent's lock. Returns its descriptor, or -EWOULDBLOCK if an agent has it. */
 int run_dir_lock(const char *run_dir, struct error *err);
 
@@ -62,6 +65,9 @@ int storage_serve(const struct supervisor *supervisor, const struct child *child
                   const struct broker_request *request);
 bool storage_has(const struct supervisor *supervisor, const struct worker_spec *spec);
 void storage_erase(const struct supervisor *supervisor, const struct worker_spec *spec);
+
+/* broker_advisor.c */
+int broker_serve_advisor(const struct options *options, const struct broker_request *request);
 
 /* features.c */
 

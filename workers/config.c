@@ -46,7 +46,7 @@ static void add_settings(struct pass *pass, const struct origin *origin,
 
     *settings = strategy.settings;
     settings->origin = *origin;
-    pass->demand = features_for(settings);
+    pass->demand = features_for(settings) | (pass->options->advisor ? FEATURE_ADVISOR : 0);
     if (strategy.turbo.set) {
         struct turbo_row *turbo = ROW_ADD(pass->out, turbo);
         turbo->origin = *origin;

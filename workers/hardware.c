@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "wattle/log.h"
+#include "wattle/qos.h"
 #include "wattle/rapl.h"
 #include "wattle/tuner.h"
 #include "wattle/worker.h"
@@ -101,6 +102,7 @@ static int64_t step(struct hardware *self)
         self->machine_unpublished = !worker_publish(worker, MACHINE, &tuner->machine);
 
     self->outdated |= worker_refresh(worker) != 0;
+    self->outdated |= advice_expire(&worker->view, monotonic_ms());
     bool busy = self->outdated || read_back || self->results_unpublished ||
                 monotonic_ms() >= tuner_due_ms(tuner);
     if (self->outdated)
@@ -120,9 +122,11 @@ static int64_t step(struct hardware *self)
 
     if (tuner->machine_doubtful)
         return 0;
+
+    int64_t due_ms = LESSER(tuner_due_ms(tuner), advice_expiry_ms(&worker->view));
     if (self->machine_unpublished || self->results_unpublished)
-        return LESSER(monotonic_ms() + RETRY_MS, tuner_due_ms(tuner));
-    return LESSER(self->read_back_at_ms, tuner_due_ms(tuner));
+        return LESSER(monotonic_ms() + RETRY_MS, due_ms);
+    return LESSER(self->read_back_at_ms, due_ms);
 }
 
 /* Returns when it is next due. Only `energy` is woken by this, and nothing is planned. */

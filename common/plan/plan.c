@@ -112,6 +112,7 @@ void plan_make(const struct rows *machine, const struct rows *intent, struct pla
     plan_profiles(&planner);
     if (out->phase != PHASE_HOLDING) {
         plan_pools(&planner);
+        plan_advice(&planner);
         plan_cpufreq(&planner);
         plan_idle(&planner);
     }

@@ -19,12 +19,17 @@ struct planner {
 
 void plan_profiles(struct planner *planner);
 void plan_pools(struct planner *planner);
+void plan_advice(struct planner *planner);
 void plan_cpufreq(struct planner *planner);
 void plan_idle(struct planner *planner);
 void plan_power(struct planner *planner);
 
 /* By spec.name, or else by the object's name. NULL if none is in force. */
 const struct profile_row *planner_profile(const struct planner *planner, const char *name);
+
+/* The profile that an advisor has chosen for such a claim's pool. Else NULL, and "". */
+const struct profile_row *planner_advised_profile(const struct planner *planner,
+                                                  enum claim_kind kind, const char **advisor);
 
 void planner_set(struct planner *planner, struct control_id id, const struct origin *origin,
                  const char *value);

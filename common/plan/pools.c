@@ -40,7 +40,7 @@ static const struct overlay_row *find_overlay(const struct planner *planner, con
     return NULL;
 }
 
-/* Gives a claim those of `cpus` that are still free, with the overlay's profile if it has one. */
+/* Gives a claim those of `cpus` that are still free. An advisor's profile beats the overlay's. */
 static void grant(struct planner *planner, const struct claim_row *claim, const struct cpus *cpus,
                   const struct overlay_row *overlay, struct cpus *free_cpus)
 {
@@ -48,7 +48,9 @@ static void grant(struct planner *planner, const struct claim_row *claim, const 
         overlay ? find_or_tell(planner, overlay->profile, &overlay->origin, "") : NULL;
     const struct profile_row *own =
         find_or_tell(planner, claim->profile, &claim->origin, claim->container);
-    const struct profile_row *profile = scheduled ? scheduled : own;
+    const char *advisor;
+    const struct profile_row *advised = planner_advised_profile(planner, claim->kind, &advisor);
+    const struct profile_row *profile = advised ? advised : scheduled ? scheduled : own;
     struct cpus won = *cpus;
 
     cpus_intersect(&won, free_cpus);
@@ -66,7 +68,8 @@ static void grant(struct planner *planner, const struct claim_row *claim, const 
     pool->claim = *claim;
     pool->claim.cpus = won;
     TEXT_COPY(pool->claim.profile, profile ? profile->name : "");
-    if (scheduled)
+    TEXT_COPY(pool->advisor, advisor);
+    if (scheduled && !advised)
         pool->schedule = overlay->origin;
 }
 
@@ -129,15 +132,14 @@ void plan_pools(struct planner *planner)
         } else if (claim->kind == CLAIM_WORKLOAD) {
             tell_if_taken(planner, claim, &free_cpus);
             grant(planner, claim, &claim->cpus, NULL, &free_cpus);
-        } else if (claim->kind == CLAIM_RECLAIM) {
-            grant(planner, claim, &claim->cpus, NULL, &free_cpus);
         } else if (claim == shared) {
             grant(planner, claim, &free_cpus, pool_overlay, &free_cpus);
         } else if (shared && claim->kind == CLAIM_SHARED) {
             problem_add(&planner->plan->rows, &claim->origin, SEVERITY_ERROR,
                         NOT_IN_FORCE "a node has one shared pool, and %s " WINS_BY_AGE,
                         origin_text(&shared->origin).text);
-        } else if (shared && origin_same(&claim->origin, &shared->origin)) {
+        } else if (claim->kind == CLAIM_RECLAIM ||
+                   (shared && origin_same(&claim->origin, &shared->origin))) {
             grant(planner, claim, &claim->cpus, NULL, &free_cpus);
         }
     }

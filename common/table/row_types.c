@@ -56,7 +56,11 @@ const struct row_type_info row_types[ROW_TYPES] = {
          FLAG(pin, dedicated), TEXT(pin, local_uid), TEXT(pin, container)),
     TYPE(zone, MAX_ZONES, NO_RULES),
 
-    TYPE(reclaim, 1, NO_RULES),
+    TYPE(reclaim, 1,
+         FLAG(reclaim, reported), TEXT(reclaim, advisor)),
+    TYPE(advice, MAX_ADVICE,
+         BELOW(advice, pool, QOS_RESERVE), FLAG(advice, sized), TEXT(advice, advisor),
+         TEXT(advice, profile)),
 
     TYPE(config, 1,
          FLAG(config, selected)),
@@ -105,7 +109,7 @@ const struct row_type_info row_types[ROW_TYPES] = {
          FLAG(offer, shared), TEXT(offer, name), TEXT(offer, epp)),
     TYPE(pool, MAX_CPUS,
          ORIGIN(pool, claim.origin), ORIGIN(pool, schedule), BELOW(pool, claim.kind, CLAIM_KINDS),
-         TEXT(pool, claim.container), TEXT(pool, claim.profile)),
+         TEXT(pool, claim.container), TEXT(pool, claim.profile), TEXT(pool, advisor)),
     TYPE(narrowed, RANGE_SOURCES * (size_t)MAX_CPUS,
          BELOW(narrowed, range.source, RANGE_SOURCES), TEXT(narrowed, range.author)),
     TYPE(control, MAX_CONTROLS,

@@ -32,11 +32,14 @@ agent:
   kubeletReadOnlyPort: 0
   # Whether the agent may `limit` the packages' power, only `meter` their energy, or do `none`.
   rapl: limit
+  # Lets programs on the node steer the pools, through sockets below hostPaths.katalyst.
+  advisors: false
   hostPaths:
     sys: /sys # only devices/system, devices/virtual and fs/cgroup are mounted
     kubelet: /var/lib/kubelet # only pod-resources is mounted
     run: /run/wattle # holds the journal of original values
     state: /var/lib/wattle
+    katalyst: /var/lib/katalyst # only qrm_advisor and plugin-socks, and only with advisors
     dev: /dev # only cpu is mounted, and only with allowMsr
     proc: /proc # only stat and meminfo are mounted, and cpuinfo with allowMsr
   maxUnavailable: 10% # during an upgrade

@@ -181,6 +181,11 @@ spec:
                       type: array
                       items:
                         type: integer
+                    reclaimPool:
+                      description: The CPUs in the reclaim pool, while it has a profile.
+                      type: array
+                      items:
+                        type: integer
                     guaranteedPods:
                       description: The pods that hold CPUs under a profile.
                       type: array

@@ -25,6 +25,11 @@ enum broker_item {
     BROKER_DRA_DRIVER,
     BROKER_RUNTIME,
     BROKER_KUBELET_CONFIG,
+    BROKER_ADVISOR, /* this and the next four give -EXDEV where a path or link leads astray */
+    BROKER_ADVISOR_LISTENER,
+    BROKER_PLUGIN,      /* connected; by its path within the registration directory */
+    BROKER_PLUGIN_FILE, /* a directory there to list, or else O_PATH; "" is the top */
+    BROKER_PLUGIN_WATCH,
     BROKER_LISTENER,
     BROKER_HOST_ROOT, /* O_PATH */
     BROKER_NUDGE,     /* only wakes the supervisor; open to all */
@@ -44,6 +49,9 @@ enum broker_item {
 enum { STORE_CHECKPOINT = INT32_MAX };
 
 #define MAY_ASK(item) (1U << BROKER_##item)
+#define MAY_MEET_ADVISORS                                                                    \
+    (MAY_ASK(ADVISOR) | MAY_ASK(ADVISOR_LISTENER) | MAY_ASK(PLUGIN) | MAY_ASK(PLUGIN_FILE) | \
+     MAY_ASK(PLUGIN_WATCH))
 #define MAY_REMEMBER (MAY_ASK(MEMORY) | MAY_ASK(MEMORY_DRAFT) | MAY_ASK(MEMORY_COMMIT))
 
 struct broker_request {

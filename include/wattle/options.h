@@ -44,6 +44,10 @@ struct options {
     const char *group, *max_allocatable, *scope, *zones, *leave, *zone, *consumed, *qos;
     const char *policies[MAX_REPEATS + 1]; /* ends in NULL */
     int64_t wait_ms;
+    int64_t reclaim_period_ms, advice_ttl_ms;
+    const char *advisor_toggle; /* NULL unless given */
+    const char *cpu_advisor_socket, *cpu_plugin_socket, *plugin_dir;
+    bool advisor;
 
     /* Settings, which strategies override; NULL unless given. */
     const char *default_cpu_policy, *enable_reclaim;

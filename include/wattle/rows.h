@@ -141,8 +141,40 @@ struct zone_row {
 
 /* ---- Reclaimed capacity, from `reclaim` ---- */
 
+#define MAX_RESERVE_UNITS (INT64_C(1) << 50)
+
+struct reserve {
+    int64_t millicpus, memory_bytes;
+};
+
+/* Absent until there is a size. */
 struct reclaim_row {
-    uint32_t pool_cpus; /* how many the pool should have at most */
+    struct reserve advertised; /* only if `reported`; until then the Node keeps what it has */
+    uint32_t pool_cpus;        /* how many the pool should have at most */
+    bool reported;
+    char advisor[LABEL_BYTES]; /* named if one chose that size */
+};
+
+/* ---- Advice, from `advisor` ---- */
+
+enum { MAX_ADVICE = 64 };
+
+enum qos_pool {
+    QOS_SHARE,
+    QOS_RECLAIM,
+    QOS_RESERVE, /* from here on they take no advice */
+    QOS_DEDICATED,
+    QOS_POOLS,
+};
+
+/* What one advisor wants of one pool. Readers apply advice_expire(), since the writer may die. */
+struct advice_row {
+    int64_t expires_ms; /* by monotonic_ms() */
+    enum qos_pool pool;
+    uint32_t cpus;             /* only if `sized` */
+    uint32_t min_khz, max_khz; /* 0 leaves that limit as it is */
+    bool sized;
+    char advisor[LABEL_BYTES], profile[NAME_BYTES];
 };
 
 /* ---- Intent, from the reconcilers ---- */
@@ -157,12 +189,6 @@ enum cpu_policy {
     CPU_POLICY_NUMA,
     CPU_POLICY_IMMOVABLE,
     CPU_POLICIES,
-};
-
-#define MAX_RESERVE_UNITS (INT64_C(1) << 50)
-
-struct reserve {
-    int64_t millicpus, memory_bytes;
 };
 
 /* Absent while the node is not selected, when everything is off. */
@@ -353,8 +379,9 @@ struct offer_row {
 
 /* CPUs that have one profile for one reason. Each online CPU is in exactly one pool. */
 struct pool_row {
-    struct claim_row claim; /* with the CPUs that it won and the profile in force, if any */
-    struct origin schedule; /* named if a schedule chose that profile */
+    struct claim_row claim;    /* with the CPUs that it won and the profile in force, if any */
+    struct origin schedule;    /* named if a schedule chose that profile */
+    char advisor[LABEL_BYTES]; /* likewise */
 };
 
 /* A range as it was asked for, with those of its CPUs that have a profile for it to narrow. */
@@ -468,7 +495,7 @@ struct lifecycle_row {
     X(machine) X(cpu) X(policy) X(uncore_domain) X(package) \
     X(kubelet) X(grant) X(kubelet_config) X(census) X(stock) \
     X(pinning) X(pin) X(zone) \
-    X(reclaim) \
+    X(reclaim) X(advice) \
     X(config) X(settings) X(source) X(base_profile) X(custom_device) \
     X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) X(range) \
     X(power_limit) \

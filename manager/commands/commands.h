@@ -21,6 +21,13 @@ json_t *report_machine(const struct rows *rows);
 json_t *report_pools(const struct rows *rows, const struct cpus *only);
 json_t *report_controls(const struct rows *rows, const struct cpus *only);
 
+/* JSON null while reclaim is off. */
+json_t *report_reclaim(const struct rows *rows);
+
+/* The advice that the agent holds, and the ranges that narrow some of these CPUs. */
+json_t *report_advice(const struct rows *rows);
+json_t *report_ranges(const struct rows *rows, const struct cpus *only);
+
 /* The control rows as writes, each from `actual` to `wanted`. */
 json_t *report_changes(const struct rows *rows);
 
@@ -44,6 +51,8 @@ char *object_text(const json_t *object);
 /* The text forms of the reports above. Each table starts with an empty line. */
 void print_machine(const json_t *machine);
 void print_pools(const json_t *pools);
+void print_reclaim(const json_t *reclaim);
+void print_advice(const json_t *advice);
 void print_controls(const json_t *entries);
 void print_changes(const json_t *changes);
 void print_problems(const json_t *problems);

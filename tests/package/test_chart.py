@@ -80,6 +80,13 @@ def test_privileges_follow_the_features():
             if not mount.get("readOnly")} == {"cpu", "run", "state"}
 
 
+def test_advisors_add_a_flag_and_two_directories():
+    pod, container = agent("agent.advisors=true")
+    assert "--cpu-resource-plugin-advisor" in container["args"]
+    assert host_paths(pod) - host_paths(agent()[0]) == {"/var/lib/katalyst/qrm_advisor",
+                                                        "/var/lib/katalyst/plugin-socks"}
+
+
 def test_no_role_has_a_wildcard_or_reaches_secrets():
     words = {word for item in render().values() for rule in item.get("rules", [])
              for values in rule.values() for word in values}

@@ -147,6 +147,8 @@ def test_an_agent_s_token_writes_only_its_own_node_s_objects(release):
     report, errors = {"spec": {"sharedPool": "x"}}, {"status": {"errors": ["x"]}}
 
     assert agent.patch("Node", NAME, capacity, "status") == ALLOWED
+    reclaimed = {"capacity": {"resource.katalyst.kubewharf.io/reclaimed_memory": "1Gi"}}
+    assert agent.patch("Node", NAME, {"status": reclaimed}, "status") == ALLOWED
     assert agent.patch("PowerNode", NAME, report) == ALLOWED
     assert agent.patch("PowerNode", NAME, errors, "status") == ALLOWED
     assert agent.report("Pod", NAME) == ALLOWED

@@ -64,6 +64,7 @@ static int probe(struct worker *worker, struct error *err)
         { "signals", kill(getppid(), 0) == 0 },
         { "kubelet", broker_ask(worker->broker_fd, BROKER_KUBELET, 0, "") != -EPERM },
         { "runtime", broker_ask(worker->broker_fd, BROKER_RUNTIME, 0, "") != -EPERM },
+        { "plugins", broker_ask(worker->broker_fd, BROKER_PLUGIN, 0, "none.sock") != -EPERM },
         { "credentials",
           broker_ask(worker->broker_fd, BROKER_CREDENTIAL, 0, options->kubeconfig) >= 0 },
         { "more-credentials",
@@ -106,6 +107,7 @@ static _Noreturn void supervise_probes(void)
     options.checkpoint_dir = options.state_dir = text_format("%s/state", scratch());
     options.metrics_addr = "127.0.0.1:0";
     options.runtime_endpoint = text_format("%s/runtime.sock", scratch());
+    options.plugin_dir = scratch();
     options.workers = "*";
     options.on_exit = "keep";
     _exit(supervise(&probes, &options));
@@ -131,6 +133,7 @@ TEST(the_kernel_refuses_each_worker_what_is_not_its_own)
         const char *expected = text_after(line, "hardware:") ? ": own-sections controls\n"
                                : text_after(line, "api:") ? ": own-sections network credentials\n"
                                : text_after(line, "runtime:") ? ": own-sections runtime\n"
+                               : text_after(line, "advisor:") ? ": own-sections plugins\n"
                                : text_after(line, "kubelet:") ? ": own-sections kubelet\n"
                                                               : ": own-sections\n";
         ck_assert_msg(text_ends_with(line, expected), "%s", line);

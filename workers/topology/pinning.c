@@ -242,7 +242,7 @@ static void add_pool(struct round *round)
     sets->reclaim = pick_pool(round->layout, LESSER(round->pinning->pool_cpus, free_count - 1),
                               &round->free_cpus);
     cpus_subtract(&sets->shared, &sets->reclaim);
-    if (cpus_empty(&sets->reclaim) || !*settings->reclaim_profile)
+    if (cpus_empty(&sets->reclaim))
         return;
 
     struct claim_row *claim = ROW_ADD(round->out, claim);

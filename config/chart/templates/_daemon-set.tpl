@@ -51,6 +51,9 @@ spec:
             {{- with $agent.kubeletReadOnlyPort }}
             - --kubelet-read-only-port={{ . }}
             {{- end }}
+            {{- if $agent.advisors }}
+            - --cpu-resource-plugin-advisor
+            {{- end }}
             {{- range $agent.extraArgs }}
             - {{ quote . }}
             {{- end }}
@@ -89,6 +92,10 @@ spec:
             {{- end }}
             - {name: run, mountPath: /run/wattle}
             - {name: state, mountPath: /var/lib/wattle}
+            {{- if $agent.advisors }}
+            - {name: advisor, mountPath: /host/var/lib/katalyst/qrm_advisor}
+            - {name: plugins, mountPath: /host/var/lib/katalyst/plugin-socks, readOnly: true}
+            {{- end }}
             {{- if $agent.allowMsr }}
             - {name: msr, mountPath: /host/dev/cpu}
             - {name: cpuinfo, mountPath: /host/proc/cpuinfo, readOnly: true}
@@ -131,6 +138,13 @@ spec:
           hostPath: {path: {{ quote .run }}, type: DirectoryOrCreate}
         - name: state
           hostPath: {path: {{ quote .state }}, type: DirectoryOrCreate}
+        {{- if $agent.advisors }}
+        {{- $katalyst := .katalyst | default "/var/lib/katalyst" }}
+        - name: advisor
+          hostPath: {path: {{ print $katalyst "/qrm_advisor" | quote }}, type: DirectoryOrCreate}
+        - name: plugins
+          hostPath: {path: {{ print $katalyst "/plugin-socks" | quote }}, type: DirectoryOrCreate}
+        {{- end }}
         {{- if $agent.allowMsr }}
         - name: msr
           hostPath: {path: {{ print .dev "/cpu" | quote }}, type: Directory}
