@@ -6,8 +6,10 @@
 #include <yaml.h>
 
 #include "wattle/text.h"
+#include "yaml_private.h"
 
 #define TAG(name) "tag:yaml.org,2002:" name
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 struct reader {
     yaml_parser_t parser;
@@ -15,6 +17,8 @@ struct reader {
     json_t *anchors; /* name: [value, bytes, depth] */
     size_t bytes;    /* what has been read would take this much with its aliases written out */
     unsigned deepest;
+    bool locating;
+    json_t *place; /* of the value that was read last, if locating */
     struct error *err;
 };
 
@@ -68,9 +72,7 @@ static json_t *plain_number(const char *text)
     double real = strtod(digits, &end);
     if (*end || end == digits || digits[strspn(digits, "+-.eE0123456789")] || !isfinite(real))
         return NULL;
-    /* JSON has one kind of number, so 1500.0 reaches an API server as 1500. */
-    bool whole = fabs(real) < 1e15 && real == (double)(long long)real;
-    return whole ? json_integer((long long)real) : json_real(real);
+    return yaml_number(real);
 }
 
 static json_t *read_scalar(struct reader *reader)
@@ -98,7 +100,7 @@ static json_t *read_scalar(struct reader *reader)
 
 static json_t *read_value(struct reader *reader, unsigned depth);
 
-static json_t *read_sequence(struct reader *reader, unsigned depth)
+static json_t *read_sequence(struct reader *reader, unsigned depth, json_t *places)
 {
     AUTO_JSON json_t *array = json_array();
 
@@ -107,6 +109,7 @@ static json_t *read_sequence(struct reader *reader, unsigned depth)
             return json_incref(array);
         if (json_array_append_new(array, read_value(reader, depth)) < 0)
             break;
+        json_array_append(places, reader->place);
     }
     return NULL;
 }
@@ -120,7 +123,7 @@ static bool merge(json_t *into, json_t *value)
     return json_is_array(value) || json_object_update_missing(into, value) == 0;
 }
 
-static json_t *read_mapping(struct reader *reader, unsigned depth)
+static json_t *read_mapping(struct reader *reader, unsigned depth, json_t *places)
 {
     AUTO_JSON json_t *object = json_object();
     AUTO_JSON json_t *inherited = json_object();
@@ -130,6 +133,7 @@ static json_t *read_mapping(struct reader *reader, unsigned depth)
             json_object_update_missing(object, inherited);
             return json_incref(object);
         }
+        size_t line = reader->event.start_mark.line + 1;
         AUTO_JSON json_t *key = read_value(reader, depth);
         if (!key)
             break;
@@ -138,11 +142,12 @@ static json_t *read_mapping(struct reader *reader, unsigned depth)
         AUTO_FREE char *name =
             json_is_string(key) ? text_format("%s", json_string_value(key)) : json_compact(key);
         if (json_object_get(object, name))
-            return fail(reader, "a key appears twice (is a --- missing?): ", name);
+            return fail(reader, REPEATED_KEY, name);
 
         AUTO_JSON json_t *value = advance(reader) ? read_value(reader, depth) : NULL;
         if (!value)
             break;
+        json_object_set(places, name, place_moved(reader->place, line));
         if (!text_equal(name, "<<"))
             json_object_set(object, name, value);
         else if (!merge(inherited, value))
@@ -178,12 +183,25 @@ static char *copy_anchor(const yaml_event_t *event)
     return anchor ? text_format("%s", (const char *)anchor) : NULL;
 }
 
+/* What the place of the value that starts with this event will have inside it, if anything. */
+static json_t *new_inside(const yaml_event_t *event)
+{
+    if (event->type == YAML_SEQUENCE_START_EVENT)
+        return json_array();
+    if (event->type == YAML_MAPPING_START_EVENT)
+        return json_object();
+    if (event->type == YAML_SCALAR_EVENT && event->data.scalar.style == YAML_LITERAL_SCALAR_STYLE)
+        return json_integer((json_int_t)event->start_mark.line + 2);
+    return NULL;
+}
+
 /* Reads the value that starts with the current event, inside `depth` collections. */
 static json_t *read_value(struct reader *reader, unsigned depth)
 {
     AUTO_FREE char *anchor = copy_anchor(&reader->event);
     AUTO_JSON json_t *value = NULL;
-    size_t bytes_before = reader->bytes++;
+    AUTO_JSON json_t *inside = reader->locating ? new_inside(&reader->event) : NULL;
+    size_t bytes_before = reader->bytes++, line = reader->event.start_mark.line + 1;
     unsigned deepest_before = reader->deepest;
 
     reader->deepest = depth;
@@ -192,8 +210,9 @@ static json_t *read_value(struct reader *reader, unsigned depth)
     else if (reader->event.type == YAML_SCALAR_EVENT)
         value = read_scalar(reader);
     else if (++reader->deepest <= MAX_NESTING)
-        value = reader->event.type == YAML_SEQUENCE_START_EVENT ? read_sequence(reader, depth + 1)
-                                                                : read_mapping(reader, depth + 1);
+        value = reader->event.type == YAML_SEQUENCE_START_EVENT
+                    ? read_sequence(reader, depth + 1, inside)
+                    : read_mapping(reader, depth + 1, inside);
 
     if (reader->deepest > MAX_NESTING)
         return fail(reader, "nesting is deeper than the limit of 64", "");
@@ -204,10 +223,12 @@ static json_t *read_value(struct reader *reader, unsigned depth)
                             json_pack("[OIi]", value, (json_int_t)(reader->bytes - bytes_before),
                                       (int)(reader->deepest - depth)));
     reader->deepest = GREATER(reader->deepest, deepest_before);
+    json_decref(reader->place);
+    reader->place = reader->locating ? place_new(line, json_incref(inside)) : NULL;
     return json_incref(value);
 }
 
-static bool read_stream(struct reader *reader, json_t *documents)
+static bool read_stream(struct reader *reader, json_t *documents, json_t *places)
 {
     while (advance(reader)) {
         if (reader->event.type == YAML_STREAM_END_EVENT)
@@ -218,37 +239,91 @@ static bool read_stream(struct reader *reader, json_t *documents)
         AUTO_JSON json_t *document = advance(reader) ? read_value(reader, 0) : NULL;
         if (!document)
             break;
-        if (!json_is_null(document))
-            json_array_append(documents, document);
+        if (json_is_null(document))
+            continue;
+        json_array_append(documents, document);
+        json_array_append(places, reader->place);
     }
     return false;
+}
+
+/* For text that libyaml has refused. Its error stands, unless the text gets further as JSON. */
+static int retry_as_json(const char *text, size_t bytes, json_t *documents, json_t *places,
+                         struct error *err)
+{
+    AUTO_JSON json_t *found = json_array();
+    AUTO_JSON json_t *found_places = places ? json_array() : NULL;
+    size_t start = bytes >= strlen(BYTE_ORDER_MARK) && text_after(text, BYTE_ORDER_MARK)
+                       ? strlen(BYTE_ORDER_MARK)
+                       : 0;
+    struct error as_json;
+
+    if (!memchr(text, '{', bytes) || text[start + strspn(text + start, " \t\r\n")] != '{')
+        return -EINVAL;
+    int result = yaml_parse_json(text + start, bytes - start, found, found_places, &as_json);
+    if (result < 0 && json_array_size(found) <= json_array_size(documents))
+        return -EINVAL;
+    if (result < 0)
+        *err = as_json;
+    json_array_clear(documents);
+    json_array_extend(documents, found);
+    json_array_clear(places);
+    json_array_extend(places, found_places);
+    return result;
+}
+
+/* `places` may be NULL. */
+static int parse(const char *text, size_t bytes, json_t *documents, json_t *places,
+                 struct error *err)
+{
+    AUTO_JSON json_t *anchors = json_object();
+    struct reader reader = { .anchors = anchors, .locating = places != NULL, .err = err };
+
+    if (!yaml_parser_initialize(&reader.parser))
+        return error_system(err, ENOMEM, "start the YAML parser");
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, bytes);
+    bool read = read_stream(&reader, documents, places);
+    bool unparsed = reader.parser.error != YAML_NO_ERROR;
+    json_decref(reader.place);
+    yaml_event_delete(&reader.event);
+    yaml_parser_delete(&reader.parser);
+
+    if (unparsed)
+        return retry_as_json(text, bytes, documents, places, err);
+    return read ? 0 : -EINVAL;
+}
+
+static int read_text(int fd, struct buffer *text, struct error *err)
+{
+    int result = buffer_read(text, fd, MAX_DOCUMENT_BYTES);
+    if (result == -EFBIG)
+        return error_set(err, EFBIG, "it is larger than the limit of 8 MiB");
+    return result < 0 ? error_system(err, -result, "read") : 0;
 }
 
 int yaml_parse(const char *text, size_t bytes, json_t **documents, struct error *err)
 {
     AUTO_JSON json_t *found = json_array();
-    AUTO_JSON json_t *anchors = json_object();
-    struct reader reader = { .anchors = anchors, .err = err };
 
-    if (!yaml_parser_initialize(&reader.parser))
-        return error_system(err, ENOMEM, "start the YAML parser");
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, bytes);
-    bool read = read_stream(&reader, found);
-    yaml_event_delete(&reader.event);
-    yaml_parser_delete(&reader.parser);
-
-    *documents = read ? json_incref(found) : NULL;
-    return read ? 0 : -EINVAL;
+    int result = parse(text, bytes, found, NULL, err);
+    *documents = result == 0 ? json_incref(found) : NULL;
+    return result;
 }
 
 int yaml_read(int fd, json_t **documents, struct error *err)
 {
     AUTO_BUFFER struct buffer text = { 0 };
 
-    int result = buffer_read(&text, fd, MAX_DOCUMENT_BYTES);
-    if (result == -EFBIG)
-        return error_set(err, EFBIG, "it is larger than the limit of 8 MiB");
-    if (result < 0)
-        return error_system(err, -result, "read");
-    return yaml_parse(buffer_text(&text), text.length, documents, err);
+    int result = read_text(fd, &text, err);
+    return result < 0 ? result : yaml_parse(buffer_text(&text), text.length, documents, err);
+}
+
+int yaml_read_located(int fd, json_t **documents, json_t **places, struct error *err)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+
+    *documents = json_array();
+    *places = json_array();
+    int result = read_text(fd, &text, err);
+    return result < 0 ? result : parse(buffer_text(&text), text.length, *documents, *places, err);
 }
