@@ -1,5 +1,6 @@
 /* The operator's `status` worker: each policy object's status, from what the nodes report. */
 #include "wattle/calendar.h"
+#include "wattle/placement.h"
 #include "wattle/reconcile.h"
 #include "wattle/request.h"
 
@@ -89,10 +90,8 @@ static void check_object(const struct pass *pass, const struct object *object,
     struct origin origin = origin_of(object);
     struct error err;
 
-    if (!text_equal(object->namespace, pass->options->namespace)) {
-        problem_add(out, &origin, SEVERITY_ERROR,
-                    "metadata.namespace: ignored in %s; Wattle reads namespace %s",
-                    object->namespace, pass->options->namespace);
+    if (placement_check_namespace(object, pass->options->namespace, &err) < 0) {
+        problem_add(out, &origin, SEVERITY_ERROR, "metadata.namespace: %s", err.text);
         return;
     }
     if (model_check(object, &err) < 0)
@@ -103,20 +102,15 @@ static void check_object(const struct pass *pass, const struct object *object,
         problem_add(out, &origin, SEVERITY_WARNING,
                     "there is no PowerConfig, so no node is managed");
 
-    bool named_after_node = object->kind >= KIND_CSTATES && object->kind <= KIND_TIME_OF_DAY &&
-                            !json_at(object->spec, "nodeSelector");
-    const char *node_name =
-        named_after_node ? object->name : json_text(object->spec, "workloadNodes.name");
-    if (!*node_name || json_object_get(selected, node_name))
+    struct named_node node = placement_named_node(object);
+    if (!*node.name || json_object_get(selected, node.name))
         return;
-    if (!rows_find_object(pass->in, KIND_NODE, node_name))
-        problem_add(out, &origin, SEVERITY_ERROR, "%s: no node is named %s%s",
-                    named_after_node ? "metadata.name" : "spec.workloadNodes.name", node_name,
-                    named_after_node ? "; name the object after its node, or give it a nodeSelector"
-                                     : "");
+    if (!rows_find_object(pass->in, KIND_NODE, node.name))
+        problem_add(out, &origin, SEVERITY_ERROR, "%s: no node is named %s%s", node.field,
+                    node.name, node.remedy);
     else if (config)
         problem_add(out, &origin, SEVERITY_WARNING, "the PowerConfig does not select node %s",
-                    node_name);
+                    node.name);
 }
 
 /* The entries that came round last and that come next. */

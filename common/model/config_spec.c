@@ -26,8 +26,7 @@ static int decode_names(json_t *value, void *out, struct decoder *decoder)
 int decode_config_spec(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
-        { "powerNodeSelector", decode_text_map, offsetof(struct config_spec, node_labels),
-          OPTIONAL },
+        { "powerNodeSelector", decode_labels, offsetof(struct config_spec, node_labels), OPTIONAL },
         { "powerProfiles", decode_names, offsetof(struct config_spec, profiles), OPTIONAL },
         { "customDevices", decode_names, offsetof(struct config_spec, custom_devices), OPTIONAL },
         { "clusterStrategy", borrow_cluster_strategy,

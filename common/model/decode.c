@@ -1,5 +1,6 @@
 #include "wattle/decode.h"
 
+#include "wattle/findings.h"
 #include "wattle/text.h"
 
 /* Extends the path, and returns the length to cut it back to. */
@@ -17,6 +18,21 @@ static int leave(struct decoder *decoder, size_t length, int result)
     return result;
 }
 
+/* Whether to look for further faults after one. */
+static bool goes_on(const struct decoder *decoder)
+{
+    return decoder->findings && !findings_are_full(decoder->findings);
+}
+
+static void record(struct decoder *decoder, const char *message)
+{
+    const json_t *last = json_array_get(decoder->findings, json_array_size(decoder->findings) - 1);
+
+    /* A second fault in one field only follows from the first. */
+    if (!finding_is_error(last) || !text_equal(json_text(last, "field"), decoder->path))
+        finding_fail(decoder->findings, REASON_INVALID, decoder->path, "%s", message);
+}
+
 int decode_fail(struct decoder *decoder, const char *format, ...)
 {
     char message[MESSAGE_BYTES];
@@ -25,7 +41,22 @@ int decode_fail(struct decoder *decoder, const char *format, ...)
     text_vprint(message, sizeof message, format, arguments);
     va_end(arguments);
     error_set(&decoder->err, EINVAL, "%s%s%s", decoder->path, *decoder->path ? ": " : "", message);
+    record(decoder, message);
     return -EINVAL;
+}
+
+int decode_doubt(struct decoder *decoder, const char *format, ...)
+{
+    char message[MESSAGE_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprint(message, sizeof message, format, arguments);
+    va_end(arguments);
+
+    if (!decoder->findings)
+        return decode_fail(decoder, "%s", message);
+    finding_warn(decoder->findings, decoder->path, "no node will accept this: %s", message);
+    return 0;
 }
 
 int decode_fail_at(struct decoder *decoder, const char *key, const char *format, ...)
@@ -53,74 +84,98 @@ int decode_member(const char *key, json_t *value, decode_fn *decode, void *out,
     return leave(decoder, length, decode(value, out, decoder));
 }
 
-static int refuse_unknown_fields(json_t *object, const struct field *fields,
-                                 struct decoder *decoder)
+static int refuse_unknown_field(const char *key, const struct field *fields,
+                                struct decoder *decoder)
 {
-    const char *key;
-    json_t *value;
-
-    json_object_foreach (object, key, value) {
-        const struct field *field = fields;
-        while (field->key && !text_equal(field->key, key))
-            field++;
-        if (field->key)
-            continue;
-
-        AUTO_BUFFER struct buffer known = { 0 };
-        for (field = fields; field->key; field++)
-            buffer_join(&known, ", ", field->key);
-        return decode_fail_at(decoder, key, "unknown field; the known ones are %s",
-                              buffer_text(&known));
-    }
-    return 0;
-}
-
-int decode_fields(json_t *value, const struct field *fields, void *out, struct decoder *decoder)
-{
-    if (value && !json_is_null(value) && !json_is_object(value))
-        return unexpected(decoder, value, "a mapping");
-    if (decoder->strict && refuse_unknown_fields(value, fields, decoder) < 0)
-        return -EINVAL;
+    AUTO_BUFFER struct buffer known = { 0 };
+    struct nearest nearest = { .typed = key };
 
     for (const struct field *field = fields; field->key; field++) {
-        json_t *member = json_object_get(value, field->key);
-        bool given = member && !json_is_null(member);
-        if (!given && field->presence == REQUIRED)
-            return decode_fail_at(decoder, field->key, "missing");
-        if (given && field->decode &&
-            decode_member(field->key, member, field->decode, (char *)out + field->offset, decoder) <
-                0)
-            return -EINVAL;
+        buffer_join(&known, ", ", field->key);
+        nearest_consider(&nearest, field->key);
     }
-    return 0;
+    if (nearest.name && decoder->findings)
+        return decode_fail_at(decoder, key, "unknown field%s", nearest_hint(&nearest).text);
+    return decode_fail_at(decoder, key, "unknown field; the known ones are %s%s",
+                          buffer_text(&known), nearest_hint(&nearest).text);
+}
+
+static bool is_known(const char *key, const struct field *field)
+{
+    while (field->key && !text_equal(field->key, key))
+        field++;
+    return field->key != NULL;
+}
+
+static int decode_field(json_t *object, const struct field *field, void *out,
+                        struct decoder *decoder)
+{
+    json_t *member = json_object_get(object, field->key);
+
+    if (!member || json_is_null(member))
+        return field->presence == REQUIRED ? decode_fail_at(decoder, field->key, "missing") : 0;
+    if (!field->decode)
+        return 0;
+    return decode_member(field->key, member, field->decode, (char *)out + field->offset, decoder);
+}
+
+/* For admission it fails only over required fields, so that the caller goes on to its own checks.
+ */
+int decode_fields(json_t *value, const struct field *fields, void *out, struct decoder *decoder)
+{
+    const char *key;
+    json_t *member;
+    int result = 0;
+
+    if (value && !json_is_null(value) && !json_is_object(value))
+        return unexpected(decoder, value, "a mapping");
+    json_object_foreach (value, key, member)
+        if (decoder->strict && !is_known(key, fields) &&
+            refuse_unknown_field(key, fields, decoder) < 0 && !goes_on(decoder))
+            return -EINVAL;
+
+    for (const struct field *field = fields; field->key; field++) {
+        if (decode_field(value, field, out, decoder) >= 0)
+            continue;
+        if (!goes_on(decoder))
+            return -EINVAL;
+        if (field->presence == REQUIRED)
+            result = -EINVAL;
+    }
+    return result;
 }
 
 int decode_list(json_t *value, decode_fn *each, void *out, struct decoder *decoder)
 {
+    int result = 0;
+
     if (value && !json_is_array(value))
         return unexpected(decoder, value, "a list");
-    JSON_EACH (value, item) {
+    for (size_t i = 0; i < json_array_size(value) && (result == 0 || goes_on(decoder)); i++) {
         char index[32];
-        TEXT_PRINT(index, "[%zu]", item_index);
-        if (decode_member(index, item, each, out, decoder) < 0)
-            return -EINVAL;
+        TEXT_PRINT(index, "[%zu]", i);
+        if (decode_member(index, json_array_get(value, i), each, out, decoder) < 0)
+            result = -EINVAL;
     }
-    return 0;
+    return result;
 }
 
 int decode_map(json_t *value, decode_entry_fn *each, void *out, struct decoder *decoder)
 {
     const char *key;
     json_t *member;
+    int result = 0;
 
     if (value && !json_is_object(value))
         return unexpected(decoder, value, "a mapping");
     json_object_foreach (value, key, member) {
         size_t length = enter(decoder, key);
         if (leave(decoder, length, json_is_null(member) ? 0 : each(key, member, out, decoder)) < 0)
-            return -EINVAL;
+            result = -EINVAL;
+        if (result < 0 && !goes_on(decoder))
+            break;
     }
-    return 0;
+    return result;
 }
 
 int decode_bool(json_t *value, void *out, struct decoder *decoder)

@@ -1,13 +1,16 @@
 #include "wattle/manifest.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "wattle/findings.h"
 #include "wattle/model.h"
+#include "wattle/placement.h"
 #include "wattle/yaml.h"
 
-#define HOSTNAME_LABEL "kubernetes.io/hostname"
 #define POWER_NODE_LABEL "feature.node.kubernetes.io/power-node"
 
 bool manifest_has_name(const char *name)
@@ -41,6 +44,39 @@ int manifest_list(int directory_fd, json_t **names, struct error *err)
     return 0;
 }
 
+static int visit_path(const char *path, bool may_be_directory, manifest_visit_fn *visit,
+                      void *context, struct error *err)
+{
+    bool is_stdin = text_equal(path, "-");
+    AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    AUTO_JSON json_t *names = NULL;
+    struct stat file;
+
+    if (fd < 0 || fstat(fd, &file) < 0)
+        return error_system(err, errno, "open %s", path);
+    if (!S_ISDIR(file.st_mode))
+        visit(fd, is_stdin ? "standard input" : path, context);
+    else if (may_be_directory && manifest_list(fd, &names, err) < 0)
+        return error_wrap(err, "%s", path);
+
+    JSON_EACH (names, name) {
+        AUTO_FREE char *member = text_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/",
+                                             json_string_value(name));
+        if (visit_path(member, false, visit, context, err) < 0)
+            return -err->code;
+    }
+    return 0;
+}
+
+int manifest_visit(const char *const *paths, manifest_visit_fn *visit, void *context,
+                   struct error *err)
+{
+    for (; *paths; paths++)
+        if (visit_path(*paths, true, visit, context, err) < 0)
+            return -err->code;
+    return 0;
+}
+
 struct envelope {
     const char *name, *namespace;
     json_t *labels;
@@ -52,11 +88,23 @@ static int decode_metadata(json_t *value, void *out, struct decoder *decoder)
         { "name", decode_name, offsetof(struct envelope, name), REQUIRED },
         { "namespace", decode_name, offsetof(struct envelope, namespace), OPTIONAL },
         { "labels", decode_text_map, offsetof(struct envelope, labels), OPTIONAL },
+        { .key = "annotations" },
+        { .key = "creationTimestamp" },
+        { .key = "deletionGracePeriodSeconds" },
+        { .key = "deletionTimestamp" },
+        { .key = "finalizers" },
+        { .key = "generateName" },
+        { .key = "generation" },
+        { .key = "managedFields" },
+        { .key = "ownerReferences" },
+        { .key = "resourceVersion" },
+        { .key = "selfLink" },
+        { .key = "uid" },
         { 0 },
     };
     const struct envelope *envelope = out;
 
-    decoder->strict = false;
+    decoder->strict = decoder->findings != NULL;
     if (decode_fields(value, fields, out, decoder) < 0)
         return -EINVAL;
     if (!is_object_name(envelope->name))
@@ -66,8 +114,29 @@ static int decode_metadata(json_t *value, void *out, struct decoder *decoder)
     return 0;
 }
 
-/* Refuses what an API server would, short of looking into the spec. */
-static int add_object(json_t *document, const char *file, json_t *objects, struct error *err)
+int manifest_kind(json_t *document, struct decoder *decoder)
+{
+    const char *version = json_text(document, "apiVersion"), *name = json_text(document, "kind");
+    enum kind kind = kind_named(name);
+    struct nearest nearest = { .typed = name };
+
+    if (!*name || !*version)
+        return decode_fail(decoder, "not a Kubernetes object: apiVersion or kind is missing");
+    if (kind == KINDS && text_after(version, POWER_GROUP) && !text_equal(name, "PowerPod")) {
+        for (enum kind known = 0; known <= KIND_POWER_NODE; known++)
+            nearest_consider(&nearest, kinds[known].name);
+        return decode_fail_at(decoder, "kind", POWER_GROUP " has no %.60s%s", name,
+                              nearest_hint(&nearest).text);
+    }
+    if (kind == KINDS || text_equal(version, kinds[kind].api_version))
+        return (int)kind;
+    if (kind >= POLICY_KINDS)
+        return KINDS;
+    return decode_fail_at(decoder, "apiVersion", "%s is in %s, not %.80s", name,
+                          kinds[kind].api_version, version);
+}
+
+int manifest_check_envelope(json_t *document, struct decoder *decoder)
 {
     static const struct field fields[] = {
         { "apiVersion", NULL, 0, REQUIRED },
@@ -77,6 +146,13 @@ static int add_object(json_t *document, const char *file, json_t *objects, struc
         { "status", NULL, 0, OPTIONAL },
         { 0 },
     };
+    struct envelope envelope = { "", "", NULL };
+
+    return decode_fields(document, fields, &envelope, decoder);
+}
+
+static int add_object(json_t *document, const char *file, json_t *objects, struct error *err)
+{
     static const char *const kept[] = {
         "kind",
         "metadata.name",
@@ -86,22 +162,15 @@ static int add_object(json_t *document, const char *file, json_t *objects, struc
         "spec",
         NULL,
     };
-    const char *version = json_text(document, "apiVersion"), *name = json_text(document, "kind");
-    enum kind kind = kind_named(name);
-
-    if (!*name || !*version)
-        return error_set(err, EINVAL, "not a Kubernetes object: apiVersion or kind is missing");
-    if (kind == KINDS && text_after(version, POWER_GROUP) && !text_equal(name, "PowerPod"))
-        return error_set(err, EINVAL, "kind: " POWER_GROUP " has no %.60s", name);
-    if (kind >= POLICY_KINDS && (kind != KIND_NODE || !text_equal(version, "v1")))
-        return 0;
-    if (!text_equal(version, kinds[kind].api_version))
-        return error_set(err, EINVAL, "apiVersion: %s is in %s, not %.80s", name,
-                         kinds[kind].api_version, version);
-
-    struct envelope envelope = { "", "", NULL };
+    const char *name = json_text(document, "kind");
     struct decoder decoder = { .strict = true };
-    if (decode_fields(document, fields, &envelope, &decoder) < 0)
+
+    int kind = manifest_kind(document, &decoder);
+    if (kind < 0)
+        return error_set(err, EINVAL, "%s", decoder.err.text);
+    if (kind >= POLICY_KINDS && kind != KIND_NODE)
+        return 0;
+    if (manifest_check_envelope(document, &decoder) < 0)
         return error_set(err, EINVAL, "%s: %s", name, decoder.err.text);
 
     AUTO_JSON json_t *json = json_project(document, kept);
@@ -165,15 +234,15 @@ static void admit(json_t *json, const struct options *options, json_t *admitted,
     struct origin origin = origin_of(&object);
     AUTO_FREE char *key = text_format("%s/%s", kinds[kind].name, object.name);
     const json_t *earlier = json_object_get(admitted, key);
+    struct error err;
 
     /* An export of a cluster holds other nodes, and objects that only display something. */
     if ((kind == KIND_NODE && !text_equal(object.name, options->node_name)) ||
         json_object_get(object.labels, LABEL_GENERATED))
         return;
-    if (*object.namespace && !text_equal(object.namespace, options->namespace)) {
-        problem_add(out, &origin, SEVERITY_ERROR,
-                    "%s: metadata.namespace: ignored in %s; Wattle reads namespace %s", object.file,
-                    object.namespace, options->namespace);
+    if (placement_check_namespace(&object, options->namespace, &err) < 0) {
+        problem_add(out, &origin, SEVERITY_ERROR, "%s: metadata.namespace: %s", object.file,
+                    err.text);
         return;
     }
     if (earlier)

@@ -5,7 +5,7 @@ struct decoder model_decoder(const struct object *object)
     return (struct decoder){ .strict = *object->file != '\0', .path = "spec" };
 }
 
-int model_check(const struct object *object, struct error *err)
+int model_decode(const struct object *object, struct decoder *decoder)
 {
     static decode_fn *const decoders[POLICY_KINDS] = {
         [KIND_CONFIG] = decode_config_spec,     [KIND_PROFILE] = decode_profile_spec,
@@ -21,9 +21,15 @@ int model_check(const struct object *object, struct error *err)
         struct uncore_spec uncore;
         struct schedule_spec schedule;
     } spec;
+
+    return decoders[object->kind](object->spec, &spec, decoder);
+}
+
+int model_check(const struct object *object, struct error *err)
+{
     struct decoder decoder = model_decoder(object);
 
-    int result = decoders[object->kind](object->spec, &spec, &decoder);
+    int result = model_decode(object, &decoder);
     *err = decoder.err;
     return result;
 }

@@ -1,23 +1,75 @@
 #include "wattle/selector.h"
 
-#include "wattle/text.h"
+#include "wattle/object.h"
 
-static const struct operation {
-    const char *name;
-    bool takes_values, negated;
-} operations[] = {
+#define LABEL_SPELLING \
+    "up to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end"
+
+static const struct operation operations[] = {
     { "In", true, false },
     { "NotIn", true, true },
     { "Exists", false, false },
     { "DoesNotExist", false, true },
 };
 
-static const struct operation *operation_named(const char *name)
+const struct operation *requirement_operation(const json_t *requirement)
 {
+    const char *name = json_text(requirement, "operator");
+
     for (size_t i = 0; i < COUNT_OF(operations); i++)
         if (text_equal(operations[i].name, name))
             return &operations[i];
     return NULL;
+}
+
+static int check_label_key(const char *key, struct decoder *decoder)
+{
+    const char *slash = strchr(key, '/'), *name = slash ? slash + 1 : key;
+
+    if (!decoder->findings)
+        return 0;
+    AUTO_FREE char *prefix = slash ? text_format("%.*s", (int)(slash - key), key) : NULL;
+    if (*name && is_label_value(name) && (!prefix || is_object_name(prefix)))
+        return 0;
+    return decode_fail(decoder,
+                       "\"%.80s\" cannot be a label's key: after an optional lower-case domain "
+                       "and '/', use " LABEL_SPELLING,
+                       key);
+}
+
+static int decode_label_key(json_t *value, void *out, struct decoder *decoder)
+{
+    return decode_text(value, out, decoder) < 0 ? -EINVAL
+                                                : check_label_key(*(const char **)out, decoder);
+}
+
+static int check_label_value(json_t *value, void *out, struct decoder *decoder)
+{
+    const char *text;
+
+    (void)out;
+    if (decode_text(value, (void *)&text, decoder) < 0)
+        return -EINVAL;
+    if (!decoder->findings || is_label_value(text))
+        return 0;
+    return decode_fail(decoder, "\"%.80s\" cannot be a label's value: use " LABEL_SPELLING, text);
+}
+
+static int decode_label_values(json_t *value, void *out, struct decoder *decoder)
+{
+    *(json_t **)out = value;
+    return decode_list(value, check_label_value, NULL, decoder);
+}
+
+static int check_label(const char *key, json_t *value, void *out, struct decoder *decoder)
+{
+    return check_label_key(key, decoder) < 0 ? -EINVAL : check_label_value(value, out, decoder);
+}
+
+int decode_labels(json_t *value, void *out, struct decoder *decoder)
+{
+    *(json_t **)out = value;
+    return decode_map(value, check_label, NULL, decoder);
 }
 
 static int check_requirement(json_t *value, void *out, struct decoder *decoder)
@@ -27,16 +79,16 @@ static int check_requirement(json_t *value, void *out, struct decoder *decoder)
         json_t *values;
     } requirement = { "", "", NULL };
     static const struct field fields[] = {
-        { "key", decode_text, offsetof(struct requirement, key), REQUIRED },
+        { "key", decode_label_key, offsetof(struct requirement, key), REQUIRED },
         { "operator", decode_text, offsetof(struct requirement, operation), REQUIRED },
-        { "values", decode_text_list, offsetof(struct requirement, values), OPTIONAL },
+        { "values", decode_label_values, offsetof(struct requirement, values), OPTIONAL },
         { 0 },
     };
 
     (void)out;
     if (decode_fields(value, fields, &requirement, decoder) < 0)
         return -EINVAL;
-    const struct operation *operation = operation_named(requirement.operation);
+    const struct operation *operation = requirement_operation(value);
     if (!operation)
         return decode_fail_at(decoder, "operator",
                               "\"%.60s\" is not In, NotIn, Exists or DoesNotExist",
@@ -55,7 +107,7 @@ static int check_requirements(json_t *value, void *out, struct decoder *decoder)
 int decode_selector(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
-        { "matchLabels", decode_text_map, 0, OPTIONAL },
+        { "matchLabels", decode_labels, 0, OPTIONAL },
         { "matchExpressions", check_requirements, 0, OPTIONAL },
         { 0 },
     };
@@ -63,6 +115,12 @@ int decode_selector(json_t *value, void *out, struct decoder *decoder)
 
     *(json_t **)out = value;
     return decode_fields(value, fields, (void *)&labels, decoder);
+}
+
+bool selector_is_empty(const json_t *selector)
+{
+    return json_object_size(json_at(selector, "matchLabels")) == 0 &&
+           json_array_size(json_at(selector, "matchExpressions")) == 0;
 }
 
 bool labels_match(json_t *wanted, const json_t *labels)
@@ -79,7 +137,7 @@ bool labels_match(json_t *wanted, const json_t *labels)
 bool selector_matches(json_t *selector, const json_t *labels)
 {
     JSON_EACH (json_at(selector, "matchExpressions"), requirement) {
-        const struct operation *operation = operation_named(json_text(requirement, "operator"));
+        const struct operation *operation = requirement_operation(requirement);
         const char *label =
             json_string_value(json_object_get(labels, json_text(requirement, "key")));
         if (!operation)

@@ -8,9 +8,10 @@ static int decode_uncore_khz(json_t *value, void *out, struct decoder *decoder)
 
     if (decode_u32(value, khz, decoder) < 0)
         return -EINVAL;
-    if (*khz < UNCORE_STEP_KHZ)
-        return decode_fail(decoder,
-                           "%u kHz is below any uncore clock; this field is in kHz, not MHz", *khz);
+    if (*khz < UNCORE_STEP_KHZ &&
+        decode_doubt(decoder, "%u kHz is below any uncore clock; this field is in kHz, not MHz",
+                     *khz) < 0)
+        return -EINVAL;
     *khz -= *khz % UNCORE_STEP_KHZ;
     return 0;
 }
@@ -29,7 +30,7 @@ int decode_die_selector(json_t *value, void *out, struct decoder *decoder)
     *selector = (struct die_selector){ 0 };
     if (decode_fields(value, fields, selector, decoder) < 0)
         return -EINVAL;
-    if (selector->min_khz > selector->max_khz)
+    if (selector->max_khz && selector->min_khz > selector->max_khz)
         return decode_fail(decoder, "min %u kHz is above max %u kHz", selector->min_khz,
                            selector->max_khz);
     return 0;

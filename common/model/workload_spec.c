@@ -1,4 +1,5 @@
 #include "wattle/model.h"
+#include "wattle/selector.h"
 
 int decode_reserved_group(json_t *value, void *out, struct decoder *decoder)
 {
@@ -21,9 +22,9 @@ int decode_reserved_group(json_t *value, void *out, struct decoder *decoder)
     return result;
 }
 
-/* CPUs may be listed twice, as long as no two profiles are asked for. */
+/* A node puts up with a CPU that is listed twice, as long as no two profiles are asked for. */
 struct reservations {
-    struct cpus all, with_profile;
+    struct cpus all, exclusive;
 };
 
 static int check_reserved_group(json_t *value, void *out, struct decoder *decoder)
@@ -33,13 +34,14 @@ static int check_reserved_group(json_t *value, void *out, struct decoder *decode
 
     if (decode_reserved_group(value, &group, decoder) < 0)
         return -EINVAL;
-    struct cpus twice = *group.profile ? taken->all : taken->with_profile;
+    bool alone = *group.profile || (decoder->findings && json_is_object(value));
+    struct cpus twice = alone ? taken->all : taken->exclusive;
     cpus_intersect(&twice, &group.cpus);
+    cpus_merge(&taken->all, &group.cpus);
+    if (alone)
+        cpus_merge(&taken->exclusive, &group.cpus);
     if (!cpus_empty(&twice))
         return decode_fail(decoder, "CPU %u is in an earlier group too", cpus_next(&twice, 0));
-    cpus_merge(&taken->all, &group.cpus);
-    if (*group.profile)
-        cpus_merge(&taken->with_profile, &group.cpus);
     return 0;
 }
 
@@ -67,7 +69,7 @@ int decode_workload_spec(json_t *value, void *out, struct decoder *decoder)
         { "name", NULL, 0, OPTIONAL },
         { "powerProfile", decode_name, offsetof(struct workload_spec, profile), OPTIONAL },
         { "allCores", decode_bool, offsetof(struct workload_spec, all_cores), OPTIONAL },
-        { "powerNodeSelector", decode_text_map, offsetof(struct workload_spec, node_labels),
+        { "powerNodeSelector", decode_labels, offsetof(struct workload_spec, node_labels),
           OPTIONAL },
         { "reservedCPUs", decode_reserved, offsetof(struct workload_spec, reserved), OPTIONAL },
         { "workloadNodes", decode_workload_node, offsetof(struct workload_spec, node), OPTIONAL },

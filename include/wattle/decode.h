@@ -9,6 +9,13 @@ struct decoder {
     char path[256];
     struct error err;
     int64_t impossible_cpu; /* an id past MAX_CPUS that was left out of its set; else 0 */
+
+    /*
+     * Set for admission. Decoding then goes on after a fault and records each one here (see
+     * findings.h), and the verdict is in this list and not in what a decoder returns. Faults that
+     * do a node no harm, such as a label that no node can have, are looked for too.
+     */
+    json_t *findings;
 };
 
 typedef int decode_fn(json_t *value, void *out, struct decoder *decoder);
@@ -38,6 +45,9 @@ int decode_member(const char *key, json_t *value, decode_fn *decode, void *out,
 /* Fails with "PATH: message", or "PATH.KEY: message". */
 int decode_fail(struct decoder *decoder, const char *format, ...) PRINTF(2, 3);
 int decode_fail_at(struct decoder *decoder, const char *key, const char *format, ...) PRINTF(3, 4);
+
+/* For a value that is probably in the wrong unit. Admission only warns, and then this returns 0. */
+int decode_doubt(struct decoder *decoder, const char *format, ...) PRINTF(2, 3);
 
 struct maybe_bool {
     bool set, value;

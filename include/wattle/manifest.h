@@ -1,6 +1,7 @@
 /* Objects from files, for running without a cluster. */
 #pragma once
 
+#include "wattle/decode.h"
 #include "wattle/options.h"
 #include "wattle/rows.h"
 
@@ -9,6 +10,18 @@ bool manifest_has_name(const char *name);
 
 /* The sorted names of the manifests in a directory, as a JSON array. */
 int manifest_list(int directory_fd, json_t **names, struct error *err);
+
+typedef void manifest_visit_fn(int fd, const char *path, void *context);
+
+/* Opens each file that these arguments of -f name: a file, a directory of them, or "-". */
+int manifest_visit(const char *const *paths, manifest_visit_fn *visit, void *context,
+                   struct error *err);
+
+/* A document's kind, or KINDS for one that Wattle does not know. */
+int manifest_kind(json_t *document, struct decoder *decoder);
+
+/* Refuses what an API server would, short of looking into the spec. */
+int manifest_check_envelope(json_t *document, struct decoder *decoder);
 
 /* `*objects` becomes an array of the file's objects that Wattle reads. Lists are unpacked. */
 int manifest_read(int fd, const char *file, json_t **objects, struct error *err);

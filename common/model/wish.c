@@ -1,0 +1,27 @@
+#include "wattle/wish.h"
+
+int64_t wish_check(const struct wish *wish, int64_t devices_milli, const char **reason,
+                   struct error *err)
+{
+    AUTO_FREE char *resource = text_format(RESOURCE_PREFIX "%s", wish->profile);
+    int64_t profile_milli = container_request_milli(wish->container, resource);
+    int64_t cpu_milli =
+        devices_milli ? devices_milli : container_request_milli(wish->container, "cpu");
+    bool by_claim = cpu_milli == 0 && json_array_size(json_at(wish->container, "resources.claims"));
+
+    *reason = wish->runs_once && !wish->other_profile ? "InitContainerNotTuned" : "InvalidRequest";
+    if (wish->other_profile)
+        error_set(err, EINVAL, "it asks for both %s and %s; a container takes one profile",
+                  wish->profile, wish->other_profile);
+    else if (wish->runs_once)
+        error_set(err, EINVAL,
+                  "the kubelet does not say which CPUs an init container has, unless it is a "
+                  "sidecar");
+    else if (profile_milli < 1000 || (!by_claim && cpu_milli != profile_milli))
+        error_set(err, EINVAL,
+                  "it asks for %g of %s and for %g CPUs; the two must be the same whole number",
+                  (double)profile_milli / 1000, resource, (double)cpu_milli / 1000);
+    else
+        return profile_milli / 1000;
+    return 0;
+}
