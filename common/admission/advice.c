@@ -1,0 +1,237 @@
+#include "advice.h"
+
+#include "node_set.h"
+#include "wattle/model.h"
+#include "wattle/placement.h"
+#include "wattle/selector.h"
+
+enum { SLOWEST_CPU_KHZ = 100000 }; /* a figure up to this was meant as a percentage */
+
+struct advice {
+    const struct world *world;
+    json_t *machines; /* the facts of each model among the nodes that the object selects */
+    json_t *findings;
+};
+
+/* `key` is the one under which the value stands. */
+typedef void advise_fn(const struct advice *advice, const char *key, json_t *value,
+                       const char *field);
+
+void advise_on_profile_name(const struct world *world, const char *name, const char *field,
+                            json_t *findings)
+{
+    const struct object *config = config_in_force(&world->objects, world->options->namespace);
+    struct nearest nearest = { .typed = name };
+
+    if (!*name)
+        return;
+    OBJECT_EACH (&world->objects, KIND_PROFILE, profile) {
+        const char *offered = json_text(profile->spec, "name");
+        offered = *offered ? offered : profile->name;
+        if (!placement_is_in(profile, world->options->namespace))
+            continue;
+        if (text_equal(offered, name))
+            return;
+        nearest_consider(&nearest, offered);
+    }
+    JSON_EACH (config ? json_at(config->spec, "powerProfiles") : NULL, listed) {
+        const char *offered = json_string_value(listed);
+        if (!offered || !preset_for_base_profile(offered))
+            continue;
+        if (text_equal(offered, name))
+            return;
+        nearest_consider(&nearest, offered);
+    }
+    finding_warn(findings, field, "PowerProfile \"%.80s\" does not exist yet%s", name,
+                 nearest_hint(&nearest).text);
+}
+
+static void on_profile(const struct advice *advice, const char *key, json_t *value,
+                       const char *field)
+{
+    (void)key;
+    if (json_is_string(value))
+        advise_on_profile_name(advice->world, json_string_value(value), field, advice->findings);
+}
+
+static void on_listed_profile(const struct advice *advice, const char *key, json_t *value,
+                              const char *field)
+{
+    if (json_is_string(value) && !preset_for_base_profile(json_string_value(value)))
+        on_profile(advice, key, value, field);
+}
+
+static void on_profile_key(const struct advice *advice, const char *key, json_t *value,
+                           const char *field)
+{
+    (void)value;
+    advise_on_profile_name(advice->world, key, field, advice->findings);
+}
+
+static void on_idle_state(const struct advice *advice, const char *key, json_t *value,
+                          const char *field)
+{
+    AUTO_JSON json_t *known = json_array();
+    AUTO_BUFFER struct buffer list = { 0 };
+
+    (void)value;
+    JSON_EACH (advice->machines, facts) {
+        JSON_EACH (json_at(facts, "idleStates"), state) {
+            if (!json_is_string(state) || json_has_text(known, json_string_value(state)))
+                continue;
+            json_array_append(known, state);
+            buffer_join(&list, ", ", json_string_value(state));
+        }
+    }
+    if (json_array_size(advice->machines) && !json_has_text(known, key))
+        finding_warn(advice->findings, field,
+                     "no selected node has the idle state %.60s; they have %s", key,
+                     list.length ? list.data : "none");
+}
+
+/* `range` names a {minKHz, maxKHz} among the facts. An agent allows `slack_khz` at either end. */
+static void check_frequency(const struct advice *advice, uint32_t khz, const char *range,
+                            uint32_t slack_khz, const char *field)
+{
+    AUTO_JSON json_t *ranges = json_array();
+    AUTO_BUFFER struct buffer list = { 0 };
+
+    JSON_EACH (advice->machines, facts) {
+        json_int_t low_khz = json_integer_value(json_at(json_at(facts, range), "minKHz"));
+        json_int_t high_khz = json_integer_value(json_at(json_at(facts, range), "maxKHz"));
+        if ((json_int_t)khz + slack_khz >= low_khz && (json_int_t)khz - slack_khz <= high_khz)
+            return;
+        AUTO_FREE char *text = text_format("%s-%s MHz", text_mhz((uint32_t)low_khz).text,
+                                           text_mhz((uint32_t)high_khz).text);
+        if (high_khz && !json_has_text(ranges, text)) {
+            json_array_append_new(ranges, json_string(text));
+            buffer_join(&list, ", ", text);
+        }
+    }
+    if (json_array_size(advice->machines))
+        finding_warn(advice->findings, field, "no selected node can run at %s MHz; they have %s",
+                     text_mhz(khz).text, list.length ? list.data : "no driver for this clock");
+}
+
+/* Has the model read a spec of this one field, so that the units are its own. */
+static bool decode_alone(decode_fn *decode, const char *key, json_t *value, void *spec)
+{
+    AUTO_JSON json_t *alone = json_pack("{sO}", key, value);
+    struct decoder decoder = { 0 };
+    return decode(alone, spec, &decoder) == 0;
+}
+
+static void on_core_frequency(const struct advice *advice, const char *key, json_t *value,
+                              const char *field)
+{
+    struct profile_spec spec;
+
+    (void)key;
+    if (!decode_alone(decode_profile_spec, "max", value, &spec) || spec.max.unit != AMOUNT_ABSOLUTE)
+        return;
+    if (spec.max.value <= SLOWEST_CPU_KHZ)
+        finding_warn(advice->findings, field,
+                     "%s MHz is below any CPU; for a percentage, write \"%s%%\"",
+                     text_mhz(spec.max.value).text, text_mhz(spec.max.value).text);
+    else
+        check_frequency(advice, spec.max.value, "core", 999, field);
+}
+
+static void on_uncore_frequency(const struct advice *advice, const char *key, json_t *value,
+                                const char *field)
+{
+    struct uncore_spec spec;
+
+    (void)key;
+    if (decode_alone(decode_uncore_spec, "sysMax", value, &spec) && spec.max_khz)
+        check_frequency(advice, spec.max_khz, "uncore", 0, field);
+}
+
+/* clang-format off */
+#define CSTATES_AT(kind, prefix)                                   \
+    { kind, prefix "sharedPoolCStates.*", on_idle_state },         \
+    { kind, prefix "exclusivePoolCStates.*", on_profile_key },     \
+    { kind, prefix "exclusivePoolCStates.*.*", on_idle_state },    \
+    { kind, prefix "individualCoreCStates.*.*", on_idle_state }
+/* clang-format on */
+
+/* In a path, * stands for each member of a mapping or a list. */
+static const struct mention {
+    enum kind kind;
+    const char *path;
+    advise_fn *advise;
+} mentions[] = {
+    { KIND_CONFIG, "powerProfiles.*", on_listed_profile },
+    { KIND_CONFIG, "clusterStrategy.reclaim.powerProfile", on_profile },
+    { KIND_CONFIG, "nodeStrategies.*.reclaim.powerProfile", on_profile },
+    { KIND_PROFILE, "min", on_core_frequency },
+    { KIND_PROFILE, "max", on_core_frequency },
+    { KIND_PROFILE, "cstates.names.*", on_idle_state },
+    { KIND_WORKLOAD, "powerProfile", on_profile },
+    { KIND_WORKLOAD, "reservedCPUs.*.powerProfile", on_profile },
+    CSTATES_AT(KIND_CSTATES, ""),
+    { KIND_UNCORE, "sysMin", on_uncore_frequency },
+    { KIND_UNCORE, "sysMax", on_uncore_frequency },
+    { KIND_UNCORE, "dieSelector.*.min", on_uncore_frequency },
+    { KIND_UNCORE, "dieSelector.*.max", on_uncore_frequency },
+    { KIND_TIME_OF_DAY, "schedule.*.powerProfile", on_profile },
+    { KIND_TIME_OF_DAY, "schedule.*.pods.*.target", on_profile },
+    CSTATES_AT(KIND_TIME_OF_DAY, "schedule.*.cState."),
+    { KIND_CRON_JOB, "profile", on_profile },
+    { KIND_CRON_JOB, "pods.*.target", on_profile },
+    CSTATES_AT(KIND_CRON_JOB, "cState."),
+};
+
+/* `path` is what is left of the mention's, below `value`. */
+static void follow(const struct advice *advice, advise_fn *advise, const char *path,
+                   const char *key, json_t *value, const char *field)
+{
+    size_t length = strcspn(path, ".");
+    const char *rest = path + length + (path[length] == '.'), *name;
+    json_t *member;
+
+    if (json_array_size(advice->findings) >= MAX_FINDINGS)
+        return;
+    if (!*path) {
+        advise(advice, key, value, field);
+        return;
+    }
+    JSON_EACH (*path == '*' ? value : NULL, item) {
+        AUTO_FREE char *below = text_format("%s[%zu]", field, item_index);
+        follow(advice, advise, rest, "", item, below);
+    }
+    json_object_foreach (value, name, member) {
+        if (*path != '*' && (strncmp(name, path, length) != 0 || name[length]))
+            continue;
+        AUTO_FREE char *below = text_format("%s.%s", field, name);
+        follow(advice, advise, rest, name, member, below);
+    }
+}
+
+static json_t *selected_machines(const struct world *world, const struct object *object)
+{
+    AUTO_JSON json_t *selector = placement_selector(object);
+    json_t *machines = json_array(), *model;
+    struct decoder decoder = { 0 };
+    const char *key;
+
+    if (json_object_size(world->hardware) == 0 ||
+        decode_selector(selector, (void *)&model, &decoder) < 0)
+        return machines;
+    AUTO_NODE_SET struct node_set nodes = node_set_select(world, selector, object->name);
+    json_object_foreach (world->hardware, key, model)
+        if (node_set_has_any(&nodes, json_at(model, "nodes")))
+            json_array_append(machines, json_at(model, "facts"));
+    return machines;
+}
+
+void advise_on_mentions(const struct world *world, const struct object *object, json_t *findings)
+{
+    AUTO_JSON json_t *machines = selected_machines(world, object);
+    const struct advice advice = { world, machines, findings };
+
+    for (const struct mention *mention = mentions; mention < mentions + COUNT_OF(mentions);
+         mention++)
+        if (mention->kind == object->kind)
+            follow(&advice, mention->advise, mention->path, "", object->spec, "spec");
+}

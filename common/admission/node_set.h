@@ -1,0 +1,27 @@
+/* Sets of the world's nodes, found through its index. */
+#pragma once
+
+#include "wattle/admission.h"
+
+/* A bit for each node's number. All sets of one world have the same size. */
+struct node_set {
+    uint64_t *words;
+    size_t word_count;
+};
+
+#define AUTO_NODE_SET __attribute__((cleanup(node_set_free)))
+#define NO_NODE SIZE_MAX
+
+struct node_set node_set_new(const struct world *world);
+void node_set_free(struct node_set *set);
+
+/* The nodes that a valid selector matches, and the one of that name. Either may be absent. */
+struct node_set node_set_select(const struct world *world, json_t *selector, const char *name);
+
+void node_set_merge(struct node_set *set, const struct node_set *other);
+
+/* The lowest number in both, or NO_NODE. */
+size_t node_set_first_common(const struct node_set *a, const struct node_set *b);
+
+/* Whether it holds any of a JSON array of numbers. */
+bool node_set_has_any(const struct node_set *set, const json_t *numbers);

@@ -1,0 +1,55 @@
+/* Pods: a warning now for what an agent would refuse once the pod is on its node. */
+#include "advice.h"
+#include "wattle/model.h"
+#include "wattle/wish.h"
+
+/* As an API server would have them: limits stand in for requests, and all are text. */
+static void complete_requests(json_t *containers)
+{
+    const char *name;
+    json_t *amount;
+
+    JSON_EACH (containers, container) {
+        json_t *resources = json_at(container, "resources");
+        json_t *requests = json_ensure(resources, "requests", json_object);
+        json_object_update_missing(requests, json_at(resources, "limits"));
+        json_object_foreach (requests, name, amount)
+            if (json_is_number(amount))
+                json_object_set_new(requests, name,
+                                    json_sprintf("%.15g", json_number_value(amount)));
+    }
+}
+
+static int64_t devices_milli(const struct world *world, const json_t *container)
+{
+    const struct object *config = config_in_force(&world->objects, world->options->namespace);
+    int64_t sum = 0;
+
+    JSON_EACH (config ? json_at(config->spec, "customDevices") : NULL, name) {
+        int64_t milli = container_request_milli(container, json_string_value(name));
+        if (__builtin_add_overflow(sum, milli, &sum))
+            return -1;
+    }
+    return sum;
+}
+
+void admit_pod(const struct world *world, json_t *spec, const char *field, json_t *findings)
+{
+    AUTO_JSON json_t *pod = json_pack("{so*}", "spec", json_deep_copy(spec));
+    size_t init_count = json_array_size(json_at(spec, "initContainers"));
+    const char *reason;
+    struct error err;
+    struct wish wish;
+
+    complete_requests(json_at(pod, "spec.initContainers"));
+    complete_requests(json_at(pod, "spec.containers"));
+    for (size_t next = 0; pod_next_wish(pod, &next, &wish);) {
+        bool is_init = next <= init_count;
+        AUTO_FREE char *path =
+            text_format("%s.%s[%zu].resources", field, is_init ? "initContainers" : "containers",
+                        next - 1 - (is_init ? 0 : init_count));
+        if (wish_check(&wish, devices_milli(world, wish.container), &reason, &err) == 0)
+            finding_warn(findings, path, "container %s will not be tuned: %s", wish.name, err.text);
+        advise_on_profile_name(world, wish.profile, path, findings);
+    }
+}

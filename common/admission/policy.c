@@ -1,0 +1,92 @@
+/* One of Wattle's own objects: what the model's decoders find, and what they cannot know. */
+#include "advice.h"
+#include "contest.h"
+#include "wattle/model.h"
+#include "wattle/placement.h"
+
+#define STRATEGIES "spec.nodeStrategies"
+
+static void check_config(const struct world *world, const struct object *config, json_t *findings)
+{
+    const struct object *in_force = config_in_force(&world->objects, world->options->namespace);
+    json_t *strategies = json_at(config->spec, "nodeStrategies");
+    AUTO_CONTEST struct contest contest = { 0 };
+
+    if (in_force && !text_equal(in_force->name, config->name))
+        finding_warn(findings, "metadata.name",
+                     NOT_IN_FORCE "a cluster has one PowerConfig, and %s " WINS_BY_AGE,
+                     in_force->name);
+
+    strategies_check_count(strategies, STRATEGIES, findings);
+    JSON_EACH (strategies, strategy) {
+        AUTO_FREE char *field = text_format(STRATEGIES "[%zu].nodeSelector", strategy_index);
+        if (json_is_object(json_at(strategy, "nodeSelector"))) /* else the decoder has spoken */
+            strategy_check_selector(json_at(strategy, "nodeSelector"), field, findings);
+    }
+    if (world->options->check_strategy_names)
+        strategies_check_names(strategies, STRATEGIES, findings);
+    contest_enter_strategies(&contest, strategies, STRATEGIES);
+    contest_judge(&contest, world, findings, findings);
+}
+
+static void check_profile(const struct object *profile, json_t *findings)
+{
+    const char *name = json_text(profile->spec, "name"), *epp = json_text(profile->spec, "epp");
+
+    if (!json_is_true(json_at(profile->spec, "shared")) &&
+        !is_label_value(*name ? name : profile->name))
+        finding_fail(findings, REASON_INVALID, "spec.name", UNFIT_FOR_RESOURCE);
+    if (text_equal(json_text(profile->spec, "governor"), "performance") && preset_for_epp(epp) &&
+        !text_equal(epp, "performance"))
+        finding_warn(findings, "spec.epp", "%s is skipped: " EPP_UNDER_PERFORMANCE, epp);
+}
+
+static void check_placement(const struct world *world, const struct object *object,
+                            json_t *findings)
+{
+    struct named_node node = placement_named_node(object);
+    struct error err;
+
+    if (placement_check_namespace(object, world->options->namespace, &err) < 0)
+        finding_warn(findings, "metadata.namespace", "%s", err.text);
+    if (*node.name && json_object_size(world->numbers) > 0 &&
+        !json_object_get(world->numbers, node.name))
+        finding_warn(findings, node.field, "no node is named %s%s", node.name, node.remedy);
+}
+
+/* The CRDs keep these required, as KPM had them, and an agent without a cluster does not. */
+static void check_required_by_crd(const struct object *object, json_t *findings)
+{
+    static const char *const required[POLICY_KINDS] = {
+        [KIND_PROFILE] = "spec.name",
+        [KIND_WORKLOAD] = "spec.name",
+        [KIND_CRON_JOB] = "spec.profile",
+    };
+    const char *field = required[object->kind];
+
+    if (field && *object->file && json_is_object(object->spec) && !json_at(object->json, field))
+        finding_warn(findings, field, "missing; only an agent without a cluster does without it");
+}
+
+void admit_policy(const struct world *world, const struct object *object, json_t *findings)
+{
+    struct decoder decoder = model_decoder(object);
+
+    /* These only display what the nodes do, and no agent reads them. */
+    if ((object->kind == KIND_WORKLOAD && workload_is_generated(object)) ||
+        (object->kind == KIND_CRON_JOB && cron_job_is_generated(object, &world->objects)))
+        return;
+
+    decoder.findings = findings;
+    model_decode(object, &decoder);
+    if (decoder.impossible_cpu)
+        finding_warn(findings, "spec", "CPU %lld does not exist; ids end at %d",
+                     (long long)decoder.impossible_cpu, MAX_CPUS - 1);
+    check_required_by_crd(object, findings);
+    check_placement(world, object, findings);
+    if (object->kind == KIND_CONFIG)
+        check_config(world, object, findings);
+    if (object->kind == KIND_PROFILE)
+        check_profile(object, findings);
+    advise_on_mentions(world, object, findings);
+}

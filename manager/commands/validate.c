@@ -1,0 +1,261 @@
+/* `wattle validate`: the webhook's checks on files, in a world of only the objects in them. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "wattle/admission.h"
+#include "wattle/manifest.h"
+#include "wattle/verbatim.h"
+#include "wattle/yaml.h"
+
+/* A document, or a fault that kept the rest of a file from being read. */
+struct entry {
+    struct object object; /* of kind KINDS if it is none that Wattle knows */
+    json_t *place, *findings;
+    char *file;
+};
+
+struct input {
+    const struct options *options;
+    struct entry *entries;
+    size_t count, capacity;
+    json_t *by_identity; /* the index of the last entry for each object */
+};
+
+/* Where the kinds that make pods keep their spec. */
+static const struct {
+    const char *kinds, *field;
+} pod_specs[] = {
+    { "Pod", "spec" },
+    { "DaemonSet Deployment Job ReplicaSet ReplicationController StatefulSet",
+      "spec.template.spec" },
+    { "CronJob", "spec.jobTemplate.spec.template.spec" },
+};
+
+static void input_free(struct input *input)
+{
+    for (size_t i = 0; i < input->count; i++) {
+        json_decref(input->entries[i].object.json);
+        json_decref(input->entries[i].place);
+        json_decref(input->entries[i].findings);
+        free(input->entries[i].file);
+    }
+    free(input->entries);
+    json_decref(input->by_identity);
+}
+
+static struct entry *add_entry(struct input *input, const char *file, json_t *document,
+                               const json_t *place)
+{
+    if (input->count == input->capacity) {
+        input->capacity = 2 * input->capacity + 1;
+        input->entries = must(reallocarray(input->entries, input->capacity, sizeof(struct entry)));
+    }
+    struct entry *entry = &input->entries[input->count++];
+    *entry = (struct entry){ object_wrap(KINDS, json_incref(document)),
+                             json_incref((json_t *)place), json_array(), text_format("%s", file) };
+    text_copy(entry->file, strlen(file) + 1, file);
+    entry->object.file = entry->file;
+    return entry;
+}
+
+static char *identity_of(const struct input *input, enum kind kind, const char *namespace,
+                         const char *name)
+{
+    bool ours = !*namespace || text_equal(namespace, input->options->namespace);
+    return text_format("%s/%s/%s", kinds[kind].name, ours ? "" : namespace, name);
+}
+
+static struct entry *find_entry(const struct input *input, const char *identity)
+{
+    const json_t *index = json_object_get(input->by_identity, identity);
+    return index ? &input->entries[json_integer_value(index)] : NULL;
+}
+
+/* As with kubectl apply, a later object replaces an earlier one. */
+static void register_entry(struct input *input, struct entry *entry)
+{
+    const struct object *object = &entry->object;
+    AUTO_FREE char *identity = identity_of(input, object->kind, object->namespace, object->name);
+    const struct entry *earlier = find_entry(input, identity);
+
+    if (earlier && *object->name)
+        finding_warn(entry->findings, "metadata.name", "replaces the one at %s:%u", earlier->file,
+                     place_line(earlier->place, 0));
+    json_object_set_new(input->by_identity, identity, json_integer(entry - input->entries));
+}
+
+static void add_object(struct input *input, const char *file, json_t *document, const json_t *place)
+{
+    struct entry *entry = add_entry(input, file, document, place);
+    struct decoder decoder = { .strict = true, .findings = entry->findings };
+    json_t *data = json_at(document, "data");
+
+    int kind = manifest_kind(document, &decoder);
+    if (kind == KIND_CONFIG_MAP && is_slo_config(&entry->object, input->options))
+        decode_member("data", json_is_null(data) ? NULL : data, decode_text_map, (void *)&data,
+                      &decoder);
+    else if (kind >= 0 && kind <= KIND_NODE)
+        manifest_check_envelope(document, &decoder);
+    else
+        return;
+    entry->object.kind = (enum kind)kind;
+    register_entry(input, entry);
+}
+
+static void add_document(struct input *input, const char *file, json_t *document,
+                         const json_t *place)
+{
+    const char *kind = json_text(document, "kind");
+    json_t *items = json_at(document, "items");
+
+    if (!json_is_array(items)) {
+        add_object(input, file, document, place);
+        return;
+    }
+    JSON_EACH (items, item) {
+        AUTO_FREE char *path = text_format("items[%zu]", item_index);
+        /* The items of a NodeList from an API server do not repeat their type. */
+        if (!json_at(item, "kind") && text_ends_with(kind, "List")) {
+            json_object_set_new(item, "kind", json_stringn(kind, strlen(kind) - strlen("List")));
+            json_object_set(item, "apiVersion", json_at(document, "apiVersion"));
+        }
+        add_document(input, file, item, place_at(place, path));
+    }
+}
+
+static void read_file(int fd, const char *path, void *context)
+{
+    AUTO_JSON json_t *documents = NULL;
+    AUTO_JSON json_t *places = NULL;
+    const char *cause;
+    struct error err;
+
+    int result = yaml_read_located(fd, &documents, &places, &err);
+    JSON_EACH (documents, document)
+        add_document(context, path, document, json_array_get(places, document_index));
+    if (result < 0) {
+        AUTO_JSON json_t *place = json_integer(error_line(&err, &cause));
+        finding_fail(add_entry(context, path, NULL, place)->findings, NULL, "", "%s", cause);
+    }
+}
+
+static void check_entry(const struct world *world, const struct entry *entry)
+{
+    const struct object *object = &entry->object;
+
+    if (object->kind < POLICY_KINDS)
+        admit_policy(world, object, entry->findings);
+    if (object->kind == KIND_CONFIG_MAP)
+        admit_slo_config(world, object, NULL, entry->findings);
+    for (size_t i = 0; i < COUNT_OF(pod_specs); i++)
+        if (text_has_word(pod_specs[i].kinds, json_text(object->json, "kind")) &&
+            !text_equal(object->namespace, "kube-system"))
+            admit_pod(world, json_at(object->json, pod_specs[i].field), pod_specs[i].field,
+                      entry->findings);
+}
+
+static void check_all(const struct input *input)
+{
+    AUTO_ROWS struct rows objects = { 0 };
+    const char *identity;
+    json_t *index;
+
+    json_object_foreach (input->by_identity, identity, index) {
+        const struct object *object = &input->entries[json_integer_value(index)].object;
+        *(struct object *)rows_add(&objects, object->kind) = *object;
+        json_incref(object->json);
+    }
+    /* Of several configs, an agent follows the oldest. The rest keep the order of the input. */
+    rows_sort_objects(&objects, OBJECTS(CONFIG));
+    AUTO_WORLD struct world world = world_make(input->options, &objects, NULL);
+
+    for (size_t i = 0; i < input->count; i++)
+        check_entry(&world, &input->entries[i]);
+    for (enum kind kind = 0; kind < POLICY_KINDS; kind++) {
+        AUTO_JSON json_t *findings = json_array();
+        admit_among_rivals(&world, kind, NULL, findings);
+        JSON_EACH (findings, finding) {
+            AUTO_FREE char *later = identity_of(input, kind, "", json_text(finding, "object"));
+            if (find_entry(input, later))
+                json_array_append(find_entry(input, later)->findings, finding);
+        }
+    }
+}
+
+static json_t *printable(const char *text)
+{
+    char copy[NAME_BYTES];
+    TEXT_COPY(copy, text);
+    return json_string(copy);
+}
+
+static json_t *describe(const struct entry *entry, json_t *finding)
+{
+    static const char *const shown[] = { "severity", "reason", "message", NULL };
+    const char *field = json_text(finding, "field");
+    uint32_t line = place_line(place_at(entry->place, field),
+                               (uint32_t)json_integer_value(json_at(finding, "textLine")));
+    json_t *problem =
+        json_pack("{ss,so*}", "file", entry->file, "line", line ? json_integer(line) : NULL);
+    json_t *object = json_object();
+
+    json_set_unless_empty(object, "kind", printable(json_text(entry->object.json, "kind")));
+    json_set_unless_empty(object, "namespace", printable(entry->object.namespace));
+    json_set_unless_empty(object, "name", printable(entry->object.name));
+    json_set_unless_empty(problem, "object", object);
+    json_set_unless_empty(problem, "field", json_string(field));
+    json_object_update_new(problem, json_project(finding, shown));
+    return problem;
+}
+
+/* FILE:LINE: SEVERITY: KIND NAME: FIELD: MESSAGE [REASON] */
+static void print_problem(const json_t *problem)
+{
+    const char *name = json_text(problem, "object.name"), *reason = json_text(problem, "reason");
+    AUTO_FREE char *text = finding_text(problem);
+
+    printf("%s:", json_text(problem, "file"));
+    if (json_at(problem, "line"))
+        printf("%lld:", json_integer_value(json_at(problem, "line")));
+    printf(" %s: ", json_text(problem, "severity"));
+    if (json_at(problem, "object.kind"))
+        printf("%s%s%s: ", json_text(problem, "object.kind"), *name ? " " : "", name);
+    printf(*reason ? "%s [%s]\n" : "%s%s\n", text, reason);
+}
+
+static const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+int command_validate(const struct options *options)
+{
+    __attribute__((cleanup(input_free))) struct input input = { options,
+                                                                .by_identity = json_object() };
+    AUTO_JSON json_t *problems = json_array();
+    size_t objects = 0, errors = 0;
+    struct error err;
+
+    if (!options->files[0])
+        return command_fail("name the manifests with -f PATH; see `wattle validate --help`");
+    if (manifest_visit(options->files, read_file, &input, &err) < 0)
+        return command_fail("%s", err.text);
+    check_all(&input);
+
+    for (size_t i = 0; i < input.count; i++) {
+        objects += input.entries[i].object.json != NULL;
+        JSON_EACH (input.entries[i].findings, finding) {
+            errors += finding_is_error(finding);
+            json_array_append_new(problems, describe(&input.entries[i], finding));
+        }
+    }
+    AUTO_JSON json_t *report = json_pack("{sb,sI,sO}", "valid", errors == 0, "objects",
+                                         (json_int_t)objects, "problems", problems);
+    if (!print_json(options, report)) {
+        JSON_EACH (problems, problem)
+            print_problem(problem);
+        printf("%zu object%s: %s\n", objects, plural(objects), errors ? "not valid" : "valid");
+    }
+    return errors ? EXIT_NO : EXIT_YES;
+}
