@@ -1,0 +1,202 @@
+/* AdmissionReview v1: which checks a request calls for, and how their findings are put. */
+#include "wattle/log.h"
+#include "webhook.h"
+
+#define REVIEW_VERSION "admission.k8s.io/v1"
+
+enum {
+    MAX_LISTED = 12, /* errors, and warnings: an API server passes on only 4 KiB of these */
+    HTTP_BAD_REQUEST = 400,
+};
+
+struct subject {
+    const struct world *world;
+    const struct object *object;
+    const struct object *old; /* NULL if it is being created */
+    json_t *findings;
+};
+
+typedef void check_fn(const struct world *world, const struct object *object, json_t *findings);
+
+static void soften(json_t *finding, const char *note)
+{
+    json_object_set_new(finding, "severity", json_string("warning"));
+    json_object_set_new(finding, "message",
+                        json_sprintf("%s%s", json_text(finding, "message"), note));
+}
+
+/* An error that the stored object has too becomes a warning, or it would block every other edit. */
+static void check_with_ratchet(const struct subject *subject, check_fn *check)
+{
+    AUTO_JSON json_t *findings = json_array();
+    AUTO_JSON json_t *before = json_array();
+    AUTO_JSON json_t *stored = json_object();
+
+    check(subject->world, subject->object, findings);
+    if (subject->old && findings_first_error(findings, 0))
+        check(subject->world, subject->old, before);
+    JSON_EACH (before, finding) {
+        AUTO_FREE char *text = finding_text(finding);
+        json_object_set_new(stored, text, json_true());
+    }
+    JSON_EACH (findings, finding) {
+        AUTO_FREE char *text = finding_text(finding);
+        if (finding_is_error(finding) && json_object_get(stored, text))
+            soften(finding, " (as before this change)");
+    }
+    json_array_extend(subject->findings, findings);
+}
+
+static bool same(const json_t *a, const json_t *b)
+{
+    return a == b || json_equal(a, b);
+}
+
+static void check_policy(const struct world *world, const struct object *object, json_t *findings)
+{
+    admit_policy(world, object, findings);
+    admit_among_rivals(world, object->kind, object, findings);
+}
+
+static void review_power(const struct subject *subject)
+{
+    const struct object *object = subject->object;
+
+    if (object->kind == KIND_POD && !subject->old && !text_equal(object->namespace, "kube-system"))
+        admit_pod(subject->world, object->spec, "spec", subject->findings);
+    if (object->kind < POLICY_KINDS && !(subject->old && same(object->spec, subject->old->spec)))
+        check_with_ratchet(subject, check_policy);
+}
+
+static void review_config_map(const struct subject *subject)
+{
+    if (subject->object->kind == KIND_CONFIG_MAP &&
+        is_slo_config(subject->object, subject->world->options))
+        admit_slo_config(subject->world, subject->object, subject->old, subject->findings);
+}
+
+static void review_node(const struct subject *subject)
+{
+    const struct object *node = subject->object;
+
+    if (node->kind != KIND_NODE || (subject->old && same(node->labels, subject->old->labels)))
+        return;
+    admit_node_for_slo(subject->world, node, subject->findings);
+    check_with_ratchet(subject, admit_node_for_policy);
+    if (subject->old)
+        return;
+
+    /* Nothing keeps a node from joining. */
+    JSON_EACH (subject->findings, finding) {
+        AUTO_FREE char *text = finding_text(finding);
+        log_warning("new Node %s: %s", node->name, text);
+        soften(finding, "");
+    }
+}
+
+static const struct hook {
+    const char *path;
+    void (*review)(const struct subject *subject);
+} hooks[] = {
+    { "/validate-power", review_power },
+    { "/validate-configmap", review_config_map },
+    { "/validate-node", review_node },
+};
+
+const struct hook *hook_at(const char *path)
+{
+    for (size_t i = 0; i < COUNT_OF(hooks); i++)
+        if (text_equal(hooks[i].path, path))
+            return &hooks[i];
+    return NULL;
+}
+
+/* The texts of the errors, or of the warnings. */
+static json_t *list_findings(const json_t *findings, bool errors)
+{
+    json_t *texts = json_array();
+    size_t count = 0;
+
+    JSON_EACH (findings, finding) {
+        const char *reason = errors ? json_text(finding, "reason") : "";
+        if (finding_is_error(finding) != errors || ++count > MAX_LISTED)
+            continue;
+        AUTO_FREE char *text = finding_text(finding);
+        json_array_append_new(texts, json_sprintf("%s%s%s", reason, *reason ? ": " : "", text));
+    }
+    if (count > MAX_LISTED)
+        json_array_append_new(
+            texts, json_sprintf("and %zu more, which `wattle validate` lists", count - MAX_LISTED));
+    return texts;
+}
+
+/* NULL if there is no error. */
+static json_t *denial_of(const json_t *findings)
+{
+    const json_t *first = findings_first_error(findings, 0);
+    AUTO_BUFFER struct buffer text = { 0 };
+
+    /* Koordinator's form has room for one fault, and is plain text where it gives no reason. */
+    if (!first || json_at(first, "denial"))
+        return json_incref(json_at(first, "denial"));
+    AUTO_JSON json_t *errors = list_findings(findings, true);
+    JSON_EACH (errors, error)
+        if (error_index == 0 || json_at(first, "reason"))
+            buffer_join(&text, "\n", json_string_value(error));
+    return json_string(text.data);
+}
+
+static struct object object_in(json_t *request, const char *key)
+{
+    const char *kind = json_text(request, "kind.kind");
+    json_t *json = json_object_get(request, key);
+    struct object object = object_wrap(kind_named(*kind ? kind : json_text(json, "kind")), json);
+
+    object.file = "";
+    object.namespace = *object.namespace ? object.namespace : json_text(request, "namespace");
+    return object;
+}
+
+static void check_request(const struct hook *hook, const struct world *world, json_t *request,
+                          json_t *findings)
+{
+    struct object object = object_in(request, "object"), old = object_in(request, "oldObject");
+    bool updating = text_equal(json_text(request, "operation"), "UPDATE");
+
+    if (json_deeper_than(request, MAX_NESTING + 1) && !json_deeper_than(old.json, MAX_NESTING))
+        finding_fail(findings, REASON_INVALID, "", "nesting is deeper than the limit of 64");
+    else
+        hook->review(&(struct subject){
+            world, &object, updating && json_is_object(old.json) ? &old : NULL, findings });
+}
+
+json_t *review_answer(const struct hook *hook, const struct world *world, json_t *review,
+                      struct error *err)
+{
+    json_t *request = json_at(review, "request");
+    bool writes = text_has_word("CREATE UPDATE", json_text(request, "operation"));
+    AUTO_JSON json_t *findings = json_array();
+
+    if (!text_equal(json_text(review, "apiVersion"), REVIEW_VERSION) ||
+        !text_equal(json_text(review, "kind"), "AdmissionReview") || !*json_text(request, "uid") ||
+        (writes && !json_is_object(json_at(request, "object")))) {
+        error_set(err, EINVAL,
+                  "expected an AdmissionReview of " REVIEW_VERSION
+                  " in JSON, whose request has a uid and an object");
+        return NULL;
+    }
+    if (writes && !*json_text(request, "subResource"))
+        check_request(hook, world, request, findings);
+
+    json_t *denial = denial_of(findings);
+    json_t *response = json_pack("{sO,sb}", "uid", json_at(request, "uid"), "allowed", !denial);
+    json_set_unless_empty(response, "warnings", list_findings(findings, false));
+    if (denial) {
+        log_info("denied %s %s: %s", json_text(request, "kind.kind"), json_text(request, "name"),
+                 json_string_value(denial));
+        json_object_set_new(response, "status",
+                            json_pack("{si,so}", "code", HTTP_BAD_REQUEST, "message", denial));
+    }
+    return json_pack("{ss,ss,so}", "apiVersion", REVIEW_VERSION, "kind", "AdmissionReview",
+                     "response", response);
+}

@@ -1,0 +1,90 @@
+/* Keeps a world for the reviews to borrow. */
+#include "webhook.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum {
+    FIRST_LIST_MS = 3000, /* so long, the first clients wait for the objects to be listed */
+    REST_FACTOR = 4,      /* after indexing, rest this many times as long: big clusters are busy */
+};
+
+struct snapshot {
+    struct world world;
+    _Atomic unsigned holders;
+};
+
+static pthread_mutex_t latest_lock = PTHREAD_MUTEX_INITIALIZER;
+static struct snapshot *latest; /* written by the main thread only */
+
+const struct world *world_borrow(void)
+{
+    pthread_mutex_lock(&latest_lock);
+    struct snapshot *snapshot = latest;
+    snapshot->holders++;
+    pthread_mutex_unlock(&latest_lock);
+    return &snapshot->world;
+}
+
+void world_give_back(const struct world *world)
+{
+    struct snapshot *snapshot = (struct snapshot *)world;
+
+    if (--snapshot->holders > 0)
+        return;
+    world_free(&snapshot->world);
+    free(snapshot);
+}
+
+static void replace_world(const struct worker *worker, row_mask changed)
+{
+    struct snapshot *old = latest, *fresh = allocate(1, sizeof *fresh);
+
+    fresh->world = world_make(worker->options, &worker->view,
+                              old && !(changed & OBJECTS(NODE)) ? &old->world : NULL);
+    fresh->world.nodes_unknown = !worker_has(worker, OBJECTS(NODE));
+    fresh->holders = 1;
+
+    pthread_mutex_lock(&latest_lock);
+    latest = fresh;
+    pthread_mutex_unlock(&latest_lock);
+    if (old)
+        world_give_back(&old->world);
+}
+
+/* Returns when it may run again. */
+static int64_t follow_table(struct worker *worker)
+{
+    int64_t began_us = monotonic_us();
+    row_mask changed = worker_refresh(worker);
+
+    if ((changed & WORLD_OBJECTS) || !latest) {
+        replace_world(worker, changed);
+        worker_account(worker, began_us);
+    }
+    worker_finish(worker);
+    return monotonic_ms() + (monotonic_us() - began_us) / 1000 * REST_FACTOR;
+}
+
+int webhook_main(struct worker *worker, struct error *err)
+{
+    bool watching = worker->options->watch_slo_config;
+    row_mask awaited = WORLD_OBJECTS & ~(watching ? 0 : OBJECTS(CONFIG_MAP));
+    int64_t serve_at_ms = monotonic_ms() + FIRST_LIST_MS, rest_until_ms = 0;
+
+    worker_demand(worker, watching ? FEATURE_SLO_CONFIG : 0);
+    certificate_open(worker);
+    for (follow_table(worker); !worker_has(worker, awaited) && monotonic_ms() < serve_at_ms;
+         follow_table(worker))
+        worker_wait(worker, NULL, 0, serve_at_ms);
+    if (server_start(worker, err) < 0)
+        return -err->code;
+
+    for (;;) {
+        if (monotonic_ms() >= rest_until_ms)
+            rest_until_ms = follow_table(worker);
+        bool behind = worker->stamp != table_stamp(worker->table, worker->member);
+        int64_t sweep_at_ms = clients_sweep();
+        worker_wait(worker, NULL, 0, behind ? LESSER(rest_until_ms, sweep_at_ms) : sweep_at_ms);
+    }
+}
