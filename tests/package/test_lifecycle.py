@@ -1,6 +1,7 @@
 """The built image and the chart on a real node. The tests share a release; the last removes it."""
 
 import contextlib
+import json
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from lab.objects import (BALANCE_POWER, GROUP, NAMESPACE, PERFORMANCE, SELECTED,
                          power, profile, schedule, shared_pool, shared_workload)
 from lab.wait import eventually, eventually_says, steadily
 from package.account import ALLOWED, Account
-from package.node import NAME, processes
+from package.node import BUSYBOX, NAME, processes
 from package.release import POD_CPU, ROLLOUT_SECONDS
 from package.tools import version
 
@@ -37,7 +38,9 @@ def originals(release):
 @pytest.fixture(scope="module", autouse=True)
 def installed(release, originals):
     release.helm("install", "--create-namespace", "--set=operator.replicas=2",
-                 "--set=uninstall.timeoutSeconds=10")
+                 "--set=uninstall.timeoutSeconds=10", "--set=webhook.nodes=true",
+                 "--set=webhook.koordinator.enabled=true",
+                 "--set=webhook.koordinator.namespace=default")
     release.api.create(*USER_OBJECTS)
     release.start_pod("performance")
     release.await_agent()
@@ -106,6 +109,38 @@ def test_the_accounts_suffice_for_every_report(release):
     assert "is now the leader" in logs and "forbidden" not in logs.lower()
 
 
+def trial(release, item):
+    """What kubectl has to say against an object."""
+    return release.node.attempt("kubectl", "create", "--dry-run=server", "-f", "-", "--namespace",
+                                item["metadata"].get("namespace", NAMESPACE),
+                                stdin=json.dumps(item)).stderr
+
+
+def assert_webhook_denies(release):
+    """The CRD has nothing against this object."""
+    eventually_says(lambda: [trial(release, schedule(name="mars", timeZone="Mars/Olympus"))],
+                    "policy.power.intel.com", "denied", "spec.timeZone", "Mars/Olympus")
+
+
+def test_the_webhook_denies_bad_objects_and_warns_of_doubtful_ones(release):
+    api = release.api
+    assert_webhook_denies(release)
+    eventually_says(lambda: [trial(release, profile("fast", 3000, 9000))], "Warning", "1000-4000")
+    assert "will not be tuned" in trial(release, {
+        "apiVersion": "v1", "kind": "Pod", "metadata": {"name": "unfit", "namespace": "default"},
+        "spec": {"containers": [{"name": "app", "image": BUSYBOX, "resources": {
+            "limits": {"cpu": "2", f"{GROUP}/custom": "1"}}}]}})
+
+    slo_config = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"cpu-burst-config": "{"},
+                  "metadata": {"name": "slo-controller-config", "namespace": "default"}}
+    assert "ParseConfigFail" in trial(release, slo_config)
+    slo_config["data"]["cpu-burst-config"] = json.dumps({"nodeStrategies": [
+        {"nodeSelector": {"matchLabels": {key: "1"}}} for key in "ab"]})
+    release.node.apply(slo_config)
+    eventually_says(lambda: [str(api.attempt("PATCH", path_of("Node", NAME) + "?dryRun=All", {
+        "metadata": {"labels": {"a": "1", "b": "1"}}}))], "ExistNodeConfict")
+
+
 def test_only_the_supervisor_and_the_hardware_worker_are_root(release):
     def privileges(program):
         found = {}
@@ -172,8 +207,12 @@ def test_an_agent_s_token_writes_only_its_own_node_s_objects(release):
     assert "not bound" in Account(release, "wattle-agent").patch("Node", NAME, capacity, "status")
 
 
-def test_an_upgrade_writes_to_no_control(release):
+def test_an_upgrade_writes_to_no_control_and_keeps_the_certificate(release):
+    def certificate():
+        return release.kubectl("get", "secret/wattle-webhook", "--output=jsonpath={.data}")
+
     assert_tuned(release)
+    installed_with = certificate()
     written = release.machine.last_write_ns()
     (image,) = [name for name in release.node.ctr("images", "list", "--quiet").split()
                 if name.endswith(f"/wattle:{version()}")]
@@ -183,6 +222,8 @@ def test_an_upgrade_writes_to_no_control(release):
     release.await_agent("localhost/wattle:2")
     assert_tuned(release)
     steadily(lambda: release.written_since(written), [], 2)
+    assert certificate() == installed_with
+    assert_webhook_denies(release)
 
 
 def test_a_restart_of_the_kubelet_detunes_no_cpu(release):

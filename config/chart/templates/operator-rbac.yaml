@@ -38,6 +38,15 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
+{{- with .Values.webhook }}
+{{- if and .enabled .koordinator.enabled .nodes }}
+# Not in a Role, because Koordinator's namespace may not exist yet.
+- apiGroups: [""]
+  resources: [configmaps]
+  resourceNames: [{{ quote .koordinator.name }}]
+  verbs: [list, watch]
+{{- end }}
+{{- end }}
 {{- end }}
 
 {{- include "wattle.account" (dict "root" . "name" "wattle-operator"

@@ -33,19 +33,42 @@ spec:
           args:
             {{- include "wattle.daemonArgs" . | nindent 12 }}
             - --enable-leader-election
+            {{- with .Values.webhook }}
+            {{- if .enabled }}
+            - --webhook-addr=:9443
+            - --webhook-cert-dir=/webhook-tls
+            - --config-namespace={{ .koordinator.namespace }}
+            - --slo-config-name={{ .koordinator.name }}
+            - --watch-slo-config={{ and .koordinator.enabled .nodes }}
+            - --node-strategy-name-need-check={{ .requireStrategyNames }}
+            {{- end }}
+            {{- end }}
             {{- range .Values.operator.extraArgs }}
             - {{ quote . }}
             {{- end }}
           ports:
             - {name: metrics, containerPort: 8080}
+            {{- if .Values.webhook.enabled }}
+            - {name: webhook, containerPort: 9443}
+            {{- end }}
           {{- include "wattle.probes" . | nindent 10 }}
           resources: {{ toJson .Values.operator.resources }}
           {{- include "wattle.unprivileged" . | nindent 10 }}
           volumeMounts:
             - {name: run, mountPath: /run/wattle}
             - {name: agent-template, mountPath: /power-manifests, readOnly: true}
+            {{- if .Values.webhook.enabled }}
+            - {name: webhook-tls, mountPath: /webhook-tls, readOnly: true}
+            {{- end }}
       volumes:
         - name: run
           emptyDir: {medium: Memory}
         - name: agent-template
           configMap: {name: wattle-agent-template}
+        {{- if .Values.webhook.enabled }}
+        # Optional, so that the operator's other work does not wait for a certificate.
+        - name: webhook-tls
+          secret:
+            secretName: {{ .Values.webhook.existingSecret | default "wattle-webhook" | quote }}
+            optional: true
+        {{- end }}

@@ -1,0 +1,115 @@
+{{- if .Values.webhook.enabled }}
+{{- $webhook := .Values.webhook }}
+{{- $tls := dict "ca.crt" ($webhook.caBundle | b64enc) }}
+{{- if not $webhook.existingSecret }}
+{{- /* An upgrade keeps the certificate. The authority's key is dropped once it has signed. */}}
+{{- $tls = (lookup "v1" "Secret" .Release.Namespace "wattle-webhook").data | default dict }}
+{{- if not (and (get $tls "ca.crt") (get $tls "tls.crt") (get $tls "tls.key")) }}
+{{- $host := printf "wattle-webhook.%s.svc" .Release.Namespace }}
+{{- $authority := genCA "wattle-webhook-ca" 3650 }}
+{{- $pair := genSignedCert "wattle-webhook" nil (list $host) 3650 $authority }}
+{{- $tls = dict "ca.crt" (b64enc $authority.Cert) "tls.crt" (b64enc $pair.Cert) "tls.key" (b64enc $pair.Key) }}
+{{- end }}
+apiVersion: v1
+kind: Secret
+metadata:
+  name: wattle-webhook
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- include "wattle.labels" . | nindent 4 }}
+type: kubernetes.io/tls
+data:
+  {{- toYaml $tls | nindent 2 }}
+---
+{{- end }}
+apiVersion: v1
+kind: Service
+metadata:
+  name: wattle-webhook
+  namespace: {{ quote .Release.Namespace }}
+  labels:
+    {{- include "wattle.labels" . | nindent 4 }}
+spec:
+  selector:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/component: operator
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
+---
+{{- $common := dict "root" . "caBundle" (get $tls "ca.crt") }}
+# No hook sees a deletion or a subresource, and a request that gets no answer is let through.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: wattle
+  labels:
+    {{- include "wattle.labels" . | nindent 4 }}
+  {{- with $webhook.annotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+webhooks:
+  - name: policy.power.intel.com
+    {{- include "wattle.hook" (merge (dict "path" "/validate-power") $common) | nindent 4 }}
+    rules:
+      - apiGroups: [power.intel.com]
+        apiVersions: [v1]
+        resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays,
+                    timeofdaycronjobs]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: is-not-the-operator
+        expression: >-
+          request.userInfo.username !=
+          'system:serviceaccount:{{ .Release.Namespace }}:wattle-operator'
+  {{- if $webhook.pods }}
+  # Only ever warns.
+  - name: pods.power.intel.com
+    {{- include "wattle.hook" (merge (dict "path" "/validate-power") $common) | nindent 4 }}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system]}
+    matchConditions:
+      - name: asks-for-a-profile
+        expression: >-
+          (object.spec.containers + object.spec.?initContainers.orValue([])).exists(container,
+            container.?resources.?limits.orValue({}).exists(name,
+              name.startsWith('power.intel.com/')))
+  {{- end }}
+  {{- if $webhook.koordinator.enabled }}
+  - name: slo-config.power.intel.com
+    {{- include "wattle.hook" (merge (dict "path" "/validate-configmap") $common) | nindent 4 }}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [configmaps], operations: [CREATE, UPDATE]}
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: {{ quote $webhook.koordinator.namespace }}
+    matchConditions:
+      - name: is-the-slo-config
+        expression: object.metadata.name == '{{ $webhook.koordinator.name }}'
+  {{- end }}
+  {{- if $webhook.nodes }}
+  - name: nodes.power.intel.com
+    {{- include "wattle.hook" (merge (dict "path" "/validate-node") $common) | nindent 4 }}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [nodes], operations: [UPDATE]}
+    matchConditions:
+      - name: changes-labels
+        expression: object.metadata.?labels.orValue({}) != oldObject.metadata.?labels.orValue({})
+      - name: is-not-a-kubelet
+        expression: "!('system:nodes' in request.userInfo.?groups.orValue([]))"
+  {{- end }}
+{{- end }}
+
+{{- define "wattle.hook" -}}
+admissionReviewVersions: [v1]
+sideEffects: None
+failurePolicy: Ignore
+timeoutSeconds: {{ .root.Values.webhook.timeoutSeconds }}
+clientConfig:
+  service: {name: wattle-webhook, namespace: {{ quote .root.Release.Namespace }}, path: {{ .path }}}
+  {{- with .caBundle }}
+  caBundle: {{ . }}
+  {{- end }}
+{{- end }}

@@ -1,0 +1,36 @@
+"""The webhook's part of the chart, without a cluster."""
+
+from lab.bench import CHECKOUT
+from package.tools import render
+
+EVERYTHING = ("webhook.nodes=true", "webhook.koordinator.enabled=true")
+
+
+def hooks(objects):
+    return objects["ValidatingWebhookConfiguration", "wattle"]["webhooks"]
+
+
+def test_no_hook_can_lock_a_cluster_out():
+    for hook in hooks(render(*EVERYTHING)):
+        assert hook["failurePolicy"] == "Ignore" and hook["matchConditions"]
+        for rule in hook["rules"]:
+            assert set(rule["operations"]) <= {"CREATE", "UPDATE"}
+            assert not any("*" in name or "/" in name for name in rule["resources"])
+
+
+def test_the_koordinator_and_node_hooks_are_opt_in():
+    def paths(*settings):
+        return {hook["clientConfig"]["service"]["path"] for hook in hooks(render(*settings))}
+    assert paths() == {"/validate-power"}
+    assert paths(*EVERYTHING) - paths() == {"/validate-configmap", "/validate-node"}
+
+
+def test_a_secret_of_the_user_s_replaces_the_chart_s():
+    objects = render("webhook.existingSecret=mine", "webhook.caBundle=PEM")
+    assert "Secret" not in {kind for kind, _ in objects}
+    assert "'secretName': 'mine'" in str(objects["Deployment", "wattle-operator"])
+    assert {hook["clientConfig"]["caBundle"] for hook in hooks(objects)} == {"UEVN"}
+
+
+def test_the_plain_manifest_holds_no_key():
+    assert "kind: Secret" not in (CHECKOUT / "config/wattle.yaml").read_text()
