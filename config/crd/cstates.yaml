@@ -76,6 +76,7 @@ spec:
                     that containers and hand-written workloads hold under that profile, but not
                     reserved groups.
                   type: object
+                  maxProperties: 256
                   additionalProperties:
                     type: object
                     additionalProperties:
@@ -85,6 +86,13 @@ spec:
                     Idle states by CPU id, in quotes, as in {"5": {C6: false}}. For each state
                     named, this beats the entry of the CPU's pool.
                   type: object
+                  # The rule lets a stored value be: before 1.33 a server applies it to writes of the status too.
+                  x-kubernetes-validations:
+                    - message: each key must be one CPU's number
+                      optionalOldSelf: true
+                      rule: >-
+                        self.all(cpu, cpu.matches('^(0|[1-9][0-9]*)$')) ||
+                        (oldSelf.hasValue() && oldSelf.value() == self)
                   additionalProperties:
                     type: object
                     additionalProperties:
@@ -107,6 +115,14 @@ spec:
                       type: array
                       items:
                         type: object
+                        anyOf:
+                          - required: [values]
+                            properties:
+                              operator: {enum: [In, NotIn]}
+                              values: {minItems: 1}
+                          - properties:
+                              operator: {enum: [Exists, DoesNotExist]}
+                              values: {maxItems: 0}
                         required: [key, operator]
                         properties:
                           key:

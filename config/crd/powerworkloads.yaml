@@ -72,6 +72,7 @@ spec:
                 powerProfile:
                   description: The profile for the shared pool, or for workloadNodes.cpuIds.
                   type: string
+                  maxLength: 253
                 allCores:
                   description: >-
                     If true, this is the shared pool: every CPU that is neither reserved nor
@@ -100,6 +101,7 @@ spec:
                     name:
                       description: The node to act on.
                       type: string
+                      maxLength: 253
                     cpuIds:
                       description: >-
                         The CPUs that take powerProfile, unless a container holds them under a
@@ -107,6 +109,7 @@ spec:
                       type: array
                       items:
                         type: integer
+                        minimum: 0
                     containers:
                       description: >-
                         In a generated workload, the containers that use the profile on the node.

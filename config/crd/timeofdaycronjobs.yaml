@@ -74,21 +74,29 @@ spec:
                 hour:
                   description: The hour, 0 to 23.
                   type: integer
+                  minimum: 0
+                  maximum: 23
                 minute:
                   description: The minute, 0 to 59.
                   type: integer
+                  minimum: 0
+                  maximum: 59
                 second:
                   description: The second, 0 to 59. Left out, 0.
                   type: integer
+                  minimum: 0
+                  maximum: 59
                 timeZone:
                   description: >-
                     An IANA time zone, such as Europe/Dublin or UTC. An unknown zone refuses the
                     object.
                   type: string
+                  pattern: '^[-+/\w]*$'
                 profile:
                   description: >-
                     The profile that the shared pool takes, or "" to leave the pool alone.
                   type: string
+                  maxLength: 253
                 days:
                   description: >-
                     The days on which the switch happens, in the time zone: Mon to Sun or full
@@ -96,6 +104,7 @@ spec:
                   type: array
                   items:
                     type: string
+                    pattern: '(?i)^(sun|mon|tue|wed|thu|fri|sat)[a-z]*$'
                 cState:
                   description: >-
                     Idle states that stand in for the whole spec of the node's CStates object.
@@ -151,6 +160,14 @@ spec:
                             type: array
                             items:
                               type: object
+                              anyOf:
+                                - required: [values]
+                                  properties:
+                                    operator: {enum: [In, NotIn]}
+                                    values: {minItems: 1}
+                                - properties:
+                                    operator: {enum: [Exists, DoesNotExist]}
+                                    values: {maxItems: 0}
                               required: [key, operator]
                               properties:
                                 key:
@@ -186,6 +203,7 @@ spec:
                   type: array
                   items:
                     type: integer
+                    minimum: 0
             status:
               description: What became of the object. Written by the operator.
               type: object

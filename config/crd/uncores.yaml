@@ -61,20 +61,37 @@ spec:
                 The limits. An entry for a die beats one for its package, which beats sysMin and
                 sysMax.
               type: object
+              # Each rule lets stored values be: before 1.33 a server applies it to writes of the status too.
+              x-kubernetes-validations:
+                - message: sysMin is above sysMax
+                  optionalOldSelf: true
+                  rule: >-
+                    !has(self.sysMin) || !has(self.sysMax) || self.sysMax < 100000 ||
+                    self.sysMin / 100000 <= self.sysMax / 100000 ||
+                    (oldSelf.hasValue() && oldSelf.value().?sysMin.orValue(0) == self.sysMin &&
+                     oldSelf.value().?sysMax.orValue(0) == self.sysMax)
               properties:
                 sysMin:
                   description: >-
                     The lowest uncore frequency of every die, in kHz. May be given without sysMax.
                   type: integer
+                  minimum: 0
                 sysMax:
                   description: >-
                     The highest uncore frequency of every die, in kHz. May be given without sysMin.
                   type: integer
+                  minimum: 0
                 dieSelector:
                   description: >-
                     Limits for single packages or dies. One that does not exist is reported, and the
                     rest applies.
                   type: array
+                  x-kubernetes-validations:
+                    - message: an entry's min is above its max
+                      optionalOldSelf: true
+                      rule: >-
+                        self.all(die, die.max < 100000 || die.min / 100000 <= die.max / 100000) ||
+                        (oldSelf.hasValue() && oldSelf.value() == self)
                   items:
                     type: object
                     required: [package, min, max]
@@ -82,17 +99,21 @@ spec:
                       package:
                         description: The id of the package (socket).
                         type: integer
+                        minimum: 0
                       die:
                         description: >-
                           The id of a die in that package. Left out, all of them. With the TPMI
                           driver, all domains of a package count as die 0.
                         type: integer
+                        minimum: 0
                       min:
                         description: The lowest uncore frequency, in kHz.
                         type: integer
+                        minimum: 0
                       max:
                         description: The highest uncore frequency, in kHz.
                         type: integer
+                        minimum: 0
                 nodeSelector:
                   description: >-
                     The nodes to act on, by label; {} selects all of them. Left out, the object acts
@@ -111,6 +132,14 @@ spec:
                       type: array
                       items:
                         type: object
+                        anyOf:
+                          - required: [values]
+                            properties:
+                              operator: {enum: [In, NotIn]}
+                              values: {minItems: 1}
+                          - properties:
+                              operator: {enum: [Exists, DoesNotExist]}
+                              values: {maxItems: 0}
                         required: [key, operator]
                         properties:
                           key:
