@@ -3,6 +3,14 @@
 
 #include "wattle/admission.h"
 
+/* A node's number is its index among the objects. */
+struct node_index *node_index_make(const struct rows *objects);
+struct node_index *node_index_share(struct node_index *index);
+void node_index_release(struct node_index *index);
+
+/* As a JSON integer; NULL if there is no such node. */
+json_t *node_number(const struct world *world, const char *name);
+
 /* A bit for each node's number. All sets of one world have the same size. */
 struct node_set {
     uint64_t *words;

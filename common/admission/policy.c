@@ -1,6 +1,7 @@
 /* One of Wattle's own objects: what the model's decoders find, and what they cannot know. */
 #include "advice.h"
 #include "contest.h"
+#include "node_set.h"
 #include "wattle/model.h"
 #include "wattle/placement.h"
 
@@ -49,8 +50,7 @@ static void check_placement(const struct world *world, const struct object *obje
 
     if (placement_check_namespace(object, world->options->namespace, &err) < 0)
         finding_warn(findings, "metadata.namespace", "%s", err.text);
-    if (*node.name && json_object_size(world->numbers) > 0 &&
-        !json_object_get(world->numbers, node.name))
+    if (*node.name && world->objects.of[KIND_NODE].count > 0 && !node_number(world, node.name))
         finding_warn(findings, node.field, "no node is named %s%s", node.name, node.remedy);
 }
 

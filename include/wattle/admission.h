@@ -16,15 +16,16 @@ struct world {
     struct rows objects;
     bool nodes_unknown; /* they could not be listed */
 
-    /* A node's number is its index among the objects. */
-    json_t *numbers;  /* name: number */
-    json_t *by_label; /* key: value: numbers */
-    json_t *hardware; /* for each model of machine, {facts, nodes: numbers} */
+    struct node_index *nodes;
+    json_t *hardware; /* for each model of machine, {facts, nodes: their numbers} */
 };
 
 #define AUTO_WORLD __attribute__((cleanup(world_free)))
 
-/* Indexes `objects`. The index of the nodes is shared with `same_nodes`, unless that is NULL. */
+/*
+ * Indexes `objects`. The index of the nodes is shared with `same_nodes`, unless that is NULL, and
+ * then one thread must make and free both.
+ */
 struct world world_make(const struct options *options, const struct rows *objects,
                         const struct world *same_nodes);
 void world_free(struct world *world);

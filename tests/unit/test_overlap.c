@@ -47,6 +47,7 @@ static struct world every_node(void)
         for (unsigned key = 0, rest = number; key < KEYS; key++, rest /= STATES)
             if (rest % STATES < COUNT_OF(values))
                 json_object_set_new(labels, keys[key], json_string(values[rest % STATES]));
+        json_object_set_new(labels, "unique", json_sprintf("%u", number));
         rows_add_document(&rows, KIND_NODE,
                           json_pack("{s{so,so}}", "metadata", "name", json_sprintf("n%u", number),
                                     "labels", labels));
@@ -91,11 +92,14 @@ TEST(the_index_selects_the_nodes_that_match)
 
     for (unsigned round = 0; round < 300; round++) {
         AUTO_JSON json_t *selector = random_selector(&seed);
+        if (round % 2) /* a label that few nodes have is kept in another form */
+            json_object_set_new(json_at(selector, "matchLabels"), "unique",
+                                json_sprintf("%u", seeded_random(&seed, LABEL_SETS)));
         AUTO_NODE_SET struct node_set set = node_set_select(&world, selector, "");
         unsigned wrong = 0;
 
         OBJECT_EACH (&world.objects, KIND_NODE, node) {
-            AUTO_JSON json_t *number = json_pack("[O]", json_object_get(world.numbers, node->name));
+            AUTO_JSON json_t *number = json_pack("[O]", node_number(&world, node->name));
             wrong += node_set_has_any(&set, number) != selector_matches(selector, node->labels);
         }
         ck_assert_msg(wrong == 0, "%s", json_compact(selector));

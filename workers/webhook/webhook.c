@@ -11,7 +11,8 @@ enum {
 
 struct snapshot {
     struct world world;
-    _Atomic unsigned holders;
+    _Atomic unsigned borrowers;
+    struct snapshot *older;
 };
 
 static pthread_mutex_t latest_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -21,19 +22,28 @@ const struct world *world_borrow(void)
 {
     pthread_mutex_lock(&latest_lock);
     struct snapshot *snapshot = latest;
-    snapshot->holders++;
+    snapshot->borrowers++;
     pthread_mutex_unlock(&latest_lock);
     return &snapshot->world;
 }
 
 void world_give_back(const struct world *world)
 {
-    struct snapshot *snapshot = (struct snapshot *)world;
+    ((struct snapshot *)world)->borrowers--;
+}
 
-    if (--snapshot->holders > 0)
-        return;
-    world_free(&snapshot->world);
-    free(snapshot);
+/* Not left to the last borrower, whose answer would have to wait for it. */
+static void free_older_worlds(void)
+{
+    for (struct snapshot **link = &latest->older, *snapshot; (snapshot = *link);) {
+        if (snapshot->borrowers > 0) {
+            link = &snapshot->older;
+            continue;
+        }
+        *link = snapshot->older;
+        world_free(&snapshot->world);
+        free(snapshot);
+    }
 }
 
 static void replace_world(const struct worker *worker, row_mask changed)
@@ -43,13 +53,11 @@ static void replace_world(const struct worker *worker, row_mask changed)
     fresh->world = world_make(worker->options, &worker->view,
                               old && !(changed & OBJECTS(NODE)) ? &old->world : NULL);
     fresh->world.nodes_unknown = !worker_has(worker, OBJECTS(NODE));
-    fresh->holders = 1;
+    fresh->older = old;
 
     pthread_mutex_lock(&latest_lock);
     latest = fresh;
     pthread_mutex_unlock(&latest_lock);
-    if (old)
-        world_give_back(&old->world);
 }
 
 /* Returns when it may run again. */
@@ -83,6 +91,7 @@ int webhook_main(struct worker *worker, struct error *err)
     for (;;) {
         if (monotonic_ms() >= rest_until_ms)
             rest_until_ms = follow_table(worker);
+        free_older_worlds();
         bool behind = worker->stamp != table_stamp(worker->table, worker->member);
         int64_t sweep_at_ms = clients_sweep();
         worker_wait(worker, NULL, 0, behind ? LESSER(rest_until_ms, sweep_at_ms) : sweep_at_ms);

@@ -1,0 +1,215 @@
+#include "node_set.h"
+
+#include <stdlib.h>
+
+#include "wattle/selector.h"
+
+enum { WORD_BITS = 64 };
+
+/* The nodes that have a label: a list while they are few, and then a set, whichever is smaller. */
+struct bearers {
+    uint32_t *numbers;
+    size_t count;
+    struct node_set set;
+};
+
+struct node_index {
+    unsigned holders;
+    size_t word_count;
+    json_t *numbers;  /* by name */
+    json_t *by_key;   /* key: an index into `bearers` */
+    json_t *by_value; /* key: value: the same */
+    struct bearers *bearers;
+    size_t count, capacity;
+};
+
+static struct node_set empty_set(const struct node_index *index)
+{
+    return (struct node_set){ allocate(index->word_count, sizeof(uint64_t)), index->word_count };
+}
+
+static void add(struct node_set *set, size_t number)
+{
+    set->words[number / WORD_BITS] |= UINT64_C(1) << number % WORD_BITS;
+}
+
+static struct bearers *find_bearers(const struct node_index *index, const json_t *map,
+                                    const char *name)
+{
+    const json_t *at = json_object_get(map, name);
+    return at ? &index->bearers[json_integer_value(at)] : NULL;
+}
+
+static struct bearers *new_bearers(struct node_index *index, json_t *map, const char *name)
+{
+    if (index->count == index->capacity) {
+        index->capacity = 2 * index->capacity + 1;
+        index->bearers =
+            must(reallocarray(index->bearers, index->capacity, sizeof(struct bearers)));
+    }
+    json_object_set_new(map, name, json_integer((json_int_t)index->count));
+    return memset(&index->bearers[index->count++], 0, sizeof(struct bearers));
+}
+
+static void enlist(struct node_index *index, json_t *map, const char *name, uint32_t number)
+{
+    struct bearers *bearers = find_bearers(index, map, name);
+
+    bearers = bearers ? bearers : new_bearers(index, map, name);
+    if (bearers->count == index->word_count) {
+        bearers->set = empty_set(index);
+        while (bearers->count > 0)
+            add(&bearers->set, bearers->numbers[--bearers->count]);
+    }
+    if (bearers->set.words) {
+        add(&bearers->set, number);
+        return;
+    }
+    bearers->numbers = must(reallocarray(bearers->numbers, bearers->count + 1, sizeof number));
+    bearers->numbers[bearers->count++] = number;
+}
+
+struct node_index *node_index_make(const struct rows *objects)
+{
+    struct node_index *index = allocate(1, sizeof *index);
+    uint32_t number = 0;
+    const char *key;
+    json_t *value;
+
+    *index = (struct node_index){ .holders = 1,
+                                  .word_count = objects->of[KIND_NODE].count / WORD_BITS + 1,
+                                  .numbers = json_object(),
+                                  .by_key = json_object(),
+                                  .by_value = json_object() };
+    OBJECT_EACH (objects, KIND_NODE, node) {
+        json_object_foreach (node->labels, key, value) {
+            if (!json_is_string(value))
+                continue;
+            enlist(index, index->by_key, key, number);
+            enlist(index, json_ensure(index->by_value, key, json_object), json_string_value(value),
+                   number);
+        }
+        json_object_set_new(index->numbers, node->name, json_integer(number++));
+    }
+    return index;
+}
+
+struct node_index *node_index_share(struct node_index *index)
+{
+    index->holders++;
+    return index;
+}
+
+void node_index_release(struct node_index *index)
+{
+    if (--index->holders > 0)
+        return;
+    for (size_t i = 0; i < index->count; i++) {
+        free(index->bearers[i].numbers);
+        node_set_free(&index->bearers[i].set);
+    }
+    free(index->bearers);
+    json_decref(index->numbers);
+    json_decref(index->by_key);
+    json_decref(index->by_value);
+    free(index);
+}
+
+json_t *node_number(const struct world *world, const char *name)
+{
+    return json_object_get(world->nodes->numbers, name);
+}
+
+struct node_set node_set_new(const struct world *world)
+{
+    return empty_set(world->nodes);
+}
+
+void node_set_free(struct node_set *set)
+{
+    free(set->words);
+}
+
+static void add_bearers(struct node_set *set, const struct bearers *bearers)
+{
+    if (!bearers)
+        return;
+    for (size_t i = 0; i < bearers->count; i++)
+        add(set, bearers->numbers[i]);
+    if (bearers->set.words)
+        node_set_merge(set, &bearers->set);
+}
+
+static const struct bearers *bearers_of(const struct world *world, const char *key,
+                                        const json_t *value)
+{
+    return find_bearers(world->nodes, json_object_get(world->nodes->by_value, key),
+                        json_string_value(value));
+}
+
+static void narrow(struct node_set *set, const struct node_set *having, bool negated)
+{
+    for (size_t i = 0; i < set->word_count; i++)
+        set->words[i] &= negated ? ~having->words[i] : having->words[i];
+}
+
+static void narrow_by_requirement(const struct world *world, json_t *requirement,
+                                  struct node_set *set)
+{
+    const struct operation *operation = requirement_operation(requirement);
+    const char *key = json_text(requirement, "key");
+    AUTO_NODE_SET struct node_set having = node_set_new(world);
+
+    JSON_EACH (json_at(requirement, "values"), value)
+        add_bearers(&having, bearers_of(world, key, value));
+    if (!operation->takes_values)
+        add_bearers(&having, find_bearers(world->nodes, world->nodes->by_key, key));
+    narrow(set, &having, operation->negated);
+}
+
+struct node_set node_set_select(const struct world *world, json_t *selector, const char *name)
+{
+    json_t *labels = json_at(selector, "matchLabels"), *value;
+    size_t count = world->objects.of[KIND_NODE].count;
+    struct node_set set = node_set_new(world);
+    const char *key;
+
+    if (selector) {
+        memset(set.words, 0xff, set.word_count * sizeof *set.words);
+        set.words[count / WORD_BITS] = (UINT64_C(1) << count % WORD_BITS) - 1;
+    }
+    json_object_foreach (labels, key, value) {
+        AUTO_NODE_SET struct node_set having = node_set_new(world);
+        add_bearers(&having, bearers_of(world, key, value));
+        narrow(&set, &having, false);
+    }
+    JSON_EACH (json_at(selector, "matchExpressions"), requirement)
+        narrow_by_requirement(world, requirement, &set);
+    if (node_number(world, name))
+        add(&set, (size_t)json_integer_value(node_number(world, name)));
+    return set;
+}
+
+void node_set_merge(struct node_set *set, const struct node_set *other)
+{
+    for (size_t i = 0; i < set->word_count; i++)
+        set->words[i] |= other->words[i];
+}
+
+size_t node_set_first_common(const struct node_set *a, const struct node_set *b)
+{
+    for (size_t i = 0; i < a->word_count; i++)
+        if (a->words[i] & b->words[i])
+            return i * WORD_BITS + (size_t)__builtin_ctzll(a->words[i] & b->words[i]);
+    return NO_NODE;
+}
+
+bool node_set_has_any(const struct node_set *set, const json_t *numbers)
+{
+    JSON_EACH (numbers, number) {
+        size_t at = (size_t)json_integer_value(number);
+        if (set->words[at / WORD_BITS] >> at % WORD_BITS & 1)
+            return true;
+    }
+    return false;
+}
