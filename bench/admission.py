@@ -98,8 +98,9 @@ def run(site: Site, nodes: int, count: int, rounds: int) -> float:
     webhook, listed = Webhook(site), strategies(count)
 
     # The last node is seen, or the figures would mean nothing.
-    clash = [{"nodeSelector": {"matchLabels": {"kubernetes.io/hostname": f"node-{nodes - 1}"}}}]
-    eventually(lambda: f"node-{nodes - 1};" in webhook.denial(config(nodeStrategies=listed + clash)))
+    last = f"node-{nodes - 1}"
+    clash = [{"nodeSelector": {"matchLabels": {"kubernetes.io/hostname": last}}}]
+    eventually(lambda: f"{last};" in webhook.denial(config(nodeStrategies=listed + clash)))
 
     layered, power_config = {"nodeStrategies": listed}, config(nodeStrategies=listed)
     all_keys = slo_config(colocation={"nodeConfigs": listed}, resource_threshold=layered,

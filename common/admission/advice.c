@@ -22,6 +22,7 @@ void advise_on_profile_name(const struct world *world, const char *name, const c
 {
     const struct object *config = config_in_force(&world->objects, world->options->namespace);
     struct nearest nearest = { .typed = name };
+    size_t count = 0;
 
     if (!*name)
         return;
@@ -30,6 +31,8 @@ void advise_on_profile_name(const struct world *world, const char *name, const c
         offered = *offered ? offered : profile->name;
         if (!placement_is_in(profile, world->options->namespace))
             continue;
+        if (++count > MAX_PROFILES) /* no node takes the rest */
+            break;
         if (text_equal(offered, name))
             return;
         nearest_consider(&nearest, offered);

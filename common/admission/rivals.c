@@ -53,7 +53,11 @@ void admit_among_rivals(const struct world *world, enum kind kind, const struct 
         contest.settled = contest.count;
         enter(&contest, world, newcomer);
     }
-    if (contest.count > contest.settled)
+    if (contest.count - contest.settled > MAX_STRATEGIES)
+        json_object_set_new(finding_warn(findings, "", "over %d %s are too many to compare",
+                                         MAX_STRATEGIES, contest.plural),
+                            "object", json_string(contest.contenders[MAX_STRATEGIES].name));
+    else if (contest.count > contest.settled)
         contest_judge(&contest, world, findings, findings);
 }
 

@@ -131,17 +131,6 @@ int verbatim_parse(const char *text, size_t bytes, json_t **values, struct error
     return 0;
 }
 
-uint32_t error_line(const struct error *err, const char **cause)
-{
-    const char *rest = text_after(err->text, "line ");
-    uint64_t line = 0;
-
-    rest = rest && text_scan_number(&rest, UINT32_MAX, &line) ? text_after(rest, ": ") : NULL;
-    if (cause)
-        *cause = rest ? rest : err->text;
-    return (uint32_t)line;
-}
-
 const char *verbatim_name(const char *key)
 {
     return key + strcspn(key, " ") + 1;

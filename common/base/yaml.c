@@ -247,7 +247,7 @@ static bool read_stream(struct reader *reader, json_t *documents, json_t *places
     return false;
 }
 
-/* For text that libyaml has refused. Its error stands, unless the text gets further as JSON. */
+/* For text that libyaml has refused. Its error stands, unless the text starts as a JSON stream. */
 static int retry_as_json(const char *text, size_t bytes, json_t *documents, json_t *places,
                          struct error *err)
 {
@@ -261,7 +261,7 @@ static int retry_as_json(const char *text, size_t bytes, json_t *documents, json
     if (!memchr(text, '{', bytes) || text[start + strspn(text + start, " \t\r\n")] != '{')
         return -EINVAL;
     int result = yaml_parse_json(text + start, bytes - start, found, found_places, &as_json);
-    if (result < 0 && json_array_size(found) <= json_array_size(documents))
+    if (result < 0 && (json_array_size(found) == 0 || memmem(text, bytes, "\n---", 4)))
         return -EINVAL;
     if (result < 0)
         *err = as_json;

@@ -36,7 +36,7 @@ json_t *placement_selector(const struct object *object)
 
     if (json_is_object(selector))
         return json_incref(selector);
-    /* An allCores workload is where either field puts it. A CPU's id means one node, if named. */
+    /* Beside a node's name, only a shared workload's labels count. */
     if (*placement_named_node(object).name && !(shared && json_object_size(labels)))
         return NULL;
     return json_pack("{sO*}", "matchLabels", labels);

@@ -13,10 +13,6 @@
  */
 int verbatim_parse(const char *text, size_t bytes, json_t **values, struct error *err);
 
-/* The N of an error that starts "line N: ", else 0. `*cause`, unless that is NULL, gets the rest.
- */
-uint32_t error_line(const struct error *err, const char **cause);
-
 const char *verbatim_name(const char *key);
 uint32_t verbatim_line(const char *key);
 

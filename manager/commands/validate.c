@@ -5,8 +5,12 @@
 #include "commands.h"
 #include "wattle/admission.h"
 #include "wattle/manifest.h"
-#include "wattle/verbatim.h"
 #include "wattle/yaml.h"
+
+enum {
+    MAX_ENTRIES = 100000,
+    MAX_PROBLEMS = 10000, /* past this, only an error that decides the verdict is kept */
+};
 
 /* A document, or a fault that kept the rest of a file from being read. */
 struct entry {
@@ -20,6 +24,8 @@ struct input {
     struct entry *entries;
     size_t count, capacity;
     json_t *by_identity; /* the index of the last entry for each object */
+    size_t problems;
+    bool failed, too_many_entries;
 };
 
 /* Where the kinds that make pods keep their spec. */
@@ -109,6 +115,9 @@ static void add_document(struct input *input, const char *file, json_t *document
     const char *kind = json_text(document, "kind");
     json_t *items = json_at(document, "items");
 
+    input->too_many_entries |= input->count >= MAX_ENTRIES;
+    if (input->too_many_entries)
+        return;
     if (!json_is_array(items)) {
         add_object(input, file, document, place);
         return;
@@ -155,7 +164,23 @@ static void check_entry(const struct world *world, const struct entry *entry)
                       entry->findings);
 }
 
-static void check_all(const struct input *input)
+static void count_findings(struct input *input, json_t *findings)
+{
+    json_t *error = json_incref(findings_first_error(findings, 0));
+    size_t before = input->problems;
+
+    input->problems += json_array_size(findings);
+    if (before > MAX_PROBLEMS) {
+        json_array_clear(findings);
+        json_array_append(findings, input->failed ? NULL : error);
+    } else if (input->problems > MAX_PROBLEMS) {
+        finding_warn(findings, "", "there are too many problems to list those of later objects");
+    }
+    input->failed |= error != NULL;
+    json_decref(error);
+}
+
+static void check_all(struct input *input)
 {
     AUTO_ROWS struct rows objects = { 0 };
     const char *identity;
@@ -170,8 +195,10 @@ static void check_all(const struct input *input)
     rows_sort_objects(&objects, OBJECTS(CONFIG));
     AUTO_WORLD struct world world = world_make(input->options, &objects, NULL);
 
-    for (size_t i = 0; i < input->count; i++)
+    for (size_t i = 0; i < input->count; i++) {
         check_entry(&world, &input->entries[i]);
+        count_findings(input, input->entries[i].findings);
+    }
     for (enum kind kind = 0; kind < POLICY_KINDS; kind++) {
         AUTO_JSON json_t *findings = json_array();
         admit_among_rivals(&world, kind, NULL, findings);
@@ -224,11 +251,6 @@ static void print_problem(const json_t *problem)
     printf(*reason ? "%s [%s]\n" : "%s%s\n", text, reason);
 }
 
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 int command_validate(const struct options *options)
 {
     __attribute__((cleanup(input_free))) struct input input = { options,
@@ -241,6 +263,8 @@ int command_validate(const struct options *options)
         return command_fail("name the manifests with -f PATH; see `wattle validate --help`");
     if (manifest_visit(options->files, read_file, &input, &err) < 0)
         return command_fail("%s", err.text);
+    if (input.too_many_entries)
+        return command_fail("the input has more than the limit of %d objects", MAX_ENTRIES);
     check_all(&input);
 
     for (size_t i = 0; i < input.count; i++) {
@@ -255,7 +279,8 @@ int command_validate(const struct options *options)
     if (!print_json(options, report)) {
         JSON_EACH (problems, problem)
             print_problem(problem);
-        printf("%zu object%s: %s\n", objects, plural(objects), errors ? "not valid" : "valid");
+        printf("%zu object%s: %s\n", objects, objects == 1 ? "" : "s",
+               errors ? "not valid" : "valid");
     }
     return errors ? EXIT_NO : EXIT_YES;
 }

@@ -46,7 +46,7 @@ def trial(api, item):
     return api.attempt("POST", path_of(item["kind"]) + "?dryRun=All", item)
 
 
-def test_the_schemas_refuse_only_what_a_node_would(bench, api):
+def test_the_schemas_refuse_only_what_a_node_would(api):
     for item, fragment in REFUSED:
         status, reply = trial(api, item)
         assert status == 422 and fragment in reply["message"], (item, reply)
@@ -75,4 +75,5 @@ def test_objects_stored_under_a_looser_schema_stay_editable(api):
         api.label(kind, name, {"seen": "yes"})
         api.call("PATCH", path_of(kind, f"{name}/status"), {"status": {"errors": ["bad"]}})
     api.edit("PowerProfile", "crossed", governor="powersave")
-    assert api.attempt("PATCH", path_of("PowerProfile", "crossed"), {"spec": {"min": 3100}})[0] == 422
+    worse = {"spec": {"min": 3100}}
+    assert api.attempt("PATCH", path_of("PowerProfile", "crossed"), worse)[0] == 422

@@ -138,6 +138,7 @@ VERDICTS = {
     "zone": ([schedule(timeZone="Mars/Olympus")], INVALID + "spec.timeZone"),
     "resource-name": ([profile("a", name="a b")], INVALID + "spec.name"),
     "khz": ([profile("a", 2000, 3000000)], "warning - spec.max", "kHz", "3000?"),
+    "too-many-cpus": ([THRIFTY, shared_workload(reservedCPUs=[5000])], "warning", "CPU 5000"),
     "mhz": ([power("Uncore", "a", sysMax=2400)], "warning - spec.sysMax", "kHz, not MHz"),
     "percent": ([profile("a", 80)], "warning - spec.min", '"80%"'),
     "no-profile": ([THRIFTY, shared_workload("thirfty")], "warning", 'did you mean "thrifty"'),
@@ -184,7 +185,8 @@ def test_selectors_with_astronomically_many_probes_get_an_answer(bench):
         wide = [{"key": f"k{index}", "operator": "In", "values": list(map(str, range(count)))}
                 for index, count in enumerate(counts)]
         return said_of(bench, slo_config(system={"nodeStrategies": [
-            {"nodeSelector": {"matchExpressions": wide}}, {"nodeSelector": {"matchLabels": other}}]}))
+            {"nodeSelector": {"matchExpressions": wide}},
+            {"nodeSelector": {"matchLabels": other}}]}))
 
     primes = [2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59]
     assert said(primes, {"k0": "none"}) == []
@@ -196,6 +198,13 @@ def test_a_flood_of_warnings_hides_no_error(bench):
     noise = {f"x{number}": 1 for number in range(3000)}
     said = said_of(bench, slo_config(colocation={**noise, "degradeTimeMinutes": 0}))
     assert len(said) < 1010 and "too many" in said[-2] and INVALID in said[-1]
+
+
+def test_past_the_limit_on_problems_an_error_still_counts(bench):
+    noisy = [power("CStates", f"c{number}", exclusivePoolCStates={f"p{i}": {} for i in range(250)})
+             for number in range(45)]
+    said = said_of(bench, *noisy, profile("a", 3000, 2000), profile("b", 3000, 2000))
+    assert len(said) < 10300 and "too many" in said[-2] and INVALID in said[-1]
 
 
 def test_text_from_the_input_cannot_steer_a_terminal(bench):

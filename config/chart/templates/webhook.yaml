@@ -6,8 +6,8 @@
 {{- $tls = (lookup "v1" "Secret" .Release.Namespace "wattle-webhook").data | default dict }}
 {{- if not (and (get $tls "ca.crt") (get $tls "tls.crt") (get $tls "tls.key")) }}
 {{- $host := printf "wattle-webhook.%s.svc" .Release.Namespace }}
-{{- $authority := genCA "wattle-webhook-ca" 3650 }}
-{{- $pair := genSignedCert "wattle-webhook" nil (list $host) 3650 $authority }}
+{{- $authority := genCAWithKey "wattle-webhook-ca" 3650 (genPrivateKey "ecdsa") }}
+{{- $pair := genSignedCertWithKey "wattle-webhook" nil (list $host) 3650 $authority (genPrivateKey "ecdsa") }}
 {{- $tls = dict "ca.crt" (b64enc $authority.Cert) "tls.crt" (b64enc $pair.Cert) "tls.key" (b64enc $pair.Key) }}
 {{- end }}
 apiVersion: v1
