@@ -32,5 +32,11 @@ def test_a_secret_of_the_user_s_replaces_the_chart_s():
     assert {hook["clientConfig"]["caBundle"] for hook in hooks(objects)} == {"UEVN"}
 
 
+def test_it_is_off_if_turned_off_or_if_an_earlier_release_s_values_are_reused():
+    for setting in ("webhook.enabled=false", "webhook=null"):
+        assert "webhook" not in str(render(setting)).lower()
+    assert len(hooks(render("webhook.pods=false"))) == 1
+
+
 def test_the_plain_manifest_holds_no_key():
     assert "kind: Secret" not in (CHECKOUT / "config/wattle.yaml").read_text()

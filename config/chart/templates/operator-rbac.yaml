@@ -38,7 +38,7 @@
 - apiGroups: [""]
   resources: [events]
   verbs: [create]
-{{- with .Values.webhook }}
+{{- with include "wattle.webhook" . | fromJson }}
 {{- if and .enabled .koordinator.enabled .nodes }}
 # Not in a Role, because Koordinator's namespace may not exist yet.
 - apiGroups: [""]

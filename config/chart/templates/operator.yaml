@@ -1,3 +1,4 @@
+{{- $webhook := include "wattle.webhook" . | fromJson -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -33,7 +34,7 @@ spec:
           args:
             {{- include "wattle.daemonArgs" . | nindent 12 }}
             - --enable-leader-election
-            {{- with .Values.webhook }}
+            {{- with $webhook }}
             {{- if .enabled }}
             - --webhook-addr=:9443
             - --webhook-cert-dir=/webhook-tls
@@ -48,7 +49,7 @@ spec:
             {{- end }}
           ports:
             - {name: metrics, containerPort: 8080}
-            {{- if .Values.webhook.enabled }}
+            {{- if $webhook.enabled }}
             - {name: webhook, containerPort: 9443}
             {{- end }}
           {{- include "wattle.probes" . | nindent 10 }}
@@ -57,7 +58,7 @@ spec:
           volumeMounts:
             - {name: run, mountPath: /run/wattle}
             - {name: agent-template, mountPath: /power-manifests, readOnly: true}
-            {{- if .Values.webhook.enabled }}
+            {{- if $webhook.enabled }}
             - {name: webhook-tls, mountPath: /webhook-tls, readOnly: true}
             {{- end }}
       volumes:
@@ -65,10 +66,10 @@ spec:
           emptyDir: {medium: Memory}
         - name: agent-template
           configMap: {name: wattle-agent-template}
-        {{- if .Values.webhook.enabled }}
+        {{- if $webhook.enabled }}
         # Optional, so that the operator's other work does not wait for a certificate.
         - name: webhook-tls
           secret:
-            secretName: {{ .Values.webhook.existingSecret | default "wattle-webhook" | quote }}
+            secretName: {{ $webhook.existingSecret | default "wattle-webhook" | quote }}
             optional: true
         {{- end }}

@@ -1,5 +1,5 @@
-{{- if .Values.webhook.enabled }}
-{{- $webhook := .Values.webhook }}
+{{- $webhook := include "wattle.webhook" . | fromJson }}
+{{- if $webhook.enabled }}
 {{- $tls := dict "ca.crt" ($webhook.caBundle | b64enc) }}
 {{- if not $webhook.existingSecret }}
 {{- /* An upgrade keeps the certificate. The authority's key is dropped once it has signed. */}}
@@ -36,7 +36,7 @@ spec:
   ports:
     - {name: webhook, port: 443, targetPort: webhook}
 ---
-{{- $common := dict "root" . "caBundle" (get $tls "ca.crt") }}
+{{- $common := dict "namespace" .Release.Namespace "timeout" $webhook.timeoutSeconds "caBundle" (get $tls "ca.crt") }}
 # No hook sees a deletion or a subresource, and a request that gets no answer is let through.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
@@ -99,17 +99,5 @@ webhooks:
         expression: object.metadata.?labels.orValue({}) != oldObject.metadata.?labels.orValue({})
       - name: is-not-a-kubelet
         expression: "!('system:nodes' in request.userInfo.?groups.orValue([]))"
-  {{- end }}
-{{- end }}
-
-{{- define "wattle.hook" -}}
-admissionReviewVersions: [v1]
-sideEffects: None
-failurePolicy: Ignore
-timeoutSeconds: {{ .root.Values.webhook.timeoutSeconds }}
-clientConfig:
-  service: {name: wattle-webhook, namespace: {{ quote .root.Release.Namespace }}, path: {{ .path }}}
-  {{- with .caBundle }}
-  caBundle: {{ . }}
   {{- end }}
 {{- end }}
