@@ -27,7 +27,7 @@ struct judging {
     int64_t steps_left;
 };
 
-void contest_enter(struct contest *contest, const char *name, char *field, json_t *selector,
+void contest_enter(struct contest *contest, const char *name, const char *field, json_t *selector,
                    const char *node)
 {
     struct decoder decoder = { 0 };
@@ -41,7 +41,7 @@ void contest_enter(struct contest *contest, const char *name, char *field, json_
     if (!json_is_object(selector) || decode_selector(selector, (void *)&valid, &decoder) < 0)
         valid = NULL;
     contest->contenders[contest->count++] =
-        (struct contender){ name, field, json_incref(valid), node };
+        (struct contender){ name, text_format("%s", field), json_incref(valid), node };
 }
 
 void contest_free(struct contest *contest)

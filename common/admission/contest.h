@@ -23,8 +23,8 @@ struct contest {
 
 #define AUTO_CONTEST __attribute__((cleanup(contest_free)))
 
-/* Steals `field`, and takes a reference to the selector. */
-void contest_enter(struct contest *contest, const char *name, char *field, json_t *selector,
+/* Copies `field`, and takes a reference to the selector. */
+void contest_enter(struct contest *contest, const char *name, const char *field, json_t *selector,
                    const char *node);
 void contest_free(struct contest *contest);
 

@@ -21,7 +21,7 @@ static void enter_workload(struct contest *contest, const struct object *workloa
     /* So that two claims on a node are found before it has joined. */
     if (!selector)
         selector = json_pack("{s{ss}}", "matchLabels", HOSTNAME_LABEL, node);
-    contest_enter(contest, workload->name, text_format("%s", field), selector, node);
+    contest_enter(contest, workload->name, field, selector, node);
 }
 
 /* An object that is named after a node overrides those that select it, and is no rival of theirs.
@@ -36,7 +36,7 @@ static void enter(struct contest *contest, const struct world *world, const stru
     if (object->kind == KIND_WORKLOAD)
         enter_workload(contest, object);
     else if (selector)
-        contest_enter(contest, object->name, text_format("spec.nodeSelector"), selector, "");
+        contest_enter(contest, object->name, "spec.nodeSelector", selector, "");
 }
 
 void admit_among_rivals(const struct world *world, enum kind kind, const struct object *newcomer,

@@ -40,8 +40,8 @@ void contest_enter_strategies(struct contest *contest, json_t *strategies, const
         return;
     JSON_EACH (strategies, strategy) {
         json_t *selector = json_at(strategy, "nodeSelector");
-        contest_enter(contest, json_text(strategy, "name"),
-                      text_format("%s[%zu].nodeSelector", field, strategy_index),
+        AUTO_FREE char *path = text_format("%s[%zu].nodeSelector", field, strategy_index);
+        contest_enter(contest, json_text(strategy, "name"), path,
                       selector_is_empty(selector) ? NULL : selector, "");
     }
 }
