@@ -61,9 +61,10 @@ static bool is_awkward_number(const char *at, size_t bytes)
     if ((bytes <= SHORT_INTEGER_BYTES && strspn(at, "-0123456789") == bytes) ||
         precedes_colon(at + bytes))
         return false;
-    AUTO_JSON json_t *number = json_loadb(at, bytes, JSON_DECODE_ANY, &error);
-    return number || (json_error_code(&error) == json_error_numeric_overflow &&
-                      (size_t)error.position == bytes);
+    AUTO_JSON json_t *number =
+        json_loadb(at, bytes, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK, &error);
+    return (number || json_error_code(&error) == json_error_numeric_overflow) &&
+           (size_t)error.position == bytes;
 }
 
 static void mark(const char *text, struct buffer *out)

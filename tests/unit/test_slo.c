@@ -33,6 +33,7 @@ static const struct {
     { UNPARSED, { BURST("{'a':01}") } },
     { UNPARSED, { BURST("{'a':1.}") } },
     { UNPARSED, { BURST("{'a':1e999e}") } },
+    { UNPARSED, { BURST("{'a':1-99999999999999999999}") } },
     { UNPARSED, { BURST("{1.5:1}") } },
     { UNPARSED, { BURST("{'a':'\\x'}") } },
     { UNPARSED, { BURST("{'a':'\\") } },
