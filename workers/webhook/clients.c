@@ -90,7 +90,8 @@ bool client_hold(struct client *client, size_t bytes)
 
 int64_t clients_sweep(void)
 {
-    int64_t now_ms = monotonic_ms(), next_ms = NEVER_MS;
+    int64_t now_ms = monotonic_ms();
+    int64_t next_ms = now_ms + REQUEST_MS; /* no deadline that is set from now on is sooner */
 
     pthread_mutex_lock(&lock);
     for (struct client *client = TAILQ_FIRST(&queue), *next; client; client = next) {
