@@ -1,8 +1,7 @@
-#!/usr/bin/python3
 """Times the admission webhook against a real API server that holds many nodes.
 
-Needs build/wattle or $WATTLE_BIN, and etcd, kube-apiserver and kubectl on the PATH. Exits with 1
-if the 99th percentile of either of the first two rows is over 50 ms.
+Run it as `scripts/bench admission`. Exits with 1 if the 99th percentile of either of the first two
+rows is over 50 ms.
 """
 
 import argparse
@@ -19,15 +18,13 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
-
-from lab.api import Api  # noqa: E402
-from lab.bench import Bench  # noqa: E402
-from lab.cluster import Cluster  # noqa: E402
-from lab.objects import Object, config  # noqa: E402
-from lab.site import Site  # noqa: E402
-from lab.wait import eventually  # noqa: E402
-from lab.webhook import PATHS, Webhook, labelled_node, review_of, slo_config  # noqa: E402
+from lab.api import Api
+from lab.bench import Bench
+from lab.cluster import Cluster
+from lab.objects import Object, config
+from lab.site import Site
+from lab.wait import eventually
+from lab.webhook import PATHS, Webhook, labelled_node, review_of, slo_config
 
 TARGET_MS = 50
 ZONES = [f"zone-{number}" for number in range(6)]
