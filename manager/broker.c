@@ -151,6 +151,10 @@ static int serve(const struct supervisor *supervisor, struct child *child,
         return open_boot_id(options->host_root);
     case BROKER_POD_CGROUP_WATCH:
         return watch_pod_cgroups(options->host_root);
+    case BROKER_WEBHOOK_CHAIN:
+        return open_below(options->webhook_cert_dir, WEBHOOK_CHAIN_FILE, READ_FLAGS);
+    case BROKER_WEBHOOK_KEY:
+        return open_below(options->webhook_cert_dir, WEBHOOK_KEY_FILE, READ_FLAGS);
     default:
         return storage_serve(supervisor, child, request);
     }

@@ -20,6 +20,7 @@ enum {
     ON_MACHINE = COMMAND_AGENT | COMMAND_PLAN | COMMAND_RESTORE,
     QUERIES = COMMAND_TOPOLOGY_SHOW | COMMAND_TOPOLOGY_FIT | COMMAND_TOPOLOGY_PAD,
     TOPOLOGY = QUERIES | COMMAND_TOPOLOGY_DIFF | COMMAND_TOPOLOGY_WAIT,
+    ADMITTERS = COMMAND_OPERATOR | COMMAND_VALIDATE,
     FIRST_LONG_ONLY = 256,
     NS_PER_MS = 1000000,
 };
@@ -43,11 +44,11 @@ static const struct flag {
     const char *help;  /* NULL for another name of the flag before */
 } flags[] = {
 #define AT(member) offsetof(struct options, member)
-    { "filename", 'f', COMMAND_PLAN | QUERIES, LIST, AT(files), "PATH",
+    { "filename", 'f', COMMAND_PLAN | COMMAND_VALIDATE | QUERIES, LIST, AT(files), "PATH",
       "a manifest, a directory of them, or - for standard input" },
     { "defaults", 0, COMMAND_RESTORE, SWITCH, AT(defaults), NULL,
       "then also reset limits, governor, EPP, idle states and uncore to the hardware's defaults" },
-    { "output", 'o', PRINTERS | TOPOLOGY, CHOICE, AT(output), "text|json",
+    { "output", 'o', PRINTERS | COMMAND_VALIDATE | TOPOLOGY, CHOICE, AT(output), "text|json",
       "the format (default text)" },
     { "kubeconfig", 0, DAEMONS | COMMAND_UNINSTALL | QUERIES | COMMAND_TOPOLOGY_WAIT, PATH,
       AT(kubeconfig), "FILE",
@@ -56,8 +57,8 @@ static const struct flag {
       "no cluster: follow the YAML and JSON files in DIR" },
     { "node-name", 0, COMMAND_AGENT | COMMAND_PLAN, TEXT, AT(node_name), "NAME",
       "this node (default $NODE_NAME, else the host name)" },
-    { "namespace", 0, DAEMONS | COMMAND_UNINSTALL | COMMAND_PLAN, TEXT, AT(namespace), "NAME",
-      "where the power objects are (default intel-power)" },
+    { "namespace", 0, DAEMONS | COMMAND_UNINSTALL | COMMAND_PLAN | COMMAND_VALIDATE, TEXT,
+      AT(namespace), "NAME", "where the power objects are (default intel-power)" },
     { "host-root", 0, ON_MACHINE | COMMAND_TOP, PATH, AT(host_root), "DIR",
       "prefix of sys/, proc/, dev/ and var/lib/kubelet/ (default /)" },
     { "run-dir", 0, DAEMONS | (PRINTERS & ~COMMAND_PLAN), PATH, AT(run_dir), "DIR",
@@ -149,6 +150,18 @@ static const struct flag {
       "how long to wait, such as 90s or 5m (default 30s)" },
     { "agent-image", 0, COMMAND_OPERATOR, TEXT, AT(agent_image), "IMAGE",
       "the agents' image (default the template's, else wattle:" WATTLE_VERSION ")" },
+    { "webhook-addr", 0, COMMAND_OPERATOR, TEXT, AT(webhook_addr), "ADDRESS",
+      "serves the admission webhook, over TLS (default none)" },
+    { "webhook-cert-dir", 0, COMMAND_OPERATOR, PATH, AT(webhook_cert_dir), "DIR",
+      "holds the webhook's tls.crt and tls.key" },
+    { "config-namespace", 0, ADMITTERS, TEXT, AT(slo_namespace), "NAME",
+      "where Koordinator's SLO ConfigMap is (default koordinator-system)" },
+    { "slo-config-name", 0, ADMITTERS, TEXT, AT(slo_name), "NAME",
+      "the name of that ConfigMap (default slo-controller-config)" },
+    { "watch-slo-config", 0, COMMAND_OPERATOR, SWITCH, AT(watch_slo_config), NULL,
+      "follow that ConfigMap, so that the webhook can check Nodes against it (default true)" },
+    { "node-strategy-name-need-check", 0, ADMITTERS, SWITCH, AT(check_strategy_names), NULL,
+      "deny node strategies that have no name, or the same one" },
     { "metrics-addr", 0, DAEMONS, TEXT, AT(metrics_addr), "ADDRESS",
       "serves /metrics, /healthz and /readyz; 0 for none (default :10001, operator :8080)" },
     { "workers", 0, DAEMONS, TEXT, AT(workers), "LIST",
@@ -371,6 +384,12 @@ static int check_node_flags(struct options *out, struct error *err)
     if (out->kubelet_max_rate == 0 || out->kubelet_burst == 0)
         return error_set(err, EINVAL, "--kubelet-pod-cache-sync-%s: expected 1 or more",
                          out->kubelet_burst ? "max-rate" : "burst-bulk");
+    if (!is_object_name(out->slo_namespace) || !is_object_name(out->slo_name))
+        return error_set(err, EINVAL,
+                         "--config-namespace, --slo-config-name: %s/%s cannot name a ConfigMap",
+                         out->slo_namespace, out->slo_name);
+    if (out->webhook_addr && !text_equal(out->webhook_addr, "0") && !out->webhook_cert_dir)
+        return error_set(err, EINVAL, "--webhook-addr needs --webhook-cert-dir");
     return settings_check_flags(out, err);
 }
 
@@ -384,6 +403,9 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
         .run_dir = "/run/wattle",
         .state_dir = "/var/lib/wattle",
         .metrics_addr = command->id == COMMAND_OPERATOR ? ":8080" : ":10001",
+        .slo_namespace = "koordinator-system",
+        .slo_name = "slo-controller-config",
+        .watch_slo_config = true,
         .workers = "*",
         .originals = "found",
         .energy_period_ms = 5000,

@@ -1,4 +1,5 @@
 /* From the results to what the cluster sees: the PowerNode, the Node's capacity, pods' Events. */
+#include "wattle/idle.h"
 #include "wattle/pod.h"
 #include "wattle/qos.h"
 #include "wattle/quantity.h"
@@ -243,6 +244,31 @@ static json_t *describe_settings(const struct rows *in)
     return settings;
 }
 
+/* NULL for a clock that the node cannot set. */
+static json_t *describe_range(uint32_t min_khz, uint32_t max_khz)
+{
+    return max_khz
+               ? json_pack("{sI,sI}", "minKHz", (json_int_t)min_khz, "maxKHz", (json_int_t)max_khz)
+               : NULL;
+}
+
+/* What the admission checks compare an object with. */
+static json_t *describe_hardware(const struct rows *in)
+{
+    const struct machine_row *machine = ROW_FIRST(in, machine);
+    uint32_t uncore_min_khz = UINT32_MAX, uncore_max_khz = 0;
+    json_t *idle_states = json_array();
+
+    ROW_EACH (in, uncore_domain, domain) {
+        uncore_min_khz = LESSER(uncore_min_khz, domain->min_khz);
+        uncore_max_khz = GREATER(uncore_max_khz, domain->max_khz);
+    }
+    idle_list_states(in, idle_states);
+    return json_pack("{so*,so*,so}", "core", describe_range(machine->min_khz, machine->max_khz),
+                     "uncore", describe_range(uncore_min_khz, uncore_max_khz), "idleStates",
+                     idle_states);
+}
+
 static json_t *wanted_status(const struct pass *pass, const struct object *power_node,
                              const struct outcome_row *outcome)
 {
@@ -264,6 +290,7 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
                               : cpu_state(pass));
     json_set_unless_empty(status, "capacity", offered_capacity(pass->in));
     json_set_unless_empty(status, "driver", json_string(ROW_FIRST(pass->in, machine)->driver));
+    json_object_set_new(status, "hardware", describe_hardware(pass->in));
     json_set_unless_empty(status, "settings", describe_settings(pass->in));
     json_set_unless_empty(status, "objects", object_reports(pass->in));
     json_set_unless_empty(status, "errors", errors);

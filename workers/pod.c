@@ -1,6 +1,6 @@
 /* Pods: matches what each container asks for with the CPUs that the kubelet gave it. */
-#include "wattle/pod.h"
 #include "wattle/reconcile.h"
+#include "wattle/wish.h"
 
 struct subject {
     struct pass *pass;
@@ -24,39 +24,19 @@ static void refuse(const struct subject *subject, const char *reason, const char
     TEXT_COPY(problem->reason, reason);
 }
 
-/* The CPUs that a container asks for, with any custom devices standing in for `cpu`. */
-static int64_t requested_millicpus(const struct rows *in, const json_t *container)
-{
-    int64_t devices_milli = 0;
-
-    ROW_EACH (in, custom_device, device)
-        devices_milli += container_request_milli(container, device->name);
-    return devices_milli ? devices_milli : container_request_milli(container, "cpu");
-}
-
 /* Returns how many CPUs the container asks of its profile, or 0 if it cannot have them. */
 static int64_t check_request(const struct subject *subject)
 {
-    const struct wish *wish = &subject->wish;
-    AUTO_FREE char *resource = text_format(RESOURCE_PREFIX "%s", wish->profile);
-    int64_t profile_milli = container_request_milli(wish->container, resource);
-    int64_t cpu_milli = requested_millicpus(subject->pass->in, wish->container);
-    bool by_claim = cpu_milli == 0 && json_array_size(json_at(wish->container, "resources.claims"));
+    int64_t devices_milli = 0;
+    const char *reason;
+    struct error err;
 
-    if (wish->other_profile)
-        refuse(subject, "InvalidRequest",
-               "it asks for both %s and %s; a container takes one profile", wish->profile,
-               wish->other_profile);
-    else if (wish->runs_once)
-        refuse(subject, "InitContainerNotTuned",
-               "the kubelet does not say which CPUs an init container has, unless it is a sidecar");
-    else if (profile_milli < 0 || (!by_claim && cpu_milli != profile_milli))
-        refuse(subject, "InvalidRequest",
-               "it asks for %g of %s and for %g CPUs; the two must be the same whole number",
-               (double)profile_milli / 1000, resource, (double)cpu_milli / 1000);
-    else
-        return profile_milli / 1000;
-    return 0;
+    ROW_EACH (subject->pass->in, custom_device, device)
+        devices_milli += container_request_milli(subject->wish.container, device->name);
+    int64_t cpus = wish_check(&subject->wish, devices_milli, &reason, &err);
+    if (cpus == 0)
+        refuse(subject, reason, "%s", err.text);
+    return cpus;
 }
 
 /* NULL unless Wattle hands out the CPUs. */

@@ -64,9 +64,7 @@ static int judge_profile(const struct pass *pass, const struct object *object, v
     if (!*spec->name)
         spec->name = object->name;
     if (!spec->shared && !is_label_value(spec->name))
-        return decode_fail_at(
-            decoder, "name",
-            "cannot name a resource: use up to 63 letters, digits, '-', '_' and '.'");
+        return decode_fail_at(decoder, "name", UNFIT_FOR_RESOURCE);
     if (machine->max_khz == 0)
         return decode_fail(decoder,
                            "this node has no cpufreq driver, so its frequencies cannot be set");
@@ -91,7 +89,7 @@ static void warn_about_epp(struct pass *pass, const struct profile_row *profile)
         problem_add(pass->out, &profile->origin, SEVERITY_WARNING, "spec.epp: %s is skipped: %s",
                     profile->epp,
                     text_has_word(policy->preferences, profile->epp)
-                        ? "the performance governor allows no other EPP than performance"
+                        ? EPP_UNDER_PERFORMANCE
                         : "this node's cpufreq driver has no such EPP");
         return;
     }

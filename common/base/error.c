@@ -44,3 +44,14 @@ int error_wrap(struct error *err, const char *format, ...)
     va_end(arguments);
     return result;
 }
+
+uint32_t error_line(const struct error *err, const char **cause)
+{
+    const char *rest = text_after(err->text, "line ");
+    uint64_t line = 0;
+
+    rest = rest && text_scan_number(&rest, UINT32_MAX, &line) ? text_after(rest, ": ") : NULL;
+    if (cause)
+        *cause = rest ? rest : err->text;
+    return (uint32_t)line;
+}

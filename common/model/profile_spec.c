@@ -77,14 +77,15 @@ static int decode_frequency(json_t *value, void *out, struct decoder *decoder)
         uint64_t khz = millionths / units[i].millionths_per_khz;
         if (strcasecmp(unit, units[i].name) != 0)
             continue;
-        if (khz / 1000 >= IMPLAUSIBLE_MHZ)
-            return decode_fail(decoder,
-                               "%llu MHz is beyond any CPU; this field is in MHz, not kHz: did "
-                               "you mean %llu?",
-                               (unsigned long long)khz / 1000, (unsigned long long)khz / 1000000);
+        if (khz / 1000 >= IMPLAUSIBLE_MHZ &&
+            decode_doubt(decoder,
+                         "%llu MHz is beyond any CPU; this field is in MHz, not kHz: did "
+                         "you mean %llu?",
+                         (unsigned long long)khz / 1000, (unsigned long long)khz / 1000000) < 0)
+            return -EINVAL;
         /* KPM cannot tell 0 from a field that was left out. */
-        *(struct amount *)out =
-            (struct amount){ khz ? AMOUNT_ABSOLUTE : AMOUNT_UNSET, (uint32_t)khz };
+        *(struct amount *)out = (struct amount){ khz ? AMOUNT_ABSOLUTE : AMOUNT_UNSET,
+                                                 (uint32_t)LESSER(khz, UINT32_MAX) };
         return 0;
     }
     return decode_fail(decoder, "expected MHz, or text such as \"2.4GHz\" or \"40%%\", found %.60s",

@@ -1,6 +1,6 @@
 #include "wattle/idle.h"
 
-static void list_known_states(const struct rows *machine, json_t *names)
+void idle_list_states(const struct rows *machine, json_t *names)
 {
     ROW_EACH (machine, cpu, cpu)
         for (uint32_t state = 0; state < cpu->idle_states; state++)
@@ -51,7 +51,7 @@ int idle_check_wishes(const struct rows *machine, const char *key, json_t *wishe
 
     if (json_object_size(wishes) == 0)
         return 0;
-    list_known_states(machine, known);
+    idle_list_states(machine, known);
     return decode_member(key, wishes, check_wishes, known, decoder);
 }
 
@@ -66,7 +66,7 @@ int idle_check_spec(json_t *value, void *out, struct decoder *decoder)
     };
     AUTO_JSON json_t *known = json_array();
 
-    list_known_states(out, known);
+    idle_list_states(out, known);
     return decode_fields(value, fields, known, decoder);
 }
 

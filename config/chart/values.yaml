@@ -70,6 +70,22 @@ podMonitor:
 admissionPolicy:
   enabled: true
 
+# Checks objects as they are applied. While no operator answers, they are let through.
+webhook:
+  enabled: true
+  timeoutSeconds: 5
+  pods: true # warns of a pod that asks for a profile and would not get it
+  nodes: false # denies a change of labels after which a node matches two selectors
+  koordinator:
+    enabled: false # checks Koordinator's SLO ConfigMap
+    namespace: koordinator-system
+    name: slo-controller-config
+  requireStrategyNames: false
+  # The chart makes a certificate, unless this names a TLS Secret for wattle-webhook.NAMESPACE.svc.
+  existingSecret: ""
+  caBundle: "" # PEM, of the authority behind existingSecret
+  annotations: {} # of the ValidatingWebhookConfiguration, such as cert-manager's to inject a CA
+
 uninstall:
   # How long `helm uninstall` waits for the nodes to be restored. Keep it under Helm's --timeout.
   timeoutSeconds: 120

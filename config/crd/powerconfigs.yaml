@@ -76,6 +76,7 @@ spec:
                     power. An existing PowerProfile of that name is left as it is; any other name
                     must have one. Dropping a name removes the generated profile.
                   type: array
+                  maxItems: 256
                   items:
                     type: string
                 customDevices:
@@ -84,6 +85,7 @@ spec:
                     any of them, their total stands in for its cpu request when that is compared
                     with its request for a profile.
                   type: array
+                  maxItems: 256
                   items:
                     type: string
                 clusterStrategy:
@@ -218,6 +220,14 @@ spec:
                             type: array
                             items:
                               type: object
+                              anyOf:
+                                - required: [values]
+                                  properties:
+                                    operator: {enum: [In, NotIn]}
+                                    values: {minItems: 1}
+                                - properties:
+                                    operator: {enum: [Exists, DoesNotExist]}
+                                    values: {maxItems: 0}
                               required: [key, operator]
                               properties:
                                 key:

@@ -129,6 +129,35 @@ spec:
                 driver:
                   description: The node's cpufreq driver, such as intel_pstate.
                   type: string
+                hardware:
+                  description: What the node can do, which admission compares objects with.
+                  type: object
+                  properties:
+                    core:
+                      description: The range of its cores. Absent without a cpufreq driver.
+                      type: object
+                      properties:
+                        minKHz:
+                          description: The lowest frequency.
+                          type: integer
+                        maxKHz:
+                          description: The highest frequency.
+                          type: integer
+                    uncore:
+                      description: The range of its uncore. Absent if that cannot be set.
+                      type: object
+                      properties:
+                        minKHz:
+                          description: The lowest frequency.
+                          type: integer
+                        maxKHz:
+                          description: The highest frequency.
+                          type: integer
+                    idleStates:
+                      description: The names of its idle states.
+                      type: array
+                      items:
+                        type: string
                 settings:
                   description: The node settings in force.
                   type: array

@@ -72,6 +72,15 @@ spec:
             spec:
               description: The settings, and where they are offered.
               type: object
+              # Each rule lets stored values be: before 1.33 a server applies it to writes of the status too.
+              x-kubernetes-validations:
+                - message: min is above max
+                  optionalOldSelf: true
+                  rule: >-
+                    !has(self.min) || !has(self.max) || type(self.min) != int || type(self.max) != int ||
+                    self.max == 0 || self.min <= self.max ||
+                    (oldSelf.hasValue() && oldSelf.value().?min.orValue(0) == int(self.min) &&
+                     oldSelf.value().?max.orValue(0) == int(self.max))
               required: [name]
               properties:
                 name:
@@ -90,12 +99,16 @@ spec:
                     "2400000kHz" or "40%" of each CPU's own range. Left out or 0, it is the
                     hardware's lowest, unless epp picks a preset.
                   x-kubernetes-int-or-string: true
+                  minimum: 0
+                  pattern: '(?i)^[0-9]+(\.[0-9]*)? *(%|[kmg]hz)?$'
                 max:
                   description: >-
                     The highest frequency: a number in MHz, or a string such as "2.4GHz", "2400MHz",
                     "2400000kHz" or "40%" of each CPU's own range. Left out or 0, it is the
                     hardware's highest, unless epp picks a preset.
                   x-kubernetes-int-or-string: true
+                  minimum: 0
+                  pattern: '(?i)^[0-9]+(\.[0-9]*)? *(%|[kmg]hz)?$'
                 epp:
                   description: >-
                     The energy-performance preference: performance, balance_performance,
@@ -104,6 +117,7 @@ spec:
                     order. On hardware without the preference it gives a warning, and the rest
                     applies.
                   type: string
+                  enum: [performance, balance_performance, balance_power, power, ""]
                 governor:
                   description: >-
                     The cpufreq governor, from those the node offers. Left out, it is the one that
@@ -116,11 +130,19 @@ spec:
                     online CPUs such as "75%". Left out, it is 40% if epp is performance, 60% if
                     balance_performance, 80% if balance_power, else 100%.
                   x-kubernetes-int-or-string: true
+                  minimum: 0
+                  pattern: '^[0-9]+((\.[0-9]*)? *%)?$'
                 cstates:
                   description: >-
                     Idle states for the CPUs under this profile: names or maxLatencyUs, not both. A
                     CStates object beats it, state by state.
                   type: object
+                  x-kubernetes-validations:
+                    - message: give either names or maxLatencyUs, not both
+                      optionalOldSelf: true
+                      rule: >-
+                        !has(self.names) || size(self.names) == 0 || !has(self.maxLatencyUs) ||
+                        (oldSelf.hasValue() && oldSelf.value() == self)
                   properties:
                     names:
                       description: >-
@@ -151,6 +173,14 @@ spec:
                       type: array
                       items:
                         type: object
+                        anyOf:
+                          - required: [values]
+                            properties:
+                              operator: {enum: [In, NotIn]}
+                              values: {minItems: 1}
+                          - properties:
+                              operator: {enum: [Exists, DoesNotExist]}
+                              values: {maxItems: 0}
                         required: [key, operator]
                         properties:
                           key:

@@ -72,11 +72,13 @@ spec:
                     An IANA time zone, such as Europe/Dublin. Left out, UTC. An unknown zone refuses
                     the object.
                   type: string
+                  pattern: '^[-+/\w]*$'
                 schedule:
                   description: >-
                     The switches, in any order. A setting stays until another entry sets it, past
                     midnight too.
                   type: array
+                  maxItems: 256
                   items:
                     type: object
                     required: [time]
@@ -87,9 +89,11 @@ spec:
                           daylight saving skips fires at the jump; one that it repeats fires the
                           first time only.
                         type: string
+                        pattern: '^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$'
                       powerProfile:
                         description: The profile that the shared pool takes.
                         type: string
+                        maxLength: 253
                       days:
                         description: >-
                           The days on which the switch happens, in the time zone: Mon to Sun or full
@@ -97,6 +101,7 @@ spec:
                         type: array
                         items:
                           type: string
+                          pattern: '(?i)^(sun|mon|tue|wed|thu|fri|sat)[a-z]*$'
                       cState:
                         description: >-
                           Idle states that stand in for the whole spec of the node's CStates object.
@@ -153,6 +158,14 @@ spec:
                                   type: array
                                   items:
                                     type: object
+                                    anyOf:
+                                      - required: [values]
+                                        properties:
+                                          operator: {enum: [In, NotIn]}
+                                          values: {minItems: 1}
+                                      - properties:
+                                          operator: {enum: [Exists, DoesNotExist]}
+                                          values: {maxItems: 0}
                                     required: [key, operator]
                                     properties:
                                       key:
@@ -189,6 +202,7 @@ spec:
                   type: array
                   items:
                     type: integer
+                    minimum: 0
                 nodeSelector:
                   description: >-
                     The nodes to act on, by label; {} selects all of them. Left out, the object acts
@@ -207,6 +221,14 @@ spec:
                       type: array
                       items:
                         type: object
+                        anyOf:
+                          - required: [values]
+                            properties:
+                              operator: {enum: [In, NotIn]}
+                              values: {minItems: 1}
+                          - properties:
+                              operator: {enum: [Exists, DoesNotExist]}
+                              values: {maxItems: 0}
                         required: [key, operator]
                         properties:
                           key:

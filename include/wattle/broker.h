@@ -9,6 +9,8 @@
 #define DAMAGED_SUFFIX ".damaged"
 #define KUBELET_CONFIG_FILE "var/lib/kubelet/config.yaml"
 #define AGENT_TEMPLATE_FILE "/power-manifests/power-node-agent-ds.yaml"
+#define WEBHOOK_CHAIN_FILE "tls.crt"
+#define WEBHOOK_KEY_FILE "tls.key"
 
 enum broker_item {
     /*
@@ -34,6 +36,8 @@ enum broker_item {
     BROKER_HOST_ROOT, /* O_PATH */
     BROKER_NUDGE,     /* only wakes the supervisor; open to all */
     BROKER_AGENT_TEMPLATE,
+    BROKER_WEBHOOK_CHAIN,
+    BROKER_WEBHOOK_KEY,
     BROKER_BOOT_ID,
     BROKER_POD_CGROUP_WATCH, /* an inotify descriptor */
 

@@ -9,6 +9,7 @@ enum feature {
     FEATURE_TENANTS = 1 << 0, /* all the pods of this node */
     FEATURE_K8S_TOPOLOGY = 1 << 1,
     FEATURE_CRANE_TOPOLOGY = 1 << 2,
+    FEATURE_SLO_CONFIG = 1 << 10, /* Koordinator's ConfigMap */
 
     /* Asked of `kubelet` */
     FEATURE_STOCK = 1 << 3, /* its configuration, and all that it can and did hand out */

@@ -3,6 +3,9 @@
 
 #include "wattle/reconcile.h"
 
+/* Appends to an array the name of each idle state that some CPU has. */
+void idle_list_states(const struct rows *machine, json_t *names);
+
 /* Fails, listing the known names, if a wish names a state that no CPU here has. */
 int idle_check_wishes(const struct rows *machine, const char *key, json_t *wishes,
                       struct decoder *decoder);

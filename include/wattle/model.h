@@ -9,6 +9,7 @@
 
 /* Runs a kind's decoder only for its verdict. */
 int model_check(const struct object *object, struct error *err);
+int model_decode(const struct object *object, struct decoder *decoder);
 
 /* A decoder for an object's spec, which is strict if the object came from a file. */
 struct decoder model_decoder(const struct object *object);
@@ -56,6 +57,9 @@ struct profile_spec {
 };
 
 decode_fn decode_profile_spec;
+
+#define UNFIT_FOR_RESOURCE "cannot name a resource: use up to 63 letters, digits, '-', '_' and '.'"
+#define EPP_UNDER_PERFORMANCE "the performance governor allows no other EPP than performance"
 
 /* Whether the operator made or adopted this base profile, and no user has taken it over. */
 bool profile_is_generated(const struct object *profile);

@@ -35,6 +35,7 @@ enum kind {
     KIND_K8S_TOPOLOGY,
     KIND_CRANE_TOPOLOGY,
     KIND_DAEMON_SET,
+    KIND_CONFIG_MAP, /* only the one with Koordinator's SLO settings */
     KIND_EVENT,
     KIND_LEASE,
     KIND_DEPLOYMENT,

@@ -17,6 +17,9 @@ struct options {
     const char *run_dir;
     const char *state_dir;
     const char *metrics_addr;
+    const char *webhook_addr, *webhook_cert_dir; /* NULL unless given */
+    const char *slo_namespace, *slo_name;        /* of Koordinator's ConfigMap */
+    bool watch_slo_config, check_strategy_names;
     const char *workers;
     const char *on_exit;
     const char *agent_image;

@@ -8,6 +8,7 @@ int command_status(const struct options *options);
 int command_top(const struct options *options);
 int command_explain(const struct options *options);
 int command_plan(const struct options *options);
+int command_validate(const struct options *options);
 int command_restore(const struct options *options);
 int command_uninstall(const struct options *options);
 int command_topology_show(const struct options *options);

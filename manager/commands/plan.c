@@ -1,50 +1,29 @@
 /* `wattle plan`: the agent's own reconcilers and planner, run once, writing nothing. */
 #include "wattle/plan.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "../daemon.h"
 #include "commands.h"
 #include "wattle/machine.h"
 #include "wattle/manifest.h"
 
+struct input {
+    json_t *files;
+    struct rows *problems;
+};
+
 /* A file that cannot be understood is a finding, not a failure to run. */
-static void read_file(int fd, const char *path, json_t *files, struct rows *rows)
+static void read_file(int fd, const char *path, void *context)
 {
+    struct input *input = context;
     struct error err;
     json_t *objects;
 
     if (manifest_read(fd, path, &objects, &err) == 0)
-        json_object_set_new_nocheck(files, path, objects);
+        json_object_set_new_nocheck(input->files, path, objects);
     else
-        problem_add(rows, &this_node, SEVERITY_ERROR, "%s", err.text);
-}
-
-static int read_path(const char *path, bool may_be_directory, json_t *files, struct rows *rows,
-                     struct error *err)
-{
-    bool is_stdin = text_equal(path, "-");
-    AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    AUTO_JSON json_t *names = NULL;
-    struct stat file;
-
-    if (fd < 0 || fstat(fd, &file) < 0)
-        return error_system(err, errno, "open %s", path);
-    if (!S_ISDIR(file.st_mode))
-        read_file(fd, is_stdin ? "standard input" : path, files, rows);
-    else if (may_be_directory && manifest_list(fd, &names, err) < 0)
-        return error_wrap(err, "%s", path);
-
-    JSON_EACH (names, name) {
-        AUTO_FREE char *member = text_format("%s%s%s", path, text_ends_with(path, "/") ? "" : "/",
-                                             json_string_value(name));
-        if (read_path(member, false, files, rows, err) < 0)
-            return -err->code;
-    }
-    return 0;
+        problem_add(input->problems, &this_node, SEVERITY_ERROR, "%s", err.text);
 }
 
 /* Adds a control row for each setting to `rows`, and for those that differ to `writes` too. */
@@ -75,9 +54,8 @@ int command_plan(const struct options *options)
 
     if (!options->files[0])
         return command_fail("name the manifests with -f PATH; see `wattle plan --help`");
-    for (const char *const *path = options->files; *path; path++)
-        if (read_path(*path, true, files, &rows, &err) < 0)
-            return command_fail("%s", err.text);
+    if (manifest_visit(options->files, read_file, &(struct input){ files, &rows }, &err) < 0)
+        return command_fail("%s", err.text);
     if (host_open(&host, options, &err) < 0 || machine_discover(&host, &rows, &err) < 0)
         return command_fail("%s", err.text);
 

@@ -30,7 +30,7 @@ def test_a_nul_in_an_annotation_does_not_hide_the_object(api, node):
 
 
 def test_a_selector_counts_although_the_same_edit_breaks_a_strategy(api, node):
-    broken = {"nodeSelector": {"matchExpressions": [{"key": "rack", "operator": "In"}]}}
+    broken = {"nodeSelector": {}, "reclaim": {"reservedResourceForReport": {"cpu": "1.2.3"}}}
     api.edit("PowerConfig", "power-config", powerNodeSelector={"pool": "elsewhere"},
              nodeStrategies=[broken])
     eventually(lambda: (node.machine.limits(2), node.capacity()), ((1000, 4000), {}))

@@ -77,7 +77,7 @@ MISTAKES = [
     (profile("too-fast", 3000, 9000), "max", "9000", "1000-4000", "(node node-a)"),
     (profile("percent", 80, 100), "%"),
     (profile("khz", 2000000, 3000000), "kHz"),
-    (profile("typo", epp="fastest"), "epp", "fastest"),
+    (profile("crossed", "3GHz", "2GHz"), "min 3000 MHz is above max"),
     ({**profile("astray"), "metadata": {"name": "astray", "namespace": "other"}}, "intel-power"),
     (shared_workload("performance", "second"), "everything"),
     (pinned_workload("orphan", "missing", [4]), "missing"),

@@ -16,7 +16,7 @@ from package import tools
 NAME = "lab"
 BUSYBOX = "localhost/busybox:lab"
 API_ADDRESS, API_SERVICE_ADDRESS = "192.0.2.1", "198.51.100.1"
-CONTROLLERS = "daemonset,deployment,replicaset,job,garbagecollector"
+CONTROLLERS = "daemonset,deployment,replicaset,job,garbagecollector,endpoint,endpointslice"
 
 
 def arguments_of(pid: int) -> list[str]:

@@ -88,7 +88,8 @@ class Release:
         """Whatever the chart, its hook or the operator made that still exists."""
         everywhere = ("deployments,daemonsets,jobs,pods,configmaps,serviceaccounts,leases,roles,"
                       "rolebindings,clusterroles,clusterrolebindings,validatingadmissionpolicies,"
-                      "validatingadmissionpolicybindings")
+                      "validatingadmissionpolicybindings,validatingwebhookconfigurations,"
+                      "services,secrets")
         return [name for name in self.kubectl("get", everywhere, "-o", "name").split()
                 if any(word in name for word in ("wattle", "power-"))]
 

@@ -12,6 +12,7 @@ struct resource {
     enum {
         IN_OUR_NAMESPACE,
         EVERYWHERE,
+        ONLY_SLO_CONFIG, /* the namespace and the name that the options give */
     } scope;
     const char *node_field; /* only objects in which this field is our node's name */
     const char *name;       /* only the object of this name */

@@ -76,16 +76,12 @@ const struct role agent_role = { agent_resources, COUNT_OF(agent_resources), age
 
 static const char *const whole_fields[] = { EDITABLE, "spec", "status", NULL };
 static const char *const node_fields[] = { "metadata.name", "metadata.labels", NULL };
+static const char *const config_map_fields[] = { "metadata.name", "data", NULL };
 static const char *const daemon_set_fields[] = { EDITABLE, "spec.template.spec.nodeSelector",
                                                  NULL };
 static const char *const power_node_fields[] = {
-    EDITABLE,
-    "spec.nodeName",
-    "spec.customDevices",
-    "spec.powerContainers",
-    "status.capacity",
-    "status.objects",
-    NULL,
+    EDITABLE,          "spec.nodeName",  "spec.customDevices", "spec.powerContainers",
+    "status.capacity", "status.objects", "status.hardware",    NULL,
 };
 
 /* Policy is watched everywhere, to tell those who put it in the wrong namespace. */
@@ -100,6 +96,8 @@ static const struct resource operator_resources[] = {
     { KIND_POWER_NODE, .fields = power_node_fields },
     { KIND_NODE, .fields = node_fields, .metadata_only = true },
     { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .fields = daemon_set_fields },
+    { KIND_CONFIG_MAP, ONLY_SLO_CONFIG, .fields = config_map_fields,
+      .feature = FEATURE_SLO_CONFIG },
 };
 
 static bool operator_may_send(const struct options *options, const json_t *request)

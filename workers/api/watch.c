@@ -186,13 +186,15 @@ static void watch_finished(struct exchange *exchange)
 static void add_selection(struct buffer *path, const struct watch *watch)
 {
     const struct resource *resource = watch->resource;
+    bool slo = resource->scope == ONLY_SLO_CONFIG;
+    const char *namespace = slo ? watch->options->slo_namespace : watch->options->namespace;
+    const char *name = slo ? watch->options->slo_name : resource->name;
 
-    http_add_path(path, resource->kind,
-                  resource->scope == EVERYWHERE ? "" : watch->options->namespace, "");
-    if (resource->node_field || resource->name) {
+    http_add_path(path, resource->kind, resource->scope == EVERYWHERE ? "" : namespace, "");
+    if (resource->node_field || name) {
         AUTO_FREE char *selector =
-            resource->name ? text_format("metadata.name=%s", resource->name)
-                           : text_format("%s=%s", resource->node_field, watch->options->node_name);
+            name ? text_format("metadata.name=%s", name)
+                 : text_format("%s=%s", resource->node_field, watch->options->node_name);
         http_add_query(path, "fieldSelector", selector);
     }
     if (resource->label_selector)
