@@ -76,6 +76,18 @@ static void replan(struct hardware *self)
                  restoring(self->worker) ? "restoring the originals" : news[self->plan.phase]);
 }
 
+/* Returns whether that was all there was to do. A step is reported when it is read back. */
+static bool follow_ranges(struct hardware *self, bool busy)
+{
+    int64_t began_us = monotonic_us();
+
+    plan_narrow(&self->tuner.machine, &self->worker->view, &self->plan);
+    if (busy || !tuner_step(&self->tuner, &self->plan, began_us / 1000))
+        return false;
+    worker_account(self->worker, began_us);
+    return true;
+}
+
 static bool publish_results(struct hardware *self)
 {
     AUTO_ROWS struct rows results = { 0 };
@@ -100,11 +112,14 @@ static int64_t step(struct hardware *self)
     if (self->machine_unpublished)
         self->machine_unpublished = !worker_publish(worker, MACHINE, &tuner->machine);
 
-    self->outdated |= worker_refresh(worker) != 0;
+    row_mask changed = worker_refresh(worker);
+    self->outdated |= (changed & ~ROWS(range)) != 0;
     bool busy = self->outdated || read_back || self->results_unpublished ||
                 monotonic_ms() >= tuner_due_ms(tuner);
     if (self->outdated)
         replan(self);
+    else if (changed)
+        busy = !follow_ranges(self, busy);
 
     if (self->planned && busy) {
         int64_t began_us = monotonic_us();
@@ -144,6 +159,17 @@ static int64_t meter(struct hardware *self)
     self->meter_failure = failure;
     worker_publish(self->worker, METERS, &self->meters);
     return self->meter_at_ms = monotonic_ms() + self->worker->options->energy_period_ms;
+}
+
+/* Until there is a plan, a scaler from before a restart stays. */
+static void demand_features(struct hardware *self)
+{
+    struct worker *worker = self->worker;
+    bool scaling = self->planned ? ROW_COUNT(&self->plan.rows, scaled) > 0
+                                 : table_features(worker->table) & FEATURE_SCALER;
+
+    worker_demand(worker, (ROW_COUNT(&self->meters, meter) ? FEATURE_ENERGY : 0) |
+                              (scaling ? FEATURE_SCALER : 0));
 }
 
 static ino_t powercap_inode(const struct host *host)
@@ -196,7 +222,7 @@ int hardware_main(struct worker *worker, struct error *err)
         int64_t step_at_ms = step(&self);
         worker_announce(worker);
         int64_t meter_at_ms = meter(&self);
-        worker_demand(worker, ROW_COUNT(&self.meters, meter) ? FEATURE_ENERGY : 0);
+        demand_features(&self);
         worker_wait(worker, NULL, 0, LESSER(step_at_ms, meter_at_ms));
     }
     return error_set(err, ESTALE, "the RAPL driver has been loaded; starting again to use it");

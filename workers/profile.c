@@ -117,6 +117,7 @@ static void add_profile(struct pass *pass, const struct object *object)
     row->min = spec.min;
     row->max = spec.max;
     row->idle = spec.idle.names;
+    row->scaling = spec.scaling;
     if (spec.idle.max_latency_us.set)
         row->max_latency_us = (struct amount){ AMOUNT_ABSOLUTE, spec.idle.max_latency_us.value };
     row->capacity_cpus = capacity_cpus(&spec, (uint32_t)ROW_COUNT(pass->in, cpu));
@@ -128,6 +129,10 @@ static void add_profile(struct pass *pass, const struct object *object)
     TEXT_COPY(row->governor, spec.governor);
     TEXT_COPY(row->epp, spec.epp);
     warn_about_epp(pass, row);
+    if (spec.shared && spec.scaling.sample_ms)
+        problem_add(pass->out, &row->origin, SEVERITY_WARNING,
+                    "spec.cpuScalingPolicy: only CPUs that a container holds are scaled, and pods "
+                    "cannot ask for a shared profile");
 }
 
 void profile_reconcile(struct pass *pass)

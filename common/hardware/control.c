@@ -20,6 +20,7 @@ const struct control_info controls[CONTROL_KINDS] = {
     [CONTROL_EPP] = { "epp", "energy_performance_preference", SCOPE_POLICY, false, false },
     [CONTROL_MIN] = { "min", "scaling_min_freq", SCOPE_POLICY, true, true },
     [CONTROL_MAX] = { "max", "scaling_max_freq", SCOPE_POLICY, true, false },
+    [CONTROL_SPEED] = { "speed", "scaling_setspeed", SCOPE_POLICY, true, false },
     [CONTROL_IDLE_DISABLE] = { "idleDisable", "disable", SCOPE_CPU, false, false },
     [CONTROL_UNCORE_MIN] = { "uncoreMin", "min_freq_khz", SCOPE_UNCORE, true, true },
     [CONTROL_UNCORE_MAX] = { "uncoreMax", "max_freq_khz", SCOPE_UNCORE, true, false },
@@ -153,7 +154,8 @@ struct short_text control_value_text(struct control_id id, const char *value)
 
     if (!*value)
         value = "unknown";
-    else if (control_is_limit(id) && text_equal(value, control_released(id)))
+    else if ((control_is_limit(id) || id.kind == CONTROL_SPEED) &&
+             text_equal(value, control_released(id)))
         value = "no limit";
     else if (id.kind == CONTROL_IDLE_DISABLE)
         value = is_one ? "disabled" : "enabled";

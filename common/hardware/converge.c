@@ -2,8 +2,9 @@
 #include "tuner_private.h"
 
 enum {
-    SETTLE_MS = 50,    /* the kernel applies a limit a little after the write */
-    SETTLE_CHECKS = 7, /* at growing intervals, for a kernel that is slower than that */
+    SETTLE_MS = 50,       /* the kernel applies a limit a little after the write */
+    SETTLE_CHECKS = 7,    /* at growing intervals, for a kernel that is slower than that */
+    STEP_CHECK_MS = 1000, /* the scaler's steps are read back together, on these ticks */
     FIRST_RETRY_MS = 100,
     LAST_RETRY_MS = 60000,
     PROMPT_REPAIRS = 3,
@@ -31,8 +32,11 @@ static void disturb_bystanders(struct tuner *tuner, struct control_id written)
 {
     if (written.kind == CONTROL_GOVERNOR) {
         struct tuned *epp = tuner_find(tuner, CONTROL_EPP, written.unit, 0);
+        struct tuned *speed = tuner_find(tuner, CONTROL_SPEED, written.unit, 0);
         if (epp)
             epp->pending = true;
+        if (speed)
+            speed->pending = true;
     }
     if (!is_turbo(written))
         return;
@@ -59,7 +63,9 @@ static void write_target(struct tuner *tuner, struct tuned *control)
     if (!control->failure) {
         tuner->counters.writes++;
         control->provenance = WRITTEN;
-        enter(control, CONTROL_SETTLING, tuner->now_ms + SETTLE_MS);
+        enter(control, CONTROL_SETTLING,
+              control->stepped ? (tuner->now_ms / STEP_CHECK_MS + 1) * STEP_CHECK_MS
+                               : tuner->now_ms + SETTLE_MS);
         disturb_bystanders(tuner, id);
         return;
     }
@@ -76,17 +82,21 @@ static void write_target(struct tuner *tuner, struct tuned *control)
           tuner->now_ms + backoff_ms(control->strikes++, FIRST_RETRY_MS, LAST_RETRY_MS));
 }
 
+static bool has_governor(const struct tuner *tuner, struct control_id id, const char *name)
+{
+    char governor[VALUE_BYTES];
+
+    return control_read(&tuner->host, (struct control_id){ CONTROL_GOVERNOR, id.unit, 0 },
+                        governor) == 0 &&
+           text_equal(governor, name);
+}
+
 /* A self-governing driver forces the EPP under `performance`, and old kernels would not refuse. */
 static bool epp_is_forced(const struct tuner *tuner, struct control_id id)
 {
     const struct policy_row *policy =
         id.kind == CONTROL_EPP ? machine_policy(&tuner->machine, id.unit) : NULL;
-    char governor[VALUE_BYTES];
-
-    return policy && policy->self_governing &&
-           control_read(&tuner->host, (struct control_id){ CONTROL_GOVERNOR, id.unit, 0 },
-                        governor) == 0 &&
-           text_equal(governor, "performance");
+    return policy && policy->self_governing && has_governor(tuner, id, "performance");
 }
 
 /* If it is not, it was `performance` from the start and there is nothing to wait for. */
@@ -94,6 +104,17 @@ static bool governor_is_ours(const struct tuner *tuner, struct control_id id)
 {
     const struct tuned *governor = tuner_find(tuner, CONTROL_GOVERNOR, id.unit, 0);
     return governor && *governor->row.wanted;
+}
+
+/* It exists only under the userspace governor, and goes with it. */
+static void take_up_speed(struct tuner *tuner, struct tuned *control)
+{
+    control->pending = false;
+    control->strikes = 0;
+    if (*control->row.wanted || has_governor(tuner, control->row.id, "userspace"))
+        write_target(tuner, control);
+    else
+        enter(control, CONTROL_IN_FORCE, NEVER_MS);
 }
 
 static void take_up_target(struct tuner *tuner, struct tuned *control)
@@ -175,6 +196,10 @@ static void check(struct tuner *tuner, struct tuned *control)
         enter(control, CONTROL_IN_FORCE, NEVER_MS);
     } else if (before.state == CONTROL_SETTLING && control->strikes++ == 0) {
         write_target(tuner, control); /* the kernel may be slow, or somebody wrote just then */
+    } else if (before.id.kind == CONTROL_SPEED && before.state == CONTROL_SETTLING) {
+        enter(control, CONTROL_IN_FORCE, NEVER_MS); /* it reads as what the driver made of it */
+    } else if (before.id.kind == CONTROL_SPEED) {
+        write_target(tuner, control); /* a limit that has since moved may have clamped it */
     } else if (before.state == CONTROL_SETTLING && may_be_held(control)) {
         control->contested = false;
         enter(control, CONTROL_HELD,
@@ -197,7 +222,9 @@ void converge(struct tuner *tuner, struct tuned *control, bool read_back)
                         machine_has_control(&tuner->machine, control->row.id) &&
                         !epp_is_forced(tuner, control->row.id);
 
-    if (control->pending || wait_is_over)
+    if ((control->pending || wait_is_over) && control->row.id.kind == CONTROL_SPEED)
+        take_up_speed(tuner, control);
+    else if (control->pending || wait_is_over)
         take_up_target(tuner, control);
     else if (state == CONTROL_FAILED && due)
         write_target(tuner, control);

@@ -88,19 +88,13 @@ void machine_control_cpus(const struct rows *machine, struct control_id id, stru
 struct control_label machine_control_label(const struct rows *machine, struct control_id id)
 {
     static const char *const labels[CONTROL_KINDS] = {
-        [CONTROL_NO_TURBO] = "turbo",
-        [CONTROL_BOOST] = "turbo",
-        [CONTROL_POLICY_BOOST] = "turbo",
-        [CONTROL_RATED_MAX] = "rated frequency",
-        [CONTROL_GOVERNOR] = "governor",
-        [CONTROL_EPP] = "energy preference",
-        [CONTROL_MIN] = "min frequency",
-        [CONTROL_MAX] = "max frequency",
-        [CONTROL_IDLE_DISABLE] = "idle state",
-        [CONTROL_UNCORE_MIN] = "uncore min",
-        [CONTROL_UNCORE_MAX] = "uncore max",
-        [CONTROL_POWER_LIMIT] = "power limit",
-        [CONTROL_POWER_LIMITING] = "power limiting",
+        [CONTROL_NO_TURBO] = "turbo",          [CONTROL_BOOST] = "turbo",
+        [CONTROL_POLICY_BOOST] = "turbo",      [CONTROL_RATED_MAX] = "rated frequency",
+        [CONTROL_GOVERNOR] = "governor",       [CONTROL_EPP] = "energy preference",
+        [CONTROL_MIN] = "min frequency",       [CONTROL_MAX] = "max frequency",
+        [CONTROL_SPEED] = "set frequency",     [CONTROL_IDLE_DISABLE] = "idle state",
+        [CONTROL_UNCORE_MIN] = "uncore min",   [CONTROL_UNCORE_MAX] = "uncore max",
+        [CONTROL_POWER_LIMIT] = "power limit", [CONTROL_POWER_LIMITING] = "power limiting",
     };
     enum control_scope scope = controls[id.kind].scope;
     const struct cpu_row *cpu = machine_cpu(machine, id.unit);
@@ -136,6 +130,13 @@ uint32_t policy_step_up(const struct policy_row *policy, uint32_t khz)
         if (policy->step_khz[i] >= khz)
             best = LESSER(best, policy->step_khz[i]);
     return best != UINT32_MAX ? best : khz;
+}
+
+uint32_t policy_step_within(const struct policy_row *policy, uint32_t khz, uint32_t min_khz,
+                            uint32_t max_khz)
+{
+    khz = policy_step_up(policy, CLAMP(khz, min_khz, max_khz));
+    return LESSER(khz, policy_step_down(policy, max_khz));
 }
 
 /* What a request for a limit comes to when nothing else caps the policy. */

@@ -84,6 +84,8 @@ static struct tuned *capture(struct tuner *tuner, struct control_id id)
     }
     bool at_bound = control_is_limit(id) &&
                     machine_shows(&tuner->machine, id, control_released(id), control->row.actual);
+    uint32_t khz;
+    at_bound |= id.kind == CONTROL_SPEED && !text_to_u32(control->row.actual, &khz); /* none set */
     TEXT_COPY(control->row.original, at_bound ? control_released(id) : control->row.actual);
     return control;
 }
@@ -119,10 +121,12 @@ static void capture_wanted(struct tuner *tuner, const struct plan *plan)
         if (is_among_first(tuner, sorted, plan->settings[i].id))
             continue;
         struct tuned *control = capture(tuner, plan->settings[i].id);
-        if (control)
+        if (control) {
             TEXT_COPY(control->row.wanted, plan->settings[i].value);
-        else
+            control->stepped = plan->settings[i].stepped;
+        } else {
             tuner->without_undo++;
+        }
     }
     if (tuner->count > sorted)
         put_in_order(tuner);

@@ -40,14 +40,17 @@ static bool describe(const struct tuner *tuner, const struct plan *plan,
     bool rounded =
         row->state == CONTROL_IN_FORCE && *row->wanted && !text_equal(row->wanted, row->actual);
 
-    if (row->state != CONTROL_FAILED && row->state != CONTROL_HELD && !rounded &&
-        !control->contested)
+    /* A message that came and went with the load, or quoted it, would be sent again and again. */
+    bool held = (row->state == CONTROL_HELD || rounded) && !control->stepped;
+    if (row->state != CONTROL_FAILED && !held && !control->contested)
         return false;
 
     const struct setting *setting = plan_find(plan, row->id);
     struct control_label label = machine_control_label(&tuner->machine, row->id);
     struct short_text target = control_value_text(row->id, target_of(control));
 
+    if (control->stepped)
+        TEXT_COPY(target.text, "what the load calls for");
     *out = (struct trouble){ .origin = &this_node, .severity = SEVERITY_WARNING };
     if (row->state == CONTROL_FAILED) {
         out->origin = setting ? setting->origin : &this_node;

@@ -124,6 +124,7 @@ static void take_targets(struct tuner *tuner, const struct plan *plan)
     TUNED_EACH (tuner, control) {
         const struct setting *setting = plan_find(plan, control->row.id);
         const char *wanted = setting ? setting->value : "";
+        control->stepped = setting && setting->stepped;
         if (is_frozen(plan, control->row.id)) {
             control->due_ms = NEVER_MS;
             control->pending |= control->row.state != CONTROL_IN_FORCE;
@@ -182,6 +183,42 @@ void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, i
             converge(tuner, control, read_back);
     }
     originals_forget(tuner, read_back);
+}
+
+static struct tuned *control_of(const struct tuner *tuner, const struct setting *setting)
+{
+    return tuner_find(tuner, setting->id.kind, setting->id.unit, setting->id.index);
+}
+
+bool tuner_step(struct tuner *tuner, const struct plan *plan, int64_t now_ms)
+{
+    AUTO_FREE const struct setting **moved =
+        allocate(plan->setting_count, sizeof(struct setting *));
+    size_t count = 0;
+
+    for (size_t i = 0; i < plan->setting_count; i++) {
+        if (!plan->settings[i].moved)
+            continue;
+        const struct tuned *control = control_of(tuner, &plan->settings[i]);
+        if (!control || !control->stepped || control->provenance == UNTOUCHED)
+            return false;
+        moved[count++] = &plan->settings[i];
+    }
+
+    tuner->now_ms = now_ms;
+    for (size_t i = 0; i < count; i++) {
+        struct tuned *control = control_of(tuner, moved[i]);
+        TEXT_COPY(control->row.wanted, moved[i]->value);
+        control->pending = control->row.state != CONTROL_FAILED; /* that keeps to its backoff */
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct tuned *control = control_of(tuner, moved[i]);
+        if (controls[control->row.id.kind].is_floor)
+            converge_pair(tuner, control, false);
+        else
+            converge(tuner, control, false);
+    }
+    return count > 0;
 }
 
 int64_t tuner_due_ms(const struct tuner *tuner)

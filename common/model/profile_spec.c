@@ -148,6 +148,7 @@ int decode_profile_spec(json_t *value, void *out, struct decoder *decoder)
         { "governor", decode_name, offsetof(struct profile_spec, governor), OPTIONAL },
         { "cpuCapacity", decode_capacity, offsetof(struct profile_spec, capacity), OPTIONAL },
         { "cstates", decode_profile_idle, offsetof(struct profile_spec, idle), OPTIONAL },
+        { "cpuScalingPolicy", decode_scaling, offsetof(struct profile_spec, scaling), OPTIONAL },
         { "nodeSelector", decode_selector, offsetof(struct profile_spec, node_selector), OPTIONAL },
         { 0 },
     };

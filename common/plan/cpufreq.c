@@ -1,6 +1,4 @@
 /* From each CPU's pool to the settings of each cpufreq policy. */
-#include <stdlib.h>
-
 #include "planner.h"
 
 /* What one pool asks of one policy. */
@@ -43,69 +41,6 @@ static bool beats(const struct bid *bid, const struct bid *best)
     return !bid->profile == !best->profile ? bid->pool < best->pool : bid->profile != NULL;
 }
 
-static int compare_ranges(const void *a, const void *b)
-{
-    const struct range_row *first = a, *second = b;
-    int order = COMPARE(first->source, second->source);
-    order = order ? order : strcmp(first->author, second->author);
-    order = order ? order : COMPARE(first->max_khz, second->max_khz);
-    return order ? order : COMPARE(first->min_khz, second->min_khz);
-}
-
-/* Lists the ranges that bear on a CPU with a profile, outermost first. */
-static void admit_ranges(struct planner *planner)
-{
-    struct rows *rows = &planner->plan->rows;
-    struct cpus profiled = { 0 };
-
-    ROW_EACH (rows, pool, pool)
-        if (*pool->claim.profile)
-            cpus_merge(&profiled, &pool->claim.cpus);
-    ROW_EACH (planner->intent, range, range) {
-        struct narrowed_row narrowed = { *range };
-        cpus_intersect(&narrowed.range.cpus, &profiled);
-        if (!cpus_empty(&narrowed.range.cpus))
-            *ROW_ADD(rows, narrowed) = narrowed;
-    }
-    if (ROW_COUNT(rows, narrowed) > 1)
-        qsort(rows->of[ROW_narrowed].items, ROW_COUNT(rows, narrowed), sizeof(struct narrowed_row),
-              compare_ranges);
-}
-
-/*
- * Ranges move a policy's limits, and never change whose profile it has. It keeps the highest
- * floor and ceiling that any of its CPUs is left with, so that no range slows a neighbour.
- */
-static void narrow(struct planner *planner, struct bid *winners, size_t winner_count)
-{
-    AUTO_FREE struct bid *narrowed = allocate(winner_count, sizeof *narrowed);
-
-    ROW_EACH (planner->machine, cpu, cpu) {
-        const struct policy_row *policy = machine_policy(planner->machine, cpu->policy);
-        if (!policy)
-            continue;
-        struct bid own = make_bid(planner, planner->pool_of[cpu->id], policy);
-        struct bid *limits = &narrowed[policy->id];
-        ROW_EACH (&planner->plan->rows, narrowed, row) {
-            const struct range_row *range = &row->range;
-            if (!cpus_has(&range->cpus, cpu->id))
-                continue;
-            if (range->max_khz)
-                own.max_khz = CLAMP(range->max_khz, own.min_khz, own.max_khz);
-            own.min_khz = CLAMP(range->min_khz, own.min_khz, own.max_khz);
-            limits->min_khz = GREATER(limits->min_khz, range->min_khz ? own.min_khz : 0);
-        }
-        limits->max_khz = GREATER(limits->max_khz, own.max_khz);
-    }
-    ROW_EACH (planner->machine, policy, policy) {
-        struct bid *winner = &winners[policy->id];
-        const struct bid *limits = &narrowed[policy->id];
-        winner->max_khz = CLAMP(limits->max_khz, winner->min_khz, winner->max_khz);
-        winner->min_khz = LESSER(GREATER(winner->min_khz, limits->min_khz),
-                                 policy_step_down(policy, winner->max_khz));
-    }
-}
-
 static void set_policy(struct planner *planner, const struct policy_row *policy,
                        const struct bid *bid)
 {
@@ -119,10 +54,20 @@ static void set_policy(struct planner *planner, const struct policy_row *policy,
     if (policy_takes_epp(policy, governor, profile->epp))
         planner_set(planner, (struct control_id){ CONTROL_EPP, policy->id, 0 }, origin,
                     profile->epp);
-    planner_set_khz(planner, (struct control_id){ CONTROL_MIN, policy->id, 0 }, origin,
-                    bid->min_khz);
-    planner_set_khz(planner, (struct control_id){ CONTROL_MAX, policy->id, 0 }, origin,
-                    bid->max_khz);
+
+    struct leeway *leeway =
+        &planner->plan->policy_leeway[policy - ROW_FIRST(planner->machine, policy)];
+    leeway->min_khz = bid->min_khz;
+    leeway->max_khz = bid->max_khz;
+    leeway->sets_speed = leeway->speed_khz && text_equal(governor, "userspace") &&
+                         text_has_word(policy->governors, governor);
+
+    /* plan_narrow() gives these their values. */
+    for (struct control_id id = { CONTROL_MIN, policy->id, 0 }; id.kind <= CONTROL_MAX; id.kind++)
+        planner_set(planner, id, origin, "")->stepped = leeway->speed_khz && !leeway->sets_speed;
+    if (leeway->sets_speed)
+        planner_set(planner, (struct control_id){ CONTROL_SPEED, policy->id, 0 }, origin, "")
+            ->stepped = true;
 }
 
 static void tell_outbid(struct planner *planner, const struct bid *winners, size_t pool_index)
@@ -151,27 +96,86 @@ static void tell_outbid(struct planner *planner, const struct bid *winners, size
     TEXT_COPY(problem->reason, "SharedPolicy");
 }
 
+/* A pod's load must not move a CPU that is not the pod's, so it has to hold whole policies. */
+static void plan_scaling(struct planner *planner, size_t pool_index, const struct cpus *mixed)
+{
+    const struct rows *machine = planner->machine;
+    const struct claim_row *claim = &ROW_AT(&planner->plan->rows, pool, pool_index)->claim;
+    const struct profile_row *profile = planner->pool_profiles[pool_index];
+    struct cpus left_out = { 0 };
+
+    if (claim->kind != CLAIM_CONTAINER || !profile->scaling.sample_ms)
+        return;
+    CPUS_EACH (&claim->cpus, id) {
+        const struct cpu_row *cpu = machine_cpu(machine, id);
+        const struct policy_row *policy = machine_policy(machine, cpu->policy);
+        if (!policy || cpus_has(mixed, policy->id)) {
+            cpus_add(&left_out, id);
+            continue;
+        }
+        struct leeway *leeway = &planner->plan->cpu_leeway[cpu - ROW_FIRST(machine, cpu)];
+        uint32_t low_khz = leeway->min_khz, high_khz = leeway->max_khz;
+        struct amount fallback = { AMOUNT_PERMILLE, 10 * profile->scaling.fallback_percent };
+        leeway->speed_khz = policy_step_within(
+            policy, amount_on_scale(fallback, low_khz, high_khz, 0), low_khz, high_khz);
+        planner->plan->policy_leeway[policy - ROW_FIRST(machine, policy)].speed_khz =
+            leeway->speed_khz;
+
+        struct scaled_row *scaled = ROW_ADD(&planner->plan->rows, scaled);
+        scaled->pod = claim->origin;
+        scaled->scaling = profile->scaling;
+        scaled->cpu = id;
+        scaled->policy = policy->id;
+        scaled->min_khz = low_khz;
+        scaled->max_khz = high_khz;
+        scaled->fallback_khz = leeway->speed_khz;
+        TEXT_COPY(scaled->container, claim->container);
+    }
+    if (cpus_empty(&left_out))
+        return;
+
+    AUTO_FREE char *list = cpus_format(&left_out);
+    struct problem_row *problem =
+        problem_add(&planner->plan->rows, &claim->origin, SEVERITY_WARNING,
+                    "container %s: CPU %.200s is not scaled, because the container does not have "
+                    "its cpufreq policy to itself",
+                    claim->container, list);
+    TEXT_COPY(problem->reason, "SharedPolicy");
+}
+
 void plan_cpufreq(struct planner *planner)
 {
+    const struct rows *machine = planner->machine;
+    struct plan *plan = planner->plan;
+    struct cpus seen = { 0 }, mixed = { 0 }; /* policies; the latter have CPUs of several pools */
     uint32_t highest_id = 0;
-    ROW_EACH (planner->machine, cpu, cpu)
+
+    ROW_EACH (machine, cpu, cpu)
         highest_id = cpu->policy == NO_POLICY ? highest_id : GREATER(highest_id, cpu->policy);
     AUTO_FREE struct bid *winners = allocate(highest_id + 1, sizeof *winners);
+    AUTO_FREE uint16_t *last_pool = allocate(highest_id + 1, sizeof *last_pool);
+    plan->cpu_leeway = allocate(ROW_COUNT(machine, cpu), sizeof *plan->cpu_leeway);
+    plan->policy_leeway = allocate(ROW_COUNT(machine, policy), sizeof *plan->policy_leeway);
 
-    ROW_EACH (planner->machine, cpu, cpu) {
-        const struct policy_row *policy = machine_policy(planner->machine, cpu->policy);
+    ROW_EACH (machine, cpu, cpu) {
+        const struct policy_row *policy = machine_policy(machine, cpu->policy);
         if (!policy)
             continue;
         struct bid bid = make_bid(planner, planner->pool_of[cpu->id], policy);
         if (beats(&bid, &winners[policy->id]))
             winners[policy->id] = bid;
+        plan->cpu_leeway[cpu - ROW_FIRST(machine, cpu)] =
+            (struct leeway){ .min_khz = bid.min_khz, .max_khz = bid.max_khz };
+        if (cpus_has(&seen, policy->id) && last_pool[policy->id] != bid.pool)
+            cpus_add(&mixed, policy->id);
+        cpus_add(&seen, policy->id);
+        last_pool[policy->id] = bid.pool;
     }
-    admit_ranges(planner);
-    if (ROW_COUNT(&planner->plan->rows, narrowed))
-        narrow(planner, winners, highest_id + 1);
-    ROW_EACH (planner->machine, policy, policy)
+    for (size_t pool = 0; pool < ROW_COUNT(&plan->rows, pool); pool++) {
+        tell_outbid(planner, winners, pool);
+        plan_scaling(planner, pool, &mixed);
+    }
+    ROW_EACH (machine, policy, policy)
         if (winners[policy->id].profile)
             set_policy(planner, policy, &winners[policy->id]);
-    for (size_t pool = 0; pool < ROW_COUNT(&planner->plan->rows, pool); pool++)
-        tell_outbid(planner, winners, pool);
 }

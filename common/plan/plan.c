@@ -15,8 +15,8 @@ const char *phase_name(enum phase phase)
     return names[phase];
 }
 
-void planner_set(struct planner *planner, struct control_id id, const struct origin *origin,
-                 const char *value)
+struct setting *planner_set(struct planner *planner, struct control_id id,
+                            const struct origin *origin, const char *value)
 {
     struct plan *plan = planner->plan;
 
@@ -26,9 +26,9 @@ void planner_set(struct planner *planner, struct control_id id, const struct ori
             must(reallocarray(plan->settings, plan->setting_capacity, sizeof *plan->settings));
     }
     struct setting *setting = &plan->settings[plan->setting_count++];
-    setting->id = id;
-    setting->origin = origin;
+    *setting = (struct setting){ .id = id, .origin = origin };
     TEXT_COPY(setting->value, value);
+    return setting;
 }
 
 void planner_set_khz(struct planner *planner, struct control_id id, const struct origin *origin,
@@ -95,12 +95,20 @@ static enum phase decide_phase(const struct rows *intent)
     return ROW_COUNT(intent, hold) ? PHASE_HOLDING : PHASE_APPLIED;
 }
 
+static void forget_leeway(struct plan *plan)
+{
+    free(plan->cpu_leeway);
+    free(plan->policy_leeway);
+    plan->cpu_leeway = plan->policy_leeway = NULL;
+}
+
 void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out)
 {
     static const struct rows nothing;
 
     out->phase = decide_phase(intent);
     out->setting_count = 0;
+    forget_leeway(out);
     rows_clear(&out->rows, ALL_ROWS);
 
     struct planner planner = {
@@ -122,6 +130,7 @@ void plan_make(const struct rows *machine, const struct rows *intent, struct pla
 
     if (out->setting_count > 1)
         qsort(out->settings, out->setting_count, sizeof *out->settings, control_compare);
+    plan_narrow(machine, intent, out);
 }
 
 const struct setting *plan_find(const struct plan *plan, struct control_id id)
@@ -134,6 +143,7 @@ const struct setting *plan_find(const struct plan *plan, struct control_id id)
 void plan_free(struct plan *plan)
 {
     free(plan->settings);
+    forget_leeway(plan);
     rows_free(&plan->rows);
     *plan = (struct plan){ 0 };
 }

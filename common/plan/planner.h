@@ -5,6 +5,13 @@
 #include "wattle/model.h"
 #include "wattle/plan.h"
 
+/* What a profile allows a CPU or a policy. A plan has one for each of the machine's rows. */
+struct leeway {
+    uint32_t min_khz, max_khz; /* 0 for a policy that is left alone */
+    uint32_t speed_khz;        /* if it is scaled, the fallback; else 0 */
+    bool sets_speed;           /* through the userspace governor, and not by moving the limits */
+};
+
 struct planner {
     const struct rows *machine, *intent;
     struct plan *plan;
@@ -26,7 +33,8 @@ void plan_power(struct planner *planner);
 /* By spec.name, or else by the object's name. NULL if none is in force. */
 const struct profile_row *planner_profile(const struct planner *planner, const char *name);
 
-void planner_set(struct planner *planner, struct control_id id, const struct origin *origin,
-                 const char *value);
+/* The pointer is good until the next setting is added. */
+struct setting *planner_set(struct planner *planner, struct control_id id,
+                            const struct origin *origin, const char *value);
 void planner_set_khz(struct planner *planner, struct control_id id, const struct origin *origin,
                      uint32_t khz);

@@ -135,6 +135,54 @@ spec:
                         The others stay as they are.
                       type: integer
                       minimum: 0
+                cpuScalingPolicy:
+                  description: >-
+                    Moves the frequency of each CPU that a container holds, between min and max, by
+                    the load that the pod reports through DPDK's telemetry socket.
+                  type: object
+                  properties:
+                    workloadType:
+                      description: Where the load comes from. There is only polling-dpdk.
+                      type: string
+                      enum: [polling-dpdk]
+                    samplePeriod:
+                      description: How often the pod is asked, from 10ms, the default, to 1s.
+                      type: string
+                    cooldownPeriod:
+                      description: >-
+                        How long a CPU is left alone after a step; no less than samplePeriod. Left
+                        out, the longer of that and 30ms.
+                      type: string
+                    targetUsage:
+                      description: >-
+                        The percentage of its cycles that a CPU should be busy; 80 if left out.
+                      type: integer
+                      minimum: 1
+                      maximum: 100
+                    allowedUsageDifference:
+                      description: >-
+                        How many points the usage may be off its target without a step; 5 if left
+                        out.
+                      type: integer
+                      minimum: 0
+                      maximum: 50
+                    allowedFrequencyDifference:
+                      description: The smallest step worth taking, in MHz; 25 if left out.
+                      type: integer
+                      minimum: 0
+                    scalePercentage:
+                      description: >-
+                        How much of the way to the target one step goes, in percent; 50 if left out.
+                      type: integer
+                      minimum: 10
+                      maximum: 200
+                    fallbackFreqPercent:
+                      description: >-
+                        The frequency without telemetry, from 0 for the profile's min to 100, the
+                        default, for its max.
+                      type: integer
+                      minimum: 0
+                      maximum: 100
                 nodeSelector:
                   description: >-
                     The nodes that have this profile, by label. Left out, all managed nodes do.

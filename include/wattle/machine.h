@@ -34,6 +34,10 @@ struct control_label machine_control_label(const struct rows *machine, struct co
 uint32_t policy_step_down(const struct policy_row *policy, uint32_t khz);
 uint32_t policy_step_up(const struct policy_row *policy, uint32_t khz);
 
+/* `khz` within limits, and on a table entry: the next one up, unless that is past the max. */
+uint32_t policy_step_within(const struct policy_row *policy, uint32_t khz, uint32_t min_khz,
+                            uint32_t max_khz);
+
 /* Whether `actual` is what the kernel shows after a request for `target`, clamped and rounded. */
 bool machine_shows(const struct rows *machine, struct control_id id, const char *target,
                    const char *actual);

@@ -14,6 +14,7 @@ struct tuned {
         WRITTEN,
     } provenance;
     bool pending;     /* its target is new, or a write to another control may have moved it */
+    bool stepped;     /* as its setting is */
     bool contested;   /* it has needed more repairs than chance explains */
     int failure;      /* errno of the last write */
     unsigned strikes; /* writes in a row that failed or did not hold */
@@ -60,6 +61,12 @@ bool tuner_rediscover(struct tuner *tuner, bool read_back);
  * and retries that are due. With `read_back`, every control is checked.
  */
 void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, int64_t now_ms);
+
+/*
+ * Writes only what plan_narrow() has moved in a plan that was applied before. Returns false, with
+ * nothing done, unless all of that is the scaler's and needs no journalling.
+ */
+bool tuner_step(struct tuner *tuner, const struct plan *plan, int64_t now_ms);
 
 /* When tuner_apply() next has a check or a retry to do. */
 int64_t tuner_due_ms(const struct tuner *tuner);

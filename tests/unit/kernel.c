@@ -34,8 +34,13 @@ void kernel_show(void)
         put_khz(i, "scaling_min_freq", CLAMP(policy->min_request_khz, LOWEST_KHZ, max_khz));
         put_at("cpufreq/policy", i, "scaling_governor",
                policy->performance     ? "performance"
+               : policy->speed_khz     ? "userspace"
                : kernel.driver == CPPC ? "schedutil"
                                        : "powersave");
+        if (policy->speed_khz)
+            put_khz(i, "scaling_setspeed", LESSER(policy->speed_khz, max_khz) / 100000 * 100000);
+        else
+            put_at("cpufreq/policy", i, "scaling_setspeed", "<unsupported>");
         if (kernel.driver != CPPC)
             put_at("cpufreq/policy", i, "energy_performance_preference",
                    policy->performance ? "performance" : policy->epp);
@@ -62,10 +67,11 @@ static void add_cpu(unsigned cpu)
     }
     ck_assert_int_eq(symlink(target, link), 0);
 
-    kernel.policies[cpu] = (struct kernel_policy){ 0, INT32_MAX, false, "balance_performance" };
+    kernel.policies[cpu] = (struct kernel_policy){ 0, INT32_MAX, false, "balance_performance", 0 };
     put_khz(cpu, "cpuinfo_min_freq", LOWEST_KHZ);
     put_at("cpufreq/policy", cpu, "scaling_available_governors",
-           kernel.driver == CPPC ? "powersave performance schedutil " : "performance powersave");
+           kernel.driver == CPPC ? "powersave performance schedutil userspace "
+                                 : "performance powersave");
     if (kernel.table)
         put_at("cpufreq/policy", cpu, "scaling_available_frequencies", kernel.table);
 }
@@ -101,7 +107,12 @@ static int store_policy(struct kernel_policy *policy, const char *file, const ch
     text_to_u32(value, &number);
     if (text_equal(file, "boost"))
         return kernel.turbo_off && number ? -EINVAL : 0;
-    if (text_equal(file, "scaling_governor")) {
+    if (text_equal(file, "scaling_setspeed")) {
+        if (!policy->speed_khz)
+            return -EINVAL;
+        policy->speed_khz = number;
+    } else if (text_equal(file, "scaling_governor")) {
+        policy->speed_khz = text_equal(value, "userspace") ? LOWEST_KHZ : 0;
         policy->performance = text_equal(value, "performance");
         if (policy->performance && kernel.driver == AMD_PSTATE_EPP)
             TEXT_COPY(policy->epp, "performance");

@@ -34,6 +34,7 @@ struct kernel {
         uint32_t min_request_khz, max_request_khz;
         bool performance;
         char epp[VALUE_BYTES];
+        uint32_t speed_khz; /* 0 unless its governor is userspace */
     } policies[KERNEL_CPUS];
 
     unsigned writes, refusals;

@@ -106,6 +106,12 @@ static const struct {
       "max 9000 MHz is outside this node's 1000-4000" },
     { PROFILE("p", "min: 80, max: 100"), "p", "- - - -", "for a percentage, write \"100%\"" },
     { PROFILE("p", "min: 90%, max: 2000"), "p", "- - - -", "min comes to 3700 MHz" },
+    { PROFILE("p", "cpuScalingPolicy: {targetUsage: 0}"), "p", "- - - -",
+      "cpuScalingPolicy.targetUsage: 0 is outside 1-100" },
+    { PROFILE("p", "cpuScalingPolicy: {samplePeriod: 5ms}"), "p", "- - - -", "from 10ms up" },
+    { PROFILE("p", "cpuScalingPolicy: {samplePeriod: 1s, cooldownPeriod: 0.5s}"), "p", "- - - -",
+      "500 ms is shorter than samplePeriod" },
+    { PROFILE("p", "cpuScalingPolicy: {samplePeriod: 1s}"), "p", "- - - 4000-4000", "" },
     { PROFILE("p", "governor: ondemand"), "p", "- - - -", "it offers performance powersave" },
 
     /* Idle states */
@@ -175,7 +181,8 @@ TEST(ranges_nest_within_the_profile)
 {
     discover();
     add_pod("top");
-    add_range("2", 2400, 2400, RANGE_SCALER);
+    add_range("2", 2400, 2600, RANGE_ADVISOR);
+    add_range("1", 1100, 1100, RANGE_SCALER); /* it is not scaled */
     add_range("0-2", 0, 2000, RANGE_ADVISOR);
     add_range("3", 500, 900, RANGE_ADVISOR);
     add_range("0", 1200, 1300, RANGE_ADVISOR);
@@ -193,9 +200,44 @@ TEST(a_range_slows_no_other_cpu_of_its_policy)
     kernel.pairs = true;
     discover();
     add_pod("mid");
-    add_range("0,3", 1100, 1100, RANGE_SCALER);
+    add_range("0,3", 1100, 1100, RANGE_ADVISOR);
     plan_manifests(LOW MID SHARED("low", ""), &rows, 0, &plan);
     ck_assert_str_eq(outcome(), "1100-1500 1100-1500 1100-1500 1100-1500");
+}
+END_TEST
+
+#define SCALED(more) PROFILE("dpdk", "min: 1200, max: 3200, cpuScalingPolicy: {" more "}")
+
+TEST(a_scaled_cpu_is_pinned_within_its_profile_and_its_advisors)
+{
+    discover();
+    add_pod("dpdk");
+    plan_manifests(SCALED("fallbackFreqPercent: 25"), &rows, 0, &plan);
+    ck_assert_str_eq(outcome(), "- - - 1700-1700");
+    plan_manifests(SCALED(""), &rows, 0, &plan);
+    ck_assert_str_eq(outcome(), "- - - 3200-3200");
+
+    add_range("0-3", 0, 900, RANGE_SCALER);
+    plan_narrow(&rows, &rows, &plan);
+    ck_assert_str_eq(outcome(), "- - - 1200-1200");
+    add_range("3", 2000, 0, RANGE_ADVISOR);
+    plan_narrow(&rows, &rows, &plan);
+    ck_assert_str_eq(outcome(), "- - - 2000-2000");
+    rows_clear(&rows, ROWS(range));
+    plan_narrow(&rows, &rows, &plan);
+    ck_assert_str_eq(outcome(), "- - - 3200-3200");
+}
+END_TEST
+
+TEST(a_policy_that_the_pod_shares_is_not_scaled)
+{
+    kernel.pairs = true;
+    discover();
+    add_pod("dpdk");
+    add_range("3", 1500, 1500, RANGE_SCALER);
+    plan_manifests(SCALED(""), &rows, 0, &plan);
+    ck_assert_str_eq(outcome(), "- - 1200-3200 1200-3200");
+    assert_contains(problems(), "app: container main: CPU 3 is not scaled");
 }
 END_TEST
 

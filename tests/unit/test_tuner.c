@@ -351,6 +351,70 @@ TEST(a_cpu_found_half_way_through_hotplug_is_looked_at_again)
 }
 END_TEST
 
+/* A pod with profile `dpdk` holds CPU 0. */
+static void apply_scaled(const char *yaml)
+{
+    struct grant_row *grant = ROW_ADD(&rows, grant);
+
+    ROW_ADD(&rows, kubelet);
+    rows_add_document(&rows, KIND_POD,
+                      parse("{metadata: {name: app, uid: u}, spec: {containers: [{name: main, "
+                            "resources: {requests: {cpu: '1', power.intel.com/dpdk: '1'}}}]}}"));
+    *grant = (struct grant_row){ { { 1 } }, "u", "main" };
+    apply(yaml);
+    *ROW_ADD(&rows, range) = (struct range_row){ .cpus = grant->cpus, .source = RANGE_SCALER };
+}
+
+static const char *step_to(uint32_t mhz)
+{
+    ((struct range_row *)rows.of[ROW_range].items)->max_khz = mhz * 1000;
+    plan_narrow(&rows, &rows, &plan);
+    buffer_clear(&kernel.log);
+    ck_assert(tuner_step(&tuner, &plan, now_ms));
+    return buffer_text(&kernel.log);
+}
+
+TEST(the_scaler_s_steps_never_cross_the_limits_and_raise_no_alarm_under_a_cap)
+{
+    kernel.refuses_crossing = true;
+    boot(INTEL_PSTATE);
+    apply_scaled(PROFILE("dpdk", "min: 1200, max: 3500, cpuScalingPolicy: {}"));
+    ck_assert_str_eq(step_to(2000), "scaling_min_freq=2000000 scaling_max_freq=2000000 ");
+    ck_assert_str_eq(step_to(2400), "scaling_max_freq=2400000 scaling_min_freq=2400000 ");
+
+    kernel.thermal_cap_khz = 1500000;
+    for (uint32_t mhz = 1600; mhz < 3500; mhz += 100) {
+        step_to(mhz);
+        run_for(mhz);
+        ck_assert_str_eq(troubles(), "");
+    }
+    ck_assert_uint_eq(kernel.refusals, 0);
+    kernel.thermal_cap_khz = 0;
+    kernel_show();
+    apply("");
+    assert_as_booted();
+}
+END_TEST
+
+#define BY_HAND PROFILE("by-hand", "governor: userspace") SHARED("by-hand", "")
+
+TEST_CASES(under_userspace_a_step_is_one_write_and_the_speed_does_not_outlast_the_pod, 2)
+{
+    boot(CPPC);
+    apply_scaled(PROFILE("dpdk", "max: 3500, governor: userspace, cpuScalingPolicy: {}"));
+    ck_assert_uint_eq(kernel.policies[0].speed_khz, 3500000);
+    ck_assert_str_eq(step_to(2345), "scaling_setspeed=2345000 ");
+    run_for(60000);
+    ck_assert_str_eq(troubles(), "");
+    ck_assert_uint_eq(tuner.counters.repairs, 0);
+
+    apply(_i ? BY_HAND : "");
+    ck_assert_uint_eq(kernel.policies[0].speed_khz, _i ? INT32_MAX : 0);
+    apply("");
+    ck_assert(tuner.count == 0 && kernel.refusals == 0);
+}
+END_TEST
+
 /* Every later release must read this. */
 #define FORMAT_1                                                                \
     "{\"version\":%d,\"bootId\":\"%s\"}\n"                                      \
@@ -391,7 +455,7 @@ TEST(another_managers_leftovers_need_not_be_the_originals)
 {
     boot(INTEL_PSTATE);
     for (unsigned i = 0; i < KERNEL_CPUS; i++)
-        kernel.policies[i] = (struct kernel_policy){ 1200000, 1500000, false, "power" };
+        kernel.policies[i] = (struct kernel_policy){ 1200000, 1500000, false, "power", 0 };
     kernel_show();
     options.originals = "defaults";
     restart();

@@ -73,6 +73,23 @@ static void add_pools(struct buffer *out, const struct rows *view)
     buffer_printf(out, "%s%s", buffer_text(&wanted), buffer_text(&actual));
 }
 
+static void add_scaling(struct buffer *out, const struct rows *view)
+{
+    struct cpus following = { 0 };
+    size_t count = 0;
+
+    ROW_EACH (view, narrowed, narrowed)
+        if (narrowed->range.source == RANGE_SCALER)
+            cpus_merge(&following, &narrowed->range.cpus);
+    ROW_EACH (view, scaled, scaled)
+        count += cpus_has(&following, scaled->cpu);
+    add_family(out, "scaled_cpus", "gauge",
+               "CPUs under a cpuScalingPolicy, by what sets their frequency.");
+    buffer_printf(out, "wattle_scaled_cpus{state=\"following\"} %zu\n", count);
+    buffer_printf(out, "wattle_scaled_cpus{state=\"fallback\"} %zu\n",
+                  ROW_COUNT(view, scaled) - count);
+}
+
 void add_hardware(struct buffer *out, const struct rows *view)
 {
     uint64_t in_state[CONTROL_STATES] = { 0 };
@@ -97,4 +114,5 @@ void add_hardware(struct buffer *out, const struct rows *view)
         buffer_printf(out, "wattle_controls{state=\"%s\"} %llu\n", control_state_name(state),
                       (unsigned long long)in_state[state]);
     add_pools(out, view);
+    add_scaling(out, view);
 }

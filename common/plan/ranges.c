@@ -1,0 +1,122 @@
+/* The last step of a plan, and the only one that the scaler's steps repeat: ranges. */
+#include <stdlib.h>
+
+#include "planner.h"
+
+/* A CPU, or all those of a policy, as the ranges leave it. */
+struct narrowing {
+    uint32_t min_khz, max_khz;
+    uint32_t speed_khz; /* 0 unless it is scaled */
+    bool has_floor;     /* an advisor has asked for one */
+};
+
+static int compare_ranges(const void *a, const void *b)
+{
+    const struct range_row *first = a, *second = b;
+    int order = COMPARE(first->source, second->source);
+    order = order ? order : strcmp(first->author, second->author);
+    order = order ? order : COMPARE(first->max_khz, second->max_khz);
+    return order ? order : COMPARE(first->min_khz, second->min_khz);
+}
+
+/* Lists the ranges that bear on a CPU, outermost first. */
+static void admit_ranges(const struct rows *intent, struct rows *results)
+{
+    struct cpus open_to[RANGE_SOURCES] = { 0 };
+
+    ROW_EACH (results, pool, pool)
+        if (*pool->claim.profile)
+            cpus_merge(&open_to[RANGE_ADVISOR], &pool->claim.cpus);
+    ROW_EACH (results, scaled, scaled)
+        cpus_add(&open_to[RANGE_SCALER], scaled->cpu);
+
+    rows_clear(results, ROWS(narrowed));
+    ROW_EACH (intent, range, range) {
+        struct narrowed_row narrowed = { *range };
+        cpus_intersect(&narrowed.range.cpus, &open_to[range->source]);
+        if (!cpus_empty(&narrowed.range.cpus))
+            *ROW_ADD(results, narrowed) = narrowed;
+    }
+    if (ROW_COUNT(results, narrowed) > 1)
+        qsort(results->of[ROW_narrowed].items, ROW_COUNT(results, narrowed),
+              sizeof(struct narrowed_row), compare_ranges);
+}
+
+static void narrow_cpu(struct narrowing *cpu, const struct range_row *range)
+{
+    if (range->source == RANGE_SCALER) {
+        cpu->speed_khz = GREATER(range->max_khz, 1);
+        return;
+    }
+    if (range->max_khz)
+        cpu->max_khz = CLAMP(range->max_khz, cpu->min_khz, cpu->max_khz);
+    cpu->min_khz = CLAMP(range->min_khz, cpu->min_khz, cpu->max_khz);
+    cpu->has_floor |= range->min_khz > 0;
+}
+
+/* A policy keeps the highest that any of its CPUs is left with, so no range slows a neighbour. */
+static void narrow_policies(const struct rows *machine, const struct plan *plan,
+                            struct narrowing *policies)
+{
+    const struct cpu_row *rows = ROW_FIRST(machine, cpu);
+    size_t count = ROW_COUNT(machine, cpu);
+    AUTO_FREE struct narrowing *cpus = allocate(count, sizeof *cpus);
+
+    for (size_t i = 0; i < count; i++) {
+        const struct leeway *leeway = &plan->cpu_leeway[i];
+        cpus[i] = (struct narrowing){ leeway->min_khz, leeway->max_khz, leeway->speed_khz, false };
+    }
+    ROW_EACH (&plan->rows, narrowed, narrowed)
+        CPUS_EACH (&narrowed->range.cpus, id)
+            narrow_cpu(&cpus[machine_cpu(machine, id) - rows], &narrowed->range);
+
+    for (size_t i = 0; i < count; i++) {
+        const struct policy_row *policy = machine_policy(machine, rows[i].policy);
+        if (!policy)
+            continue;
+        struct narrowing *all = &policies[policy - ROW_FIRST(machine, policy)];
+        all->min_khz = GREATER(all->min_khz, cpus[i].has_floor ? cpus[i].min_khz : 0);
+        all->max_khz = GREATER(all->max_khz, cpus[i].max_khz);
+        all->speed_khz = GREATER(all->speed_khz, cpus[i].speed_khz);
+    }
+}
+
+static void move(struct plan *plan, enum control_kind kind, uint32_t policy, uint32_t khz)
+{
+    struct setting *setting =
+        (struct setting *)plan_find(plan, (struct control_id){ kind, policy, 0 });
+    uint32_t before_khz;
+
+    setting->moved = !text_to_u32(setting->value, &before_khz) || before_khz != khz;
+    if (setting->moved)
+        TEXT_PRINT(setting->value, "%u", khz);
+}
+
+void plan_narrow(const struct rows *machine, const struct rows *intent, struct plan *plan)
+{
+    size_t count = ROW_COUNT(machine, policy);
+
+    if (!plan->cpu_leeway)
+        return;
+
+    AUTO_FREE struct narrowing *narrowed = allocate(count, sizeof *narrowed);
+    admit_ranges(intent, &plan->rows);
+    narrow_policies(machine, plan, narrowed);
+
+    for (size_t i = 0; i < count; i++) {
+        const struct policy_row *policy = ROW_AT(machine, policy, i);
+        const struct leeway *leeway = &plan->policy_leeway[i];
+        if (leeway->max_khz == 0)
+            continue;
+
+        uint32_t max_khz = CLAMP(narrowed[i].max_khz, leeway->min_khz, leeway->max_khz);
+        uint32_t min_khz = CLAMP(narrowed[i].min_khz, leeway->min_khz, max_khz);
+        uint32_t speed_khz = policy_step_within(policy, narrowed[i].speed_khz, min_khz, max_khz);
+        if (leeway->sets_speed)
+            move(plan, CONTROL_SPEED, policy->id, speed_khz);
+        else if (leeway->speed_khz)
+            min_khz = max_khz = speed_khz;
+        move(plan, CONTROL_MIN, policy->id, LESSER(min_khz, policy_step_down(policy, max_khz)));
+        move(plan, CONTROL_MAX, policy->id, max_khz);
+    }
+}

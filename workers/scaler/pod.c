@@ -1,0 +1,139 @@
+/* Keeps up the conversation with one pod, and moves its CPUs by what it says. */
+#include <sys/epoll.h>
+
+#include "scaler.h"
+#include "wattle/broker.h"
+#include "wattle/machine.h"
+
+enum {
+    PATIENCE_MS = 1000, /* with an answer, and with counters that stand still */
+    FIRST_RECONNECT_MS = 100,
+    LAST_RECONNECT_MS = 2000,
+    GRACE_MS = 3000, /* without telemetry, before the pod is told */
+
+    /* A complaint becomes an Event, so a pod must not be able to cause many. */
+    FIRST_COMPLAINT_PAUSE_MS = 1000,
+    LAST_COMPLAINT_PAUSE_MS = 300000,
+};
+
+static void set_frequency(struct scaler *scaler, struct scaled_cpu *cpu, uint32_t khz)
+{
+    scaler->stepped |= cpu->khz != khz;
+    cpu->khz = khz;
+}
+
+static int64_t sample_period_ms(const struct scaled_pod *pod)
+{
+    uint32_t period_ms = UINT32_MAX;
+
+    for (size_t i = 0; i < pod->cpu_count; i++)
+        period_ms = LESSER(period_ms, pod->cpus[i].row.scaling.sample_ms);
+    return GREATER(period_ms, MIN_SAMPLE_MS);
+}
+
+static void follow_load(struct scaler *scaler, struct scaled_pod *pod, int64_t now_ms)
+{
+    for (struct scaled_cpu *cpu = pod->cpus; cpu < pod->cpus + pod->cpu_count; cpu++) {
+        const struct policy_row *policy = machine_policy(scaler->view, cpu->row.policy);
+        double usage = telemetry_usage(&pod->telemetry, &pod->cpu_ids, cpu->row.cpu);
+        if (usage < 0 || !policy)
+            continue;
+
+        pod->failures = 0;
+        pod->useful_ms = cpu->heard_ms = now_ms;
+        if (now_ms < cpu->rest_until_ms)
+            continue;
+        uint32_t khz = cpu->khz ? cpu->khz : cpu->row.fallback_khz;
+        uint32_t next_khz = next_frequency_khz(&cpu->row, policy, khz, usage);
+        set_frequency(scaler, cpu, next_khz);
+
+        /* Counted from the sample's own tick, or a late answer would cost a whole period more. */
+        if (next_khz != khz)
+            cpu->rest_until_ms =
+                now_ms - now_ms % sample_period_ms(pod) + cpu->row.scaling.cooldown_ms;
+    }
+}
+
+static int connect_to(struct scaler *scaler, struct scaled_pod *pod, struct error *err)
+{
+    struct epoll_event event = { EPOLLIN, { .ptr = pod } };
+
+    int fd = broker_ask(scaler->broker_fd, BROKER_TELEMETRY, 0, pod->local_uid);
+    if (fd < 0)
+        return error_system(err, -fd,
+                            "cannot connect to /" TELEMETRY_DIRECTORY "/%s/" TELEMETRY_SOCKET,
+                            pod->local_uid);
+    telemetry_open(&pod->telemetry, fd);
+    return epoll_ctl(scaler->epoll_fd, EPOLL_CTL_ADD, fd, &event) < 0
+               ? error_system(err, errno, "cannot watch its socket")
+               : 0;
+}
+
+void pod_hang_up(struct scaler *scaler, struct scaled_pod *pod)
+{
+    /* The supervisor may still hold the socket, and then closing it would not end the watch. */
+    if (pod->telemetry.fd >= 0)
+        epoll_ctl(scaler->epoll_fd, EPOLL_CTL_DEL, pod->telemetry.fd, NULL);
+    telemetry_close(&pod->telemetry);
+}
+
+static int converse(struct scaler *scaler, struct scaled_pod *pod, bool readable, int64_t now_ms,
+                    struct error *err)
+{
+    struct telemetry *telemetry = &pod->telemetry;
+
+    if (telemetry->fd < 0 || (!readable && telemetry->awaited == AWAIT_NOTHING)) {
+        pod->due_ms = now_ms + PATIENCE_MS;
+        return telemetry->fd < 0 ? connect_to(scaler, pod, err) : telemetry_ask(telemetry, err);
+    }
+
+    /* Also when time is up: it may have been this process that was slow. */
+    int result = telemetry_receive(telemetry, err);
+    if (result < 0)
+        return result;
+    if (telemetry->awaited != AWAIT_NOTHING)
+        return readable ? 0 : error_set(err, ETIMEDOUT, "it does not answer");
+    if (result > 0) {
+        pod->cause.code = 0;
+        follow_load(scaler, pod, now_ms);
+    }
+
+    /* On whole periods, so that one wake-up serves all the pods. */
+    int64_t period_ms = telemetry->located < telemetry->count ? 1 : sample_period_ms(pod);
+    pod->due_ms = now_ms - now_ms % period_ms + period_ms;
+    return 0;
+}
+
+static void update_complaint(struct scaler *scaler, struct scaled_pod *pod, int64_t now_ms)
+{
+    char complaint[MESSAGE_BYTES] = "";
+
+    if (!pod->started)
+        pod->useful_ms = now_ms;
+    if (now_ms < pod->complain_at_ms)
+        return;
+    if (now_ms - pod->useful_ms >= GRACE_MS)
+        TEXT_PRINT(complaint, "no DPDK telemetry, so its CPUs stay at the fallback frequency: %s",
+                   pod->cause.code
+                       ? pod->cause.text
+                       : "it counts no cycles on them (testpmd needs --record-core-cycles)");
+    if (text_equal(complaint, pod->complaint))
+        return;
+    TEXT_COPY(pod->complaint, complaint);
+    pod->complain_at_ms =
+        now_ms + backoff_ms(pod->complaints++, FIRST_COMPLAINT_PAUSE_MS, LAST_COMPLAINT_PAUSE_MS);
+    scaler->complained = true;
+}
+
+void pod_attend(struct scaler *scaler, struct scaled_pod *pod, bool readable, int64_t now_ms)
+{
+    if (converse(scaler, pod, readable, now_ms, &pod->cause) < 0) {
+        pod_hang_up(scaler, pod);
+        pod->due_ms = now_ms + backoff_ms(pod->failures++, FIRST_RECONNECT_MS, LAST_RECONNECT_MS);
+    }
+    for (struct scaled_cpu *cpu = pod->cpus; cpu < pod->cpus + pod->cpu_count; cpu++)
+        if (pod->telemetry.fd < 0 ||
+            now_ms - cpu->heard_ms > PATIENCE_MS + (int64_t)cpu->row.scaling.sample_ms)
+            set_frequency(scaler, cpu, 0);
+    update_complaint(scaler, pod, now_ms);
+}

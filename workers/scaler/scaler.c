@@ -1,0 +1,169 @@
+/* cpuScalingPolicy: asks DPDK pods how busy they are, and `hardware` for frequencies to match. */
+#include "scaler.h"
+
+#include <stdlib.h>
+#include <sys/epoll.h>
+
+#include "wattle/pod.h"
+#include "wattle/worker.h"
+
+enum output {
+    RANGES,
+    PROBLEMS,
+};
+
+enum { EVENTS_AT_ONCE = 64 };
+
+/* Each is allocated by itself, because epoll holds a pointer to it. */
+struct pods {
+    struct scaled_pod **items;
+    size_t count;
+};
+
+static struct scaled_pod *find_pod(const struct pods *pods, const char *uid)
+{
+    for (size_t i = pods->count; i-- > 0;)
+        if (text_equal(pods->items[i]->origin.uid, uid))
+            return pods->items[i];
+    return NULL;
+}
+
+static struct scaled_pod *add_pod(struct pods *pods, const struct origin *origin)
+{
+    struct scaled_pod *pod = allocate(1, sizeof *pod);
+
+    pod->origin = *origin;
+    pod->telemetry.fd = -1;
+    pod->useful_ms = monotonic_ms();
+    pods->items =
+        must(reallocarray((void *)pods->items, pods->count + 1, sizeof(struct scaled_pod *)));
+    return pods->items[pods->count++] = pod;
+}
+
+/* A CPU goes on from where it was, unless its range has changed. */
+static void take_cpus(struct scaled_pod *pod, const struct rows *view)
+{
+    AUTO_FREE struct scaled_cpu *before = pod->cpus;
+    size_t before_count = pod->cpu_count;
+    const json_t *json = NULL;
+
+    OBJECT_EACH (view, KIND_POD, object)
+        if (text_equal(object->uid, pod->origin.uid))
+            json = object->json;
+    TEXT_COPY(pod->local_uid, json ? pod_local_uid(json) : pod->origin.uid);
+
+    pod->cpus = NULL;
+    pod->cpu_count = 0;
+    pod->cpu_ids = (struct cpus){ 0 };
+    ROW_EACH (view, scaled, row) {
+        if (!text_equal(row->pod.uid, pod->origin.uid))
+            continue;
+        pod->cpus = must(reallocarray(pod->cpus, pod->cpu_count + 1, sizeof *pod->cpus));
+        struct scaled_cpu *cpu = &pod->cpus[pod->cpu_count++];
+        *cpu = (struct scaled_cpu){ .row = *row };
+        for (size_t i = 0; i < before_count; i++)
+            if (before[i].row.cpu == row->cpu && before[i].row.min_khz == row->min_khz &&
+                before[i].row.max_khz == row->max_khz)
+                *cpu = (struct scaled_cpu){ *row, before[i].khz, before[i].heard_ms, 0 };
+        cpus_add(&pod->cpu_ids, row->cpu);
+        pod->started |= *pod_container_id(json, row->container) != '\0';
+    }
+}
+
+static void follow_plan(struct scaler *scaler, struct pods *pods, bool stopping)
+{
+    static const struct rows nothing;
+    const struct rows *view = stopping ? &nothing : scaler->view;
+    size_t kept = 0;
+
+    ROW_EACH (view, scaled, row)
+        if (!find_pod(pods, row->pod.uid))
+            add_pod(pods, &row->pod);
+    for (size_t i = 0; i < pods->count; i++) {
+        struct scaled_pod *pod = pods->items[i];
+        take_cpus(pod, view);
+        if (pod->cpu_count) {
+            pods->items[kept++] = pod;
+            continue;
+        }
+        pod_hang_up(scaler, pod);
+        free(pod);
+    }
+    pods->count = kept;
+    scaler->stepped = scaler->complained = true;
+}
+
+static bool publish_ranges(struct worker *worker, const struct pods *pods)
+{
+    AUTO_ROWS struct rows rows = { 0 };
+
+    for (size_t i = 0; i < pods->count; i++) {
+        const struct scaled_pod *pod = pods->items[i];
+        for (const struct scaled_cpu *cpu = pod->cpus; cpu < pod->cpus + pod->cpu_count; cpu++) {
+            if (cpu->khz == 0)
+                continue;
+            struct range_row *range = ROW_ADD(&rows, range);
+            cpus_add(&range->cpus, cpu->row.cpu);
+            range->min_khz = range->max_khz = cpu->khz;
+            range->source = RANGE_SCALER;
+            TEXT_COPY(range->author, "cpuScalingPolicy");
+        }
+    }
+    return worker_publish(worker, RANGES, &rows);
+}
+
+static bool publish_problems(struct worker *worker, const struct pods *pods)
+{
+    AUTO_ROWS struct rows rows = { 0 };
+
+    for (size_t i = 0; i < pods->count; i++) {
+        const struct scaled_pod *pod = pods->items[i];
+        if (*pod->complaint) {
+            struct problem_row *problem =
+                problem_add(&rows, &pod->origin, SEVERITY_WARNING, "%s", pod->complaint);
+            TEXT_COPY(problem->reason, "NoTelemetry");
+        }
+    }
+    return worker_publish(worker, PROBLEMS, &rows);
+}
+
+/* Returns when there will next be something to do. */
+static int64_t attend_to_all(struct scaler *scaler, const struct pods *pods, bool readable)
+{
+    struct epoll_event events[EVENTS_AT_ONCE];
+    int count = readable ? epoll_wait(scaler->epoll_fd, events, EVENTS_AT_ONCE, 0) : 0;
+    int64_t now_ms = monotonic_ms(), due_ms = NEVER_MS;
+
+    for (int i = 0; i < count; i++)
+        pod_attend(scaler, events[i].data.ptr, true, now_ms);
+    for (size_t i = 0; i < pods->count; i++) {
+        if (now_ms >= pods->items[i]->due_ms)
+            pod_attend(scaler, pods->items[i], false, now_ms);
+        due_ms = LESSER(due_ms, pods->items[i]->due_ms);
+    }
+    return due_ms;
+}
+
+int scaler_main(struct worker *worker, struct error *err)
+{
+    struct scaler scaler = { &worker->view, worker->broker_fd, epoll_create1(EPOLL_CLOEXEC), true,
+                             true };
+    struct pods pods = { 0 };
+
+    if (scaler.epoll_fd < 0)
+        return error_system(err, errno, "epoll_create1");
+
+    for (struct pollfd sockets = { scaler.epoll_fd, POLLIN, 0 };;) {
+        int64_t began_us = monotonic_us();
+
+        /* The tuning may outlive the agent, and must not then be that of a passing lull. */
+        if (worker_refresh(worker))
+            follow_plan(&scaler, &pods, worker_stopping(worker));
+        int64_t due_ms = attend_to_all(&scaler, &pods, sockets.revents);
+        scaler.stepped = scaler.stepped && !publish_ranges(worker, &pods);
+        scaler.complained = scaler.complained && !publish_problems(worker, &pods);
+        worker_account(worker, began_us);
+        worker_finish(worker);
+        worker_wait(worker, &sockets, 1, due_ms);
+    }
+}

@@ -1,0 +1,82 @@
+/* What the parts of the `scaler` worker share. */
+#pragma once
+
+#include "wattle/rows.h"
+
+/* The frequency for a CPU that was `usage` percent busy at `khz`; that same one if it is to stay.
+ */
+uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct policy_row *policy,
+                            uint32_t khz, double usage);
+
+/* ---- A conversation with a DPDK application, which may say anything or nothing ---- */
+
+struct lcore {
+    struct cpus cpus; /* where it runs; empty if the application does not say */
+    double total_cycles, busy_cycles;
+    double usage; /* in percent, between the last two answers; negative if it did not run */
+    uint32_t id;
+};
+
+struct telemetry {
+    int fd; /* -1 while there is no connection */
+    enum awaited {
+        AWAIT_NOTHING,
+        AWAIT_GREETING,
+        AWAIT_USAGE,
+        AWAIT_INFO,
+    } awaited;
+    struct lcore *lcores;
+    size_t count, located; /* the first `located` have been asked where they run */
+    char version[48];
+};
+
+/* Takes over a socket that is connected and does not block. */
+void telemetry_open(struct telemetry *telemetry, int fd);
+void telemetry_close(struct telemetry *telemetry);
+
+/* Asks where the next new lcore runs, or if there is none, how busy they all are. */
+int telemetry_ask(struct telemetry *telemetry, struct error *err);
+
+/* Reads at most one message. Returns 1 if there are new figures. After an error, close it. */
+int telemetry_receive(struct telemetry *telemetry, struct error *err);
+
+/* Of the busiest lcore on one of the pod's CPUs; negative if none ran there. */
+double telemetry_usage(const struct telemetry *telemetry, const struct cpus *pod_cpus,
+                       uint32_t cpu);
+
+/* ---- A pod, and those of its CPUs that are scaled ---- */
+
+struct scaled_cpu {
+    struct scaled_row row;
+    uint32_t khz; /* 0 while it is left at its fallback */
+    int64_t heard_ms, rest_until_ms;
+};
+
+struct scaled_pod {
+    struct origin origin;
+    char local_uid[UID_BYTES];
+    bool started;
+    struct cpus cpu_ids;
+    struct scaled_cpu *cpus;
+    size_t cpu_count;
+
+    struct telemetry telemetry;
+    int64_t due_ms;    /* to connect, to ask, or to give up on an answer */
+    unsigned failures; /* since the last useful answer */
+    struct error cause;
+    int64_t useful_ms;
+
+    char complaint[MESSAGE_BYTES];
+    unsigned complaints;
+    int64_t complain_at_ms;
+};
+
+struct scaler {
+    const struct rows *view;
+    int broker_fd, epoll_fd;
+    bool stepped, complained; /* since the ranges and the problems were last published */
+};
+
+/* Does what is due, or with `readable` reads from the socket. Neither can block. */
+void pod_attend(struct scaler *scaler, struct scaled_pod *pod, bool readable, int64_t now_ms);
+void pod_hang_up(struct scaler *scaler, struct scaled_pod *pod);
