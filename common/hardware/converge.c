@@ -176,6 +176,15 @@ static void repair(struct tuner *tuner, struct tuned *control)
     write_target(tuner, control);
 }
 
+/* It reads as what the driver made of it. But a limit that has since moved may have clamped it. */
+static void doubt_speed(struct tuner *tuner, struct tuned *control)
+{
+    if (control->row.state == CONTROL_SETTLING && control->strikes++ > 0)
+        enter(control, CONTROL_IN_FORCE, NEVER_MS);
+    else
+        write_target(tuner, control);
+}
+
 static void check(struct tuner *tuner, struct tuned *control)
 {
     struct control_row before = control->row;
@@ -194,12 +203,10 @@ static void check(struct tuner *tuner, struct tuned *control)
     } else if (shows_target(tuner, control)) {
         control->strikes = control->holds = 0;
         enter(control, CONTROL_IN_FORCE, NEVER_MS);
+    } else if (before.id.kind == CONTROL_SPEED) {
+        doubt_speed(tuner, control);
     } else if (before.state == CONTROL_SETTLING && control->strikes++ == 0) {
         write_target(tuner, control); /* the kernel may be slow, or somebody wrote just then */
-    } else if (before.id.kind == CONTROL_SPEED && before.state == CONTROL_SETTLING) {
-        enter(control, CONTROL_IN_FORCE, NEVER_MS); /* it reads as what the driver made of it */
-    } else if (before.id.kind == CONTROL_SPEED) {
-        write_target(tuner, control); /* a limit that has since moved may have clamped it */
     } else if (before.state == CONTROL_SETTLING && may_be_held(control)) {
         control->contested = false;
         enter(control, CONTROL_HELD,

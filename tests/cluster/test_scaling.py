@@ -50,7 +50,7 @@ class Scaled:
 
 @pytest.mark.parametrize("model, governor", [
     ("xeon-small", None), ("amd-pstate-epp", None), ("xeon-passive", "userspace")])
-def test_a_stepped_load_is_followed_into_the_dead_band_and_nothing_else_stirs(site, model, governor):
+def test_a_stepped_load_settles_in_the_dead_band_and_nothing_else_stirs(site, model, governor):
     scaled = Scaled(site, model, governor)
     node, machine = scaled.node, scaled.machine
     before = machine.snapshot()
@@ -62,7 +62,8 @@ def test_a_stepped_load_is_followed_into_the_dead_band_and_nothing_else_stirs(si
     eventually(scaled.states, {"following": 2, "fallback": 1})
 
     def traces():
-        passes = {labels["worker"]: count for labels, count in node.series("wattle_reconciles_total")}
+        passes = {labels["worker"]: count
+                  for labels, count in node.series("wattle_reconciles_total")}
         return (passes["node"], node.agent.lines(),
                 (node.run_dir / "hardware/journal.jsonl").stat().st_mtime_ns)
 

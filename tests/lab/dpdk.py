@@ -71,4 +71,5 @@ class Application:
                 if misbehave := self.misbehave:
                     misbehave(connection)
                 else:
-                    connection.send(json.dumps({command: self._answer(command, parameter)}).encode())
+                    answer = {command: self._answer(command, parameter)}
+                    connection.send(json.dumps(answer).encode())
