@@ -103,6 +103,7 @@ data:
                 - {name: meminfo, mountPath: /host/proc/meminfo, readOnly: true}
                 # The parent of powercap, which a machine without RAPL does not have.
                 - {name: virtual, mountPath: /host/sys/devices/virtual}
+                - {name: telemetry, mountPath: /host/var/lib/power-node-agent/pods, readOnly: true}
                 - {name: run, mountPath: /run/wattle}
                 - {name: state, mountPath: /var/lib/wattle}
           volumes:
@@ -120,6 +121,8 @@ data:
               hostPath: {path: "/proc/meminfo", type: File}
             - name: virtual
               hostPath: {path: "/sys/devices/virtual", type: Directory}
+            - name: telemetry
+              hostPath: {path: "/var/lib/power-node-agent/pods", type: DirectoryOrCreate}
             - name: run
               hostPath: {path: "/run/wattle", type: DirectoryOrCreate}
             - name: state
@@ -290,7 +293,7 @@ spec:
         app.kubernetes.io/version: "0.1.0"
       annotations:
         # The operator reads the template only when it starts.
-        checksum/agent-template: "48e952e9c7bbfe5fa737c87d25d6e39b1ae76dfc688f137aa533feee65852d48"
+        checksum/agent-template: "24d76364af7a9d2dcc78331aca7bbc491b1e6a984b0e452bef68ddf9ddea2500"
     spec:
       serviceAccountName: wattle-operator
       imagePullSecrets: []

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -58,9 +59,10 @@ static int open_below(const char *root, const char *path, int flags)
     return checked(open(whole, flags));
 }
 
-static int connect_below(const char *root, const char *path)
+/* Takes the result of opening the socket's file with O_PATH, and closes that. */
+static int connect_to(int opened, int type)
 {
-    AUTO_CLOSE int socket_fd = open_below(root, path, O_PATH | O_CLOEXEC);
+    AUTO_CLOSE int socket_fd = opened;
     struct sockaddr_un address = { .sun_family = AF_UNIX };
 
     if (socket_fd < 0)
@@ -68,9 +70,33 @@ static int connect_below(const char *root, const char *path)
 
     /* By way of the descriptor, because the whole path may not fit in an address. */
     TEXT_PRINT(address.sun_path, "/proc/self/fd/%d", socket_fd);
-    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    AUTO_CLOSE int fd = socket(AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0 ? -errno
                                                                                   : take_fd(&fd);
+}
+
+static int connect_below(const char *root, const char *path)
+{
+    return connect_to(open_below(root, path, O_PATH | O_CLOEXEC), SOCK_STREAM);
+}
+
+/* The pod controls all that is below its uid, so no link there is followed. */
+static int connect_to_pod(const char *host_root, const char *uid)
+{
+    AUTO_FREE char *path = text_format("%s/" TELEMETRY_SOCKET, uid);
+    struct stat file;
+
+    if (!*uid || strpbrk(uid, "./"))
+        return -EPERM;
+
+    AUTO_CLOSE int fd = open_below(host_root, TELEMETRY_DIRECTORY, O_PATH | O_CLOEXEC);
+    for (char *rest = path, *name; fd >= 0 && (name = strsep(&rest, "/"));) {
+        AUTO_CLOSE int parent_fd = fd;
+        fd = checked(openat(parent_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
+    }
+    if (fd >= 0 && (fstat(fd, &file) < 0 || !S_ISSOCK(file.st_mode)))
+        return -ENOTSOCK;
+    return connect_to(take_fd(&fd), SOCK_SEQPACKET);
 }
 
 /* Under either cgroup version, and either of the kubelet's drivers. */
@@ -141,6 +167,8 @@ static int serve(const struct supervisor *supervisor, struct child *child,
     case BROKER_PLUGIN_FILE:
     case BROKER_PLUGIN_WATCH:
         return broker_serve_advisor(options, request);
+    case BROKER_TELEMETRY:
+        return connect_to_pod(options->host_root, request->name);
     case BROKER_LISTENER:
         return checked(fcntl(child->listener_fd, F_DUPFD_CLOEXEC, 0));
     case BROKER_HOST_ROOT:

@@ -5,6 +5,13 @@
 #include "wattle/model.h"
 #include "wattle/plan.h"
 
+/* What a profile allows a CPU or a policy. A plan has one for each of the machine's rows. */
+struct leeway {
+    uint32_t min_khz, max_khz; /* 0 for a policy that is left alone */
+    uint32_t speed_khz;        /* if it is scaled, the fallback; else 0 */
+    bool sets_speed;           /* through the userspace governor, and not by moving the limits */
+};
+
 struct planner {
     const struct rows *machine, *intent;
     struct plan *plan;
@@ -31,7 +38,8 @@ const struct profile_row *planner_profile(const struct planner *planner, const c
 const struct profile_row *planner_advised_profile(const struct planner *planner,
                                                   enum claim_kind kind, const char **advisor);
 
-void planner_set(struct planner *planner, struct control_id id, const struct origin *origin,
-                 const char *value);
+/* The pointer is good until the next setting is added. */
+struct setting *planner_set(struct planner *planner, struct control_id id,
+                            const struct origin *origin, const char *value);
 void planner_set_khz(struct planner *planner, struct control_id id, const struct origin *origin,
                      uint32_t khz);

@@ -112,6 +112,8 @@ const struct row_type_info row_types[ROW_TYPES] = {
          TEXT(pool, claim.container), TEXT(pool, claim.profile), TEXT(pool, advisor)),
     TYPE(narrowed, RANGE_SOURCES * (size_t)MAX_CPUS,
          BELOW(narrowed, range.source, RANGE_SOURCES), TEXT(narrowed, range.author)),
+    TYPE(scaled, MAX_CPUS,
+         ORIGIN(scaled, pod), BELOW(scaled, cpu, MAX_CPUS), TEXT(scaled, container)),
     TYPE(control, MAX_CONTROLS,
          BELOW(control, id.kind, CONTROL_KINDS), BELOW(control, state, CONTROL_STATES),
          TEXT(control, wanted), TEXT(control, actual), TEXT(control, original)),

@@ -37,6 +37,7 @@ agent:
   hostPaths:
     sys: /sys # only devices/system, devices/virtual and fs/cgroup are mounted
     kubelet: /var/lib/kubelet # only pod-resources is mounted
+    telemetry: /var/lib/power-node-agent/pods # where DPDK pods put their sockets
     run: /run/wattle # holds the journal of original values
     state: /var/lib/wattle
     katalyst: /var/lib/katalyst # only qrm_advisor and plugin-socks, and only with advisors

@@ -12,6 +12,10 @@
 #define WEBHOOK_CHAIN_FILE "tls.crt"
 #define WEBHOOK_KEY_FILE "tls.key"
 
+/* Cluster Power Manager's, with a pod's uid between the two. */
+#define TELEMETRY_DIRECTORY "var/lib/power-node-agent/pods"
+#define TELEMETRY_SOCKET "dpdk/rte/dpdk_telemetry.v2"
+
 enum broker_item {
     /*
      * A kubeconfig names further files, and the supervisor parses nothing. So a fresh `api`
@@ -32,6 +36,7 @@ enum broker_item {
     BROKER_PLUGIN,      /* connected; by its path within the registration directory */
     BROKER_PLUGIN_FILE, /* a directory there to list, or else O_PATH; "" is the top */
     BROKER_PLUGIN_WATCH,
+    BROKER_TELEMETRY, /* a pod's, by its uid */
     BROKER_LISTENER,
     BROKER_HOST_ROOT, /* O_PATH */
     BROKER_NUDGE,     /* only wakes the supervisor; open to all */

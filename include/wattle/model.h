@@ -53,10 +53,12 @@ struct profile_spec {
         struct idle_wishes names;
         struct maybe_u32 max_latency_us;
     } idle;
+    struct scaling scaling;
     json_t *node_selector;
 };
 
 decode_fn decode_profile_spec;
+decode_fn decode_scaling; /* struct scaling */
 
 #define UNFIT_FOR_RESOURCE "cannot name a resource: use up to 63 letters, digits, '-', '_' and '.'"
 #define EPP_UNDER_PERFORMANCE "the performance governor allows no other EPP than performance"

@@ -7,13 +7,16 @@ struct setting {
     struct control_id id;
     char value[VALUE_BYTES];
     const struct origin *origin; /* points into the plan's input */
+    bool stepped;                /* it follows a pod's load, many times a second */
+    bool moved;                  /* by the last plan_narrow() */
 };
 
 struct plan {
     enum phase phase;
     struct setting *settings; /* by control_compare(); what is not here goes back */
     size_t setting_count, setting_capacity;
-    struct rows rows; /* offers, pools, narrowed ranges and problems */
+    struct rows rows; /* offers, pools, narrowed ranges, scaled CPUs and problems */
+    struct leeway *cpu_leeway, *policy_leeway; /* private */
 };
 
 /*
@@ -21,6 +24,9 @@ struct plan {
  * order and from untrusted writers. `out` is zeroed or an earlier plan, which is replaced.
  */
 void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out);
+
+/* The same result, much sooner, if nothing but the ranges has changed since the plan was made. */
+void plan_narrow(const struct rows *machine, const struct rows *intent, struct plan *plan);
 
 const struct setting *plan_find(const struct plan *plan, struct control_id id);
 void plan_free(struct plan *plan);

@@ -231,11 +231,21 @@ struct idle_wishes {
     char names[4 * MAX_IDLE_STATES][IDLE_NAME_BYTES]; /* CPUs may differ in their states */
 };
 
+enum { MIN_SAMPLE_MS = 10 };
+
+/* A cpuScalingPolicy; all zeros for none. */
+struct scaling {
+    uint32_t sample_ms, cooldown_ms;
+    uint32_t target_percent, band_percent, gain_percent, fallback_percent;
+    uint32_t least_step_mhz;
+};
+
 struct profile_row {
     struct origin origin;
     struct amount min, max; /* kHz, or a share of each policy's range */
     struct amount max_latency_us;
     struct idle_wishes idle;
+    struct scaling scaling;
     uint32_t capacity_cpus;
     bool shared;
     enum profile_rank { /* among those of one name */
@@ -314,7 +324,8 @@ struct overlay_row {
 
 /*
  * Narrows the limits of CPUs within their profile. One without a profile is left alone. Ranges
- * on one CPU nest, the advisors' outside the scaler's and otherwise by name.
+ * on one CPU nest, the advisors' by name. The scaler's is one frequency within them, and counts
+ * only on a CPU that is scaled.
  */
 struct range_row {
     struct cpus cpus;
@@ -389,6 +400,15 @@ struct narrowed_row {
     struct range_row range;
 };
 
+/* A container's CPU that follows its load. It runs at the fallback while it has no range. */
+struct scaled_row {
+    struct origin pod;
+    struct scaling scaling;
+    uint32_t cpu, policy;
+    uint32_t min_khz, max_khz, fallback_khz;
+    char container[LABEL_BYTES];
+};
+
 /* In the order of writing. */
 enum control_kind {
     CONTROL_NO_TURBO,
@@ -399,6 +419,7 @@ enum control_kind {
     CONTROL_EPP,
     CONTROL_MIN,
     CONTROL_MAX,
+    CONTROL_SPEED, /* under the userspace governor */
     CONTROL_IDLE_DISABLE,
     CONTROL_UNCORE_MIN,
     CONTROL_UNCORE_MAX,
@@ -500,7 +521,7 @@ struct lifecycle_row {
     X(profile) X(claim) X(hold) X(idle) X(uncore) X(turbo) X(overlay) X(range) \
     X(power_limit) \
     X(seen) X(problem) \
-    X(outcome) X(offer) X(pool) X(narrowed) X(control) X(counters) X(meter) \
+    X(outcome) X(offer) X(pool) X(narrowed) X(scaled) X(control) X(counters) X(meter) \
     X(package_energy) X(profile_energy) X(pod_energy) X(activity) \
     X(lifecycle)
 /* clang-format on */

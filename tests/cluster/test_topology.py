@@ -121,6 +121,7 @@ def test_odd_machines(site, api, model, zones, expected):
     node = site.node(model=model)
     numa.add_cores(node.machine)
     numa.add_zones(node.machine, zones)
+    (node.machine.root / "proc/meminfo").unlink()
     api.call("PATCH", "/api/v1/nodes/node-a/status", {"status": {"capacity": {"memory": "3Gi"}}})
     api.create(config(clusterStrategy=publishing("k8s", "crane")))
     node.start()

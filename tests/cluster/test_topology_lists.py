@@ -5,20 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lab.nrt import (CRANE, K8S, OLD_K8S, collection, crane_nrt, crd, crd_name, k8s_nrt, listing,
+from lab.nrt import (CRANE, K8S, OLD_K8S, collection, crane_nrt, crd, k8s_nrt, listing,
                      serve)
 from lab.wait import eventually
 
 PLURAL = "noderesourcetopologies"
 
 
-@pytest.fixture(scope="module", autouse=True)
-def restore_crds(cluster):
+@pytest.fixture(autouse=True)
+def restore_crds(api):
     """These tests decide what is served, on a cluster that others use after them."""
-    found = [group for group in ("k8s", "crane")
-             if cluster.api.get("CustomResourceDefinition", crd_name(group))]
     yield
-    serve(cluster.api, *map(crd, found))
+    serve(api, crd("k8s"), crd("crane"))
 
 
 @pytest.fixture

@@ -23,7 +23,8 @@ class Release:
         self.node, self.api, self.state_dir = node, node.api, home / "state"
         self.machine = Machine(home / "host", model)
         paths = {name: str(self.machine.root / name) for name in ("sys", "dev", "proc")}
-        paths |= {"run": str(home / "run"), "state": str(self.state_dir)}
+        paths |= {"run": str(home / "run"), "state": str(self.state_dir),
+                  "telemetry": str(home / "telemetry")}
         # A node with two CPUs has one to allocate, and the tuned pod needs all of it.
         modest = {"resources": {"requests": {"cpu": "0"}}}
         self.values = home / "values.json"

@@ -65,7 +65,8 @@ def test_by_default_the_agent_has_four_capabilities_and_these_mounts():
         "capabilities": {"drop": ["ALL"], "add": ["SETUID", "SETGID", "KILL", "SYS_ADMIN"]}}
     assert host_paths(pod) == {"/sys/devices/system/cpu", "/var/lib/kubelet/pod-resources",
                                "/run/wattle", "/var/lib/wattle", "/sys/devices/virtual",
-                               "/sys/fs/cgroup", "/proc/stat", "/proc/meminfo"}
+                               "/sys/fs/cgroup", "/proc/stat", "/proc/meminfo",
+                               "/var/lib/power-node-agent/pods"}
     assert not {"hostNetwork", "hostPID", "hostIPC"} & set(pod)
 
 

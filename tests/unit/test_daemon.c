@@ -5,11 +5,12 @@ static const struct {
     const char *flag, *outcome;
 } selections[] = {
     { "*", "api hardware kubelet config profile workload pod cstates uncore time-of-day topology "
-           "runtime reclaim advisor node energy metrics" },
+           "runtime reclaim advisor node energy scaler metrics" },
     { "*,-uncore,pod=3,-pod,uncore",
       "api hardware kubelet config profile workload pod pod pod "
-      "cstates time-of-day topology runtime reclaim advisor node energy metrics" },
-    { "profile,-kubelet,-runtime", "api hardware profile topology reclaim advisor energy metrics" },
+      "cstates time-of-day topology runtime reclaim advisor node energy scaler metrics" },
+    { "profile,-kubelet,-runtime",
+      "api hardware profile topology reclaim advisor energy scaler metrics" },
     { "-hardware", "--workers: the agent cannot run without hardware" },
     { "api=2", "--workers: api is not a reconciler, and cannot be replicated" },
     { "pod=17", "--workers: pod: expected a number of replicas up to 16" },

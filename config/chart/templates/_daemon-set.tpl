@@ -90,6 +90,7 @@ spec:
             # The parent of powercap, which a machine without RAPL does not have.
             - {name: virtual, mountPath: /host/sys/devices/virtual{{ if eq $rapl "meter" }}, readOnly: true{{ end }}}
             {{- end }}
+            - {name: telemetry, mountPath: /host/var/lib/power-node-agent/pods, readOnly: true}
             - {name: run, mountPath: /run/wattle}
             - {name: state, mountPath: /var/lib/wattle}
             {{- if $agent.advisors }}
@@ -134,6 +135,8 @@ spec:
         - name: virtual
           hostPath: {path: {{ print .sys "/devices/virtual" | quote }}, type: Directory}
         {{- end }}
+        - name: telemetry
+          hostPath: {path: {{ .telemetry | default "/var/lib/power-node-agent/pods" | quote }}, type: DirectoryOrCreate}
         - name: run
           hostPath: {path: {{ quote .run }}, type: DirectoryOrCreate}
         - name: state
