@@ -1,32 +1,17 @@
 /* Opens root-only files and sockets for workers. No request can block, or name a new path. */
 #include "wattle/broker.h"
 
-#include <fcntl.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
-#include <sys/un.h>
-#include <unistd.h>
 
+#include "open.h"
 #include "supervisor.h"
 #include "wattle/journal.h"
 
 #define POD_RESOURCES "var/lib/kubelet/pod-resources"
-#define READ_FLAGS (O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
-
-enum {
-    PORT_PATIENCE_MS = 1000,
-    PORT_RETRY_MS = 5,
-};
-
-static int checked(int fd)
-{
-    return fd < 0 ? -errno : fd;
-}
+#define MANIFEST_EVENTS \
+    (IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF)
 
 static int open_credential(struct child *child, const char *path)
 {
@@ -39,40 +24,9 @@ static int open_credential(struct child *child, const char *path)
     return -EPERM;
 }
 
-static int watch_manifests(const char *directory)
-{
-    AUTO_CLOSE int fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-    uint32_t events =
-        IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF;
-    return fd < 0 || inotify_add_watch(fd, directory, events) < 0 ? -errno : take_fd(&fd);
-}
-
 static int open_manifest(const char *directory, const char *name)
 {
-    AUTO_FREE char *path = text_format("%s/%s", directory, name);
-    return *name == '.' || strchr(name, '/') ? -EPERM : checked(open(path, READ_FLAGS));
-}
-
-static int open_below(const char *root, const char *path, int flags)
-{
-    AUTO_FREE char *whole = text_format("%s/%s", root, path);
-    return checked(open(whole, flags));
-}
-
-/* Takes the result of opening the socket's file with O_PATH, and closes that. */
-static int connect_to(int opened, int type)
-{
-    AUTO_CLOSE int socket_fd = opened;
-    struct sockaddr_un address = { .sun_family = AF_UNIX };
-
-    if (socket_fd < 0)
-        return socket_fd;
-
-    /* By way of the descriptor, because the whole path may not fit in an address. */
-    TEXT_PRINT(address.sun_path, "/proc/self/fd/%d", socket_fd);
-    AUTO_CLOSE int fd = socket(AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0 ? -errno
-                                                                                  : take_fd(&fd);
+    return *name == '.' || strchr(name, '/') ? -EPERM : open_below(directory, name, READ_FLAGS);
 }
 
 static int connect_below(const char *root, const char *path)
@@ -80,23 +34,14 @@ static int connect_below(const char *root, const char *path)
     return connect_to(open_below(root, path, O_PATH | O_CLOEXEC), SOCK_STREAM);
 }
 
-/* The pod controls all that is below its uid, so no link there is followed. */
+/* The pod controls all that is below its uid. */
 static int connect_to_pod(const char *host_root, const char *uid)
 {
+    AUTO_FREE char *directory = text_format("%s/" TELEMETRY_DIRECTORY, host_root);
     AUTO_FREE char *path = text_format("%s/" TELEMETRY_SOCKET, uid);
-    struct stat file;
 
-    if (!*uid || strpbrk(uid, "./"))
-        return -EPERM;
-
-    AUTO_CLOSE int fd = open_below(host_root, TELEMETRY_DIRECTORY, O_PATH | O_CLOEXEC);
-    for (char *rest = path, *name; fd >= 0 && (name = strsep(&rest, "/"));) {
-        AUTO_CLOSE int parent_fd = fd;
-        fd = checked(openat(parent_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC));
-    }
-    if (fd >= 0 && (fstat(fd, &file) < 0 || !S_ISSOCK(file.st_mode)))
-        return -ENOTSOCK;
-    return connect_to(take_fd(&fd), SOCK_SEQPACKET);
+    return strpbrk(uid, "./") ? -EPERM
+                              : connect_to_stranger(look_beneath(directory, path), SOCK_SEQPACKET);
 }
 
 /* Under either cgroup version, and either of the kubelet's drivers. */
@@ -150,7 +95,7 @@ static int serve(const struct supervisor *supervisor, struct child *child,
     case BROKER_MANIFEST_DIRECTORY:
         return manifests ? checked(open(manifests, READ_FLAGS | O_DIRECTORY)) : -EPERM;
     case BROKER_MANIFEST_WATCH:
-        return manifests ? watch_manifests(manifests) : -EPERM;
+        return manifests ? watch_directory(manifests, MANIFEST_EVENTS) : -EPERM;
     case BROKER_MANIFEST:
         return manifests ? open_manifest(manifests, request->name) : -EPERM;
     case BROKER_KUBELET:
@@ -213,52 +158,4 @@ void broker_forget(struct child *child)
         child->credentials[i] = NULL;
     }
     child->sealed = false;
-}
-
-static int listen_at(const struct addrinfo *address)
-{
-    AUTO_CLOSE int fd = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    const int on = 1, off = 0;
-
-    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) < 0 ||
-        (address->ai_family == AF_INET6 &&
-         setsockopt(fd, IPPROTO_IPV6, IPV6_V6ONLY, &off, sizeof off) < 0) ||
-        bind(fd, address->ai_addr, address->ai_addrlen) < 0 || listen(fd, SOMAXCONN) < 0)
-        return -errno;
-    return take_fd(&fd);
-}
-
-static int listen_on_host(const char *host, const char *port)
-{
-    const struct addrinfo hints = { .ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM };
-    struct addrinfo *found;
-
-    if (getaddrinfo(host, port, &hints, &found) != 0)
-        return -EADDRNOTAVAIL;
-    /* The workers of an agent that was killed a moment ago may still have the port. */
-    int fd = listen_at(found);
-    for (int waited_ms = 0; fd == -EADDRINUSE && waited_ms < PORT_PATIENCE_MS;
-         waited_ms += PORT_RETRY_MS) {
-        sleep_ms(PORT_RETRY_MS);
-        fd = listen_at(found);
-    }
-    freeaddrinfo(found);
-    return fd;
-}
-
-int broker_listen(const char *address, struct error *err)
-{
-    const char *colon = strrchr(address, ':');
-    uint32_t port;
-
-    if (!colon || !text_to_u32(colon + 1, &port) || port > UINT16_MAX)
-        return error_set(err, EINVAL, "\"%s\" is not HOST:PORT, :PORT or 0", address);
-
-    int bracket = *address == '[' && colon - address >= 2;
-    AUTO_FREE char *host =
-        text_format("%.*s", (int)(colon - address) - 2 * bracket, address + bracket);
-    int fd = listen_on_host(*host ? host : "::", colon + 1);
-    if (fd == -EAFNOSUPPORT && !*host) /* a kernel without IPv6 */
-        fd = listen_on_host("0.0.0.0", colon + 1);
-    return fd < 0 ? error_system(err, -fd, "listen on %s", address) : fd;
 }

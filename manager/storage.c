@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "open.h"
 #include "supervisor.h"
 
 static char *memory_file(const struct worker_spec *spec, unsigned replica)
@@ -43,18 +44,15 @@ int storage_serve(const struct supervisor *supervisor, const struct child *child
         checkpoint ? text_format(CHECKPOINT_FILE) : memory_file(child->spec, replica);
     AUTO_FREE char *draft = text_format(".%s", name);
     AUTO_FREE char *aside = text_format("%s" DAMAGED_SUFFIX, name);
-    int result;
 
     if (directory_fd < 0)
         return directory_fd;
     switch (request->item) {
     case BROKER_MEMORY:
-        result = openat(directory_fd, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-        return result < 0 ? -errno : result;
+        return checked(openat(directory_fd, name, READ_FLAGS));
     case BROKER_MEMORY_DRAFT:
-        result = openat(directory_fd, draft, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC,
-                        0600);
-        return result < 0 ? -errno : result;
+        return checked(openat(directory_fd, draft,
+                              O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600));
     case BROKER_MEMORY_COMMIT:
         return renameat(directory_fd, draft, directory_fd, name) < 0 ? -errno : NO_DESCRIPTOR;
     default:

@@ -89,7 +89,7 @@ static int add_worker(struct supervisor *supervisor, const struct worker_spec *s
     *child = (struct child){ spec, replica, replicas, .channel_fd = -1 };
     child->has_leftovers = spec->feature && storage_has(supervisor, spec);
     if (spec->may.serve &&
-        (child->listener_fd = broker_listen(daemon_address(spec, supervisor->options), err)) < 0)
+        (child->listener_fd = listener_open(daemon_address(spec, supervisor->options), err)) < 0)
         return error_wrap(err, "--%s-addr", spec->name);
     return bus_listen(&member, &child->sockets, err);
 }

@@ -55,8 +55,10 @@ int run_dir_open(struct supervisor *supervisor, struct error *err);
 /* spawn.c */
 int spawn(struct supervisor *supervisor, unsigned member, struct error *err);
 
+/* listener.c */
+int listener_open(const char *address, struct error *err);
+
 /* broker.c */
-int broker_listen(const char *address, struct error *err);
 void broker_serve(struct supervisor *supervisor, struct child *child);
 void broker_forget(struct child *child);
 

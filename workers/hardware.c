@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "wattle/log.h"
+#include "wattle/lookout.h"
 #include "wattle/qos.h"
 #include "wattle/rapl.h"
 #include "wattle/tuner.h"
@@ -16,7 +17,7 @@ enum output {
 };
 
 enum {
-    READ_BACK_MS = 3 * HEARTBEAT_MS,
+    READ_BACK_MS = 9500,
     PATIENCE_MS = 250, /* with a reconciler that is still working on the same change */
     RETRY_MS = 500,
 };
@@ -24,6 +25,7 @@ enum {
 struct hardware {
     struct worker *worker;
     struct tuner tuner;
+    struct lookout lookout;
     struct plan plan; /* points into the worker's view */
     bool planned, outdated;
     bool machine_unpublished, results_unpublished;
@@ -108,8 +110,12 @@ static int64_t step(struct hardware *self)
 
     if (read_back)
         self->read_back_at_ms = monotonic_ms() + READ_BACK_MS;
-    if ((read_back || tuner->machine_doubtful) && tuner_rediscover(tuner, read_back))
+    if ((read_back || tuner->machine_doubtful) && tuner_rediscover(tuner, read_back)) {
         self->outdated = self->machine_unpublished = true;
+        lookout_close(&self->lookout);
+    } else if (read_back) {
+        read_back = !lookout_all_quiet(&self->lookout, tuner);
+    }
     if (self->machine_unpublished)
         self->machine_unpublished = !worker_publish(worker, MACHINE, &tuner->machine);
 

@@ -96,6 +96,12 @@ static int directory_of(const struct host *host, struct control_id id)
     return controls[id.kind].scope == SCOPE_PACKAGE ? host->root_fd : host->cpu_fd;
 }
 
+int control_open(const struct host *host, struct control_id id)
+{
+    return is_msr(id) ? -1
+                      : openat(directory_of(host, id), control_path(id).text, O_RDONLY | O_CLOEXEC);
+}
+
 int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES])
 {
     if (!is_msr(id))

@@ -67,6 +67,8 @@ struct control_path {
 /* Relative to CPU_DIRECTORY, or to the host's root for an MSR or a RAPL zone. */
 struct control_path control_path(struct control_id id);
 
+/* For reading again and again. Negative for a control that is no file of its own. */
+int control_open(const struct host *host, struct control_id id);
 int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES]);
 int control_write(const struct host *host, struct control_id id, const char *value);
 
