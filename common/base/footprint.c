@@ -17,8 +17,8 @@ static int unmap_clean_pages(struct dl_phdr_info *library, size_t bytes, void *c
         uintptr_t first = (start + page_mask) & ~page_mask;
         uintptr_t end = (start + segment->p_filesz) & ~page_mask;
         if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) && first < end)
-            madvise((void *)first, end - first,
-                    MADV_DONTNEED); /* NOLINT(performance-no-int-to-ptr) */
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            madvise((void *)first, end - first, MADV_DONTNEED);
     }
     return 0;
 }

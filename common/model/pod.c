@@ -4,7 +4,7 @@
 
 #include "wattle/quantity.h"
 
-#define STATIC_POD_HASH "kubernetes.io/config.hash"
+#define MIRROR_OF "kubernetes.io/config.mirror"
 
 static const char *const pod_fields[] = {
     "metadata.name",
@@ -39,7 +39,7 @@ json_t *pod_project(json_t *pod)
     copy = json_project(pod, pod_fields);
     annotations = json_object();
     json_object_foreach (json_at(pod, "metadata.annotations"), key, value)
-        if (text_after(key, CRANE_PREFIX) || text_has_word(KATALYST_QOS " " STATIC_POD_HASH, key))
+        if (text_after(key, CRANE_PREFIX) || text_has_word(KATALYST_QOS " " MIRROR_OF, key))
             json_object_set(annotations, key, value);
     json_set_unless_empty(json_at(copy, "metadata"), "annotations", annotations);
     return copy;
@@ -50,10 +50,10 @@ const char *pod_annotation(const json_t *pod, const char *key)
     return json_label(json_at(pod, "metadata.annotations"), key);
 }
 
-/* A hash has no dashes, so the annotation cannot make a pod pass for an ordinary other one. */
+/* The kubelet runs no pod that has this annotation, and an ordinary pod's uid has dashes. */
 const char *pod_local_uid(const json_t *pod)
 {
-    const char *hash = pod_annotation(pod, STATIC_POD_HASH);
+    const char *hash = pod_annotation(pod, MIRROR_OF);
     return *hash && strspn(hash, "0123456789abcdef") == strlen(hash)
                ? hash
                : json_text(pod, "metadata.uid");

@@ -33,6 +33,7 @@ struct worker_spec {
     /* Either a pure function of the table (see reconcile.h), or a loop of its own. */
     void (*reconcile)(struct pass *pass);
     int (*main)(struct worker *worker, struct error *err);
+    size_t address_offset; /* of the option that says where it serves */
 
     row_mask reads;
     row_mask writes[MAX_OUTPUTS]; /* one section each */
@@ -40,7 +41,6 @@ struct worker_spec {
     unsigned sustained_ms; /* the same: the time between outputs, once a flurry has gone on */
     bool on_demand;        /* only reads, and only when asked: it is not on the bus */
     bool essential;        /* cannot be switched off */
-    size_t address_offset; /* of the option that says where it serves */
 
     /*
      * It is forked while this feature is on, and killed when it goes off. To clean up first, it

@@ -66,8 +66,14 @@ def test_by_default_the_agent_has_four_capabilities_and_these_mounts():
     assert host_paths(pod) == {"/sys/devices/system/cpu", "/var/lib/kubelet/pod-resources",
                                "/run/wattle", "/var/lib/wattle", "/sys/devices/virtual",
                                "/sys/fs/cgroup", "/proc/stat", "/proc/meminfo",
-                               "/var/lib/power-node-agent/pods"}
+                               "/var/lib/power-node-agent/pods", "/sys/devices/system"}
     assert not {"hostNetwork", "hostPID", "hostIPC"} & set(pod)
+
+
+def test_pinning_brings_the_runtime_s_socket_and_the_kubelet_s_configuration():
+    pod, container = agent("topology.runtimeSocket=/run/crio/crio.sock")
+    assert host_paths(pod) - host_paths(agent()[0]) == {"/run/crio", "/var/lib/kubelet/config.yaml"}
+    assert "--remote-runtime-endpoint=unix:///host/cri/crio.sock" in container["args"]
 
 
 def test_privileges_follow_the_features():

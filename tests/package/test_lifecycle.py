@@ -2,10 +2,12 @@
 
 import contextlib
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
+from lab import numa
 from lab.api import path_of
 from lab.objects import (BALANCE_POWER, GROUP, NAMESPACE, PERFORMANCE, SELECTED, SHARED, config,
                          power, profile, schedule, shared_pool, shared_workload)
@@ -30,6 +32,7 @@ CAP_KILL, CAP_SETGID, CAP_SETUID, CAP_SYS_ADMIN = (1 << bit for bit in (5, 6, 7,
 @pytest.fixture(scope="module")
 def originals(release):
     """Not quite the defaults, so that a reset would not pass for a restore."""
+    numa.two_sockets(release.machine)
     release.machine.write("cpu3/cpufreq/energy_performance_preference", "balance_power")
     release.machine.write("cpu3/cpuidle/state2/disable", 1)
     return release.machine.snapshot()
@@ -37,9 +40,11 @@ def originals(release):
 
 @pytest.fixture(scope="module", autouse=True)
 def installed(release, originals):
-    release.helm("install", "--create-namespace", "--set=operator.replicas=2",
-                 "--set=uninstall.timeoutSeconds=10", "--set=webhook.nodes=true",
-                 "--set=webhook.koordinator.enabled=true",
+    kubelet_config = shutil.copy("/var/lib/kubelet/config.yaml", release.machine.root)
+    release.helm("install", "--set=topology.crds={k8s}",
+                 f"--set=topology.kubeletConfig={kubelet_config}", "--create-namespace",
+                 "--set=operator.replicas=2", "--set=uninstall.timeoutSeconds=10",
+                 "--set=webhook.nodes=true", "--set=webhook.koordinator.enabled=true",
                  "--set=webhook.koordinator.namespace=default")
     release.api.create(*USER_OBJECTS)
     release.start_pod("performance")
@@ -205,6 +210,23 @@ def test_an_agent_s_token_writes_only_its_own_node_s_objects(release):
     assert "cannot patch" in agent.patch("Node", NAME, {"spec": {"unschedulable": True}})
     assert "cannot patch" in agent.patch("PowerProfile", "custom", {"spec": {"max": 2500}})
     assert "not bound" in Account(release, "wattle-agent").patch("Node", NAME, capacity, "status")
+
+
+def test_an_agent_publishes_its_own_node_s_topology_and_no_other(release):
+    api = release.api
+    api.edit("PowerConfig", "power-config", clusterStrategy={"topology": {"publish": ["k8s"]}})
+    eventually(lambda: [(zone["name"], zone["resources"][0]["capacity"])
+                        for zone in api.get("k8s", NAME).get("zones", [])],
+               [("node-0", "8"), ("node-1", "8")])
+    assert api.get("k8s", NAME)["zones"][1]["resources"][0]["allocatable"] != "0"
+
+    api.call("POST", path_of("k8s"), {
+        "apiVersion": "topology.node.k8s.io/v1alpha2", "kind": "NodeResourceTopology",
+        "metadata": {"name": "other"}, "zones": []})
+    agent = Account(release, "wattle-agent", release.await_agent()["metadata"]["name"])
+    assert "only its own node" in agent.patch("k8s", "other", {"topologyPolicies": ["None"]})
+    api.edit("PowerConfig", "power-config", clusterStrategy=None)
+    eventually(lambda: api.get("k8s", NAME), {})
 
 
 def test_an_upgrade_writes_to_no_control_and_keeps_the_certificate(release):

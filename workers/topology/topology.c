@@ -230,7 +230,8 @@ static bool run_pass(struct topology *self)
     unsigned features = publish_all(self, settled && self->layout.zone_count);
 
     /* A placement is on disk before it is acted on. */
-    worker_demand(worker, features | (needed ? FEATURE_TENANTS | FEATURE_STOCK : 0));
+    worker_demand(worker,
+                  features | (needed ? FEATURE_TOPOLOGY | FEATURE_TENANTS | FEATURE_STOCK : 0));
     memory_replace(&self->memory, self->next_memory);
     memory_flush_now(&self->memory, worker);
     return worker_publish(worker, PINS, &self->out) &&
