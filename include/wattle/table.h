@@ -13,7 +13,7 @@
 #define TABLE_DIRECTORY "table"
 
 enum {
-    MAX_MEMBERS = 64,
+    MAX_MEMBERS = 72,
     MAX_SECTIONS = 127, /* an index is one byte of msgpack, which the bus subscribes to */
     MAX_OUTPUTS = 16,
     SUPERVISOR = 0, /* the first member */
