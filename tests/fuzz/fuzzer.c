@@ -1,0 +1,190 @@
+/*
+ * libFuzzer's entry points, for the target that FUZZ_TARGET in the environment names.
+ *
+ * Changing bytes seldom leaves a document that parses, so most changes to one are made to its tree.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "fuzz.h"
+#include "wattle/yaml.h"
+
+int LLVMFuzzerInitialize(const int *count, char ***arguments);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t bytes, size_t room, unsigned seed);
+size_t LLVMFuzzerMutate(uint8_t *data, size_t bytes, size_t room);
+
+static const char odd_values[] =
+    "[null, true, false, 0, 1, -1, 2, 7, 100, 1500, 4095, 4096, 2147483648, 4294967295,"
+    " 4294967296, 9223372036854775807, -9223372036854775808, 0.5, 1e300, [], {}, [null], [[]],"
+    " [{}], \"\", \"0\", \"-1\", \"100%\", \"9E\", \"1n\", \"0-4095\", \"a\\nb\", \"\\u00e9\"]";
+
+static const struct fuzz_target *target;
+static json_t *oddities;
+static unsigned random_state;
+
+static size_t below(size_t limit)
+{
+    return limit ? (size_t)rand_r(&random_state) % limit : 0; /* NOLINT(cert-msc*) */
+}
+
+/* Lists [parent, key or index] for each value below `json`. */
+static void list_places(json_t *json, json_t *places)
+{
+    const char *key;
+    json_t *member;
+
+    JSON_EACH (json, item) {
+        json_array_append_new(places, json_pack("[OI]", json, (json_int_t)item_index));
+        list_places(item, places);
+    }
+    json_object_foreach (json, key, member) {
+        json_array_append_new(places, json_pack("[Os]", json, key));
+        list_places(member, places);
+    }
+}
+
+struct place {
+    json_t *parent, *value;
+    const char *key; /* NULL in an array */
+    size_t index;
+};
+
+static struct place any_place(const json_t *places)
+{
+    const json_t *entry = json_array_get(places, below(json_array_size(places)));
+    struct place place = { json_array_get(entry, 0), NULL,
+                           json_string_value(json_array_get(entry, 1)),
+                           (size_t)json_integer_value(json_array_get(entry, 1)) };
+
+    place.value = place.key ? json_object_get(place.parent, place.key)
+                            : json_array_get(place.parent, place.index);
+    return place;
+}
+
+static void change_tree(json_t *root);
+
+/* NULL if the result is not UTF-8. Text may itself be JSON, as in an annotation or a ConfigMap. */
+static json_t *changed_text(const char *text)
+{
+    AUTO_JSON json_t *inner = json_loads(text, 0, NULL);
+    char bytes[2 * NAME_BYTES];
+    size_t length = strnlen(text, sizeof bytes);
+
+    if (inner && below(8)) {
+        change_tree(inner);
+        AUTO_FREE char *changed = json_compact(inner);
+        return json_string(changed);
+    }
+    memcpy(bytes, text, length);
+    return json_stringn(bytes, LLVMFuzzerMutate((uint8_t *)bytes, length, sizeof bytes));
+}
+
+static json_t *changed_value(const json_t *value)
+{
+    if (json_is_string(value))
+        return changed_text(json_string_value(value));
+    if (json_is_integer(value))
+        return json_integer(json_integer_value(value) ^ (json_int_t)below(8) << below(24));
+    return json_deep_copy(json_array_get(oddities, below(json_array_size(oddities))));
+}
+
+/* Steals `value`. */
+static void put(struct place place, json_t *value)
+{
+    if (place.key)
+        json_object_set_new(place.parent, place.key, value);
+    else
+        json_array_set_new(place.parent, place.index, value);
+}
+
+static void change_tree(json_t *root)
+{
+    AUTO_JSON json_t *places = json_array();
+
+    list_places(root, places);
+    struct place place = any_place(places), other = any_place(places);
+    AUTO_JSON json_t *new_key = changed_text(other.key ? other.key : "");
+
+    switch (below(8)) {
+    case 0:
+        if (json_object_del(place.parent, place.key ? place.key : "") < 0)
+            json_array_remove(place.parent, place.index);
+        break;
+    case 1:
+        put(place, json_deep_copy(other.value));
+        break;
+    case 2:
+        json_array_append_new(place.parent, json_deep_copy(place.value));
+        json_object_set_new(place.parent, other.key, json_deep_copy(other.value));
+        break;
+    case 3:
+        json_object_set_new(place.parent, json_string_value(new_key), json_deep_copy(place.value));
+        break;
+    case 4:
+        put(place, changed_value(NULL));
+        break;
+    default:
+        put(place, changed_value(place.value));
+    }
+}
+
+/* A JSON document on each line, or else YAML. NULL if it is neither, or is only text. */
+static json_t *read_documents(struct buffer text, const char **separator)
+{
+    AUTO_JSON json_t *lines = json_array();
+    AUTO_JSON json_t *documents = NULL;
+    struct buffer rest = text, line;
+    struct error err;
+
+    *separator = "\n";
+    while (fuzz_next_line(&rest, &line) &&
+           json_array_append_new(lines, json_loadb(line.data, line.length, JSON_ALLOW_NUL, NULL)) == 0)
+        if (rest.length == 0)
+            return json_incref(lines);
+
+    *separator = "\n---\n";
+    yaml_parse(text.data, text.length, &documents, &err);
+    return json_is_object(json_array_get(documents, 0)) ? json_deep_copy(documents) : NULL;
+}
+
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t bytes, size_t room, unsigned seed)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    const char *separator = "";
+
+    random_state = seed;
+    AUTO_JSON json_t *documents =
+        below(4) ? read_documents((struct buffer){ (char *)data, bytes, 0 }, &separator) : NULL;
+    if (documents)
+        change_tree(documents);
+    JSON_EACH (documents, document) {
+        AUTO_FREE char *dumped = json_compact(document);
+        buffer_printf(&text, "%s%s", dumped, separator);
+    }
+    if (text.length == 0 || text.length > room)
+        return LLVMFuzzerMutate(data, bytes, room);
+    memcpy(data, text.data, text.length);
+    return text.length;
+}
+
+int LLVMFuzzerInitialize(const int *count, char ***arguments)
+{
+    const char *name = getenv("FUZZ_TARGET");
+
+    (void)count, (void)arguments;
+    for (target = fuzz_targets; target && !(name && text_equal(target->name, name));)
+        target = target->next;
+    if (!target) {
+        fputs("FUZZ_TARGET must name a target; see scripts/fuzz --help\n", stderr);
+        exit(2);
+    }
+    oddities = must(json_loads(odd_values, 0, NULL));
+    return 0;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
+{
+    fuzz_run(target, data, bytes);
+    return 0;
+}
