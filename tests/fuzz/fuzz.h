@@ -13,14 +13,14 @@ struct fuzz_target {
 
 extern const struct fuzz_target *fuzz_targets;
 
-#define FUZZ_TARGET(name)                                          \
-    static void fuzz_##name(const struct buffer *input);           \
-    __attribute__((constructor)) static void register_##name(void) \
-    {                                                              \
-        static struct fuzz_target target;                          \
+#define FUZZ_TARGET(name)                                                  \
+    static void fuzz_##name(const struct buffer *input);                   \
+    __attribute__((constructor)) static void register_##name(void)         \
+    {                                                                      \
+        static struct fuzz_target target;                                  \
         target = (struct fuzz_target){ #name, fuzz_##name, fuzz_targets }; \
-        fuzz_targets = &target;                                    \
-    }                                                              \
+        fuzz_targets = &target;                                            \
+    }                                                                      \
     static void fuzz_##name(const struct buffer *input)
 
 /* The target gets a copy that ends in a NUL. Nothing is logged. */

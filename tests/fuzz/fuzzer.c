@@ -139,7 +139,8 @@ static json_t *read_documents(struct buffer text, const char **separator)
 
     *separator = "\n";
     while (fuzz_next_line(&rest, &line) &&
-           json_array_append_new(lines, json_loadb(line.data, line.length, JSON_ALLOW_NUL, NULL)) == 0)
+           json_array_append_new(lines, json_loadb(line.data, line.length, JSON_ALLOW_NUL, NULL)) ==
+               0)
         if (rest.length == 0)
             return json_incref(lines);
 

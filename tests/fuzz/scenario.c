@@ -66,9 +66,9 @@ static void add_machine(struct rows *rows)
     for (size_t i = 0; i < COUNT_OF(policies); i++)
         *ROW_ADD(rows, policy) = policies[i];
     for (uint32_t id = 0; id < 2; id++) {
-        *ROW_ADD(rows, uncore_domain) = (struct uncore_domain_row){
-            UNCORE_LEGACY, UNCORE_DIE(id, 0), id, 0, 800000, 2400000 + id * 100000
-        };
+        *ROW_ADD(rows, uncore_domain) =
+            (struct uncore_domain_row){ UNCORE_LEGACY, UNCORE_DIE(id, 0),    id, 0,
+                                        800000,        2400000 + id * 100000 };
         *ROW_ADD(rows, package) = (struct package_row){ .min_uw = 20000000,
                                                         .max_uw = 200000000,
                                                         .id = id,

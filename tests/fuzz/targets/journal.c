@@ -51,7 +51,8 @@ static void collect(const struct journal_record *record, void *records)
 }
 
 /* Whatever was salvaged survives the agent's next write, and so does what that adds. */
-static void require_durable(struct journal *journal, const struct host *host, struct buffer *records)
+static void require_durable(struct journal *journal, const struct host *host,
+                            struct buffer *records)
 {
     static const struct journal_record next = { { CONTROL_MAX, 1, 0 }, "2400000" };
     AUTO_BUFFER struct buffer reread = { 0 };

@@ -40,7 +40,8 @@ static const struct rows *honest_intent(void)
         scenario_add(&rows, ALL_ROWS);
         scenario_reconcile(&agent_daemon, &rows, NULL);
         for (enum range_source source = 0; source < RANGE_SOURCES; source++)
-            *ROW_ADD(&rows, range) = (struct range_row){ { { 0x3e } }, 900000, 2200000, source, "" };
+            *ROW_ADD(&rows, range) =
+                (struct range_row){ { { 0x3e } }, 900000, 2200000, source, "" };
     }
     return &rows;
 }
@@ -61,7 +62,8 @@ static void edit_rows(const struct edit *edit, unsigned type, struct rows *rows)
 
     if (action == ADD_ROW || list->count == 0)
         rows_add(rows, type);
-    char *row = (char *)rows_at(rows, type, action == ADD_ROW ? list->count - 1 : edit->row % list->count);
+    char *row =
+        (char *)rows_at(rows, type, action == ADD_ROW ? list->count - 1 : edit->row % list->count);
     const char *source = rows_at(rows, type, edit->source_row % list->count);
 
     if (action == SET_WORD || action == SET_SMALL)

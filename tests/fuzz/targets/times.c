@@ -25,7 +25,8 @@ static void try_entry(const char *zone, const struct schedule_entry *entry, int6
     REQUIRE(when.last_s >= when.next_s - LONGEST_GAP_S);
 
     /* Nothing comes round in between, and the next does so on time. */
-    struct occurrences before = calendar_find(zone, entry->second, entry->weekdays, when.next_s - 1);
+    struct occurrences before =
+        calendar_find(zone, entry->second, entry->weekdays, when.next_s - 1);
     REQUIRE(before.last_s == when.last_s && before.next_s == when.next_s);
     REQUIRE(calendar_find(zone, entry->second, entry->weekdays, when.next_s).last_s == when.next_s);
 }
