@@ -145,18 +145,19 @@ static json_t *read_documents(struct buffer text, const char **separator)
             return json_incref(lines);
 
     *separator = "\n---\n";
-    yaml_parse(text.data, text.length, &documents, &err);
+    yaml_parse(buffer_text(&text), text.length, &documents, &err);
     return json_is_object(json_array_get(documents, 0)) ? json_deep_copy(documents) : NULL;
 }
 
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t bytes, size_t room, unsigned seed)
 {
+    AUTO_BUFFER struct buffer old = { 0 };
     AUTO_BUFFER struct buffer text = { 0 };
     const char *separator = "";
 
     random_state = seed;
-    AUTO_JSON json_t *documents =
-        below(4) ? read_documents((struct buffer){ (char *)data, bytes, 0 }, &separator) : NULL;
+    buffer_add(&old, data, bytes);
+    AUTO_JSON json_t *documents = below(4) ? read_documents(old, &separator) : NULL;
     if (documents)
         change_tree(documents);
     JSON_EACH (documents, document) {

@@ -82,13 +82,26 @@ static bool take_objects(const struct role *role, const struct buffer *input, st
     return false;
 }
 
+/* A worker keeps the objects that it has parsed, so no reconciler may change one. */
+static void reconcile(const struct role *role, const struct buffer *input)
+{
+    AUTO_ROWS struct rows rows = { 0 };
+    AUTO_BUFFER struct buffer before = { 0 };
+    AUTO_BUFFER struct buffer after = { 0 };
+
+    if (!take_objects(role, input, &rows))
+        return;
+    rows_encode(&rows, ROW_BIT(KINDS) - 1, &before);
+    if (role == &agent_role)
+        scenario_run_agent(&rows, NULL);
+    else
+        scenario_reconcile(&operator_daemon, &rows, NULL);
+    rows_encode(&rows, ROW_BIT(KINDS) - 1, &after);
+    REQUIRE(buffer_equal(&before, &after));
+}
+
 FUZZ_TARGET(watch)
 {
-    AUTO_ROWS struct rows of_agent = { 0 };
-    AUTO_ROWS struct rows of_operator = { 0 };
-
-    if (take_objects(&agent_role, input, &of_agent))
-        scenario_run_agent(&of_agent, NULL);
-    if (take_objects(&operator_role, input, &of_operator))
-        scenario_reconcile(&operator_daemon, &of_operator, NULL);
+    reconcile(&agent_role, input);
+    reconcile(&operator_role, input);
 }
