@@ -59,7 +59,8 @@ PAST_THE_LIMIT = {
 
 
 def plan(host, path):
-    return run_capped("plan", "-f", path, "--host-root", host.machine.root, "--node-name", host.name)
+    return run_capped("plan", "-f", path, "--host-root", host.machine.root,
+                      "--node-name", host.name)
 
 
 def each_command(host, path):
