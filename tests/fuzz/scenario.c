@@ -45,7 +45,9 @@ static const struct policy_row policies[] = {
 const struct options scenario_options = { .node_name = "here",
                                           .namespace = "intel-power",
                                           .agent_image = "wattle",
-                                          .checkpoint_dir = "state" };
+                                          .checkpoint_dir = "state",
+                                          .slo_name = "slo",
+                                          .slo_namespace = "koordinator" };
 
 /* CPUs 0 and 1 share a policy, 6 is offline, and 7 has no cpufreq. */
 static void add_machine(struct rows *rows)
