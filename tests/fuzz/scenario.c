@@ -15,7 +15,8 @@ static const char policy_yaml[] =
            "powerNodeSelector: {rack: a}, powerProfiles: [performance],"
            "clusterStrategy: {turbo: true, packagePowerLimitWatts: 90}")
     OBJECT("PowerProfile", "low", "shared: true, max: 40%, epp: power")
-    OBJECT("PowerProfile", "top", "min: 2000, cstates: {maxLatencyUs: 5}")
+    OBJECT("PowerProfile", "top",
+           "min: 2000, cstates: {maxLatencyUs: 5}, cpuScalingPolicy: {fallbackFreqPercent: 0}")
     OBJECT("PowerWorkload", "pool",
            "allCores: true, powerProfile: low, reservedCPUs: [{cores: [0], powerProfile: top}]")
     OBJECT("PowerWorkload", "db", "powerProfile: top, workloadNodes: {name: here, cpuIds: [3]}")

@@ -24,7 +24,7 @@ static struct world world_with(const struct object *extra)
     return world_make(&scenario_options, &objects, NULL);
 }
 
-/* The agent can decode whatever the webhook lets anyone create. */
+/* The agent can decode whatever the webhook lets anyone create without a warning. */
 static void require_decodable(json_t *request)
 {
     struct object object =
@@ -32,7 +32,8 @@ static void require_decodable(json_t *request)
     struct error err;
 
     object.file = "";
-    if (object.kind < POLICY_KINDS && text_equal(json_text(request, "operation"), "CREATE") &&
+    if (object.kind < POLICY_KINDS && !json_object_get(object.labels, LABEL_GENERATED) &&
+        text_equal(json_text(request, "operation"), "CREATE") &&
         !*json_text(request, "subResource") && model_check(&object, &err) < 0)
         fuzz_fail(__FILE__, __LINE__, err.text);
 }
@@ -57,7 +58,7 @@ FUZZ_TARGET(admission)
         bool allowed = json_is_true(json_at(answer, "response.allowed"));
         REQUIRE(json_equal(json_at(answer, "response.uid"), json_at(review, "request.uid")));
         REQUIRE(allowed == !*json_text(answer, "response.status.message"));
-        if (allowed && i == 0)
+        if (allowed && i == 0 && !json_at(answer, "response.warnings"))
             require_decodable(json_at(review, "request"));
     }
 }

@@ -84,6 +84,23 @@ static void edit_encoding(const struct edit *edit, struct buffer *bytes)
         bytes->length = LESSER(bytes->length, edit->word);
 }
 
+/* `hardware` takes a short cut when only the ranges have changed. */
+static void require_same_by_narrowing(const struct rows *intent, const struct plan *whole)
+{
+    AUTO_ROWS struct rows rows = { 0 };
+    AUTO_PLAN struct plan plan = { 0 };
+
+    scenario_add(&rows, MACHINE_ROWS);
+    rows_append(&rows, intent, ~ROWS(range));
+    plan_make(&rows, &rows, &plan);
+    rows_append(&rows, intent, ROWS(range));
+    plan_narrow(&rows, &rows, &plan);
+
+    REQUIRE(plan.setting_count == whole->setting_count);
+    for (size_t i = 0; i < plan.setting_count; i++)
+        REQUIRE(text_equal(plan.settings[i].value, whole->settings[i].value));
+}
+
 FUZZ_TARGET(table)
 {
     const struct edit *edits = (const void *)input->data;
@@ -109,4 +126,5 @@ FUZZ_TARGET(table)
     }
     rows_decode(&bytes, types, &believed);
     require_safe_plan(&believed, &plan);
+    require_same_by_narrowing(&believed, &plan);
 }

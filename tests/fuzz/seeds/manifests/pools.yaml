@@ -12,6 +12,7 @@ items:
       governor: performance
       epp: performance
       cpuCapacity: 50%
+      cpuScalingPolicy: {workloadType: polling-dpdk, targetUsage: 80}
       cstates: {names: {C6: no}}
       nodeSelector: {matchExpressions: [{key: rack, operator: DoesNotExist}]}
   - <<: *profile
