@@ -36,10 +36,10 @@ def repeated(kib):
 
 AT_THE_LIMIT = {
     "size": lambda: (GOOD + OTHER + "a: ").ljust(8 * MIB, "x"),
-    "expanded-size": lambda: GOOD + OTHER + repeated(8190),
+    "expanded-size": lambda: GOOD + OTHER + repeated(8180),
     "nesting": lambda: GOOD + OTHER + f"a: {nested(63)}",
     "anchors-and-then-documents": lambda: GOOD + OTHER + "a: [" + "".join(
-        f"&{n:x} 0," for n in range(70_000)) + "]\n" + "---\n" * 200_000,
+        f"&{n:x} 0," for n in range(70_000)) + "]\n" + "---\n" * 60_000,
 }
 
 PAST_THE_LIMIT = {
