@@ -3,6 +3,7 @@ project(wattle VERSION 0.1.0 DESCRIPTION "CPU power manager for Kubernetes" LANG
 
 option(WATTLE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(WATTLE_TESTS "Build the unit tests" OFF)
+option(WATTLE_FUZZ "Build the fuzzer; needs clang" OFF)
 option(WATTLE_WERROR "Treat compiler warnings as errors" ${WATTLE_TESTS})
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -32,6 +33,9 @@ if(WATTLE_SANITIZE)
 elseif(NOT CMAKE_BUILD_TYPE STREQUAL Debug)
   add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
 endif()
+if(WATTLE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
 
 set(generated ${CMAKE_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
@@ -56,6 +60,9 @@ target_link_libraries(wattle PRIVATE engine)
 
 include(packaging/install.cmake OPTIONAL)
 
+if(WATTLE_TESTS OR WATTLE_FUZZ)
+  add_subdirectory(tests/fuzz)
+endif()
 if(WATTLE_TESTS)
   enable_testing()
   add_subdirectory(tests/unit)

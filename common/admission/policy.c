@@ -30,10 +30,29 @@ static void check_config(const struct world *world, const struct object *config,
     contest_judge(&contest, world, findings, findings);
 }
 
-static void check_profile(const struct object *profile, json_t *findings)
+/* An agent follows only the first profiles, and a new one comes last. */
+static bool is_past_limit(const struct world *world, const struct object *profile)
+{
+    size_t earlier = 0;
+
+    OBJECT_EACH (&world->objects, KIND_PROFILE, other) {
+        if (!placement_is_in(other, world->options->namespace))
+            continue;
+        if (text_equal(other->name, profile->name))
+            return false;
+        if (++earlier == MAX_PROFILES)
+            return true;
+    }
+    return false;
+}
+
+static void check_profile(const struct world *world, const struct object *profile, json_t *findings)
 {
     const char *name = json_text(profile->spec, "name"), *epp = json_text(profile->spec, "epp");
 
+    if (placement_is_in(profile, world->options->namespace) && is_past_limit(world, profile))
+        finding_fail(findings, REASON_INVALID, "", "there are more than the limit of %d profiles",
+                     MAX_PROFILES);
     if (!json_is_true(json_at(profile->spec, "shared")) &&
         !is_label_value(*name ? name : profile->name))
         finding_fail(findings, REASON_INVALID, "spec.name", UNFIT_FOR_RESOURCE);
@@ -87,6 +106,6 @@ void admit_policy(const struct world *world, const struct object *object, json_t
     if (object->kind == KIND_CONFIG)
         check_config(world, object, findings);
     if (object->kind == KIND_PROFILE)
-        check_profile(object, findings);
+        check_profile(world, object, findings);
     advise_on_mentions(world, object, findings);
 }

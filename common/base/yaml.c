@@ -11,7 +11,13 @@
 #define TAG(name) "tag:yaml.org,2002:" name
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+enum {
+    MAX_DIRECTIVES = 64,
+    MAX_PREFIX_BYTES = 256,
+};
+
 struct reader {
+    const char *unread, *end;
     yaml_parser_t parser;
     yaml_event_t event;
     json_t *anchors; /* name: [value, bytes, depth] */
@@ -29,14 +35,41 @@ static json_t *fail(struct reader *reader, const char *what, const char *subject
     return NULL;
 }
 
+/* libyaml searches all the %TAG directives for each new one, and copies a prefix for each use. */
+static bool has_costly_directives(const yaml_parser_t *parser)
+{
+    const yaml_tag_directive_t *first = parser->tag_directives.start;
+
+    for (const yaml_tag_directive_t *each = first; each < parser->tag_directives.top; each++)
+        if (each - first >= MAX_DIRECTIVES || strlen((const char *)each->prefix) > MAX_PREFIX_BYTES)
+            return true;
+    return false;
+}
+
+/* It reads them all within one call, which only its source of text can end. */
+static int supply(void *context, unsigned char *out, size_t room, size_t *bytes)
+{
+    struct reader *reader = context;
+
+    *bytes = LESSER(room, (size_t)(reader->end - reader->unread));
+    memcpy(out, reader->unread, *bytes);
+    reader->unread += *bytes;
+    return !has_costly_directives(&reader->parser);
+}
+
 static bool advance(struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
 
     yaml_event_delete(&reader->event);
-    if (yaml_parser_parse(&reader->parser, &reader->event))
+    bool parsed = yaml_parser_parse(&reader->parser, &reader->event);
+    if (parsed &&
+        (reader->event.type != YAML_DOCUMENT_START_EVENT || !has_costly_directives(parser)))
         return true;
-    if (parser->error == YAML_READER_ERROR)
+    if (has_costly_directives(parser))
+        error_set(reader->err, EINVAL, "line %zu: the %%TAG directives are too many or too long",
+                  parser->mark.line + 1);
+    else if (parser->error == YAML_READER_ERROR)
         error_set(reader->err, EINVAL, "byte %zu: %s; save the file as UTF-8",
                   parser->problem_offset, parser->problem);
     else if (parser->context)
@@ -204,6 +237,8 @@ static json_t *read_value(struct reader *reader, unsigned depth)
     size_t bytes_before = reader->bytes++, line = reader->event.start_mark.line + 1;
     unsigned deepest_before = reader->deepest;
 
+    if (reader->event.type != YAML_ALIAS_EVENT && reader->event.type != YAML_SCALAR_EVENT)
+        reader->bytes += strlen("[]");
     reader->deepest = depth;
     if (reader->event.type == YAML_ALIAS_EVENT)
         value = read_alias(reader, depth);
@@ -235,7 +270,8 @@ static bool read_stream(struct reader *reader, json_t *documents, json_t *places
             return true;
         if (reader->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        json_object_clear(reader->anchors);
+        json_decref(reader->anchors); /* clearing it would cost its largest size, every time */
+        reader->anchors = json_object();
         AUTO_JSON json_t *document = advance(reader) ? read_value(reader, 0) : NULL;
         if (!document)
             break;
@@ -276,15 +312,17 @@ static int retry_as_json(const char *text, size_t bytes, json_t *documents, json
 static int parse(const char *text, size_t bytes, json_t *documents, json_t *places,
                  struct error *err)
 {
-    AUTO_JSON json_t *anchors = json_object();
-    struct reader reader = { .anchors = anchors, .locating = places != NULL, .err = err };
+    struct reader reader = {
+        .unread = text, .end = text + bytes, .locating = places != NULL, .err = err
+    };
 
     if (!yaml_parser_initialize(&reader.parser))
         return error_system(err, ENOMEM, "start the YAML parser");
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, bytes);
+    yaml_parser_set_input(&reader.parser, supply, &reader);
     bool read = read_stream(&reader, documents, places);
     bool unparsed = reader.parser.error != YAML_NO_ERROR;
     json_decref(reader.place);
+    json_decref(reader.anchors);
     yaml_event_delete(&reader.event);
     yaml_parser_delete(&reader.parser);
 

@@ -131,8 +131,9 @@ static bool handle_event(struct watch *watch, const char *line, size_t bytes)
 
     if (!object || text_equal(type, "ERROR")) {
         /* Mostly 410: the server no longer has the version that we resumed from. */
+        const char *cause = object ? json_text(object, "message") : "an event is not JSON";
         error_set(&watch->exchange.failure, ESTALE, "%.300s",
-                  object ? json_text(object, "message") : "an event is not JSON");
+                  *cause ? cause : "the server sent an error without a message");
         return false;
     }
     if (!text_equal(type, "BOOKMARK"))

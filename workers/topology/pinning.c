@@ -260,12 +260,28 @@ static void tell_unplaced(struct round *round, const struct object *pod, const s
     TEXT_COPY(problem->reason, "NotPinned");
 }
 
+/* Any pod can carry a static pod's hash. Only the oldest of those that share one counts. */
+static void list_distinct(const struct rows *pods, struct rows *out)
+{
+    AUTO_JSON json_t *listed = json_object();
+
+    OBJECT_EACH (pods, KIND_TENANT, pod) {
+        if (json_object_get(listed, pod_local_uid(pod->json)))
+            continue;
+        json_object_set_new(listed, pod_local_uid(pod->json), json_true());
+        rows_add_document(out, KIND_TENANT, json_incref(pod->json));
+    }
+}
+
 json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
                        const json_t *earlier, struct rows *out)
 {
+    AUTO_ROWS struct rows distinct = { 0 };
+    list_distinct(pods, &distinct);
+
     const struct layout *layout = pinning->layout;
-    const struct object *tenants = rows_at(pods, KIND_TENANT, 0);
-    size_t count = LESSER(pods->of[KIND_TENANT].count, MAX_PODS);
+    const struct object *tenants = rows_at(&distinct, KIND_TENANT, 0);
+    size_t count = LESSER(distinct.of[KIND_TENANT].count, MAX_PODS);
     AUTO_FREE uint32_t *load_cpus = allocate(layout->zone_count, sizeof *load_cpus);
     AUTO_FREE struct needs *needs = allocate(count, sizeof *needs);
     struct round round = { pinning,
@@ -281,7 +297,7 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
     ZONES_EACH (layout, zone)
         cpus_merge(&round.free_cpus, &zone->cpus);
     cpus_subtract(&round.free_cpus, &round.sets->reserved);
-    if (count < pods->of[KIND_TENANT].count)
+    if (count < distinct.of[KIND_TENANT].count)
         problem_add(out, &this_node, SEVERITY_ERROR,
                     "topology.pinning: only the oldest %d pods of a node are pinned", MAX_PODS);
 
