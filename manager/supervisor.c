@@ -283,18 +283,20 @@ static void wait_and_serve(struct run *run, int64_t deadline_ms)
 static int wind_up(struct run *run)
 {
     struct supervisor *supervisor = &run->supervisor;
+    const struct table *table = &supervisor->table;
     int status = run->misconfigured ? EXIT_COULD_NOT_RUN : EXIT_SUCCESS;
-    bool retired = false;
+    bool retired = false, undone = run->announced;
 
     CHILDREN (run, member) {
-        if (!supervisor->children[member].spec->may.control_hardware)
-            continue;
-        retired = table_pulse(&supervisor->table, member)->retired;
-        if (run->lifecycle.restoring &&
-            !(run->announced && table_settled(&supervisor->table, member))) {
-            log_error("not everything could be restored; `wattle restore` tries again");
-            status = EXIT_FAILURE;
-        }
+        const struct worker_spec *spec = supervisor->children[member].spec;
+        retired |= spec->may.control_hardware && table_pulse(table, member)->retired;
+        if (spec->may.control_hardware || (spec->may.ask & MAY_ASK(RUNTIME)))
+            undone &= table_settled(table, member);
+    }
+    if (run->lifecycle.restoring && !undone) {
+        log_error("not everything could be restored; `wattle restore` tries the hardware again, "
+                  "and an agent with pinning off the containers");
+        status = EXIT_FAILURE;
     }
     CHILDREN (run, member) {
         pid_t pid = supervisor->children[member].pid;
@@ -304,7 +306,7 @@ static int wind_up(struct run *run)
     }
 
     /* No agent is coming back to this node, so leave nothing on its disk. */
-    for (size_t i = 0; retired && i < supervisor->daemon->worker_count; i++)
+    for (size_t i = 0; retired && undone && i < supervisor->daemon->worker_count; i++)
         storage_erase(supervisor, &supervisor->daemon->workers[i]);
     return status;
 }

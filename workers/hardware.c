@@ -37,12 +37,6 @@ struct hardware {
     ino_t powercap; /* as it was when this process entered its sandbox; 0 if it was missing */
 };
 
-static bool restoring(const struct worker *worker)
-{
-    const struct lifecycle_row *lifecycle = ROW_FIRST(&worker->view, lifecycle);
-    return lifecycle && lifecycle->restoring;
-}
-
 /*
  * One edit may pass through several reconcilers. Planning in between would be right for an
  * instant and then undone, so wait for the rest; but not for long, since one may be stuck.
@@ -69,14 +63,14 @@ static void replan(struct hardware *self)
     enum phase before = self->planned ? self->plan.phase : PHASES;
 
     await_reconcilers(self);
-    if (!worker_has(self->worker, INTENT_ROWS) && !restoring(self->worker))
+    if (!worker_has(self->worker, INTENT_ROWS) && !worker_restoring(self->worker))
         return;
     plan_make(&self->tuner.machine, &self->worker->view, &self->plan);
     self->planned = true;
     self->outdated = false;
     if (self->plan.phase != before)
-        log_info("%s",
-                 restoring(self->worker) ? "restoring the originals" : news[self->plan.phase]);
+        log_info("%s", worker_restoring(self->worker) ? "restoring the originals"
+                                                      : news[self->plan.phase]);
 }
 
 /* Returns whether that was all there was to do. A step is reported when it is read back. */
@@ -138,7 +132,7 @@ static int64_t step(struct hardware *self)
     const struct config_row *config = ROW_FIRST(&worker->view, config);
     table_pulse(worker->table, worker->member)->retired =
         self->planned && config && !config->selected && tuner->count == 0;
-    if (!restoring(worker) || tuner_unfinished(tuner) == 0)
+    if (!worker_restoring(worker) || tuner_unfinished(tuner) == 0)
         worker_finish(worker);
 
     if (tuner->machine_doubtful)

@@ -56,6 +56,12 @@ static bool grants_are_known(const struct rows *in)
     return pinning_in_force(in) || ROW_FIRST(in, kubelet);
 }
 
+static bool awaits_reclaim_pool(const struct rows *in)
+{
+    const struct settings_row *settings = ROW_FIRST(in, settings);
+    return settings && settings->pinning && settings->reclaim && !ROW_FIRST(in, pinning);
+}
+
 /* The CPUs that a container has to itself; NULL while that is not known. */
 static const struct cpus *own_cpus(const struct rows *in, const struct object *pod,
                                    const char *container)
@@ -116,6 +122,6 @@ void pod_reconcile(struct pass *pass)
     }
 
     /* From every replica, since each hears of the kubelet's answer in its own time. */
-    if (count > 0 && !grants_are_known(pass->in))
+    if ((count > 0 && !grants_are_known(pass->in)) || awaits_reclaim_pool(pass->in))
         ROW_ADD(pass->out, hold)->pods = count;
 }

@@ -25,7 +25,9 @@ struct runtime {
     struct worker *worker;
     struct memory memory;
     struct grpc_peer peer;
-    json_t *applied; /* container id: its state and CPUs at the last update */
+    json_t
+        *applied; /* container id: its state and CPUs at the last update, or false if that failed */
+    bool unfinished; /* the last slice ran out */
     int64_t pods_changed_ms, due_ms;
     unsigned failures;
     struct error failure;
@@ -66,7 +68,6 @@ static int update(struct runtime *self, const Cri__Container *container, const c
 /*
  * Containers without a pin get `shared`. One that is merely created is updated too, so that it
  * starts in its place, and again once it runs, in case its start overtook the update.
- * Returns 1 if there is more to do.
  */
 static int apply(struct runtime *self, const struct cpus *shared, const struct rows *pins,
                  struct error *err)
@@ -74,54 +75,68 @@ static int apply(struct runtime *self, const struct cpus *shared, const struct r
     __attribute__((cleanup(free_listing))) Cri__Listing *listing =
         grpc_peer_fetch(&self->peer, SERVICE "ListContainers", &cri__listing__descriptor, err);
     int64_t until_ms = monotonic_ms() + SLICE_MS;
-    bool more = false, failed = false;
+    int result = 0;
 
     if (!listing)
         return error_wrap(err, "list the containers at %s",
                           self->worker->options->runtime_endpoint);
 
+    /* Twice through, with those that failed last time second, so that they hold up no other. */
     AUTO_JSON json_t *earlier = self->applied;
     self->applied = json_object();
-    for (size_t i = 0; i < listing->n_containers; i++) {
-        const Cri__Container *container = listing->containers[i];
-        if (!container->identity || (unsigned)container->state > CRI__CONTAINER__STATE__RUNNING)
+    for (size_t i = 0; i < 2 * listing->n_containers; i++) {
+        const Cri__Container *container = listing->containers[i % listing->n_containers];
+        json_t *known = json_object_get(earlier, container->id);
+        bool retry = i >= listing->n_containers;
+        if (retry != json_is_false(known) || !container->identity ||
+            (unsigned)container->state > CRI__CONTAINER__STATE__RUNNING)
             continue;
 
         const struct pin_row *pin = pod_pin(pins, pod_uid_of(container), container->identity->name);
         AUTO_FREE char *list = cpus_format(pin ? &pin->cpus : shared);
         AUTO_JSON json_t *wanted = json_sprintf("%d %s", container->state, list);
-        json_t *known = json_object_get(earlier, container->id);
-        if (json_equal(known, wanted))
-            json_object_set(self->applied, container->id, known);
-        else if (monotonic_ms() >= until_ms)
-            more = true;
-        else if (update(self, container, list, err) == 0)
-            json_object_set(self->applied, container->id, wanted);
-        else
-            failed = true;
+        if (!json_equal(known, wanted) && monotonic_ms() < until_ms)
+            known = update(self, container, list, err) == 0 ? wanted : json_false();
+        json_object_set(self->applied, container->id, known);
+        if (json_is_false(known))
+            result = -EIO;
+        else if (!json_equal(known, wanted))
+            self->unfinished = true;
     }
-    return failed ? -err->code : more;
+    return result;
 }
 
-static void remember(struct runtime *self, bool pinned)
+static bool has_pinned(const struct runtime *self)
+{
+    return json_object_size(self->memory.entries) > 0;
+}
+
+static bool remember(struct runtime *self, bool pinned)
 {
     worker_demand(self->worker, pinned ? FEATURE_RUNTIME | FEATURE_STOCK : 0);
     memory_replace(&self->memory, pinned ? json_pack("{sb}", "pinned", true) : json_object());
-    memory_flush_now(&self->memory, self->worker);
+    return memory_flush_now(&self->memory, self->worker);
 }
 
-/* Returns as apply() does. */
+static bool is_wanted(const struct worker *worker)
+{
+    const struct pinning_row *pinning = ROW_FIRST(&worker->view, pinning);
+    return worker_settings(worker)->pinning && !(pinning && pinning->refused);
+}
+
 static int converge(struct runtime *self, struct error *err)
 {
     const struct rows *view = &self->worker->view;
     const struct pinning_row *pinning = ROW_FIRST(view, pinning);
-    bool wanted = worker_settings(self->worker)->pinning && !(pinning && pinning->refused);
-    bool pinned = json_object_size(self->memory.entries) > 0 || (wanted && pinning);
+    bool wanted = is_wanted(self->worker);
+    bool stored = remember(self, has_pinned(self) || (wanted && pinning));
 
-    remember(self, pinned);
+    if (wanted && pinning && !stored)
+        return error_set(err, EIO, "write to %s, without which the pins might never be undone",
+                         self->worker->options->state_dir);
     if (wanted)
         return pinning ? apply(self, &pinning->shared, view, err) : 0;
-    if (!pinned || !ROW_FIRST(view, census))
+    if (!has_pinned(self) || !ROW_FIRST(view, census))
         return 0;
 
     /*
@@ -131,7 +146,7 @@ static int converge(struct runtime *self, struct error *err)
     int result = kubelet_assigns_cpus(view)
                      ? 0
                      : apply(self, &ROW_FIRST(view, machine)->online, &(struct rows){ 0 }, err);
-    if (result == 0)
+    if (result == 0 && !self->unfinished)
         remember(self, false);
     return result;
 }
@@ -150,19 +165,23 @@ static void step(struct runtime *self)
 {
     struct worker *worker = self->worker;
     int64_t began_us = monotonic_us();
-    int result =
-        worker_has(worker, ROWS(settings) | ROWS(machine)) ? converge(self, &self->failure) : 0;
+    bool informed = worker_has(worker, ROWS(settings)) || worker_restoring(worker);
+
+    self->unfinished = false;
+    int result = informed && ROW_FIRST(&worker->view, machine) ? converge(self, &self->failure) : 0;
+    int64_t pause_ms = tenants_pause_ms(&worker->view, monotonic_ms() - self->pods_changed_ms,
+                                        worker->options->runtime_sync_ms);
 
     self->failures = result < 0 ? self->failures + 1 : 0;
-    self->due_ms = monotonic_ms();
     if (result < 0)
-        self->due_ms += backoff_ms(self->failures - 1, FIRST_RETRY_MS, LAST_RETRY_MS);
-    else if (result == 0)
-        self->due_ms += tenants_pause_ms(&worker->view, monotonic_ms() - self->pods_changed_ms,
-                                         worker->options->runtime_sync_ms);
+        pause_ms = LESSER(pause_ms, backoff_ms(self->failures - 1, FIRST_RETRY_MS, LAST_RETRY_MS));
+    self->due_ms = monotonic_ms() + (self->unfinished ? 0 : pause_ms);
     report(self);
     worker_account(worker, began_us);
-    if (result == 0 || self->failures > TOLERATED_FAILURES)
+
+    /* A stopping agent waits for an undo. */
+    bool owes_undo = informed && has_pinned(self) && !is_wanted(worker);
+    if (!self->unfinished && !(owes_undo && worker_stopping(worker)))
         worker_finish(worker);
 }
 

@@ -34,7 +34,7 @@ void memory_load(struct memory *memory, const struct worker *worker)
     int64_t newest_ns = 0;
 
     /* The number of replicas may have changed, so any of the files may hold one of our keys. */
-    *memory = (struct memory){ json_object(), NEVER_MS, DISK_PACE };
+    *memory = (struct memory){ json_object(), NEVER_MS, DISK_PACE, false };
     for (unsigned replica = 0; replica < MAX_REPLICAS; replica++) {
         AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_MEMORY, replica, "");
         struct stat file;
@@ -80,16 +80,18 @@ void memory_flush(struct memory *memory, const struct worker *worker)
     AUTO_FREE char *text = json_compact(stored);
     int result = memory_store(worker, worker->replica, text);
     pace_spend(&memory->pace);
-    if (result < 0)
+    if (result < 0 && !memory->failing)
         log_warning("cannot keep the last good input in %s: %s", worker->options->state_dir,
                     strerror(-result));
+    memory->failing = result < 0;
     memory->save_at_ms =
         result < 0 && !worker_stopping(worker) ? monotonic_ms() + RETRY_MS : NEVER_MS;
 }
 
-void memory_flush_now(struct memory *memory, const struct worker *worker)
+bool memory_flush_now(struct memory *memory, const struct worker *worker)
 {
     if (memory->save_at_ms != NEVER_MS)
         memory->save_at_ms = 0;
     memory_flush(memory, worker);
+    return !memory->failing;
 }

@@ -222,12 +222,17 @@ bool worker_stopping(const struct worker *worker)
     return lifecycle && lifecycle->stopping;
 }
 
+bool worker_restoring(const struct worker *worker)
+{
+    const struct lifecycle_row *lifecycle = ROW_FIRST(&worker->view, lifecycle);
+    return lifecycle && lifecycle->restoring;
+}
+
 const struct settings_row *worker_settings(const struct worker *worker)
 {
     static const struct settings_row off = { .origin.kind = KIND_POWER_NODE };
-    const struct lifecycle_row *lifecycle = ROW_FIRST(&worker->view, lifecycle);
     const struct settings_row *settings = ROW_FIRST(&worker->view, settings);
-    return settings && !(lifecycle && lifecycle->restoring) ? settings : &off;
+    return settings && !worker_restoring(worker) ? settings : &off;
 }
 
 static int start(struct worker *worker, struct error *err)

@@ -8,6 +8,7 @@ struct memory {
     json_t *entries; /* an object */
     int64_t save_at_ms;
     struct pace pace;
+    bool failing;
 };
 
 /* A flurry of changes is not written change by change. */
@@ -25,5 +26,5 @@ void memory_replace(struct memory *memory, json_t *entries);
 /* Saves if that is due, or if the agent is stopping. */
 void memory_flush(struct memory *memory, const struct worker *worker);
 
-/* Saves whatever has changed, for a worker that must not act before it has. */
-void memory_flush_now(struct memory *memory, const struct worker *worker);
+/* Saves whatever has changed, for a worker that must not act before it has. False if it cannot. */
+bool memory_flush_now(struct memory *memory, const struct worker *worker);

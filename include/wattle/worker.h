@@ -114,6 +114,7 @@ void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_
 void worker_announce(struct worker *worker);
 
 bool worker_stopping(const struct worker *worker);
+bool worker_restoring(const struct worker *worker);
 
 /* The settings in the view. All is off while the node is not selected or is being restored. */
 const struct settings_row *worker_settings(const struct worker *worker);

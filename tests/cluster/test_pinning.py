@@ -152,3 +152,26 @@ def test_a_runtime_that_is_down_is_reported_and_caught_up_with(api, node, runtim
     node.await_log("cannot list the containers", str(runtime.socket))
     runtime.start()
     eventually(runtime.cpus, {"bystander": "0,2-8,10-15"})
+
+
+def test_one_container_that_refuses_holds_up_no_other(node, runtime, run):
+    run("stuck")
+    runtime.refusing = {"stuck"}
+    run("app", container("main", None, 2))
+    node.await_log("cannot give container main", "refused")
+    run("later", container("main", None, 2))
+    eventually(runtime.cpus, {"stuck": ALL, "app": "1,9", "later": "2,10"})
+    runtime.refusing = set()
+    eventually(lambda: runtime.cpus()["stuck"], "0,3-8,11-15")
+
+
+def test_restoring_on_exit_waits_for_the_undo(node, runtime, run):
+    node.agent.kill()
+    node.start("--remote-runtime-endpoint", runtime.socket, "--on-exit=restore")
+    run("app", container("main", None, 2))
+    eventually(runtime.cpus, {"app": "1,9"})
+    runtime.refusing = {"app"}
+    node.agent.child.terminate()
+    node.await_log("cannot give container main")
+    runtime.refusing = set()
+    assert (node.agent.wait(), runtime.cpus()) == (0, {"app": ALL})

@@ -25,6 +25,7 @@ class Runtime:
         self.socket = socket
         self.containers: dict[str, Container] = {}
         self.updates = 0
+        self.refusing: set[str] = set()  # the pods whose updates fail
         self._numbers = itertools.count()
         self.start()
 
@@ -55,6 +56,8 @@ class Runtime:
         found, limits = self.containers[fields[1].decode()], short_fields(fields[2])
         if found.state != RUNNING or set(limits) != {6}:
             context.abort(grpc.StatusCode.INVALID_ARGUMENT, "ended, or more than its CPUs")
+        if found.pod in self.refusing:
+            context.abort(grpc.StatusCode.UNKNOWN, "refused")
         found.cpus = limits[6].decode()
         self.updates += 1
         return b""

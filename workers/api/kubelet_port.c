@@ -76,8 +76,13 @@ static void poll_port(struct kubelet_port *port, struct watch *pods)
     if (failed && !port->failing)
         log_warning("cannot get the pods from the kubelet, and will keep trying: %s", err.text);
     port->failing = failed;
-    if (!failed)
-        watch_absorb(pods, json_at(list, "items"), is_complete(port, json_at(list, "items")));
+    if (failed)
+        return;
+
+    /* A part can add to the known pods, but must not pass for them. */
+    bool complete = is_complete(port, json_at(list, "items"));
+    if (complete || pods->objects)
+        watch_absorb(pods, json_at(list, "items"), complete);
 }
 
 void kubelet_port_open(struct kubelet_port *port, const struct worker *worker)
@@ -116,7 +121,7 @@ int64_t kubelet_port_run(struct kubelet_port *port, struct watch *pods, bool nee
         poll_port(port, pods);
 
         int64_t pause_ms = GREATER((monotonic_ms() - port->changed_ms) / 2, SHORTEST_PAUSE_MS);
-        if (port->alert_fd < 0 || port->failing)
+        if (port->alert_fd < 0 || port->failing || !pods->objects)
             pause_ms = LESSER(pause_ms, UNALERTED_PAUSE_MS);
         port->poll_at_ms = monotonic_ms() + LESSER(pause_ms, options->kubelet_sync_ms);
     }

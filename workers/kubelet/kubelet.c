@@ -86,12 +86,6 @@ static void read_config(struct kubelet *self)
         memcpy(self->stock.of[ROW_kubelet_config].items, &config, sizeof config);
 }
 
-static bool allocatable_is_due(const struct kubelet *self)
-{
-    return self->stocking &&
-           (!self->allocatable || monotonic_ms() - self->allocatable_ms >= ALLOCATABLE_FRESH_MS);
-}
-
 static void read_allocatable(struct kubelet *self)
 {
     Kubelet__Allocatable *fresh =
@@ -105,9 +99,14 @@ static void read_allocatable(struct kubelet *self)
     read_config(self);
 }
 
-/* A kubelet that has just restarted would have the scheduler believe that all is free. */
+/* A kubelet that has just restarted knows neither its pods nor its CPUs yet. */
 static void take_stock(struct kubelet *self, const Kubelet__Listing *listing)
 {
+    bool doubted = self->doubting_since_ms != 0;
+
+    if ((table_features(self->worker->table) & FEATURE_TENANTS) &&
+        !worker_has(self->worker, OBJECTS(TENANT)))
+        return;
     if (!stock_omits_tenants(listing, &self->worker->view))
         self->doubting_since_ms = 0;
     else if (!self->doubting_since_ms)
@@ -115,6 +114,11 @@ static void take_stock(struct kubelet *self, const Kubelet__Listing *listing)
     if (self->doubting_since_ms && monotonic_ms() - self->doubting_since_ms < KUBELET_DOUBT_MS)
         return;
 
+    if (doubted || !self->allocatable ||
+        monotonic_ms() - self->allocatable_ms >= ALLOCATABLE_FRESH_MS)
+        read_allocatable(self);
+    if (!self->allocatable)
+        return;
     rows_clear(&self->stock, ROWS(census) | ROWS(stock));
     stock_count(self->allocatable, listing, &self->stock);
 }
@@ -141,7 +145,7 @@ static void read_listing(struct kubelet *self)
             grants_absorb(&self->grants, pods, claimed, true);
     }
     grants_conclude(&self->grants, pods, listing, monotonic_ms());
-    if (self->stocking && self->allocatable)
+    if (self->stocking)
         take_stock(self, listing);
 }
 
@@ -211,8 +215,6 @@ static int64_t step(struct kubelet *self)
         self->pods_changed_ms = self->call_at_ms = monotonic_ms();
     bool due = monotonic_ms() >= next_call_ms(self);
     if (due) {
-        if (allocatable_is_due(self))
-            read_allocatable(self);
         read_listing(self);
         self->call_at_ms = monotonic_ms() + pause_ms(self);
     }

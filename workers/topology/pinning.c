@@ -195,6 +195,14 @@ static void add_pin(struct round *round, const struct object *pod, const char *c
                     const struct cpus *cpus, bool dedicated)
 {
     struct pin_row *pin = ROW_ADD(round->out, pin);
+    struct origin origin = origin_of(pod);
+
+    if (cpus_empty(cpus)) {
+        struct problem_row *problem = problem_add(round->out, &origin, SEVERITY_WARNING,
+                                                  "none of the CPUs that it asks for is left, so "
+                                                  "it runs on any shared ones, reserved ones too");
+        TEXT_COPY(problem->reason, "NotPinned");
+    }
 
     pin->cpus = cpus_empty(cpus) ? round->sets->shared : *cpus;
     pin->dedicated = dedicated;

@@ -36,7 +36,8 @@ struct topology {
     struct layout layout;
     json_t *capacity; /* the Node's, when the layout was read */
     struct cpus online;
-    int64_t started_ms;
+    unsigned groups; /* that the settings name */
+    int64_t groups_changed_ms;
 
     /* Of the pass in progress */
     const struct settings_row *settings;
@@ -156,7 +157,7 @@ static bool publish(struct topology *self, const struct group *group, bool descr
     bool wanted = self->settings->publish & group->feature;
 
     if (!worker_has(self->worker, ROW_BIT(group->kind)))
-        return earlier && (wanted || monotonic_ms() - self->started_ms < GIVE_UP_MS);
+        return earlier && (wanted || monotonic_ms() - self->groups_changed_ms < GIVE_UP_MS);
     if (!wanted) {
         bool ours = earlier && current &&
                     text_equal(json_label(current->labels, LABEL_MANAGED_BY), "wattle");
@@ -183,6 +184,9 @@ static unsigned publish_all(struct topology *self, bool settled)
     json_t *published = json_array();
     unsigned features = self->settings->publish;
 
+    if (features != self->groups)
+        self->groups_changed_ms = monotonic_ms();
+    self->groups = features;
     if (self->worker->options->manifests && features)
         problem_add(&self->out, &self->settings->origin, SEVERITY_WARNING,
                     "topology.publish: there is no cluster to publish in");
@@ -245,7 +249,7 @@ int topology_main(struct worker *worker, struct error *err)
 
     (void)err;
     self->worker = worker;
-    self->started_ms = monotonic_ms();
+    self->groups_changed_ms = monotonic_ms();
     memory_load(&self->memory, worker);
 
     for (;;) {
