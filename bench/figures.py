@@ -114,8 +114,7 @@ def edits(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: flo
 def idle(subject: Subject, seconds: float) -> Figures:
     """CPU while nothing changes.
 
-    Any multiple of 45 s holds whole periods of Wattle's heartbeat (3 s), its read-back (9 s) and
-    its check of the connection (15 s).
+    It should last several of Wattle's read-backs (9.5 s) and checks of the connection (20 s).
     """
     meter = CpuMeter(subject.agent)
     time.sleep(seconds)

@@ -16,7 +16,7 @@ const struct profile_row *planner_advised_profile(const struct planner *planner,
 static void narrow_pool(struct planner *planner, const struct advice_row *advice,
                         const struct cpus *cpus)
 {
-    struct range_row *range = &ROW_ADD(&planner->plan->rows, narrowed)->range;
+    struct range_row *range = ROW_ADD(&planner->plan->rows, range);
 
     range->cpus = *cpus;
     range->min_khz = advice->min_khz;

@@ -19,6 +19,16 @@ static int compare_ranges(const void *a, const void *b)
     return order ? order : COMPARE(first->min_khz, second->min_khz);
 }
 
+static void admit(const struct range_row *range, const struct cpus open_to[RANGE_SOURCES],
+                  struct rows *results)
+{
+    struct narrowed_row narrowed = { *range };
+
+    cpus_intersect(&narrowed.range.cpus, &open_to[range->source]);
+    if (!cpus_empty(&narrowed.range.cpus))
+        *ROW_ADD(results, narrowed) = narrowed;
+}
+
 /* Lists the ranges that bear on a CPU, outermost first. */
 static void admit_ranges(const struct rows *intent, struct rows *results)
 {
@@ -31,12 +41,10 @@ static void admit_ranges(const struct rows *intent, struct rows *results)
         cpus_add(&open_to[RANGE_SCALER], scaled->cpu);
 
     rows_clear(results, ROWS(narrowed));
-    ROW_EACH (intent, range, range) {
-        struct narrowed_row narrowed = { *range };
-        cpus_intersect(&narrowed.range.cpus, &open_to[range->source]);
-        if (!cpus_empty(&narrowed.range.cpus))
-            *ROW_ADD(results, narrowed) = narrowed;
-    }
+    ROW_EACH (intent, range, range)
+        admit(range, open_to, results);
+    ROW_EACH (results, range, range) /* from advice */
+        admit(range, open_to, results);
     if (ROW_COUNT(results, narrowed) > 1)
         qsort(results->of[ROW_narrowed].items, ROW_COUNT(results, narrowed),
               sizeof(struct narrowed_row), compare_ranges);
