@@ -23,8 +23,10 @@ class Terminal:
         self.fd, self._far_end = os.openpty()
         self._output = ""
         self.resize(columns, lines)
+        # Tests that run as a background job would pass on an ignored SIGINT.
         self.shell = subprocess.Popen(
-            ["setsid", "--ctty", "dash", "-i"], stdin=self._far_end, stdout=self._far_end,
+            ["env", "--default-signal", "setsid", "--ctty", "dash", "-i"],
+            stdin=self._far_end, stdout=self._far_end,
             stderr=self._far_end, env=environment({"TERM": "xterm", "PS1": "$ "}))
 
     def close(self) -> None:
