@@ -137,7 +137,7 @@ def test_pods_that_misbehave_lose_only_their_own_scaling(site, api):
         link.parent.mkdir(parents=True)
         link.symlink_to(target)
 
-    for cpu, cause in enumerate([*faults, "non-socket", "Not a directory"], 4):
+    for cpu, cause in enumerate([*faults, "behind a link", "behind a link"], 4):
         eventually_says(lambda: api.events(f"pod-{cpu}"), "no DPDK telemetry", cause)
     assert scaled.machine.mhz(*range(4, 10)) == {FALLBACK}
     eventually(lambda: scaled.mhz(2), LOW)

@@ -60,9 +60,9 @@ static int connect_to(struct scaler *scaler, struct scaled_pod *pod, struct erro
 
     int fd = broker_ask(scaler->broker_fd, BROKER_TELEMETRY, 0, pod->local_uid);
     if (fd < 0)
-        return error_system(err, -fd,
-                            "cannot connect to /" TELEMETRY_DIRECTORY "/%s/" TELEMETRY_SOCKET,
-                            pod->local_uid);
+        return error_set(
+            err, -fd, "cannot connect to /" TELEMETRY_DIRECTORY "/%s/" TELEMETRY_SOCKET ": %s",
+            pod->local_uid, fd == -EXDEV ? "it is no socket, or is behind a link" : strerror(-fd));
     telemetry_open(&pod->telemetry, fd);
     return epoll_ctl(scaler->epoll_fd, EPOLL_CTL_ADD, fd, &event) < 0
                ? error_system(err, errno, "cannot watch its socket")
