@@ -126,7 +126,9 @@ def main() -> bool:
         ours = measure(Wattle(site, prepare(site, options)), options)
     if options.peer:
         with rig.fresh_site() as site:
-            theirs = measure(Peer(site, prepare(site, options), options.peer), options)
+            peer = Peer(site, prepare(site, options), options.peer)
+            theirs = measure(peer, options)
+            peer.agent.kill()  # it does not always stop cleanly
     print(f"\n{rig.describe_host()}; sysfs of {options.machine or 'the 112-CPU model'}")
     return judge(ours, theirs, options.verbose)
 

@@ -156,6 +156,7 @@ def starts(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: fl
         tuning = Tuning(subject.machine, shared, POOLS[subject.pool])
         began_ms = subject.start_agent()
         delays.append(tuning.wait()[0] - began_ms)
-        eventually(lambda: subject.machine.mhz(*held) - {GOLD}, set())
+        if subject.name != "peer":  # which may leave its pods' CPUs in the shared pool
+            eventually(lambda: subject.machine.mhz(*held) - {GOLD}, set())
         time.sleep(aftermath_s)
     return {START: Figure.median(delays)}
