@@ -41,7 +41,7 @@ static const char for_browsing[] = "dup getdents64 pread64 readlinkat faccessat 
 static const char for_serving[] = "sendmsg";
 
 static const char for_hardware[] =
-    "openat pread64 pwrite64 readlinkat getdents64 renameat renameat2 unlinkat";
+    "openat pread64 pwrite64 ftruncate readlinkat getdents64 renameat renameat2 unlinkat";
 
 static int allow_all(scmp_filter_ctx filter, const char *names)
 {

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 
 #include "wattle/log.h"
-#include "wattle/lookout.h"
+
 #include "wattle/qos.h"
 #include "wattle/rapl.h"
 #include "wattle/tuner.h"
@@ -25,7 +25,7 @@ enum {
 struct hardware {
     struct worker *worker;
     struct tuner tuner;
-    struct lookout lookout;
+
     struct plan plan; /* points into the worker's view */
     bool planned, outdated;
     bool machine_unpublished, results_unpublished;
@@ -104,12 +104,10 @@ static int64_t step(struct hardware *self)
 
     if (read_back)
         self->read_back_at_ms = monotonic_ms() + READ_BACK_MS;
-    if ((read_back || tuner->machine_doubtful) && tuner_rediscover(tuner, read_back)) {
+    if ((read_back || tuner->machine_doubtful) && tuner_rediscover(tuner, read_back))
         self->outdated = self->machine_unpublished = true;
-        lookout_close(&self->lookout);
-    } else if (read_back) {
-        read_back = !lookout_all_quiet(&self->lookout, tuner);
-    }
+    else if (read_back)
+        read_back = !tuner_all_quiet(tuner);
     if (self->machine_unpublished)
         self->machine_unpublished = !worker_publish(worker, MACHINE, &tuner->machine);
 

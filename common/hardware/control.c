@@ -36,14 +36,6 @@ enum control_kind control_named(const char *name)
     return kind;
 }
 
-int control_compare(const void *a, const void *b)
-{
-    const struct control_id *first = a, *second = b;
-    int order = COMPARE(first->kind, second->kind);
-    order = order ? order : COMPARE(first->unit, second->unit);
-    return order ? order : COMPARE(first->index, second->index);
-}
-
 static bool is_msr(struct control_id id)
 {
     return controls[id.kind].scope == SCOPE_UNCORE && id.index == UNCORE_MSR;

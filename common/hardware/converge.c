@@ -185,6 +185,17 @@ static void doubt_speed(struct tuner *tuner, struct tuned *control)
         write_target(tuner, control);
 }
 
+static int read_again(struct tuner *tuner, struct tuned *control)
+{
+    struct control_row *row = &control->row;
+
+    if (row->state != CONTROL_SETTLING || !*row->wanted ||
+        !lookout_sees(tuner, control, row->wanted))
+        return tuner_read(tuner, control);
+    memcpy(row->actual, row->wanted, sizeof row->actual);
+    return 0;
+}
+
 static void check(struct tuner *tuner, struct tuned *control)
 {
     struct control_row before = control->row;
@@ -195,7 +206,7 @@ static void check(struct tuner *tuner, struct tuned *control)
         control->contested = false;
     }
 
-    int result = tuner_read(tuner, control);
+    int result = read_again(tuner, control);
     bool moved = !text_equal(before.actual, control->row.actual);
     if (result < 0) {
         tuner->machine_doubtful = true; /* most likely its CPU has gone offline */

@@ -19,6 +19,7 @@ static struct tuned *append(struct tuner *tuner, struct control_id id, enum prov
     control->provenance = provenance;
     control->pending = true;
     control->due_ms = NEVER_MS;
+    control->fd = -1;
     control->position = tuner->count;
     return control;
 }
@@ -117,8 +118,10 @@ static void capture_wanted(struct tuner *tuner, const struct plan *plan)
 {
     size_t sorted = tuner->count;
 
-    for (size_t i = 0; i < plan->setting_count; i++) {
-        if (is_among_first(tuner, sorted, plan->settings[i].id))
+    for (size_t i = 0, at = 0; i < plan->setting_count; i++) {
+        while (at < sorted && control_compare(&tuner->tuned[at], &plan->settings[i]) < 0)
+            at++;
+        if (at < sorted && control_compare(&tuner->tuned[at], &plan->settings[i]) == 0)
             continue;
         struct tuned *control = capture(tuner, plan->settings[i].id);
         if (control) {
@@ -160,6 +163,8 @@ static bool capture_bystanders(struct tuner *tuner, const struct plan *plan)
         turbo |= is_turbo(id);
         boost |= is_turbo(id) && id.kind != CONTROL_NO_TURBO;
     }
+    if (!turbo && cpus_empty(&governed))
+        return false;
 
     ROW_EACH (&tuner->machine, policy, policy) {
         const bool affected[CONTROL_KINDS] = {
@@ -306,8 +311,10 @@ void originals_forget(struct tuner *tuner, bool read_back)
                             ? !turbo_journalled
                             : !*control->row.wanted && !control->pending &&
                                   control->row.state <= CONTROL_SETTLING;
-        if (restored)
+        if (restored) {
+            lookout_leave(tuner, control);
             continue;
+        }
         turbo_journalled |= is_turbo(control->row.id);
         if (control != &tuner->tuned[kept])
             tuner->tuned[kept] = *control;

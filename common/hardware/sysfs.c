@@ -1,5 +1,6 @@
 /* Reads and writes single attributes. Errors come from write() itself, so there is no stdio. */
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "wattle/control.h"
@@ -52,13 +53,20 @@ int sysfs_write(int directory_fd, const char *path, const char *value)
 {
     char line[VALUE_BYTES + 1];
     size_t length = strnlen(value, VALUE_BYTES - 1);
+    struct stat file;
 
     memcpy(line, value, length);
     line[length++] = '\n';
 
-    /* O_TRUNC means nothing to sysfs, but an ordinary file standing in for it needs it. */
-    AUTO_CLOSE int fd = openat(directory_fd, path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-    ssize_t wrote = fd < 0 ? -1 : write(fd, line, length);
+    AUTO_CLOSE int fd = openat(directory_fd, path, O_WRONLY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &file) < 0)
+        return -errno;
+
+    /* An ordinary file standing in for sysfs, which has no blocks, would keep a longer value's
+     * tail. */
+    if (file.st_blocks > 0 && (size_t)file.st_size > length && ftruncate(fd, 0) < 0)
+        return -errno;
+    ssize_t wrote = write(fd, line, length);
     if (wrote < 0)
         return -errno;
     return (size_t)wrote == length ? 0 : -EIO;

@@ -60,6 +60,8 @@ static int discover(struct tuner *tuner, struct error *err)
     restore_ranges(tuner, &tuner->machine, &found);
     rows_free(&tuner->machine);
     tuner->machine = found;
+    TUNED_EACH (tuner, control)
+        lookout_leave(tuner, control);
     return 0;
 }
 
@@ -82,6 +84,8 @@ int tuner_open(struct tuner *tuner, const struct options *options, const struct 
 
 void tuner_close(struct tuner *tuner)
 {
+    TUNED_EACH (tuner, control)
+        lookout_leave(tuner, control);
     host_close(&tuner->host);
     journal_close(&tuner->journal);
     rows_free(&tuner->machine);
@@ -121,8 +125,14 @@ bool tuner_rediscover(struct tuner *tuner, bool read_back)
 
 static void take_targets(struct tuner *tuner, const struct plan *plan)
 {
+    size_t at = 0; /* both lists are in the same order */
+
     TUNED_EACH (tuner, control) {
-        const struct setting *setting = plan_find(plan, control->row.id);
+        while (at < plan->setting_count && control_compare(&plan->settings[at], control) < 0)
+            at++;
+        bool planned =
+            at < plan->setting_count && control_compare(&plan->settings[at], control) == 0;
+        const struct setting *setting = planned ? &plan->settings[at] : NULL;
         const char *wanted = setting ? setting->value : "";
         control->stepped = setting && setting->stepped;
         if (is_frozen(plan, control->row.id)) {
@@ -147,21 +157,21 @@ static bool would_cross(const struct tuner *tuner, const struct tuned *floor,
            floor_khz > ceiling_khz;
 }
 
-static void converge_pair(struct tuner *tuner, struct tuned *floor, bool read_back)
+/*
+ * All floors come before all ceilings, but for this. Repairs need the same order, but reading every
+ * ceiling twice would cost more than it saves: a floor that an old kernel refuses is tried again,
+ * after the ceiling has been repaired.
+ */
+static void converge_in_order(struct tuner *tuner, struct tuned *control, bool read_back)
 {
-    struct control_id id = floor->row.id;
-    struct tuned *ceiling = tuner_find(tuner, id.kind + 1, id.unit, id.index);
+    struct control_id id = control->row.id;
+    struct tuned *ceiling = control->pending && controls[id.kind].is_floor
+                                ? tuner_find(tuner, id.kind + 1, id.unit, id.index)
+                                : NULL;
 
-    /*
-     * Repairs need the same order, but reading every ceiling twice would cost more than it saves:
-     * a floor that an old kernel refuses is tried again, after the ceiling has been repaired.
-     */
-    bool ceiling_first = ceiling && floor->pending && would_cross(tuner, floor, ceiling);
-    if (ceiling_first)
+    if (ceiling && would_cross(tuner, control, ceiling))
         converge(tuner, ceiling, read_back);
-    converge(tuner, floor, read_back);
-    if (ceiling && !ceiling_first)
-        converge(tuner, ceiling, read_back);
+    converge(tuner, control, read_back);
 }
 
 void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, int64_t now_ms)
@@ -172,16 +182,9 @@ void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, i
     originals_save(tuner, plan);
     tuner->now_ms = now_ms + (monotonic_ms() - began_ms); /* probing may have taken a while */
 
-    TUNED_EACH (tuner, control) {
-        struct control_id id = control->row.id;
-        if (is_frozen(plan, id) || id.kind == CONTROL_RATED_MAX)
-            continue;
-        if (controls[id.kind].is_floor)
-            converge_pair(tuner, control, read_back);
-        else if (id.kind == 0 || !controls[id.kind - 1].is_floor ||
-                 !tuner_find(tuner, id.kind - 1, id.unit, id.index))
-            converge(tuner, control, read_back);
-    }
+    TUNED_EACH (tuner, control)
+        if (!is_frozen(plan, control->row.id) && control->row.id.kind != CONTROL_RATED_MAX)
+            converge_in_order(tuner, control, read_back);
     originals_forget(tuner, read_back);
 }
 
@@ -211,13 +214,8 @@ bool tuner_step(struct tuner *tuner, const struct plan *plan, int64_t now_ms)
         TEXT_COPY(control->row.wanted, moved[i]->value);
         control->pending = control->row.state != CONTROL_FAILED; /* that keeps to its backoff */
     }
-    for (size_t i = 0; i < count; i++) {
-        struct tuned *control = control_of(tuner, moved[i]);
-        if (controls[control->row.id.kind].is_floor)
-            converge_pair(tuner, control, false);
-        else
-            converge(tuner, control, false);
-    }
+    for (size_t i = 0; i < count; i++)
+        converge_in_order(tuner, control_of(tuner, moved[i]), false);
     return count > 0;
 }
 

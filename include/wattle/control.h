@@ -58,7 +58,15 @@ extern const struct control_info controls[CONTROL_KINDS];
 enum control_kind control_named(const char *name);
 
 /* Orders ids, or structs that start with one, as they are to be written. */
-int control_compare(const void *a, const void *b);
+static inline int control_compare(const void *a, const void *b)
+{
+    const struct control_id *first = a, *second = b;
+
+    if (first->kind != second->kind)
+        return COMPARE(first->kind, second->kind);
+    return first->unit != second->unit ? COMPARE(first->unit, second->unit)
+                                       : COMPARE(first->index, second->index);
+}
 
 struct control_path {
     char text[112];

@@ -21,6 +21,7 @@ struct tuned {
     unsigned holds;   /* times in a row that it was found held */
     unsigned repairs; /* since it was last left in peace */
     int64_t repaired_ms, due_ms;
+    int fd;          /* kept open to be read back; negative if it is not */
     size_t position; /* in the journal, while that is being loaded */
 };
 
@@ -33,6 +34,7 @@ struct tuner {
 
     struct tuned *tuned; /* by control_compare() */
     size_t count, capacity;
+    size_t open_files, looks; /* by tuner_all_quiet() */
     struct counters_row counters;
 
     bool journal_stale;        /* it lists controls that have been restored */
@@ -61,6 +63,9 @@ bool tuner_rediscover(struct tuner *tuner, bool read_back);
  * and retries that are due. With `read_back`, every control is checked.
  */
 void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, int64_t now_ms);
+
+/* Reads every control. True only if tuner_apply() with `read_back` would find nothing to do. */
+bool tuner_all_quiet(struct tuner *tuner);
 
 /*
  * Writes only what plan_narrow() has moved in a plan that was applied before. Returns false, with
