@@ -87,9 +87,8 @@ void config_reconcile(struct pass *pass)
 
     /* As for the operator, the selector counts even while the rest of the spec is refused. */
     const struct object *node = rows_find_object(pass->in, KIND_NODE, pass->options->node_name);
-    config->selected =
-        node && config_selects(oldest, node) &&
-        !power_node_is_released(rows_find_object(pass->in, KIND_POWER_NODE, node->name));
+    const struct dismissal_row *dismissal = ROW_FIRST(pass->in, dismissal);
+    config->selected = node && config_selects(oldest, node) && !(dismissal && dismissal->dismissed);
     if (pass_accept(pass, oldest, judge_config, &spec) && config->selected) {
         struct origin origin = origin_of(oldest);
         add_settings(pass, &origin, &spec);

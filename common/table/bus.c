@@ -37,17 +37,19 @@ static bool set_option(void *socket, int option, int value)
     return zmq_setsockopt(socket, option, &value, sizeof value) == 0;
 }
 
-static void *open_socket(void *context, int type)
+static bool open_end(struct bus_end *end, void *context, int type)
 {
     const int64_t max_bytes = MAX_EVENT_BYTES;
     void *socket = zmq_socket(context, type);
+    size_t fd_bytes = sizeof end->fd;
 
-    bool ready = socket && set_option(socket, ZMQ_SNDHWM, QUEUED_EVENTS) &&
-                 set_option(socket, ZMQ_RCVHWM, QUEUED_EVENTS) &&
-                 set_option(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS) &&
-                 set_option(socket, ZMQ_HANDSHAKE_IVL, 0) &&
-                 zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_bytes, sizeof max_bytes) == 0;
-    return ready ? socket : NULL;
+    *end = (struct bus_end){ .socket = socket, .unread = true };
+    return socket && set_option(socket, ZMQ_SNDHWM, QUEUED_EVENTS) &&
+           set_option(socket, ZMQ_RCVHWM, QUEUED_EVENTS) &&
+           set_option(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS) &&
+           set_option(socket, ZMQ_HANDSHAKE_IVL, 0) &&
+           zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_bytes, sizeof max_bytes) == 0 &&
+           zmq_getsockopt(socket, ZMQ_FD, &end->fd, &fd_bytes) == 0;
 }
 
 /* Binds to the listener `fd`, or connects if that is -1. */
@@ -76,7 +78,7 @@ static bool subscribe(struct bus *bus, unsigned section)
     /* Everything but the generation, whose 0 packs into one byte. */
     msgpack_sbuffer event;
     pack_event(&event, section, 0);
-    int result = zmq_setsockopt(bus->subscriber, ZMQ_SUBSCRIBE, event.data, event.size - 1);
+    int result = zmq_setsockopt(bus->subscriber.socket, ZMQ_SUBSCRIBE, event.data, event.size - 1);
     msgpack_sbuffer_destroy(&event);
     return result == 0;
 }
@@ -98,18 +100,18 @@ static bool wire(struct bus *bus, const struct bus_sockets *sockets)
     for (unsigned i = 0; i < table->section_count; i++)
         if (table_is_input(table, bus->member, &table->sections[i]) && !subscribe(bus, i))
             return false;
-    if (!attach(bus->publisher, self, "out", sockets->out_fd))
+    if (!attach(bus->publisher.socket, self, "out", sockets->out_fd))
         return false;
     if (self->secluded)
-        return attach(bus->subscriber, self, "in", sockets->in_fd);
+        return attach(bus->subscriber.socket, self, "in", sockets->in_fd);
 
     /* The supervisor is not on the bus: it must stay free of threads in order to fork. */
     for (unsigned i = SUPERVISOR + 1; i < table->member_count; i++) {
         const struct member *peer = &table->members[i];
-        if (feeds(table, i, bus->member) && !attach(bus->subscriber, peer, "out", -1))
+        if (feeds(table, i, bus->member) && !attach(bus->subscriber.socket, peer, "out", -1))
             return false;
         if (peer->secluded && feeds(table, bus->member, i) &&
-            !attach(bus->publisher, peer, "in", -1))
+            !attach(bus->publisher.socket, peer, "in", -1))
             return false;
     }
     return true;
@@ -120,9 +122,9 @@ int bus_open(struct bus *bus, const struct table *table, unsigned member,
 {
     *bus = (struct bus){ .table = table, .member = member, .context = zmq_ctx_new() };
     if (!bus->context || zmq_ctx_set(bus->context, ZMQ_MAX_SOCKETS, 2) < 0 ||
-        !(bus->publisher = open_socket(bus->context, ZMQ_XPUB)) ||
-        !(bus->subscriber = open_socket(bus->context, ZMQ_SUB)) ||
-        !set_option(bus->publisher, ZMQ_XPUB_VERBOSE, 1) || !wire(bus, sockets))
+        !open_end(&bus->publisher, bus->context, ZMQ_XPUB) ||
+        !open_end(&bus->subscriber, bus->context, ZMQ_SUB) ||
+        !set_option(bus->publisher.socket, ZMQ_XPUB_VERBOSE, 1) || !wire(bus, sockets))
         return error_set(err, errno, "join the event bus: %s", zmq_strerror(errno));
     return 0;
 }
@@ -131,8 +133,17 @@ void bus_announce(struct bus *bus, unsigned section)
 {
     msgpack_sbuffer event;
     pack_event(&event, section, bus->table->sections[section].header->generation);
-    zmq_send(bus->publisher, event.data, event.size, ZMQ_DONTWAIT);
+    zmq_send(bus->publisher.socket, event.data, event.size, ZMQ_DONTWAIT);
+    bus->publisher.unread = true;
     msgpack_sbuffer_destroy(&event);
+}
+
+/* The length of the next message; negative once there is none. */
+static int receive(struct bus_end *end, void *message, size_t bytes)
+{
+    int length = end->unread ? zmq_recv(end->socket, message, bytes, ZMQ_DONTWAIT) : -1;
+    end->unread = length >= 0;
+    return length;
 }
 
 /* A reader that has just joined missed whatever was announced before. */
@@ -141,37 +152,28 @@ static void greet_subscribers(struct bus *bus)
     const struct table *table = bus->table;
     unsigned char subscription[3]; /* 1, then the prefix: the array's header and the section */
 
-    for (unsigned i = 0; i < MAX_SECTIONS; i++) {
-        int bytes = zmq_recv(bus->publisher, subscription, sizeof subscription, ZMQ_DONTWAIT);
-        if (bytes < 0)
-            break;
-        if (bytes == sizeof subscription && subscription[0] == 1 &&
-            subscription[2] < table->section_count &&
+    for (unsigned i = 0; bus->publisher.unread && i < MAX_SECTIONS; i++)
+        if (receive(&bus->publisher, subscription, sizeof subscription) == sizeof subscription &&
+            subscription[0] == 1 && subscription[2] < table->section_count &&
             table->sections[subscription[2]].writer == bus->member)
             bus_announce(bus, subscription[2]);
-    }
 }
 
-void bus_poll(struct bus *bus, struct pollfd *fds, size_t count, int64_t timeout_ms)
+/* zmq_poll() would ask both sockets before and after each wait, at two system calls a time. */
+void bus_poll(struct bus *bus, struct pollfd *fds, size_t count, int timeout_ms)
 {
-    zmq_pollitem_t items[2 + BUS_MAX_OTHER_FDS] = {
-        { .socket = bus->subscriber, .events = ZMQ_POLLIN },
-        { .socket = bus->publisher, .events = ZMQ_POLLIN },
-    };
-
-    for (size_t i = 0; i < count; i++) {
-        items[2 + i].fd = fds[i].fd;
-        items[2 + i].events = (short)((fds[i].events & POLLIN ? ZMQ_POLLIN : 0) |
-                                      (fds[i].events & POLLOUT ? ZMQ_POLLOUT : 0));
-    }
-    zmq_poll(items, (int)(2 + count), (long)timeout_ms);
-    for (size_t i = 0; i < count; i++)
-        fds[i].revents = (short)(items[2 + i].revents ? fds[i].events : 0);
-
+    struct pollfd all[2 + BUS_MAX_OTHER_FDS] = { { bus->subscriber.fd, POLLIN, 0 },
+                                                 { bus->publisher.fd, POLLIN, 0 } };
     char event[MAX_EVENT_BYTES];
-    for (unsigned i = 0; items[0].revents && i < MAX_SECTIONS; i++)
-        if (zmq_recv(bus->subscriber, event, sizeof event, ZMQ_DONTWAIT) < 0)
-            break;
-    if (items[1].revents)
-        greet_subscribers(bus);
+
+    greet_subscribers(bus);
+    memcpy(all + 2, fds, count * sizeof *fds);
+    poll(all, 2 + count, bus->subscriber.unread || bus->publisher.unread ? 0 : timeout_ms);
+    memcpy(fds, all + 2, count * sizeof *fds);
+
+    bus->subscriber.unread |= all[0].revents != 0;
+    bus->publisher.unread |= all[1].revents != 0;
+    for (unsigned i = 0; bus->subscriber.unread && i < MAX_SECTIONS; i++)
+        receive(&bus->subscriber, event, sizeof event);
+    greet_subscribers(bus);
 }

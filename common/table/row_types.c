@@ -129,6 +129,8 @@ const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(activity, MAX_CPUS,
          BELOW(activity, cpu, MAX_CPUS)),
 
+    TYPE(dismissal, 1,
+         FLAG(dismissal, dismissed)),
     TYPE(lifecycle, 1,
          FLAG(lifecycle, stopping), FLAG(lifecycle, restoring)),
 };

@@ -16,7 +16,12 @@ struct bus_sockets {
 struct bus {
     const struct table *table;
     unsigned member;
-    void *context, *publisher, *subscriber;
+    void *context;
+    struct bus_end {
+        void *socket;
+        int fd;
+        bool unread; /* the descriptor shows only what came since the socket was last used */
+    } publisher, subscriber;
 };
 
 enum { BUS_MAX_OTHER_FDS = 32 };
@@ -29,4 +34,4 @@ int bus_open(struct bus *bus, const struct table *table, unsigned member,
 void bus_announce(struct bus *bus, unsigned section);
 
 /* poll(), which an event also ends. */
-void bus_poll(struct bus *bus, struct pollfd *fds, size_t count, int64_t timeout_ms);
+void bus_poll(struct bus *bus, struct pollfd *fds, size_t count, int timeout_ms);

@@ -20,9 +20,19 @@ static bool publish_as(struct worker *worker, const struct watch *watch, enum ki
     return worker_publish_bytes(worker, (unsigned)api_output(worker, kind), &bytes);
 }
 
+static bool publish_dismissal(struct worker *worker, const struct watch *watch)
+{
+    AUTO_ROWS struct rows rows = { 0 };
+    ROW_ADD(&rows, dismissal)->dismissed = watch_any_marked(watch);
+    return worker_publish(worker, (unsigned)api_output(worker, ROW_dismissal), &rows);
+}
+
 bool api_publish(struct worker *worker, const struct watch *watch, bool with_tenants)
 {
     enum kind kind = watch->resource->kind;
+
+    if (kind == KIND_POWER_NODE && watch->resource->marks && !publish_dismissal(worker, watch))
+        return false;
     return publish_as(worker, watch, kind) &&
            (kind != KIND_POD || !with_tenants || publish_as(worker, watch, KIND_TENANT));
 }

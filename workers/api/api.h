@@ -18,12 +18,10 @@ struct resource {
     const char *name;       /* only the object of this name */
     const char *label_selector;
     const char *const *fields;
-    bool metadata_only; /* the server can leave out the rest */
-    unsigned feature;   /* watched only while this is on */
-
-    /* For pods, of which one watch yields two kinds: see KIND_TENANT. */
+    bool metadata_only;                 /* the server can leave out the rest */
+    unsigned feature;                   /* watched only while this is on */
     json_t *(*project)(json_t *object); /* in place of `fields`; NULL leaves the object out */
-    bool (*matters)(json_t *object);
+    bool (*marks)(json_t *object);      /* a pod that matters; a PowerNode that is released */
 };
 
 /* What a daemon may read and write. */
@@ -44,7 +42,7 @@ struct watch {
     const struct resource *resource;
     const struct options *options;
 
-    json_t *objects;  /* "namespace/name": [its kept fields as text, matters]; NULL until known */
+    json_t *objects;  /* "namespace/name": [its kept fields as text, marked]; NULL until known */
     json_t *listing;  /* the same for a list in progress, or NULL */
     char *page_token; /* of that list */
     unsigned page_items;
@@ -75,7 +73,9 @@ void watch_relist(struct watch *watch);
 /* Drops the watch, for a resource that is not wanted just now. */
 void watch_pause(struct watch *watch);
 
-/* The objects that matter, or all of them as KIND_TENANT. */
+bool watch_any_marked(const struct watch *watch);
+
+/* All its objects as that kind; as KIND_POD, only those that are marked. */
 void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out);
 
 /* Appends all its objects, as a JSON array. */
@@ -169,7 +169,7 @@ int api_output(const struct worker *worker, unsigned type);
 /* Of the section for that kind; 0 until it is first published. */
 uint64_t api_generation(const struct worker *worker, enum kind kind);
 
-/* Publishes a watch's objects; for pods, all of them as tenants too if `with_tenants`. */
+/* Publishes a watch's objects and what follows from them: the dismissal, and perhaps tenants. */
 bool api_publish(struct worker *worker, const struct watch *watch, bool with_tenants);
 
 /* Once tenants have been demanded they are kept up, so that nobody can find stale ones. */

@@ -27,6 +27,11 @@ static const char *const topology_fields[] = {
     NULL,
 };
 
+static bool is_released(json_t *power_node)
+{
+    return power_node_is_released(&(struct object){ .json = power_node });
+}
+
 static const struct resource agent_resources[] = {
     { KIND_CONFIG, .fields = policy_fields },
     { KIND_PROFILE, .fields = policy_fields },
@@ -35,10 +40,11 @@ static const struct resource agent_resources[] = {
     { KIND_UNCORE, .fields = policy_fields },
     { KIND_TIME_OF_DAY, .fields = policy_fields },
     { KIND_CRON_JOB, .label_selector = "!" LABEL_GENERATED, .fields = policy_fields },
-    { KIND_POWER_NODE, .node_field = "metadata.name", .fields = own_power_node_fields },
+    { KIND_POWER_NODE, .node_field = "metadata.name", .fields = own_power_node_fields,
+      .marks = is_released },
     { KIND_NODE, .node_field = "metadata.name", .fields = own_node_fields },
     { KIND_POD, EVERYWHERE, .node_field = "spec.nodeName", .project = pod_project,
-      .matters = pod_matters },
+      .marks = pod_matters },
     { KIND_K8S_TOPOLOGY, .node_field = "metadata.name", .fields = topology_fields,
       .feature = FEATURE_K8S_TOPOLOGY },
     { KIND_CRANE_TOPOLOGY, .node_field = "metadata.name", .fields = topology_fields,

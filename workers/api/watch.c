@@ -47,8 +47,8 @@ static bool store(struct watch *watch, json_t *set, json_t *object, bool deleted
     if (json_deeper_than(kept, MAX_NESTING)) /* its reconciler then refuses it, in these words */
         json_object_set_new(kept, "spec", json_string("nesting deeper than the limit of 64"));
     AUTO_FREE char *text = json_compact(kept);
-    AUTO_JSON json_t *entry = json_pack("[o,b]", json_string_nocheck(text),
-                                        !resource->matters || resource->matters(kept));
+    AUTO_JSON json_t *entry =
+        json_pack("[o,b]", json_string_nocheck(text), resource->marks && resource->marks(kept));
     return !json_equal(entry, json_object_get(set, key)) && json_object_set(set, key, entry) == 0;
 }
 
@@ -288,13 +288,24 @@ void watch_pause(struct watch *watch)
     watch->unserved = false;
 }
 
+bool watch_any_marked(const struct watch *watch)
+{
+    const char *key;
+    json_t *entry;
+
+    json_object_foreach (watch->objects, key, entry)
+        if (json_is_true(json_array_get(entry, 1)))
+            return true;
+    return false;
+}
+
 void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out)
 {
     const char *key;
     json_t *entry;
 
     json_object_foreach (watch->objects, key, entry)
-        if (kind == KIND_TENANT || json_is_true(json_array_get(entry, 1)))
+        if (kind != KIND_POD || json_is_true(json_array_get(entry, 1)))
             rows_encode_document(kind, json_string_value(json_array_get(entry, 0)), out);
 }
 
