@@ -55,14 +55,14 @@ def measure(subject: Subject, options: argparse.Namespace) -> Figures:
     subject.bring_up()
     time.sleep(options.rest)
     if wanted("pod"):
-        found |= figures.pods(subject, GRANTS[:timed], figures.AFTERMATH_S)
+        found |= figures.pods(subject, GRANTS[:timed], figures.AFTERMATH_S, options.rest)
     for cpus in GRANTS[timed:]:
         figures.run_pod(subject, subject.api, f"app-{cpus[0]}", cpus)
     eventually(lambda: subject.machine.mhz(*range(2, SHARED[0])), {GOLD})
     time.sleep(options.rest)
     if wanted("edit"):
-        found |= figures.edits(subject, SHARED, 2 * options.rounds, figures.AFTERMATH_S)
-        time.sleep(options.rest)
+        found |= figures.edits(subject, SHARED, 2 * options.rounds, figures.AFTERMATH_S,
+                               options.rest)
     if wanted("idle"):
         found |= figures.idle(subject, options.idle)
     if wanted("memory") or "strangers" in options.only:

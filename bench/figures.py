@@ -29,6 +29,7 @@ STRANGERS_MEMORY = "memory after that, MiB"
 START = "start to tuned, ms"
 
 # After each step, for what follows the writes: the read-back, the status and the checkpoint.
+# A series of steps also has a tail, for what an agent put off because they came so fast.
 AFTERMATH_S = 0.3
 
 
@@ -45,11 +46,12 @@ def run_pod(subject: Subject, api: Api, name: str, cpus: list[int]) -> None:
                                "state": {"running": {}}}]}})
 
 
-def pods(subject: Subject, grants: Sequence[list[int]], aftermath_s: float) -> Figures:
+def pods(subject: Subject, grants: Sequence[list[int]], aftermath_s: float,
+         tail_s: float) -> Figures:
     """From sending a pod to the API server until its CPUs have both limits; the median.
 
     The stand-in kubelet acts at once, in another thread, so an agent gains little by not waiting
-    for the pod to run. CPU is the mean, and includes the aftermath.
+    for the pod to run. CPU is the mean, and includes the aftermath and the tail.
     """
     def start(cpus: list[int]) -> float:
         began_ms = now_ms()
@@ -64,6 +66,8 @@ def pods(subject: Subject, grants: Sequence[list[int]], aftermath_s: float) -> F
             delays.append(tuning.wait()[0] - began.result())
             time.sleep(aftermath_s)
             costs.append(meter.lap().total())
+    time.sleep(tail_s)
+    meter.lap()
     return {POD: Figure.median(delays),
             POD_CPU: Figure.total(meter.total_ms, 1 / len(costs), costs)}
 
@@ -76,13 +80,14 @@ def _connect(subject: Subject) -> contextlib.closing[http.client.HTTPSConnection
     return contextlib.closing(connection)
 
 
-def edits(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: float) -> Figures:
+def edits(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: float,
+          tail_s: float) -> Figures:
     """From sending a patch of the shared pool's profile until all its CPUs have the new ceiling.
 
     A client that does nothing but watch the object is timed in the same edit, up to the first
     byte of its event. No agent can be expected sooner, so the agent's own share is the median of
     the differences, edit by edit. CPU is the mean, which unlike a median includes what happens
-    only now and then, and covers the aftermath.
+    only now and then, and covers the aftermath and the tail.
     """
     headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/merge-patch+json"}
     delays, floors, costs, meter = [], [], [], CpuMeter(subject.agent)
@@ -106,6 +111,8 @@ def edits(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: flo
             time.sleep(aftermath_s)
             watcher.close()
             costs.append(meter.lap().total())
+    time.sleep(tail_s)
+    meter.lap()
     return {EDIT: Figure.median(delays), BARE_EVENT: Figure.median(floors),
             BEYOND_EVENT: Figure.median([delay - floor for delay, floor in zip(delays, floors)]),
             EDIT_CPU: Figure.total(meter.total_ms, 1 / rounds, costs)}
@@ -156,7 +163,7 @@ def starts(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: fl
         tuning = Tuning(subject.machine, shared, POOLS[subject.pool])
         began_ms = subject.start_agent()
         delays.append(tuning.wait()[0] - began_ms)
-        if subject.name != "peer":  # which may leave its pods' CPUs in the shared pool
+        if subject.finds_pods_again:
             eventually(lambda: subject.machine.mhz(*held) - {GOLD}, set())
         time.sleep(aftermath_s)
     return {START: Figure.median(delays)}

@@ -55,9 +55,9 @@ def measure(site: Site, cpus: int, pods: int, options: argparse.Namespace) -> Fi
 
     # Reports grow with the pods, and so does the time that they take.
     aftermath_s = max(figures.AFTERMATH_S, pods / 500)
-    return (figures.pods(subject, [[cpu] for cpu in late], aftermath_s)
+    return (figures.pods(subject, [[cpu] for cpu in late], aftermath_s, options.rest)
             | listing(subject, options.rounds)
-            | figures.edits(subject, shared, options.rounds, aftermath_s)
+            | figures.edits(subject, shared, options.rounds, aftermath_s, options.rest)
             | figures.memory(subject)
             | figures.starts(subject, shared, options.rounds, aftermath_s))
 

@@ -54,8 +54,8 @@ def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
 
 
 def add_common_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--rest", type=positive(float), default=2, metavar="SECONDS",
-                        help="between the steps; 2 by default")
+    parser.add_argument("--rest", type=positive(float), default=4, metavar="SECONDS",
+                        help="after each series of steps; 4 by default")
     parser.add_argument("-v", "--verbose", action="store_true", help="split figures by worker")
 
 

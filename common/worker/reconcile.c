@@ -11,6 +11,7 @@
 enum {
     RETRY_MS = 500,
     FLURRY_OUTPUTS = 12,
+    LULL_MS = 1000,  /* ends the wait for the pace: the flurry seems to be over */
     REST_FACTOR = 4, /* a debounced reconciler rests this many times as long as it worked */
 };
 
@@ -20,7 +21,9 @@ struct reconciler {
     json_t *agent_template;
     int alarm_fd;
     int64_t due_ms, rest_ms;
-    struct pace pace; /* of passes that ask for new writes */
+    int64_t stirred_ms; /* by the first change since the last pass */
+    uint64_t stamp;     /* of the inputs, at the latest change */
+    struct pace pace;   /* of passes that ask for new writes */
 };
 
 static int load_agent_template(struct reconciler *self, struct error *err)
@@ -60,7 +63,8 @@ static void run_pass(struct reconciler *self)
     AUTO_ROWS struct rows out = { 0 };
 
     worker_refresh(worker);
-    self->due_ms = NEVER_MS;
+    self->due_ms = self->stirred_ms = NEVER_MS;
+    self->stamp = worker->stamp;
     if (!worker_has(worker, ALL_ROWS))
         return;
 
@@ -79,7 +83,8 @@ static void run_pass(struct reconciler *self)
     uint64_t before = worker_generation(worker, 0);
     if (!worker_publish(worker, 0, &out))
         self->due_ms = monotonic_ms() + RETRY_MS;
-    if (worker_generation(worker, 0) != before && out.of[ROW_request].count)
+    if (worker_generation(worker, 0) != before && out.of[ROW_request].count &&
+        pace_next_ms(&self->pace) <= monotonic_ms())
         pace_spend(&self->pace);
     if (worker->spec->may.demand)
         worker_demand(worker, pass.demand);
@@ -98,11 +103,18 @@ static void run_pass(struct reconciler *self)
     self->rest_ms = REST_FACTOR * (monotonic_us() - began_us) / 1000;
 }
 
-static int64_t delay_ms(const struct reconciler *self)
+/* Sets the time of the pass that a change calls for. */
+static void stir(struct reconciler *self)
 {
     unsigned debounce_ms = self->worker->spec->debounce_ms;
-    int64_t rest_ms = GREATER(self->rest_ms, pace_next_ms(&self->pace) - monotonic_ms());
-    return debounce_ms && !worker_stopping(self->worker) ? GREATER(debounce_ms, rest_ms) : 0;
+    int64_t now_ms = monotonic_ms();
+
+    self->stirred_ms = LESSER(self->stirred_ms, now_ms);
+    if (debounce_ms && !worker_stopping(self->worker))
+        self->due_ms = GREATER(self->stirred_ms + GREATER(debounce_ms, self->rest_ms),
+                               LESSER(pace_next_ms(&self->pace), now_ms + LULL_MS));
+    else
+        self->due_ms = now_ms;
 }
 
 int reconcile_main(struct worker *worker, struct error *err)
@@ -111,6 +123,7 @@ int reconcile_main(struct worker *worker, struct error *err)
     struct reconciler self = {
         .worker = worker,
         .memory.save_at_ms = NEVER_MS,
+        .stirred_ms = NEVER_MS,
         .pace = { INT64_C(1000) * worker->spec->sustained_ms, FLURRY_OUTPUTS, 0 },
         .alarm_fd = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC),
     };
@@ -124,8 +137,10 @@ int reconcile_main(struct worker *worker, struct error *err)
 
     for (struct pollfd alarm = { .fd = self.alarm_fd, .events = POLLIN };;) {
         bool rang = alarm.revents && alarm_rang(self.alarm_fd);
-        if (rang || table_stamp(worker->table, worker->member) != worker->stamp)
-            self.due_ms = LESSER(self.due_ms, monotonic_ms() + delay_ms(&self));
+        uint64_t stamp = table_stamp(worker->table, worker->member);
+        if (rang || stamp != self.stamp)
+            stir(&self);
+        self.stamp = stamp;
         if (monotonic_ms() >= self.due_ms)
             run_pass(&self);
 
