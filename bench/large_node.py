@@ -21,7 +21,7 @@ from subjects import GOLD, Wattle
 
 LISTING = "  the stand-in kubelet's own listing, ms"
 JUDGED = (figures.MEMORY, figures.START, figures.BEYOND_EVENT, figures.EDIT_CPU, figures.POD,
-          figures.POD_CPU)
+          figures.POD_CPU, figures.IDLE_CPU)
 SLACK = 2
 PATIENCE_S = 300
 
@@ -53,13 +53,13 @@ def measure(site: Site, cpus: int, pods: int, options: argparse.Namespace) -> Fi
                len(early), PATIENCE_S)
     time.sleep(options.rest)
 
-    # Reports grow with the pods, and so does the time that they take.
-    aftermath_s = max(figures.AFTERMATH_S, pods / 500)
-    return (figures.pods(subject, [[cpu] for cpu in late], aftermath_s, options.rest)
+    # A rest after each step, so that each gets its own reports at either size.
+    return (figures.pods(subject, [[cpu] for cpu in late], options.rest, 0)
             | listing(subject, options.rounds)
-            | figures.edits(subject, shared, options.rounds, aftermath_s, options.rest)
+            | figures.edits(subject, shared, options.rounds, options.rest, 0)
+            | figures.idle(subject, options.idle)
             | figures.memory(subject)
-            | figures.starts(subject, shared, options.rounds, aftermath_s))
+            | figures.starts(subject, shared, options.rounds, options.rest))
 
 
 def judge(runs: dict[tuple[int, int], Figures], verbose: bool) -> bool:
@@ -79,7 +79,8 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench large-node", description=__doc__)
     parser.add_argument("--cpus", type=int, nargs=2, default=(128, 1024), metavar=("FEW", "MANY"))
     parser.add_argument("--pods", type=int, nargs=2, default=(125, 1000), metavar=("FEW", "MANY"))
-    parser.add_argument("--rounds", type=rig.positive(int), default=7, help="of each figure")
+    parser.add_argument("--rounds", type=rig.positive(int), default=5, help="of each figure")
+    parser.add_argument("--idle", type=rig.positive(float), default=19, metavar="SECONDS")
     rig.add_common_options(parser)
     options = parser.parse_args(arguments)
     sizes = list(zip(options.cpus, options.pods))

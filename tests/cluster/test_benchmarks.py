@@ -26,7 +26,8 @@ def test_compare_measures_each_figure_that_has_a_target(site, load, capsys):
 
 def test_large_node(site, load):
     large_node = load("large_node")
-    found = large_node.measure(site, 8, 3, large_node.parse("--rounds 1 --rest 0.01".split()))
+    options = large_node.parse("--rounds 1 --rest 0.01 --idle 0.05".split())
+    found = large_node.measure(site, 8, 3, options)
     assert large_node.judge({(8, 3): found, (16, 6): found}, verbose=True)
 
 

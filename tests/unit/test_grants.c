@@ -19,7 +19,7 @@ static void set_pod(const char *uid, const char *phase)
 {
     rows_clear(&pods, ALL_ROWS);
     add_pod("app", uid, phase);
-    grants_prune(&grants, &pods);
+    grants_follow(&grants, &pods);
 }
 
 enum {
@@ -44,8 +44,8 @@ static void answer(int64_t cpu, int64_t now_ms)
     pod.containers = &containers;
     listing.n_pods = cpu != EMPTY;
     listing.pods = &listed;
-    grants_absorb(&grants, &pods, &listing, false);
-    grants_conclude(&grants, &pods, &listing, now_ms);
+    grants_absorb(&grants, &listing, false);
+    grants_conclude(&grants, &listing, now_ms);
 }
 
 static bool holds(const char *uid, uint32_t cpu)
@@ -58,7 +58,7 @@ TEST(a_pod_listed_without_cpus_is_waited_for)
 {
     set_pod("a", "Pending");
     answer(WITHOUT_CPUS, 1);
-    ck_assert_int_eq(grants_awaited(&grants, &pods), AWAITING_GRANT);
+    ck_assert_int_eq(grants_awaited(&grants), AWAITING_GRANT);
     answer(4, 2);
     ck_assert(holds("a", 4));
     ck_assert_uint_eq(ROW_FIRST(&grants.rows, kubelet)->late_grants, 0);
@@ -74,7 +74,7 @@ TEST(only_the_api_releases_a_grant)
         ck_assert(holds("a", 4));
     }
     rows_clear(&pods, ALL_ROWS);
-    grants_prune(&grants, &pods);
+    grants_follow(&grants, &pods);
     answer(4, 200000);
     ck_assert_uint_eq(ROW_COUNT(&grants.rows, grant), 0);
 }
@@ -101,7 +101,7 @@ TEST(a_pod_of_the_same_name_ends_up_with_its_own_cpus)
     answer(4, 1);
     set_pod("b", "Pending");
     answer(4, 2);
-    ck_assert_int_eq(grants_awaited(&grants, &pods), AWAITING_CONFIRMATION);
+    ck_assert_int_eq(grants_awaited(&grants), AWAITING_CONFIRMATION);
     answer(6, 3);
     ck_assert(holds("b", 6) && !holds("a", 4));
 }
@@ -111,6 +111,7 @@ TEST(a_cpu_that_the_kubelet_passes_on_leaves_its_last_holder)
 {
     set_pod("new", "Pending");
     add_pod("finished", "old", "Running");
+    grants_follow(&grants, &pods);
 
     struct grant_row *grant = ROW_ADD(&grants.rows, grant);
     TEXT_COPY(grant->pod_uid, "old");

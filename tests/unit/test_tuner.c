@@ -46,8 +46,10 @@ static void run_for(int64_t duration_ms)
 
     for (int64_t due_ms; (due_ms = tuner_due_ms(&tuner)) <= end_ms || read_back_ms <= end_ms;) {
         now_ms = LESSER(due_ms, read_back_ms);
-        tuner_rediscover(&tuner, now_ms == read_back_ms);
-        tuner_apply(&tuner, &plan, now_ms == read_back_ms, now_ms);
+        bool read_back = now_ms == read_back_ms;
+        if (!tuner_rediscover(&tuner, read_back) && read_back)
+            read_back = !tuner_all_quiet(&tuner);
+        tuner_apply(&tuner, &plan, read_back, now_ms);
         read_back_ms += now_ms == read_back_ms ? READ_BACK_MS : 0;
     }
     now_ms = end_ms;
@@ -115,6 +117,38 @@ TEST(nothing_is_written_at_rest_or_after_a_restart)
     restart();
     apply("");
     assert_as_booted();
+}
+END_TEST
+
+TEST(a_file_that_was_replaced_is_not_read_for_ever_through_its_old_descriptor)
+{
+    AUTO_FREE char *path = text_format("%s/" POLICY_FILE(0, "scaling_max_freq"), scratch());
+
+    boot(INTEL_PSTATE);
+    apply(SLOW);
+    run_for(READ_BACK_MS);
+    ck_assert_uint_eq(tuner.open_files, tuner.count);
+
+    ck_assert_int_eq(unlink(path), 0);
+    kernel.policies[0].max_request_khz = 3000000;
+    kernel_show();
+    run_for(INT64_C(7) * READ_BACK_MS);
+    ck_assert_uint_eq(kernel.policies[0].max_request_khz, 1500000);
+
+    apply("");
+    ck_assert_uint_eq(tuner.open_files, 0);
+}
+END_TEST
+
+TEST(a_shorter_value_leaves_no_tail_in_an_ordinary_file)
+{
+    AUTO_FREE char *path = text_format("%s/" CPU_FILE("cpu0/cpuidle/state0/name"), scratch());
+    struct stat file;
+
+    boot(INTEL_PSTATE);
+    ck_assert_int_eq(sysfs_write(tuner.host.cpu_fd, "cpu0/cpuidle/state0/name", "C"), 0);
+    ck_assert_int_eq(stat(path, &file), 0);
+    ck_assert_int_eq(file.st_size, strlen("C\n"));
 }
 END_TEST
 

@@ -13,35 +13,39 @@
 /* A container that asks for a profile and that the kubelet could list. */
 struct asker {
     const struct object *pod;
-    struct wish wish;
-    size_t pod_index, cursor;
+    const char *container;
+    bool started, could_hold_cpus;
 };
 
-static bool next_asker(const struct rows *pods, struct asker *asker)
-{
-    for (; asker->pod_index < MAX_PODS && (asker->pod = rows_at(pods, KIND_POD, asker->pod_index));
-         asker->pod_index++, asker->cursor = 0)
-        while (pod_next_wish(asker->pod->json, &asker->cursor, &asker->wish))
-            if (!asker->wish.runs_once)
-                return true;
-    return false;
-}
+#define ASKERS_EACH(grants, item)                     \
+    for (const struct asker *item = (grants)->askers; \
+         (item) && (item) < (grants)->askers + (grants)->asker_count; (item)++)
 
-static bool has_started(const struct asker *asker)
+static void find_askers(struct grants *grants, const struct rows *pods)
 {
-    return text_equal(json_text(asker->pod->status, "phase"), "Running") ||
-           *pod_container_id(asker->pod->json, asker->wish.name);
-}
+    struct buffer askers = { 0 };
+    struct wish wish;
 
-static bool could_hold_cpus(const struct asker *asker)
-{
-    return text_equal(json_text(asker->pod->status, "qosClass"), "Guaranteed") ||
-           json_at(asker->wish.container, "resources.claims");
+    for (size_t i = 0; i < LESSER(pods->of[KIND_POD].count, MAX_PODS); i++) {
+        const struct object *pod = rows_at(pods, KIND_POD, i);
+        bool running = text_equal(json_text(pod->status, "phase"), "Running");
+        bool guaranteed = text_equal(json_text(pod->status, "qosClass"), "Guaranteed");
+        for (size_t cursor = 0; pod_next_wish(pod->json, &cursor, &wish);) {
+            struct asker asker = { pod, wish.name,
+                                   running || *pod_container_id(pod->json, wish.name),
+                                   guaranteed || json_at(wish.container, "resources.claims") };
+            if (!wish.runs_once)
+                buffer_add(&askers, &asker, sizeof asker);
+        }
+    }
+    free(grants->askers);
+    grants->askers = (struct asker *)askers.data;
+    grants->asker_count = askers.length / sizeof(struct asker);
 }
 
 static struct grant_row *grant_of(const struct grants *grants, const struct asker *asker)
 {
-    return (struct grant_row *)pod_grant(&grants->rows, asker->pod->uid, asker->wish.name);
+    return (struct grant_row *)pod_grant(&grants->rows, asker->pod->uid, asker->container);
 }
 
 /* In its place in the order. */
@@ -50,7 +54,7 @@ static struct grant_row *add_grant(struct grants *grants, const struct asker *as
     struct grant_row *grant = ROW_ADD(&grants->rows, grant), added = { 0 };
 
     TEXT_COPY(added.pod_uid, asker->pod->uid);
-    TEXT_COPY(added.container, asker->wish.name);
+    TEXT_COPY(added.container, asker->container);
     for (; grant > ROW_FIRST(&grants->rows, grant) && grant_compare(grant - 1, &added) > 0; grant--)
         grant[0] = grant[-1];
     *grant = added;
@@ -76,12 +80,14 @@ static struct cpus listed_cpus(const Kubelet__Pod *pod, const char *container)
     return cpus;
 }
 
-void grants_prune(struct grants *grants, const struct rows *pods)
+void grants_follow(struct grants *grants, const struct rows *pods)
 {
     AUTO_ROWS struct rows kept = { 0 };
 
-    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
-        const struct grant_row *grant = grant_of(grants, &asker);
+    find_askers(grants, pods);
+    ASKERS_EACH(grants, asker)
+    {
+        const struct grant_row *grant = grant_of(grants, asker);
         if (grant)
             *ROW_ADD(&kept, grant) = *grant;
     }
@@ -93,13 +99,13 @@ void grants_prune(struct grants *grants, const struct rows *pods)
 }
 
 /* CPUs that the kubelet has passed on are gone, even before the API says that their pod is. */
-static void drop_passed_on(struct grants *grants, const struct rows *pods,
-                           const Kubelet__Listing *listing, const json_t *index,
-                           const struct cpus *listed)
+static void drop_passed_on(struct grants *grants, const Kubelet__Listing *listing,
+                           const json_t *index, const struct cpus *listed)
 {
-    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
-        struct grant_row *grant = grant_of(grants, &asker);
-        struct cpus own = listed_cpus(listing_find(listing, index, asker.pod), asker.wish.name);
+    ASKERS_EACH(grants, asker)
+    {
+        struct grant_row *grant = grant_of(grants, asker);
+        struct cpus own = listed_cpus(listing_find(listing, index, asker->pod), asker->container);
         struct cpus passed_on = *listed;
         if (!grant || !cpus_empty(&own))
             continue;
@@ -109,46 +115,46 @@ static void drop_passed_on(struct grants *grants, const struct rows *pods,
     }
 }
 
-void grants_absorb(struct grants *grants, const struct rows *pods, const Kubelet__Listing *listing,
-                   bool only_missing)
+void grants_absorb(struct grants *grants, const Kubelet__Listing *listing, bool only_missing)
 {
     struct kubelet_row *believed = grants->rows.of[ROW_kubelet].items;
     AUTO_JSON json_t *index = listing_index(listing);
     struct cpus newly_granted = { 0 };
 
-    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
-        struct cpus cpus = listed_cpus(listing_find(listing, index, asker.pod), asker.wish.name);
-        struct grant_row *grant = grant_of(grants, &asker);
+    ASKERS_EACH(grants, asker)
+    {
+        struct cpus cpus = listed_cpus(listing_find(listing, index, asker->pod), asker->container);
+        struct grant_row *grant = grant_of(grants, asker);
         bool had_cpus = grant && !cpus_empty(&grant->cpus);
 
         if (cpus_empty(&cpus) || (had_cpus && (only_missing || cpus_equal(&cpus, &grant->cpus))))
             continue;
-        if (believed && !had_cpus && has_started(&asker))
+        if (believed && !had_cpus && asker->started)
             believed->late_grants++;
-        (grant ? grant : add_grant(grants, &asker))->cpus = cpus;
+        (grant ? grant : add_grant(grants, asker))->cpus = cpus;
         cpus_merge(&newly_granted, &cpus);
     }
     if (!cpus_empty(&newly_granted))
-        drop_passed_on(grants, pods, listing, index, &newly_granted);
+        drop_passed_on(grants, listing, index, &newly_granted);
 }
 
-void grants_conclude(struct grants *grants, const struct rows *pods,
-                     const Kubelet__Listing *listing, int64_t now_ms)
+void grants_conclude(struct grants *grants, const Kubelet__Listing *listing, int64_t now_ms)
 {
     bool believed = ROW_FIRST(&grants->rows, kubelet) != NULL;
     AUTO_JSON json_t *index = listing_index(listing);
     bool omits_running = false, omits_any = false;
 
-    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
-        if (grant_of(grants, &asker))
+    ASKERS_EACH(grants, asker)
+    {
+        if (grant_of(grants, asker))
             continue;
-        if (listing_find(listing, index, asker.pod) && has_started(&asker) &&
-            (believed || !could_hold_cpus(&asker))) {
-            add_grant(grants, &asker); /* it runs, and without exclusive CPUs */
+        if (listing_find(listing, index, asker->pod) && asker->started &&
+            (believed || !asker->could_hold_cpus)) {
+            add_grant(grants, asker); /* it runs, and without exclusive CPUs */
             continue;
         }
         omits_any = true;
-        omits_running |= has_started(&asker);
+        omits_running |= asker->started;
     }
     if (believed)
         return;
@@ -162,25 +168,27 @@ void grants_conclude(struct grants *grants, const struct rows *pods,
         ROW_ADD(&grants->rows, kubelet);
 }
 
-bool grants_missing(const struct grants *grants, const struct rows *pods)
+bool grants_missing(const struct grants *grants)
 {
-    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
-        const struct grant_row *grant = grant_of(grants, &asker);
+    ASKERS_EACH(grants, asker)
+    {
+        const struct grant_row *grant = grant_of(grants, asker);
         if (!grant || cpus_empty(&grant->cpus))
             return true;
     }
     return false;
 }
 
-enum awaiting grants_awaited(const struct grants *grants, const struct rows *pods)
+enum awaiting grants_awaited(const struct grants *grants)
 {
     enum awaiting awaiting = AWAITING_NOTHING;
 
-    for (struct asker asker = { 0 }; next_asker(pods, &asker);) {
-        const struct grant_row *grant = grant_of(grants, &asker);
+    ASKERS_EACH(grants, asker)
+    {
+        const struct grant_row *grant = grant_of(grants, asker);
         if (!grant)
             return AWAITING_GRANT;
-        if (!has_started(&asker) || cpus_empty(&grant->cpus))
+        if (!asker->started || cpus_empty(&grant->cpus))
             awaiting = AWAITING_CONFIRMATION;
     }
     return awaiting;

@@ -6,22 +6,22 @@
 
 struct grants {
     struct rows rows; /* grant rows, and the kubelet row once it has been believed */
+    struct asker *askers;
+    size_t asker_count;
     int64_t doubting_since_ms;
 };
 
-/* Drops the grants of pods that have finished or are gone.  */
-void grants_prune(struct grants *grants, const struct rows *pods);
+/* Borrows the pods until the next call, and drops the grants of those that are no longer there. */
+void grants_follow(struct grants *grants, const struct rows *pods);
 
 /* Takes in a listing of the kubelet's, or of the DRA driver's for what the kubelet left open. */
-void grants_absorb(struct grants *grants, const struct rows *pods, const Kubelet__Listing *listing,
-                   bool only_missing);
+void grants_absorb(struct grants *grants, const Kubelet__Listing *listing, bool only_missing);
 
 /* After a round of listings: settles what they left open. `listing` is the kubelet's. */
-void grants_conclude(struct grants *grants, const struct rows *pods,
-                     const Kubelet__Listing *listing, int64_t now_ms);
+void grants_conclude(struct grants *grants, const Kubelet__Listing *listing, int64_t now_ms);
 
 /* Whether some container has no CPUs on record. */
-bool grants_missing(const struct grants *grants, const struct rows *pods);
+bool grants_missing(const struct grants *grants);
 
 enum awaiting {
     AWAITING_NOTHING,
@@ -34,4 +34,4 @@ enum awaiting {
     AWAITING_GRANT,
 };
 
-enum awaiting grants_awaited(const struct grants *grants, const struct rows *pods);
+enum awaiting grants_awaited(const struct grants *grants);

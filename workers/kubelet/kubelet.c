@@ -125,7 +125,6 @@ static void take_stock(struct kubelet *self, const Kubelet__Listing *listing)
 
 static void read_listing(struct kubelet *self)
 {
-    const struct rows *pods = &self->worker->view;
     AUTO_LISTING Kubelet__Listing *listing =
         ask_kubelet(self, SERVICE "List", &kubelet__listing__descriptor);
     struct error err;
@@ -137,14 +136,14 @@ static void read_listing(struct kubelet *self)
         self->failing = false;
     }
 
-    grants_absorb(&self->grants, pods, listing, false);
-    if (grants_missing(&self->grants, pods)) {
+    grants_absorb(&self->grants, listing, false);
+    if (grants_missing(&self->grants)) {
         AUTO_LISTING Kubelet__Listing *claimed =
             grpc_peer_fetch(&self->dra_driver, SERVICE "List", &kubelet__listing__descriptor, &err);
         if (claimed)
-            grants_absorb(&self->grants, pods, claimed, true);
+            grants_absorb(&self->grants, claimed, true);
     }
-    grants_conclude(&self->grants, pods, listing, monotonic_ms());
+    grants_conclude(&self->grants, listing, monotonic_ms());
     if (self->stocking)
         take_stock(self, listing);
 }
@@ -154,7 +153,7 @@ static int64_t pause_ms(const struct kubelet *self)
     const struct rows *pods = &self->worker->view;
     int64_t waited_ms = monotonic_ms() - self->pods_changed_ms;
     int64_t longest_ms = self->worker->options->kubelet_sync_ms;
-    enum awaiting awaiting = grants_awaited(&self->grants, pods);
+    enum awaiting awaiting = grants_awaited(&self->grants);
     bool doubting = self->doubting_since_ms &&
                     monotonic_ms() - self->doubting_since_ms < 2 * (int64_t)KUBELET_DOUBT_MS;
 
@@ -195,7 +194,7 @@ static bool follow_inputs(struct kubelet *self)
         self->allocatable = NULL;
     }
     if (changed & OBJECTS(POD))
-        grants_prune(&self->grants, &worker->view);
+        grants_follow(&self->grants, &worker->view);
     return (changed & OBJECTS(POD)) ||
            (self->stocking && (!was_stocking || (changed & OBJECTS(TENANT))));
 }

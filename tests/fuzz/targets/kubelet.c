@@ -62,12 +62,14 @@ static void take_listing(const Kubelet__Allocatable *allocatable, const Kubelet_
     struct error err;
 
     scenario_add(&rows, ~(ROWS(kubelet) | ROWS(grant)));
-    grants_absorb(&grants, &rows, listing, false);
-    grants_conclude(&grants, &rows, listing, 1);
+    grants_follow(&grants, &rows);
+    grants_absorb(&grants, listing, false);
+    grants_conclude(&grants, listing, 1);
     REQUIRE(ROW_COUNT(&grants.rows, grant) <= 1); /* only one container asks */
     require_publishable(&grants.rows, ALL_ROWS);
     rows_append(&rows, &grants.rows, ALL_ROWS);
     rows_free(&grants.rows);
+    free(grants.askers);
     stock_omits_tenants(listing, &rows);
     scenario_run_agent(&rows, NULL);
 

@@ -1,10 +1,7 @@
-/* From the results to what the cluster sees: the PowerNode, the Node's capacity, pods' Events. */
+/* The PowerNode's spec and status. */
+#include "node.h"
 #include "wattle/idle.h"
 #include "wattle/pod.h"
-#include "wattle/qos.h"
-#include "wattle/quantity.h"
-#include "wattle/reconcile.h"
-#include "wattle/request.h"
 
 enum { MAX_ERRORS = 16 }; /* of one object: a PowerNode must stay small */
 
@@ -16,106 +13,29 @@ static const struct offer_row *find_offer(const struct rows *in, const char *nam
     return NULL;
 }
 
-static json_t *offered_capacity(const struct rows *in)
+/* An entry for each pool that is a container's, in their order. */
+static json_t *describe_containers(const struct pass *pass)
 {
-    json_t *capacity = json_object();
+    AUTO_JSON json_t *pods = json_object();
+    json_t *entries = json_array();
 
-    ROW_EACH (in, offer, offer)
-        if (!offer->shared)
-            json_object_set_new(capacity, offer->name, json_integer(offer->capacity_cpus));
-    return capacity;
-}
-
-static int64_t units_at(const json_t *resources, const char *name)
-{
-    int64_t millis = quantity_milli(json_label(resources, name));
-    return millis < 0 ? -1 : millis / 1000;
-}
-
-/* Until the first report after a start, what the Node has stays, as far as it still exists. */
-static void add_reclaimed(const struct rows *in, const json_t *capacity, json_t *wanted)
-{
-    const struct reclaim_row *reclaim = ROW_FIRST(in, reclaim);
-    bool reported = reclaim && reclaim->reported;
-    int64_t millicpus = INT64_C(1000) * cpus_count(&ROW_FIRST(in, machine)->online);
-    int64_t bytes = units_at(capacity, "memory");
-
-    millicpus = LESSER(millicpus, reported ? reclaim->advertised.millicpus
-                                           : units_at(capacity, RECLAIMED_MILLICPU));
-    bytes =
-        LESSER(bytes < 0 ? MAX_RESERVE_UNITS : bytes,
-               reported ? reclaim->advertised.memory_bytes : units_at(capacity, RECLAIMED_MEMORY));
-    if (millicpus >= 0)
-        json_object_set_new(wanted, RECLAIMED_MILLICPU, json_integer(millicpus));
-    if (bytes >= 0)
-        json_object_set_new(wanted, RECLAIMED_MEMORY, json_integer(bytes));
-}
-
-/* The patch for one of the Node's resource lists, or NULL if it is right. */
-static json_t *resources_patch(json_t *resources, json_t *wanted)
-{
-    AUTO_JSON json_t *patch = json_object();
-    const char *name;
-    json_t *value;
-
-    json_object_foreach (resources, name, value)
-        if ((text_after(name, RESOURCE_PREFIX) ||
-             text_has_word(RECLAIMED_MILLICPU " " RECLAIMED_MEMORY, name)) &&
-            !json_object_get(wanted, name))
-            json_object_set_new(patch, name, json_null());
-    json_object_foreach (wanted, name, value) {
-        json_int_t units = json_integer_value(value);
-        if (quantity_milli(json_label(resources, name)) != 1000 * units)
-            json_object_set_new(
-                patch, name,
-                quantity_json(quantity_of_units(units, text_equal(name, RECLAIMED_MEMORY))));
+    OBJECT_EACH (pass->in, KIND_POD, pod)
+        json_object_set(pods, pod->uid, pod->json);
+    ROW_EACH (pass->in, pool, pool) {
+        const struct claim_row *claim = &pool->claim;
+        if (claim->kind != CLAIM_CONTAINER)
+            continue;
+        AUTO_FREE char *workload =
+            generated_name("%s-%s", claim->profile, pass->options->node_name);
+        json_t *entry = json_pack("{ss,ss,so,ss,ss}", "name", claim->container, "pod",
+                                  claim->origin.name, "exclusiveCpus", json_cpu_array(&claim->cpus),
+                                  "powerProfile", claim->profile, "workload", workload);
+        const char *id =
+            pod_container_id(json_object_get(pods, claim->origin.uid), claim->container);
+        json_set_unless_empty(entry, "id", json_string(id));
+        json_array_append_new(entries, entry);
     }
-    return json_object_size(patch) ? json_incref(patch) : NULL;
-}
-
-static void advertise(struct pass *pass, const struct object *node, enum phase phase)
-{
-    const struct settings_row *settings = ROW_FIRST(pass->in, settings);
-    json_t *capacity = json_at(node->status, "capacity"), *cpus;
-    AUTO_JSON json_t *offered = offered_capacity(pass->in);
-    AUTO_JSON json_t *wanted = json_object();
-    const char *profile;
-
-    json_object_foreach (offered, profile, cpus) {
-        AUTO_FREE char *name = text_format(RESOURCE_PREFIX "%s", profile);
-        json_object_set(wanted, name, cpus);
-    }
-    if (settings && settings->reclaim && phase != PHASE_RELEASED)
-        add_reclaimed(pass->in, capacity, wanted);
-
-    /* The kubelet would copy it to `allocatable`, which the scheduler reads, but only in 10 s. */
-    json_t *patch = resources_patch(capacity, wanted);
-    if (patch)
-        request_patch_status(
-            pass->out, node,
-            json_pack("{so,so*}", "capacity", patch, "allocatable",
-                      resources_patch(json_at(node->status, "allocatable"), wanted)));
-}
-
-static const struct object *find_pod(const struct rows *in, const char *uid)
-{
-    OBJECT_EACH (in, KIND_POD, pod)
-        if (text_equal(pod->uid, uid))
-            return pod;
-    return NULL;
-}
-
-static json_t *container_entry(const struct pass *pass, const struct claim_row *claim)
-{
-    const struct object *pod = find_pod(pass->in, claim->origin.uid);
-    AUTO_FREE char *workload = generated_name("%s-%s", claim->profile, pass->options->node_name);
-    json_t *entry = json_pack("{ss,ss,so,ss,ss}", "name", claim->container, "pod",
-                              claim->origin.name, "exclusiveCpus", json_cpu_array(&claim->cpus),
-                              "powerProfile", claim->profile, "workload", workload);
-
-    json_set_unless_empty(entry, "id",
-                          json_string(pod ? pod_container_id(pod->json, claim->container) : ""));
-    return entry;
+    return entries;
 }
 
 static json_t *describe_profiles(const struct rows *in)
@@ -146,19 +66,20 @@ static json_t *describe_workloads(const struct rows *in)
 }
 
 /* KPM keeps its report in the spec. The operator's fields there are left as they are. */
-static json_t *wanted_spec(const struct pass *pass, const struct object *power_node)
+static json_t *wanted_spec(const struct pass *pass, const struct object *power_node,
+                           json_t *containers)
 {
     json_t *spec = power_node->spec ? json_copy(power_node->spec) : json_object();
-    json_t *containers = json_array(), *reserved = json_array(), *shared = NULL;
+    json_t *reserved = json_array(), *shared = NULL;
     struct cpus unaffected = { 0 };
 
     ROW_EACH (pass->in, pool, pool) {
+        if (pool->claim.kind == CLAIM_CONTAINER)
+            continue;
         const struct offer_row *offer = find_offer(pass->in, pool->claim.profile);
         AUTO_FREE char *list = cpus_format(&pool->claim.cpus);
         if (!offer)
             cpus_merge(&unaffected, &pool->claim.cpus);
-        else if (pool->claim.kind == CLAIM_CONTAINER)
-            json_array_append_new(containers, container_entry(pass, &pool->claim));
         else if (pool->claim.kind == CLAIM_RESERVED)
             json_array_append_new(
                 reserved, json_sprintf("%u || %u || %s", offer->max_khz, offer->min_khz, list));
@@ -169,16 +90,17 @@ static json_t *wanted_spec(const struct pass *pass, const struct object *power_n
 
     json_set_unless_empty(spec, "powerProfiles", describe_profiles(pass->in));
     json_set_unless_empty(spec, "powerWorkloads", describe_workloads(pass->in));
-    json_set_unless_empty(spec, "powerContainers", containers);
+    json_set_unless_empty(spec, "powerContainers", json_incref(containers));
     json_set_unless_empty(spec, "reservedPools", reserved);
     json_set_unless_empty(spec, "sharedPool", shared);
     json_set_unless_empty(spec, "unaffectedCores", json_cpu_list(&unaffected));
     return spec;
 }
 
-static json_t *cpu_state(const struct pass *pass)
+static json_t *cpu_state(const struct pass *pass, const json_t *containers)
 {
     json_t *state = json_object(), *pods = json_array(), *last = NULL;
+    size_t next = 0;
 
     /* The pools of one pod follow each other. */
     ROW_EACH (pass->in, pool, pool) {
@@ -194,7 +116,7 @@ static json_t *cpu_state(const struct pass *pass)
                              pod->name, "namespace", pod->namespace, "uid", pod->uid, "containers");
             json_array_append_new(pods, last);
         }
-        json_array_append_new(json_at(last, "containers"), container_entry(pass, &pool->claim));
+        json_array_append(json_at(last, "containers"), json_array_get(containers, next++));
     }
     json_set_unless_empty(state, "guaranteedPods", pods);
     return state;
@@ -270,7 +192,7 @@ static json_t *describe_hardware(const struct rows *in)
 }
 
 static json_t *wanted_status(const struct pass *pass, const struct object *power_node,
-                             const struct outcome_row *outcome)
+                             const struct outcome_row *outcome, const json_t *containers)
 {
     json_t *status = json_object(), *errors = errors_of(pass->in, &this_node);
     struct condition ready = { "True", "Applied", "The plan is in force." };
@@ -287,8 +209,8 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
     json_set_unless_empty(status, "powerNodeCPUState",
                           outcome->phase == PHASE_HOLDING
                               ? json_incref(json_at(power_node->status, "powerNodeCPUState"))
-                              : cpu_state(pass));
-    json_set_unless_empty(status, "capacity", offered_capacity(pass->in));
+                              : cpu_state(pass, containers));
+    json_set_unless_empty(status, "capacity", node_offered_capacity(pass->in));
     json_set_unless_empty(status, "driver", json_string(ROW_FIRST(pass->in, machine)->driver));
     json_object_set_new(status, "hardware", describe_hardware(pass->in));
     json_set_unless_empty(status, "settings", describe_settings(pass->in));
@@ -298,38 +220,18 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
     return status;
 }
 
-static void report(struct pass *pass, const struct object *power_node,
-                   const struct outcome_row *outcome)
+void node_report(struct pass *pass, const struct object *power_node,
+                 const struct outcome_row *outcome)
 {
+    AUTO_JSON json_t *containers = describe_containers(pass);
+
     /* The spec goes first, because changing it moves the generation that the status names. */
-    AUTO_JSON json_t *spec = wanted_spec(pass, power_node);
+    AUTO_JSON json_t *spec = wanted_spec(pass, power_node, containers);
     json_t *patch =
         outcome->phase == PHASE_HOLDING ? NULL : json_merge_patch(power_node->spec, spec);
 
     if (patch)
         request_patch(pass->out, power_node, json_pack("{so}", "spec", patch));
     else
-        request_status(pass->out, power_node, wanted_status(pass, power_node, outcome));
-}
-
-void node_reconcile(struct pass *pass)
-{
-    const char *name = pass->options->node_name;
-    const struct object *node = rows_find_object(pass->in, KIND_NODE, name);
-    const struct object *power_node = rows_find_object(pass->in, KIND_POWER_NODE, name);
-    const struct outcome_row *outcome = ROW_FIRST(pass->in, outcome);
-
-    if (!pass_owns_node(pass) || pass->options->manifests || !outcome)
-        return;
-    if (node)
-        advertise(pass, node, outcome->phase);
-
-    /* The PowerNode of a node that is no longer selected is about to be deleted. */
-    if (outcome->phase == PHASE_RELEASED && !power_node_is_released(power_node))
-        return;
-    if (power_node)
-        report(pass, power_node, outcome);
-    ROW_EACH (pass->in, problem, problem)
-        if (problem->origin.kind == KIND_POD)
-            request_event(pass->out, &problem->origin, problem->reason, problem->message, name);
+        request_status(pass->out, power_node, wanted_status(pass, power_node, outcome, containers));
 }

@@ -1,0 +1,23 @@
+#include "node.h"
+
+void node_reconcile(struct pass *pass)
+{
+    const char *name = pass->options->node_name;
+    const struct object *node = rows_find_object(pass->in, KIND_NODE, name);
+    const struct object *power_node = rows_find_object(pass->in, KIND_POWER_NODE, name);
+    const struct outcome_row *outcome = ROW_FIRST(pass->in, outcome);
+
+    if (!pass_owns_node(pass) || pass->options->manifests || !outcome)
+        return;
+    if (node)
+        node_advertise(pass, node, outcome->phase);
+
+    /* The PowerNode of a node that is no longer selected is about to be deleted. */
+    if (outcome->phase == PHASE_RELEASED && !power_node_is_released(power_node))
+        return;
+    if (power_node)
+        node_report(pass, power_node, outcome);
+    ROW_EACH (pass->in, problem, problem)
+        if (problem->origin.kind == KIND_POD)
+            request_event(pass->out, &problem->origin, problem->reason, problem->message, name);
+}
