@@ -16,7 +16,7 @@ enum { MAX_PROBE_STEPS = 30000000 };
 
 struct judging {
     const struct contest *contest;
-    struct symbols symbols;
+    struct symbols *symbols;
     struct standing {
         struct region region;
         size_t partner; /* an earlier one that it overlaps, or NOBODY */
@@ -95,7 +95,7 @@ static json_t *pair_up(struct judging *self, size_t earlier, size_t later)
     self->clash.count = 2;
     mark_told(self);
     return regions_example(&self->standings[earlier].region, &self->standings[later].region,
-                           &self->symbols);
+                           self->symbols);
 }
 
 /* For probes that are too many to try: the exact answer about their own selector decides. */
@@ -133,7 +133,7 @@ static void send_probes(struct judging *self, size_t prober, json_t *findings)
 {
     const struct contest *contest = self->contest;
     AUTO_PROBES struct probes probes =
-        probes_of(contest->contenders[prober].selector, &self->symbols);
+        probes_of(contest->contenders[prober].selector, self->symbols);
     AUTO_FREE size_t *members = must(reallocarray(NULL, contest->count, sizeof *members));
     struct clash targets = { contest, members, 0 };
     size_t steps = find_targets(self, prober, &probes, &targets);
@@ -151,7 +151,7 @@ static void send_probes(struct judging *self, size_t prober, json_t *findings)
                 self->clash.members[self->clash.count++] = members[i];
         if (!is_news(self, &self->clash))
             continue;
-        AUTO_JSON json_t *labels = probe_labels(&probes, index, &self->symbols);
+        AUTO_JSON json_t *labels = probe_labels(&probes, index, self->symbols);
         clash_on_labels(&self->clash, labels, findings);
         mark_told(self);
     }
@@ -194,13 +194,14 @@ void contest_judge(const struct contest *contest, const struct world *world, jso
 {
     AUTO_FREE struct standing *standings = allocate(contest->count, sizeof *standings);
     AUTO_FREE size_t *members = allocate(contest->count, sizeof *members);
+    AUTO_SYMBOLS struct symbols symbols = symbols_new();
     struct judging self = {
-        contest, symbols_new(), standings, { contest, members, 0 }, MAX_PROBE_STEPS
+        contest, &symbols, standings, { contest, members, 0 }, MAX_PROBE_STEPS
     };
     bool any_overlap = false;
 
     for (size_t i = 0; i < contest->count; i++)
-        standings[i] = (struct standing){ region_of(contest->contenders[i].selector, &self.symbols),
+        standings[i] = (struct standing){ region_of(contest->contenders[i].selector, &symbols),
                                           .partner = NOBODY };
     find_partners(&self);
     for (size_t i = 0; i < contest->count; i++)
@@ -220,7 +221,6 @@ void contest_judge(const struct contest *contest, const struct world *world, jso
     }
     for (size_t i = 0; i < contest->count; i++)
         region_free(&standings[i].region);
-    symbols_free(&self.symbols);
 }
 
 void contest_judge_node(const struct contest *contest, const struct object *node, json_t *findings)

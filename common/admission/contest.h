@@ -3,6 +3,8 @@
 
 #include "wattle/admission.h"
 
+#define STRATEGIES "spec.nodeStrategies" /* of a PowerConfig */
+
 enum { MAX_STRATEGIES = 8192 }; /* in one list: each is compared with all the others */
 
 struct contender {
@@ -28,9 +30,6 @@ void contest_enter(struct contest *contest, const char *name, const char *field,
                    const char *node);
 void contest_free(struct contest *contest);
 
-/* Enters each {name, nodeSelector} of a list that is at the path `field`. */
-void contest_enter_strategies(struct contest *contest, json_t *strategies, const char *field);
-
 /*
  * An overlap that probing finds is an error in `findings`, and one on an existing node is an error
  * in `node_findings`. Any other is a warning. Each has the later contender's name as `object`.
@@ -51,7 +50,8 @@ void clash_on_labels(const struct clash *clash, json_t *labels, json_t *findings
 void clash_on_node(const struct clash *clash, const char *node, json_t *findings);
 void clash_is_possible(const struct clash *clash, json_t *labels, json_t *findings);
 
-/* strategies.c: what a list of strategies must be before it can be a contest. */
+/* strategies.c: lists of {name, nodeSelector}, at the path `field`. */
+void contest_enter_strategies(struct contest *contest, json_t *strategies, const char *field);
 void strategies_check_count(json_t *strategies, const char *field, json_t *findings);
 void strategy_check_selector(json_t *selector, const char *field, json_t *findings);
 void strategies_check_names(json_t *strategies, const char *field, json_t *findings);

@@ -5,8 +5,6 @@
 #include "wattle/model.h"
 #include "wattle/placement.h"
 
-#define STRATEGIES "spec.nodeStrategies"
-
 static void check_config(const struct world *world, const struct object *config, json_t *findings)
 {
     const struct object *in_force = config_in_force(&world->objects, world->options->namespace);

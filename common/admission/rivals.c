@@ -24,8 +24,7 @@ static void enter_workload(struct contest *contest, const struct object *workloa
     contest_enter(contest, workload->name, field, selector, node);
 }
 
-/* An object that is named after a node overrides those that select it, and is no rival of theirs.
- */
+/* One that is named after a node overrides those that select it, and is no rival of theirs. */
 static void enter(struct contest *contest, const struct world *world, const struct object *object)
 {
     json_t *selector = json_at(object->spec, "nodeSelector");
@@ -67,7 +66,7 @@ void admit_node_for_policy(const struct world *world, const struct object *node,
     AUTO_CONTEST struct contest strategies = { 0 };
 
     contest_enter_strategies(&strategies, config ? json_at(config->spec, "nodeStrategies") : NULL,
-                             "spec.nodeStrategies");
+                             STRATEGIES);
     strategies.plural = "the PowerConfig's strategies";
     contest_judge_node(&strategies, node, findings);
 

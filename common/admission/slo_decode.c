@@ -182,16 +182,20 @@ static void warn_of_unknown(const struct site *site, const struct slo_field *fie
            site->line);
 }
 
-static json_t *decode_member(const struct site *site, const struct slo_field *field, json_t *value,
-                             json_t *earlier);
-
 static struct site site_below(const struct site *parent, const char *path, uint32_t line)
 {
     return (struct site){ path, line, parent->lines, parent->findings };
 }
 
-static json_t *decode_struct(const struct site *site, const struct slo_field *fields, json_t *value,
-                             json_t *earlier)
+/* Decodes one member of an object into `out`. `key` is as verbatim_parse() left it. */
+typedef void member_fn(const struct site *parent, const struct slo_field *field, const char *key,
+                       json_t *member, json_t *out);
+
+static member_fn set_field;
+
+/* A second object adds to the first. */
+static json_t *decode_object(const struct site *site, const struct slo_field *field, member_fn *set,
+                             json_t *value, json_t *earlier)
 {
     const char *key;
     json_t *member;
@@ -199,27 +203,8 @@ static json_t *decode_struct(const struct site *site, const struct slo_field *fi
     if (!json_is_object(value))
         return refuse(site, value, "an object");
     json_t *out = json_is_object(earlier) ? json_incref(earlier) : json_object();
-    json_object_foreach (value, key, member) {
-        const struct slo_field *field = find_field(fields, verbatim_name(key));
-        const char *name = field ? field->name : verbatim_name(key);
-        AUTO_FREE char *path = text_format("%s.%s", site->path, name);
-        struct site below = site_below(site, path, verbatim_line(key));
-
-        if (!field) {
-            warn_of_unknown(&below, fields, name);
-            continue;
-        }
-        json_object_set_new(site->lines, path, json_integer(below.line));
-        if (find_field(fields, "nodeSelector") && !text_has_word("name nodeSelector", name))
-            json_object_set_new(out, SLO_HAS_SETTINGS, json_true());
-
-        /* To Go, null means "unset" for what can be unset, and "as it is" for a plain string. */
-        if (!json_is_null(member))
-            json_object_set_new(out, name,
-                                decode_member(&below, field, member, json_object_get(out, name)));
-        else if (field->type != SLO_STRING || field->shape != SLO_ONE)
-            json_object_del(out, name);
-    }
+    json_object_foreach (value, key, member)
+        set(site, field, key, member, out);
     return out;
 }
 
@@ -232,7 +217,7 @@ static json_t *decode_one(const struct site *site, const struct slo_field *field
                : field->type == SLO_STRUCT ? json_object()
                                            : json_string("");
     if (field->type == SLO_STRUCT)
-        return decode_struct(site, field->fields, value, earlier);
+        return decode_object(site, field->fields, set_field, value, earlier);
     json_t *read = scalars[field->type].read(value);
     return read ? read : refuse(site, value, scalars[field->type].expected);
 }
@@ -257,30 +242,46 @@ static json_t *decode_items(const struct site *site, const struct slo_field *fie
     return out;
 }
 
-static json_t *decode_entries(const struct site *site, const struct slo_field *field, json_t *value,
-                              json_t *earlier)
+static void set_entry(const struct site *parent, const struct slo_field *map, const char *key,
+                      json_t *member, json_t *out)
 {
-    const char *key;
-    json_t *member;
+    AUTO_FREE char *path = text_format("%s.%s", parent->path, verbatim_name(key));
+    struct site site = site_below(parent, path, verbatim_line(key));
 
-    if (!json_is_object(value))
-        return refuse(site, value, "an object");
-    json_t *out = json_is_object(earlier) ? json_incref(earlier) : json_object();
-    json_object_foreach (value, key, member) {
-        AUTO_FREE char *path = text_format("%s.%s", site->path, verbatim_name(key));
-        struct site below = site_below(site, path, verbatim_line(key));
-        json_object_set_new(site->lines, path, json_integer(below.line));
-        json_object_set_new(out, verbatim_name(key), decode_one(&below, field, member, NULL));
-    }
-    return out;
+    json_object_set_new(site.lines, path, json_integer(site.line));
+    json_object_set_new(out, verbatim_name(key), decode_one(&site, map, member, NULL));
 }
 
-static json_t *decode_member(const struct site *site, const struct slo_field *field, json_t *value,
-                             json_t *earlier)
+static json_t *decode_field(const struct site *site, const struct slo_field *field, json_t *value,
+                            json_t *earlier)
 {
-    if (field->shape == SLO_ONE)
-        return decode_one(site, field, value, earlier);
-    return (field->shape == SLO_LIST ? decode_items : decode_entries)(site, field, value, earlier);
+    if (field->shape == SLO_MAP)
+        return decode_object(site, field, set_entry, value, earlier);
+    return (field->shape == SLO_LIST ? decode_items : decode_one)(site, field, value, earlier);
+}
+
+static void set_field(const struct site *parent, const struct slo_field *fields, const char *key,
+                      json_t *member, json_t *out)
+{
+    const struct slo_field *field = find_field(fields, verbatim_name(key));
+    const char *name = field ? field->name : verbatim_name(key);
+    AUTO_FREE char *path = text_format("%s.%s", parent->path, name);
+    struct site site = site_below(parent, path, verbatim_line(key));
+
+    if (!field) {
+        warn_of_unknown(&site, fields, name);
+        return;
+    }
+    json_object_set_new(site.lines, path, json_integer(site.line));
+    if (find_field(fields, "nodeSelector") && !text_has_word("name nodeSelector", name))
+        json_object_set_new(out, SLO_HAS_SETTINGS, json_true());
+
+    /* To Go, null means "unset" for what can be unset, and "as it is" for a plain string. */
+    if (!json_is_null(member))
+        json_object_set_new(out, name,
+                            decode_field(&site, field, member, json_object_get(out, name)));
+    else if (field->type != SLO_STRING || field->shape != SLO_ONE)
+        json_object_del(out, name);
 }
 
 static int parse(const json_t *text, json_t **values, struct error *err)
@@ -311,6 +312,6 @@ json_t *slo_decode(const struct slo_key *key, const json_t *text, json_t *lines,
                GREATER(error_line(&err, NULL), 1));
         return NULL;
     }
-    json_t *config = decode_struct(&site, key->fields, json_array_get(values, 0), NULL);
+    json_t *config = decode_object(&site, key->fields, set_field, json_array_get(values, 0), NULL);
     return json_is_object(config) ? config : NULL;
 }

@@ -1,6 +1,4 @@
 /* The network rules of resource-qos-config. Koordinator gives no reason for these. */
-#include <stdlib.h>
-
 #include "slo.h"
 #include "wattle/quantity.h"
 

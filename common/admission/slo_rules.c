@@ -1,6 +1,5 @@
 /* The ranges and pairs of the tables, with the paths and words of Koordinator's validator. */
 #include <ctype.h>
-#include <stdlib.h>
 
 #include "slo.h"
 #include "wattle/text.h"

@@ -137,6 +137,7 @@ VERDICTS = {
                  INVALID + "spec.reservedCPUs[1]", "CPU 1"),
     "zone": ([schedule(timeZone="Mars/Olympus")], INVALID + "spec.timeZone"),
     "resource-name": ([profile("a", name="a b")], INVALID + "spec.name"),
+    "257-profiles": ([profile(f"p{number}") for number in range(257)], INVALID, "limit of 256"),
     "khz": ([profile("a", 2000, 3000000)], "warning - spec.max", "kHz", "3000?"),
     "too-many-cpus": ([THRIFTY, shared_workload(reservedCPUs=[5000])], "warning", "CPU 5000"),
     "mhz": ([power("Uncore", "a", sysMax=2400)], "warning - spec.sysMax", "kHz, not MHz"),

@@ -164,7 +164,8 @@ static void check_request(const struct hook *hook, const struct world *world, js
     bool updating = text_equal(json_text(request, "operation"), "UPDATE");
 
     if (json_deeper_than(request, MAX_NESTING + 1) && !json_deeper_than(old.json, MAX_NESTING))
-        finding_fail(findings, REASON_INVALID, "", "nesting is deeper than the limit of 64");
+        finding_fail(findings, REASON_INVALID, "", "nesting is deeper than the limit of %d",
+                     MAX_NESTING);
     else
         hook->review(&(struct subject){
             world, &object, updating && json_is_object(old.json) ? &old : NULL, findings });

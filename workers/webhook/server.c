@@ -1,6 +1,5 @@
 /* HTTPS: takes in a review, within the limits, and sends the answer. */
 #include <microhttpd.h>
-#include <stdlib.h>
 
 #include "wattle/broker.h"
 #include "wattle/log.h"
@@ -123,8 +122,7 @@ static enum MHD_Result serve(void *context, struct MHD_Connection *connection, c
     return MHD_YES;
 }
 
-/* Closing a socket with unread data resets it, and a client that is still sending sees no answer.
- */
+/* Closing with unread data resets the socket, and a client still sending would see no answer. */
 static void drain(int fd)
 {
     char unwanted[1 << 14];
