@@ -4,8 +4,6 @@
 #include "wattle/decode.h"
 #include "wattle/nrt.h"
 
-#define FINGERPRINT_ANNOTATION "topology.node.k8s.io/fingerprint"
-
 static int decode_quantity(json_t *value, void *out, struct decoder *decoder)
 {
     int result = quantity_from_json(value, out);
@@ -239,7 +237,7 @@ int nrt_decode(json_t *json, const struct nrt_version *version, struct nrt *out,
         .fingerprint = "",
         .attributes = json_object(),
         .policies = json_array(),
-        .zones = allocate(GREATER(zones, 1), sizeof *out->zones),
+        .zones = allocate(zones, sizeof *out->zones),
         .total.resources = allocate(1, sizeof *out->total.resources),
     };
     if (decode_fields(json, crane ? crane_fields : k8s_fields, out, &decoder) < 0) {

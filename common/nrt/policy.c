@@ -27,19 +27,14 @@ static const struct word *find_word(const char *text)
     return NULL;
 }
 
-static bool is_one_of(const char *choices, const char *text)
-{
-    return *text && !strchr(text, ' ') && text_has_word(choices, text);
-}
-
 /* NULL for what the object leaves out or misspells. */
 static struct nrt_policy from_attributes(const struct nrt *nrt)
 {
     const char *policy = json_label(nrt->attributes, "topologyManagerPolicy");
     const char *scope = json_label(nrt->attributes, "topologyManagerScope");
 
-    return (struct nrt_policy){ is_one_of(POLICIES, policy) ? policy : NULL,
-                                is_one_of(SCOPES, scope) ? scope : NULL };
+    return (struct nrt_policy){ text_has_word(POLICIES, policy) ? policy : NULL,
+                                text_has_word(SCOPES, scope) ? scope : NULL };
 }
 
 struct nrt_policy nrt_policy(const struct nrt *nrt)
@@ -54,11 +49,22 @@ struct nrt_policy nrt_policy(const struct nrt *nrt)
     return found;
 }
 
+const char *nrt_policy_word(struct nrt_policy policy)
+{
+    const char *scope = text_has_word(SCOPES, policy.scope) ? policy.scope : "container";
+
+    for (const struct word *word = words; word < words + COUNT_OF(words); word++)
+        if (word->scope && text_equal(word->policy, policy.policy) &&
+            text_equal(word->scope, scope))
+            return word->text;
+    return "None";
+}
+
 int nrt_check_policy(const char *word, struct error *err)
 {
     AUTO_BUFFER struct buffer known = { 0 };
 
-    if (is_one_of(POLICIES, word) || find_word(word))
+    if (text_has_word(POLICIES, word) || find_word(word))
         return 0;
     for (size_t i = 0; i < COUNT_OF(words); i++)
         buffer_join(&known, " ", words[i].text);

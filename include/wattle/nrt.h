@@ -4,6 +4,8 @@
 #include "wattle/object.h"
 #include "wattle/quantity.h"
 
+#define FINGERPRINT_ANNOTATION "topology.node.k8s.io/fingerprint"
+
 enum { MAX_NRT_RESOURCES = 256 }; /* in one zone, and different ones in one node */
 
 enum nrt_group {
@@ -89,6 +91,9 @@ struct nrt_policy {
 
 /* What a scheduler makes of the object: valid attributes override its first listed policy. */
 struct nrt_policy nrt_policy(const struct nrt *nrt);
+
+/* The word for it in topologyPolicies. */
+const char *nrt_policy_word(struct nrt_policy policy);
 
 /* Both take the kubelet's word for a policy, or one that topologyPolicies may hold. */
 int nrt_check_policy(const char *word, struct error *err);

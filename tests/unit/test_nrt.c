@@ -206,6 +206,16 @@ static const struct {
     { CRANE "craneManagerPolicy: {topologyManagerPolicy: None}}", "none", "single-numa-node" },
 };
 
+TEST(a_policy_and_a_scope_have_one_word)
+{
+    ck_assert_str_eq(nrt_policy_word((struct nrt_policy){ "restricted", "pod" }),
+                     "RestrictedPodLevel");
+    ck_assert_str_eq(nrt_policy_word((struct nrt_policy){ "single-numa-node", "" }),
+                     "SingleNUMANodeContainerLevel");
+    ck_assert_str_eq(nrt_policy_word((struct nrt_policy){ "none", "pod" }), "None");
+}
+END_TEST
+
 TEST_CASES(a_policy_is_listed_or_given_by_attributes, COUNT_OF(policies))
 {
     AUTO_NRT_LIST struct nrt_list list = load(policies[_i].yaml);
