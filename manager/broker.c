@@ -7,7 +7,7 @@
 
 #include "open.h"
 #include "supervisor.h"
-#include "wattle/journal.h"
+#include "wattle/boot.h"
 
 #define POD_RESOURCES "var/lib/kubelet/pod-resources"
 #define MANIFEST_EVENTS \
@@ -68,11 +68,15 @@ static int watch_pod_cgroups(const char *host_root)
     return any ? take_fd(&fd) : -ENOENT;
 }
 
-/* A container shares its host's boot id, so the host's /proc need not be mounted. */
-static int open_boot_id(const char *host_root)
+static int open_host_root(const struct options *options)
 {
-    int fd = open_below(host_root, BOOT_ID_FILE, READ_FLAGS);
-    return fd < 0 ? open_below("", BOOT_ID_FILE, READ_FLAGS) : fd;
+    return checked(open(options->host_root, O_PATH | O_DIRECTORY | O_CLOEXEC));
+}
+
+static int open_boot_id(const struct options *options)
+{
+    AUTO_CLOSE int root_fd = open_host_root(options);
+    return boot_id_open(root_fd);
 }
 
 static int serve(const struct supervisor *supervisor, struct child *child,
@@ -117,11 +121,11 @@ static int serve(const struct supervisor *supervisor, struct child *child,
     case BROKER_LISTENER:
         return checked(fcntl(child->listener_fd, F_DUPFD_CLOEXEC, 0));
     case BROKER_HOST_ROOT:
-        return checked(open(options->host_root, O_PATH | O_DIRECTORY | O_CLOEXEC));
+        return open_host_root(options);
     case BROKER_AGENT_TEMPLATE:
         return checked(open(AGENT_TEMPLATE_FILE, READ_FLAGS));
     case BROKER_BOOT_ID:
-        return open_boot_id(options->host_root);
+        return open_boot_id(options);
     case BROKER_POD_CGROUP_WATCH:
         return watch_pod_cgroups(options->host_root);
     case BROKER_WEBHOOK_CHAIN:

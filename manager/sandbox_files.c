@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "sandbox.h"
+#include "wattle/boot.h"
 #include "wattle/calendar.h"
 #include "wattle/journal.h"
 #include "wattle/rapl.h"
