@@ -4,6 +4,11 @@
 #include "wattle/error.h"
 #include "wattle/options.h"
 
+/* Below the host's root. */
+#define CPU_ADVISOR_SOCKET "var/lib/katalyst/qrm_advisor/cpu_advisor.sock"
+#define CPU_PLUGIN_SOCKET "var/lib/katalyst/qrm_advisor/cpu_plugin.sock"
+#define PLUGIN_DIRECTORY "var/lib/katalyst/plugin-socks"
+
 enum exit_status {
     EXIT_YES,
     EXIT_NO,
@@ -19,12 +24,12 @@ enum command_id {
     COMMAND_RESTORE = 1 << 5,
     COMMAND_UNINSTALL = 1 << 6,
     COMMAND_VALIDATE = 1 << 7,
-    COMMAND_TOP = 1 << 12,
-    COMMAND_TOPOLOGY_SHOW = 1 << 16,
-    COMMAND_TOPOLOGY_FIT = 1 << 17,
-    COMMAND_TOPOLOGY_PAD = 1 << 18,
-    COMMAND_TOPOLOGY_DIFF = 1 << 19,
-    COMMAND_TOPOLOGY_WAIT = 1 << 20,
+    COMMAND_TOP = 1 << 8,
+    COMMAND_TOPOLOGY_SHOW = 1 << 9,
+    COMMAND_TOPOLOGY_FIT = 1 << 10,
+    COMMAND_TOPOLOGY_PAD = 1 << 11,
+    COMMAND_TOPOLOGY_DIFF = 1 << 12,
+    COMMAND_TOPOLOGY_WAIT = 1 << 13,
 };
 
 struct command {
@@ -39,3 +44,9 @@ struct command {
 /* `argv` starts at the name's last word. Returns 1 if it printed the help. */
 int command_line_parse(const struct command *command, int argc, char **argv, struct options *out,
                        struct error *err);
+
+/* options.c */
+struct options options_defaults(const struct command *command);
+
+/* Once the flags are read: adds the defaults that depend on them, and checks the whole. */
+int options_settle(const struct command *command, struct options *out, struct error *err);

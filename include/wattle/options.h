@@ -26,7 +26,6 @@ struct options {
     const char *identity; /* of this operator among its replicas */
     const char *originals;
     const char *operator_name;
-    const char *timeout;
     const char *log_format;
     const char *log_level;
     const char *files[MAX_REPEATS + 1]; /* ends in NULL */
@@ -42,12 +41,14 @@ struct options {
     int64_t runtime_sync_ms, kubelet_sync_ms;
     uint32_t kubelet_max_rate, kubelet_burst; /* calls a second, and at once */
     uint32_t kubelet_port;                    /* 0 for none */
+    uint32_t timeout_s;                       /* of `wattle uninstall` */
 
     /* Of `wattle topology`; NULL unless given. */
     const char *group, *max_allocatable, *scope, *zones, *leave, *zone, *consumed, *qos;
     const char *policies[MAX_REPEATS + 1]; /* ends in NULL */
     int64_t wait_ms;
-    int64_t reclaim_period_ms, advice_ttl_ms;
+
+    int64_t advice_ttl_ms;
     const char *advisor_toggle; /* NULL unless given */
     const char *cpu_advisor_socket, *cpu_plugin_socket, *plugin_dir;
     bool advisor;
@@ -55,7 +56,8 @@ struct options {
     /* Settings, which strategies override; NULL unless given. */
     const char *default_cpu_policy, *enable_reclaim;
     const char *reserved_for_report, *min_for_report, *reserved_for_allocate, *min_for_allocate;
-    int64_t energy_period_ms;
+
+    int64_t reclaim_period_ms, energy_period_ms;
     bool allow_msr;
     bool defaults;
     bool leader_election;

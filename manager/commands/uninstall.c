@@ -158,23 +158,19 @@ int command_uninstall(const struct options *options)
         { "Removing generated objects", remove_generated },
     };
     static struct uninstall self;
-    uint32_t timeout_s;
 
-    if (!text_to_u32(options->timeout, &timeout_s))
-        return command_fail("--timeout: expected a number of seconds, found \"%s\"",
-                            options->timeout);
     self.options = options;
     if (client_open(&self.client, options->kubeconfig, &self.obstacle) < 0)
         return command_fail("%s", self.obstacle.text);
 
-    int64_t give_up_ms = monotonic_ms() + INT64_C(1000) * timeout_s;
+    int64_t give_up_ms = monotonic_ms() + INT64_C(1000) * options->timeout_s;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         printf("%s...\n", steps[i].doing);
         fflush(stdout);
         for (int result; (result = steps[i].attempt(&self)) < 0; sleep_ms(PAUSE_MS)) {
             if (monotonic_ms() < give_up_ms)
                 continue;
-            command_fail("gave up after %u s: %s", timeout_s, self.obstacle.text);
+            command_fail("gave up after %u s: %s", options->timeout_s, self.obstacle.text);
             return result == -EAGAIN ? EXIT_NO : EXIT_UNABLE;
         }
     }

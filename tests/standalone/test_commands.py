@@ -111,6 +111,9 @@ def test_an_unknown_command(bench):
 
 @pytest.mark.parametrize("flags, culprit", [
     (["--frobnicate"], "frobnicate"),
+    (["--defaults"], "unknown flag --defaults"),
+    (["-o", "json"], "unknown flag -o"),
+    (["-kubeconfig", "file"], "unknown flag -k"),
     (["--workers", "*,pdo=2"], "pdo"),
     (["--workers", "pod=many"], "replicas"),
     (["--workers", "hardware=2,*"], "hardware"),
@@ -122,6 +125,11 @@ def test_an_unknown_command(bench):
 def test_a_bad_flag_is_named(host, flags, culprit):
     done = host.bench.run(*host.agent_arguments("--manifests", host.folder, *flags))
     assert done.returncode == 2 and culprit in done.stderr
+
+
+def test_a_flag_of_another_command_is_not_taken_for_an_abbreviation(bench):
+    done = bench.run("topology", "fit", "cpu=1", "-f", "-", "--zone", "1")
+    assert done.returncode == 2 and "unknown flag --zone;" in done.stderr
 
 
 def test_a_manifest_folder_that_is_missing(host):
