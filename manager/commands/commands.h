@@ -1,4 +1,4 @@
-/* The commands that look at a node. Each builds a JSON report, and prints it or its text form. */
+/* The commands other than the daemons. Most build a JSON report, and print it or its text form. */
 #pragma once
 
 #include "../command_line.h"
@@ -17,10 +17,24 @@ int command_topology_pad(const struct options *options);
 int command_topology_diff(const struct options *options);
 int command_topology_wait(const struct options *options);
 
+/* agent.c */
+
+/* Reads the table in --run-dir. Returns whether its agent is running; -ENOENT if none has run. */
+int agent_read(const struct options *options, row_mask types, struct rows *out, struct error *err);
+
+/* {running, phase, machine} */
+json_t *agent_report(const struct rows *rows, bool running);
+
+/* A sentence on how far it has got. `outcome` may be NULL. */
+const char *agent_headline(const struct outcome_row *outcome, bool running);
+
 /* report.c: from rows to JSON. `only` limits a report to some CPUs; NULL is the whole node. */
 json_t *report_machine(const struct rows *rows);
 json_t *report_pools(const struct rows *rows, const struct cpus *only);
 json_t *report_controls(const struct rows *rows, const struct cpus *only);
+
+/* NULL if Wattle does not set that control. */
+const struct control_row *find_control(const struct rows *rows, struct control_id id);
 
 /* JSON null while reclaim is off. */
 json_t *report_reclaim(const struct rows *rows);

@@ -1,41 +1,11 @@
+/* From rows to the JSON that the commands print. */
 #include <stdlib.h>
 
 #include "commands.h"
+#include "groups.h"
 #include "wattle/machine.h"
 #include "wattle/plan.h"
 #include "wattle/qos.h"
-
-/* Entries that differ only in their CPUs become one. */
-struct groups {
-    json_t *entries, *index; /* the latter by an entry's text */
-    struct buffer cpus;      /* a struct cpus for each entry */
-};
-
-/* Steals `entry`, and returns the CPUs of its group. */
-static struct cpus *group_for(struct groups *groups, json_t *entry)
-{
-    AUTO_JSON json_t *owned = entry;
-    AUTO_FREE char *key = json_compact(entry);
-
-    if (!json_object_get(groups->index, key)) {
-        json_object_set_new(groups->index, key,
-                            json_integer((json_int_t)json_array_size(groups->entries)));
-        json_array_append(groups->entries, owned);
-        buffer_add(&groups->cpus, &(struct cpus){ 0 }, sizeof(struct cpus));
-    }
-    return (struct cpus *)groups->cpus.data +
-           json_integer_value(json_object_get(groups->index, key));
-}
-
-static json_t *finish_groups(struct groups *groups)
-{
-    JSON_EACH (groups->entries, entry)
-        json_set_unless_empty(entry, "cpus",
-                              json_cpu_list((struct cpus *)groups->cpus.data + entry_index));
-    json_decref(groups->index);
-    buffer_free(&groups->cpus);
-    return groups->entries;
-}
 
 static json_t *report_origin(const struct origin *origin)
 {
@@ -55,14 +25,18 @@ json_t *report_machine(const struct rows *rows)
                                 (json_int_t)machine->max_khz, "driver", machine->driver);
 }
 
+const struct control_row *find_control(const struct rows *rows, struct control_id id)
+{
+    const struct control_row *first = ROW_FIRST(rows, control);
+    return first ? bsearch(&id, first, ROW_COUNT(rows, control), sizeof *first, control_compare)
+                 : NULL;
+}
+
 static const char *wanted(const struct rows *rows, enum control_kind kind, uint32_t unit,
                           uint32_t index)
 {
-    struct control_id id = { kind, unit, index };
     const struct control_row *control =
-        ROW_COUNT(rows, control) ? bsearch(&id, ROW_FIRST(rows, control), ROW_COUNT(rows, control),
-                                           sizeof *control, control_compare)
-                                 : NULL;
+        find_control(rows, (struct control_id){ kind, unit, index });
     return control ? control->wanted : "";
 }
 
@@ -89,7 +63,7 @@ static void add_settings(json_t *entry, const struct rows *rows, const struct cp
 
 json_t *report_pools(const struct rows *rows, const struct cpus *only)
 {
-    struct groups groups = { json_array(), json_object(), { 0 } };
+    struct groups groups = { 0 };
 
     ROW_EACH (rows, pool, pool) {
         CPUS_EACH (&pool->claim.cpus, id) {
@@ -103,10 +77,10 @@ json_t *report_pools(const struct rows *rows, const struct cpus *only)
             json_set_unless_empty(entry, "profile", json_string(pool->claim.profile));
             json_set_unless_empty(entry, "advisor", json_string(pool->advisor));
             add_settings(entry, rows, cpu);
-            cpus_add(group_for(&groups, entry), id);
+            cpus_add(&group_for(&groups, entry)->cpus, id);
         }
     }
-    return finish_groups(&groups);
+    return groups_finish(&groups);
 }
 
 json_t *report_reclaim(const struct rows *rows)
@@ -176,7 +150,7 @@ json_t *report_ranges(const struct rows *rows, const struct cpus *only)
 
 json_t *report_controls(const struct rows *rows, const struct cpus *only)
 {
-    struct groups groups = { json_array(), json_object(), { 0 } };
+    struct groups groups = { 0 };
 
     ROW_EACH (rows, control, control) {
         struct cpus cpus = { 0 };
@@ -193,9 +167,9 @@ json_t *report_controls(const struct rows *rows, const struct cpus *only)
         json_set_unless_empty(entry, "wanted", json_string(control->wanted));
         json_set_unless_empty(entry, "actual", json_string(control->actual));
         json_set_unless_empty(entry, "original", json_string(control->original));
-        cpus_merge(group_for(&groups, entry), &cpus);
+        cpus_merge(&group_for(&groups, entry)->cpus, &cpus);
     }
-    return finish_groups(&groups);
+    return groups_finish(&groups);
 }
 
 json_t *report_problem(const struct problem_row *problem)

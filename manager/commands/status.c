@@ -1,43 +1,7 @@
-/* `wattle status` and `wattle explain`: the running agent's table, read from outside. */
+/* `wattle status`: what is in force on this node. */
 #include <stdio.h>
 
-#include "../supervisor.h"
 #include "commands.h"
-#include "wattle/machine.h"
-#include "wattle/plan.h"
-#include "wattle/pod.h"
-#include "wattle/qos.h"
-
-static bool load(const struct options *options, struct rows *rows)
-{
-    const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
-                           ROWS(profile) | OBJECTS(POD) | OBJECTS(TENANT) | ROWS(settings) |
-                           ROWS(pinning) | ROWS(reclaim) | ROWS(advice) | ROWS(narrowed);
-    struct error err;
-
-    int result = table_read(options->run_dir, types, rows, &err);
-    if (result == -ENOENT)
-        command_fail("no agent has run with --run-dir %s", options->run_dir);
-    else if (result < 0)
-        command_fail("%s%s", err.text, result == -EACCES ? "; run this as the agent's user" : "");
-    advice_expire(rows, monotonic_ms());
-    return result == 0;
-}
-
-static const char *headline(const struct outcome_row *outcome, bool running)
-{
-    if (!running)
-        return "The agent is not running. This is what it last reported.";
-    if (!outcome)
-        return "The agent is waiting for its first complete list of objects, and has written "
-               "nothing.";
-    if (outcome->phase == PHASE_HOLDING)
-        return "The agent is waiting for the kubelet, and leaves the CPUs as they are.";
-    if (outcome->phase == PHASE_RELEASED)
-        return "No PowerConfig selects this node, so it has its original settings.";
-    return outcome->failed_controls ? "The plan is applied, but for some controls."
-                                    : "The plan is applied.";
-}
 
 /* The pools table covers the rest. */
 static json_t *noteworthy(const json_t *entries)
@@ -53,23 +17,25 @@ static json_t *noteworthy(const json_t *entries)
 
 int command_status(const struct options *options)
 {
+    const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
+                           ROWS(settings) | ROWS(pinning) | ROWS(reclaim) | ROWS(advice);
     AUTO_ROWS struct rows rows = { 0 };
+    struct error err;
 
-    if (!load(options, &rows))
-        return EXIT_UNABLE;
+    int running = agent_read(options, types, &rows, &err);
+    if (running < 0)
+        return command_fail("%s", err.text);
 
     const struct outcome_row *outcome = ROW_FIRST(&rows, outcome);
-    bool running = run_dir_in_use(options->run_dir);
-    AUTO_JSON json_t *report =
-        json_pack("{sb,ss,so,so,so,so,so,so}", "running", running, "phase",
-                  outcome ? phase_name(outcome->phase) : "starting", "machine",
-                  report_machine(&rows), "pools", report_pools(&rows, NULL), "reclaim",
-                  report_reclaim(&rows), "advice", report_advice(&rows), "controls",
-                  report_controls(&rows, NULL), "problems", report_problems(&rows));
+    AUTO_JSON json_t *report = agent_report(&rows, running);
+    json_object_update_new(
+        report, json_pack("{so,so,so,so,so}", "pools", report_pools(&rows, NULL), "reclaim",
+                          report_reclaim(&rows), "advice", report_advice(&rows), "controls",
+                          report_controls(&rows, NULL), "problems", report_problems(&rows)));
 
     if (!print_json(options, report)) {
         AUTO_JSON json_t *controls_of_note = noteworthy(json_at(report, "controls"));
-        puts(headline(outcome, running));
+        puts(agent_headline(outcome, running));
         print_machine(json_at(report, "machine"));
         if (ROW_FIRST(&rows, machine) && !ROW_FIRST(&rows, package))
             puts("No RAPL counters, so energy is not metered");
@@ -82,168 +48,4 @@ int command_status(const struct options *options)
     return running && outcome && outcome->phase != PHASE_HOLDING && !outcome->failed_controls
                ? EXIT_YES
                : EXIT_NO;
-}
-
-static json_t *reason_for(const json_t *pool)
-{
-    static const char *const claims[CLAIM_KINDS] = {
-        [CLAIM_CONTAINER] = "held by",
-        [CLAIM_WORKLOAD] = "named by",
-        [CLAIM_RESERVED] = "reserved by",
-        [CLAIM_SHARED] = "in the shared pool of",
-        [CLAIM_RECLAIM] = "in the reclaim pool of",
-        [CLAIM_NONE] = "claimed by nothing",
-    };
-    AUTO_BUFFER struct buffer text = { 0 };
-    AUTO_FREE char *owner = object_text(json_at(pool, "owner"));
-    AUTO_FREE char *schedule = object_text(json_at(pool, "schedule"));
-    enum claim_kind kind = 0;
-
-    while (kind < CLAIM_NONE && !text_equal(claim_kind_name(kind), json_text(pool, "pool")))
-        kind++;
-    buffer_printf(&text, "CPU %s is %s", json_text(pool, "cpus"), claims[kind]);
-    if (kind == CLAIM_CONTAINER)
-        buffer_printf(&text, " container %s of", json_text(pool, "container"));
-    if (*owner)
-        buffer_printf(&text, " %s", owner);
-    if (json_at(pool, "advisor"))
-        buffer_printf(&text, ", for which advisor %s has chosen profile %s.",
-                      json_text(pool, "advisor"), json_text(pool, "profile"));
-    else if (*schedule)
-        buffer_printf(&text, ", for which %s has scheduled profile %s.", schedule,
-                      json_text(pool, "profile"));
-    else if (json_at(pool, "profile"))
-        buffer_printf(&text, ", which asks for profile %s.", json_text(pool, "profile"));
-    else
-        buffer_printf(&text, ", and has no profile.");
-    return json_string(buffer_text(&text));
-}
-
-static json_t *reason_for_range(const json_t *range)
-{
-    uint32_t min_khz = (uint32_t)json_integer_value(json_at(range, "minKHz"));
-    uint32_t max_khz = (uint32_t)json_integer_value(json_at(range, "maxKHz"));
-    AUTO_BUFFER struct buffer text = { 0 };
-
-    buffer_printf(&text, "Within that profile, %s%s asks for",
-                  text_equal(json_text(range, "source"), "advisor") ? "advisor " : "",
-                  json_text(range, "author"));
-    if (min_khz)
-        buffer_printf(&text, " at least %s MHz%s", text_mhz(min_khz).text, max_khz ? " and" : "");
-    if (max_khz)
-        buffer_printf(&text, " at most %s MHz", text_mhz(max_khz).text);
-    return json_sprintf("%s on CPU %s.", buffer_text(&text), json_text(range, "cpus"));
-}
-
-/* An advisor's size decides of each of these CPUs whether it is in the reclaim pool. */
-static void add_reason_for_size(const struct rows *rows, const struct cpus *cpus, json_t *reasons)
-{
-    const struct reclaim_row *reclaim = ROW_FIRST(rows, reclaim);
-    const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
-
-    if (!reclaim || !*reclaim->advisor || !pinning || pinning->refused)
-        return;
-
-    struct cpus affected = pinning->shared;
-    cpus_subtract(&affected, &pinning->reserved);
-    cpus_merge(&affected, &pinning->reclaim);
-    cpus_intersect(&affected, cpus);
-    if (!cpus_empty(&affected))
-        json_array_append_new(reasons,
-                              json_sprintf("The reclaim pool has %u CPUs, as sized by advisor %s.",
-                                           cpus_count(&pinning->reclaim), reclaim->advisor));
-}
-
-static bool is_pod(const struct origin *origin, const char *namespaced_name)
-{
-    AUTO_FREE char *name = text_format("%s/%s", origin->namespace, origin->name);
-    return origin->kind == KIND_POD && text_equal(name, namespaced_name);
-}
-
-/* Whether a problem is with the subject, or with an object that has a say in these CPUs. */
-static bool bears_on(const struct rows *rows, const struct origin *origin, const struct cpus *cpus,
-                     const char *subject)
-{
-    ROW_EACH (rows, pool, pool) {
-        struct cpus shared = *cpus;
-        cpus_intersect(&shared, &pool->claim.cpus);
-        if (cpus_empty(&shared))
-            continue;
-        if (origin_same(origin, &pool->claim.origin) || origin_same(origin, &pool->schedule))
-            return true;
-        ROW_EACH (rows, profile, profile)
-            if (text_equal(profile->name, pool->claim.profile) &&
-                origin_same(origin, &profile->origin))
-                return true;
-    }
-    return is_pod(origin, subject);
-}
-
-/* Those that a pod holds, or the pool that it is confined to. */
-static void add_cpus_of_pod(const struct rows *rows, const char *subject, struct cpus *cpus)
-{
-    const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
-
-    ROW_EACH (rows, pool, pool)
-        if (is_pod(&pool->claim.origin, subject))
-            cpus_merge(cpus, &pool->claim.cpus);
-    OBJECT_EACH (rows, KIND_TENANT, pod) {
-        AUTO_FREE char *name = text_format("%s/%s", pod->namespace, pod->name);
-        if (pinning && pod_is_reclaimed(pod->json) && text_equal(name, subject))
-            cpus_merge(cpus, &pinning->reclaim);
-    }
-}
-
-static const char *why_nothing(const struct rows *rows, const char *subject)
-{
-    if (ROW_COUNT(rows, pool) == 0)
-        return headline(ROW_FIRST(rows, outcome), true);
-    if (!strchr(subject, '/'))
-        return "This node has no such CPU online.";
-    OBJECT_EACH (rows, KIND_POD, pod) {
-        struct origin origin = origin_of(pod);
-        if (is_pod(&origin, subject))
-            return "The pod asks for a profile, but holds no tuned CPU.";
-    }
-    return "No unfinished pod of that name asks for a profile on this node.";
-}
-
-int command_explain(const struct options *options)
-{
-    const char *subject = options->operands[0];
-    AUTO_ROWS struct rows rows = { 0 };
-    struct cpus cpus = { 0 };
-
-    if (!strchr(subject, '/') && (!*subject || cpus_parse(subject, &cpus) == -EINVAL))
-        return command_fail("\"%s\" is neither a CPU's number nor NAMESPACE/POD", subject);
-    if (!load(options, &rows))
-        return EXIT_UNABLE;
-    add_cpus_of_pod(&rows, subject, &cpus);
-
-    json_t *pools = report_pools(&rows, &cpus), *reasons = json_array(), *problems = json_array();
-    json_t *ranges = report_ranges(&rows, &cpus);
-    bool found = json_array_size(pools) > 0;
-    if (!run_dir_in_use(options->run_dir))
-        json_array_append_new(reasons, json_string(headline(NULL, false)));
-    JSON_EACH (pools, pool)
-        json_array_append_new(reasons, reason_for(pool));
-    JSON_EACH (ranges, range)
-        json_array_append_new(reasons, reason_for_range(range));
-    add_reason_for_size(&rows, &cpus, reasons);
-    if (!found)
-        json_array_append_new(reasons, json_string(why_nothing(&rows, subject)));
-    ROW_EACH (&rows, problem, problem)
-        if (bears_on(&rows, &problem->origin, &cpus, subject))
-            json_array_append_new(problems, report_problem(problem));
-
-    AUTO_JSON json_t *report = json_pack(
-        "{so,so,so,so,so}", "reasons", reasons, "pools", pools, "ranges", ranges, "controls",
-        found ? report_controls(&rows, &cpus) : json_array(), "problems", problems);
-    if (!print_json(options, report)) {
-        JSON_EACH (reasons, reason)
-            puts(json_string_value(reason));
-        print_controls(json_at(report, "controls"));
-        print_problems(problems);
-    }
-    return found ? EXIT_YES : EXIT_NO;
 }

@@ -1,6 +1,7 @@
 /* Sockets, pools and pods are each a set of CPUs, with the same few figures over that set. */
 #include <stdlib.h>
 
+#include "../groups.h"
 #include "top.h"
 #include "wattle/control.h"
 #include "wattle/plan.h"
@@ -14,34 +15,6 @@ struct cpu_figures {
     bool sampled;                   /* by `energy`, which gives the next two */
     double busy, watts;
 };
-
-/* The entries of one list, each of which several rows may add to. */
-struct list {
-    struct entry {
-        json_t *json;
-        struct cpus cpus;
-    } * entries;
-    size_t count;
-    json_t *index; /* by the text of an entry's identity */
-};
-
-/* Steals `identity`, which is the start of a new entry. */
-static struct entry *entry_for(struct list *list, json_t *identity)
-{
-    AUTO_JSON json_t *owned = identity;
-    AUTO_FREE char *key = json_compact(identity);
-
-    if (!json_object_get(list->index, key)) {
-        json_object_set_new(list->index, key, json_integer((json_int_t)list->count));
-        list->entries[list->count++].json = json_incref(owned);
-    }
-    return &list->entries[json_integer_value(json_object_get(list->index, key))];
-}
-
-static struct list list_with_room(size_t entries)
-{
-    return (struct list){ allocate(entries, sizeof(struct entry)), 0, json_object() };
-}
 
 /* A row's writer could have put anything there. */
 static json_t *name_json(const char *name)
@@ -71,11 +44,7 @@ static void add_watts(json_t *entry, const char *key, double watts)
 /* As last read back. */
 static uint32_t limit_khz(const struct rows *rows, enum control_kind kind, uint32_t policy)
 {
-    const struct control_row *first = ROW_FIRST(rows, control);
-    const struct control_row *control =
-        first ? bsearch(&(struct control_id){ kind, policy, 0 }, first, ROW_COUNT(rows, control),
-                        sizeof *first, control_compare)
-              : NULL;
+    const struct control_row *control = find_control(rows, (struct control_id){ kind, policy, 0 });
     uint32_t khz;
 
     return control && text_to_u32(control->actual, &khz) ? khz : 0;
@@ -111,13 +80,13 @@ static struct cpu_figures *measure_cpus(const struct rows *rows, int cpu_fd)
 }
 
 /* The frequency is the one that the work was done at: each CPU counts by how busy it was. */
-static void add_cpu_figures(const struct entry *entry, const struct cpu_figures *all)
+static void add_cpu_figures(const struct group *group, const struct cpu_figures *all)
 {
     uint32_t min_khz = UINT32_MAX, max_khz = 0, sampled = 0;
     double busy = 0, weight = 0, weighted_khz = 0;
-    bool all_limited = !cpus_empty(&entry->cpus);
+    bool all_limited = !cpus_empty(&group->cpus);
 
-    CPUS_EACH (&entry->cpus, id) {
+    CPUS_EACH (&group->cpus, id) {
         const struct cpu_figures *cpu = &all[id];
         all_limited &= cpu->min_khz && cpu->max_khz;
         min_khz = LESSER(min_khz, cpu->min_khz);
@@ -127,28 +96,27 @@ static void add_cpu_figures(const struct entry *entry, const struct cpu_figures 
         weight += cpu->khz ? cpu->busy + IDLE_WEIGHT : 0;
         weighted_khz += cpu->khz * (cpu->busy + IDLE_WEIGHT);
     }
-    json_set_unless_empty(entry->json, "cpus", json_cpu_list(&entry->cpus));
     if (all_limited) {
-        add_number(entry->json, "minKHz", min_khz);
-        add_number(entry->json, "maxKHz", max_khz);
+        add_number(group->entry, "minKHz", min_khz);
+        add_number(group->entry, "maxKHz", max_khz);
     }
     if (weight > 0)
-        add_number(entry->json, "meanKHz", weighted_khz / weight);
+        add_number(group->entry, "meanKHz", weighted_khz / weight);
     if (sampled)
-        add_number(entry->json, "busyPercent", 100 * busy / sampled);
+        add_number(group->entry, "busyPercent", 100 * busy / sampled);
 }
 
 static int by_socket(const void *a, const void *b)
 {
-    const struct entry *first = a, *second = b;
-    return COMPARE(number_at(first->json, "socket"), number_at(second->json, "socket"));
+    const struct group *first = a, *second = b;
+    return COMPARE(number_at(first->entry, "socket"), number_at(second->entry, "socket"));
 }
 
 static int by_watts(const void *a, const void *b)
 {
     static const char *const tie_breakers[] = { "namespace", "name", "pool", "profile" };
-    const json_t *first = ((const struct entry *)a)->json;
-    const json_t *second = ((const struct entry *)b)->json;
+    const json_t *first = ((const struct group *)a)->entry;
+    const json_t *second = ((const struct group *)b)->entry;
     int order = COMPARE(number_at(second, "milliwatts"), number_at(first, "milliwatts"));
 
     for (size_t i = 0; !order && i < COUNT_OF(tie_breakers); i++)
@@ -157,51 +125,45 @@ static int by_watts(const void *a, const void *b)
 }
 
 /* Frees the list. */
-static json_t *finish(struct list list, const struct cpu_figures *all,
+static json_t *finish(struct groups list, const struct cpu_figures *all,
                       int (*compare)(const void *, const void *))
 {
-    json_t *entries = json_array();
-
-    qsort(list.entries, list.count, sizeof *list.entries, compare);
-    for (size_t i = 0; i < list.count; i++) {
-        add_cpu_figures(&list.entries[i], all);
-        json_array_append_new(entries, list.entries[i].json);
-    }
-    free(list.entries);
-    json_decref(list.index);
-    return entries;
+    if (list.count > 0)
+        qsort(list.items, list.count, sizeof *list.items, compare);
+    for (size_t i = 0; i < list.count; i++)
+        add_cpu_figures(&list.items[i], all);
+    return groups_finish(&list);
 }
 
-static struct entry *socket_entry(struct list *list, uint32_t id)
+static struct group *socket_group(struct groups *list, uint32_t id)
 {
-    return entry_for(list, json_pack("{sI}", "socket", (json_int_t)id));
+    return group_for(list, json_pack("{sI}", "socket", (json_int_t)id));
 }
 
 /* A socket's dies are added up. */
-static struct list list_sockets(const struct rows *rows, int cpu_fd)
+static struct groups list_sockets(const struct rows *rows, int cpu_fd)
 {
-    struct list list = list_with_room(ROW_COUNT(rows, cpu) + ROW_COUNT(rows, package) +
-                                      ROW_COUNT(rows, meter) + ROW_COUNT(rows, package_energy));
+    struct groups list = { 0 };
 
     ROW_EACH (rows, package, package)
-        cpus_merge(&socket_entry(&list, package->id)->cpus, &package->cpus);
+        cpus_merge(&socket_group(&list, package->id)->cpus, &package->cpus);
     if (!ROW_FIRST(rows, package)) {
         ROW_EACH (rows, cpu, cpu) {
             uint32_t id = read_number(cpu_fd, cpu->id, "topology/physical_package_id");
-            cpus_add(&socket_entry(&list, id)->cpus, cpu->id);
+            cpus_add(&socket_group(&list, id)->cpus, cpu->id);
         }
     }
     ROW_EACH (rows, meter, meter) {
         if (!meter->live)
             continue;
-        json_t *socket = socket_entry(&list, meter->package)->json;
+        json_t *socket = socket_group(&list, meter->package)->entry;
         if (meter->total_uj)
             add_watts(socket, meter->dram ? "dramMilliwatts" : "milliwatts", meter->watts);
         if (meter->limit_uw)
             add_watts(socket, "limitMilliwatts", (double)meter->limit_uw / 1e6);
     }
     ROW_EACH (rows, package_energy, package) {
-        json_t *socket = socket_entry(&list, package->package)->json;
+        json_t *socket = socket_group(&list, package->package)->entry;
         add_watts(socket, "podsMilliwatts", package->pods.watts);
         add_watts(socket, "systemMilliwatts", package->system.watts);
         add_watts(socket, "idleMilliwatts", package->idle.watts);
@@ -210,47 +172,48 @@ static struct list list_sockets(const struct rows *rows, int cpu_fd)
 }
 
 /* As in the metrics, a pool is all the CPUs of one kind of claim and one profile. */
-static struct list list_pools(const struct rows *rows, const struct cpu_figures *all)
+static struct groups list_pools(const struct rows *rows, const struct cpu_figures *all)
 {
-    struct list list = list_with_room(ROW_COUNT(rows, pool));
+    struct groups list = { 0 };
 
     ROW_EACH (rows, pool, pool) {
         if (cpus_empty(&pool->claim.cpus))
             continue;
-        struct entry *entry =
-            entry_for(&list, json_pack("{ss,so*}", "pool", claim_kind_name(pool->claim.kind),
+        struct group *group =
+            group_for(&list, json_pack("{ss,so*}", "pool", claim_kind_name(pool->claim.kind),
                                        "profile", name_json(pool->claim.profile)));
-        cpus_merge(&entry->cpus, &pool->claim.cpus);
+        cpus_merge(&group->cpus, &pool->claim.cpus);
         CPUS_EACH (&pool->claim.cpus, cpu)
             if (all[cpu].sampled)
-                add_watts(entry->json, "milliwatts", all[cpu].watts);
+                add_watts(group->entry, "milliwatts", all[cpu].watts);
     }
     return list;
 }
 
-static struct entry *pod_entry(struct list *list, const char *namespace, const char *name)
+static struct group *pod_group(struct groups *list, const char *namespace, const char *name)
 {
-    return entry_for(
+    return group_for(
         list, json_pack("{so*,so*}", "namespace", name_json(namespace), "name", name_json(name)));
 }
 
 /* Those that hold tuned CPUs, and all that are metered. */
-static struct list list_pods(const struct rows *rows)
+static struct groups list_pods(const struct rows *rows)
 {
-    struct list list = list_with_room(ROW_COUNT(rows, pool) + ROW_COUNT(rows, pod_energy));
+    struct groups list = { 0 };
 
     ROW_EACH (rows, pool, pool) {
         const struct claim_row *claim = &pool->claim;
         if (claim->kind != CLAIM_CONTAINER)
             continue;
-        struct entry *pod = pod_entry(&list, claim->origin.namespace, claim->origin.name);
+        struct group *pod = pod_group(&list, claim->origin.namespace, claim->origin.name);
         AUTO_JSON json_t *profile = name_json(claim->profile);
         cpus_merge(&pod->cpus, &claim->cpus);
-        if (profile && !json_has_text(json_at(pod->json, "profiles"), json_string_value(profile)))
-            json_array_append(json_ensure(pod->json, "profiles", json_array), profile);
+        if (profile && !json_has_text(json_at(pod->entry, "profiles"), json_string_value(profile)))
+            json_array_append(json_ensure(pod->entry, "profiles", json_array), profile);
     }
     ROW_EACH (rows, pod_energy, pod)
-        add_watts(pod_entry(&list, pod->namespace, pod->name)->json, "milliwatts", pod->used.watts);
+        add_watts(pod_group(&list, pod->namespace, pod->name)->entry, "milliwatts",
+                  pod->used.watts);
     return list;
 }
 

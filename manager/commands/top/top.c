@@ -4,9 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "../../supervisor.h"
 #include "wattle/control.h"
-#include "wattle/plan.h"
 
 enum {
     REFRESH_MS = 1000,
@@ -66,23 +64,18 @@ static int look(const struct options *options, json_t **report, struct error *er
 
     if (cpu_fd < 0)
         return error_set(err, EINVAL, "--host-root: open %s: %s", cpu_path, strerror(errno));
-    int result = table_read(options->run_dir, types, &rows, err);
-    if (result == -ENOENT)
-        return error_set(err, ENOENT, "no agent has run with --run-dir %s", options->run_dir);
-    if (result < 0)
-        return result == -EACCES ? error_wrap(err, "run this as the agent's user") : result;
+    int running = agent_read(options, types, &rows, err);
+    if (running < 0)
+        return running;
 
     /* A stopped agent's last watts must not pass for the present ones. */
-    bool running = run_dir_in_use(options->run_dir);
     if (!running)
         rows_clear(&rows, ROWS(meter));
     if (!has_watts(&rows))
         rows_clear(&rows, ENERGY_ROWS);
 
-    const struct outcome_row *outcome = ROW_FIRST(&rows, outcome);
-    *report = json_pack("{sb,ss,so,so}", "running", running, "phase",
-                        outcome ? phase_name(outcome->phase) : "starting", "machine",
-                        report_machine(&rows), "notes", report_notes(&rows, running));
+    *report = agent_report(&rows, running);
+    json_object_set_new(*report, "notes", report_notes(&rows, running));
     top_add_figures(*report, &rows, cpu_fd);
     return 0;
 }
