@@ -45,6 +45,28 @@ static void retire(struct supervisor *supervisor, unsigned member)
         log_error("%s", err.text);
 }
 
+static bool has_member(const struct supervisor *supervisor, const struct worker_spec *spec)
+{
+    for (unsigned member = SUPERVISOR + 1; member < supervisor->table.member_count; member++)
+        if (supervisor->children[member].spec == spec)
+            return true;
+    return false;
+}
+
+static void warn_of_missing_workers(struct supervisor *supervisor, unsigned features)
+{
+    const struct daemon *daemon = supervisor->daemon;
+
+    for (size_t i = 0; i < daemon->worker_count; i++) {
+        const struct worker_spec *spec = &daemon->workers[i];
+        if ((spec->feature & features & ~supervisor->features_seen) &&
+            !has_member(supervisor, spec))
+            log_warning("--workers leaves out %s, so a feature that is on will not work",
+                        spec->name);
+    }
+    supervisor->features_seen |= features;
+}
+
 bool features_update(struct supervisor *supervisor)
 {
     struct table *table = &supervisor->table;
@@ -58,6 +80,7 @@ bool features_update(struct supervisor *supervisor)
             return changed;
 
         table_pulse(table, SUPERVISOR)->demand = now;
+        warn_of_missing_workers(supervisor, now);
         for (unsigned member = SUPERVISOR + 1; member < table->member_count; member++)
             if (table->members[member].feature & before & ~now)
                 retire(supervisor, member);

@@ -6,6 +6,8 @@
 #include "open.h"
 #include "supervisor.h"
 
+#define DRAFT_PREFIX "."
+
 static char *memory_file(const struct worker_spec *spec, unsigned replica)
 {
     return text_format("%s.%u.json", spec->name, replica);
@@ -22,14 +24,23 @@ bool storage_has(const struct supervisor *supervisor, const struct worker_spec *
     return supervisor->state_fd >= 0 && faccessat(supervisor->state_fd, name, F_OK, 0) == 0;
 }
 
+/* With the draft that a worker leaves if it is killed as it writes. */
+static void erase(int directory_fd, const char *name)
+{
+    AUTO_FREE char *draft = text_format(DRAFT_PREFIX "%s", name);
+
+    unlinkat(directory_fd, name, 0);
+    unlinkat(directory_fd, draft, 0);
+}
+
 void storage_erase(const struct supervisor *supervisor, const struct worker_spec *spec)
 {
     for (unsigned replica = 0; supervisor->state_fd >= 0 && replica < MAX_REPLICAS; replica++) {
         AUTO_FREE char *name = memory_file(spec, replica);
-        unlinkat(supervisor->state_fd, name, 0);
+        erase(supervisor->state_fd, name);
     }
     if (supervisor->checkpoint_fd >= 0 && keeps_checkpoint(spec)) {
-        unlinkat(supervisor->checkpoint_fd, CHECKPOINT_FILE, 0);
+        erase(supervisor->checkpoint_fd, CHECKPOINT_FILE);
         unlinkat(supervisor->checkpoint_fd, CHECKPOINT_FILE DAMAGED_SUFFIX, 0);
     }
 }
@@ -42,7 +53,7 @@ int storage_serve(const struct supervisor *supervisor, const struct child *child
     unsigned replica = request->item == BROKER_MEMORY ? request->number : child->replica;
     AUTO_FREE char *name =
         checkpoint ? text_format(CHECKPOINT_FILE) : memory_file(child->spec, replica);
-    AUTO_FREE char *draft = text_format(".%s", name);
+    AUTO_FREE char *draft = text_format(DRAFT_PREFIX "%s", name);
     AUTO_FREE char *aside = text_format("%s" DAMAGED_SUFFIX, name);
 
     if (directory_fd < 0)

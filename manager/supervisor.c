@@ -7,12 +7,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "command_line.h"
 #include "sandbox.h"
 #include "wattle/footprint.h"
 #include "wattle/log.h"
 
 enum {
-    EXIT_COULD_NOT_RUN = 2,
     LOCK_RETRY_MS = 100,
     FIRST_RESTART_MS = 10,
     LAST_RESTART_MS = 2000,
@@ -284,7 +284,7 @@ static int wind_up(struct run *run)
 {
     struct supervisor *supervisor = &run->supervisor;
     const struct table *table = &supervisor->table;
-    int status = run->misconfigured ? EXIT_COULD_NOT_RUN : EXIT_SUCCESS;
+    int status = run->misconfigured ? EXIT_UNABLE : EXIT_SUCCESS;
     bool retired = false, undone = run->announced;
 
     CHILDREN (run, member) {
@@ -349,7 +349,7 @@ int supervise(const struct daemon *daemon, const struct options *options)
     if (result < 0)
         log_error("%s", err.text);
     if (result != 0)
-        return result < 0 ? EXIT_COULD_NOT_RUN : EXIT_SUCCESS;
+        return result < 0 ? EXIT_UNABLE : EXIT_SUCCESS;
 
     log_info("wattle %s " WATTLE_VERSION " is starting", daemon->name);
     if (!sandbox_landlock_version())

@@ -36,6 +36,7 @@ struct supervisor {
     struct child children[MAX_MEMBERS]; /* by member; the first is unused */
     int lock_fd, shared_lock_fd;        /* the second is --locking-file, if that is another file */
     int table_fd, state_fd, checkpoint_fd;
+    unsigned features_seen; /* all that have been on in this run */
 };
 
 /* run_dir.c */

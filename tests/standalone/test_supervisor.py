@@ -11,7 +11,7 @@ import pytest
 
 from lab.bench import BINARY
 from lab.host import RECONCILERS, WORKERS
-from lab.objects import SHARED, STOCK_UNCORE, pinned_workload, power, profile, shared_pool
+from lab.objects import SHARED, STOCK_UNCORE, config, pinned_workload, power, profile, shared_pool
 from lab.process import is_running
 from lab.wait import eventually
 
@@ -66,6 +66,28 @@ def test_replicas_split_the_work_and_a_worker_can_be_left_out(host):
     assert [counts[name] for name in ("profile", "workload", "uncore", "pod")] == [3, 2, 0, 1]
     assert host.machine.each(*range(12)) == expected
     assert host.machine.uncore(0) == STOCK_UNCORE
+
+
+def test_it_says_once_that_a_feature_lacks_its_worker(host):
+    def pinning(on):
+        host.apply(config(clusterStrategy={"topology": {"pinning": on}}))
+        eventually(lambda: "topology" in host.agent.workers().values(), on)
+
+    host.start("--workers", "*,-runtime,-reclaim")
+    for on in (True, False, True):
+        pinning(on)
+    (line,) = [line for line in host.agent.lines() if "--workers" in line]
+    assert "level=warning" in line and "leaves out runtime" in line
+
+
+def test_a_feature_that_goes_off_leaves_not_even_a_draft(host):
+    host.apply(config(clusterStrategy={"reclaim": {"enableReclaim": True}}))
+    host.start()
+    eventually(lambda: "reclaim" in host.agent.workers().values())
+    draft = host.state_dir / ".reclaim.0.json"
+    draft.write_text("{")
+    host.apply(config())
+    eventually(draft.exists, False)
 
 
 def test_a_second_agent_is_locked_out(pooled):
