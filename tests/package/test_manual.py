@@ -5,17 +5,15 @@ import re
 import pytest
 
 from lab.bench import BINARY, CHECKOUT
+from lab.flags import flags_by_command
 from package.tools import run
 
 PAGE = CHECKOUT / "packaging/wattle.8"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def commands():
-    """For each command, what its help calls each flag's value, by flag."""
-    return {command: dict(re.findall(r"^  (?:-\w, )?(--[\w-]+) ?(.*)",
-                                     run(BINARY, *command.split(), "--help"), re.M))
-            for command in re.findall(r"^  (\w+(?: \w+)?)  ", run(BINARY, "--help"), re.M)}
+    return flags_by_command()
 
 
 def complete(*words, cwd=None):
@@ -63,7 +61,7 @@ def test_completion_offers_each_flag_s_values(commands, tmp_path):
     offers = {"DIR": {"folder"}, "FILE": {"file", "folder"}, "PATH": {"file", "folder"},
               "LEVEL": {"debug", "info", "warning", "error"}}
     for command, flags in commands.items():
-        for flag, value in flags.items():
+        for flag, (value, _) in flags.items():
             if value:
                 expected = set(value.split("|")) if "|" in value else offers.get(value, set())
                 assert complete(*command.split(), flag, "", cwd=tmp_path) == expected, flag
