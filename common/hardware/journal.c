@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "wattle/boot.h"
 #include "wattle/log.h"
 
 #define DRAFT_FILE "draft"
@@ -91,9 +92,7 @@ int journal_open(struct journal *journal, const char *run_dir, const struct host
     if (journal->directory_fd < 0)
         return error_system(err, errno, "open %s", path);
 
-    /* A container shares its host's boot id, so the host's /proc need not be mounted. */
-    if (sysfs_read(host->root_fd, BOOT_ID_FILE, journal->boot_id, sizeof journal->boot_id) < 0)
-        sysfs_read(AT_FDCWD, "/" BOOT_ID_FILE, journal->boot_id, sizeof journal->boot_id);
+    boot_id_read(boot_id_open(host->root_fd), journal->boot_id);
 
     AUTO_CLOSE int fd = openat(journal->directory_fd, JOURNAL_FILE, O_RDONLY | O_CLOEXEC);
     int result = fd < 0 ? -errno : buffer_read(&text, fd, MAX_JOURNAL_BYTES);

@@ -13,7 +13,6 @@
 
 #define JOURNAL_DIRECTORY "hardware"
 #define JOURNAL_FILE "journal.jsonl"
-#define BOOT_ID_FILE "proc/sys/kernel/random/boot_id"
 
 struct journal_record {
     struct control_id id;

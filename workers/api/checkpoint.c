@@ -8,6 +8,7 @@
 #include <inttypes.h>
 
 #include "api.h"
+#include "wattle/boot.h"
 #include "wattle/broker.h"
 #include "wattle/log.h"
 #include "wattle/memory.h"
@@ -53,16 +54,12 @@ static int read_state(int fd, json_t **state, struct error *err)
 
 void checkpoint_open(struct checkpoint *checkpoint, const struct worker *worker)
 {
-    AUTO_CLOSE int boot_fd = broker_ask(worker->broker_fd, BROKER_BOOT_ID, 0, "");
     AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_MEMORY, STORE_CHECKPOINT, "");
-    AUTO_BUFFER struct buffer boot_id = { 0 };
     struct error *unusable = &checkpoint->unusable;
 
     *checkpoint =
         (struct checkpoint){ .worker = worker, .save_at_ms = NEVER_MS, .pace = DISK_PACE };
-    buffer_read(&boot_id, boot_fd, sizeof checkpoint->boot_id);
-    TEXT_PRINT(checkpoint->boot_id, "%.*s", (int)strcspn(buffer_text(&boot_id), "\n"),
-               buffer_text(&boot_id));
+    boot_id_read(broker_ask(worker->broker_fd, BROKER_BOOT_ID, 0, ""), checkpoint->boot_id);
 
     if (fd < 0) {
         error_system(unusable, -fd, "open it");

@@ -4,8 +4,6 @@
 #include "layout.h"
 #include "wattle/rows.h"
 
-#define FINGERPRINT_ANNOTATION "topology.node.k8s.io/fingerprint"
-
 /*
  * Both give the fields that Wattle owns. `facts` holds the kubelet_config, census and stock rows.
  * `pinning` is NULL unless Wattle hands out the CPUs.

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "describe.h"
-#include "wattle/quantity.h"
+#include "wattle/nrt.h"
 
 static json_t *amount(uint64_t units)
 {
@@ -50,26 +50,11 @@ static json_t *resources_of(const struct zone *zone, int64_t memory_bytes, const
     return resources;
 }
 
-/* What v1alpha1 has in place of the attributes. */
-static json_t *legacy_policy(const struct kubelet_config_row *kubelet)
-{
-    static const char *const names[][2] = {
-        { "single-numa-node", "SingleNUMANode" },
-        { "restricted", "Restricted" },
-        { "best-effort", "BestEffort" },
-    };
-
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (text_equal(kubelet->topology_policy, names[i][0]))
-            return json_sprintf("%s%sLevel", names[i][1],
-                                text_equal(kubelet->topology_scope, "pod") ? "Pod" : "Container");
-    return json_string("None");
-}
-
 json_t *describe_for_k8s(const struct layout *layout, const struct object *node,
                          const struct rows *facts, const struct pinning_row *pinning)
 {
     const struct kubelet_config_row *kubelet = ROW_FIRST(facts, kubelet_config);
+    const struct nrt_policy policy = { kubelet->topology_policy, kubelet->topology_scope };
     struct census_row census = *ROW_FIRST(facts, census);
     json_t *zones = json_array(), *attributes = json_array();
 
@@ -91,8 +76,8 @@ json_t *describe_for_k8s(const struct layout *layout, const struct object *node,
         "pfp0v001%016" PRIx64, pinning ? census.fingerprint_all : census.fingerprint_exclusive);
     AUTO_FREE char *max_numa_nodes = text_format("%u", kubelet->max_numa_nodes);
     const char *const pairs[][2] = {
-        { "topologyManagerPolicy", kubelet->topology_policy },
-        { "topologyManagerScope", kubelet->topology_scope },
+        { "topologyManagerPolicy", policy.policy },
+        { "topologyManagerScope", policy.scope },
         { "topologyManagerMaxNUMANodes", max_numa_nodes },
         { "nodeTopologyPodsFingerprint", fingerprint },
         { "nodeTopologyPodsFingerprintMethod", pinning ? "all" : "with-exclusive-resources" },
@@ -101,7 +86,7 @@ json_t *describe_for_k8s(const struct layout *layout, const struct object *node,
         json_array_append_new(attributes,
                               json_pack("{ss,ss}", "name", pairs[i][0], "value", pairs[i][1]));
 
-    return json_pack("{s{s{ss}},s[o],so,so}", "metadata", "annotations", FINGERPRINT_ANNOTATION,
-                     fingerprint, "topologyPolicies", legacy_policy(kubelet), "attributes",
+    return json_pack("{s{s{ss}},s[s],so,so}", "metadata", "annotations", FINGERPRINT_ANNOTATION,
+                     fingerprint, "topologyPolicies", nrt_policy_word(policy), "attributes",
                      attributes, "zones", zones);
 }

@@ -1,5 +1,6 @@
 /* The journal of originals, of the boot `this-boot`. */
 #include "wattle/journal.h"
+#include "wattle/boot.h"
 
 #include <fcntl.h>
 #include <ftw.h>
