@@ -109,6 +109,14 @@ enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
     return pod_is_reclaimed(pod->json) ? QOS_RECLAIM : QOS_SHARE;
 }
 
+const struct offer_row *offer_named(const struct rows *rows, const char *name)
+{
+    ROW_EACH (rows, offer, offer)
+        if (text_equal(offer->name, name))
+            return offer;
+    return NULL;
+}
+
 const struct advice_row *advice_on_profile(const struct rows *rows, enum qos_pool pool)
 {
     const struct advice_row *first = NULL;

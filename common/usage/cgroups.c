@@ -11,6 +11,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -51,6 +52,7 @@ void cgroups_free(struct cgroups *cgroups)
     forget_pods(cgroups);
     forget_layout(cgroups);
     free(cgroups->pods);
+    open_files_free(&cgroups->files);
     buffer_free(&cgroups->text);
 }
 
@@ -70,6 +72,16 @@ void cgroup_each_child(const struct cgroups *cgroups, const char *path, cgroup_v
         visit(child, context);
     }
     closedir(directory);
+}
+
+uint64_t cgroup_fingerprint(const struct cgroups *cgroups, const char *path)
+{
+    struct stat directory;
+
+    /* A directory has a link from each directory in it. */
+    return fstatat(cgroups->cpu_fd, path, &directory, 0) < 0
+               ? 0
+               : (uint64_t)directory.st_ino << 16 ^ directory.st_nlink;
 }
 
 static void find_roots(const char *path, void *context)
@@ -167,6 +179,7 @@ void cgroups_scan(struct cgroups *cgroups)
                           &(struct search){ cgroups, thorough ? SEARCH_DEPTH : 1 });
     }
 
+    open_files_sweep(&cgroups->files);
     forget_pods(cgroups);
     for (size_t i = 0; i < MAX_KUBELET_ROOTS && cgroups->roots[i]; i++)
         cgroup_each_child(cgroups, cgroups->roots[i], find_pods, &(struct search){ cgroups, 2 });

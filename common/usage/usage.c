@@ -2,7 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <stdio.h>
 #include <unistd.h>
 
 #include "wattle/cgroups.h"
@@ -24,12 +23,10 @@ static int read_attribute(struct cgroups *cgroups, int hierarchy_fd, const char 
 
     if (hierarchy_fd < 0)
         return -ENOENT;
-    if ((size_t)snprintf(whole, sizeof whole, "%s/%s", path, name) >= sizeof whole)
+    if (strlen(path) + 1 + strlen(name) >= sizeof whole)
         return -ENAMETOOLONG;
-
-    /* ENODEV is from a cgroup that was removed after the file had been opened. */
-    int result = read_file(hierarchy_fd, whole, &cgroups->text);
-    return result == -ENODEV ? -ENOENT : result;
+    stpcpy(stpcpy(stpcpy(whole, path), "/"), name);
+    return open_files_read(&cgroups->files, hierarchy_fd, whole, &cgroups->text);
 }
 
 static bool next_number(const char **cursor, uint64_t limit, uint64_t *out)
@@ -100,6 +97,12 @@ int cgroup_cpus(struct cgroups *cgroups, const char *path, struct cpus *out)
         return result;
     list[strcspn(list, "\n")] = '\0';
     return cpus_parse(list, out) < 0 ? -EINVAL : 0;
+}
+
+int host_number(struct cgroups *cgroups, const char *path, uint64_t *out)
+{
+    int result = open_files_read(&cgroups->files, cgroups->root_fd, path, &cgroups->text);
+    return result < 0 ? result : find_number(&cgroups->text, "", 1, out);
 }
 
 /* "cpu3 user nice system idle iowait irq softirq ...", where user and nice include guests. */

@@ -1,9 +1,8 @@
-/* What pods and the machine use: cgroup v1 or v2 under either of the kubelet's drivers, and /proc.
- */
+/* What pods and the machine use, from /proc and cgroups of either version and driver. */
 #pragma once
 
 #include "wattle/cpus.h"
-#include "wattle/text.h"
+#include "wattle/open_files.h"
 
 #define CGROUP_DIRECTORY "sys/fs/cgroup"
 #define STAT_FILE "proc/stat"
@@ -26,6 +25,7 @@ struct cgroups {
     bool unified;
     char *roots[MAX_KUBELET_ROOTS];
     int64_t search_at_ms;
+    struct open_files files;
     struct buffer text;
 };
 
@@ -33,7 +33,10 @@ struct cgroups {
 void cgroups_init(struct cgroups *cgroups, int root_fd);
 void cgroups_free(struct cgroups *cgroups);
 
-/* Lists the pods' cgroups anew, which takes a few directory reads. Earlier paths become void. */
+/*
+ * Lists the pods' cgroups anew, which takes a few directory reads. Earlier paths become void, and
+ * files that have not been read since the last scan are closed.
+ */
 void cgroups_scan(struct cgroups *cgroups);
 
 /* The path of a pod's cgroup as of the last scan, or NULL. */
@@ -43,6 +46,9 @@ const char *cgroups_find(const struct cgroups *cgroups, const char *local_uid);
 typedef void cgroup_visit_fn(const char *path, void *context);
 void cgroup_each_child(const struct cgroups *cgroups, const char *path, cgroup_visit_fn *visit,
                        void *context);
+
+/* Changes with the number of those. That one has replaced another shows only in reading it. */
+uint64_t cgroup_fingerprint(const struct cgroups *cgroups, const char *path);
 
 /*
  * Each of these reads one file, and covers the cgroup with all that is or was below it. They
@@ -58,6 +64,9 @@ int cgroup_rss_bytes(struct cgroups *cgroups, const char *path, uint64_t *out);
 
 /* Where it may run. The kubelet confines containers, and leaves their pod on every CPU. */
 int cgroup_cpus(struct cgroups *cgroups, const char *path, struct cpus *out);
+
+/* The number in any file below the host's root, which stays open as a cgroup's does. */
+int host_number(struct cgroups *cgroups, const char *path, uint64_t *out);
 
 /* For each CPU id below `count`, the time that it has spent neither idle nor stolen. */
 int host_busy_ns(int root_fd, uint64_t *out, uint32_t count, struct cpus *online);

@@ -40,6 +40,9 @@ bool qos_next_container(const json_t *pod, size_t *cursor, struct qos_container 
 enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
                         const struct qos_container *container, const struct cpus **cpus);
 
+/* The profile of that name that is in force on the node, or NULL. */
+const struct offer_row *offer_named(const struct rows *rows, const char *name);
+
 /* Where advisors disagree, the first by name is followed. NULL if none says anything. */
 const struct advice_row *advice_on_profile(const struct rows *rows, enum qos_pool pool);
 const char *advice_sizer(const struct rows *rows);

@@ -8,9 +8,8 @@
 enum { CPUS = 16, PODS = 5, TOP_KHZ = 4000000 };
 
 static struct rows view, books;
-static double busy_s[CPUS];
-static uint32_t khz[CPUS];
-static struct work work = { .measured = true, .cpu_count = CPUS, .busy_s = busy_s, .khz = khz };
+static struct cpu_work cpus[CPUS];
+static struct work work = { .length_s = 1, .cpu_count = CPUS, .cpus = cpus };
 
 /* The even CPUs are package 0 and the odd ones package 1. CPUs 0-3 have a profile. */
 static void boot(void)
@@ -28,14 +27,15 @@ static void boot(void)
     for (unsigned pod = 0; pod < PODS; pod++)
         ROW_ADD(&books, pod_energy);
     for (uint32_t cpu = 0; cpu < CPUS; cpu++)
-        khz[cpu] = TOP_KHZ;
+        cpus[cpu].khz = TOP_KHZ;
+    work_begin(&work, &view, PODS);
     attribute(&view, &work, &books);
 }
 
 static void run(uint32_t pod, uint32_t cpu, double seconds)
 {
-    buffer_add(&work.stints, &(struct stint){ pod, cpu, seconds }, sizeof(struct stint));
-    busy_s[cpu] += seconds;
+    work_add(&work, pod, cpu, seconds);
+    cpus[cpu].busy_s += seconds;
 }
 
 static void end_interval(double first_joules, double second_joules)
@@ -47,8 +47,9 @@ static void end_interval(double first_joules, double second_joules)
         meters[i].at_us += 1000000;
     }
     attribute(&view, &work, &books);
-    buffer_clear(&work.stints);
-    memset(busy_s, 0, sizeof busy_s);
+    work_begin(&work, &view, PODS);
+    for (uint32_t cpu = 0; cpu < CPUS; cpu++)
+        cpus[cpu].busy_s = 0;
 }
 
 static double pod_watts(size_t pod)
@@ -78,11 +79,11 @@ TEST(energy_above_the_floor_is_split_by_time_and_frequency_within_a_package)
 {
     boot();
     end_interval(40, 30);
-    khz[4] = TOP_KHZ / 4;
+    cpus[4].khz = TOP_KHZ / 4;
     run(0, 2, 1);
     run(1, 4, 1);
     run(2, 5, 1);
-    busy_s[6] = 0.25;
+    cpus[6].busy_s = 0.25;
     end_interval(100, 35);
 
     assert_near(pod_watts(0), 40);
@@ -95,12 +96,12 @@ TEST(energy_above_the_floor_is_split_by_time_and_frequency_within_a_package)
 }
 END_TEST
 
-static void run_at_load(uint32_t cpus, double idle_watts, unsigned intervals)
+static void run_at_load(uint32_t load, double idle_watts, unsigned intervals)
 {
     while (intervals--) {
-        for (uint32_t i = 0; i < cpus; i++)
+        for (uint32_t i = 0; i < load; i++)
             run(0, 2 * i, 1);
-        end_interval(idle_watts + 12 * cpus, 1);
+        end_interval(idle_watts + 12 * load, 1);
     }
 }
 
@@ -131,11 +132,38 @@ TEST(the_floor_follows_a_change_in_idle_power)
 }
 END_TEST
 
-static void add_roaming(struct buffer *all, uint32_t pod, const char *cpus, double seconds)
+TEST_CASES(an_interval_that_was_watched_only_in_part_does_not_raise_the_floor, 3)
+{
+    boot();
+    run_at_load(2, 40, 1);
+    run_at_load(6, 40, 1);
+
+    /* The worker started late in it, and the package was as busy as before. */
+    work.length_s = (const double[]){ 0.001, 0.1, 0.6 }[_i];
+    for (uint32_t i = 0; _i > 0 && i < 6; i++)
+        run(0, 2 * i, work.length_s);
+    end_interval(40 + 12 * 6, 1);
+    assert_near(FIRST_PACKAGE->floor_watts, 40);
+    assert_near(FIRST_PACKAGE->idle.watts, 40);
+}
+END_TEST
+
+TEST(energy_from_before_the_first_sample_is_booked_without_watts)
+{
+    boot();
+    rows_clear(&books, ROWS(package_energy));
+    work.length_s = 0;
+    end_interval(100, 100);
+    ck_assert_uint_eq(FIRST_PACKAGE->system.total_uj, 100000000);
+    assert_near(FIRST_PACKAGE->system.watts, 0);
+}
+END_TEST
+
+static void add_roaming(struct buffer *all, uint32_t pod, const char *list, double seconds)
 {
     struct roaming roaming = { .pod = pod, .seconds = seconds };
 
-    ck_assert_int_eq(cpus_parse(cpus, &roaming.cpus), 0);
+    ck_assert_int_eq(cpus_parse(list, &roaming.cpus), 0);
     roaming.cpu_count = cpus_count(&roaming.cpus);
     buffer_add(all, &roaming, sizeof roaming);
 }
@@ -146,8 +174,8 @@ TEST(a_roaming_pod_is_placed_where_a_pinned_one_left_room)
 
     boot();
     end_interval(40, 40);
-    busy_s[0] = 1;
-    busy_s[1] = 0.5;
+    cpus[0].busy_s = 1;
+    cpus[1].busy_s = 0.5;
     add_roaming(&all, 1, "0-15", 0.5);
     add_roaming(&all, 0, "0", 1);
     work_place(&work, (struct roaming *)all.data, 2);
@@ -165,14 +193,14 @@ static void make_up_work(uint64_t *seed)
 
     /* The pods' accounts need not agree with the machine's. */
     for (uint32_t cpu = 0; cpu < CPUS; cpu++) {
-        khz[cpu] = seeded_random(seed, TOP_KHZ);
-        busy_s[cpu] = count % 3 ? seeded_random(seed, 1000) / 999.0 : 0;
+        cpus[cpu].khz = seeded_random(seed, TOP_KHZ);
+        cpus[cpu].busy_s = count % 3 ? seeded_random(seed, 1000) / 999.0 : 0;
     }
     for (uint32_t i = 0; i < count; i++)
         add_roaming(&all, seeded_random(seed, PODS), sets[seeded_random(seed, COUNT_OF(sets))],
                     (1 + seeded_random(seed, 3000)) / 1000.0);
     work_place(&work, (struct roaming *)all.data, count);
-    work.measured = seeded_random(seed, 20) > 0;
+    work.length_s = seeded_random(seed, 20) > 0;
 }
 
 TEST(the_accounts_add_up_to_the_meter_and_never_go_back)

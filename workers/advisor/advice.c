@@ -33,18 +33,10 @@ static int read_size(const Cpuadvisor__Wish *wish, const struct rows *view, stru
     return 0;
 }
 
-static bool is_offered(const struct rows *view, const char *profile)
-{
-    ROW_EACH (view, offer, offer)
-        if (text_equal(offer->name, profile))
-            return true;
-    return false;
-}
-
 static int read_power(const Cpuadvisor__Wish *wish, const struct rows *view, struct advice_row *row,
                       struct error *err)
 {
-    if (*wish->power_profile && !is_offered(view, wish->power_profile))
+    if (*wish->power_profile && !offer_named(view, wish->power_profile))
         return error_set(err, EINVAL,
                          "power_profile: \"%.60s\" does not exist, or cannot be used on this node",
                          wish->power_profile);

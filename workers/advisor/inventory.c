@@ -148,12 +148,10 @@ static void add_pool(struct arena *arena, Cpuadvisor__Checkpoint *checkpoint,
     ROW_EACH (view, pool, tuned)
         if (qos_pool_of_claim(tuned->claim.kind) == pool)
             placement->power_profile = (char *)tuned->claim.profile;
-    ROW_EACH (view, offer, offer) {
-        if (text_equal(offer->name, placement->power_profile)) {
-            placement->min_khz = offer->min_khz;
-            placement->max_khz = offer->max_khz;
-        }
-    }
+
+    const struct offer_row *offer = offer_named(view, placement->power_profile);
+    placement->min_khz = offer ? offer->min_khz : 0;
+    placement->max_khz = offer ? offer->max_khz : 0;
 }
 
 /* `usual` has each pool's placement for a container without CPUs of its own. */

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "energy.h"
+#include "wattle/qos.h"
 
 /* A pod's row starts with its uid. */
 static int compare_uids(const void *a, const void *b)
@@ -9,7 +10,7 @@ static int compare_uids(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-static void follow_pods(const struct rows *view, struct rows *books)
+void books_follow_pods(const struct rows *view, struct rows *books)
 {
     struct row_list before = books->of[ROW_pod_energy];
     const size_t row_bytes = sizeof(struct pod_energy_row);
@@ -33,23 +34,13 @@ static void follow_pods(const struct rows *view, struct rows *books)
     free(before.items);
 }
 
-static bool is_offered(const struct rows *view, const char *profile)
-{
-    ROW_EACH (view, offer, offer)
-        if (text_equal(offer->name, profile))
-            return true;
-    return false;
-}
-
-void books_follow(const struct rows *view, struct rows *books)
+void books_follow_profiles(const struct rows *view, struct rows *books)
 {
     struct profile_energy_row *profiles = books->of[ROW_profile_energy].items;
-    const struct outcome_row *outcome = ROW_FIRST(view, outcome);
     size_t kept = 0;
 
-    follow_pods(view, books);
     for (size_t i = 0; i < ROW_COUNT(books, profile_energy); i++)
-        if (!outcome || !*profiles[i].name || is_offered(view, profiles[i].name))
+        if (!*profiles[i].name || offer_named(view, profiles[i].name))
             profiles[kept++] = profiles[i];
     ROW_COUNT(books, profile_energy) = kept;
 

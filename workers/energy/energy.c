@@ -12,22 +12,24 @@ struct energy {
     struct worker *worker;
     struct sampler sampler;
     struct rows books;
-    int64_t sampled_us; /* the time of the meters' reading that the books have caught up with */
+    int64_t metered_us; /* the time of the meters' reading that the books have caught up with */
 };
 
-static void sample_frequencies(struct energy *self, double interval_s)
+static void sample(struct energy *self)
 {
     const struct rows *view = &self->worker->view;
     struct work *work = &self->sampler.work;
 
+    sample_machine(&self->sampler, view);
     ROW_EACH (view, cpu, cpu) {
         const struct policy_row *policy = machine_policy(view, cpu->policy);
         if (!policy || cpu->id >= work->cpu_count ||
-            (work->khz[cpu->id] && work->busy_s[cpu->id] < NOTABLY_BUSY * interval_s))
+            (work->cpus[cpu->id].khz && work_busy_s(work, cpu->id) < NOTABLY_BUSY * work->length_s))
             continue;
-        work->khz[cpu->id] = sample_frequency_khz(self->sampler.root_fd, policy);
+        work->cpus[cpu->id].khz = sample_frequency_khz(&self->sampler, policy);
         table_pulse(self->worker->table, self->worker->member)->beats++;
     }
+    sample_pods(&self->sampler, view);
 }
 
 static void step(struct energy *self)
@@ -37,19 +39,23 @@ static void step(struct energy *self)
     int64_t began_us = monotonic_us(), read_us = 0;
 
     row_mask changed = worker_refresh(worker);
-    if (!changed || !ROW_FIRST(view, machine))
+    if (!changed)
         return;
 
     /* Until `api` has listed the pods, the accounts from before a restart stay as they are. */
-    if ((changed & ~ROWS(meter)) && worker_has(worker, OBJECTS(TENANT)))
-        books_follow(view, &self->books);
+    if (changed & OBJECTS(TENANT)) {
+        sampler_follow(&self->sampler, view);
+        books_follow_pods(view, &self->books);
+    }
+    if (changed & ROWS(offer))
+        books_follow_profiles(view, &self->books);
+
     ROW_EACH (view, meter, meter)
         read_us = GREATER(read_us, meter->at_us);
-    if (read_us > self->sampled_us) {
-        sample_time(&self->sampler, view);
-        sample_frequencies(self, (double)(read_us - self->sampled_us) / 1e6);
+    if (read_us > self->metered_us && ROW_FIRST(view, machine)) {
+        sample(self);
         attribute(view, &self->sampler.work, &self->books);
-        self->sampled_us = read_us;
+        self->metered_us = read_us;
     }
     worker_publish(worker, 0, &self->books);
     worker_account(worker, began_us);

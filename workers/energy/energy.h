@@ -4,26 +4,21 @@
 #include "wattle/cgroups.h"
 #include "wattle/rows.h"
 
-/* ---- What ran where and how fast, in the interval that has just ended ---- */
+/* ---- work.c: what ran where and how fast, in the interval that has just ended ---- */
 
-/* One pod's time on one CPU. */
-struct stint {
-    uint32_t pod, cpu; /* the pod is an index into the tenants */
-    double seconds;
-};
-
+/* A weight is a time in seconds, times the frequency as a part of the machine's highest. */
 struct work {
-    bool measured;        /* false after a start, when there is nothing to compare with */
-    uint32_t cpu_count;   /* CPU ids are below this */
-    double *busy_s;       /* by CPU: all its time, the stints included */
-    uint32_t *khz;        /* by CPU; 0 if unknown */
-    struct buffer stints; /* struct stint */
+    double length_s; /* 0 after a start, when there is nothing to compare with */
+    uint32_t top_khz;
+    uint32_t cpu_count; /* CPU ids are below this */
+    struct cpu_work {
+        double busy_s, pods_s; /* by the machine's account, and by the pods' */
+        uint32_t khz;          /* 0 if unknown */
+        uint32_t package;      /* an index into the package rows; their count if it is in none */
+    } * cpus;
+    size_t pod_count, package_count;
+    double *pod_weights; /* see work_of_pod() */
 };
-
-#define STINTS_EACH(work, stint)                                                         \
-    for (const struct stint *stint = (const struct stint *)(work)->stints.data;          \
-         (stint) && (const char *)(stint) < (work)->stints.data + (work)->stints.length; \
-         (stint)++)
 
 /* Time that is known only to have been spent somewhere in a set of CPUs. */
 struct roaming {
@@ -32,30 +27,45 @@ struct roaming {
     double seconds;
 };
 
-/* Turns such time into stints, in proportion to the busy time that no stint explains yet. */
+/* Clears the pods' time, which is added next. The CPUs' busy time and frequency are known. */
+void work_begin(struct work *work, const struct rows *view, size_t pod_count);
+void work_add(struct work *work, uint32_t pod, uint32_t cpu, double seconds);
+
+/* Adds such time to each CPU in proportion to its busy time that no pod explains yet. */
 void work_place(struct work *work, struct roaming *roaming, size_t count);
+
+double work_busy_s(const struct work *work, uint32_t cpu);
+
+/* The weight of all that ran on a CPU, and that of a tenant on a package, both by index. */
+double work_of_cpu(const struct work *work, uint32_t cpu);
+double work_of_pod(const struct work *work, size_t pod, size_t package);
+
+/* ---- sampler.c: from the kernel's counters to that work ---- */
 
 /* The counters as of the last sample. */
 struct sampler {
     int root_fd;
     struct cgroups cgroups;
     struct work work;
+    int64_t sampled_us;
     uint64_t *busy_ns; /* by CPU */
     struct cpus online;
-    struct pod_counters *pods; /* by uid */
+    struct pod_counters *pods; /* one for each tenant, in the same order */
     size_t pod_count;
 };
 
 void sampler_init(struct sampler *sampler, int root_fd);
 void sampler_free(struct sampler *sampler);
 
-/* Fills `sampler->work` with the time used since the last call, by the tenants in `view`. */
-void sample_time(struct sampler *sampler, const struct rows *view);
+/* Call it whenever the tenants in `view` have changed. */
+void sampler_follow(struct sampler *sampler, const struct rows *view);
 
-/* The frequency of a policy's CPUs just now. An old kernel may take 10 ms to answer. */
-uint32_t sample_frequency_khz(int root_fd, const struct policy_row *policy);
+/* A sample takes these three steps in turn. An old kernel may take 10 ms to give a frequency. */
+void sample_machine(struct sampler *sampler, const struct rows *view);
+uint32_t sample_frequency_khz(struct sampler *sampler, const struct policy_row *policy);
+void sample_pods(struct sampler *sampler, const struct rows *view);
 
-/* ---- The model ---- */
+/* ---- floor.c and attribute.c: the model ---- */
 
 /* Takes in that a package of `cpus` drew `watts` under `load`, in CPUs busy at full speed. */
 void floor_learn(struct package_energy_row *package, uint32_t cpus, double load, double watts);
@@ -67,8 +77,11 @@ void floor_learn(struct package_energy_row *package, uint32_t cpus, double load,
  */
 void attribute(const struct rows *view, const struct work *work, struct rows *books);
 
-/* Opens an account for each new tenant and profile, and closes those of the ones that have gone. */
-void books_follow(const struct rows *view, struct rows *books);
+/* ---- books.c: the accounts ---- */
+
+/* Each opens the accounts of those that are new, and closes those of the ones that have gone. */
+void books_follow_pods(const struct rows *view, struct rows *books);
+void books_follow_profiles(const struct rows *view, struct rows *books);
 
 /* Opens the account if there is none. The pointer is good until the next call. */
 struct profile_energy_row *books_profile(struct rows *books, const char *name);

@@ -1,4 +1,5 @@
 /* From the kernel's cumulative counters to the CPU time of one interval. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "energy.h"
@@ -7,26 +8,25 @@
 
 #define SECONDS_PER_NS 1e-9
 
-struct container_counter {
-    uint64_t path_hash, used_ns;
-};
-
 struct pod_counters {
-    char uid[UID_BYTES];
-    bool known; /* there is a reading to compare the next one with */
-    uint64_t used_ns;
-    uint64_t *percpu_ns;      /* under v1 */
-    struct buffer containers; /* under v2: struct container_counter */
+    char uid[UID_BYTES], local_uid[UID_BYTES];
+    struct readings {
+        bool known; /* false if the cgroup has counted for longer than anyone has watched */
+        uint64_t used_ns;
+        uint64_t *percpu_ns;  /* under v1 */
+        json_t *containers;   /* under v2: the time used, by path */
+        uint64_t fingerprint; /* of its cgroup, when those were listed */
+    } last;
 };
 
 /* One pod, as it is being read. */
 struct reading {
     struct sampler *sampler;
     const struct cpus *online;
-    struct pod_counters *counters;
-    uint32_t pod;
-    struct buffer containers; /* replaces the pod's */
     struct buffer *roaming;
+    uint32_t pod;
+    const char *path;
+    struct readings *last;
 };
 
 void sampler_init(struct sampler *sampler, int root_fd)
@@ -35,25 +35,61 @@ void sampler_init(struct sampler *sampler, int root_fd)
     cgroups_init(&sampler->cgroups, root_fd);
 }
 
-static void forget_pods(struct sampler *sampler)
+static void forget(struct readings *last)
 {
-    for (size_t i = 0; i < sampler->pod_count; i++) {
-        free(sampler->pods[i].percpu_ns);
-        buffer_free(&sampler->pods[i].containers);
-    }
-    free(sampler->pods);
-    sampler->pods = NULL;
-    sampler->pod_count = 0;
+    free(last->percpu_ns);
+    json_decref(last->containers);
+    *last = (struct readings){ 0 };
+}
+
+static void forget_all(struct sampler *sampler)
+{
+    for (size_t i = 0; i < sampler->pod_count; i++)
+        forget(&sampler->pods[i].last);
 }
 
 void sampler_free(struct sampler *sampler)
 {
-    forget_pods(sampler);
+    forget_all(sampler);
     cgroups_free(&sampler->cgroups);
-    buffer_free(&sampler->work.stints);
-    free(sampler->work.busy_s);
-    free(sampler->work.khz);
+    free(sampler->pods);
+    free(sampler->work.cpus);
+    free(sampler->work.pod_weights);
     free(sampler->busy_ns);
+}
+
+/* A pod's counters start with its uid. */
+static int compare_uids(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+void sampler_follow(struct sampler *sampler, const struct rows *view)
+{
+    size_t count = LESSER(view->of[KIND_TENANT].count, MAX_PODS), before = sampler->pod_count;
+    struct pod_counters *pods = allocate(count, sizeof *pods);
+
+    if (before)
+        qsort(sampler->pods, before, sizeof *pods, compare_uids);
+    for (size_t i = 0; i < count; i++) {
+        const struct object *pod = rows_at(view, KIND_TENANT, i);
+        struct pod_counters *earlier =
+            before ? bsearch(pod->uid, sampler->pods, before, sizeof *pods, compare_uids) : NULL;
+
+        TEXT_COPY(pods[i].uid, pod->uid);
+        TEXT_COPY(pods[i].local_uid, pod_local_uid(pod->json));
+        if (earlier) {
+            pods[i].last = earlier->last;
+            earlier->last = (struct readings){ 0 };
+        } else { /* a cgroup that was not there at the last sample counts from zero */
+            pods[i].last.known =
+                sampler->sampled_us && !cgroups_find(&sampler->cgroups, pods[i].local_uid);
+        }
+    }
+    forget_all(sampler);
+    free(sampler->pods);
+    sampler->pods = pods;
+    sampler->pod_count = count;
 }
 
 /* A counter that went back has been reset, and nothing is known about the interval. */
@@ -62,43 +98,87 @@ static double seconds_since(uint64_t before_ns, uint64_t now_ns)
     return (double)(now_ns - LESSER(before_ns, now_ns)) * SECONDS_PER_NS;
 }
 
-static void sample_machine(struct sampler *sampler)
+/* Starts afresh if the machine has grown. */
+static void fit_machine(struct sampler *sampler, const struct machine_row *machine)
 {
     struct work *work = &sampler->work;
+    uint32_t count = 0;
+
+    CPUS_EACH (&machine->online, cpu)
+        count = cpu + 1;
+    if (count <= work->cpu_count)
+        return;
+
+    forget_all(sampler);
+    sampler->sampled_us = 0;
+    sampler->online = (struct cpus){ 0 };
+    free(work->cpus);
+    work->cpus = allocate(count, sizeof *work->cpus);
+    work->cpu_count = count;
+}
+
+void sample_machine(struct sampler *sampler, const struct rows *view)
+{
+    struct work *work = &sampler->work;
+    int64_t now_us = monotonic_us();
+
+    fit_machine(sampler, ROW_FIRST(view, machine));
+    work->length_s = sampler->sampled_us ? (double)(now_us - sampler->sampled_us) / 1e6 : 0;
+    sampler->sampled_us = now_us;
+
     uint64_t *now_ns = allocate(work->cpu_count, sizeof *now_ns);
     struct cpus before = sampler->online;
-
     host_busy_ns(sampler->root_fd, now_ns, work->cpu_count, &sampler->online);
     for (uint32_t cpu = 0; cpu < work->cpu_count; cpu++)
-        work->busy_s[cpu] =
+        work->cpus[cpu].busy_s =
             cpus_has(&before, cpu) ? seconds_since(sampler->busy_ns[cpu], now_ns[cpu]) : 0;
     free(sampler->busy_ns);
     sampler->busy_ns = now_ns;
 }
 
+static uint64_t read_khz(struct sampler *sampler, const struct policy_row *policy, const char *file,
+                         uint64_t otherwise_khz)
+{
+    char path[96];
+    uint64_t khz;
+
+    snprintf(path, sizeof path, CPU_DIRECTORY "/cpufreq/policy%u/%s", policy->id, file);
+    return host_number(&sampler->cgroups, path, &khz) == 0 && khz ? khz : otherwise_khz;
+}
+
+/* A CPU that happens to be idle shows a frequency that it does no work at, hence the limits. */
+uint32_t sample_frequency_khz(struct sampler *sampler, const struct policy_row *policy)
+{
+    uint64_t max_khz = read_khz(sampler, policy, "scaling_max_freq", policy->max_khz);
+    uint64_t min_khz = read_khz(sampler, policy, "scaling_min_freq", policy->min_khz);
+    uint64_t khz = read_khz(sampler, policy, "scaling_cur_freq", max_khz);
+
+    /* acpi-cpufreq boosts beyond the top of its table, which is as high as its max goes. */
+    if (policy->steps && max_khz >= policy_step_down(policy, UINT32_MAX))
+        max_khz = UINT32_MAX;
+    return (uint32_t)LESSER(CLAMP(khz, min_khz, max_khz), UINT32_MAX);
+}
+
 /* False unless the kernel keeps a pod's time for each CPU. */
-static bool read_by_cpu(struct reading *reading, const char *path)
+static bool read_by_cpu(const struct reading *reading)
 {
     struct work *work = &reading->sampler->work;
-    struct pod_counters *counters = reading->counters;
+    struct readings *last = reading->last;
     uint64_t *now_ns = allocate(work->cpu_count, sizeof *now_ns);
 
-    if (cgroup_percpu_ns(&reading->sampler->cgroups, path, now_ns, work->cpu_count) < 0) {
+    if (cgroup_percpu_ns(&reading->sampler->cgroups, reading->path, now_ns, work->cpu_count) < 0) {
         free(now_ns);
         return false;
     }
-    for (uint32_t cpu = 0; counters->known && cpu < work->cpu_count; cpu++) {
-        uint64_t before_ns = counters->percpu_ns ? counters->percpu_ns[cpu] : 0;
-        struct stint stint = { reading->pod, cpu, seconds_since(before_ns, now_ns[cpu]) };
-        if (stint.seconds > 0)
-            buffer_add(&work->stints, &stint, sizeof stint);
-    }
-    free(counters->percpu_ns);
-    counters->percpu_ns = now_ns;
+    for (uint32_t cpu = 0; last->known && cpu < work->cpu_count; cpu++)
+        work_add(work, reading->pod, cpu,
+                 seconds_since(last->percpu_ns ? last->percpu_ns[cpu] : 0, now_ns[cpu]));
+    free(last->percpu_ns);
+    last->percpu_ns = now_ns;
     return true;
 }
 
-static void add_roaming(struct reading *reading, const char *path, double seconds)
+static void add_roaming(const struct reading *reading, const char *path, double seconds)
 {
     const struct cpus *online = reading->online;
     struct roaming roaming = { .pod = reading->pod, .seconds = seconds };
@@ -111,33 +191,50 @@ static void add_roaming(struct reading *reading, const char *path, double second
     buffer_add(reading->roaming, &roaming, sizeof roaming);
 }
 
-static void read_container(const char *path, void *context)
+/* False if one of them has gone. */
+static bool read_containers(const struct reading *reading)
 {
-    struct reading *reading = context;
-    const struct buffer *earlier = &reading->counters->containers;
-    const struct container_counter *before = (const struct container_counter *)earlier->data;
-    struct container_counter now = { text_hash(path), 0 };
-    uint64_t before_ns = 0;
+    const char *path;
+    json_t *counter;
+    bool all = true;
 
-    if (cgroup_cpu_ns(&reading->sampler->cgroups, path, &now.used_ns) < 0)
-        return;
-    buffer_add(&reading->containers, &now, sizeof now);
-    for (size_t i = 0; i < earlier->length / sizeof *before; i++)
-        if (before[i].path_hash == now.path_hash)
-            before_ns = before[i].used_ns;
-    if (reading->counters->known && now.used_ns > before_ns)
-        add_roaming(reading, path, seconds_since(before_ns, now.used_ns));
+    json_object_foreach (reading->last->containers, path, counter) {
+        uint64_t before_ns = (uint64_t)json_integer_value(counter), now_ns = before_ns;
+        all &= cgroup_cpu_ns(&reading->sampler->cgroups, path, &now_ns) == 0;
+        json_integer_set(counter, (json_int_t)now_ns);
+        if (reading->last->known && now_ns > before_ns)
+            add_roaming(reading, path, seconds_since(before_ns, now_ns));
+    }
+    return all;
+}
+
+static void add_container(const char *path, void *containers)
+{
+    json_object_set_new(containers, path, json_integer(0));
+}
+
+static void list_containers(const struct reading *reading)
+{
+    json_t *containers = json_object();
+
+    cgroup_each_child(&reading->sampler->cgroups, reading->path, add_container, containers);
+    json_object_update_existing(containers, reading->last->containers);
+    json_decref(reading->last->containers);
+    reading->last->containers = containers;
 }
 
 /* The containers say where a pod's time went, and the pod how much it was: some may have exited. */
-static void read_by_container(struct reading *reading, const char *path, double pod_s)
+static void read_by_container(const struct reading *reading, double pod_s)
 {
+    uint64_t fingerprint = cgroup_fingerprint(&reading->sampler->cgroups, reading->path);
     size_t first = reading->roaming->length / sizeof(struct roaming);
     double containers_s = 0;
 
-    cgroup_each_child(&reading->sampler->cgroups, path, read_container, reading);
-    buffer_free(&reading->counters->containers);
-    reading->counters->containers = reading->containers;
+    if (fingerprint != reading->last->fingerprint || !read_containers(reading)) {
+        reading->last->fingerprint = fingerprint;
+        list_containers(reading);
+        read_containers(reading);
+    }
 
     struct roaming *all = (struct roaming *)reading->roaming->data;
     size_t end = reading->roaming->length / sizeof *all;
@@ -146,120 +243,38 @@ static void read_by_container(struct reading *reading, const char *path, double 
     for (size_t i = first; i < end; i++)
         all[i].seconds *= pod_s / containers_s;
     if (first == end && pod_s > 0)
-        add_roaming(reading, path, pod_s);
+        add_roaming(reading, reading->path, pod_s);
 }
 
-static void read_pod(struct reading *reading, const char *path)
+static void read_pod(const struct reading *reading)
 {
-    struct pod_counters *counters = reading->counters;
+    struct readings *last = reading->last;
     uint64_t used_ns;
 
-    if (cgroup_cpu_ns(&reading->sampler->cgroups, path, &used_ns) < 0 ||
-        (counters->known && used_ns == counters->used_ns))
+    if (!reading->path) {
+        forget(last);
+        last->known = true;
         return;
-    if (!read_by_cpu(reading, path))
-        read_by_container(reading, path,
-                          counters->known ? seconds_since(counters->used_ns, used_ns) : 0);
-    counters->used_ns = used_ns;
-    counters->known = true;
-}
-
-/* A pod's counters start with its uid. */
-static int compare_uids(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
-/* The counters for each tenant, moved out of the sampler. Call it before the scan. */
-static struct pod_counters *take_counters(struct sampler *sampler, const struct rows *view,
-                                          size_t count)
-{
-    struct pod_counters *taken = allocate(count, sizeof *taken);
-
-    for (size_t i = 0; i < count; i++) {
-        const struct object *pod = rows_at(view, KIND_TENANT, i);
-        struct pod_counters *earlier = sampler->pod_count
-                                           ? bsearch(pod->uid, sampler->pods, sampler->pod_count,
-                                                     sizeof *earlier, compare_uids)
-                                           : NULL;
-        if (!cgroups_find(&sampler->cgroups, pod_local_uid(pod->json))) {
-            taken[i].known = sampler->work.measured; /* a new cgroup counts from zero */
-        } else if (earlier) {
-            taken[i] = *earlier;
-            earlier->percpu_ns = NULL;
-            earlier->containers = (struct buffer){ 0 };
-        }
-        TEXT_COPY(taken[i].uid, pod->uid);
     }
-    forget_pods(sampler);
-    return taken;
-}
-
-/* Starts afresh if the machine has grown. */
-static void fit_machine(struct sampler *sampler, const struct machine_row *machine)
-{
-    struct work *work = &sampler->work;
-    uint32_t count = 0;
-
-    CPUS_EACH (&machine->online, cpu)
-        count = cpu + 1;
-    work->measured = count <= work->cpu_count;
-    if (work->measured)
+    if (cgroup_cpu_ns(&reading->sampler->cgroups, reading->path, &used_ns) < 0 ||
+        (last->known && used_ns == last->used_ns))
         return;
-
-    sampler_free(sampler);
-    sampler_init(sampler, sampler->root_fd);
-    work->cpu_count = count;
-    work->busy_s = allocate(count, sizeof *work->busy_s);
-    work->khz = allocate(count, sizeof *work->khz);
+    if (!read_by_cpu(reading))
+        read_by_container(reading, last->known ? seconds_since(last->used_ns, used_ns) : 0);
+    last->used_ns = used_ns;
+    last->known = true;
 }
 
-void sample_time(struct sampler *sampler, const struct rows *view)
+void sample_pods(struct sampler *sampler, const struct rows *view)
 {
-    const struct machine_row *machine = ROW_FIRST(view, machine);
-    size_t count = LESSER(view->of[KIND_TENANT].count, MAX_PODS);
     AUTO_BUFFER struct buffer roaming = { 0 };
 
-    fit_machine(sampler, machine);
-    buffer_clear(&sampler->work.stints);
-    sample_machine(sampler);
-
-    sampler->pods = take_counters(sampler, view, count);
-    sampler->pod_count = count;
+    work_begin(&sampler->work, view, sampler->pod_count);
     cgroups_scan(&sampler->cgroups);
-    for (uint32_t i = 0; i < count; i++) {
-        const struct object *pod = rows_at(view, KIND_TENANT, i);
-        const char *path = cgroups_find(&sampler->cgroups, pod_local_uid(pod->json));
-        struct reading reading = {
-            sampler, &machine->online, &sampler->pods[i], i, { 0 }, &roaming
-        };
-        if (path)
-            read_pod(&reading, path);
-    }
-    qsort(sampler->pods, count, sizeof *sampler->pods, compare_uids);
+    for (uint32_t i = 0; i < sampler->pod_count; i++)
+        read_pod(&(struct reading){ sampler, &ROW_FIRST(view, machine)->online, &roaming, i,
+                                    cgroups_find(&sampler->cgroups, sampler->pods[i].local_uid),
+                                    &sampler->pods[i].last });
     work_place(&sampler->work, (struct roaming *)roaming.data,
                roaming.length / sizeof(struct roaming));
-}
-
-static uint64_t read_khz(int root_fd, const struct policy_row *policy, const char *file,
-                         uint64_t otherwise_khz)
-{
-    char path[96];
-    uint64_t khz;
-
-    TEXT_PRINT(path, CPU_DIRECTORY "/cpufreq/policy%u/%s", policy->id, file);
-    return sysfs_read_number(root_fd, path, &khz) == 0 && khz ? khz : otherwise_khz;
-}
-
-/* A CPU that happens to be idle shows a frequency that it does no work at, hence the limits. */
-uint32_t sample_frequency_khz(int root_fd, const struct policy_row *policy)
-{
-    uint64_t max_khz = read_khz(root_fd, policy, "scaling_max_freq", policy->max_khz);
-    uint64_t min_khz = read_khz(root_fd, policy, "scaling_min_freq", policy->min_khz);
-    uint64_t khz = read_khz(root_fd, policy, "scaling_cur_freq", max_khz);
-
-    /* acpi-cpufreq boosts beyond the top of its table, which is as high as its max goes. */
-    if (policy->steps && max_khz >= policy_step_down(policy, UINT32_MAX))
-        max_khz = UINT32_MAX;
-    return (uint32_t)LESSER(CLAMP(khz, min_khz, max_khz), UINT32_MAX);
 }
