@@ -113,6 +113,21 @@ def test_an_idle_pod_s_cpus_are_not_left_slow_when_nothing_watches_them(site):
     assert scaled.mhz(4) == fallback
 
 
+def test_another_pod_s_arrival_does_not_end_a_cooldown_but_an_edit_of_it_does(site, api):
+    scaled = Scaled(site, cooldownPeriod="10m")
+    application = scaled.serve(scaled.run("router", [4]), {0: 4})
+    eventually(lambda: scaled.mhz(4), HIGH // 2)
+
+    scaled.run("other", [5])
+    eventually(scaled.states, {"following": 1, "fallback": 1})
+    target = application.answers + 10
+    eventually(lambda: application.answers >= target)
+    assert scaled.mhz(4) == HIGH // 2
+
+    api.edit("PowerProfile", "dpdk", cpuScalingPolicy={"cooldownPeriod": "30ms"})
+    eventually(lambda: scaled.mhz(4), LOW)
+
+
 def flood(connection):
     while True:
         connection.send(b'{"/eal/lcore/usage": {"lcore_ids": [], "total_cycles": [], '

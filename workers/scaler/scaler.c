@@ -41,6 +41,18 @@ static struct scaled_pod *add_pod(struct pods *pods, const struct origin *origin
 }
 
 /* A CPU goes on from where it was, unless its range has changed. */
+static void carry_over(const struct scaled_cpu *before, struct scaled_cpu *cpu)
+{
+    const struct scaled_row *was = &before->row, *row = &cpu->row;
+
+    if (was->cpu != row->cpu || was->min_khz != row->min_khz || was->max_khz != row->max_khz)
+        return;
+    cpu->khz = before->khz;
+    cpu->heard_ms = before->heard_ms;
+    if (was->scaling.cooldown_ms == row->scaling.cooldown_ms)
+        cpu->rest_until_ms = before->rest_until_ms;
+}
+
 static void take_cpus(struct scaled_pod *pod, const struct rows *view)
 {
     AUTO_FREE struct scaled_cpu *before = pod->cpus;
@@ -62,9 +74,7 @@ static void take_cpus(struct scaled_pod *pod, const struct rows *view)
         struct scaled_cpu *cpu = &pod->cpus[pod->cpu_count++];
         *cpu = (struct scaled_cpu){ .row = *row };
         for (size_t i = 0; i < before_count; i++)
-            if (before[i].row.cpu == row->cpu && before[i].row.min_khz == row->min_khz &&
-                before[i].row.max_khz == row->max_khz)
-                *cpu = (struct scaled_cpu){ *row, before[i].khz, before[i].heard_ms, 0 };
+            carry_over(&before[i], cpu);
         cpus_add(&pod->cpu_ids, row->cpu);
         pod->started |= *pod_container_id(json, row->container) != '\0';
     }

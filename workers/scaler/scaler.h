@@ -3,8 +3,7 @@
 
 #include "wattle/rows.h"
 
-/* The frequency for a CPU that was `usage` percent busy at `khz`; that same one if it is to stay.
- */
+/* The frequency for a CPU that was `usage` percent busy at `khz`, which may be the same. */
 uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct policy_row *policy,
                             uint32_t khz, double usage);
 
