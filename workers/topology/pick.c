@@ -67,12 +67,13 @@ static size_t line_up(const struct layout *layout, const enum level order[LEVELS
     return count;
 }
 
-static struct cpus unit_members(const struct layout *layout, enum level level, uint32_t member,
-                                const struct cpus *among)
+/* `units` is a set of their numbers. */
+static struct cpus members_of(const struct layout *layout, enum level level,
+                              const struct cpus *units, const struct cpus *among)
 {
     struct cpus members = { 0 };
     CPUS_EACH (among, cpu)
-        if (layout->unit_of[level][cpu] == layout->unit_of[level][member])
+        if (cpus_has(units, layout->unit_of[level][cpu]))
             cpus_add(&members, cpu);
     return members;
 }
@@ -91,17 +92,19 @@ void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cp
 
     for (const enum level *level = order; level < order + LEVELS; level++) {
         size_t length = line_up(layout, order, free_cpus, &free_counts, line);
+        struct cpus units = { 0 };
         for (const struct candidate *next = line; next < line + length; next++) {
             uint16_t unit = layout->unit_of[*level][next->cpu];
             uint32_t size = sizes.cpus[*level][unit];
-            if (size > count || free_counts.cpus[*level][unit] != size ||
-                !cpus_has(free_cpus, next->cpu))
+            if (size > count || free_counts.cpus[*level][unit] != size || cpus_has(&units, unit))
                 continue;
-            struct cpus members = unit_members(layout, *level, next->cpu, free_cpus);
-            cpus_merge(taken, &members);
-            cpus_subtract(free_cpus, &members);
+            cpus_add(&units, unit);
             count -= size;
         }
+
+        struct cpus members = members_of(layout, *level, &units, free_cpus);
+        cpus_merge(taken, &members);
+        cpus_subtract(free_cpus, &members);
     }
 
     size_t length = line_up(layout, order, free_cpus, &free_counts, line);
@@ -117,7 +120,7 @@ struct cpus pick_pool(const struct layout *layout, uint32_t limit, const struct 
     const uint16_t *core_of = layout->unit_of[LEVEL_CORE];
     const struct cpus all = in_any_zone(layout);
     struct tally sizes, free_counts;
-    struct cpus pool = { 0 };
+    struct cpus cores = { 0 };
     size_t length = 0;
 
     count_units(layout, &all, &sizes);
@@ -135,9 +138,8 @@ struct cpus pick_pool(const struct layout *layout, uint32_t limit, const struct 
     qsort(line, length, sizeof *line, compare_candidates);
 
     for (size_t i = 0; i < length && sizes.cpus[LEVEL_CORE][core_of[line[i].cpu]] <= limit; i++) {
-        struct cpus core = unit_members(layout, LEVEL_CORE, line[i].cpu, free_cpus);
-        cpus_merge(&pool, &core);
-        limit -= cpus_count(&core);
+        cpus_add(&cores, core_of[line[i].cpu]);
+        limit -= sizes.cpus[LEVEL_CORE][core_of[line[i].cpu]];
     }
-    return pool;
+    return members_of(layout, LEVEL_CORE, &cores, free_cpus);
 }

@@ -12,7 +12,6 @@ void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cp
 
 /*
  * At most `limit` CPUs in wholly free cores, dealt evenly from the top of each zone, away from
- * where pick_cpus() starts. A smaller limit gives a subset, so a change of size moves no other
- * core.
+ * where pick_cpus() starts. A smaller limit gives a subset, so resizing moves no other core.
  */
 struct cpus pick_pool(const struct layout *layout, uint32_t limit, const struct cpus *free_cpus);
