@@ -25,18 +25,12 @@ struct runtime {
     struct worker *worker;
     struct memory memory;
     struct grpc_peer peer;
-    json_t
-        *applied; /* container id: its state and CPUs at the last update, or false if that failed */
+    json_t *applied; /* by container id: state and CPUs at the last update; false if it failed */
     bool unfinished; /* the last slice ran out */
     int64_t pods_changed_ms, due_ms;
     unsigned failures;
     struct error failure;
 };
-
-static void free_listing(Cri__Listing **listing)
-{
-    cri__listing__free_unpacked(*listing, NULL);
-}
 
 static const char *pod_uid_of(const Cri__Container *container)
 {
@@ -72,7 +66,7 @@ static int update(struct runtime *self, const Cri__Container *container, const c
 static int apply(struct runtime *self, const struct cpus *shared, const struct rows *pins,
                  struct error *err)
 {
-    __attribute__((cleanup(free_listing))) Cri__Listing *listing =
+    AUTO_MESSAGE Cri__Listing *listing =
         grpc_peer_fetch(&self->peer, SERVICE "ListContainers", &cri__listing__descriptor, err);
     int64_t until_ms = monotonic_ms() + SLICE_MS;
     int result = 0;

@@ -12,8 +12,7 @@ struct family {
 static void add_sample(struct family *family, const char *labels, double value)
 {
     if (!family->introduced)
-        add_family(family->out, family->name,
-                   text_ends_with(family->name, "_total") ? "counter" : "gauge", family->help);
+        add_family(family->out, family->name, family->help);
     family->introduced = true;
     buffer_printf(family->out, "wattle_%s{%s} %.15g\n", family->name, labels, value);
 }

@@ -1,14 +1,15 @@
 /* Prometheus's text format. */
 #include "metrics.h"
 
-void add_family(struct buffer *out, const char *name, const char *type, const char *help)
+void add_family(struct buffer *out, const char *name, const char *help)
 {
+    const char *type = text_ends_with(name, "_total") ? "counter" : "gauge";
     buffer_printf(out, "# HELP wattle_%s %s\n# TYPE wattle_%s %s\n", name, help, name, type);
 }
 
 void add_single(struct buffer *out, const char *name, const char *help, uint64_t value)
 {
-    add_family(out, name, text_ends_with(name, "_total") ? "counter" : "gauge", help);
+    add_family(out, name, help);
     buffer_printf(out, "wattle_%s %llu\n", name, (unsigned long long)value);
 }
 

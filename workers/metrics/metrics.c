@@ -15,18 +15,17 @@ enum {
 static void add_workers(struct buffer *out, const struct table *table)
 {
     static const struct {
-        const char *name, *type, *help;
+        const char *name, *help;
     } families[] = {
-        { "worker_restarts_total", "counter",
-          "Times that the supervisor has replaced the worker." },
-        { "reconciles_total", "counter", "Passes that the worker has made." },
-        { "reconcile_seconds_total", "counter", "Time that those passes took." },
-        { "reconcile_errors", "gauge", "Errors that the worker's last pass found." },
+        { "worker_restarts_total", "Times that the supervisor has replaced the worker." },
+        { "reconciles_total", "Passes that the worker has made." },
+        { "reconcile_seconds_total", "Time that those passes took." },
+        { "reconcile_errors", "Errors that the worker's last pass found." },
     };
     const struct section_header *supervisor = table->sections[0].header;
 
     for (size_t family = 0; family < COUNT_OF(families); family++) {
-        add_family(out, families[family].name, families[family].type, families[family].help);
+        add_family(out, families[family].name, families[family].help);
         for (unsigned member = SUPERVISOR + 1; member < table->member_count; member++) {
             if (table_dormant(table, member))
                 continue;
@@ -60,7 +59,7 @@ static unsigned answer(struct worker *worker, const char *path, struct buffer *b
     const char *obstacle = why_not_ready(worker);
 
     if (text_equal(path, "/metrics")) {
-        add_family(body, "build_info", "gauge", "Always 1; the label gives the version.");
+        add_family(body, "build_info", "Always 1; the label gives the version.");
         buffer_printf(body, "wattle_build_info{version=\"" WATTLE_VERSION "\"} 1\n");
         add_single(body, "ready", "Whether /readyz succeeds.", !obstacle);
         add_workers(body, worker->table);

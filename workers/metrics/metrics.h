@@ -3,7 +3,8 @@
 
 #include "wattle/rows.h"
 
-void add_family(struct buffer *out, const char *name, const char *type, const char *help);
+/* It is a counter if its name ends in "_total", and else a gauge. */
+void add_family(struct buffer *out, const char *name, const char *help);
 
 /* A family of one series without labels. */
 void add_single(struct buffer *out, const char *name, const char *help, uint64_t value);

@@ -53,10 +53,10 @@ static void add_pools(struct buffer *out, const struct rows *view)
     AUTO_BUFFER struct buffer wanted = { 0 };
     AUTO_BUFFER struct buffer actual = { 0 };
 
-    add_family(out, "pool_cpus", "gauge", "CPUs in the pool.");
-    add_family(&wanted, "pool_wanted_hertz", "gauge",
+    add_family(out, "pool_cpus", "CPUs in the pool.");
+    add_family(&wanted, "pool_wanted_hertz",
                "Frequency limit that the plan asks for, averaged over the pool.");
-    add_family(&actual, "pool_actual_hertz", "gauge",
+    add_family(&actual, "pool_actual_hertz",
                "Frequency limit last read back, averaged over the pool.");
     ROW_EACH (view, pool, pool) {
         struct pool_series series = { 0 };
@@ -83,8 +83,7 @@ static void add_scaling(struct buffer *out, const struct rows *view)
             cpus_merge(&following, &narrowed->range.cpus);
     ROW_EACH (view, scaled, scaled)
         count += cpus_has(&following, scaled->cpu);
-    add_family(out, "scaled_cpus", "gauge",
-               "CPUs under a cpuScalingPolicy, by what sets their frequency.");
+    add_family(out, "scaled_cpus", "CPUs under a cpuScalingPolicy, by what sets their frequency.");
     buffer_printf(out, "wattle_scaled_cpus{state=\"following\"} %zu\n", count);
     buffer_printf(out, "wattle_scaled_cpus{state=\"fallback\"} %zu\n",
                   ROW_COUNT(view, scaled) - count);
@@ -109,7 +108,7 @@ void add_hardware(struct buffer *out, const struct rows *view)
 
     ROW_EACH (view, control, control)
         in_state[control->state]++;
-    add_family(out, "controls", "gauge", "Controls that Wattle manages, by state.");
+    add_family(out, "controls", "Controls that Wattle manages, by state.");
     for (enum control_state state = 0; state < CONTROL_STATES; state++)
         buffer_printf(out, "wattle_controls{state=\"%s\"} %llu\n", control_state_name(state),
                       (unsigned long long)in_state[state]);

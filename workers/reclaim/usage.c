@@ -8,8 +8,7 @@
 /* What a container is taken to need if it has neither a measurement nor a request. */
 static const struct reserve unknown = { 4000, INT64_C(8) << 30 };
 
-/* Linux keeps no load average for a cgroup, so averages of use stand in for those of 1 and 5 min.
- */
+/* Averages of use stand in for the load averages, which Linux does not keep for a cgroup. */
 static const unsigned average_periods[] = { 12, 60 };
 
 struct pod_use {

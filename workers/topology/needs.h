@@ -14,8 +14,6 @@ struct needs {
     uint32_t *quotas;      /* by index of zone, from a scheduler's topology-result; or NULL */
 };
 
-#define AUTO_NEEDS __attribute__((cleanup(needs_free)))
-
 /* A bad annotation becomes a problem row, and counts as absent. */
 struct needs needs_read(const struct object *pod, const struct layout *layout,
                         const struct settings_row *settings, const json_t *node_labels,
