@@ -2,6 +2,7 @@
 
 #include "unit.h"
 #include "wattle/calendar.h"
+#include "wattle/reconcile.h"
 
 #define AT(hour, minute) ((hour)*3600 + (minute)*60)
 
@@ -45,5 +46,41 @@ TEST_CASES(times_of_day_come_round, COUNT_OF(cases))
     struct short_text last = text_timestamp(found.last_s), next = text_timestamp(found.next_s);
     ck_assert_str_eq(last.text, cases[_i].last);
     ck_assert_str_eq(next.text, cases[_i].next);
+}
+END_TEST
+
+void time_of_day_reconcile(struct pass *pass);
+
+/* The alarm that makes a step of the clock cause a pass needs a kernel whose clock can be set. */
+TEST(a_schedule_follows_a_clock_that_steps_either_way)
+{
+    static const struct {
+        int64_t now_s;
+        const char *profile;
+        int64_t again_at_s;
+    } steps[] = {
+        { AT(2400 + 12, 0), "day", AT(2400 + 19, 0) },
+        { AT(2400 + 7, 59), "night", AT(2400 + 8, 0) },
+        { AT(48000 + 19, 0), "night", AT(48024 + 8, 0) },
+        { AT(2400 + 18, 59), "day", AT(2400 + 19, 0) },
+        { 0, "night", AT(8, 0) }, /* a machine without a clock battery */
+    };
+    const struct options options = { .node_name = "here", .namespace = "intel-power" };
+    AUTO_JSON json_t *last_good = json_object();
+    AUTO_ROWS struct rows in = { 0 };
+
+    ROW_ADD(&in, machine);
+    rows_add_document(&in, KIND_TIME_OF_DAY,
+                      parse("{metadata: {name: here}, spec: {schedule: [{time: '8:00', "
+                            "powerProfile: day}, {time: '19:00', powerProfile: night}]}}"));
+    for (size_t i = 0; i < COUNT_OF(steps); i++) {
+        AUTO_ROWS struct rows out = { 0 };
+        struct pass pass = { &options, &in, &out, steps[i].now_s, .next_last_good = last_good };
+
+        time_of_day_reconcile(&pass);
+        ck_assert_uint_eq(ROW_COUNT(&out, overlay), 1);
+        ck_assert_str_eq(ROW_FIRST(&out, overlay)->profile, steps[i].profile);
+        ck_assert_int_eq(pass.again_at_s, steps[i].again_at_s);
+    }
 }
 END_TEST
