@@ -36,7 +36,7 @@ agent:
   advisors: false
   hostPaths:
     sys: /sys # only devices/system, devices/virtual and fs/cgroup are mounted
-    kubelet: /var/lib/kubelet # only pod-resources is mounted
+    kubelet: /var/lib/kubelet # only pod-resources is mounted; see also topology.kubeletConfig
     telemetry: /var/lib/power-node-agent/pods # where DPDK pods put their sockets
     run: /run/wattle # holds the journal of original values
     state: /var/lib/wattle
