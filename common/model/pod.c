@@ -138,18 +138,23 @@ const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
                          : NULL;
 }
 
+int pin_compare(const void *a, const void *b)
+{
+    const struct pin_row *first = a, *second = b;
+    int order = strcmp(first->local_uid, second->local_uid);
+    return order ? order : strcmp(first->container, second->container);
+}
+
 const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const char *container)
 {
-    const struct pin_row *of_pod = NULL;
+    const struct row_list *pins = &rows->of[ROW_pin];
+    struct pin_row key;
 
-    ROW_EACH (rows, pin, pin) {
-        if (!text_equal(pin->local_uid, uid))
-            continue;
-        if (text_equal(pin->container, container))
-            return pin;
-        of_pod = *pin->container ? of_pod : pin;
-    }
-    return of_pod;
+    TEXT_COPY(key.local_uid, uid);
+    TEXT_COPY(key.container, container);
+    const struct pin_row *pin =
+        pins->count ? bsearch(&key, pins->items, pins->count, sizeof key, pin_compare) : NULL;
+    return pin || !*container ? pin : pod_pin(rows, uid, "");
 }
 
 bool kubelet_assigns_cpus(const struct rows *rows)

@@ -42,6 +42,9 @@ int grant_compare(const void *a, const void *b);
 const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
                                   const char *container);
 
+/* The order of pin rows. */
+int pin_compare(const void *a, const void *b);
+
 /* The container's pin, else its pod's, else NULL. `uid` is the pod's local one. */
 const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const char *container);
 

@@ -2,16 +2,9 @@
 #include "node.h"
 #include "wattle/idle.h"
 #include "wattle/pod.h"
+#include "wattle/qos.h"
 
 enum { MAX_ERRORS = 16 }; /* of one object: a PowerNode must stay small */
-
-static const struct offer_row *find_offer(const struct rows *in, const char *name)
-{
-    ROW_EACH (in, offer, offer)
-        if (text_equal(offer->name, name))
-            return offer;
-    return NULL;
-}
 
 /* An entry for each pool that is a container's, in their order. */
 static json_t *describe_containers(const struct pass *pass)
@@ -76,7 +69,7 @@ static json_t *wanted_spec(const struct pass *pass, const struct object *power_n
     ROW_EACH (pass->in, pool, pool) {
         if (pool->claim.kind == CLAIM_CONTAINER)
             continue;
-        const struct offer_row *offer = find_offer(pass->in, pool->claim.profile);
+        const struct offer_row *offer = offer_named(pass->in, pool->claim.profile);
         AUTO_FREE char *list = cpus_format(&pool->claim.cpus);
         if (!offer)
             cpus_merge(&unaffected, &pool->claim.cpus);

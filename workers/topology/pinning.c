@@ -1,5 +1,7 @@
 #include "pinning.h"
 
+#include <stdlib.h>
+
 #include "needs.h"
 #include "pick.h"
 #include "wattle/settings.h"
@@ -325,5 +327,7 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
         add_pins(&round, &tenants[i], &needs[i]);
         needs_free(&needs[i]);
     }
+    if (ROW_COUNT(out, pin))
+        qsort(out->of[ROW_pin].items, ROW_COUNT(out, pin), sizeof(struct pin_row), pin_compare);
     return round.placements;
 }
