@@ -4,6 +4,7 @@
 
 struct subject {
     struct pass *pass;
+    const json_t *custom_devices;
     struct origin pod;
     struct wish wish;
 };
@@ -27,13 +28,10 @@ static void refuse(const struct subject *subject, const char *reason, const char
 /* Returns how many CPUs the container asks of its profile, or 0 if it cannot have them. */
 static int64_t check_request(const struct subject *subject)
 {
-    int64_t devices_milli = 0;
     const char *reason;
     struct error err;
 
-    ROW_EACH (subject->pass->in, custom_device, device)
-        devices_milli += container_request_milli(subject->wish.container, device->name);
-    int64_t cpus = wish_check(&subject->wish, devices_milli, &reason, &err);
+    int64_t cpus = wish_check(&subject->wish, subject->custom_devices, &reason, &err);
     if (cpus == 0)
         refuse(subject, reason, "%s", err.text);
     return cpus;
@@ -106,10 +104,13 @@ static void add_container(const struct subject *subject, const struct object *po
 
 void pod_reconcile(struct pass *pass)
 {
+    AUTO_JSON json_t *devices = json_array();
     uint32_t count = 0;
 
+    ROW_EACH (pass->in, custom_device, device)
+        json_array_append_new(devices, json_string(device->name));
     OBJECT_EACH (pass->in, KIND_POD, pod) {
-        struct subject subject = { .pass = pass, .pod = origin_of(pod) };
+        struct subject subject = { .pass = pass, .custom_devices = devices, .pod = origin_of(pod) };
         count++;
         for (size_t cursor = 0;
              pass_owns(pass, pod->uid) && pod_next_wish(pod->json, &cursor, &subject.wish);) {

@@ -20,17 +20,10 @@ static void complete_requests(json_t *containers)
     }
 }
 
-static int64_t devices_milli(const struct world *world, const json_t *container)
+static json_t *custom_devices(const struct world *world)
 {
     const struct object *config = config_in_force(&world->objects, world->options->namespace);
-    int64_t sum = 0;
-
-    JSON_EACH (config ? json_at(config->spec, "customDevices") : NULL, name) {
-        int64_t milli = container_request_milli(container, json_string_value(name));
-        if (__builtin_add_overflow(sum, milli, &sum))
-            return -1;
-    }
-    return sum;
+    return config ? json_at(config->spec, "customDevices") : NULL;
 }
 
 void admit_pod(const struct world *world, json_t *spec, const char *field, json_t *findings)
@@ -48,7 +41,7 @@ void admit_pod(const struct world *world, json_t *spec, const char *field, json_
         AUTO_FREE char *path =
             text_format("%s.%s[%zu].resources", field, is_init ? "initContainers" : "containers",
                         next - 1 - (is_init ? 0 : init_count));
-        if (wish_check(&wish, devices_milli(world, wish.container), &reason, &err) == 0)
+        if (wish_check(&wish, custom_devices(world), &reason, &err) == 0)
             finding_warn(findings, path, "container %s will not be tuned: %s", wish.name, err.text);
         advise_on_profile_name(world, wish.profile, path, findings);
     }

@@ -123,7 +123,7 @@ uint32_t policy_step_down(const struct policy_row *policy, uint32_t khz)
     return best ? best : khz;
 }
 
-uint32_t policy_step_up(const struct policy_row *policy, uint32_t khz)
+static uint32_t policy_step_up(const struct policy_row *policy, uint32_t khz)
 {
     uint32_t best = UINT32_MAX;
     for (uint32_t i = 0; i < policy->steps; i++)

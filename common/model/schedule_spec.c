@@ -62,7 +62,7 @@ static int decode_days(json_t *value, void *out, struct decoder *decoder)
     return decode_list(value, decode_day, out, decoder);
 }
 
-int decode_retarget(json_t *value, void *out, struct decoder *decoder)
+static int decode_retarget(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
         { "labels", decode_selector, offsetof(struct retarget, selector), REQUIRED },

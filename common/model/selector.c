@@ -128,9 +128,12 @@ bool labels_match(json_t *wanted, const json_t *labels)
     const char *key;
     json_t *value;
 
-    json_object_foreach (wanted, key, value)
-        if (!json_equal(value, json_object_get(labels, key)))
+    json_object_foreach (wanted, key, value) {
+        /* As in Kubernetes, a null stands for the empty value. */
+        const json_t *label = json_object_get(labels, key);
+        if (json_is_null(value) ? !label || json_string_length(label) : !json_equal(value, label))
             return false;
+    }
     return true;
 }
 

@@ -1,10 +1,23 @@
 #include "wattle/wish.h"
 
-int64_t wish_check(const struct wish *wish, int64_t devices_milli, const char **reason,
+static int64_t requested_milli(const json_t *container, const json_t *resources)
+{
+    int64_t sum = 0;
+
+    JSON_EACH (resources, name)
+        if (json_is_string(name) &&
+            __builtin_add_overflow(sum, container_request_milli(container, json_string_value(name)),
+                                   &sum))
+            return -1;
+    return sum;
+}
+
+int64_t wish_check(const struct wish *wish, const json_t *custom_devices, const char **reason,
                    struct error *err)
 {
     AUTO_FREE char *resource = text_format(RESOURCE_PREFIX "%s", wish->profile);
     int64_t profile_milli = container_request_milli(wish->container, resource);
+    int64_t devices_milli = requested_milli(wish->container, custom_devices);
     int64_t cpu_milli =
         devices_milli ? devices_milli : container_request_milli(wish->container, "cpu");
     bool by_claim = cpu_milli == 0 && json_array_size(json_at(wish->container, "resources.claims"));

@@ -31,8 +31,8 @@ struct setting *planner_set(struct planner *planner, struct control_id id,
     return setting;
 }
 
-void planner_set_khz(struct planner *planner, struct control_id id, const struct origin *origin,
-                     uint32_t khz)
+static void set_khz(struct planner *planner, struct control_id id, const struct origin *origin,
+                    uint32_t khz)
 {
     char value[VALUE_BYTES];
     TEXT_PRINT(value, "%u", khz);
@@ -77,9 +77,9 @@ static void plan_uncore(struct planner *planner)
             uint32_t max_khz = CLAMP(wish->max_khz, domain->min_khz, domain->max_khz);
             uint32_t min_khz = CLAMP(wish->min_khz, domain->min_khz, max_khz);
             struct control_id id = { CONTROL_UNCORE_MIN, domain->unit, domain->interface };
-            planner_set_khz(planner, id, &wish->origin, min_khz - min_khz % UNCORE_STEP_KHZ);
+            set_khz(planner, id, &wish->origin, min_khz - min_khz % UNCORE_STEP_KHZ);
             id.kind = CONTROL_UNCORE_MAX;
-            planner_set_khz(planner, id, &wish->origin, max_khz - max_khz % UNCORE_STEP_KHZ);
+            set_khz(planner, id, &wish->origin, max_khz - max_khz % UNCORE_STEP_KHZ);
             break;
         }
     }

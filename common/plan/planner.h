@@ -41,5 +41,3 @@ const struct profile_row *planner_advised_profile(const struct planner *planner,
 /* The pointer is good until the next setting is added. */
 struct setting *planner_set(struct planner *planner, struct control_id id,
                             const struct origin *origin, const char *value);
-void planner_set_khz(struct planner *planner, struct control_id id, const struct origin *origin,
-                     uint32_t khz);

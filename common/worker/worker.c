@@ -89,31 +89,30 @@ bool worker_inputs_settled(const struct worker *worker, row_mask types)
     return worker->stamp == table_stamp(table, worker->member);
 }
 
-static bool has_problem(const struct rows *rows, const struct problem_row *problem)
+static char *problem_text(const struct problem_row *problem)
 {
-    ROW_EACH (rows, problem, other)
-        if (text_equal(other->message, problem->message) &&
-            origin_same(&other->origin, &problem->origin))
-            return true;
-    return false;
+    return *problem->origin.name
+               ? text_format("%s: %s", origin_text(&problem->origin).text, problem->message)
+               : text_format("%s", problem->message);
 }
 
 static void log_new_problems(const struct buffer *before, const struct buffer *after)
 {
     AUTO_ROWS struct rows old = { 0 };
     AUTO_ROWS struct rows new = { 0 };
+    AUTO_JSON json_t *told = json_object();
 
     rows_decode(before, ROWS(problem), &old);
     rows_decode(after, ROWS(problem), &new);
+    ROW_EACH (&old, problem, problem) {
+        AUTO_FREE char *text = problem_text(problem);
+        json_object_set_new_nocheck(told, text, json_true());
+    }
     ROW_EACH (&new, problem, problem) {
-        enum log_level level =
-            problem->severity == SEVERITY_ERROR ? LOG_LEVEL_ERROR : LOG_LEVEL_WARNING;
-        if (has_problem(&old, problem))
-            continue;
-        if (*problem->origin.name)
-            log_write(level, "%s: %s", origin_text(&problem->origin).text, problem->message);
-        else
-            log_write(level, "%s", problem->message);
+        AUTO_FREE char *text = problem_text(problem);
+        if (!json_object_get(told, text))
+            log_write(problem->severity == SEVERITY_ERROR ? LOG_LEVEL_ERROR : LOG_LEVEL_WARNING,
+                      "%s", text);
     }
 }
 

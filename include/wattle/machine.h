@@ -30,9 +30,8 @@ struct control_label {
 
 struct control_label machine_control_label(const struct rows *machine, struct control_id id);
 
-/* The nearest entry of a frequency table, at or beyond `khz` if there is one; else `khz`. */
+/* The nearest entry of a frequency table, at or below `khz` if there is one; else `khz`. */
 uint32_t policy_step_down(const struct policy_row *policy, uint32_t khz);
-uint32_t policy_step_up(const struct policy_row *policy, uint32_t khz);
 
 /* `khz` within limits, and on a table entry: the next one up, unless that is past the max. */
 uint32_t policy_step_within(const struct policy_row *policy, uint32_t khz, uint32_t min_khz,

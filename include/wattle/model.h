@@ -133,7 +133,7 @@ struct schedule_entry {
     uint32_t second;     /* of the day */
     unsigned weekdays;   /* a bit for each, from Sunday */
     const char *profile; /* of the shared pool, or empty */
-    json_t *pods;        /* each passes decode_retarget() */
+    json_t *pods;        /* each has `labels` and a `target` */
     json_t *cstates;     /* passes decode_scheduled_cstates() */
     struct maybe_bool turbo;
     uint32_t power_limit_watts; /* 0 if left out */
@@ -150,8 +150,7 @@ struct schedule_spec {
 
 decode_fn decode_time_of_day_spec; /* struct schedule_spec */
 decode_fn decode_cron_job_spec;    /* struct schedule_spec */
-decode_fn decode_retarget;
-decode_fn decode_watts; /* uint32_t, above 0 */
+decode_fn decode_watts;            /* uint32_t, above 0 */
 
 /* Whether a cron job only displays an entry of a TimeOfDay, going by its labels or its name. */
 bool cron_job_is_generated(const struct object *job, const struct rows *objects);

@@ -4,8 +4,8 @@
 #include "wattle/pod.h"
 
 /*
- * Returns how many CPUs it asks for, or 0 with the cause and an Event's reason. `devices_milli`
- * is what it requests of the custom devices, which then stand in for `cpu`.
+ * Returns how many CPUs it asks for, or 0 with the cause and an Event's reason. What it
+ * requests of the resources named in `custom_devices`, if anything, stands in for `cpu`.
  */
-int64_t wish_check(const struct wish *wish, int64_t devices_milli, const char **reason,
+int64_t wish_check(const struct wish *wish, const json_t *custom_devices, const char **reason,
                    struct error *err);

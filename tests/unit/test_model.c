@@ -2,6 +2,7 @@
 #include "unit.h"
 #include "wattle/model.h"
 #include "wattle/selector.h"
+#include "wattle/wish.h"
 
 static const struct {
     enum kind kind;
@@ -80,6 +81,8 @@ static const struct {
     const char *selector;
     bool matches;
 } selectors[] = {
+    { "{matchLabels: {absent: null}}", false },
+    { "{matchLabels: {blank: null}}", true },
     { "{}", true },
     { "{matchLabels: {example.org/tier: edge}}", true },
     { "{matchLabels: {example.org/tier: edge, rack: '8'}}", false },
@@ -92,8 +95,22 @@ static const struct {
 
 TEST_CASES(selectors_match_as_in_kubernetes, COUNT_OF(selectors))
 {
-    AUTO_JSON json_t *labels = parse("{example.org/tier: edge, rack: '7'}");
+    AUTO_JSON json_t *labels = parse("{blank: '', example.org/tier: edge, rack: '7'}");
     AUTO_JSON json_t *selector = parse(selectors[_i].selector);
     ck_assert(selector_matches(selector, labels) == selectors[_i].matches);
+}
+END_TEST
+
+TEST(requests_of_custom_devices_that_overflow_their_sum_are_refused)
+{
+    AUTO_JSON json_t *devices = parse("[a, b]");
+    AUTO_JSON json_t *container =
+        parse("{resources: {requests: {a: 9P, b: 9P, cpu: '1', power.intel.com/p: '1'}}}");
+    struct wish wish = { .container = container, .name = "main", .profile = "p" };
+    const char *reason;
+    struct error err;
+
+    ck_assert_int_eq(wish_check(&wish, NULL, &reason, &err), 1);
+    ck_assert_int_eq(wish_check(&wish, devices, &reason, &err), 0);
 }
 END_TEST

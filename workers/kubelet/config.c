@@ -62,7 +62,7 @@ static int decode_reservation(json_t *value, void *out, struct decoder *decoder)
     decoder->strict = true;
     int result = decode_fields(value, fields, &part, decoder);
     decoder->strict = false;
-    for (const struct field *field = fields; field->key; field++)
+    for (const struct field *field = fields; result == 0 && field->key; field++)
         *(int64_t *)((char *)out + field->offset) += *(int64_t *)((char *)&part + field->offset);
     return result;
 }

@@ -148,9 +148,3 @@ struct usage meter_usage(const struct meter *meter, const struct rows *rows)
             add_pod(&meter->pods[i], &(struct requests){ .shares = true }, &usage);
     return usage;
 }
-
-void meter_free(struct meter *meter)
-{
-    cgroups_free(&meter->cgroups);
-    free(meter->pods);
-}

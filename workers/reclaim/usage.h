@@ -21,5 +21,3 @@ void meter_read(struct meter *meter, int64_t now_us);
 
 /* `rows` holds the tenants and QOS_ROWS, which may be newer than the last reading. */
 struct usage meter_usage(const struct meter *meter, const struct rows *rows);
-
-void meter_free(struct meter *meter);

@@ -1,0 +1,2 @@
+kubeReserved: {memory: 1}
+systemReserved: {memory: 100Ei}
