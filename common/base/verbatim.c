@@ -12,8 +12,9 @@
 #define BLANKS " \t\r\n"
 
 enum {
-    SHORT_INTEGER_BYTES = 18, /* always fits in 64 bits */
-    ESCAPE_BYTES = 6,         /* \uXXXX */
+    SHORT_INTEGER_BYTES = 18,           /* always fits in 64 bits */
+    ESCAPE_BYTES = 6,                   /* \uXXXX */
+    MAX_VALUES = 4 * MAX_OBJECT_VALUES, /* one value may be a list of objects */
 };
 
 /* The code unit of a \u escape, or -1. */
@@ -95,41 +96,69 @@ static void mark(const char *text, struct buffer *out)
     }
 }
 
-static int fail(const char *text, const char *at, const char *cause, struct error *err)
+static int fail(int code, const char *text, const char *at, const char *cause, struct error *err)
 {
     const char *quotation = strstr(cause, " near '"); /* which would show the marks */
     uint32_t line = 1;
 
     for (; text < at; text++)
         line += *text == '\n';
-    return error_set(err, EINVAL, "line %u: %.*s", line,
+    return error_set(err, code, "line %u: %.*s", line,
                      (int)(quotation ? (size_t)(quotation - cause) : strlen(cause)), cause);
+}
+
+int verbatim_open(struct verbatim *stream, const char *text, size_t bytes, struct error *err)
+{
+    AUTO_FREE char *terminated = must(strndup(text, bytes));
+
+    if (strlen(terminated) < bytes)
+        return fail(EINVAL, text, text + strlen(terminated), "text holds a NUL character", err);
+    mark(terminated, &stream->marked);
+    stream->next = buffer_text(&stream->marked);
+    return 0;
+}
+
+int verbatim_next(struct verbatim *stream, json_t **value, struct error *err)
+{
+    const char *start = buffer_text(&stream->marked),
+               *at = stream->next + strspn(stream->next, BLANKS);
+    json_error_t error;
+
+    *value = NULL;
+    if (!*at)
+        return 0;
+    if (strchr("[{", *at)) {
+        struct json_extent extent = json_measure(at, start + stream->marked.length);
+        if (extent.values > MAX_VALUES || extent.collections > MAX_FILE_COLLECTIONS)
+            return fail(EFBIG, start, at, "it has " TOO_MANY_VALUES, err);
+    }
+
+    AUTO_JSON json_t *found =
+        json_loads(at, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &error);
+    if (!found)
+        return fail(EINVAL, start, at + error.position, error.text, err);
+    if (json_deeper_than(found, MAX_NESTING))
+        return fail(EFBIG, start, at, TOO_DEEP, err);
+    stream->next = at + error.position;
+    *value = json_incref(found);
+    return 0;
+}
+
+void verbatim_close(struct verbatim *stream)
+{
+    buffer_free(&stream->marked);
 }
 
 int verbatim_parse(const char *text, size_t bytes, json_t **values, struct error *err)
 {
-    AUTO_FREE char *terminated = must(strndup(text, bytes));
-    AUTO_BUFFER struct buffer marked = { 0 };
-    json_error_t error;
+    AUTO_VERBATIM struct verbatim stream = { 0 };
+    json_t *value;
 
     *values = json_array();
-    if (strlen(terminated) < bytes)
-        return fail(text, text + strlen(terminated), "text holds a NUL character", err);
-    mark(terminated, &marked);
-
-    const char *start = buffer_text(&marked);
-    for (const char *at = start; *(at += strspn(at, BLANKS)); at += error.position) {
-        json_t *value =
-            json_loads(at, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &error);
-        if (!value)
-            return fail(start, at + error.position, error.text, err);
-        if (json_deeper_than(value, MAX_NESTING)) {
-            json_decref(value);
-            return fail(start, at, "nesting is deeper than the limit of 64", err);
-        }
+    int result = verbatim_open(&stream, text, bytes, err);
+    while (result == 0 && (result = verbatim_next(&stream, &value, err)) == 0 && value)
         json_array_append_new(*values, value);
-    }
-    return 0;
+    return result;
 }
 
 const char *verbatim_name(const char *key)

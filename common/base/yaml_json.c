@@ -6,69 +6,103 @@
 #include "wattle/verbatim.h"
 #include "yaml_private.h"
 
-json_t *yaml_number(double real)
-{
-    bool whole = fabs(real) < 1e15 && real == (double)(long long)real;
-    return whole ? json_integer((long long)real) : json_real(real);
-}
-
-static json_t *plain_value(json_t *written, struct error *err)
-{
-    const char *number = verbatim_number(written), *key;
-    json_t *member;
-
-    if (number)
-        return isfinite(strtod(number, NULL)) ? yaml_number(strtod(number, NULL))
-                                              : json_string(number);
-    if (!json_is_array(written) && !json_is_object(written))
-        return json_incref(written);
-
-    AUTO_JSON json_t *value = json_is_array(written) ? json_array() : json_object();
-    JSON_EACH (written, item)
-        if (json_array_append_new(value, plain_value(item, err)) < 0)
-            return NULL;
-    json_object_foreach (written, key, member) {
-        if (json_object_get(value, verbatim_name(key))) {
-            error_set(err, EINVAL, "line %u: " REPEATED_KEY "%.80s", verbatim_line(key),
-                      verbatim_name(key));
-            return NULL;
-        }
-        if (json_object_set_new(value, verbatim_name(key), plain_value(member, err)) < 0)
-            return NULL;
-    }
-    return json_incref(value);
-}
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Only keys know their line. An object is where its first key is, and the rest is on `line`. */
-static json_t *place_of(json_t *written, size_t line)
+static struct place new_place(const struct sink *sink, json_t *written, uint32_t line)
 {
-    json_t *inside = json_array_size(written)    ? json_array()
-                     : json_object_size(written) ? json_object()
-                                                 : NULL;
+    const char *first_key = json_object_iter_key(json_object_iter(written));
+    return (struct place){ !sink->locating ? 0
+                           : first_key     ? verbatim_line(first_key)
+                                           : line,
+                           NULL };
+}
+
+static json_t *plain_value(struct sink *sink, json_t *written, struct place *place);
+
+/* Empties `written` as it goes, so that a long list is not held twice. */
+static json_t *plain_array(struct sink *sink, json_t *written, struct place *place)
+{
+    AUTO_JSON json_t *array = json_array();
+
+    JSON_EACH (written, item) {
+        struct place item_place = new_place(sink, item, place->line);
+        json_t *value = plain_value(sink, item, &item_place);
+        place_add(place, NULL, item_index, item_place);
+        if (json_array_append_new(array, value) < 0)
+            return NULL;
+        json_array_set(written, item_index, json_null());
+    }
+    return json_incref(array);
+}
+
+static json_t *plain_object(struct sink *sink, json_t *written, struct place *place)
+{
+    AUTO_JSON json_t *object = json_object();
     const char *key;
     json_t *member;
 
-    if (json_object_size(written))
-        line = verbatim_line(json_object_iter_key(json_object_iter(written)));
-    JSON_EACH (written, item)
-        json_array_append_new(inside, place_of(item, line));
-    json_object_foreach (written, key, member)
-        json_object_set_new(inside, verbatim_name(key),
-                            place_moved(place_of(member, verbatim_line(key)), verbatim_line(key)));
-    return place_new(line, inside);
+    json_object_foreach (written, key, member) {
+        const char *name = verbatim_name(key);
+        if (json_object_get(object, name)) {
+            error_set(sink->err, EINVAL, "line %u: " REPEATED_KEY "%.80s", verbatim_line(key),
+                      name);
+            return NULL;
+        }
+        struct place member_place = new_place(sink, NULL, verbatim_line(key));
+        json_t *value = plain_value(sink, member, &member_place);
+        place_add(place, name, 0, member_place);
+        if (json_object_set_new(object, name, value) < 0)
+            return NULL;
+    }
+    return json_incref(object);
 }
 
-int yaml_parse_json(const char *text, size_t bytes, json_t *documents, json_t *places,
-                    struct error *err)
+static json_t *plain_value(struct sink *sink, json_t *written, struct place *place)
 {
-    AUTO_JSON json_t *values = NULL;
+    const char *number = verbatim_number(written);
 
-    int result = verbatim_parse(text, bytes, &values, err);
-    JSON_EACH (values, written) {
-        if (json_array_append_new(documents, plain_value(written, err)) < 0)
-            return -EINVAL;
-        if (places)
-            json_array_append_new(places, place_of(written, 1));
+    if (json_is_array(written))
+        return plain_array(sink, written, place);
+    if (json_is_object(written))
+        return plain_object(sink, written, place);
+    if (!number)
+        return json_incref(written);
+    return isfinite(strtod(number, NULL)) ? yaml_number(strtod(number, NULL)) : json_string(number);
+}
+
+static int deliver(struct sink *sink, json_t *written)
+{
+    struct place place = new_place(sink, written, 1);
+    json_t *document = plain_value(sink, written, &place);
+
+    if (document)
+        return sink_deliver(sink, document, place);
+    json_decref(place.inside);
+    return -EINVAL;
+}
+
+int yaml_retry_as_json(const char *text, size_t bytes, struct sink *sink)
+{
+    size_t start = bytes >= strlen(BYTE_ORDER_MARK) && text_after(text, BYTE_ORDER_MARK)
+                       ? strlen(BYTE_ORDER_MARK)
+                       : 0;
+    AUTO_VERBATIM struct verbatim stream = { 0 };
+    struct error err;
+
+    if (!memchr(text, '{', bytes) || text[start + strspn(text + start, " \t\r\n")] != '{' ||
+        memmem(text, bytes, "\n---", 4) ||
+        verbatim_open(&stream, text + start, bytes - start, &err) < 0)
+        return -EINVAL;
+
+    for (size_t index = 0;; index++) {
+        AUTO_JSON json_t *written = NULL;
+        int result = verbatim_next(&stream, &written, &err);
+        if (result < 0 && (index > 0 || result == -EFBIG))
+            *sink->err = err;
+        if (!written)
+            return result;
+        if (index >= sink->documents && deliver(sink, written) < 0)
+            return -sink->err->code;
     }
-    return result;
 }

@@ -6,9 +6,11 @@
 /* Extends the path, and returns the length to cut it back to. */
 static size_t enter(struct decoder *decoder, const char *key)
 {
-    size_t length = strlen(decoder->path);
-    text_print(decoder->path + length, sizeof decoder->path - length, "%s%s",
-               length && *key != '[' ? "." : "", key);
+    size_t length = strlen(decoder->path), start = length;
+
+    if (length && *key != '[' && length + 1 < sizeof decoder->path)
+        decoder->path[start++] = '.';
+    text_copy(decoder->path + start, sizeof decoder->path - start, key);
     return length;
 }
 

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -21,26 +22,32 @@ bool manifest_has_name(const char *name)
             text_ends_with(name, ".json"));
 }
 
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+/* Not with scandirat(), which opens the directory again: a sandboxed worker cannot. */
 int manifest_list(int directory_fd, json_t **names, struct error *err)
 {
+    const size_t name_bytes = NAME_MAX + 1;
+    AUTO_BUFFER struct buffer found = { 0 };
     AUTO_CLOSE int fd = dup(directory_fd);
     DIR *directory = fd < 0 ? NULL : fdopendir(fd);
 
     if (!directory)
         return error_system(err, errno, "list the directory");
     take_fd(&fd);
+    for (const struct dirent *entry; (entry = readdir(directory));)
+        if (manifest_has_name(entry->d_name) && entry->d_type != DT_DIR)
+            memccpy(buffer_extend(&found, name_bytes), entry->d_name, '\0', name_bytes);
+    closedir(directory);
 
     *names = json_array();
-    for (const struct dirent *entry; (entry = readdir(directory));) {
-        if (!manifest_has_name(entry->d_name) || entry->d_type == DT_DIR)
-            continue;
-        size_t at = json_array_size(*names);
-        while (at > 0 &&
-               strcmp(json_string_value(json_array_get(*names, at - 1)), entry->d_name) > 0)
-            at--;
-        json_array_insert_new(*names, at, json_string(entry->d_name));
-    }
-    closedir(directory);
+    if (found.length)
+        qsort(found.data, found.length / name_bytes, name_bytes, compare_names);
+    for (size_t at = 0; at < found.length; at += name_bytes)
+        json_array_append_new(*names, json_string(found.data + at));
     return 0;
 }
 
@@ -151,7 +158,11 @@ int manifest_check_envelope(json_t *document, struct decoder *decoder)
     return decode_fields(document, fields, &envelope, decoder);
 }
 
-static int add_object(json_t *document, const char *file, json_t *objects, struct error *err)
+struct reading {
+    json_t *file, *objects;
+};
+
+static int add_object(json_t *document, const struct reading *reading, struct error *err)
 {
     static const char *const kept[] = {
         "kind",
@@ -174,40 +185,37 @@ static int add_object(json_t *document, const char *file, json_t *objects, struc
         return error_set(err, EINVAL, "%s: %s", name, decoder.err.text);
 
     AUTO_JSON json_t *json = json_project(document, kept);
-    json_object_set_new(json, "file", json_string(file));
+    json_object_set(json, "file", reading->file);
 
     /* The config decides what the other objects mean here, so a bad one breaks its file. */
     struct object object = object_wrap(kind, json);
     if (kind == KIND_CONFIG && model_check(&object, err) < 0)
         return error_wrap(err, "%s %s", name, object.name);
-    json_array_append(objects, json);
+    json_array_append(reading->objects, json);
     return 0;
 }
 
-static int add_document(json_t *document, const char *file, json_t *objects, struct error *err)
+static int add_document(json_t *document, struct place place, void *reading, struct error *err)
 {
     json_t *items = json_at(document, "items");
 
     if (!json_is_array(items)) /* which is what makes a list for kubectl, whatever its kind */
-        return add_object(document, file, objects, err);
+        return add_object(document, reading, err);
     JSON_EACH (items, item)
-        if (add_document(item, file, objects, err) < 0)
+        if (add_document(item, place, reading, err) < 0)
             return error_wrap(err, "items[%zu]", item_index);
     return 0;
 }
 
 int manifest_read(int fd, const char *file, json_t **objects, struct error *err)
 {
-    AUTO_JSON json_t *documents = NULL;
-    AUTO_JSON json_t *found = json_array();
     char printable[NAME_BYTES];
 
     TEXT_COPY(printable, file);
-    if (yaml_read(fd, &documents, err) < 0)
+    AUTO_JSON json_t *name = json_string(printable);
+    AUTO_JSON json_t *found = json_array();
+    if (yaml_visit(fd, add_document, &(struct reading){ name, found }, err) < 0)
         return error_wrap(err, "%s", file);
-    JSON_EACH (documents, document)
-        if (add_document(document, printable, found, err) < 0)
-            return error_wrap(err, "%s: document %zu", file, document_index + 1);
     *objects = json_incref(found);
     return 0;
 }

@@ -14,7 +14,14 @@ enum {
     MAX_SCHEDULE_ENTRIES = 256,
     MAX_DOCUMENT_BYTES = 8 << 20,
     MAX_NESTING = 64,
+
+    /* Three bytes of text can become a mapping of 240, so a limit on bytes is not enough. */
+    MAX_OBJECT_VALUES = 250000,
+    MAX_FILE_COLLECTIONS = 500000,
 };
+
+#define TOO_DEEP "nesting is deeper than the limit of 64"
+#define TOO_MANY_VALUES "more than the limit of 250000 values"
 
 /* Buffer sizes, with the terminating NUL. */
 enum {

@@ -6,11 +6,23 @@
 
 #include "wattle/error.h"
 #include "wattle/json.h"
+#include "wattle/text.h"
 
-/*
- * `*values` becomes an array of the values in the text; after an error, of those before it. Read
- * their keys and numbers with the functions below. NULs and lone surrogates become U+FFFD.
- */
+/* The values of a text, one after another. NULs and lone surrogates become U+FFFD. */
+struct verbatim {
+    struct buffer marked;
+    const char *next;
+};
+
+#define AUTO_VERBATIM __attribute__((cleanup(verbatim_close)))
+
+int verbatim_open(struct verbatim *stream, const char *text, size_t bytes, struct error *err);
+void verbatim_close(struct verbatim *stream);
+
+/* `*value` becomes NULL after the last. Read its keys and numbers with the functions below. */
+int verbatim_next(struct verbatim *stream, json_t **value, struct error *err);
+
+/* `*values` becomes an array of them all; after an error, of those before it. */
 int verbatim_parse(const char *text, size_t bytes, json_t **values, struct error *err);
 
 const char *verbatim_name(const char *key);

@@ -8,24 +8,26 @@
 #include "wattle/yaml.h"
 
 enum {
-    MAX_ENTRIES = 100000,
+    MAX_OBJECTS = 100000,
     MAX_PROBLEMS = 10000, /* past this, only an error that decides the verdict is kept */
 };
 
 /* A document, or a fault that kept the rest of a file from being read. */
 struct entry {
     struct object object; /* of kind KINDS if it is none that Wattle knows */
-    json_t *place, *findings;
-    char *file;
+    struct place place;
+    json_t *findings;
+    size_t replaced; /* the index of the entry that this one replaces, or its own */
 };
 
 struct input {
     const struct options *options;
+    json_t *files; /* their names; the last is being read */
     struct entry *entries;
-    size_t count, capacity;
+    size_t count, capacity, objects;
     json_t *by_identity; /* the index of the last entry for each object */
     size_t problems;
-    bool failed, too_many_entries;
+    bool failed;
 };
 
 /* Where the kinds that make pods keep their spec. */
@@ -38,31 +40,39 @@ static const struct {
     { "CronJob", "spec.jobTemplate.spec.template.spec" },
 };
 
+/* NULL if it has none that is checked. */
+static const char *pod_spec_field(const struct object *object)
+{
+    for (size_t i = 0; i < COUNT_OF(pod_specs); i++)
+        if (text_has_word(pod_specs[i].kinds, json_text(object->json, "kind")))
+            return text_equal(object->namespace, "kube-system") ? NULL : pod_specs[i].field;
+    return NULL;
+}
+
 static void input_free(struct input *input)
 {
     for (size_t i = 0; i < input->count; i++) {
         json_decref(input->entries[i].object.json);
-        json_decref(input->entries[i].place);
+        json_decref(input->entries[i].place.inside);
         json_decref(input->entries[i].findings);
-        free(input->entries[i].file);
     }
     free(input->entries);
     json_decref(input->by_identity);
+    json_decref(input->files);
 }
 
-static struct entry *add_entry(struct input *input, const char *file, json_t *document,
-                               const json_t *place)
+static struct entry *add_entry(struct input *input, struct object object, struct place place)
 {
     if (input->count == input->capacity) {
         input->capacity = 2 * input->capacity + 1;
         input->entries = must(reallocarray(input->entries, input->capacity, sizeof(struct entry)));
     }
-    struct entry *entry = &input->entries[input->count++];
-    *entry = (struct entry){ object_wrap(KINDS, json_incref(document)),
-                             json_incref((json_t *)place), json_array(), text_format("%s", file) };
-    text_copy(entry->file, strlen(file) + 1, file);
-    entry->object.file = entry->file;
-    return entry;
+    object.file =
+        json_string_value(json_array_get(input->files, json_array_size(input->files) - 1));
+    json_incref(object.json);
+    json_incref(place.inside);
+    input->entries[input->count] = (struct entry){ object, place, json_array(), input->count };
+    return &input->entries[input->count++];
 }
 
 static char *identity_of(const struct input *input, enum kind kind, const char *namespace,
@@ -86,93 +96,120 @@ static void register_entry(struct input *input, struct entry *entry)
     const struct entry *earlier = find_entry(input, identity);
 
     if (earlier && *object->name)
-        finding_warn(entry->findings, "metadata.name", "replaces the one at %s:%u", earlier->file,
-                     place_line(earlier->place, 0));
+        entry->replaced = (size_t)(earlier - input->entries);
     json_object_set_new(input->by_identity, identity, json_integer(entry - input->entries));
 }
 
-static void add_object(struct input *input, const char *file, json_t *document, const json_t *place)
+/* Keeps only what some check will look at. */
+static void add_object(struct input *input, json_t *document, struct place place)
 {
-    struct entry *entry = add_entry(input, file, document, place);
-    struct decoder decoder = { .strict = true, .findings = entry->findings };
-    json_t *data = json_at(document, "data");
+    struct object object = object_wrap(KINDS, document);
+    struct decoder decoder = { 0 };
 
     int kind = manifest_kind(document, &decoder);
-    if (kind == KIND_CONFIG_MAP && is_slo_config(&entry->object, input->options))
-        decode_member("data", json_is_null(data) ? NULL : data, decode_text_map, (void *)&data,
-                      &decoder);
-    else if (kind >= 0 && kind <= KIND_NODE)
-        manifest_check_envelope(document, &decoder);
-    else
-        return;
-    entry->object.kind = (enum kind)kind;
-    register_entry(input, entry);
+    if ((kind >= 0 && kind <= KIND_NODE) ||
+        (kind == KIND_CONFIG_MAP && is_slo_config(&object, input->options))) {
+        object.kind = (enum kind)kind;
+        register_entry(input, add_entry(input, object, place));
+    } else if (kind < 0 || pod_spec_field(&object)) {
+        add_entry(input, object, place);
+    }
 }
 
-static void add_document(struct input *input, const char *file, json_t *document,
-                         const json_t *place)
+/* The items of a NodeList from an API server do not repeat their type. */
+static json_t *typed_item(json_t *item, const json_t *list)
 {
-    const char *kind = json_text(document, "kind");
+    const char *kind = json_text(list, "kind");
+
+    if (json_at(item, "kind") || !text_ends_with(kind, "List"))
+        return json_incref(item);
+    json_t *copy = json_copy(item);
+    json_object_set_new(copy, "kind", json_stringn(kind, strlen(kind) - strlen("List")));
+    json_object_set(copy, "apiVersion", json_at(list, "apiVersion"));
+    return copy;
+}
+
+static int add_document(json_t *document, struct place place, void *context, struct error *err)
+{
+    struct input *input = context;
     json_t *items = json_at(document, "items");
 
-    input->too_many_entries |= input->count >= MAX_ENTRIES;
-    if (input->too_many_entries)
-        return;
     if (!json_is_array(items)) {
-        add_object(input, file, document, place);
-        return;
+        if (++input->objects > MAX_OBJECTS)
+            return error_set(err, E2BIG, "too many objects");
+        add_object(input, document, place);
     }
     JSON_EACH (items, item) {
         AUTO_FREE char *path = text_format("items[%zu]", item_index);
-        /* The items of a NodeList from an API server do not repeat their type. */
-        if (!json_at(item, "kind") && text_ends_with(kind, "List")) {
-            json_object_set_new(item, "kind", json_stringn(kind, strlen(kind) - strlen("List")));
-            json_object_set(item, "apiVersion", json_at(document, "apiVersion"));
-        }
-        add_document(input, file, item, place_at(place, path));
+        AUTO_JSON json_t *typed = typed_item(item, document);
+        if (add_document(typed, place_at(place, path), input, err) < 0)
+            return -err->code;
     }
+    return 0;
 }
 
 static void read_file(int fd, const char *path, void *context)
 {
-    AUTO_JSON json_t *documents = NULL;
-    AUTO_JSON json_t *places = NULL;
+    struct input *input = context;
+    AUTO_FREE char *shown = text_format("%s", path);
     const char *cause;
     struct error err;
 
-    int result = yaml_read_located(fd, &documents, &places, &err);
-    JSON_EACH (documents, document)
-        add_document(context, path, document, json_array_get(places, document_index));
-    if (result < 0) {
-        AUTO_JSON json_t *place = json_integer(error_line(&err, &cause));
-        finding_fail(add_entry(context, path, NULL, place)->findings, NULL, "", "%s", cause);
+    text_copy(shown, strlen(path) + 1, path);
+    json_array_append_new(input->files, json_string(shown));
+    if (yaml_visit_located(fd, add_document, input, &err) < 0) {
+        struct place place = { error_line(&err, &cause), NULL };
+        finding_fail(add_entry(input, object_wrap(KINDS, NULL), place)->findings, NULL, "", "%s",
+                     cause);
     }
 }
 
-static void check_entry(const struct world *world, const struct entry *entry)
+static void check_envelope(const struct input *input, const struct entry *entry)
+{
+    const struct entry *earlier = &input->entries[entry->replaced];
+    struct decoder decoder = { .strict = true, .findings = entry->findings };
+    json_t *data = json_at(entry->object.json, "data");
+
+    if (entry->object.kind == KINDS)
+        manifest_kind(entry->object.json, &decoder);
+    else if (entry->object.kind == KIND_CONFIG_MAP)
+        decode_member("data", json_is_null(data) ? NULL : data, decode_text_map, (void *)&data,
+                      &decoder);
+    else
+        manifest_check_envelope(entry->object.json, &decoder);
+    if (earlier != entry)
+        finding_warn(entry->findings, "metadata.name", "replaces the one at %s:%u",
+                     earlier->object.file, earlier->place.line);
+}
+
+static void check_entry(const struct input *input, const struct world *world,
+                        const struct entry *entry)
 {
     const struct object *object = &entry->object;
+    const char *pod_spec = pod_spec_field(object);
 
+    if (!object->json || (input->failed && input->problems > MAX_PROBLEMS))
+        return;
+    check_envelope(input, entry);
     if (object->kind < POLICY_KINDS)
         admit_policy(world, object, entry->findings);
     if (object->kind == KIND_CONFIG_MAP)
         admit_slo_config(world, object, NULL, entry->findings);
-    for (size_t i = 0; i < COUNT_OF(pod_specs); i++)
-        if (text_has_word(pod_specs[i].kinds, json_text(object->json, "kind")) &&
-            !text_equal(object->namespace, "kube-system"))
-            admit_pod(world, json_at(object->json, pod_specs[i].field), pod_specs[i].field,
-                      entry->findings);
+    if (pod_spec)
+        admit_pod(world, json_at(object->json, pod_spec), pod_spec, entry->findings);
 }
 
-static void count_findings(struct input *input, json_t *findings)
+static void count_findings(struct input *input, struct entry *entry)
 {
+    json_t *findings = entry->findings;
     json_t *error = json_incref(findings_first_error(findings, 0));
     size_t before = input->problems;
 
     input->problems += json_array_size(findings);
     if (before > MAX_PROBLEMS) {
-        json_array_clear(findings);
-        json_array_append(findings, input->failed ? NULL : error);
+        json_decref(findings); /* clearing it would keep its room */
+        entry->findings = json_array();
+        json_array_append(entry->findings, input->failed ? NULL : error);
     } else if (input->problems > MAX_PROBLEMS) {
         finding_warn(findings, "", "there are too many problems to list those of later objects");
     }
@@ -196,8 +233,8 @@ static void check_all(struct input *input)
     AUTO_WORLD struct world world = world_make(input->options, &objects, NULL);
 
     for (size_t i = 0; i < input->count; i++) {
-        check_entry(&world, &input->entries[i]);
-        count_findings(input, input->entries[i].findings);
+        check_entry(input, &world, &input->entries[i]);
+        count_findings(input, &input->entries[i]);
     }
     for (enum kind kind = 0; kind < POLICY_KINDS; kind++) {
         AUTO_JSON json_t *findings = json_array();
@@ -224,7 +261,7 @@ static json_t *describe(const struct entry *entry, json_t *finding)
     uint32_t line = place_line(place_at(entry->place, field),
                                (uint32_t)json_integer_value(json_at(finding, "textLine")));
     json_t *problem =
-        json_pack("{ss,so*}", "file", entry->file, "line", line ? json_integer(line) : NULL);
+        json_pack("{ss,so*}", "file", entry->object.file, "line", line ? json_integer(line) : NULL);
     json_t *object = json_object();
 
     json_set_unless_empty(object, "kind", printable(json_text(entry->object.json, "kind")));
@@ -253,33 +290,32 @@ static void print_problem(const json_t *problem)
 
 int command_validate(const struct options *options)
 {
-    __attribute__((cleanup(input_free))) struct input input = { options,
+    __attribute__((cleanup(input_free))) struct input input = { options, json_array(),
                                                                 .by_identity = json_object() };
     AUTO_JSON json_t *problems = json_array();
-    size_t objects = 0, errors = 0;
+    size_t errors = 0;
     struct error err;
 
     if (!options->files[0])
         return command_fail("name the manifests with -f PATH; see `wattle validate --help`");
     if (manifest_visit(options->files, read_file, &input, &err) < 0)
         return command_fail("%s", err.text);
-    if (input.too_many_entries)
-        return command_fail("the input has more than the limit of %d objects", MAX_ENTRIES);
+    if (input.objects > MAX_OBJECTS)
+        return command_fail("the input has more than the limit of %d objects", MAX_OBJECTS);
     check_all(&input);
 
     for (size_t i = 0; i < input.count; i++) {
-        objects += input.entries[i].object.json != NULL;
         JSON_EACH (input.entries[i].findings, finding) {
             errors += finding_is_error(finding);
             json_array_append_new(problems, describe(&input.entries[i], finding));
         }
     }
     AUTO_JSON json_t *report = json_pack("{sb,sI,sO}", "valid", errors == 0, "objects",
-                                         (json_int_t)objects, "problems", problems);
+                                         (json_int_t)input.objects, "problems", problems);
     if (!print_json(options, report)) {
         JSON_EACH (problems, problem)
             print_problem(problem);
-        printf("%zu object%s: %s\n", objects, objects == 1 ? "" : "s",
+        printf("%zu object%s: %s\n", input.objects, input.objects == 1 ? "" : "s",
                errors ? "not valid" : "valid");
     }
     return errors ? EXIT_NO : EXIT_YES;

@@ -15,23 +15,27 @@ struct nrt_list topology_list(const struct options *options)
     return (struct nrt_list){ .groups = text_equal(options->group, "crane") ? NRT_CRANE : NRT_K8S };
 }
 
-/* Sets `*found` if there is a topology object or an empty list in it. */
-static int read_file(int fd, struct nrt_list *list, bool *found, struct error *err)
-{
-    AUTO_JSON json_t *documents = NULL;
+struct reading {
+    struct nrt_list *list;
+    bool found; /* a topology object or an empty list */
+};
 
-    if (yaml_read(fd, &documents, err) < 0)
-        return -err->code;
-    JSON_EACH (documents, document) {
-        int result = nrt_list_add(list, document, err);
-        if (result < 0)
-            return error_wrap(err, "document %zu", document_index + 1);
-        *found |= result == 0;
-    }
-    return 0;
+static int add_document(json_t *document, struct place place, void *context, struct error *err)
+{
+    struct reading *reading = context;
+
+    (void)place;
+    int result = nrt_list_add(reading->list, document, err);
+    reading->found |= result == 0;
+    return LESSER(result, 0);
 }
 
-static int read_directory(int directory_fd, struct nrt_list *list, bool *found, struct error *err)
+static int read_file(int fd, struct reading *reading, struct error *err)
+{
+    return yaml_visit(fd, add_document, reading, err);
+}
+
+static int read_directory(int directory_fd, struct reading *reading, struct error *err)
 {
     AUTO_JSON json_t *names = NULL;
 
@@ -42,7 +46,7 @@ static int read_directory(int directory_fd, struct nrt_list *list, bool *found, 
         AUTO_CLOSE int fd = openat(directory_fd, name, O_RDONLY | O_CLOEXEC);
         if (fd < 0)
             return error_system(err, errno, "open %s", name);
-        if (read_file(fd, list, found, err) < 0)
+        if (read_file(fd, reading, err) < 0)
             return error_wrap(err, "%s", name);
     }
     return 0;
@@ -50,16 +54,17 @@ static int read_directory(int directory_fd, struct nrt_list *list, bool *found, 
 
 int topology_read_path(const char *path, struct nrt_list *list, struct error *err)
 {
-    bool is_stdin = text_equal(path, "-"), found = false;
+    bool is_stdin = text_equal(path, "-");
+    struct reading reading = { list, false };
     AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
     const char *shown = is_stdin ? "standard input" : path;
     struct stat file;
 
     if (fd < 0 || fstat(fd, &file) < 0)
         return error_system(err, errno, "open %s", shown);
-    if ((S_ISDIR(file.st_mode) ? read_directory : read_file)(fd, list, &found, err) < 0)
+    if ((S_ISDIR(file.st_mode) ? read_directory : read_file)(fd, &reading, err) < 0)
         return error_wrap(err, "%s", shown);
-    return found ? 0 : error_set(err, EINVAL, "%s holds no NodeResourceTopology", shown);
+    return reading.found ? 0 : error_set(err, EINVAL, "%s holds no NodeResourceTopology", shown);
 }
 
 static int add_page(json_t *page, void *list, struct error *err)
