@@ -37,7 +37,8 @@ uint32_t cpus_count(const struct cpus *set)
 
 bool cpus_empty(const struct cpus *set)
 {
-    return cpus_next(set, 0) == MAX_CPUS;
+    static const struct cpus none;
+    return cpus_equal(set, &none);
 }
 
 bool cpus_equal(const struct cpus *a, const struct cpus *b)

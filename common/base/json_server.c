@@ -1,7 +1,5 @@
 /* JSON from a server. jansson does the parsing, of one list item at a time and within the limits.
  */
-#include <ctype.h>
-
 #include "wattle/json.h"
 #include "wattle/text.h"
 
@@ -12,7 +10,7 @@ enum {
 
 static const char *skip_blanks(const char *at, const char *end)
 {
-    while (at < end && isspace((unsigned char)*at))
+    while (at < end && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t'))
         at++;
     return at;
 }
@@ -132,7 +130,7 @@ static bool tame(char *text, const char *end)
         if (closing && depth == 0)
             return false;
         depth += opening;
-        if (depth > KEPT_LEVELS)
+        if (depth - (opening || closing) >= KEPT_LEVELS)
             memset(text, ' ', bytes);
         else if (opening)
             levels[depth] = (struct level){ .whole = { text, .values = 1 } };

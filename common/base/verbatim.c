@@ -12,9 +12,8 @@
 #define BLANKS " \t\r\n"
 
 enum {
-    SHORT_INTEGER_BYTES = 18,           /* always fits in 64 bits */
-    ESCAPE_BYTES = 6,                   /* \uXXXX */
-    MAX_VALUES = 4 * MAX_OBJECT_VALUES, /* one value may be a list of objects */
+    SHORT_INTEGER_BYTES = 18, /* always fits in 64 bits */
+    ESCAPE_BYTES = 6,         /* \uXXXX */
 };
 
 /* The code unit of a \u escape, or -1. */
@@ -118,7 +117,7 @@ int verbatim_open(struct verbatim *stream, const char *text, size_t bytes, struc
     return 0;
 }
 
-int verbatim_next(struct verbatim *stream, json_t **value, struct error *err)
+int verbatim_next(struct verbatim *stream, size_t most_values, json_t **value, struct error *err)
 {
     const char *start = buffer_text(&stream->marked),
                *at = stream->next + strspn(stream->next, BLANKS);
@@ -129,8 +128,12 @@ int verbatim_next(struct verbatim *stream, json_t **value, struct error *err)
         return 0;
     if (strchr("[{", *at)) {
         struct json_extent extent = json_measure(at, start + stream->marked.length);
-        if (extent.values > MAX_VALUES || extent.collections > MAX_FILE_COLLECTIONS)
-            return fail(EFBIG, start, at, "it has " TOO_MANY_VALUES, err);
+        AUTO_FREE char *cause =
+            text_format("it has more than the limit of %zu values", most_values);
+        if (extent.values > most_values)
+            return fail(EFBIG, start, at, cause, err);
+        if (extent.collections > MAX_FILE_COLLECTIONS)
+            return fail(EFBIG, start, at, "it has " TOO_MANY_COLLECTIONS, err);
     }
 
     AUTO_JSON json_t *found =
@@ -156,7 +159,8 @@ int verbatim_parse(const char *text, size_t bytes, json_t **values, struct error
 
     *values = json_array();
     int result = verbatim_open(&stream, text, bytes, err);
-    while (result == 0 && (result = verbatim_next(&stream, &value, err)) == 0 && value)
+    while (result == 0 && (result = verbatim_next(&stream, MAX_OBJECT_VALUES, &value, err)) == 0 &&
+           value)
         json_array_append_new(*values, value);
     return result;
 }

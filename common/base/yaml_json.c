@@ -8,6 +8,8 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
+enum { MAX_LIST_VALUES = 4 * MAX_OBJECT_VALUES }; /* a list is parsed whole here */
+
 /* Only keys know their line. An object is where its first key is, and the rest is on `line`. */
 static struct place new_place(const struct sink *sink, json_t *written, uint32_t line)
 {
@@ -97,7 +99,7 @@ int yaml_retry_as_json(const char *text, size_t bytes, struct sink *sink)
 
     for (size_t index = 0;; index++) {
         AUTO_JSON json_t *written = NULL;
-        int result = verbatim_next(&stream, &written, &err);
+        int result = verbatim_next(&stream, MAX_LIST_VALUES, &written, &err);
         if (result < 0 && (index > 0 || result == -EFBIG))
             *sink->err = err;
         if (!written)

@@ -4,7 +4,6 @@
 #include "wattle/yaml.h"
 
 #define REPEATED_KEY "a key appears twice (is a --- missing?): "
-#define TOO_MANY_COLLECTIONS "more than the limit of 500000 mappings, lists and anchors"
 
 /* yaml.c: where the documents of a text go. */
 struct sink {

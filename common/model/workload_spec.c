@@ -32,6 +32,8 @@ static int check_reserved_group(json_t *value, void *out, struct decoder *decode
     struct reservations *taken = out;
     struct reserved_group group;
 
+    if (json_is_integer(value) && cpus_empty(&taken->exclusive))
+        return decode_cpu(value, &taken->all, decoder);
     if (decode_reserved_group(value, &group, decoder) < 0)
         return -EINVAL;
     bool alone = *group.profile || (decoder->findings && json_is_object(value));

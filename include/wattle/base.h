@@ -22,6 +22,7 @@ enum {
 
 #define TOO_DEEP "nesting is deeper than the limit of 64"
 #define TOO_MANY_VALUES "more than the limit of 250000 values"
+#define TOO_MANY_COLLECTIONS "more than the limit of 500000 mappings, lists and anchors"
 
 /* Buffer sizes, with the terminating NUL. */
 enum {

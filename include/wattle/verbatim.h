@@ -20,7 +20,7 @@ int verbatim_open(struct verbatim *stream, const char *text, size_t bytes, struc
 void verbatim_close(struct verbatim *stream);
 
 /* `*value` becomes NULL after the last. Read its keys and numbers with the functions below. */
-int verbatim_next(struct verbatim *stream, json_t **value, struct error *err);
+int verbatim_next(struct verbatim *stream, size_t most_values, json_t **value, struct error *err);
 
 /* `*values` becomes an array of them all; after an error, of those before it. */
 int verbatim_parse(const char *text, size_t bytes, json_t **values, struct error *err);

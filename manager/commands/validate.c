@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "wattle/admission.h"
 #include "wattle/manifest.h"
+#include "wattle/placement.h"
 #include "wattle/yaml.h"
 
 enum {
@@ -100,6 +101,15 @@ static void register_entry(struct input *input, struct entry *entry)
     json_object_set_new(input->by_identity, identity, json_integer(entry - input->entries));
 }
 
+static bool may_want_profiles(const struct object *object)
+{
+    const char *field = pod_spec_field(object);
+    const json_t *spec = field ? json_at(object->json, field) : NULL;
+    AUTO_FREE char *text = spec ? json_compact(spec) : NULL;
+
+    return text && strstr(text, RESOURCE_PREFIX);
+}
+
 /* Keeps only what some check will look at. */
 static void add_object(struct input *input, json_t *document, struct place place)
 {
@@ -111,7 +121,7 @@ static void add_object(struct input *input, json_t *document, struct place place
         (kind == KIND_CONFIG_MAP && is_slo_config(&object, input->options))) {
         object.kind = (enum kind)kind;
         register_entry(input, add_entry(input, object, place));
-    } else if (kind < 0 || pod_spec_field(&object)) {
+    } else if (kind < 0 || may_want_profiles(&object)) {
         add_entry(input, object, place);
     }
 }
@@ -211,7 +221,9 @@ static void count_findings(struct input *input, struct entry *entry)
         entry->findings = json_array();
         json_array_append(entry->findings, input->failed ? NULL : error);
     } else if (input->problems > MAX_PROBLEMS) {
-        finding_warn(findings, "", "there are too many problems to list those of later objects");
+        AUTO_JSON json_t *note = json_array(); /* `findings` may have no room for a warning */
+        finding_warn(note, "", "there are too many problems to list those of later objects");
+        json_array_extend(findings, note);
     }
     input->failed |= error != NULL;
     json_decref(error);
@@ -225,6 +237,8 @@ static void check_all(struct input *input)
 
     json_object_foreach (input->by_identity, identity, index) {
         const struct object *object = &input->entries[json_integer_value(index)].object;
+        if (object->kind < POLICY_KINDS && !placement_is_in(object, input->options->namespace))
+            continue;
         *(struct object *)rows_add(&objects, object->kind) = *object;
         json_incref(object->json);
     }
