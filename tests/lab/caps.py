@@ -16,18 +16,18 @@ CAPPED = ("prlimit", f"--cpu={CPU_SECONDS}", *([] if SANITIZED else [f"--data={M
           BINARY)
 
 
-def run_capped(*arguments: object) -> tuple[int, str]:
+def run_capped(*arguments: object, stdin: str = "") -> tuple[int, str]:
     """The exit status, and all that it printed."""
     env = environment()
     env["ASAN_OPTIONS"] = f"{env.get('ASAN_OPTIONS', '')}:hard_rss_limit_mb={MEMORY_MIB}"
-    done = subprocess.run(list(map(str, [*CAPPED, *arguments])), stdin=subprocess.DEVNULL,
+    done = subprocess.run(list(map(str, [*CAPPED, *arguments])), input=stdin,
                           stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, env=env)
     assert done.returncode in (0, 1, 2) and not ACCIDENT.search(done.stdout), done.stdout[-2000:]
     return done.returncode, done.stdout
 
 
 def assert_within_caps(daemon: Process) -> None:
-    """For one that was started with CAPPED."""
+    """Its workers' CPU time is capped only if it was started with CAPPED."""
     assert not [line for line in daemon.lines() if "ended by signal" in line]
     for pid, name in daemon.workers().items():
         peak = re.search(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())

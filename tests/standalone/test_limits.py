@@ -7,7 +7,7 @@ import pytest
 
 from lab.caps import CAPPED, MIB, assert_within_caps, run_capped
 from lab.kubelet_port import KubeletPort
-from lab.nrt import k8s_nrt
+from lab.nrt import k8s_nrt, listing
 from lab.objects import SHARED, pinned_workload, profile, schedule, shared_pool
 
 
@@ -34,10 +34,15 @@ def repeated(kib):
     return f"a: &a {'x' * 1023}\nb: [{'*a,' * (kib - 1)}]\n"
 
 
+def flood(value, count):
+    return f"[{f'{value},' * (count - 1)}{value}]"
+
+
 AT_THE_LIMIT = {
     "size": lambda: (GOOD + OTHER + "a: ").ljust(8 * MIB, "x"),
     "expanded-size": lambda: GOOD + OTHER + repeated(8180),
     "nesting": lambda: GOOD + OTHER + f"a: {nested(63)}",
+    "values": lambda: GOOD + OTHER + f"a: {flood(0, 250_000 - 6)}",
     "anchors-and-then-documents": lambda: GOOD + OTHER + "a: [" + "".join(
         f"&{n:x} 0," for n in range(70_000)) + "]\n" + "---\n" * 60_000,
 }
@@ -51,6 +56,13 @@ PAST_THE_LIMIT = {
         f"a{n}: &a{n} {{<<: [*a{n - 1}, *a{n - 1}]}}\n" for n in range(1, 30)), "limit of 8 MiB"),
     "tag-bomb": (lambda: f"%TAG ! {'a' * 4 * MIB}\n{OTHER}a: [{'!a 0,' * 500_000}]", "%TAG"),
     "many-tags": (lambda: "".join(f"%TAG !{n:x}! a\n" for n in range(500_000)) + OTHER, "%TAG"),
+    "values": (lambda: OTHER + f"a: {flood('{}', 2_700_000)}", "limit of 250000 values"),
+    "values-by-alias": (lambda: OTHER + f"a: &a {flood(0, 500)}\nb: {flood('*a', 500)}",
+                        "limit of 250000 values"),
+    "values-in-json": (lambda: f'{{"a": "\\ud83d\\ude00", "b": {flood("{}", 2_700_000)}}}',
+                       "limit of 1000000 values"),
+    "mappings": (lambda: (OTHER + f"a: &a {flood('{}', 400)}\nb: {flood('*a', 500)}\n") * 3,
+                 "limit of 500000 mappings"),
     "nesting": (lambda: OTHER + f"a: {nested(64)}", "limit of 64"),
     "nesting-by-alias": (lambda: OTHER + f"a: &a {nested(63)}\nb: [*a]", "limit of 64"),
     "only-brackets": (lambda: "[" * 8 * MIB, "limit of 64"),
@@ -87,6 +99,14 @@ def test_the_commands_refuse_a_file_past_it(host, case):
         assert status != 0 and "input.yaml" in said and cause in said
 
 
+@pytest.mark.parametrize("case", ["size", "alias-bomb", "nesting"])
+def test_standard_input_has_the_same_limits(case):
+    text, cause = PAST_THE_LIMIT[case]
+    for command in ["validate"], ["topology", "show"]:
+        status, said = run_capped(*command, "-f", "-", stdin=text())
+        assert status != 0 and "standard input" in said and cause in said
+
+
 def test_the_commands_stop_reading_a_file_that_never_ends(host):
     for status, said in each_command(host, "/dev/zero"):
         assert status != 0 and "limit of 8 MiB" in said
@@ -103,6 +123,21 @@ def test_the_agent_refuses_each_such_file_and_follows_one_at_the_limit(host):
     assert_within_caps(host.agent)
 
 
+def test_a_long_list_of_small_objects_fits_within_the_caps(host):
+    pod = {"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"resources": {}}] * 40}}
+    pods = listing(*({**pod, "metadata": {"name": f"pod-{n}"}} for n in range(4000)))
+    answers = each_command(host, write(host, GOOD + documents(pods)))
+    assert [status for status, _ in answers] == [0, 0, 0], answers
+    assert answers[1][1] == "4003 objects: valid\n"
+
+
+def test_problems_past_those_that_are_listed_take_no_memory(host):
+    typos = {f"k{n}": 1 for n in range(1500)}
+    path = write(host, documents(*({**profile(f"p{n}"), **typos} for n in range(150))))
+    status, said = run_capped("validate", "-f", path)
+    assert status == 1 and "too many problems to list those of later objects" in said
+
+
 COUNTED = {
     "profiles": lambda count: [profile(f"p{n}", *SHARED) for n in range(count)],
     "entries": lambda count: [schedule(*({"time": f"{n // 60}:{n % 60:02}", "turbo": False}
@@ -116,6 +151,14 @@ def test_256_profiles_or_schedule_entries_and_no_more(host, case):
         path = write(host, documents(*COUNTED[case](count)))
         for status, said in plan(host, path), run_capped("validate", "-f", path):
             assert status == expected and ("limit of 256" in said) == bool(expected), said[-500:]
+
+
+def test_the_agent_refuses_the_257th_of_each(host):
+    write(host, documents(*COUNTED["profiles"](257), *COUNTED["entries"](257)))
+    host.start(program=CAPPED)
+    host.await_log("PowerProfile", "limit of 256")
+    host.await_log("TimeOfDay", "limit of 256")
+    assert_within_caps(host.agent)
 
 
 def test_cpu_ids_end_at_4095(host):

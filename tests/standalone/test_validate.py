@@ -1,6 +1,7 @@
 """`wattle validate`."""
 
 import json
+import re
 import textwrap
 
 import pytest
@@ -46,6 +47,26 @@ def pod(kind="Pod", **limits):
 def test_the_examples_have_no_problem(bench):
     done = bench.run("validate", "-f", CHECKOUT / "config/examples")
     assert (done.returncode, len(done.stdout.splitlines())) == (0, 1), done.stdout
+
+
+def test_the_whole_objects_in_the_docs_are_valid(bench):
+    blocks = [(page.name, block)
+              for page in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]
+              for block in re.findall(r"^```yaml\n(.*?)^```", page.read_text(), re.M | re.S)
+              if re.search("^apiVersion:", block, re.M)]
+    assert blocks
+    for page, block in blocks:
+        done = bench.run("validate", "-f", "-", stdin=block)
+        assert done.returncode == 0, (page, done.stdout)
+
+
+def test_objects_that_look_alike_have_their_own_lines_and_types(bench):
+    item = "- metadata: {name: a}\n  spec:\n\n    zzz: 1\n"
+    text = "".join(f"---\napiVersion: {GROUP}/v1\nkind: {kind}List\nitems:\n{item * 2}"
+                   for kind in ("Uncore", "CStates"))
+    assert [(problem["object"]["kind"], problem["line"]) for problem in problems_in(bench, text)
+            if problem["field"] == "spec.zzz"] == [
+                ("Uncore", 8), ("Uncore", 12), ("CStates", 20), ("CStates", 24)]
 
 
 def test_every_problem_has_its_file_line_and_field(bench):
