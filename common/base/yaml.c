@@ -4,6 +4,8 @@
 #include "wattle/text.h"
 #include "yaml_private.h"
 
+#define PASTED_COLON ":\u00a0" /* from a web page; it looks right, and ends no key */
+
 json_t *sink_share(struct sink *sink, json_t *json)
 {
     return sink->pool ? json_share(sink->pool, json) : json;
@@ -50,6 +52,9 @@ static int parse(const char *text, size_t bytes, struct sink *sink)
     bool unparsed = false;
 
     int result = yaml_parse_stream(text, bytes, sink, &unparsed);
+    if (unparsed && memmem(text, bytes, PASTED_COLON, strlen(PASTED_COLON)))
+        error_set(sink->err, EINVAL, "%s; the file has a no-break space after a colon",
+                  sink->err->text);
     return unparsed ? yaml_retry_as_json(text, bytes, sink) : result;
 }
 

@@ -5,6 +5,7 @@
 #include "yaml_private.h"
 
 #define TAG(name) "tag:yaml.org,2002:" name
+#define STRAY_CHARACTER "found character that cannot start any token"
 
 enum {
     MAX_DIRECTIVES = 64,
@@ -55,6 +56,15 @@ static int supply(void *context, unsigned char *out, size_t room, size_t *bytes)
     return !has_costly_directives(&reader->parser);
 }
 
+static const char *explain_stray(yaml_char_t character)
+{
+    if (character == '\t')
+        return "a tab cannot indent YAML; use spaces";
+    if (character == '`')
+        return "YAML cannot start with `; remove a Markdown fence, or put the text in quotes";
+    return STRAY_CHARACTER "; put the text in quotes";
+}
+
 static bool advance(struct reader *reader)
 {
     const yaml_parser_t *parser = &reader->parser;
@@ -71,6 +81,9 @@ static bool advance(struct reader *reader)
     else if (parser->error == YAML_READER_ERROR)
         error_set(err, EINVAL, "byte %zu: %s; save the file as UTF-8", parser->problem_offset,
                   parser->problem);
+    else if (text_equal(parser->problem ? parser->problem : "", STRAY_CHARACTER))
+        error_set(err, EINVAL, "line %zu: %s", parser->problem_mark.line + 1,
+                  explain_stray(*parser->buffer.pointer));
     else if (parser->context)
         error_set(err, EINVAL, "line %zu: %s, %s from line %zu", parser->problem_mark.line + 1,
                   parser->problem, parser->context, parser->context_mark.line + 1);

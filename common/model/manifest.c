@@ -127,6 +127,9 @@ int manifest_kind(json_t *document, struct decoder *decoder)
     enum kind kind = kind_named(name);
     struct nearest nearest = { .typed = name };
 
+    if (json_is_string(document))
+        return decode_fail(
+            decoder, "not a Kubernetes object, but text: does a plain space follow each colon?");
     if (!*name || !*version)
         return decode_fail(decoder, "not a Kubernetes object: apiVersion or kind is missing");
     if (kind == KINDS && text_after(version, POWER_GROUP) && !text_equal(name, "PowerPod")) {
@@ -156,6 +159,18 @@ int manifest_check_envelope(json_t *document, struct decoder *decoder)
     struct envelope envelope = { "", "", NULL };
 
     return decode_fields(document, fields, &envelope, decoder);
+}
+
+json_t *manifest_typed_item(json_t *item, const json_t *list)
+{
+    const char *kind = json_text(list, "kind");
+
+    if (json_at(item, "kind") || !text_ends_with(kind, "List"))
+        return json_incref(item);
+    json_t *copy = json_copy(item);
+    json_object_set_new(copy, "kind", json_stringn(kind, strlen(kind) - strlen("List")));
+    json_object_set(copy, "apiVersion", json_at(list, "apiVersion"));
+    return copy;
 }
 
 struct reading {
@@ -201,9 +216,11 @@ static int add_document(json_t *document, struct place place, void *reading, str
 
     if (!json_is_array(items)) /* which is what makes a list for kubectl, whatever its kind */
         return add_object(document, reading, err);
-    JSON_EACH (items, item)
-        if (add_document(item, place, reading, err) < 0)
+    JSON_EACH (items, item) {
+        AUTO_JSON json_t *typed = manifest_typed_item(item, document);
+        if (add_document(typed, place, reading, err) < 0)
             return error_wrap(err, "items[%zu]", item_index);
+    }
     return 0;
 }
 

@@ -20,6 +20,9 @@ int manifest_visit(const char *const *paths, manifest_visit_fn *visit, void *con
 /* A document's kind, or KINDS for one that Wattle does not know. */
 int manifest_kind(json_t *document, struct decoder *decoder);
 
+/* A reference to a list's item, with the type that an API server leaves out of a NodeList's. */
+json_t *manifest_typed_item(json_t *item, const json_t *list);
+
 /* Refuses what an API server would, short of looking into the spec. */
 int manifest_check_envelope(json_t *document, struct decoder *decoder);
 

@@ -126,19 +126,6 @@ static void add_object(struct input *input, json_t *document, struct place place
     }
 }
 
-/* The items of a NodeList from an API server do not repeat their type. */
-static json_t *typed_item(json_t *item, const json_t *list)
-{
-    const char *kind = json_text(list, "kind");
-
-    if (json_at(item, "kind") || !text_ends_with(kind, "List"))
-        return json_incref(item);
-    json_t *copy = json_copy(item);
-    json_object_set_new(copy, "kind", json_stringn(kind, strlen(kind) - strlen("List")));
-    json_object_set(copy, "apiVersion", json_at(list, "apiVersion"));
-    return copy;
-}
-
 static int add_document(json_t *document, struct place place, void *context, struct error *err)
 {
     struct input *input = context;
@@ -151,7 +138,7 @@ static int add_document(json_t *document, struct place place, void *context, str
     }
     JSON_EACH (items, item) {
         AUTO_FREE char *path = text_format("items[%zu]", item_index);
-        AUTO_JSON json_t *typed = typed_item(item, document);
+        AUTO_JSON json_t *typed = manifest_typed_item(item, document);
         if (add_document(typed, place_at(place, path), input, err) < 0)
             return -err->code;
     }

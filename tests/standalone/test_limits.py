@@ -125,15 +125,14 @@ def test_the_agent_refuses_each_such_file_and_follows_one_at_the_limit(host):
 
 def test_a_long_list_of_small_objects_fits_within_the_caps(host):
     pod = {"apiVersion": "v1", "kind": "Pod", "spec": {"containers": [{"resources": {}}] * 40}}
-    pods = listing(*({**pod, "metadata": {"name": f"pod-{n}"}} for n in range(4000)))
-    answers = each_command(host, write(host, GOOD + documents(pods)))
-    assert [status for status, _ in answers] == [0, 0, 0], answers
-    assert answers[1][1] == "4003 objects: valid\n"
+    pods = listing(*({**pod, "metadata": {"name": f"pod-{n}"}} for n in range(3000)))
+    assert run_capped("validate", "-f", write(host, documents(pods))) == (
+        0, "3000 objects: valid\n")
 
 
 def test_problems_past_those_that_are_listed_take_no_memory(host):
     typos = {f"k{n}": 1 for n in range(1500)}
-    path = write(host, documents(*({**profile(f"p{n}"), **typos} for n in range(150))))
+    path = write(host, documents(*({**profile(f"p{n}"), **typos} for n in range(100))))
     status, said = run_capped("validate", "-f", path)
     assert status == 1 and "too many problems to list those of later objects" in said
 

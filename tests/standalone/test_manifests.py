@@ -93,6 +93,16 @@ def test_configmap_symlink_swaps(host):
         eventually(lambda: host.machine.mhz(2, 15), {limits})
 
 
+def test_the_items_of_a_list_may_leave_their_type_to_it(host):
+    profile, workload = OBJECTS
+    host.apply(workload)
+    host.save(host.folder / "list.yaml", yaml.safe_dump({
+        "apiVersion": profile["apiVersion"], "kind": "PowerProfileList",
+        "items": [{"metadata": profile["metadata"], "spec": profile["spec"]}]}))
+    done = host.plan()
+    assert done.returncode == 0 and "1500 MHz" in done.stdout
+
+
 def test_files_come_and_go(host):
     before = host.machine.snapshot()
     host.start()

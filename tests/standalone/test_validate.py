@@ -180,6 +180,7 @@ VERDICTS = {
     "template": ([config(), pod("Deployment", cpu="500m", performance=1)], "0.5 CPUs"),
     "good-pod": ([config(), pod(cpu="2000m", performance=2)],),
     "other-config-map": ([slo_config("elsewhere", system="{")],),
+    "only-text": (["kind:\u00a0Node"], "error", "plain space"),
     "not-text": ([{**slo_config(), "data": {"system-config": {}}}], "error", "expected text"),
 }
 

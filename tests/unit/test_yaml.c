@@ -51,6 +51,10 @@ static const struct {
     { "a: Gr\xf6\xdf"
       "e",
       "UTF-8" },
+    { "a:\n\tb: 1", "line 2: a tab cannot indent" },
+    { "```yaml\na: 1\n```", "line 1: YAML cannot start with `" },
+    { "a: 1\nb:\u00a0c\nd: 2", "no-break space" },
+    { "a: @b", "put the text in quotes" },
     { "? [1]\n: 2", "a key must be" },
 };
 

@@ -1,8 +1,5 @@
 /* NodeResourceTopology objects from files or from the cluster. */
-#include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "topology.h"
 #include "wattle/manifest.h"
@@ -17,7 +14,8 @@ struct nrt_list topology_list(const struct options *options)
 
 struct reading {
     struct nrt_list *list;
-    bool found; /* a topology object or an empty list */
+    bool found;         /* a topology object or an empty list */
+    struct error fault; /* of the first file that has one */
 };
 
 static int add_document(json_t *document, struct place place, void *context, struct error *err)
@@ -30,41 +28,27 @@ static int add_document(json_t *document, struct place place, void *context, str
     return LESSER(result, 0);
 }
 
-static int read_file(int fd, struct reading *reading, struct error *err)
+static void read_file(int fd, const char *path, void *context)
 {
-    return yaml_visit(fd, add_document, reading, err);
-}
+    struct reading *reading = context;
+    struct error err;
 
-static int read_directory(int directory_fd, struct reading *reading, struct error *err)
-{
-    AUTO_JSON json_t *names = NULL;
-
-    if (manifest_list(directory_fd, &names, err) < 0)
-        return -err->code;
-    JSON_EACH (names, entry) {
-        const char *name = json_string_value(entry);
-        AUTO_CLOSE int fd = openat(directory_fd, name, O_RDONLY | O_CLOEXEC);
-        if (fd < 0)
-            return error_system(err, errno, "open %s", name);
-        if (read_file(fd, reading, err) < 0)
-            return error_wrap(err, "%s", name);
-    }
-    return 0;
+    if (!reading->fault.code && yaml_visit(fd, add_document, reading, &err) < 0)
+        error_set(&reading->fault, err.code, "%s: %s", path, err.text);
 }
 
 int topology_read_path(const char *path, struct nrt_list *list, struct error *err)
 {
-    bool is_stdin = text_equal(path, "-");
-    struct reading reading = { list, false };
-    AUTO_CLOSE int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-    const char *shown = is_stdin ? "standard input" : path;
-    struct stat file;
+    struct reading reading = { .list = list };
 
-    if (fd < 0 || fstat(fd, &file) < 0)
-        return error_system(err, errno, "open %s", shown);
-    if ((S_ISDIR(file.st_mode) ? read_directory : read_file)(fd, &reading, err) < 0)
-        return error_wrap(err, "%s", shown);
-    return reading.found ? 0 : error_set(err, EINVAL, "%s holds no NodeResourceTopology", shown);
+    if (manifest_visit((const char *[]){ path, NULL }, read_file, &reading, err) < 0)
+        return -err->code;
+    if (reading.fault.code)
+        return error_set(err, reading.fault.code, "%s", reading.fault.text);
+    if (!reading.found)
+        return error_set(err, EINVAL, "%s holds no NodeResourceTopology",
+                         text_equal(path, "-") ? "standard input" : path);
+    return 0;
 }
 
 static int add_page(json_t *page, void *list, struct error *err)
