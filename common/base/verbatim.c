@@ -110,6 +110,7 @@ int verbatim_open(struct verbatim *stream, const char *text, size_t bytes, struc
 {
     AUTO_FREE char *terminated = must(strndup(text, bytes));
 
+    stream->next = "";
     if (strlen(terminated) < bytes)
         return fail(EINVAL, text, text + strlen(terminated), "text holds a NUL character", err);
     mark(terminated, &stream->marked);
@@ -121,20 +122,21 @@ int verbatim_next(struct verbatim *stream, size_t most_values, json_t **value, s
 {
     const char *start = buffer_text(&stream->marked),
                *at = stream->next + strspn(stream->next, BLANKS);
+    struct json_extent extent = { 0 };
     json_error_t error;
 
     *value = NULL;
     if (!*at)
         return 0;
-    if (strchr("[{", *at)) {
-        struct json_extent extent = json_measure(at, start + stream->marked.length);
+    if (strchr("[{", *at))
+        extent = json_measure(at, start + stream->marked.length);
+    if (extent.values > most_values) {
         AUTO_FREE char *cause =
             text_format("it has more than the limit of %zu values", most_values);
-        if (extent.values > most_values)
-            return fail(EFBIG, start, at, cause, err);
-        if (extent.collections > MAX_FILE_COLLECTIONS)
-            return fail(EFBIG, start, at, "it has " TOO_MANY_COLLECTIONS, err);
+        return fail(EFBIG, start, at, cause, err);
     }
+    if (extent.collections > MAX_FILE_COLLECTIONS)
+        return fail(EFBIG, start, at, "it has " TOO_MANY_COLLECTIONS, err);
 
     AUTO_JSON json_t *found =
         json_loads(at, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &error);

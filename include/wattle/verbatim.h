@@ -19,7 +19,10 @@ struct verbatim {
 int verbatim_open(struct verbatim *stream, const char *text, size_t bytes, struct error *err);
 void verbatim_close(struct verbatim *stream);
 
-/* `*value` becomes NULL after the last. Read its keys and numbers with the functions below. */
+/*
+ * `*value` becomes NULL after the last. Read its keys and numbers with the functions below. One
+ * that is past a limit fails with -EFBIG.
+ */
 int verbatim_next(struct verbatim *stream, size_t most_values, json_t **value, struct error *err);
 
 /* `*values` becomes an array of them all; after an error, of those before it. */
