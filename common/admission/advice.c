@@ -17,34 +17,44 @@ struct advice {
 typedef void advise_fn(const struct advice *advice, const char *key, json_t *value,
                        const char *field);
 
-void advise_on_profile_name(const struct world *world, const char *name, const char *field,
-                            json_t *findings)
+static bool offers(const char *offered, const char *name, struct nearest *nearest)
+{
+    if (nearest)
+        nearest_consider(nearest, offered);
+    return text_equal(offered, name);
+}
+
+/* `nearest` may be NULL, which is far cheaper. */
+static bool has_profile(const struct world *world, const char *name, struct nearest *nearest)
 {
     const struct object *config = config_in_force(&world->objects, world->options->namespace);
-    struct nearest nearest = { .typed = name };
     size_t count = 0;
 
-    if (!*name)
-        return;
     OBJECT_EACH (&world->objects, KIND_PROFILE, profile) {
-        const char *offered = json_text(profile->spec, "name");
-        offered = *offered ? offered : profile->name;
+        const char *offered = json_label(profile->spec, "name");
         if (!placement_is_in(profile, world->options->namespace))
             continue;
         if (++count > MAX_PROFILES) /* no node takes the rest */
             break;
-        if (text_equal(offered, name))
-            return;
-        nearest_consider(&nearest, offered);
+        if (offers(*offered ? offered : profile->name, name, nearest))
+            return true;
     }
     JSON_EACH (config ? json_at(config->spec, "powerProfiles") : NULL, listed) {
         const char *offered = json_string_value(listed);
-        if (!offered || !preset_for_base_profile(offered))
-            continue;
-        if (text_equal(offered, name))
-            return;
-        nearest_consider(&nearest, offered);
+        if (offered && preset_for_base_profile(offered) && offers(offered, name, nearest))
+            return true;
     }
+    return false;
+}
+
+void advise_on_profile_name(const struct world *world, const char *name, const char *field,
+                            json_t *findings)
+{
+    struct nearest nearest = { .typed = name };
+
+    if (!*name || has_profile(world, name, NULL))
+        return;
+    has_profile(world, name, &nearest);
     finding_warn(findings, field, "PowerProfile \"%.80s\" does not exist yet%s", name,
                  nearest_hint(&nearest).text);
 }

@@ -170,6 +170,10 @@ void admit_slo_config(const struct world *world, const struct object *config_map
         json_t *text = text_of(config_map, id);
         if (json_string_length(text) > 0 && !json_equal(text, text_of(old, id)))
             check_key(&check, id, node_findings);
+        if (id != SLO_SYSTEM) { /* which another key needs */
+            json_decref(check.keys[id].config);
+            check.keys[id].config = NULL;
+        }
     }
     json_array_extend(findings, node_findings);
     warn_of_misspelt_keys(config_map, findings);

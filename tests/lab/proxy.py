@@ -37,6 +37,7 @@ class Refusal:
     status: int
     times: float
     retry_after: int | None
+    padding_bytes: int
 
 
 class _Handler(http.server.BaseHTTPRequestHandler):
@@ -78,6 +79,8 @@ class _Handler(http.server.BaseHTTPRequestHandler):
 
     def _refuse(self, request: Request, refusal: Refusal) -> None:
         self._begin(request, refusal.status, refusal.retry_after)
+        if refusal.padding_bytes:
+            self._chunk(b" " * refusal.padding_bytes)
         self._chunk(json.dumps({"kind": "Status", "apiVersion": "v1", "status": "Failure",
                                 "message": "refused by the test", "code": refusal.status}).encode())
         self._chunk(b"")
@@ -135,8 +138,8 @@ class Proxy(http.server.ThreadingHTTPServer):
         return None
 
     def refuse(self, matches: Callable[[Request], bool], status: int, times: float = 1,
-               retry_after: int | None = None) -> Refusal:
-        self._refusals.append(Refusal(matches, status, times, retry_after))
+               retry_after: int | None = None, padding_bytes: int = 0) -> Refusal:
+        self._refusals.append(Refusal(matches, status, times, retry_after, padding_bytes))
         return self._refusals[-1]
 
     def lists(self, plural: str) -> list[Request]:

@@ -87,29 +87,36 @@ static void retry_later(struct watch *watch, const char *cause)
     watch->start_at_ms = monotonic_ms() + watch->exchange.retry_after_ms + pause_ms;
 }
 
+static void store_item(json_t *item, void *context)
+{
+    struct watch *watch = context;
+    store(watch, watch->listing, item, false);
+}
+
 static void list_finished(struct exchange *exchange)
 {
     struct watch *watch = (struct watch *)exchange;
-    AUTO_JSON json_t *page = exchange->failure.code ? NULL
-                                                    : json_from_server(buffer_text(&exchange->body),
-                                                                       exchange->body.length);
+
+    if (!watch->listing)
+        watch->listing = json_object();
+    AUTO_JSON json_t *page =
+        exchange->failure.code ? NULL
+                               : json_stream_from_server(buffer_text(&exchange->body),
+                                                         exchange->body.length, store_item, watch);
 
     watch->unserved = exchange->status == HTTP_NOT_FOUND;
     watch->reread_at_ms = monotonic_ms() + watch->options->config_ttl_ms;
     if (!*json_text(page, "metadata.resourceVersion")) {
         if (exchange->failure.code == EFBIG) /* a few huge objects must not stop a list */
             watch->page_items = GREATER(watch->page_items / 8, 1);
-        if (exchange->status == HTTP_GONE || watch->version) /* expired, or only a re-read */
+        /* Expired, only a re-read, or a first page of which a part may have been stored. */
+        if (exchange->status == HTTP_GONE || watch->version || !watch->page_token)
             forget_pages(watch);
         retry_later(watch,
                     exchange->failure.code ? exchange->failure.text : "the reply is not a list");
         return;
     }
 
-    if (!watch->listing)
-        watch->listing = json_object();
-    JSON_EACH (json_at(page, "items"), item)
-        store(watch, watch->listing, item, false);
     replace_text(&watch->page_token, json_text(page, "metadata.continue"));
     if (watch->page_token)
         return;

@@ -95,7 +95,8 @@ static enum MHD_Result finish(struct MHD_Connection *connection, const struct up
         return reply(connection, upload->refusal,
                      upload->refusal == HTTP_TOO_LARGE ? TOO_LARGE
                                                        : "too many large requests at once");
-    AUTO_JSON json_t *review = json_from_server(buffer_text(&upload->body), upload->body.length);
+    AUTO_JSON json_t *review =
+        json_stream_from_server(buffer_text(&upload->body), upload->body.length, NULL, NULL);
     const struct world *world = world_borrow();
     AUTO_JSON json_t *answer = review_answer(upload->hook, world, review, &err);
     world_give_back(world);

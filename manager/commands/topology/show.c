@@ -18,7 +18,7 @@ static json_t *report_zone(const struct nrt_zone *zone)
     return json_pack("{ss,ss,so}", "name", zone->name, "type", zone->type, "resources", resources);
 }
 
-static json_t *report_node(const struct nrt *nrt)
+static json_t *report_node(const struct nrt *nrt, struct json_pool *pool)
 {
     struct nrt_policy policy = nrt_policy(nrt);
     json_t *node =
@@ -28,7 +28,7 @@ static json_t *report_node(const struct nrt *nrt)
     json_set_unless_empty(node, "fingerprint", json_string(nrt->fingerprint));
     json_t *zones = json_ensure(node, "zones", json_array);
     NRT_ZONE_EACH (nrt, zone)
-        json_array_append_new(zones, report_zone(zone));
+        json_array_append_new(zones, json_share(pool, report_zone(zone)));
     return node;
 }
 
@@ -76,9 +76,10 @@ static void show_zones(const struct options *options, const struct nrt_list *lis
 {
     AUTO_JSON json_t *report = json_pack("{s[]}", "nodes");
     json_t *nodes = json_at(report, "nodes");
+    AUTO_JSON_POOL struct json_pool pool = { 0 };
 
     NRT_EACH (list, nrt)
-        json_array_append_new(nodes, report_node(nrt));
+        json_array_append_new(nodes, report_node(nrt, &pool));
     if (print_json(options, report))
         return;
     JSON_EACH (nodes, node) {
