@@ -29,37 +29,37 @@ static size_t below(size_t limit)
 }
 
 /* Lists [parent, key or index] for each value below `json`. */
-static void list_places(json_t *json, json_t *places)
+static void list_spots(json_t *json, json_t *spots)
 {
     const char *key;
     json_t *member;
 
     JSON_EACH (json, item) {
-        json_array_append_new(places, json_pack("[OI]", json, (json_int_t)item_index));
-        list_places(item, places);
+        json_array_append_new(spots, json_pack("[OI]", json, (json_int_t)item_index));
+        list_spots(item, spots);
     }
     json_object_foreach (json, key, member) {
-        json_array_append_new(places, json_pack("[Os]", json, key));
-        list_places(member, places);
+        json_array_append_new(spots, json_pack("[Os]", json, key));
+        list_spots(member, spots);
     }
 }
 
-struct place {
+struct spot {
     json_t *parent, *value;
     const char *key; /* NULL in an array */
     size_t index;
 };
 
-static struct place any_place(const json_t *places)
+static struct spot any_spot(const json_t *spots)
 {
-    const json_t *entry = json_array_get(places, below(json_array_size(places)));
-    struct place place = { json_array_get(entry, 0), NULL,
-                           json_string_value(json_array_get(entry, 1)),
-                           (size_t)json_integer_value(json_array_get(entry, 1)) };
+    const json_t *entry = json_array_get(spots, below(json_array_size(spots)));
+    struct spot spot = { json_array_get(entry, 0), NULL,
+                         json_string_value(json_array_get(entry, 1)),
+                         (size_t)json_integer_value(json_array_get(entry, 1)) };
 
-    place.value = place.key ? json_object_get(place.parent, place.key)
-                            : json_array_get(place.parent, place.index);
-    return place;
+    spot.value =
+        spot.key ? json_object_get(spot.parent, spot.key) : json_array_get(spot.parent, spot.index);
+    return spot;
 }
 
 static void change_tree(json_t *root);
@@ -90,42 +90,42 @@ static json_t *changed_value(const json_t *value)
 }
 
 /* Steals `value`. */
-static void put(struct place place, json_t *value)
+static void put(struct spot spot, json_t *value)
 {
-    if (place.key)
-        json_object_set_new(place.parent, place.key, value);
+    if (spot.key)
+        json_object_set_new(spot.parent, spot.key, value);
     else
-        json_array_set_new(place.parent, place.index, value);
+        json_array_set_new(spot.parent, spot.index, value);
 }
 
 static void change_tree(json_t *root)
 {
-    AUTO_JSON json_t *places = json_array();
+    AUTO_JSON json_t *spots = json_array();
 
-    list_places(root, places);
-    struct place place = any_place(places), other = any_place(places);
+    list_spots(root, spots);
+    struct spot spot = any_spot(spots), other = any_spot(spots);
     AUTO_JSON json_t *new_key = changed_text(other.key ? other.key : "");
 
     switch (below(8)) {
     case 0:
-        if (json_object_del(place.parent, place.key ? place.key : "") < 0)
-            json_array_remove(place.parent, place.index);
+        if (json_object_del(spot.parent, spot.key ? spot.key : "") < 0)
+            json_array_remove(spot.parent, spot.index);
         break;
     case 1:
-        put(place, json_deep_copy(other.value));
+        put(spot, json_deep_copy(other.value));
         break;
     case 2:
-        json_array_append_new(place.parent, json_deep_copy(place.value));
-        json_object_set_new(place.parent, other.key, json_deep_copy(other.value));
+        json_array_append_new(spot.parent, json_deep_copy(spot.value));
+        json_object_set_new(spot.parent, other.key, json_deep_copy(other.value));
         break;
     case 3:
-        json_object_set_new(place.parent, json_string_value(new_key), json_deep_copy(place.value));
+        json_object_set_new(spot.parent, json_string_value(new_key), json_deep_copy(spot.value));
         break;
     case 4:
-        put(place, changed_value(NULL));
+        put(spot, changed_value(NULL));
         break;
     default:
-        put(place, changed_value(place.value));
+        put(spot, changed_value(spot.value));
     }
 }
 
