@@ -5,9 +5,12 @@ The methods are in figures.py.
 """
 
 import argparse
+import contextlib
 import os
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import figures
@@ -21,6 +24,7 @@ from subjects import GOLD, POOLS, Peer, Subject, Wattle
 
 GRANTS = [[cpu, cpu + 1] for cpu in range(2, 42, 2)]
 SHARED = range(42, 112)
+LOAD_STEP_S = 2
 STEPS = ("pod", "edit", "idle", "memory", "strangers", "start")
 
 # The most that Wattle's figure may be, as a ratio to the peer's.
@@ -39,13 +43,43 @@ def prepare(site: Site, options: argparse.Namespace) -> Node:
                      for end in ("min", "max"))
         assert machine.cpus == list(range(112)) and low <= POOLS["slow"][0] and high >= GOLD[1], (
             f"{options.machine}: expected CPUs 0-111 that span {POOLS['slow'][0]}-{GOLD[1]} MHz")
-    if options.rapl:
-        rapl.add_packages(machine.root, 0, 1)
-        Cgroups(machine.root, machine.cpus)
     return node
 
 
+@contextlib.contextmanager
+def metered(subject: Subject) -> Iterator[None]:
+    """Gives the machine energy counters, and keeps them and each pod's CPU time rising."""
+    zones = rapl.add_packages(subject.machine.root, 0, 1)
+    cgroups = Cgroups(subject.machine.root, subject.machine.cpus)
+    cgroups.in_place = True
+    api, done = rig.client(subject.site.cluster), threading.Event()
+
+    def work() -> None:
+        uids: dict[str, str] = {}
+        while not done.wait(LOAD_STEP_S):
+            for (namespace, name), grant in subject.node.kubelet.grants.copy().items():
+                if name not in uids:
+                    uids[name] = api.get("Pod", name, namespace)["metadata"]["uid"]
+                    cgroups.add_pod(uids[name], "Guaranteed", grant["main"])
+                cgroups.run(uids[name], dict.fromkeys(grant["main"], LOAD_STEP_S))
+            for zone in zones:
+                zone.use(100 * LOAD_STEP_S)
+
+    with ThreadPoolExecutor(1) as background:
+        load = background.submit(work)
+        try:
+            yield
+        finally:
+            done.set()
+        load.result()
+
+
 def measure(subject: Subject, options: argparse.Namespace) -> Figures:
+    with metered(subject) if options.rapl else contextlib.nullcontext():
+        return take_steps(subject, options)
+
+
+def take_steps(subject: Subject, options: argparse.Namespace) -> Figures:
     def wanted(step: str) -> bool:
         if step in options.only:
             rig.progress(f"{subject.name}: {step}")
@@ -55,14 +89,13 @@ def measure(subject: Subject, options: argparse.Namespace) -> Figures:
     subject.bring_up()
     time.sleep(options.rest)
     if wanted("pod"):
-        found |= figures.pods(subject, GRANTS[:timed], figures.AFTERMATH_S, options.rest)
+        found |= figures.pods(subject, GRANTS[:timed], options.pause, options.rest)
     for cpus in GRANTS[timed:]:
         figures.run_pod(subject, subject.api, f"app-{cpus[0]}", cpus)
     eventually(lambda: subject.machine.mhz(*range(2, SHARED[0])), {GOLD})
     time.sleep(options.rest)
     if wanted("edit"):
-        found |= figures.edits(subject, SHARED, 2 * options.rounds, figures.AFTERMATH_S,
-                               options.rest)
+        found |= figures.edits(subject, SHARED, 2 * options.rounds, options.pause, options.rest)
     if wanted("idle"):
         found |= figures.idle(subject, options.idle)
     if wanted("memory") or "strangers" in options.only:
@@ -70,7 +103,7 @@ def measure(subject: Subject, options: argparse.Namespace) -> Figures:
     if wanted("strangers"):
         found |= figures.strangers(subject, options.strangers, options.rest)
     if wanted("start"):
-        found |= figures.starts(subject, SHARED, max(options.rounds // 2, 1), figures.AFTERMATH_S)
+        found |= figures.starts(subject, SHARED, max(options.rounds // 2, 1), options.pause)
     return found
 
 
@@ -100,7 +133,9 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--machine", type=Path, metavar="ARCHIVE", help="a tar archive of a "
                         "112-CPU machine's sys/devices/system, to use instead of the model")
     parser.add_argument("--rapl", action="store_true",
-                        help="add energy counters, which Wattle then meters and the peer does not")
+                        help="add energy counters and keep the pods busy; only Wattle meters them")
+    parser.add_argument("--pause", type=rig.positive(float), default=0.3, metavar="SECONDS",
+                        help="after each pod, edit and start; 0.3 by default, which makes a flurry")
     parser.add_argument("--only", nargs="+", choices=STEPS, default=STEPS, metavar="STEP",
                         help=f"any of: {', '.join(STEPS)}")
     parser.add_argument("--rounds", type=int, choices=range(1, 21), default=20, metavar="1-20",

@@ -1,4 +1,8 @@
-"""How each figure of an agent is measured. The same code measures every subject."""
+"""How each figure of an agent is measured. The same code measures every subject.
+
+Each step has an aftermath, for what follows the writes: the read-back, the status and the
+checkpoint. A series of steps has a tail, for what an agent put off because they came so fast.
+"""
 
 import contextlib
 import http.client
@@ -27,10 +31,6 @@ STRANGERS_CPU = "CPU while pods start elsewhere, ms"
 STRANGERS_TIME = "  which took, s"
 STRANGERS_MEMORY = "memory after that, MiB"
 START = "start to tuned, ms"
-
-# After each step, for what follows the writes: the read-back, the status and the checkpoint.
-# A series of steps also has a tail, for what an agent put off because they came so fast.
-AFTERMATH_S = 0.3
 
 
 def run_pod(subject: Subject, api: Api, name: str, cpus: list[int]) -> None:

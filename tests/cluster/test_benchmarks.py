@@ -11,13 +11,14 @@ from lab.bench import CHECKOUT
 @pytest.fixture
 def load(monkeypatch):
     monkeypatch.syspath_prepend(CHECKOUT / "bench")
-    monkeypatch.setattr("figures.AFTERMATH_S", 0.01)
     return importlib.import_module
 
 
-def test_compare_measures_each_figure_that_has_a_target(site, load, capsys):
+def test_compare_measures_each_figure_that_has_a_target(site, load, capsys, monkeypatch):
     compare = load("compare")
-    options = compare.parse("--rounds 1 --idle 0.05 --strangers 3 --rest 0.01 --rapl".split())
+    monkeypatch.setattr(compare, "LOAD_STEP_S", 0.2)
+    options = compare.parse(
+        "--rounds 1 --idle 0.05 --strangers 3 --pause 0.01 --rest 0.01 --rapl".split())
     found = compare.measure(compare.Wattle(site, compare.prepare(site, options)), options)
     assert set(found) > set(compare.TARGETS)
     compare.judge(found, found, verbose=True)

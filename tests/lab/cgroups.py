@@ -10,31 +10,33 @@ from lab import cpulist
 TICKS_PER_SECOND = 100
 
 
-def _put(path: Path, text: object) -> None:
-    """A reader sees the old content or the new, as it does in the kernel's files."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if path.parent.name == "proc" and path.exists():  # a Landlock rule holds on to the inode
-        with path.open("r+") as file:
-            file.write(f"{text}\n".ljust(path.stat().st_size))
-    else:
-        draft = path.with_name(f".{path.name}")
-        draft.write_text(f"{text}\n")
-        draft.replace(path)
-
-
 class Cgroups:
     """Pods with a container and a sandbox each, /proc/stat and /proc/meminfo."""
 
     def __init__(self, root: Path, cpus: Iterable[int], version: int = 2, driver: str = "systemd",
                  memory_bytes: int = 64 << 30) -> None:
         self.root, self.cpus, self.version, self.driver = root, sorted(cpus), version, driver
+        self.in_place = False  # keeps the files that a reader has open, at the risk of a torn read
         self.paths: dict[str, str] = {}
         self.used_ns: dict[str, Counter[int]] = {}
         self.busy_ns: Counter[int] = Counter()
         for controller in ("cpuacct", "cpuset", "memory"):
             self._directory(controller, "").mkdir(parents=True, exist_ok=True)
-        _put(root / "proc/meminfo", f"MemTotal:       {memory_bytes // 1024} kB\nMemFree: 0 kB")
+        self._put(root / "proc/meminfo",
+                  f"MemTotal:       {memory_bytes // 1024} kB\nMemFree: 0 kB")
         self._write_stat()
+
+    def _put(self, path: Path, text: object) -> None:
+        """A reader sees the old content or the new, as it does in the kernel's files."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # In proc, a Landlock rule holds on to the inode.
+        if (self.in_place or path.parent.name == "proc") and path.exists():
+            with path.open("r+") as file:
+                file.write(f"{text}\n".ljust(path.stat().st_size))
+        else:
+            draft = path.with_name(f".{path.name}")
+            draft.write_text(f"{text}\n")
+            draft.replace(path)
 
     def _directory(self, controller: str, path: str) -> Path:
         return self.root / "sys/fs/cgroup" / (controller if self.version == 1 else "") / path
@@ -49,21 +51,22 @@ class Cgroups:
     def _write_time(self, path: str, used_ns: Mapping[int, int]) -> None:
         directory, total = self._directory("cpuacct", path), sum(used_ns.values())
         if self.version == 2:
-            _put(directory / "cpu.stat", f"usage_usec {total // 1000}\nuser_usec 0\nsystem_usec 0")
+            self._put(directory / "cpu.stat",
+                      f"usage_usec {total // 1000}\nuser_usec 0\nsystem_usec 0")
             return
-        _put(directory / "cpuacct.usage_percpu",
-             "".join(f"{used_ns.get(cpu, 0)} " for cpu in range(self.cpus[-1] + 1)))
-        _put(directory / "cpuacct.usage", total)
+        self._put(directory / "cpuacct.usage_percpu",
+                  "".join(f"{used_ns.get(cpu, 0)} " for cpu in range(self.cpus[-1] + 1)))
+        self._put(directory / "cpuacct.usage", total)
 
     def _write_cpus(self, path: str, cpus: Iterable[int]) -> None:
         name = "cpuset.effective_cpus" if self.version == 1 else "cpuset.cpus.effective"
-        _put(self._directory("cpuset", path) / name, cpulist.render(cpus))
+        self._put(self._directory("cpuset", path) / name, cpulist.render(cpus))
 
     def _write_stat(self) -> None:
         ticks = {cpu: self.busy_ns[cpu] * TICKS_PER_SECOND // 10**9 for cpu in self.cpus}
         lines = [f"cpu  {sum(ticks.values())} 0 0 0 0 0 0 0 0 0",
                  *(f"cpu{cpu} {busy} 0 0 0 0 0 0 0 0 0" for cpu, busy in ticks.items()), "ctxt 1"]
-        _put(self.root / "proc/stat", "\n".join(lines))
+        self._put(self.root / "proc/stat", "\n".join(lines))
 
     def add_pod(self, uid: str, qos: str = "Burstable", cpus: Iterable[int] = ()) -> None:
         """`cpus` confines the container; by default it may run anywhere."""
@@ -83,7 +86,7 @@ class Cgroups:
     def set_rss(self, uid: str, rss_bytes: int) -> None:
         text = (f"cache 4096\nrss 0\ntotal_rss {rss_bytes}" if self.version == 1
                 else f"anon {rss_bytes}\nfile 4096")
-        _put(self._directory("memory", self.paths[uid]) / "memory.stat", text)
+        self._put(self._directory("memory", self.paths[uid]) / "memory.stat", text)
 
     def run(self, uid: str | None, seconds: Mapping[int, float]) -> None:
         """Charges time on each CPU to a pod, or with None to no pod, and to the machine."""
