@@ -21,6 +21,12 @@ static uint64_t mix(uint64_t hash, uint64_t part)
 /* Returns a reference to the pool's value, and mixes its hash into the parent's. */
 static json_t *share(struct json_pool *pool, json_t *json, uint64_t *parent_hash)
 {
+    /* Another holder may have borrowed its parts, which must then not be replaced. */
+    if ((json_is_object(json) || json_is_array(json)) && json->refcount > 1) {
+        *parent_hash = mix(*parent_hash, (uintptr_t)json);
+        return json_incref(json);
+    }
+
     uint64_t hash = json_is_string(json)
                         ? text_hash(json_string_value(json))
                         : mix(json_typeof(json), (uint64_t)json_integer_value(json));

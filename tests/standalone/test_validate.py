@@ -240,3 +240,13 @@ def test_it_cannot_run_without_its_input(bench):
     assert bench.run("validate").returncode == 2
     done = bench.run("validate", "-f", bench.home / "missing")
     assert done.returncode == 2 and "missing" in done.stderr
+
+
+def test_two_lists_may_have_the_same_names(bench):
+    names = [f"p{number}" for number in range(60)]
+    lists = ([power("PowerProfile", name, min=1000, max=2000) for name in names],
+             [power("PowerWorkload", name, powerProfile="p0",
+                    workloadNodes={"name": f"node-{name}", "cpuIds": [1]}) for name in names])
+    text = "\n---\n".join(json.dumps({"apiVersion": "v1", "kind": "List", "items": items})
+                          for items in lists)
+    assert bench.run("validate", "-f", "-", stdin=text).stdout.endswith("120 objects: valid\n")

@@ -13,3 +13,16 @@ TEST(equal_values_become_one_and_the_text_stays_the_same)
     ck_assert_ptr_eq(json_array_get(json, 0), json_array_get(json, 1));
 }
 END_TEST
+
+TEST(what_was_borrowed_from_a_shared_value_outlives_later_sharing)
+{
+    AUTO_JSON_POOL struct json_pool first = { 0 };
+    AUTO_JSON_POOL struct json_pool second = { 0 };
+    AUTO_JSON json_t *kept = json_share(&first, parse("{metadata: {name: a}}"));
+    const json_t *name = json_at(kept, "metadata.name");
+
+    /* As if the first pool had since taken in another "a". */
+    json_decref(json_share(&second, json_pack("[s,O]", "a", kept)));
+    ck_assert_ptr_eq(json_at(kept, "metadata.name"), name);
+}
+END_TEST
