@@ -52,10 +52,15 @@ static int parse(const char *text, size_t bytes, struct sink *sink)
     bool unparsed = false;
 
     int result = yaml_parse_stream(text, bytes, sink, &unparsed);
-    if (unparsed && memmem(text, bytes, PASTED_COLON, strlen(PASTED_COLON)))
+    if (!unparsed)
+        return result;
+    if (memmem(text, bytes, PASTED_COLON, strlen(PASTED_COLON)))
         error_set(sink->err, EINVAL, "%s; the file has a no-break space after a colon",
                   sink->err->text);
-    return unparsed ? yaml_retry_as_json(text, bytes, sink) : result;
+    result = yaml_retry_as_json(text, bytes, sink);
+    if (result == 0) /* libyaml's complaint no longer stands */
+        *sink->err = (struct error){ 0 };
+    return result;
 }
 
 static int read_text(int fd, struct buffer *text, struct error *err)

@@ -131,6 +131,7 @@ FORMS = {
     "foreign-kinds.yaml": POLICY + FOREIGN,
     "short-suffix.yml": POLICY,
     "list.json": json.dumps({"apiVersion": "v1", "kind": "List", "items": OBJECTS}, indent="\t"),
+    "stream.json": "\n".join(map(json.dumps, OBJECTS)),
     "exported.yaml": yaml.safe_dump_all(
         {**item, "status": {"errors": []},
          "metadata": {**item["metadata"], "namespace": "intel-power", "resourceVersion": "7",
@@ -143,6 +144,7 @@ def test_reads_what_kubectl_reads(host, name):
     host.save(host.folder / name, FORMS[name])
     host.start()
     assert host.machine.each(1, 2, 15) == [STOCK, SHARED, SHARED]
+    assert host.status()["problems"] == []
 
 
 BROKEN = {
