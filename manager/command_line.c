@@ -211,5 +211,6 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
     if (result != 0)
         return result;
 
+    options_complete(out);
     return make_paths_absolute(out, err) < 0 ? -err->code : options_settle(command, out, err);
 }

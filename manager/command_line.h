@@ -48,5 +48,8 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
 /* options.c */
 struct options options_defaults(const struct command *command);
 
-/* Once the flags are read: adds the defaults that depend on them, and checks the whole. */
+/* Once the flags are read: adds the defaults that depend on them, or on the environment. */
+void options_complete(struct options *out);
+
+/* Once the paths are absolute: checks the whole, and places the advisors' sockets. */
 int options_settle(const struct command *command, struct options *out, struct error *err);

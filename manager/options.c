@@ -85,8 +85,7 @@ static int settle_advisor_flags(struct options *out, struct error *err)
                : 0;
 }
 
-/* The defaults that depend on other flags, or on the environment. */
-static void complete(struct options *out)
+void options_complete(struct options *out)
 {
     const char *socket = text_after(out->runtime_endpoint, "unix://");
 
@@ -139,6 +138,5 @@ static int check_flags(const struct command *command, const struct options *opti
 
 int options_settle(const struct command *command, struct options *out, struct error *err)
 {
-    complete(out);
     return check_flags(command, out, err) < 0 ? -err->code : settle_advisor_flags(out, err);
 }
