@@ -57,7 +57,8 @@ def test_kubeconfig_forms(cluster, waiting, form):
     kubeconfig = cluster.write_kubeconfig(home / "kubeconfig", trust=trust,
                                           user={"token": "first"} if form == "token" else user)
     if form == "environment":
-        waiting.launch(program=("env", "--chdir", home, BINARY), env={"KUBECONFIG": kubeconfig.name})
+        waiting.launch(program=("env", "--chdir", home, BINARY),
+                       env={"KUBECONFIG": kubeconfig.name})
     else:
         waiting.start(kubeconfig=kubeconfig)
     eventually(lambda: (waiting.machine.limits(2), len(waiting.capacity())), (SHARED, 3))
