@@ -31,13 +31,36 @@ static const struct profile_row *find_or_tell(struct planner *planner, const cha
     return profile;
 }
 
-/* The schedule's row for a pod, or for the shared pool if `pod_uid` is empty. */
-static const struct overlay_row *find_overlay(const struct planner *planner, const char *pod_uid)
+struct overlay_entry {
+    const char *pod_uid;
+    const struct overlay_row *row;
+};
+
+static int compare_overlays(const void *a, const void *b)
 {
-    ROW_EACH (planner->intent, overlay, overlay)
-        if (text_equal(overlay->pod_uid, pod_uid))
-            return overlay;
-    return NULL;
+    const struct overlay_entry *first = a, *second = b;
+    return strcmp(first->pod_uid, second->pod_uid);
+}
+
+static struct overlay_entry *index_overlays(const struct rows *intent)
+{
+    struct overlay_entry *index = allocate(ROW_COUNT(intent, overlay), sizeof *index);
+    size_t count = 0;
+
+    ROW_EACH (intent, overlay, overlay)
+        index[count++] = (struct overlay_entry){ overlay->pod_uid, overlay };
+    qsort(index, count, sizeof *index, compare_overlays);
+    return index;
+}
+
+/* The schedule's row for a pod, or for the shared pool if `pod_uid` is empty. */
+static const struct overlay_row *
+find_overlay(const struct planner *planner, const struct overlay_entry *index, const char *pod_uid)
+{
+    const struct overlay_entry *found =
+        bsearch(&(struct overlay_entry){ .pod_uid = pod_uid }, index,
+                ROW_COUNT(planner->intent, overlay), sizeof *index, compare_overlays);
+    return found ? found->row : NULL;
 }
 
 /* Gives a claim those of `cpus` that are still free. An advisor's profile beats the overlay's. */
@@ -109,7 +132,8 @@ void plan_pools(struct planner *planner)
     size_t count = 0, claim_count = ROW_COUNT(planner->intent, claim);
     AUTO_FREE const struct claim_row **claims = allocate(claim_count, sizeof(struct claim_row *));
     struct cpus free_cpus = ROW_FIRST(planner->machine, machine)->online;
-    const struct overlay_row *pool_overlay = find_overlay(planner, "");
+    AUTO_FREE struct overlay_entry *overlays = index_overlays(planner->intent);
+    const struct overlay_row *pool_overlay = find_overlay(planner, overlays, "");
     const struct claim_row *shared = NULL;
 
     /* Each pool has a CPU of its own. */
@@ -127,7 +151,7 @@ void plan_pools(struct planner *planner)
         const struct claim_row *claim = claims[i];
         if (claim->kind == CLAIM_CONTAINER) {
             const char *uid = claim->origin.uid;
-            grant(planner, claim, &claim->cpus, *uid ? find_overlay(planner, uid) : NULL,
+            grant(planner, claim, &claim->cpus, *uid ? find_overlay(planner, overlays, uid) : NULL,
                   &free_cpus);
         } else if (claim->kind == CLAIM_WORKLOAD) {
             tell_if_taken(planner, claim, &free_cpus);

@@ -28,19 +28,23 @@ static void discover(void)
     ROW_ADD(&rows, kubelet);
 }
 
-/* A pod that holds CPU 3. */
-static void add_pod(const char *profile)
+static void add_pod_on(uint32_t cpu, const char *name, const char *tier, const char *profile)
 {
     AUTO_FREE char *yaml = text_format(
-        "{metadata: {name: app, uid: u, labels: {tier: batch}}, spec: {containers: [{name: "
+        "{metadata: {name: %s, uid: %s, labels: {tier: %s}}, spec: {containers: [{name: "
         "main, resources: {requests: {cpu: '1', power.intel.com/%s: '1'}}}]}}",
-        profile);
+        name, name, tier, profile);
     struct grant_row *grant = ROW_ADD(&rows, grant);
 
     rows_add_document(&rows, KIND_POD, parse(yaml));
-    TEXT_COPY(grant->pod_uid, "u");
+    TEXT_COPY(grant->pod_uid, name);
     TEXT_COPY(grant->container, "main");
-    cpus_add(&grant->cpus, 3);
+    cpus_add(&grant->cpus, cpu);
+}
+
+static void add_pod(const char *profile)
+{
+    add_pod_on(3, "app", "batch", profile);
 }
 
 /* Each CPU's limits in MHz, and the idle states that are disabled. */
@@ -152,6 +156,20 @@ TEST_CASES(manifests_give_this_plan, COUNT_OF(cases))
     ck_assert_str_eq(outcome(), cases[_i].outcome);
     assert_contains(found, cases[_i].problem);
     ck_assert_msg(*cases[_i].problem || !*found, "unexpected: %s", found);
+}
+END_TEST
+
+TEST(a_schedule_retargets_each_pod_by_itself)
+{
+    discover();
+    add_pod_on(1, "a", "batch", "top");
+    add_pod_on(2, "b", "voice", "top");
+    add_pod_on(3, "c", "web", "top");
+    plan_manifests(LOW MID TOP SCHEDULE("{time: 9:00, powerProfile: mid, pods: ["
+                                        "{labels: {matchLabels: {tier: web}}, target: mid}, "
+                                        "{labels: {matchLabels: {tier: batch}}, target: low}]}"),
+                   &rows, NOON_S, &plan);
+    ck_assert_str_eq(outcome(), "1000-2500 1000-1500 3000-4000 1000-2500");
 }
 END_TEST
 
