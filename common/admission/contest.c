@@ -157,15 +157,18 @@ static void send_probes(struct judging *self, size_t prober, json_t *findings)
     }
 }
 
+static bool claims(const struct contender *contender, const struct object *node)
+{
+    return (*contender->node && text_equal(contender->node, node->name)) ||
+           (contender->selector && selector_matches(contender->selector, node->labels));
+}
+
 static void gather_claims(struct clash *clash, const struct object *node)
 {
     clash->count = 0;
-    for (size_t i = 0; i < clash->contest->count; i++) {
-        const struct contender *contender = &clash->contest->contenders[i];
-        if ((*contender->node && text_equal(contender->node, node->name)) ||
-            (contender->selector && selector_matches(contender->selector, node->labels)))
+    for (size_t i = 0; i < clash->contest->count; i++)
+        if (claims(&clash->contest->contenders[i], node))
             clash->members[clash->count++] = i;
-    }
 }
 
 static void search_nodes(struct judging *self, const struct world *world, json_t *findings)
@@ -223,12 +226,25 @@ void contest_judge(const struct contest *contest, const struct world *world, jso
         region_free(&standings[i].region);
 }
 
-void contest_judge_node(const struct contest *contest, const struct object *node, json_t *findings)
+static bool all_claim(const struct clash *clash, const struct object *node)
+{
+    for (size_t i = 0; i < clash->count; i++)
+        if (!claims(&clash->contest->contenders[clash->members[i]], node))
+            return false;
+    return true;
+}
+
+void contest_judge_node(const struct contest *contest, const struct object *node,
+                        const struct object *old, json_t *findings)
 {
     AUTO_FREE size_t *members = allocate(contest->count, sizeof *members);
     struct clash clash = { contest, members, 0 };
+    size_t first = json_array_size(findings);
 
     gather_claims(&clash, node);
-    if (clash.count > 1)
-        clash_on_node(&clash, node->name, findings);
+    if (clash.count < 2)
+        return;
+    clash_on_node(&clash, node->name, findings);
+    if (old && all_claim(&clash, old))
+        finding_soften(json_array_get(findings, first), AS_BEFORE);
 }

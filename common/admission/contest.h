@@ -37,7 +37,9 @@ void contest_free(struct contest *contest);
 void contest_judge(const struct contest *contest, const struct world *world, json_t *findings,
                    json_t *node_findings);
 
-void contest_judge_node(const struct contest *contest, const struct object *node, json_t *findings);
+/* Two that claim the node are an error, unless all its claimants claimed `old`, if there is one. */
+void contest_judge_node(const struct contest *contest, const struct object *node,
+                        const struct object *old, json_t *findings);
 
 /* clash.c: the findings, from the indexes of two or more contenders in ascending order. */
 struct clash {

@@ -60,7 +60,8 @@ void admit_among_rivals(const struct world *world, enum kind kind, const struct 
         contest_judge(&contest, world, findings, findings);
 }
 
-void admit_node_for_policy(const struct world *world, const struct object *node, json_t *findings)
+void admit_node_for_policy(const struct world *world, const struct object *node,
+                           const struct object *old, json_t *findings)
 {
     const struct object *config = config_in_force(&world->objects, world->options->namespace);
     AUTO_CONTEST struct contest strategies = { 0 };
@@ -68,7 +69,7 @@ void admit_node_for_policy(const struct world *world, const struct object *node,
     contest_enter_strategies(&strategies, config ? json_at(config->spec, "nodeStrategies") : NULL,
                              STRATEGIES);
     strategies.plural = "the PowerConfig's strategies";
-    contest_judge_node(&strategies, node, findings);
+    contest_judge_node(&strategies, node, old, findings);
 
     for (enum kind kind = 0; kind < POLICY_KINDS; kind++) {
         AUTO_CONTEST struct contest contest = { .plural = rival_plurals[kind] };
@@ -76,7 +77,7 @@ void admit_node_for_policy(const struct world *world, const struct object *node,
             continue;
         OBJECT_EACH (&world->objects, kind, object)
             enter(&contest, world, object);
-        contest_judge_node(&contest, node, findings);
+        contest_judge_node(&contest, node, old, findings);
     }
 
     /* What is under review is the node, and not the object whose selector matches it. */

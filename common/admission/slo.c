@@ -195,7 +195,7 @@ static void check_node(const struct world *world, const struct object *config_ma
     if (findings_first_error(faults, 0))
         return;
     contest_enter_strategies(&contest, strategies_of(&check, id), path);
-    contest_judge_node(&contest, node, findings);
+    contest_judge_node(&contest, node, NULL, findings);
 }
 
 void admit_node_for_slo(const struct world *world, const struct object *node, json_t *findings)

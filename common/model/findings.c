@@ -55,6 +55,13 @@ json_t *finding_fail(json_t *findings, const char *reason, const char *field, co
     return finding;
 }
 
+void finding_soften(json_t *finding, const char *note)
+{
+    json_object_set_new(finding, "severity", json_string("warning"));
+    json_object_set_new(finding, "message",
+                        json_sprintf("%s%s", json_text(finding, "message"), note));
+}
+
 bool finding_is_error(const json_t *finding)
 {
     return text_equal(json_text(finding, "severity"), "error");

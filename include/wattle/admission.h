@@ -53,6 +53,9 @@ void admit_among_rivals(const struct world *world, enum kind kind, const struct 
 /* A pod's spec, which is at the path `field`. There are only warnings. */
 void admit_pod(const struct world *world, json_t *spec, const char *field, json_t *findings);
 
-/* Whether a node's labels make it match two of Koordinator's strategies, or two of Wattle's. */
+/* Whether a node's labels make it match two of Koordinator's strategies. */
 void admit_node_for_slo(const struct world *world, const struct object *node, json_t *findings);
-void admit_node_for_policy(const struct world *world, const struct object *node, json_t *findings);
+
+/* The same for Wattle's rivals. It is only a warning if `old`, which may be NULL, matched all. */
+void admit_node_for_policy(const struct world *world, const struct object *node,
+                           const struct object *old, json_t *findings);

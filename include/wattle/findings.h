@@ -19,6 +19,10 @@ json_t *finding_warn(json_t *findings, const char *field, const char *format, ..
 json_t *finding_fail(json_t *findings, const char *reason, const char *field, const char *format,
                      ...) PRINTF(4, 5);
 
+/* Makes it a warning, with `note` after its message. */
+void finding_soften(json_t *finding, const char *note);
+#define AS_BEFORE " (as before this change)"
+
 bool finding_is_error(const json_t *finding);
 bool findings_are_full(const json_t *findings);
 

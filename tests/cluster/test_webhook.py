@@ -73,6 +73,17 @@ def test_a_change_of_labels_is_checked_against_the_stored_selectors(site, api, w
     eventually_says(webhook.operator.lines, "new Node n", "left")
 
 
+def test_a_node_may_shed_rivals_one_by_one_but_gain_none(api, webhook):
+    def matching(names):
+        return labelled_node("n", **dict.fromkeys(names, "1"))
+
+    api.create(config(nodeStrategies=strategies(**{name: {name: "1"} for name in "abcdef"})))
+    eventually_says(lambda: [webhook.denial(matching("abc"), matching("ab"))], "ExistNodeConfict")
+    assert "as before" in webhook.warnings(matching("ab"), matching("abc"))[0]
+    # A message names only four, so these two read the same.
+    assert "ExistNodeConfict" in webhook.denial(matching("abcdf"), matching("abcde"))
+
+
 def test_stored_objects_and_wattle_s_own_writes_pass_an_api_server(site, api):
     node = site.node().start()
     api.create(config(nodeStrategies=strategies(one={"a": "1"}, two={"a": "1"})),

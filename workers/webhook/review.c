@@ -16,25 +16,22 @@ struct subject {
     json_t *findings;
 };
 
-typedef void check_fn(const struct world *world, const struct object *object, json_t *findings);
-
-static void soften(json_t *finding, const char *note)
+static void check_policy(const struct world *world, const struct object *object, json_t *findings)
 {
-    json_object_set_new(finding, "severity", json_string("warning"));
-    json_object_set_new(finding, "message",
-                        json_sprintf("%s%s", json_text(finding, "message"), note));
+    admit_policy(world, object, findings);
+    admit_among_rivals(world, object->kind, object, findings);
 }
 
 /* An error that the stored object has too becomes a warning, or it would block every other edit. */
-static void check_with_ratchet(const struct subject *subject, check_fn *check)
+static void check_with_ratchet(const struct subject *subject)
 {
     AUTO_JSON json_t *findings = json_array();
     AUTO_JSON json_t *before = json_array();
     AUTO_JSON json_t *stored = json_object();
 
-    check(subject->world, subject->object, findings);
+    check_policy(subject->world, subject->object, findings);
     if (subject->old && findings_first_error(findings, 0))
-        check(subject->world, subject->old, before);
+        check_policy(subject->world, subject->old, before);
     JSON_EACH (before, finding) {
         AUTO_FREE char *text = finding_text(finding);
         json_object_set_new(stored, text, json_true());
@@ -42,7 +39,7 @@ static void check_with_ratchet(const struct subject *subject, check_fn *check)
     JSON_EACH (findings, finding) {
         AUTO_FREE char *text = finding_text(finding);
         if (finding_is_error(finding) && json_object_get(stored, text))
-            soften(finding, " (as before this change)");
+            finding_soften(finding, AS_BEFORE);
     }
     json_array_extend(subject->findings, findings);
 }
@@ -52,12 +49,6 @@ static bool same(const json_t *a, const json_t *b)
     return a == b || json_equal(a, b);
 }
 
-static void check_policy(const struct world *world, const struct object *object, json_t *findings)
-{
-    admit_policy(world, object, findings);
-    admit_among_rivals(world, object->kind, object, findings);
-}
-
 static void review_power(const struct subject *subject)
 {
     const struct object *object = subject->object;
@@ -65,7 +56,7 @@ static void review_power(const struct subject *subject)
     if (object->kind == KIND_POD && !subject->old && !text_equal(object->namespace, "kube-system"))
         admit_pod(subject->world, object->spec, "spec", subject->findings);
     if (object->kind < POLICY_KINDS && !(subject->old && same(object->spec, subject->old->spec)))
-        check_with_ratchet(subject, check_policy);
+        check_with_ratchet(subject);
 }
 
 static void review_config_map(const struct subject *subject)
@@ -82,7 +73,7 @@ static void review_node(const struct subject *subject)
     if (node->kind != KIND_NODE || (subject->old && same(node->labels, subject->old->labels)))
         return;
     admit_node_for_slo(subject->world, node, subject->findings);
-    check_with_ratchet(subject, admit_node_for_policy);
+    admit_node_for_policy(subject->world, node, subject->old, subject->findings);
     if (subject->old)
         return;
 
@@ -90,7 +81,7 @@ static void review_node(const struct subject *subject)
     JSON_EACH (subject->findings, finding) {
         AUTO_FREE char *text = finding_text(finding);
         log_warning("new Node %s: %s", node->name, text);
-        soften(finding, "");
+        finding_soften(finding, "");
     }
 }
 
