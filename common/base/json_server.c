@@ -183,28 +183,77 @@ static json_t *parse_object(const char *text, size_t bytes)
     return with_integers(reals);
 }
 
-/* What follows the bracket that opens a list's items, or NULL if the text is no list. */
-static const char *find_items(const char *text, const char *end)
+/* Where the value of a mapping's member starts, or NULL. `key` has its quotes. */
+static const char *find_member(const char *text, const char *end, const char *key)
 {
     for (const char *at = after(text, end, "{"); at;
          at = after(json_measure(at, end).end, end, ",")) {
-        const char *items = after(after(after(at, end, "\"items\""), end, ":"), end, "[");
-        if (items)
-            return items;
+        const char *value = after(after(at, end, key), end, ":");
+        if (value)
+            return value;
     }
     return NULL;
 }
 
+static size_t value_bytes(const char *text, const char *end)
+{
+    return (size_t)(json_measure(text, end).end - text);
+}
+
+static bool lost_its_name(const json_t *object)
+{
+    return text_equal(json_text(object, "metadata"), TOO_MANY_VALUES) ||
+           (json_is_string(object) && text_equal(json_string_value(object), TOO_MANY_VALUES));
+}
+
+/* An object that is cut down past recognition could be neither refused nor deleted. */
+static json_t *parse_named(const char *text, size_t bytes)
+{
+    static const char *const identity[] = { "name",        "namespace",        "uid",
+                                            "generation",  "resourceVersion",  "labels",
+                                            "annotations", "creationTimestamp" };
+    const char *end = text + bytes;
+    AUTO_JSON json_t *whole = parse_object(text, bytes);
+    const char *metadata = bytes > SHORT_TEXT_BYTES && lost_its_name(whole)
+                               ? find_member(text, end, "\"metadata\"")
+                               : NULL;
+
+    if (!metadata)
+        return json_incref(whole);
+    json_t *kept = json_object();
+    for (size_t i = 0; i < COUNT_OF(identity); i++) {
+        AUTO_FREE char *key = text_format("\"%s\"", identity[i]);
+        const char *value = find_member(metadata, end, key);
+        if (value)
+            json_object_set_new(kept, identity[i], parse_object(value, value_bytes(value, end)));
+    }
+    return json_pack("{so,ss}", "metadata", kept, "spec", TOO_MANY_VALUES);
+}
+
+json_t *json_event_from_server(const char *text, size_t bytes)
+{
+    const char *end = text + bytes;
+    json_t *event = parse_object(text, bytes);
+
+    /* The event's own values do not count against its object. */
+    const char *object =
+        lost_its_name(json_at(event, "object")) ? find_member(text, end, "\"object\"") : NULL;
+    if (object)
+        json_object_set_new(event, "object", parse_named(object, value_bytes(object, end)));
+    return event;
+}
+
 json_t *json_stream_from_server(const char *text, size_t bytes, json_item_fn *each, void *context)
 {
-    const char *end = text + bytes, *first = find_items(text, end), *last = first;
+    const char *end = text + bytes;
+    const char *first = after(find_member(text, end, "\"items\""), end, "["), *last = first;
     AUTO_BUFFER struct buffer rest = { 0 };
 
     if (!first)
         return parse_object(text, bytes);
     for (const char *at = after(first, end, "]") ? NULL : first; at; at = after(last, end, ",")) {
         last = json_measure(at, end).end;
-        AUTO_JSON json_t *item = parse_object(at, (size_t)(last - at));
+        AUTO_JSON json_t *item = parse_named(at, (size_t)(last - at));
         if (!item)
             return NULL;
         if (each)

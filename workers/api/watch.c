@@ -132,7 +132,7 @@ static void list_finished(struct exchange *exchange)
 /* False if the watch cannot go on. */
 static bool handle_event(struct watch *watch, const char *line, size_t bytes)
 {
-    AUTO_JSON json_t *event = json_from_server(line, bytes);
+    AUTO_JSON json_t *event = json_event_from_server(line, bytes);
     json_t *object = json_at(event, "object");
     const char *type = json_text(event, "type");
 
