@@ -81,6 +81,7 @@ static int add_rules(scmp_filter_ctx filter, const struct privileges *may)
         { true, SCMP_SYS(clone), 0, CLONE_THREAD, CLONE_THREAD },
         { true, SCMP_SYS(prctl), 0, UINT32_MAX, PR_SET_NAME },
         { true, SCMP_SYS(tgkill), 0, UINT32_MAX, (uint64_t)getpid() }, /* abort() */
+        { true, SCMP_SYS(prlimit64), 2, UINT64_MAX, 0 },               /* getrlimit() */
         { true, SCMP_SYS(mmap), 2, may->network ? 0 : PROT_EXEC, 0 },  /* resolver modules */
         { true, SCMP_SYS(mprotect), 2, PROT_EXEC, 0 },
         { !may->control_hardware, SCMP_SYS(socket), 0, UINT32_MAX, AF_UNIX },

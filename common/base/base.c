@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -24,6 +25,15 @@ int take_fd(int *fd)
     int taken = *fd;
     *fd = -1;
     return taken;
+}
+
+/* The kernel hands out the lowest free number, so the highest ones stay free. */
+bool can_spare_fd(int fd)
+{
+    enum { RESERVED_FDS = 64 };
+    struct rlimit limit;
+
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd + RESERVED_FDS < limit.rlim_cur;
 }
 
 void *must(void *allocated)

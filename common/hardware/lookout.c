@@ -26,6 +26,8 @@ bool lookout_sees(struct tuner *tuner, struct tuned *control, const char *value)
 
     if (control->fd < 0 && tuner->open_files < MAX_OPEN_FILES) {
         control->fd = control_open(&tuner->host, control->row.id);
+        if (control->fd >= 0 && !can_spare_fd(control->fd))
+            close_if_open(&control->fd);
         tuner->open_files += control->fd >= 0;
     }
     if (control->fd >= 0 && pread(control->fd, text, sizeof text, 0) > (ssize_t)length &&

@@ -82,7 +82,7 @@ int open_files_read(struct open_files *files, int directory_fd, const char *path
 
     AUTO_CLOSE int fd = openat(directory_fd, path, O_RDONLY | O_CLOEXEC);
     int result = fd < 0 ? -errno : read_whole(fd, out);
-    if (result < 0 || (!known && files->count == MAX_OPEN_FILES))
+    if (result < 0 || (!known && files->count == MAX_OPEN_FILES) || !can_spare_fd(fd))
         return result;
     if (known) {
         close(file->fd);

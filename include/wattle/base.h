@@ -51,6 +51,9 @@ void close_if_open(int *fd);
 /* Moves a descriptor out of a scoped variable. */
 int take_fd(int *fd);
 
+/* Whether a descriptor that was just opened can be kept, with enough left for other work. */
+bool can_spare_fd(int fd);
+
 /*
  * Allocation never fails: a process that is out of memory aborts, and the supervisor starts a
  * new one. Every state that matters is in the table or the journal.

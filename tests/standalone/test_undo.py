@@ -1,10 +1,13 @@
 """The journal, the ways of stopping, repair, and `wattle restore`."""
 
 import json
+import os
 
 import pytest
 
+from lab.bench import BINARY
 from lab.objects import SHARED, STOCK, config, power, profile, shared_pool
+from lab.standalone import Standalone
 from lab.wait import eventually, steadily
 
 BUSY = [*shared_pool(), config(clusterStrategy={"turbo": False}),
@@ -120,3 +123,16 @@ def test_outside_changes_are_repaired_only_where_the_plan_has_a_say(pooled):
     for cpu in (0, 9):
         pooled.machine.write(f"cpu{cpu}/cpufreq/scaling_max_freq", 3000000)
     eventually(lambda: pooled.machine.each(0, 9), [(1000, 3000), SHARED])
+
+
+def test_files_kept_open_leave_room_under_a_low_limit_on_descriptors(bench):
+    host = Standalone(bench, "xeon")
+    before = host.machine.snapshot()
+    host.apply(*shared_pool())
+    host.start(program=("prlimit", "--nofile=200", BINARY))
+    eventually(lambda: {labels["state"] for labels, count in host.series("wattle_controls")
+                        if count}, {"inForce"})
+    [pid] = [pid for pid, name in host.agent.workers().items() if name == "hardware"]
+    assert 100 < len(os.listdir(f"/proc/{pid}/fd")) < 150
+    assert host.agent.stop() == 0
+    assert host.machine.changes(before) == {}

@@ -1,5 +1,6 @@
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "unit.h"
@@ -44,6 +45,25 @@ TEST(only_so_many_stay_open_and_only_while_they_are_read)
     ck_assert_int_eq(open_files_read(&files, root_fd, "7", &text), 0);
     open_files_sweep(&files);
     ck_assert_uint_eq(files.count, 1);
+    open_files_free(&files);
+}
+END_TEST
+
+TEST(a_low_limit_on_descriptors_fails_no_read)
+{
+    int root_fd = open(scratch(), O_PATH | O_CLOEXEC);
+    char name[16];
+
+    for (unsigned i = 0; i < 300; i++) {
+        TEXT_PRINT(name, "%u", i);
+        put(name, "%s", name);
+    }
+    ck_assert_int_eq(setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 200, 200 }), 0);
+    for (unsigned i = 0; i < 300; i++) {
+        TEXT_PRINT(name, "%u", i);
+        ck_assert_int_eq(open_files_read(&files, root_fd, name, &text), 0);
+    }
+    ck_assert_uint_gt(files.count, 0);
     open_files_free(&files);
 }
 END_TEST
