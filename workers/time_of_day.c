@@ -76,8 +76,7 @@ static void add_to_timeline(struct pass *pass, struct timeline *timeline,
     }
 }
 
-/* Latest first. Times that daylight saving makes coincide keep their order; then the last listed.
- */
+/* Latest first. Times that daylight saving makes equal keep their order; then the last listed. */
 static int compare_passed(const void *a, const void *b)
 {
     const struct passed_entry *first = b, *second = a;

@@ -1,5 +1,4 @@
-/* Uncore: the limits of each domain's clock. A die's entry beats its package's, then the system's.
- */
+/* Uncore: each domain's clock limits. A die's entry beats its package's, then the system's. */
 #include "wattle/reconcile.h"
 
 static bool selects(const struct die_selector *selector, const struct uncore_domain_row *domain)
@@ -39,8 +38,7 @@ static struct limits limits_for(const struct uncore_spec *spec,
     return limits;
 }
 
-/* The domains of one die may differ under TPMI. A value must fit the die, and is clamped to each.
- */
+/* Under TPMI a die's domains may differ. A value must fit the die, and is clamped to each. */
 static int check_limits(const struct rows *in, const struct uncore_domain_row *domain,
                         const struct limits *limits, struct decoder *decoder)
 {

@@ -1,5 +1,4 @@
-/* JSON from a server. jansson does the parsing, of one list item at a time and within the limits.
- */
+/* JSON from a server. jansson parses it, one list item at a time and within the limits. */
 #include "wattle/json.h"
 #include "wattle/text.h"
 

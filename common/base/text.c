@@ -15,8 +15,7 @@ char *text_format(const char *format, ...)
     return must(length < 0 ? NULL : text);
 }
 
-/* The length of the printable character at `at`, or 0. The ranges are RFC 3629's, less C0 and C1.
- */
+/* The length of the printable character at `at`, or 0. Ranges are RFC 3629's, less C0 and C1. */
 static size_t printable_bytes(const unsigned char *at)
 {
     static const struct {

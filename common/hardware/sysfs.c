@@ -62,8 +62,7 @@ int sysfs_write(int directory_fd, const char *path, const char *value)
     if (fd < 0 || fstat(fd, &file) < 0)
         return -errno;
 
-    /* An ordinary file standing in for sysfs, which has no blocks, would keep a longer value's
-     * tail. */
+    /* sysfs has no blocks. An ordinary file standing in for it would keep a longer tail. */
     if (file.st_blocks > 0 && (size_t)file.st_size > length && ftruncate(fd, 0) < 0)
         return -errno;
     ssize_t wrote = write(fd, line, length);

@@ -32,8 +32,7 @@ struct tuned *tuner_find(const struct tuner *tuner, enum control_kind kind, uint
 /* Updates `row.actual`. */
 int tuner_read(const struct tuner *tuner, struct tuned *control);
 
-/* Whether the control reads exactly so, through a descriptor that stays open for as long as it
- * does. */
+/* Whether the control reads exactly so. Its descriptor stays open for as long as it does. */
 bool lookout_sees(struct tuner *tuner, struct tuned *control, const char *value);
 void lookout_leave(struct tuner *tuner, struct tuned *control);
 

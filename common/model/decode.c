@@ -121,8 +121,7 @@ static int decode_field(json_t *object, const struct field *field, void *out,
     return decode_member(field->key, member, field->decode, (char *)out + field->offset, decoder);
 }
 
-/* For admission it fails only over required fields, so that the caller goes on to its own checks.
- */
+/* For admission it fails only over required fields, so the caller goes on to its own checks. */
 int decode_fields(json_t *value, const struct field *fields, void *out, struct decoder *decoder)
 {
     const char *key;

@@ -1,5 +1,4 @@
-/* Keeps a section's documents parsed, so that a change to one costs the parsing of only that one.
- */
+/* Keeps a section's documents parsed, so that a change to one has only that one parsed again. */
 #include <stdlib.h>
 #include <xxhash.h>
 

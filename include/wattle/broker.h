@@ -46,7 +46,8 @@ enum broker_item {
     BROKER_BOOT_ID,
     BROKER_POD_CGROUP_WATCH, /* an inotify descriptor */
 
-    /* By number: of a replica of this worker, of which it writes only its own, or STORE_CHECKPOINT.
+    /*
+     * By number: of a replica of this worker, of which it writes only its own, or STORE_CHECKPOINT.
      */
     BROKER_MEMORY,
     BROKER_MEMORY_DRAFT,

@@ -15,8 +15,7 @@
 #define AGENT_DAEMON_SET "power-node-agent"
 #define OPERATOR_LEASE "power-operator-6846766c" /* KPM's */
 
-/* On a PowerNode: its agent is to restore the node, and then gives this reason for not being Ready.
- */
+/* On a PowerNode: its agent is to restore the node, then give this reason for not being Ready. */
 #define ANNOTATION_RELEASE POWER_GROUP "/release"
 #define REASON_RELEASED "Released"
 

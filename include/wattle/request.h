@@ -11,8 +11,7 @@
 /* KINDS if it names none. */
 enum kind request_kind(const json_t *request);
 
-/* A new object: its type and identity, to which the caller adds the rest. `namespace` may be NULL.
- */
+/* A new object's type and identity; the caller adds the rest. `namespace` may be NULL. */
 json_t *request_new_object(enum kind kind, const char *namespace, const char *name);
 
 /* The PowerProfile that a base profile's name in the PowerConfig stands for. */

@@ -317,8 +317,7 @@ TEST_CASES(the_order_of_rows_does_not_matter, COUNT_OF(cases))
 }
 END_TEST
 
-/* Whatever a worker publishes, `hardware` refuses it or plans only values that are safe to write.
- */
+/* Whatever a worker publishes, `hardware` refuses it or plans only values that are safe. */
 TEST(scrambled_intent_is_refused_or_harmless)
 {
     uint64_t seed = 1;

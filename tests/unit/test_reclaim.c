@@ -1,5 +1,4 @@
-/* From pods' cgroups to the advertised figures. The expected ones are worked out in the comments.
- */
+/* From pods' cgroups to the advertised figures. The comments work out the expected ones. */
 #include <fcntl.h>
 
 #include "unit.h"

@@ -65,7 +65,8 @@ TEST_CASES(stepped_loads_settle_without_oscillating, 2 * 4)
         unsigned turns = settle(policy, &khz, demand_khz);
         double usage = 100 * demand_khz / khz;
 
-        /* Only a gain above 100 can overshoot, and only once. A table may have no entry that fits.
+        /*
+         * Only a gain above 100 can overshoot, and only once. A table may have no entry that fits.
          */
         uint32_t below_khz = policy_step_down(policy, khz - 1);
         bool too_fast = usage < 75 && khz > cpu.min_khz && 100 * demand_khz / below_khz <= 85;

@@ -9,7 +9,8 @@ struct generated {
     enum kind kind;
     json_t *wanted;
 
-    /* Whether an object that has a wanted name may be changed. KPM's may, unlabelled as they are.
+    /*
+     * Whether an object that has a wanted name may be changed. KPM's may, unlabelled as they are.
      */
     bool (*is_ours)(const struct object *object, const struct rows *in);
 

@@ -85,8 +85,7 @@ void grants_follow(struct grants *grants, const struct rows *pods)
     AUTO_ROWS struct rows kept = { 0 };
 
     find_askers(grants, pods);
-    ASKERS_EACH(grants, asker)
-    {
+    ASKERS_EACH (grants, asker) {
         const struct grant_row *grant = grant_of(grants, asker);
         if (grant)
             *ROW_ADD(&kept, grant) = *grant;
@@ -102,8 +101,7 @@ void grants_follow(struct grants *grants, const struct rows *pods)
 static void drop_passed_on(struct grants *grants, const Kubelet__Listing *listing,
                            const json_t *index, const struct cpus *listed)
 {
-    ASKERS_EACH(grants, asker)
-    {
+    ASKERS_EACH (grants, asker) {
         struct grant_row *grant = grant_of(grants, asker);
         struct cpus own = listed_cpus(listing_find(listing, index, asker->pod), asker->container);
         struct cpus passed_on = *listed;
@@ -121,8 +119,7 @@ void grants_absorb(struct grants *grants, const Kubelet__Listing *listing, bool 
     AUTO_JSON json_t *index = listing_index(listing);
     struct cpus newly_granted = { 0 };
 
-    ASKERS_EACH(grants, asker)
-    {
+    ASKERS_EACH (grants, asker) {
         struct cpus cpus = listed_cpus(listing_find(listing, index, asker->pod), asker->container);
         struct grant_row *grant = grant_of(grants, asker);
         bool had_cpus = grant && !cpus_empty(&grant->cpus);
@@ -144,8 +141,7 @@ void grants_conclude(struct grants *grants, const Kubelet__Listing *listing, int
     AUTO_JSON json_t *index = listing_index(listing);
     bool omits_running = false, omits_any = false;
 
-    ASKERS_EACH(grants, asker)
-    {
+    ASKERS_EACH (grants, asker) {
         if (grant_of(grants, asker))
             continue;
         if (listing_find(listing, index, asker->pod) && asker->started &&
@@ -170,8 +166,7 @@ void grants_conclude(struct grants *grants, const Kubelet__Listing *listing, int
 
 bool grants_missing(const struct grants *grants)
 {
-    ASKERS_EACH(grants, asker)
-    {
+    ASKERS_EACH (grants, asker) {
         const struct grant_row *grant = grant_of(grants, asker);
         if (!grant || cpus_empty(&grant->cpus))
             return true;
@@ -183,8 +178,7 @@ enum awaiting grants_awaited(const struct grants *grants)
 {
     enum awaiting awaiting = AWAITING_NOTHING;
 
-    ASKERS_EACH(grants, asker)
-    {
+    ASKERS_EACH (grants, asker) {
         const struct grant_row *grant = grant_of(grants, asker);
         if (!grant)
             return AWAITING_GRANT;
