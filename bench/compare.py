@@ -92,6 +92,8 @@ def take_steps(subject: Subject, options: argparse.Namespace) -> Figures:
         found |= figures.pods(subject, GRANTS[:timed], options.pause, options.rest)
     for cpus in GRANTS[timed:]:
         figures.run_pod(subject, subject.api, f"app-{cpus[0]}", cpus)
+        eventually(lambda: subject.machine.mhz(*cpus), {GOLD})  # the peer can lose one of a burst
+        time.sleep(options.pause)
     eventually(lambda: subject.machine.mhz(*range(2, SHARED[0])), {GOLD})
     time.sleep(options.rest)
     if wanted("edit"):
