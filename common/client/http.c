@@ -14,7 +14,7 @@ enum {
      * A firewall or proxy can drop a connection without a word, and watches are silent anyway.
      * So after a quiet spell we ask the server something, over the same connection.
      */
-    QUIET_MS = 20000,
+    QUIET_MS = 30000,
     PROBE_TIMEOUT_S = 10,
 };
 

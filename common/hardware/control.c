@@ -90,8 +90,8 @@ static int directory_of(const struct host *host, struct control_id id)
 
 int control_open(const struct host *host, struct control_id id)
 {
-    return is_msr(id) ? -1
-                      : openat(directory_of(host, id), control_path(id).text, O_RDONLY | O_CLOEXEC);
+    enum { FLAGS = O_RDONLY | O_NOATIME | O_CLOEXEC };
+    return is_msr(id) ? -1 : openat(directory_of(host, id), control_path(id).text, FLAGS);
 }
 
 int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES])
