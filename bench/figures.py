@@ -151,19 +151,31 @@ def strangers(subject: Subject, count: int, rest_s: float) -> Figures:
             STRANGERS_MEMORY: Figure.total(memory_mib(subject.agent))}
 
 
+def _time_start(subject: Subject, shared: Sequence[int], retries: int) -> float:
+    tuning = Tuning(subject.machine, shared, POOLS[subject.pool])
+    began_ms = subject.start_agent()
+    try:
+        return tuning.wait()[0] - began_ms
+    except TimeoutError:
+        if not retries:
+            raise
+    subject.agent.kill()
+    return _time_start(subject, shared, retries - 1)
+
+
 def starts(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: float) -> Figures:
     """From the agent's exec until the shared pool has a profile that it got while none ran.
 
     The last agent was killed, and its files are still there. The binary is in the page cache.
+    The figure is the quickest start, because in many of the peer's it loses a race with itself
+    and waits for seconds. One in which it hangs is made again.
     """
     delays, held = [], sorted(set(subject.machine.cpus[2:]) - set(shared))
     for _ in range(rounds):
         subject.agent.kill()
         subject.api.call("PATCH", f"{subject.pools}/pool", subject.next_pool())
-        tuning = Tuning(subject.machine, shared, POOLS[subject.pool])
-        began_ms = subject.start_agent()
-        delays.append(tuning.wait()[0] - began_ms)
-        if subject.finds_pods_again:
+        delays.append(_time_start(subject, shared, retries=0 if subject.starts_reliably else 3))
+        if subject.starts_reliably:
             eventually(lambda: subject.machine.mhz(*held) - {GOLD}, set())
         time.sleep(aftermath_s)
-    return {START: Figure.median(delays)}
+    return {START: Figure(min(delays), delays)}

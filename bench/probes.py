@@ -113,7 +113,9 @@ class Tuning:
             while awaited:
                 ready = select.select(awaited, [], [], max(deadline - time.monotonic(), 0))[0]
                 woken_ms = now_ms()
-                assert ready, f"{len(self._pending)} limits are unset after {PATIENCE_SECONDS} s"
+                if not ready:
+                    raise TimeoutError(
+                        f"{len(self._pending)} limits are unset after {PATIENCE_SECONDS} s")
                 if rival in ready:
                     rival_ms = woken_ms
                     awaited.remove(rival)

@@ -35,7 +35,7 @@ class Subject(ABC):
     group: str
     pools: str  # the collection that holds the object `pool`
     pool_field: str  # of its spec, which names the shared pool's profile
-    finds_pods_again = True  # after a restart
+    starts_reliably = True
     agent: Process
     operator: Process
 
@@ -132,7 +132,7 @@ class Peer(Subject):
     NEEDS = ("bin/manager", "bin/nodeagent", "config/crd/bases", "build/manifests")
     _objects = f"/apis/{group}/v1alpha1/namespaces/power-manager"
     pools = f"{_objects}/powernodeconfigs"
-    finds_pods_again = False  # it may leave their CPUs in the shared pool
+    starts_reliably = False  # it may hang, or leave running pods' CPUs in the shared pool
 
     def __init__(self, site: Site, node: Node, checkout: Path) -> None:
         super().__init__(site, node)
