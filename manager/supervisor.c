@@ -21,6 +21,7 @@ enum {
     /* Counted in checks and not in time, so that pausing the whole machine stalls nobody. */
     CHECK_MS = HEARTBEAT_MS,
     SILENT_CHECKS = 3,
+    RESTING_CHECK_MS = 3 * CHECK_MS, /* while every worker sleeps, until one is heard from */
 
     STOP_POLL_MS = 5,
     STOP_WITHIN_MS = 8000,
@@ -203,7 +204,8 @@ static void reap(struct run *run)
 /* The heartbeat is here, so that a worker with nothing to do need not wake to show it. */
 static void check_progress(struct run *run)
 {
-    run->check_at_ms = monotonic_ms() + CHECK_MS;
+    bool all_resting = true;
+
     CHILDREN (run, member) {
         struct child *child = &run->supervisor.children[member];
         const struct table *table = &run->supervisor.table;
@@ -216,11 +218,13 @@ static void check_progress(struct run *run)
             kill(child->pid, SIGUSR1);
         child->silent_checks = beats == child->beats && !resting ? child->silent_checks + 1 : 0;
         child->beats = beats;
+        all_resting &= resting || !child->pid;
         if (child->pid && child->silent_checks >= SILENT_CHECKS) {
             log_warning("%s has stopped making progress; replacing it", name_of(run, member));
             kill(child->pid, SIGKILL);
         }
     }
+    run->check_at_ms = monotonic_ms() + (all_resting ? RESTING_CHECK_MS : CHECK_MS);
 }
 
 static void begin_stopping(struct run *run)
@@ -268,7 +272,8 @@ static void wait_and_serve(struct run *run, int64_t deadline_ms)
 
     CHILDREN (run, member)
         fds[member] = (struct pollfd){ supervisor->children[member].channel_fd, POLLIN, 0 };
-    poll(fds, supervisor->table.member_count, (int)CLAMP(left_ms, 0, CHECK_MS));
+    if (poll(fds, supervisor->table.member_count, (int)GREATER(left_ms, 0)) > 0)
+        run->check_at_ms = LESSER(run->check_at_ms, monotonic_ms() + CHECK_MS);
 
     CHILDREN (run, member)
         if (fds[member].revents)
@@ -363,8 +368,8 @@ int supervise(const struct daemon *daemon, const struct options *options)
         footprint_settle(&run->settle_at_ms);
         if (monotonic_ms() >= run->check_at_ms)
             check_progress(run);
-        wait_and_serve(run, run->lifecycle.stopping ? monotonic_ms() + STOP_POLL_MS
-                                                    : LESSER(start_ms, run->check_at_ms));
+        int64_t due_ms = LESSER(run->check_at_ms, LESSER(start_ms, run->settle_at_ms));
+        wait_and_serve(run, run->lifecycle.stopping ? monotonic_ms() + STOP_POLL_MS : due_ms);
     }
     return wind_up(run);
 }
