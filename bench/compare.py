@@ -142,8 +142,8 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
                         help=f"any of: {', '.join(STEPS)}")
     parser.add_argument("--rounds", type=int, choices=range(1, 21), default=20, metavar="1-20",
                         help="pods to time, with twice as many edits and half as many starts")
-    parser.add_argument("--idle", type=rig.positive(float), default=95, metavar="SECONDS",
-                        help="best a multiple of the read-back's 9.5; 95 by default")
+    parser.add_argument("--idle", type=rig.positive(float), default=98, metavar="SECONDS",
+                        help="best a multiple of the read-back's 9.8; 98 by default")
     parser.add_argument("--strangers", type=rig.positive(int), default=3000, metavar="PODS",
                         help="how many start on other nodes; 3,000 by default")
     rig.add_common_options(parser)

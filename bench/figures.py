@@ -121,7 +121,7 @@ def edits(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: flo
 def idle(subject: Subject, seconds: float) -> Figures:
     """CPU while nothing changes.
 
-    It should last several of Wattle's read-backs (9.5 s) and checks of the connection (30 s).
+    It should last several of Wattle's read-backs (9.8 s) and checks of the connection (30 s).
     """
     meter = CpuMeter(subject.agent)
     time.sleep(seconds)

@@ -80,7 +80,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--cpus", type=int, nargs=2, default=(128, 1024), metavar=("FEW", "MANY"))
     parser.add_argument("--pods", type=int, nargs=2, default=(125, 1000), metavar=("FEW", "MANY"))
     parser.add_argument("--rounds", type=rig.positive(int), default=5, help="of each figure")
-    parser.add_argument("--idle", type=rig.positive(float), default=19, metavar="SECONDS")
+    parser.add_argument("--idle", type=rig.positive(float), default=19.6, metavar="SECONDS")
     rig.add_common_options(parser)
     options = parser.parse_args(arguments)
     sizes = list(zip(options.cpus, options.pods))

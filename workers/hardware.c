@@ -17,7 +17,7 @@ enum output {
 };
 
 enum {
-    READ_BACK_MS = 9500,
+    READ_BACK_MS = 9800,
     PATIENCE_MS = 250, /* with a reconciler that is still working on the same change */
     RETRY_MS = 500,
 };

@@ -88,7 +88,8 @@ void http_start(struct http *http, struct exchange *exchange, const struct http_
         http->heard_ms = exchange->heard_ms;
     http->active = exchange;
 
-    credentials_refresh(&http->credentials);
+    if (exchange != &http->probe) /* a new certificate would give it a new connection */
+        credentials_refresh(&http->credentials);
     set_credentials(exchange, &http->credentials);
     add_header(exchange, "Accept", request->accept ? request->accept : "application/json");
     if (request->body) {

@@ -10,7 +10,7 @@
 
 enum {
     MAX_OPEN_FILES = 768, /* well within the usual limit of 1,024; sysfs keeps a page for each */
-    LOOKS_PER_LINK_CHECK = 7,
+    LOOKS_PER_LINK_CHECK = 30, /* only a simulated machine needs it */
 };
 
 void lookout_leave(struct tuner *tuner, struct tuned *control)

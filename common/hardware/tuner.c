@@ -50,6 +50,18 @@ static void restore_ranges(const struct tuner *tuner, const struct rows *before,
     }
 }
 
+/* A CPU that is coming online is listed before its policy and its idle states are there. */
+static bool looks_incomplete(const struct rows *machine)
+{
+    size_t with_policy = 0, with_idle = 0, all = ROW_COUNT(machine, cpu);
+
+    ROW_EACH (machine, cpu, cpu) {
+        with_policy += machine_policy(machine, cpu->policy) != NULL;
+        with_idle += cpu->idle_states > 0;
+    }
+    return (with_policy > 0 && with_policy < all) || (with_idle > 0 && with_idle < all);
+}
+
 static int discover(struct tuner *tuner, struct error *err)
 {
     struct rows found = { 0 };
@@ -60,6 +72,7 @@ static int discover(struct tuner *tuner, struct error *err)
     restore_ranges(tuner, &tuner->machine, &found);
     rows_free(&tuner->machine);
     tuner->machine = found;
+    tuner->machine_incomplete = looks_incomplete(&found);
     TUNED_EACH (tuner, control)
         lookout_leave(tuner, control);
     return 0;
@@ -94,25 +107,13 @@ void tuner_close(struct tuner *tuner)
     tuner->count = tuner->capacity = 0;
 }
 
-/* A CPU that is coming online is listed before its policy and its idle states are there. */
-static bool looks_incomplete(const struct rows *machine)
-{
-    size_t with_policy = 0, with_idle = 0, all = ROW_COUNT(machine, cpu);
-
-    ROW_EACH (machine, cpu, cpu) {
-        with_policy += machine_policy(machine, cpu->policy) != NULL;
-        with_idle += cpu->idle_states > 0;
-    }
-    return (with_policy > 0 && with_policy < all) || (with_idle > 0 && with_idle < all);
-}
-
 bool tuner_rediscover(struct tuner *tuner, bool read_back)
 {
     struct error err;
 
     tuner->machine_doubtful = false;
     bool changed = machine_fingerprint(&tuner->host) != tuner->fingerprint;
-    if (!changed && !(read_back && looks_incomplete(&tuner->machine)))
+    if (!changed && !(read_back && tuner->machine_incomplete))
         return false;
     if (discover(tuner, &err) < 0) {
         log_error("%s; going on with the machine as it was", err.text);

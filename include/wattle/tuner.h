@@ -30,7 +30,8 @@ struct tuner {
     struct journal journal;
     struct rows machine;
     uint64_t fingerprint;
-    bool machine_doubtful; /* a write suggests that it has changed */
+    bool machine_doubtful;   /* a write suggests that it has changed */
+    bool machine_incomplete; /* some CPUs lack what others have */
 
     struct tuned *tuned; /* by control_compare() */
     size_t count, capacity;

@@ -132,7 +132,7 @@ TEST(a_file_that_was_replaced_is_not_read_for_ever_through_its_old_descriptor)
     ck_assert_int_eq(unlink(path), 0);
     kernel.policies[0].max_request_khz = 3000000;
     kernel_show();
-    run_for(INT64_C(7) * READ_BACK_MS);
+    run_for(INT64_C(30) * READ_BACK_MS);
     ck_assert_uint_eq(kernel.policies[0].max_request_khz, 1500000);
 
     apply("");
