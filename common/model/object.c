@@ -23,6 +23,7 @@ const struct kind_info kinds[KINDS] = {
                               "topology.crane.io/v1alpha1", false,
                               "noderesourcetopologies.topology.crane.io" },
     [KIND_DAEMON_SET] = { "DaemonSet", "daemonsets", "apps/v1", true, NULL },
+    [KIND_AGENT_POD] = { "Pod", "pods", "v1", true, "agent-pods" },
     [KIND_CONFIG_MAP] = { "ConfigMap", "configmaps", "v1", true, NULL },
     [KIND_EVENT] = { "Event", "events", "v1", true, NULL },
     [KIND_LEASE] = { "Lease", "leases", "coordination.k8s.io/v1", true, NULL },

@@ -166,11 +166,3 @@ int decode_profile_spec(json_t *value, void *out, struct decoder *decoder)
     return decode_fail(decoder, "min %s MHz is above max %s MHz", text_mhz(spec->min.value).text,
                        text_mhz(spec->max.value).text);
 }
-
-bool profile_is_generated(const struct object *profile)
-{
-    /* A manifest applied over it, or making it the shared profile, takes it over. */
-    return text_equal(json_label(profile->labels, LABEL_MANAGED_BY), "wattle") &&
-           preset_for_base_profile(profile->name) && !object_was_applied(profile) &&
-           !json_is_true(json_at(profile->spec, "shared"));
-}

@@ -196,21 +196,3 @@ int decode_cron_job_spec(json_t *value, void *out, struct decoder *decoder)
     };
     return decode_fields(value, fields, out, decoder);
 }
-
-bool cron_job_is_generated(const struct object *job, const struct rows *objects)
-{
-    if (json_object_get(job->labels, LABEL_GENERATED))
-        return true;
-
-    /* KPM labelled nothing, and named each after its TimeOfDay, which is named after a node. */
-    AUTO_FREE char *suffix =
-        text_format("-%lld-%lld-%lld", json_integer_value(json_at(job->spec, "hour")),
-                    json_integer_value(json_at(job->spec, "minute")),
-                    json_integer_value(json_at(job->spec, "second")));
-    if (!text_ends_with(job->name, suffix) || *job->file || object_was_applied(job))
-        return false;
-    AUTO_FREE char *owner =
-        text_format("%.*s", (int)(strlen(job->name) - strlen(suffix)), job->name);
-    return rows_find_object(objects, KIND_TIME_OF_DAY, owner) ||
-           rows_find_object(objects, KIND_NODE, owner);
-}

@@ -81,15 +81,3 @@ int decode_workload_spec(json_t *value, void *out, struct decoder *decoder)
     *(struct workload_spec *)out = (struct workload_spec){ .profile = "", .node.name = "" };
     return decode_fields(value, fields, out, decoder);
 }
-
-bool workload_is_generated(const struct object *workload)
-{
-    if (json_object_get(workload->labels, LABEL_GENERATED))
-        return true;
-
-    /* KPM labelled nothing. */
-    AUTO_FREE char *name = generated_name("%s-%s", json_text(workload->spec, "powerProfile"),
-                                          json_text(workload->spec, "workloadNodes.name"));
-    return text_equal(name, workload->name) && !*workload->file && !object_was_applied(workload) &&
-           !json_is_true(json_at(workload->spec, "allCores"));
-}

@@ -62,6 +62,7 @@ enum { STORE_CHECKPOINT = INT32_MAX };
 #define MAY_MEET_ADVISORS                                                                    \
     (MAY_ASK(ADVISOR) | MAY_ASK(ADVISOR_LISTENER) | MAY_ASK(PLUGIN) | MAY_ASK(PLUGIN_FILE) | \
      MAY_ASK(PLUGIN_WATCH))
+#define MAY_SERVE_METRICS MAY_ASK(LISTENER)
 #define MAY_REMEMBER (MAY_ASK(MEMORY) | MAY_ASK(MEMORY_DRAFT) | MAY_ASK(MEMORY_COMMIT))
 
 struct broker_request {

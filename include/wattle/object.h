@@ -34,6 +34,7 @@ enum kind {
     KIND_K8S_TOPOLOGY,
     KIND_CRANE_TOPOLOGY,
     KIND_DAEMON_SET,
+    KIND_AGENT_POD,  /* a pod of that DaemonSet */
     KIND_CONFIG_MAP, /* only the one with Koordinator's SLO settings */
     KIND_EVENT,
     KIND_LEASE,

@@ -85,6 +85,7 @@ static const char *const node_fields[] = { "metadata.name", "metadata.labels", N
 static const char *const config_map_fields[] = { "metadata.name", "data", NULL };
 static const char *const daemon_set_fields[] = { EDITABLE, "spec.template.spec.nodeSelector",
                                                  NULL };
+static const char *const agent_pod_fields[] = { "metadata.name", "spec.nodeName", NULL };
 static const char *const power_node_fields[] = {
     EDITABLE,          "spec.nodeName",  "spec.customDevices", "spec.powerContainers",
     "status.capacity", "status.objects", "status.hardware",    NULL,
@@ -102,6 +103,7 @@ static const struct resource operator_resources[] = {
     { KIND_POWER_NODE, .fields = power_node_fields },
     { KIND_NODE, .fields = node_fields, .metadata_only = true },
     { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .fields = daemon_set_fields },
+    { KIND_AGENT_POD, .label_selector = "name=power-node-agent-pod", .fields = agent_pod_fields },
     { KIND_CONFIG_MAP, ONLY_SLO_CONFIG, .fields = config_map_fields,
       .feature = FEATURE_SLO_CONFIG },
 };

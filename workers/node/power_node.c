@@ -188,16 +188,6 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
                              const struct outcome_row *outcome, const json_t *containers)
 {
     json_t *status = json_object(), *errors = errors_of(pass->in, &this_node);
-    struct condition ready = { "True", "Applied", "The plan is in force." };
-
-    if (outcome->phase == PHASE_HOLDING)
-        ready = (struct condition){ "False", "NotApplied",
-                                    "Waiting for the kubelet to say which CPUs the pods hold." };
-    else if (outcome->failed_controls)
-        ready = (struct condition){ "False", "NotApplied", "Some controls could not be set." };
-    else if (outcome->phase == PHASE_RELEASED)
-        ready =
-            (struct condition){ "False", REASON_RELEASED, "The node has its original settings." };
 
     json_set_unless_empty(status, "powerNodeCPUState",
                           outcome->phase == PHASE_HOLDING
@@ -209,7 +199,7 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
     json_set_unless_empty(status, "settings", describe_settings(pass->in));
     json_set_unless_empty(status, "objects", object_reports(pass->in));
     json_set_unless_empty(status, "errors", errors);
-    status_set_ready(status, power_node, ready, pass->now_s);
+    node_set_ready(pass, power_node, outcome, status);
     return status;
 }
 

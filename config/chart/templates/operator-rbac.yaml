@@ -5,6 +5,10 @@
 - apiGroups: [power.intel.com]
   resources: [powernodes, powerprofiles, powerworkloads, timeofdaycronjobs]
   verbs: [create, patch, delete]
+# The agents' pods, to tell whether each node's report is still to be believed.
+- apiGroups: [""]
+  resources: [pods]
+  verbs: [list, watch]
 # RBAC cannot confine `create` to a name.
 - apiGroups: [apps]
   resources: [daemonsets]
