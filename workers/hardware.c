@@ -57,7 +57,7 @@ static void replan(struct hardware *self)
 {
     static const char *const news[PHASES] = {
         [PHASE_APPLIED] = "applying the plan",
-        [PHASE_HOLDING] = "pods ask for profiles; CPUs are left alone until the kubelet answers",
+        [PHASE_HOLDING] = "pods may hold CPUs; all are left alone until the kubelet says which",
         [PHASE_RELEASED] = "restoring the originals: this node is not selected",
     };
     enum phase before = self->planned ? self->plan.phase : PHASES;

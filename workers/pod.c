@@ -1,40 +1,42 @@
-/* Pods: matches what each container asks for with the CPUs that the kubelet gave it. */
+/*
+ * Pods: a claim for each container that holds CPUs of its own, with the profile that it asks for.
+ * One that asks for none, or whose request is refused, still has a claim, which keeps its CPUs out
+ * of the shared pool.
+ */
+#include "wattle/qos.h"
 #include "wattle/reconcile.h"
 #include "wattle/wish.h"
 
 struct subject {
     struct pass *pass;
     const json_t *custom_devices;
-    struct origin pod;
-    struct wish wish;
+    const struct object *pod;
+    struct origin origin;
+    size_t first_claim, first_problem; /* of this pod, in the pass's output */
 };
 
-static void refuse(const struct subject *subject, const char *reason, const char *format, ...)
-    PRINTF(3, 4);
+static void tell(const struct subject *subject, const char *reason, const char *container,
+                 const char *format, ...) PRINTF(4, 5);
 
-static void refuse(const struct subject *subject, const char *reason, const char *format, ...)
+/* `container` is NULL for a problem of the pod as a whole. */
+static void tell(const struct subject *subject, const char *reason, const char *container,
+                 const char *format, ...)
 {
     char cause[MESSAGE_BYTES];
     va_list arguments;
+
+    if (ROW_COUNT(subject->pass->out, problem) - subject->first_problem == MAX_POD_EVENTS)
+        return;
     va_start(arguments, format);
     text_vprint(cause, sizeof cause, format, arguments);
     va_end(arguments);
 
-    struct problem_row *problem = problem_add(subject->pass->out, &subject->pod, SEVERITY_ERROR,
-                                              "container %s: %s", subject->wish.name, cause);
+    struct rows *out = subject->pass->out;
+    struct problem_row *problem =
+        container ? problem_add(out, &subject->origin, SEVERITY_ERROR, "container %s: %s",
+                                container, cause)
+                  : problem_add(out, &subject->origin, SEVERITY_ERROR, "%s", cause);
     TEXT_COPY(problem->reason, reason);
-}
-
-/* Returns how many CPUs the container asks of its profile, or 0 if it cannot have them. */
-static int64_t check_request(const struct subject *subject)
-{
-    const char *reason;
-    struct error err;
-
-    int64_t cpus = wish_check(&subject->wish, subject->custom_devices, &reason, &err);
-    if (cpus == 0)
-        refuse(subject, reason, "%s", err.text);
-    return cpus;
 }
 
 /* NULL unless Wattle hands out the CPUs. */
@@ -44,7 +46,7 @@ static const struct pinning_row *pinning_in_force(const struct rows *in)
     return pinning && !pinning->refused ? pinning : NULL;
 }
 
-/* Whether it is known who hands out the CPUs, and that one has spoken. */
+/* True once the source of CPU assignments, the kubelet or pinning, has published its first list. */
 static bool grants_are_known(const struct rows *in)
 {
     const struct settings_row *settings = ROW_FIRST(in, settings);
@@ -60,69 +62,190 @@ static bool awaits_reclaim_pool(const struct rows *in)
     return settings && settings->pinning && settings->reclaim && !ROW_FIRST(in, pinning);
 }
 
-/* The CPUs that a container has to itself; NULL while that is not known. */
-static const struct cpus *own_cpus(const struct rows *in, const struct object *pod,
-                                   const char *container)
+static void add_claim(struct pass *pass, const struct origin *pod, const char *container,
+                      const struct cpus *cpus)
 {
-    static const struct cpus none;
+    if (cpus_empty(cpus) || ROW_COUNT(pass->out, claim) == MAX_CLAIMS)
+        return;
 
-    if (pinning_in_force(in)) {
-        const struct pin_row *pin = pod_pin(in, pod_local_uid(pod->json), container);
-        return !pin ? NULL : pin->dedicated ? &pin->cpus : &none;
-    }
-    const struct grant_row *grant = pod_grant(in, pod->uid, container);
-    return grant ? &grant->cpus : NULL;
+    struct claim_row *claim = ROW_ADD(pass->out, claim);
+    memcpy(&claim->origin, pod, sizeof *pod);
+    claim->kind = CLAIM_CONTAINER;
+    claim->cpus = *cpus;
+    TEXT_COPY(claim->container, container);
 }
 
-static void add_container(const struct subject *subject, const struct object *pod)
+/* Adds a claim, as yet without a profile, for each of the pod's containers that holds CPUs. */
+static void add_claims(const struct subject *subject)
 {
     const struct rows *in = subject->pass->in;
-    const struct wish *wish = &subject->wish;
-    const struct cpus *cpus = own_cpus(in, pod, wish->name);
-    int64_t wanted = check_request(subject);
-    uint32_t granted = cpus ? cpus_count(cpus) : 0;
+    size_t count;
 
-    if (wanted == 0 || !cpus || (granted == 0 && !grants_are_known(in)))
+    if (pinning_in_force(in)) {
+        const struct pin_row *pins = pod_pins(in, pod_local_uid(subject->pod->json), &count);
+        for (size_t i = 0; i < count; i++)
+            if (pins[i].dedicated)
+                add_claim(subject->pass, &subject->origin, pins[i].container, &pins[i].cpus);
         return;
-    if (granted == 0) {
-        refuse(subject, "NoExclusiveCPUs", "it has no exclusive CPUs to tune; that takes %s",
-               pinning_in_force(in)
-                   ? "a limit of whole CPUs and the CPU policy exclusive or immovable"
-                   : "a Guaranteed pod, whole CPUs and the kubelet's static CPU manager policy");
-    } else if (granted != wanted) {
-        refuse(subject, "CPUCountMismatch", "it asks for %lld CPUs of %s but was given %u",
-               (long long)wanted, wish->profile, granted);
-    } else {
-        struct claim_row *claim = ROW_ADD(subject->pass->out, claim);
-        claim->origin = subject->pod;
-        claim->kind = CLAIM_CONTAINER;
-        claim->cpus = *cpus;
-        TEXT_COPY(claim->container, wish->name);
+    }
+    const struct grant_row *grants = pod_grants(in, subject->pod->uid, &count);
+    for (size_t i = 0; i < count; i++)
+        add_claim(subject->pass, &subject->origin, grants[i].container, &grants[i].cpus);
+}
+
+static struct claim_row *claim_of(const struct subject *subject, const char *container)
+{
+    struct claim_row *claims = subject->pass->out->of[ROW_claim].items;
+
+    for (size_t i = subject->first_claim; i < ROW_COUNT(subject->pass->out, claim); i++)
+        if (text_equal(claims[i].container, container))
+            return &claims[i];
+    return NULL;
+}
+
+/* Why a container has no CPUs of its own; NULL while it may yet get some. */
+static const char *why_no_cpus(const struct subject *subject, const struct wish *wish)
+{
+    const struct rows *in = subject->pass->in;
+    const json_t *pod = subject->pod->json;
+    const struct grant_row *grant = pod_grant(in, subject->pod->uid, wish->name);
+
+    if (pinning_in_force(in))
+        return pod_pin(in, pod_local_uid(pod), wish->name)
+                   ? "that takes a limit of whole CPUs and the CPU policy exclusive or immovable"
+                   : NULL;
+    if (!grant || !grants_are_known(in))
+        return NULL;
+    if (container_has_claims(wish->container))
+        return "neither the kubelet nor a DRA driver lists any for it";
+    if (wish->pod_has_resources)
+        return POD_LEVEL_RESOURCES;
+    if (!pod_is_guaranteed(pod))
+        return "the pod is not Guaranteed; the kubelet's static CPU manager policy needs equal "
+               "requests and limits, of CPU and memory, on every container";
+    if (wish->is_init && grant->omits_sidecars)
+        return "this kubelet does not list sidecars in its PodResources API";
+    return "that takes the kubelet's static CPU manager policy";
+}
+
+static void serve_request(const struct subject *subject, const struct wish *wish)
+{
+    struct claim_row *claim = claim_of(subject, wish->name);
+    const char *reason, *cause;
+    struct error err;
+
+    int64_t wanted = wish_check(wish, subject->custom_devices, &reason, &err);
+    if (wanted == 0)
+        tell(subject, reason, wish->name, "%s", err.text);
+    else if (!claim && (cause = why_no_cpus(subject, wish)))
+        tell(subject, "NoExclusiveCPUs", wish->name, "it has no exclusive CPUs to tune: %s", cause);
+    else if (claim && cpus_count(&claim->cpus) != wanted)
+        tell(subject, "CPUCountMismatch", wish->name,
+             "it asks for %lld CPUs of %s but was given %u", (long long)wanted, wish->profile,
+             cpus_count(&claim->cpus));
+    else if (claim)
         TEXT_COPY(claim->profile, wish->profile);
+
+    const struct grant_row *grant = pod_grant(subject->pass->in, subject->pod->uid, wish->name);
+    if (claim && *claim->profile && grant && grant->late)
+        tell(subject, REASON_TUNED_LATE, wish->name,
+             "it started before the kubelet said which CPUs it holds, and ran without profile %s "
+             "until then",
+             wish->profile);
+}
+
+static void serve_requests(const struct subject *subject)
+{
+    const json_t *pod = subject->pod->json;
+    struct wish wish;
+
+    if (text_equal(subject->pod->namespace, "kube-system")) {
+        tell(subject, "InvalidRequest", NULL, "pods in kube-system are given no profile");
+        return;
+    }
+    if (json_at(pod, POD_TRIMMED))
+        tell(subject, "PodTooLarge", NULL,
+             "its containers are too many or too large to be read whole, so some may run without "
+             "their profile");
+    if (json_at(pod, POD_LABELS_TRIMMED))
+        tell(subject, "PodTooLarge", NULL,
+             "its labels are too many to be read whole, so a schedule may not see some");
+    for (size_t cursor = 0; pod_next_wish(pod, &cursor, &wish);)
+        serve_request(subject, &wish);
+}
+
+static bool holds_cpus(const struct rows *in, const struct object *pod)
+{
+    size_t grant_count, pin_count;
+    const struct grant_row *grants = pod_grants(in, pod->uid, &grant_count);
+    const struct pin_row *pins = pod_pins(in, pod_local_uid(pod->json), &pin_count);
+
+    /* A row for the pod as a whole comes first, so the last one tells. */
+    return (grant_count && !cpus_empty(&grants[grant_count - 1].cpus)) ||
+           (pin_count && pins[pin_count - 1].dedicated);
+}
+
+/* Whether tuning the shared pool could slow this pod, for all that the API says of it. */
+static bool may_hold_cpus(const struct rows *in, const struct object *pod)
+{
+    const struct settings_row *settings = ROW_FIRST(in, settings);
+    struct qos_container container;
+
+    for (size_t cursor = 0; qos_next_container(pod->json, &cursor, &container);)
+        if (container_expects_cpus(pod->json, container.json) ||
+            (settings && settings->pinning && container_whole_cpus(container.json)))
+            return true;
+    return pod_asks_for_profile(pod->json);
+}
+
+static void add_unknown_holders(struct pass *pass)
+{
+    ROW_EACH (pass->in, unknown_holder, holder) {
+        struct object pod = {
+            .kind = KIND_POD, .namespace = holder->namespace, .name = holder->pod, .uid = ""
+        };
+        struct origin origin = origin_of(&pod);
+        add_claim(pass, &origin, holder->container, &holder->cpus);
     }
 }
 
 void pod_reconcile(struct pass *pass)
 {
     AUTO_JSON json_t *devices = json_array();
-    uint32_t count = 0;
+    uint32_t asking = 0, possible_holders = 0;
 
     ROW_EACH (pass->in, custom_device, device)
         json_array_append_new(devices, json_string(device->name));
-    OBJECT_EACH (pass->in, KIND_POD, pod) {
-        struct subject subject = { .pass = pass, .custom_devices = devices, .pod = origin_of(pod) };
-        count++;
-        for (size_t cursor = 0;
-             pass_owns(pass, pod->uid) && pod_next_wish(pod->json, &cursor, &subject.wish);) {
-            if (count <= MAX_PODS)
-                add_container(&subject, pod);
-            else
-                refuse(&subject, "TooManyPods", "more than %d pods on this node ask for profiles",
-                       MAX_PODS);
+
+    /* Pods that hold no CPUs come second, so that they cannot use up the limit for the others. */
+    for (int holding = 1; holding >= 0; holding--) {
+        OBJECT_EACH (pass->in, KIND_POD, pod) {
+            if (holds_cpus(pass->in, pod) != holding)
+                continue;
+            bool asks = pod_asks_for_profile(pod->json);
+            asking += asks;
+            possible_holders += !grants_are_known(pass->in) && may_hold_cpus(pass->in, pod);
+            if (!pass_owns(pass, pod->uid))
+                continue;
+
+            struct subject subject = { pass,
+                                       devices,
+                                       pod,
+                                       origin_of(pod),
+                                       ROW_COUNT(pass->out, claim),
+                                       ROW_COUNT(pass->out, problem) };
+            add_claims(&subject);
+            if (asks && asking > MAX_PODS)
+                tell(&subject, "TooManyPods", NULL,
+                     "more than %d pods on this node ask for profiles", MAX_PODS);
+            else if (asks)
+                serve_requests(&subject);
         }
     }
+    if (pass_owns_node(pass))
+        add_unknown_holders(pass);
 
     /* From every replica, since each hears of the kubelet's answer in its own time. */
-    if ((count > 0 && !grants_are_known(pass->in)) || awaits_reclaim_pool(pass->in))
-        ROW_ADD(pass->out, hold)->pods = count;
+    if (possible_holders > 0 || awaits_reclaim_pool(pass->in))
+        ROW_ADD(pass->out, hold)->pods = possible_holders;
 }

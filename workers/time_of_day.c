@@ -7,6 +7,7 @@
 
 #include "wattle/calendar.h"
 #include "wattle/idle.h"
+#include "wattle/pod.h"
 #include "wattle/selector.h"
 
 struct passed_entry {
@@ -166,7 +167,8 @@ void time_of_day_reconcile(struct pass *pass)
     if (timeline.count > 1)
         qsort(timeline.entries, timeline.count, sizeof *timeline.entries, compare_passed);
     overlay_node(pass, &timeline);
-    for (size_t i = 0; i < LESSER(pass->in->of[KIND_POD].count, MAX_PODS); i++)
-        overlay_pod(pass, &timeline, rows_at(pass->in, KIND_POD, i));
+    OBJECT_EACH (pass->in, KIND_POD, pod)
+        if (pod_asks_for_profile(pod->json) && ROW_COUNT(pass->out, overlay) < MAX_CLAIMS)
+            overlay_pod(pass, &timeline, pod);
     free(timeline.entries);
 }

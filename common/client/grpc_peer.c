@@ -35,8 +35,7 @@ void *grpc_peer_fetch(struct grpc_peer *peer, const char *method,
 
     if (grpc_peer_call(peer, method, NULL, &reply, err) < 0)
         return NULL;
-    void *message =
-        protobuf_c_message_unpack(type, NULL, reply.length, (const uint8_t *)buffer_text(&reply));
+    void *message = grpc_unpack(type, &reply);
     if (!message)
         error_set(err, EBADMSG, "its answer to %s cannot be decoded", method);
     return message;

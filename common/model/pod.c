@@ -2,47 +2,39 @@
 
 #include <stdlib.h>
 
+#include "wattle/qos.h"
 #include "wattle/quantity.h"
 
-#define MIRROR_OF "kubernetes.io/config.mirror"
-
-static const char *const pod_fields[] = {
-    "metadata.name",
-    "metadata.namespace",
-    "metadata.uid",
-    "metadata.creationTimestamp",
-    "metadata.labels",
-    "spec.containers.name",
-    "spec.containers.resources.requests",
-    "spec.containers.resources.limits.cpu",
-    "spec.containers.resources.claims",
-    "spec.initContainers.name",
-    "spec.initContainers.restartPolicy",
-    "spec.initContainers.resources.requests",
-    "spec.initContainers.resources.claims",
-    "status.phase",
-    "status.qosClass",
-    "status.containerStatuses.name",
-    "status.containerStatuses.containerID",
-    "status.initContainerStatuses.name",
-    "status.initContainerStatuses.containerID",
-    NULL,
-};
-
-json_t *pod_project(json_t *pod)
+bool pod_has_finished(const json_t *pod)
 {
-    json_t *annotations, *copy, *value;
-    const char *key;
+    return text_has_word("Succeeded Failed", json_text(pod, "status.phase"));
+}
 
-    if (text_has_word("Succeeded Failed", json_text(pod, "status.phase")))
-        return NULL;
-    copy = json_project(pod, pod_fields);
-    annotations = json_object();
-    json_object_foreach (json_at(pod, "metadata.annotations"), key, value)
-        if (text_after(key, CRANE_PREFIX) || text_has_word(KATALYST_QOS " " MIRROR_OF, key))
-            json_object_set(annotations, key, value);
-    json_set_unless_empty(json_at(copy, "metadata"), "annotations", annotations);
-    return copy;
+bool pod_has_started(const json_t *pod)
+{
+    JSON_EACH (json_at(pod, "status.initContainerStatuses"), status)
+        if (*json_text(status, "containerID"))
+            return true;
+    JSON_EACH (json_at(pod, "status.containerStatuses"), status)
+        if (*json_text(status, "containerID"))
+            return true;
+    return text_equal(json_text(pod, "status.phase"), "Running");
+}
+
+bool pod_is_guaranteed(const json_t *pod)
+{
+    return text_equal(json_text(pod, "status.qosClass"), "Guaranteed");
+}
+
+bool pod_has_own_resources(const json_t *pod)
+{
+    return json_object_size(json_at(pod, "spec.resources")) > 0;
+}
+
+bool resource_is_advertised(const char *name)
+{
+    return text_after(name, RESOURCE_PREFIX) ||
+           text_has_word(RECLAIMED_MILLICPU " " RECLAIMED_MEMORY, name);
 }
 
 const char *pod_annotation(const json_t *pod, const char *key)
@@ -53,7 +45,7 @@ const char *pod_annotation(const json_t *pod, const char *key)
 /* The kubelet runs no pod that has this annotation, and an ordinary pod's uid has dashes. */
 const char *pod_local_uid(const json_t *pod)
 {
-    const char *hash = pod_annotation(pod, MIRROR_OF);
+    const char *hash = pod_annotation(pod, MIRROR_ANNOTATION);
     return *hash && strspn(hash, "0123456789abcdef") == strlen(hash)
                ? hash
                : json_text(pod, "metadata.uid");
@@ -64,13 +56,68 @@ bool pod_is_reclaimed(const json_t *pod)
     return text_equal(pod_annotation(pod, KATALYST_QOS), "reclaimed_cores");
 }
 
+/* A device plugin can hand out CPUs too, under any name. */
+static bool asks_for_extended_resource(const json_t *container)
+{
+    const char *resource;
+    json_t *quantity;
+
+    json_object_foreach (json_at(container, "resources.requests"), resource, quantity)
+        if (strchr(resource, '/'))
+            return true;
+    return false;
+}
+
 bool pod_matters(json_t *pod)
 {
+    struct qos_container container;
+
+    for (size_t cursor = 0; qos_next_container(pod, &cursor, &container);)
+        if (container_whole_cpus(container.json) || container_has_claims(container.json) ||
+            asks_for_extended_resource(container.json))
+            return true;
+    return pod_is_guaranteed(pod) || json_at(pod, POD_TRIMMED);
+}
+
+bool pod_asks_for_profile(const json_t *pod)
+{
+    const char *resource;
     struct wish wish;
     size_t cursor = 0;
+    json_t *units;
 
-    return !text_equal(json_text(pod, "metadata.namespace"), "kube-system") &&
-           pod_next_wish(pod, &cursor, &wish);
+    /* The sum of its requests also covers the containers that were trimmed. */
+    json_object_foreach (json_at(pod, POD_REQUESTS), resource, units)
+        if (text_after(resource, RESOURCE_PREFIX) || text_equal(resource, ANY_RESOURCE))
+            return true;
+    return pod_next_wish(pod, &cursor, &wish);
+}
+
+bool container_expects_cpus(const json_t *pod, const json_t *container)
+{
+    int64_t milli = container_request_milli(container, "cpu");
+
+    return container_has_claims(container) ||
+           (pod_is_guaranteed(pod) && milli > 0 && milli % 1000 == 0);
+}
+
+bool container_has_claims(const json_t *container)
+{
+    return json_array_size(json_at(container, "resources.claims")) > 0;
+}
+
+bool container_is_sidecar(const json_t *container)
+{
+    return text_equal(json_text(container, "restartPolicy"), "Always");
+}
+
+int64_t container_whole_cpus(const json_t *container)
+{
+    int64_t milli = container_request_milli(container, "cpu");
+    bool whole = milli > 0 && milli % 1000 == 0 &&
+                 milli == quantity_milli(json_text(container, "resources.limits.cpu"));
+
+    return whole ? milli / 1000 : 0;
 }
 
 static bool read_wish(json_t *container, bool is_init, struct wish *out)
@@ -81,7 +128,8 @@ static bool read_wish(json_t *container, bool is_init, struct wish *out)
     *out = (struct wish){
         .container = container,
         .name = json_text(container, "name"),
-        .runs_once = is_init && !text_equal(json_text(container, "restartPolicy"), "Always"),
+        .is_init = is_init,
+        .runs_once = is_init && !container_is_sidecar(container),
     };
     json_object_foreach (json_at(container, "resources.requests"), resource, quantity) {
         const char *profile = text_after(resource, RESOURCE_PREFIX);
@@ -89,6 +137,12 @@ static bool read_wish(json_t *container, bool is_init, struct wish *out)
             *(out->profile ? &out->other_profile : &out->profile) = profile;
     }
     return out->profile != NULL;
+}
+
+bool container_asks_for_profile(json_t *container)
+{
+    struct wish wish;
+    return read_wish(container, false, &wish);
 }
 
 bool pod_next_wish(const json_t *pod, size_t *cursor, struct wish *out)
@@ -101,8 +155,10 @@ bool pod_next_wish(const json_t *pod, size_t *cursor, struct wish *out)
         bool is_init = index < init_count;
         if (read_wish(is_init ? json_array_get(init, index)
                               : json_array_get(main, index - init_count),
-                      is_init, out))
+                      is_init, out)) {
+            out->pod_has_resources = pod_has_own_resources(pod);
             return true;
+        }
     }
     return false;
 }
@@ -134,8 +190,35 @@ const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
 
     TEXT_COPY(key.pod_uid, pod_uid);
     TEXT_COPY(key.container, container);
-    return grants->count ? bsearch(&key, grants->items, grants->count, sizeof key, grant_compare)
-                         : NULL;
+    const struct grant_row *grant =
+        grants->count ? bsearch(&key, grants->items, grants->count, sizeof key, grant_compare)
+                      : NULL;
+    return grant || !*container ? grant : pod_grant(rows, pod_uid, "");
+}
+
+/* In rows that are sorted by the uid at `uid_offset`, the run of those that have this one. */
+static const void *rows_of_pod(const struct rows *rows, unsigned type, size_t uid_offset,
+                               const char *uid, size_t *count)
+{
+    size_t first = 0, end = rows->of[type].count;
+    const char *row;
+
+    while (first < end) {
+        size_t middle = first + (end - first) / 2;
+        if (strcmp((const char *)rows_at(rows, type, middle) + uid_offset, uid) < 0)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    *count = 0;
+    while ((row = rows_at(rows, type, first + *count)) && text_equal(row + uid_offset, uid))
+        ++*count;
+    return rows_at(rows, type, first);
+}
+
+const struct grant_row *pod_grants(const struct rows *rows, const char *pod_uid, size_t *count)
+{
+    return rows_of_pod(rows, ROW_grant, offsetof(struct grant_row, pod_uid), pod_uid, count);
 }
 
 int pin_compare(const void *a, const void *b)
@@ -155,6 +238,11 @@ const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const ch
     const struct pin_row *pin =
         pins->count ? bsearch(&key, pins->items, pins->count, sizeof key, pin_compare) : NULL;
     return pin || !*container ? pin : pod_pin(rows, uid, "");
+}
+
+const struct pin_row *pod_pins(const struct rows *rows, const char *uid, size_t *count)
+{
+    return rows_of_pod(rows, ROW_pin, offsetof(struct pin_row, local_uid), uid, count);
 }
 
 bool kubelet_assigns_cpus(const struct rows *rows)

@@ -82,18 +82,18 @@ bool qos_next_container(const json_t *pod, size_t *cursor, struct qos_container 
     out->index = (*cursor)++ - (out->is_init ? json_array_size(main) : 0);
     out->json = json_array_get(out->is_init ? init : main, out->index);
     out->name = json_text(out->json, "name");
-    out->runs_once = out->is_init && !text_equal(json_text(out->json, "restartPolicy"), "Always");
+    out->runs_once = out->is_init && !container_is_sidecar(out->json);
     return out->json != NULL;
 }
 
-/* The table has the grants only of pods that ask for profiles. The rest follow from this rule. */
+/* For a container that the kubelet has not listed, or not yet. */
 static bool kubelet_dedicates(const struct rows *rows, const struct object *pod,
                               const json_t *container)
 {
     int64_t millicpus = container_request_milli(container, "cpu");
 
     return kubelet_assigns_cpus(rows) && millicpus > 0 && millicpus % 1000 == 0 &&
-           text_equal(json_text(pod->status, "qosClass"), "Guaranteed");
+           pod_is_guaranteed(pod->json) && !pod_has_own_resources(pod->json);
 }
 
 enum qos_pool qos_place(const struct rows *rows, const struct object *pod,

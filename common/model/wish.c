@@ -20,7 +20,7 @@ int64_t wish_check(const struct wish *wish, const json_t *custom_devices, const 
     int64_t devices_milli = requested_milli(wish->container, custom_devices);
     int64_t cpu_milli =
         devices_milli ? devices_milli : container_request_milli(wish->container, "cpu");
-    bool by_claim = cpu_milli == 0 && json_array_size(json_at(wish->container, "resources.claims"));
+    bool by_claim = cpu_milli == 0 && container_has_claims(wish->container);
 
     *reason = wish->runs_once && !wish->other_profile ? "InitContainerNotTuned" : "InvalidRequest";
     if (wish->other_profile)
@@ -30,6 +30,8 @@ int64_t wish_check(const struct wish *wish, const json_t *custom_devices, const 
         error_set(err, EINVAL,
                   "the kubelet does not say which CPUs an init container has, unless it is a "
                   "sidecar");
+    else if (wish->pod_has_resources && cpu_milli == 0 && !by_claim)
+        error_set(err, EINVAL, "it has no CPUs of its own: " POD_LEVEL_RESOURCES);
     else if (profile_milli < 1000 || (!by_claim && cpu_milli != profile_milli))
         error_set(err, EINVAL,
                   "it asks for %g of %s and for %g CPUs; the two must be the same whole number",

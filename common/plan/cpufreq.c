@@ -4,6 +4,7 @@
 /* What one pool asks of one policy. */
 struct bid {
     bool made;
+    bool yields; /* to another bid with the same ceiling */
     uint16_t pool;
     const struct profile_row *profile; /* NULL: leave the policy alone */
     uint32_t min_khz, max_khz;
@@ -14,11 +15,13 @@ static struct bid make_bid(const struct planner *planner, uint16_t pool,
 {
     const struct profile_row *profile = planner->pool_profiles[pool];
     uint32_t low_khz = policy->min_khz, high_khz = policy->max_khz;
-    struct bid bid = { true, pool, profile, 0, high_khz };
+    struct bid bid = { .made = true, .pool = pool, .profile = profile, .max_khz = high_khz };
 
     if (!profile) {
-        /* A CPU that is reserved to stay untouched must not be slowed through its neighbour. */
-        bid.made = ROW_AT(&planner->plan->rows, pool, pool)->claim.kind == CLAIM_RESERVED;
+        /* An untouched CPU that is held or reserved must not be slowed through its neighbour. */
+        enum claim_kind kind = ROW_AT(&planner->plan->rows, pool, pool)->claim.kind;
+        bid.made = kind == CLAIM_CONTAINER || kind == CLAIM_RESERVED;
+        bid.yields = kind == CLAIM_RESERVED;
         return bid;
     }
     bid.max_khz = amount_on_scale(profile->max, low_khz, high_khz, high_khz);
@@ -31,14 +34,15 @@ static struct bid make_bid(const struct planner *planner, uint16_t pool,
     return bid;
 }
 
-/* The highest ceiling wins; then any profile over none; then the stronger claim, listed first. */
+/* The highest ceiling wins; then a bid that does not yield; then the stronger claim, listed first.
+ */
 static bool beats(const struct bid *bid, const struct bid *best)
 {
     if (!bid->made || !best->made)
         return bid->made;
     if (bid->max_khz != best->max_khz)
         return bid->max_khz > best->max_khz;
-    return !bid->profile == !best->profile ? bid->pool < best->pool : bid->profile != NULL;
+    return bid->yields == best->yields ? bid->pool < best->pool : best->yields;
 }
 
 static void set_policy(struct planner *planner, const struct policy_row *policy,
@@ -104,7 +108,7 @@ static void plan_scaling(struct planner *planner, size_t pool_index, const struc
     const struct profile_row *profile = planner->pool_profiles[pool_index];
     struct cpus left_out = { 0 };
 
-    if (claim->kind != CLAIM_CONTAINER || !profile->scaling.sample_ms)
+    if (claim->kind != CLAIM_CONTAINER || !profile || !profile->scaling.sample_ms)
         return;
     CPUS_EACH (&claim->cpus, id) {
         const struct cpu_row *cpu = machine_cpu(machine, id);

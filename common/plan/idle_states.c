@@ -21,7 +21,7 @@ static bool is_for_pool(const struct planner *planner, const struct idle_row *ro
 
     if (row->scope == IDLE_SHARED_POOL)
         return kind == CLAIM_SHARED;
-    return row->scope == IDLE_PROFILE_POOL && kind <= CLAIM_WORKLOAD &&
+    return row->scope == IDLE_PROFILE_POOL && kind <= CLAIM_WORKLOAD && profile &&
            profile == planner->pool_profiles[pool];
 }
 

@@ -63,37 +63,80 @@ find_overlay(const struct planner *planner, const struct overlay_entry *index, c
     return found ? found->row : NULL;
 }
 
-/* Gives a claim those of `cpus` that are still free. An advisor's profile beats the overlay's. */
-static void grant(struct planner *planner, const struct claim_row *claim, const struct cpus *cpus,
-                  const struct overlay_row *overlay, struct cpus *free_cpus)
+/* The profile that a claim's CPUs are to have, and who chose it if the claim's owner did not. */
+struct choice {
+    const struct profile_row *profile; /* NULL leaves them untouched */
+    const struct origin *schedule;
+    const char *advisor;
+};
+
+/* The profile that the claim itself names, if it may have it. */
+static const struct profile_row *own_profile(struct planner *planner, const struct claim_row *claim)
+{
+    const struct profile_row *profile =
+        find_or_tell(planner, claim->profile, &claim->origin, claim->container);
+
+    if (!profile || !profile->shared || claim->kind != CLAIM_CONTAINER)
+        return profile;
+    struct problem_row *problem =
+        problem_add(&planner->plan->rows, &claim->origin, SEVERITY_ERROR,
+                    "container %s: profile %s is shared, so no pod can ask for it",
+                    claim->container, claim->profile);
+    TEXT_COPY(problem->reason, "ProfileUnavailable");
+    return NULL;
+}
+
+/* An advisor's profile beats the overlay's, which beats the claim's own. */
+static struct choice choose(struct planner *planner, const struct claim_row *claim,
+                            const struct overlay_row *overlay)
 {
     const struct profile_row *scheduled =
         overlay ? find_or_tell(planner, overlay->profile, &overlay->origin, "") : NULL;
-    const struct profile_row *own =
-        find_or_tell(planner, claim->profile, &claim->origin, claim->container);
-    const char *advisor;
-    const struct profile_row *advised = planner_advised_profile(planner, claim->kind, &advisor);
-    const struct profile_row *profile = advised ? advised : scheduled ? scheduled : own;
+    const struct profile_row *own = own_profile(planner, claim);
+    struct choice choice = { 0 };
+
+    choice.profile = planner_advised_profile(planner, claim->kind, &choice.advisor);
+    if (!choice.profile && scheduled)
+        choice.schedule = &overlay->origin;
+    if (!choice.profile)
+        choice.profile = scheduled ? scheduled : own;
+    return choice;
+}
+
+/* Makes a pool of those of `cpus` that are still free. */
+static void add_pool(struct planner *planner, const struct claim_row *claim,
+                     const struct cpus *cpus, struct choice choice, struct cpus *free_cpus)
+{
     struct cpus won = *cpus;
 
     cpus_intersect(&won, free_cpus);
-    if (cpus_empty(&won) ||
-        (!profile && (claim->kind <= CLAIM_WORKLOAD || claim->kind == CLAIM_RECLAIM)))
+    if (cpus_empty(&won))
         return;
     cpus_subtract(free_cpus, &won);
 
     size_t index = ROW_COUNT(&planner->plan->rows, pool);
-    planner->pool_profiles[index] = profile;
+    planner->pool_profiles[index] = choice.profile;
     CPUS_EACH (&won, cpu)
         planner->pool_of[cpu] = (uint16_t)index;
 
     struct pool_row *pool = ROW_ADD(&planner->plan->rows, pool);
     pool->claim = *claim;
     pool->claim.cpus = won;
-    TEXT_COPY(pool->claim.profile, profile ? profile->name : "");
-    TEXT_COPY(pool->advisor, advisor);
-    if (scheduled && !advised)
-        pool->schedule = overlay->origin;
+    memset(pool->claim.profile, 0, sizeof pool->claim.profile);
+    TEXT_COPY(pool->claim.profile, choice.profile ? choice.profile->name : "");
+    TEXT_COPY(pool->advisor, choice.advisor ? choice.advisor : "");
+    if (choice.schedule)
+        pool->schedule = *choice.schedule;
+}
+
+/* Without a profile, only a reserved group and the shared pool take CPUs; others give way. */
+static void grant(struct planner *planner, const struct claim_row *claim, const struct cpus *cpus,
+                  const struct overlay_row *overlay, struct cpus *free_cpus)
+{
+    struct choice choice = choose(planner, claim, overlay);
+
+    if (choice.profile || claim->kind == CLAIM_RESERVED || claim->kind == CLAIM_SHARED)
+        add_pool(planner, claim, cpus, choice, free_cpus);
 }
 
 static void tell_if_taken(struct planner *planner, const struct claim_row *claim,
@@ -116,60 +159,135 @@ static void tell_if_taken(struct planner *planner, const struct claim_row *claim
     }
 }
 
-/* A schedule that names a profile makes a shared pool where no workload does. */
-static void grant_scheduled_pool(struct planner *planner, const struct overlay_row *overlay,
-                                 struct cpus *free_cpus)
+/* Tells the owner of reserved CPUs that containers have been given some of them. */
+static void tell_if_held(struct planner *planner, const struct claim_row *claim,
+                         const struct cpus *held_cpus)
 {
-    struct claim_row claim = { .origin = overlay->origin, .kind = CLAIM_RESERVED };
+    struct cpus overlap = claim->cpus;
 
-    grant(planner, &claim, &overlay->reserved, NULL, free_cpus);
-    claim.kind = CLAIM_SHARED;
-    grant(planner, &claim, free_cpus, overlay, free_cpus);
+    cpus_intersect(&overlap, held_cpus);
+    if (cpus_empty(&overlap))
+        return;
+    AUTO_FREE char *list = cpus_format(&overlap);
+    problem_add(&planner->plan->rows, &claim->origin, SEVERITY_WARNING,
+                "spec.reservedCPUs: CPU %.200s is reserved here, but a container has been given "
+                "it; add it to the kubelet's reservedSystemCPUs",
+                list);
+}
+
+/* Tells a container without a profile if a workload has given its CPUs one. */
+static void tell_if_overruled(struct planner *planner, const struct claim_row *claim,
+                              const struct cpus *free_cpus)
+{
+    struct cpus taken = claim->cpus;
+
+    cpus_intersect(&taken, &ROW_FIRST(planner->machine, machine)->online);
+    cpus_subtract(&taken, free_cpus);
+    CPUS_EACH (&taken, cpu) {
+        const struct claim_row *winner =
+            &ROW_AT(&planner->plan->rows, pool, planner->pool_of[cpu])->claim;
+        if (winner->kind == CLAIM_CONTAINER || !*winner->profile)
+            continue;
+        struct problem_row *problem =
+            problem_add(&planner->plan->rows, &claim->origin, SEVERITY_WARNING,
+                        "container %s: its CPU %u runs at profile %s, because %s has %s it",
+                        claim->container, cpu, winner->profile, origin_text(&winner->origin).text,
+                        winner->kind == CLAIM_RESERVED ? "reserved" : "named");
+        TEXT_COPY(problem->reason, "CPUOverlap");
+        return;
+    }
+}
+
+/* The claims, strongest first, and the CPUs that they have left so far. */
+struct settlement {
+    const struct claim_row **claims;
+    size_t count;
+    const struct claim_row *shared; /* the one shared claim that counts, or NULL */
+    struct cpus free_cpus, held_cpus;
+};
+
+#define CLAIMS_EACH(settlement, of_kind, claim)                                              \
+    for (const struct claim_row *const *claim##_at = (settlement)->claims, *claim;           \
+         claim##_at < (settlement)->claims + (settlement)->count && ((claim) = *claim##_at); \
+         claim##_at++)                                                                       \
+        if ((claim)->kind == (of_kind))
+
+static void grant_reserved(struct planner *planner, struct settlement *settlement,
+                           const struct claim_row *claim)
+{
+    tell_if_held(planner, claim, &settlement->held_cpus);
+    grant(planner, claim, &claim->cpus, NULL, &settlement->free_cpus);
+}
+
+/* A schedule that names a profile makes a shared pool where no workload does. */
+static void grant_all(struct planner *planner, struct settlement *settlement,
+                      const struct overlay_entry *overlays)
+{
+    const struct overlay_row *pool_overlay = find_overlay(planner, overlays, "");
+    const struct claim_row *shared = settlement->shared;
+    struct cpus *free_cpus = &settlement->free_cpus;
+
+    CLAIMS_EACH (settlement, CLAIM_CONTAINER, claim) {
+        const char *uid = claim->origin.uid;
+        cpus_merge(&settlement->held_cpus, &claim->cpus);
+        if (*claim->profile)
+            grant(planner, claim, &claim->cpus, *uid ? find_overlay(planner, overlays, uid) : NULL,
+                  free_cpus);
+    }
+    CLAIMS_EACH (settlement, CLAIM_WORKLOAD, claim) {
+        tell_if_taken(planner, claim, free_cpus);
+        grant(planner, claim, &claim->cpus, NULL, free_cpus);
+    }
+    CLAIMS_EACH (settlement, CLAIM_RESERVED, claim)
+        if (shared && origin_same(&claim->origin, &shared->origin))
+            grant_reserved(planner, settlement, claim);
+    if (!shared && pool_overlay)
+        grant_reserved(planner, settlement,
+                       &(struct claim_row){ pool_overlay->origin, pool_overlay->reserved,
+                                            .kind = CLAIM_RESERVED });
+
+    /* What a container holds without a usable profile is left untouched, and never pooled. */
+    CLAIMS_EACH (settlement, CLAIM_CONTAINER, claim) {
+        tell_if_overruled(planner, claim, free_cpus);
+        add_pool(planner, claim, &claim->cpus, (struct choice){ 0 }, free_cpus);
+    }
+
+    CLAIMS_EACH (settlement, CLAIM_RECLAIM, claim)
+        grant(planner, claim, &claim->cpus, NULL, free_cpus);
+    if (shared)
+        grant(planner, shared, free_cpus, pool_overlay, free_cpus);
+    else if (pool_overlay)
+        grant(planner, &(struct claim_row){ pool_overlay->origin, .kind = CLAIM_SHARED }, free_cpus,
+              pool_overlay, free_cpus);
+    add_pool(planner, &(struct claim_row){ this_node, .kind = CLAIM_NONE }, free_cpus,
+             (struct choice){ 0 }, free_cpus);
 }
 
 void plan_pools(struct planner *planner)
 {
-    size_t count = 0, claim_count = ROW_COUNT(planner->intent, claim);
-    AUTO_FREE const struct claim_row **claims = allocate(claim_count, sizeof(struct claim_row *));
-    struct cpus free_cpus = ROW_FIRST(planner->machine, machine)->online;
+    AUTO_FREE const struct claim_row **claims =
+        allocate(ROW_COUNT(planner->intent, claim), sizeof(struct claim_row *));
     AUTO_FREE struct overlay_entry *overlays = index_overlays(planner->intent);
-    const struct overlay_row *pool_overlay = find_overlay(planner, overlays, "");
-    const struct claim_row *shared = NULL;
+    struct settlement settlement = {
+        .claims = claims,
+        .free_cpus = ROW_FIRST(planner->machine, machine)->online,
+    };
 
     /* Each pool has a CPU of its own. */
-    planner->pool_profiles = allocate(cpus_count(&free_cpus), sizeof(struct profile_row *));
+    planner->pool_profiles =
+        allocate(cpus_count(&settlement.free_cpus), sizeof(struct profile_row *));
 
-    ROW_EACH (planner->intent, claim, claim) {
-        claims[count++] = claim;
-        if (claim->kind == CLAIM_SHARED &&
-            (!shared || origin_compare(&claim->origin, &shared->origin) < 0))
-            shared = claim;
-    }
-    qsort((void *)claims, count, sizeof(struct claim_row *), compare_claims);
+    ROW_EACH (planner->intent, claim, claim)
+        claims[settlement.count++] = claim;
+    qsort((void *)claims, settlement.count, sizeof(struct claim_row *), compare_claims);
 
-    for (size_t i = 0; i < count; i++) {
-        const struct claim_row *claim = claims[i];
-        if (claim->kind == CLAIM_CONTAINER) {
-            const char *uid = claim->origin.uid;
-            grant(planner, claim, &claim->cpus, *uid ? find_overlay(planner, overlays, uid) : NULL,
-                  &free_cpus);
-        } else if (claim->kind == CLAIM_WORKLOAD) {
-            tell_if_taken(planner, claim, &free_cpus);
-            grant(planner, claim, &claim->cpus, NULL, &free_cpus);
-        } else if (claim == shared) {
-            grant(planner, claim, &free_cpus, pool_overlay, &free_cpus);
-        } else if (shared && claim->kind == CLAIM_SHARED) {
+    CLAIMS_EACH (&settlement, CLAIM_SHARED, claim) {
+        if (settlement.shared)
             problem_add(&planner->plan->rows, &claim->origin, SEVERITY_ERROR,
                         NOT_IN_FORCE "a node has one shared pool, and %s " WINS_BY_AGE,
-                        origin_text(&shared->origin).text);
-        } else if (claim->kind == CLAIM_RECLAIM ||
-                   (shared && origin_same(&claim->origin, &shared->origin))) {
-            grant(planner, claim, &claim->cpus, NULL, &free_cpus);
-        }
+                        origin_text(&settlement.shared->origin).text);
+        else
+            settlement.shared = claim;
     }
-
-    if (!shared && pool_overlay)
-        grant_scheduled_pool(planner, pool_overlay, &free_cpus);
-    grant(planner, &(struct claim_row){ .origin = this_node, .kind = CLAIM_NONE }, &free_cpus, NULL,
-          &free_cpus);
+    grant_all(planner, &settlement, overlays);
 }

@@ -91,9 +91,9 @@ static void run_pass(struct reconciler *self)
     memory_replace(&self->memory, pass.next_last_good);
     set_alarm(self->alarm_fd, pass.again_at_s);
 
-    uint64_t errors = 0;
+    uint64_t errors = 0; /* but not those of pods, which are their owners' to mend */
     ROW_EACH (&out, problem, problem)
-        errors += problem->severity == SEVERITY_ERROR;
+        errors += problem->severity == SEVERITY_ERROR && problem->origin.kind != KIND_POD;
     table_pulse(worker->table, worker->member)->problems = errors;
     if (errors && (worker->spec->may.ask & MAY_ASK(MEMORY))) { /* a last good spec now matters */
         worker_announce(worker);

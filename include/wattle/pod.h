@@ -6,8 +6,36 @@
 #define CRANE_PREFIX "topology.crane.io/"
 #define KATALYST_QOS "katalyst.kubewharf.io/qos_level"
 
-/* A copy of the fields that Wattle uses, or NULL if the pod has finished. */
+#define MIRROR_ANNOTATION "kubernetes.io/config.mirror"
+
+#define REASON_TUNED_LATE "TunedLate"
+
+/* However many containers a pod has, it is told of no more problems than this at a time. */
+enum { MAX_POD_EVENTS = 4 };
+
+/* What pod_project() adds at the top level of its copy. */
+#define POD_REQUESTS "requests" /* {resource: units}, of the resources that Wattle advertises */
+#define ANY_RESOURCE "*"        /* their only key, if the pod's requests could not be added up */
+#define POD_TRIMMED "trimmed"   /* true if containers were left out */
+#define POD_LABELS_TRIMMED "labelsTrimmed"
+
+/*
+ * A copy of the fields that Wattle uses, of bounded size, or NULL if the pod has finished. Each
+ * container's `resources` are those that it has, whatever a resize has asked for.
+ */
 json_t *pod_project(json_t *pod);
+
+bool pod_has_finished(const json_t *pod);
+
+/* Whether a container has been started, by when the kubelet has given all of them their CPUs. */
+bool pod_has_started(const json_t *pod);
+bool pod_is_guaranteed(const json_t *pod);
+
+/* Whether it sets pod-level resources, `spec.resources`. */
+bool pod_has_own_resources(const json_t *pod);
+
+/* Whether the name is that of a profile's resource or a reclaimed one. */
+bool resource_is_advertised(const char *name);
 
 /* "" if the pod does not have it. */
 const char *pod_annotation(const json_t *pod, const char *key);
@@ -23,11 +51,26 @@ struct wish {
     json_t *container;
     const char *name, *profile;
     const char *other_profile; /* a second one, which is a mistake */
-    bool runs_once;            /* an init container that is no sidecar */
+    bool is_init;
+    bool runs_once;         /* an init container that is no sidecar */
+    bool pod_has_resources; /* see pod_has_own_resources() */
 };
 
-/* Whether a pod lies outside kube-system and asks for any profile. */
+/* Whether a pod could come to hold CPUs, or asks for a resource that Wattle advertises. */
 bool pod_matters(json_t *pod);
+
+bool pod_asks_for_profile(const json_t *pod);
+
+/* Whether the kubelet, or a DRA driver, would give this container CPUs if it hands out any. */
+bool container_expects_cpus(const json_t *pod, const json_t *container);
+bool container_asks_for_profile(json_t *container);
+bool container_has_claims(const json_t *container);
+
+/* For an init container. */
+bool container_is_sidecar(const json_t *container);
+
+/* Its CPU request, if that is a whole number and equals its limit; else 0. */
+int64_t container_whole_cpus(const json_t *container);
 
 /* Steps through the wishes. Start with `*cursor` at 0. */
 bool pod_next_wish(const json_t *pod, size_t *cursor, struct wish *out);
@@ -38,15 +81,21 @@ const char *pod_container_id(const json_t *pod, const char *container);
 /* The order of grant rows. */
 int grant_compare(const void *a, const void *b);
 
-/* NULL if the kubelet has not listed the container. */
+/* The container's grant, else its pod's, which has no CPUs. NULL if neither is known. */
 const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
                                   const char *container);
+
+/* The first of a pod's grants, which follow each other. `*count` is their number. */
+const struct grant_row *pod_grants(const struct rows *rows, const char *pod_uid, size_t *count);
 
 /* The order of pin rows. */
 int pin_compare(const void *a, const void *b);
 
 /* The container's pin, else its pod's, else NULL. `uid` is the pod's local one. */
 const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const char *container);
+
+/* The same as pod_grants(), for pins. */
+const struct pin_row *pod_pins(const struct rows *rows, const char *uid, size_t *count);
 
 /* By its configuration, or by its answers, which also reflect its flags. */
 bool kubelet_assigns_cpus(const struct rows *rows);

@@ -90,9 +90,22 @@ struct kubelet_row {
     uint64_t late_grants; /* first seen when the container was already running */
 };
 
+/*
+ * The CPUs that one container holds. A row without a container says that the pod has started, and
+ * that those of its containers that have no row hold none.
+ */
 struct grant_row {
-    struct cpus cpus; /* empty if the kubelet lists the container without any */
+    struct cpus cpus;
+    bool late;           /* the container ran for a while before the kubelet told of them */
+    bool omits_sidecars; /* of a pod's row: the kubelet does not list them */
     char pod_uid[UID_BYTES], container[LABEL_BYTES];
+};
+
+/* CPUs of a pod that only the kubelet knows of, such as a static pod without a mirror. */
+struct unknown_holder_row {
+    struct cpus cpus;
+    int64_t unlisted_since_ms; /* 0 while the kubelet lists it */
+    char namespace[LABEL_BYTES], pod[NAME_BYTES], container[LABEL_BYTES];
 };
 
 /* What follows is there only with FEATURE_STOCK. */
@@ -266,7 +279,7 @@ struct profile_row {
 
 /* Strongest first. */
 enum claim_kind {
-    CLAIM_CONTAINER,
+    CLAIM_CONTAINER, /* without a usable profile, it comes just before CLAIM_RECLAIM */
     CLAIM_WORKLOAD,
     CLAIM_RESERVED, /* counts only if its workload's shared claim wins */
     CLAIM_RECLAIM,
@@ -284,7 +297,7 @@ struct claim_row {
     char container[LABEL_BYTES], profile[NAME_BYTES];
 };
 
-/* Pods ask for profiles, but nobody knows their CPUs yet. */
+/* Pods may hold CPUs, but nobody knows which yet. */
 struct hold_row {
     uint32_t pods;
 };

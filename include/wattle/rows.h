@@ -6,7 +6,7 @@
 /* clang-format off */
 #define ROW_STRUCTS(X) \
     X(machine) X(cpu) X(policy) X(uncore_domain) X(package) \
-    X(dismissal) X(kubelet) X(grant) X(kubelet_config) X(census) X(stock) \
+    X(dismissal) X(kubelet) X(grant) X(unknown_holder) X(kubelet_config) X(census) X(stock) \
     X(pinning) X(pin) X(zone) \
     X(reclaim) X(advice) \
     X(config) X(settings) X(source) X(base_profile) X(custom_device) \

@@ -3,6 +3,9 @@
 
 #include "wattle/pod.h"
 
+#define POD_LEVEL_RESOURCES \
+    "the kubelet gives none to a pod that sets pod-level resources (spec.resources)"
+
 /*
  * Returns how many CPUs it asks for, or 0 with the cause and an Event's reason. What it
  * requests of the resources named in `custom_devices`, if anything, stands in for `cpu`.

@@ -123,10 +123,10 @@ static const char *why_nothing(const struct rows *rows, const char *subject)
         return "This node has no such CPU online.";
     OBJECT_EACH (rows, KIND_POD, pod) {
         struct origin origin = origin_of(pod);
-        if (is_pod(&origin, subject))
+        if (is_pod(&origin, subject) && pod_asks_for_profile(pod->json))
             return "The pod asks for a profile, but holds no tuned CPU.";
     }
-    return "No unfinished pod of that name asks for a profile on this node.";
+    return "No unfinished pod of that name holds CPUs or asks for a profile on this node.";
 }
 
 int command_explain(const struct options *options)

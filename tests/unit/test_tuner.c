@@ -394,7 +394,7 @@ static void apply_scaled(const char *yaml)
     rows_add_document(&rows, KIND_POD,
                       parse("{metadata: {name: app, uid: u}, spec: {containers: [{name: main, "
                             "resources: {requests: {cpu: '1', power.intel.com/dpdk: '1'}}}]}}"));
-    *grant = (struct grant_row){ { { 1 } }, "u", "main" };
+    *grant = (struct grant_row){ { { 1 } }, .pod_uid = "u", .container = "main" };
     apply(yaml);
     *ROW_ADD(&rows, range) = (struct range_row){ .cpus = grant->cpus, .source = RANGE_SCALER };
 }
@@ -442,6 +442,7 @@ TEST_CASES(under_userspace_a_step_is_one_write_and_the_speed_does_not_outlast_th
     ck_assert_str_eq(troubles(), "");
     ck_assert_uint_eq(tuner.counters.repairs, 0);
 
+    rows_clear(&rows, OBJECTS(POD));
     apply(_i ? BY_HAND : "");
     ck_assert_uint_eq(kernel.policies[0].speed_khz, _i ? INT32_MAX : 0);
     apply("");

@@ -9,32 +9,52 @@
 
 #include "listing.h"
 #include "wattle/pod.h"
+#include "wattle/qos.h"
 
-/* A container that asks for a profile and that the kubelet could list. */
+/* A started pod's CPUs are late if they have been unknown for this long. */
+enum { LATE_MS = 2000 };
+
+/* A container that the kubelet could list, and that asks for a profile or should hold CPUs. */
 struct asker {
     const struct object *pod;
     const char *container;
-    bool started, could_hold_cpus;
+    bool started, is_sidecar, has_claims, pod_has_claims;
+    bool guaranteed; /* so the kubelet itself could have given it CPUs */
 };
 
 #define ASKERS_EACH(grants, item)                     \
     for (const struct asker *item = (grants)->askers; \
          (item) && (item) < (grants)->askers + (grants)->asker_count; (item)++)
 
-static void find_askers(struct grants *grants, const struct rows *pods)
+static bool has_any_claims(const json_t *pod)
+{
+    struct qos_container container;
+
+    for (size_t cursor = 0; qos_next_container(pod, &cursor, &container);)
+        if (container_has_claims(container.json))
+            return true;
+    return false;
+}
+
+static void find_askers(struct grants *grants)
 {
     struct buffer askers = { 0 };
-    struct wish wish;
+    struct qos_container container;
 
-    for (size_t i = 0; i < LESSER(pods->of[KIND_POD].count, MAX_PODS); i++) {
-        const struct object *pod = rows_at(pods, KIND_POD, i);
-        bool running = text_equal(json_text(pod->status, "phase"), "Running");
-        bool guaranteed = text_equal(json_text(pod->status, "qosClass"), "Guaranteed");
-        for (size_t cursor = 0; pod_next_wish(pod->json, &cursor, &wish);) {
-            struct asker asker = { pod, wish.name,
-                                   running || *pod_container_id(pod->json, wish.name),
-                                   guaranteed || json_at(wish.container, "resources.claims") };
-            if (!wish.runs_once)
+    OBJECT_EACH (grants->pods, KIND_POD, pod) {
+        bool started = pod_has_started(pod->json), pod_has_claims = has_any_claims(pod->json);
+        for (size_t cursor = 0; qos_next_container(pod->json, &cursor, &container);) {
+            struct asker asker = {
+                .pod = pod,
+                .container = container.name,
+                .started = started,
+                .is_sidecar = container.is_init,
+                .has_claims = container_has_claims(container.json),
+                .pod_has_claims = pod_has_claims,
+                .guaranteed = pod_is_guaranteed(pod->json),
+            };
+            if (!container.runs_once && (container_expects_cpus(pod->json, container.json) ||
+                                         container_asks_for_profile(container.json)))
                 buffer_add(&askers, &asker, sizeof asker);
         }
     }
@@ -43,134 +63,185 @@ static void find_askers(struct grants *grants, const struct rows *pods)
     grants->asker_count = askers.length / sizeof(struct asker);
 }
 
-static struct grant_row *grant_of(const struct grants *grants, const struct asker *asker)
+static const struct grant_row *grant_of(const struct grants *grants, const struct asker *asker)
 {
-    return (struct grant_row *)pod_grant(&grants->rows, asker->pod->uid, asker->container);
+    return pod_grant(&grants->rows, asker->pod->uid, asker->container);
 }
 
-/* In its place in the order. */
-static struct grant_row *add_grant(struct grants *grants, const struct asker *asker)
+static bool has_cpus(const struct grant_row *grant)
 {
-    struct grant_row *grant = ROW_ADD(&grants->rows, grant), added = { 0 };
+    return grant && !cpus_empty(&grant->cpus);
+}
 
-    TEXT_COPY(added.pod_uid, asker->pod->uid);
-    TEXT_COPY(added.container, asker->container);
-    for (; grant > ROW_FIRST(&grants->rows, grant) && grant_compare(grant - 1, &added) > 0; grant--)
-        grant[0] = grant[-1];
-    *grant = added;
+static struct grant_row *add_grant(struct rows *rows, const struct object *pod,
+                                   const char *container)
+{
+    struct grant_row *grant = ROW_ADD(rows, grant);
+
+    TEXT_COPY(grant->pod_uid, pod->uid);
+    TEXT_COPY(grant->container, container);
     return grant;
 }
 
-static void remove_grant(struct grants *grants, struct grant_row *grant)
+/* Also drops all but one of the rows for a container, and those that the table has no room for. */
+static void sort_grants(struct rows *rows)
 {
-    const struct grant_row *last =
-        ROW_FIRST(&grants->rows, grant) + --ROW_COUNT(&grants->rows, grant);
-    memmove(grant, grant + 1, (size_t)(last - grant) * sizeof *grant);
+    struct grant_row *items = rows->of[ROW_grant].items;
+    size_t count = ROW_COUNT(rows, grant), kept = 0;
+
+    count = LESSER(count, MAX_CLAIMS);
+    if (count > 1)
+        qsort(items, count, sizeof *items, grant_compare);
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || grant_compare(&items[kept - 1], &items[i]) != 0)
+            memmove(&items[kept++], &items[i], sizeof *items);
+    ROW_COUNT(rows, grant) = kept;
 }
 
-static struct cpus listed_cpus(const Kubelet__Pod *pod, const char *container)
+static void replace_grants(struct grants *grants, struct rows *with)
 {
-    struct cpus cpus = { 0 };
-
-    for (size_t i = 0; pod && i < pod->n_containers; i++) {
-        const Kubelet__Container *listed = pod->containers[i];
-        if (text_equal(listed->name, container))
-            add_listed_cpus(&cpus, listed->cpus, listed->n_cpus);
-    }
-    return cpus;
+    sort_grants(with);
+    rows_clear(&grants->rows, ROWS(grant));
+    rows_append(&grants->rows, with, ROWS(grant));
 }
 
 void grants_follow(struct grants *grants, const struct rows *pods)
 {
     AUTO_ROWS struct rows kept = { 0 };
 
-    find_askers(grants, pods);
-    ASKERS_EACH (grants, asker) {
-        const struct grant_row *grant = grant_of(grants, asker);
-        if (grant)
-            *ROW_ADD(&kept, grant) = *grant;
+    grants->pods = pods;
+    find_askers(grants);
+    OBJECT_EACH (pods, KIND_POD, pod) {
+        size_t count;
+        const struct grant_row *first = pod_grants(&grants->rows, pod->uid, &count);
+        for (size_t i = 0; i < count; i++)
+            memcpy(ROW_ADD(&kept, grant), &first[i], sizeof *first);
     }
-    if (ROW_COUNT(&kept, grant) > 1)
-        qsort(kept.of[ROW_grant].items, ROW_COUNT(&kept, grant), sizeof(struct grant_row),
-              grant_compare);
-    rows_clear(&grants->rows, ROWS(grant));
-    rows_append(&grants->rows, &kept, ROWS(grant));
+    replace_grants(grants, &kept);
 }
 
-/* CPUs that the kubelet has passed on are gone, even before the API says that their pod is. */
-static void drop_passed_on(struct grants *grants, const Kubelet__Listing *listing,
-                           const json_t *index, const struct cpus *listed)
+/* Adds a row to `listed` for each of a pod's containers that the listing gives CPUs. */
+static void absorb_pod(struct grants *grants, const struct object *pod, const Kubelet__Pod *entry,
+                       bool only_missing, struct rows *listed)
 {
-    ASKERS_EACH (grants, asker) {
-        struct grant_row *grant = grant_of(grants, asker);
-        struct cpus own = listed_cpus(listing_find(listing, index, asker->pod), asker->container);
-        struct cpus passed_on = *listed;
-        if (!grant || !cpus_empty(&own))
+    struct kubelet_row *believed = grants->rows.of[ROW_kubelet].items;
+    bool late = believed && pod_has_started(pod->json) && pod_asks_for_profile(pod->json);
+
+    for (size_t i = 0; entry && i < entry->n_containers; i++) {
+        const Kubelet__Container *container = entry->containers[i];
+        if (container->n_cpus == 0 || !*container->name)
             continue;
-        cpus_intersect(&passed_on, &grant->cpus);
-        if (!cpus_empty(&passed_on))
-            remove_grant(grants, grant);
+
+        const struct grant_row *before = pod_grant(&grants->rows, pod->uid, container->name);
+        if (only_missing && has_cpus(before))
+            continue;
+        struct grant_row *grant = add_grant(listed, pod, container->name);
+        add_listed_cpus(&grant->cpus, container->cpus, container->n_cpus);
+        grant->late = has_cpus(before) ? before->late : late && grants->overdue;
+        if (late && !has_cpus(before))
+            believed->late_grants++;
     }
 }
 
 void grants_absorb(struct grants *grants, const Kubelet__Listing *listing, bool only_missing)
 {
-    struct kubelet_row *believed = grants->rows.of[ROW_kubelet].items;
     AUTO_JSON json_t *index = listing_index(listing);
-    struct cpus newly_granted = { 0 };
+    AUTO_ROWS struct rows listed = { 0 };
+    AUTO_ROWS struct rows unlisted = { 0 };
+    struct cpus listed_cpus = { 0 };
 
-    ASKERS_EACH (grants, asker) {
-        struct cpus cpus = listed_cpus(listing_find(listing, index, asker->pod), asker->container);
-        struct grant_row *grant = grant_of(grants, asker);
-        bool had_cpus = grant && !cpus_empty(&grant->cpus);
+    OBJECT_EACH (grants->pods, KIND_POD, pod)
+        absorb_pod(grants, pod, listing_find(listing, index, pod), only_missing, &listed);
+    sort_grants(&listed);
+    ROW_EACH (&listed, grant, grant)
+        cpus_merge(&listed_cpus, &grant->cpus);
 
-        if (cpus_empty(&cpus) || (had_cpus && (only_missing || cpus_equal(&cpus, &grant->cpus))))
-            continue;
-        if (believed && !had_cpus && asker->started)
-            believed->late_grants++;
-        (grant ? grant : add_grant(grants, asker))->cpus = cpus;
-        cpus_merge(&newly_granted, &cpus);
+    /* CPUs that the kubelet has passed on are gone, even before the API says that their pod is. */
+    ROW_EACH (&grants->rows, grant, grant) {
+        struct cpus passed_on = listed_cpus;
+        cpus_intersect(&passed_on, &grant->cpus);
+        if (cpus_empty(&passed_on) && !pod_grant(&listed, grant->pod_uid, grant->container))
+            memcpy(ROW_ADD(&unlisted, grant), grant, sizeof *grant);
     }
-    if (!cpus_empty(&newly_granted))
-        drop_passed_on(grants, listing, index, &newly_granted);
+    rows_append(&listed, &unlisted, ROWS(grant));
+    replace_grants(grants, &listed);
+}
+
+static bool lists_container(const Kubelet__Pod *entry, const char *name)
+{
+    for (size_t i = 0; i < entry->n_containers; i++)
+        if (text_equal(entry->containers[i]->name, name))
+            return true;
+    return false;
+}
+
+/* A kubelet that has restarted lists no pods, or only static ones, until it has reached the API. */
+static bool lists_ordinary_pod(const struct grants *grants, const Kubelet__Listing *listing)
+{
+    for (size_t i = 0; i < listing->n_pods; i++)
+        if (!*grants->static_suffix ||
+            !text_ends_with(listing->pods[i]->name, grants->static_suffix))
+            return true;
+    return false;
 }
 
 void grants_conclude(struct grants *grants, const Kubelet__Listing *listing, int64_t now_ms)
 {
     bool believed = ROW_FIRST(&grants->rows, kubelet) != NULL;
     AUTO_JSON json_t *index = listing_index(listing);
-    bool omits_running = false, omits_any = false;
+    AUTO_ROWS struct rows without_cpus = { 0 };
+    struct grant_row *last = NULL;
+    bool any_open = false, started_open = false, omits_started = false;
 
     ASKERS_EACH (grants, asker) {
         if (grant_of(grants, asker))
             continue;
-        if (listing_find(listing, index, asker->pod) && asker->started &&
-            (believed || !asker->could_hold_cpus)) {
-            add_grant(grants, asker); /* it runs, and without exclusive CPUs */
+        const Kubelet__Pod *entry = listing_find(listing, index, asker->pod);
+        if (!entry || !asker->started || (asker->guaranteed && !believed) ||
+            (asker->pod_has_claims && grants->claims_pending)) {
+            any_open = true;
+            started_open |= asker->started;
+            omits_started |= asker->started && !entry;
             continue;
         }
-        omits_any = true;
-        omits_running |= asker->started;
+        if (!last || !text_equal(last->pod_uid, asker->pod->uid))
+            last = add_grant(&without_cpus, asker->pod, "");
+        last->omits_sidecars |= asker->is_sidecar && !lists_container(entry, asker->container);
+    }
+    if (last) {
+        rows_append(&grants->rows, &without_cpus, ROWS(grant));
+        sort_grants(&grants->rows);
     }
     if (believed)
         return;
 
     /* With no grants on record, believing too early would detune the pods that are running. */
-    bool empty = listing->n_pods == 0;
-    if (!grants->doubting_since_ms || (empty && omits_running))
+    bool restarted = !lists_ordinary_pod(grants, listing);
+    if (!grants->doubting_since_ms || (restarted && omits_started))
         grants->doubting_since_ms = now_ms;
-    if (!(empty ? omits_any : omits_running) ||
+    if (!(listing->n_pods == 0 ? any_open : started_open) ||
         now_ms - grants->doubting_since_ms >= KUBELET_DOUBT_MS)
         ROW_ADD(&grants->rows, kubelet);
 }
 
-bool grants_missing(const struct grants *grants)
+void grants_note_time(struct grants *grants, int64_t now_ms)
 {
-    ASKERS_EACH (grants, asker) {
-        const struct grant_row *grant = grant_of(grants, asker);
-        if (!grant || cpus_empty(&grant->cpus))
+    bool unknown = false;
+
+    ASKERS_EACH (grants, asker)
+        unknown |= asker->started && !grant_of(grants, asker);
+    if (!unknown)
+        grants->unknown_since_ms = 0;
+    else if (!grants->unknown_since_ms)
+        grants->unknown_since_ms = now_ms;
+    grants->overdue = unknown && now_ms - grants->unknown_since_ms >= LATE_MS;
+}
+
+bool grants_lack_claimed_cpus(const struct grants *grants)
+{
+    ASKERS_EACH (grants, asker)
+        if (asker->has_claims && !has_cpus(grant_of(grants, asker)))
             return true;
-    }
     return false;
 }
 
@@ -182,7 +253,7 @@ enum awaiting grants_awaited(const struct grants *grants)
         const struct grant_row *grant = grant_of(grants, asker);
         if (!grant)
             return AWAITING_GRANT;
-        if (!asker->started || cpus_empty(&grant->cpus))
+        if (!asker->started || !has_cpus(grant))
             awaiting = AWAITING_CONFIRMATION;
     }
     return awaiting;

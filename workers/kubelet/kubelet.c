@@ -1,14 +1,14 @@
 /* The `kubelet` worker: asks which container holds which CPUs, as often as that may change. */
+#include "dra.h"
 #include "grants.h"
+#include "listing.h"
 #include "stock.h"
+#include "unknown_holders.h"
 #include "wattle/grpc_peer.h"
 #include "wattle/log.h"
 #include "wattle/pace.h"
 #include "wattle/pod.h"
 #include "wattle/worker.h"
-
-#define SERVICE "/v1.PodResourcesLister/"
-#define AUTO_LISTING __attribute__((cleanup(free_listing)))
 
 enum output {
     GRANTS,
@@ -31,7 +31,9 @@ enum {
 struct kubelet {
     struct worker *worker;
     struct grants grants;
-    struct grpc_peer kubelet, dra_driver;
+    struct grpc_peer kubelet;
+    struct dra_call dra;
+    Kubelet__Listing *listing; /* the kubelet's last, kept while the DRA driver is being asked */
     int64_t pods_changed_ms, call_at_ms;
     struct pace pace;
     bool failing;
@@ -43,11 +45,6 @@ struct kubelet {
     int64_t allocatable_ms, doubting_since_ms;
 };
 
-static void free_listing(Kubelet__Listing **listing)
-{
-    kubelet__listing__free_unpacked(*listing, NULL);
-}
-
 static void *ask_kubelet(struct kubelet *self, const char *method,
                          const ProtobufCMessageDescriptor *type)
 {
@@ -56,8 +53,8 @@ static void *ask_kubelet(struct kubelet *self, const char *method,
     pace_spend(&self->pace);
     void *answer = grpc_peer_fetch(&self->kubelet, method, type, &err);
 
-    /* Without a pod that asks for a profile, a machine need not have a kubelet at all. */
-    if (!answer && !self->failing && (self->stocking || self->worker->view.of[KIND_POD].count)) {
+    /* Without a pod that could hold CPUs, a machine need not have a kubelet at all. */
+    if (!answer && !self->failing && (self->stocking || self->grants.asker_count)) {
         log_warning("the kubelet does not answer: %s", err.text);
         self->failing = true;
     }
@@ -88,8 +85,8 @@ static void read_config(struct kubelet *self)
 
 static void read_allocatable(struct kubelet *self)
 {
-    Kubelet__Allocatable *fresh =
-        ask_kubelet(self, SERVICE "GetAllocatableResources", &kubelet__allocatable__descriptor);
+    Kubelet__Allocatable *fresh = ask_kubelet(self, POD_RESOURCES_SERVICE "GetAllocatableResources",
+                                              &kubelet__allocatable__descriptor);
 
     if (!fresh)
         return;
@@ -125,9 +122,9 @@ static void take_stock(struct kubelet *self, const Kubelet__Listing *listing)
 
 static void read_listing(struct kubelet *self)
 {
-    AUTO_LISTING Kubelet__Listing *listing =
-        ask_kubelet(self, SERVICE "List", &kubelet__listing__descriptor);
-    struct error err;
+    grants_note_time(&self->grants, monotonic_ms());
+    AUTO_MESSAGE Kubelet__Listing *listing =
+        ask_kubelet(self, POD_RESOURCES_SERVICE "List", &kubelet__listing__descriptor);
 
     if (!listing)
         return;
@@ -137,15 +134,32 @@ static void read_listing(struct kubelet *self)
     }
 
     grants_absorb(&self->grants, listing, false);
-    if (grants_missing(&self->grants)) {
-        AUTO_LISTING Kubelet__Listing *claimed =
-            grpc_peer_fetch(&self->dra_driver, SERVICE "List", &kubelet__listing__descriptor, &err);
-        if (claimed)
-            grants_absorb(&self->grants, claimed, true);
-    }
+    if (grants_lack_claimed_cpus(&self->grants))
+        dra_start(&self->dra, self->worker->broker_fd, CALL_TIMEOUT_MS);
+    self->grants.claims_pending = self->dra.channel != NULL;
     grants_conclude(&self->grants, listing, monotonic_ms());
+    unknown_holders_update(&self->grants.rows, listing, self->grants.static_suffix, monotonic_ms());
     if (self->stocking)
         take_stock(self, listing);
+    if (self->dra.channel) {
+        Kubelet__Listing *older = self->listing;
+        self->listing = listing;
+        listing = older;
+    }
+}
+
+static void read_dra_listing(struct kubelet *self)
+{
+    AUTO_MESSAGE Kubelet__Listing *claimed = NULL;
+
+    if (!dra_finish(&self->dra, &claimed))
+        return;
+    if (claimed)
+        grants_absorb(&self->grants, claimed, true);
+    self->grants.claims_pending = false;
+    grants_conclude(&self->grants, self->listing, monotonic_ms());
+    grpc_free_message(&self->listing);
+    self->listing = NULL;
 }
 
 static int64_t pause_ms(const struct kubelet *self)
@@ -157,7 +171,8 @@ static int64_t pause_ms(const struct kubelet *self)
     bool doubting = self->doubting_since_ms &&
                     monotonic_ms() - self->doubting_since_ms < 2 * (int64_t)KUBELET_DOUBT_MS;
 
-    if (self->failing || doubting || awaiting == AWAITING_GRANT)
+    if (self->failing || doubting || awaiting == AWAITING_GRANT ||
+        unknown_holders_in_doubt(&self->grants.rows))
         longest_ms = LESSER(longest_ms, OVERDUE_PAUSE_MS);
     if (self->stocking)
         longest_ms = tenants_pause_ms(pods, waited_ms, longest_ms);
@@ -170,12 +185,6 @@ static int64_t pause_ms(const struct kubelet *self)
 
 static int64_t next_call_ms(const struct kubelet *self)
 {
-    const struct options *options = self->worker->options;
-    bool believed = ROW_FIRST(&self->grants.rows, kubelet) != NULL;
-    bool wanted = self->stocking || self->worker->view.of[KIND_POD].count > 0;
-
-    if (!wanted && (believed || options->manifests))
-        return NEVER_MS;
     return GREATER(self->call_at_ms, pace_next_ms(&self->pace));
 }
 
@@ -217,6 +226,7 @@ static int64_t step(struct kubelet *self)
         read_listing(self);
         self->call_at_ms = monotonic_ms() + pause_ms(self);
     }
+    read_dra_listing(self);
     if (changed || due)
         worker_account(worker, began_us);
 
@@ -224,21 +234,29 @@ static int64_t step(struct kubelet *self)
         !worker_publish(worker, STOCK, &self->stock))
         return monotonic_ms() + RETRY_MS;
     worker_finish(worker);
-    return next_call_ms(self);
+    return LESSER(next_call_ms(self), self->dra.channel ? self->dra.give_up_ms : NEVER_MS);
 }
 
 int kubelet_main(struct worker *worker, struct error *err)
 {
+    const struct options *options = worker->options;
     struct kubelet self = {
         .worker = worker,
-        .pace = pace_of_kubelet(worker->options),
+        .grants.pods = &worker->view,
+        .pace = pace_of_kubelet(options),
         .kubelet = { worker->broker_fd, BROKER_KUBELET, CALL_TIMEOUT_MS, NULL },
-        .dra_driver = { worker->broker_fd, BROKER_DRA_DRIVER, CALL_TIMEOUT_MS, NULL },
     };
+
+    /* Without a source of pods, the empty suffix makes every pod an unknown holder. */
+    if (!options->manifests || options->kubelet_port)
+        TEXT_PRINT(self.grants.static_suffix, "-%s", options->node_name);
 
     (void)err;
     worker_recall(worker, GRANTS, &self.grants.rows);
     worker_recall(worker, STOCK, &self.stock);
-    for (;;)
-        worker_wait(worker, NULL, 0, step(&self));
+    for (;;) {
+        int64_t deadline_ms = step(&self);
+        struct pollfd dra_socket = dra_pollfd(&self.dra);
+        worker_wait(worker, &dra_socket, 1, deadline_ms);
+    }
 }

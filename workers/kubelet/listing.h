@@ -4,6 +4,8 @@
 #include "pod_resources.pb-c.h"
 #include "wattle/object.h"
 
+#define POD_RESOURCES_SERVICE "/v1.PodResourcesLister/"
+
 /* The place of each pod, by "namespace/name". Of two with one name, the later counts. */
 json_t *listing_index(const Kubelet__Listing *listing);
 

@@ -39,6 +39,57 @@ static void add_reclaimed(const struct rows *in, const json_t *capacity, json_t 
         json_object_set_new(wanted, RECLAIMED_MEMORY, json_integer(bytes));
 }
 
+static bool is_admitted(const struct rows *in, const struct object *pod)
+{
+    size_t grants;
+
+    pod_grants(in, pod->uid, &grants);
+    return grants > 0 || json_at(pod->status, "startTime") || pod_has_started(pod->json);
+}
+
+/* What the node's unfinished pods request of each resource, or only those that are admitted. */
+static json_t *sum_requests(const struct rows *in, bool only_admitted)
+{
+    json_t *sums = json_object(), *units;
+    const char *name;
+
+    OBJECT_EACH (in, KIND_POD, pod) {
+        if (only_admitted && !is_admitted(in, pod))
+            continue;
+        json_object_foreach (json_at(pod->json, POD_REQUESTS), name, units) {
+            json_int_t sum = json_integer_value(json_object_get(sums, name)) +
+                             CLAMP(json_integer_value(units), 0, MAX_RESERVE_UNITS);
+            json_object_set_new(sums, name, json_integer(LESSER(sum, MAX_RESERVE_UNITS)));
+        }
+    }
+    return sums;
+}
+
+/*
+ * A kubelet that restarts admits its pods again, and fails those that no longer fit. So no figure
+ * falls below what they request. A pod that the kubelet has yet to admit can keep a figure from
+ * falling but cannot raise it, or binding a pod to the node would be a way round the capacity.
+ */
+static void cover_requests(const struct rows *in, const json_t *capacity, json_t *wanted)
+{
+    AUTO_JSON json_t *all = sum_requests(in, false);
+    AUTO_JSON json_t *admitted = sum_requests(in, true);
+    const char *name;
+    json_t *units;
+
+    json_object_foreach (wanted, name, units) {
+        int64_t advertised = units_at(capacity, name);
+        int64_t requested =
+            json_object_get(admitted, ANY_RESOURCE) && text_after(name, RESOURCE_PREFIX)
+                ? advertised
+                : json_integer_value(json_object_get(all, name));
+        int64_t least = json_integer_value(json_object_get(admitted, name));
+        least = GREATER(least, LESSER(requested, advertised));
+        if (json_integer_value(units) < least)
+            json_object_set_new(wanted, name, json_integer(least));
+    }
+}
+
 /* The patch for one of the Node's resource lists, or NULL if it is right. */
 static json_t *resources_patch(json_t *resources, json_t *wanted)
 {
@@ -47,9 +98,7 @@ static json_t *resources_patch(json_t *resources, json_t *wanted)
     json_t *value;
 
     json_object_foreach (resources, name, value)
-        if ((text_after(name, RESOURCE_PREFIX) ||
-             text_has_word(RECLAIMED_MILLICPU " " RECLAIMED_MEMORY, name)) &&
-            !json_object_get(wanted, name))
+        if (resource_is_advertised(name) && !json_object_get(wanted, name))
             json_object_set_new(patch, name, json_null());
     json_object_foreach (wanted, name, value) {
         json_int_t units = json_integer_value(value);
@@ -75,6 +124,7 @@ void node_advertise(struct pass *pass, const struct object *node, enum phase pha
     }
     if (settings && settings->reclaim && phase != PHASE_RELEASED)
         add_reclaimed(pass->in, capacity, wanted);
+    cover_requests(pass->in, capacity, wanted);
 
     /* The kubelet would copy it to `allocatable`, which the scheduler reads, but only in 10 s. */
     json_t *patch = resources_patch(capacity, wanted);

@@ -1,5 +1,23 @@
 #include "node.h"
 
+#include "wattle/pod.h"
+
+/* Several workers find problems with pods, so the limit for each pod is kept here. */
+static void request_pod_events(struct pass *pass)
+{
+    AUTO_JSON json_t *counts = json_object();
+
+    ROW_EACH (pass->in, problem, problem) {
+        const char *uid = problem->origin.uid;
+        json_int_t count = json_integer_value(json_object_get(counts, uid));
+        if (problem->origin.kind != KIND_POD || !*uid || count == MAX_POD_EVENTS)
+            continue;
+        json_object_set_new(counts, uid, json_integer(count + 1));
+        request_event(pass->out, &problem->origin, problem->reason, problem->message,
+                      pass->options->node_name);
+    }
+}
+
 void node_reconcile(struct pass *pass)
 {
     const char *name = pass->options->node_name;
@@ -17,7 +35,5 @@ void node_reconcile(struct pass *pass)
         return;
     if (power_node)
         node_report(pass, power_node, outcome);
-    ROW_EACH (pass->in, problem, problem)
-        if (problem->origin.kind == KIND_POD)
-            request_event(pass->out, &problem->origin, problem->reason, problem->message, name);
+    request_pod_events(pass);
 }

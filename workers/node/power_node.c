@@ -6,7 +6,12 @@
 
 enum { MAX_ERRORS = 16 }; /* of one object: a PowerNode must stay small */
 
-/* An entry for each pool that is a container's, in their order. */
+static bool is_tuned_container(const struct claim_row *claim)
+{
+    return claim->kind == CLAIM_CONTAINER && *claim->profile;
+}
+
+/* An entry for each container that has a profile, in the order of the pools. */
 static json_t *describe_containers(const struct pass *pass)
 {
     AUTO_JSON json_t *pods = json_object();
@@ -16,7 +21,7 @@ static json_t *describe_containers(const struct pass *pass)
         json_object_set(pods, pod->uid, pod->json);
     ROW_EACH (pass->in, pool, pool) {
         const struct claim_row *claim = &pool->claim;
-        if (claim->kind != CLAIM_CONTAINER)
+        if (!is_tuned_container(claim))
             continue;
         AUTO_FREE char *workload =
             generated_name("%s-%s", claim->profile, pass->options->node_name);
@@ -67,7 +72,7 @@ static json_t *wanted_spec(const struct pass *pass, const struct object *power_n
     struct cpus unaffected = { 0 };
 
     ROW_EACH (pass->in, pool, pool) {
-        if (pool->claim.kind == CLAIM_CONTAINER)
+        if (is_tuned_container(&pool->claim))
             continue;
         const struct offer_row *offer = offer_named(pass->in, pool->claim.profile);
         AUTO_FREE char *list = cpus_format(&pool->claim.cpus);
@@ -102,7 +107,7 @@ static json_t *cpu_state(const struct pass *pass, const json_t *containers)
             json_object_set_new(state, "sharedPool", json_cpu_array(&pool->claim.cpus));
         if (pool->claim.kind == CLAIM_RECLAIM)
             json_object_set_new(state, "reclaimPool", json_cpu_array(&pool->claim.cpus));
-        if (pool->claim.kind != CLAIM_CONTAINER)
+        if (!is_tuned_container(&pool->claim))
             continue;
         if (!text_equal(json_text(last, "uid"), pod->uid)) {
             last = json_pack("{ss,ss,ss,ss,s[]}", "node", pass->options->node_name, "name",

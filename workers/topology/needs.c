@@ -20,12 +20,8 @@ bool node_is_aware(const json_t *labels)
 
 uint32_t needs_of_container(const json_t *container)
 {
-    int64_t milli = container_request_milli(container, "cpu");
-
-    if (milli <= 0 || milli % 1000 != 0 ||
-        milli != quantity_milli(json_text(container, "resources.limits.cpu")))
-        return 0;
-    return (uint32_t)LESSER(milli / 1000, MAX_CPUS + 1);
+    int64_t cpus = container_whole_cpus(container);
+    return (uint32_t)LESSER(cpus, MAX_CPUS + 1);
 }
 
 static int read_quota(const json_t *entry, const struct layout *layout, uint32_t *quotas,
