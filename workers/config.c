@@ -1,7 +1,11 @@
 /* PowerConfig: whether this node is selected, and the settings that are for a node as a whole. */
+#include <stdlib.h>
+
 #include "wattle/reconcile.h"
 #include "wattle/selector.h"
 #include "wattle/settings.h"
+
+#define STRATEGY_LIMIT "strategy" /* the key of the last good power limit */
 
 static int judge_config(const struct pass *pass, const struct object *object, void *out,
                         struct decoder *decoder)
@@ -10,24 +14,80 @@ static int judge_config(const struct pass *pass, const struct object *object, vo
     return decode_config_spec(object->spec, out, decoder) < 0 ? -EINVAL : ACCEPTED;
 }
 
-/* The first that selects this node, or NULL. */
-static json_t *node_strategy(struct pass *pass, const struct origin *origin,
-                             const struct config_spec *spec)
+/* The strategies that bear on this node, strongest first. The cluster's is always the last. */
+struct layers {
+    struct layer *items;
+    size_t count;
+};
+
+static struct layers find_layers(const struct pass *pass, const struct config_spec *spec)
 {
-    json_t *chosen = NULL;
+    struct buffer found = { 0 };
 
     JSON_EACH (spec->node_strategies, entry) {
+        struct layer layer = { .strategy = entry };
         if (!selector_matches(json_at(entry, "nodeSelector"), pass_node_labels(pass)))
             continue;
-        if (chosen)
-            problem_add(pass->out, origin, SEVERITY_WARNING,
-                        "spec.nodeStrategies[%zu]: not in force where the earlier strategy \"%s\" "
-                        "selects the node too",
-                        entry_index, json_text(chosen, "name"));
-        else
-            chosen = entry;
+        TEXT_PRINT(layer.source, "nodeStrategies[%s]", json_text(entry, "name"));
+        TEXT_PRINT(layer.path, "spec.nodeStrategies[%zu]", entry_index);
+        buffer_add(&found, &layer, sizeof layer);
     }
-    return chosen;
+    struct layer cluster = { spec->cluster_strategy, "clusterStrategy", "spec.clusterStrategy" };
+    buffer_add(&found, &cluster, sizeof cluster);
+    return (struct layers){ (struct layer *)found.data, found.length / sizeof cluster };
+}
+
+static struct strategy strategy_of(const struct layer *layer)
+{
+    struct strategy strategy = { 0 };
+
+    if (layer->strategy)
+        decode_cluster_strategy(layer->strategy, &strategy, &(struct decoder){ 0 });
+    return strategy;
+}
+
+static void add_turbo(struct pass *pass, const struct origin *origin, const struct layers *layers)
+{
+    for (const struct layer *layer = layers->items; layer < layers->items + layers->count;
+         layer++) {
+        struct maybe_bool enabled = strategy_of(layer).turbo;
+        if (!enabled.set)
+            continue;
+        struct turbo_row *turbo = ROW_ADD(pass->out, turbo);
+        turbo->origin = *origin;
+        turbo->enabled = enabled.value;
+        TEXT_COPY(turbo->source, layer->source);
+        return;
+    }
+}
+
+/* A limit that is refused gives way to the last good one or, without that, to the next layer's. */
+static void add_power_limit(struct pass *pass, const struct origin *origin,
+                            const struct layers *layers)
+{
+    for (const struct layer *layer = layers->items; layer < layers->items + layers->count;
+         layer++) {
+        uint32_t watts = strategy_of(layer).power_limit_watts;
+        if (watts == 0)
+            continue;
+        struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
+        limit->origin = *origin;
+        limit->watts = watts;
+        TEXT_COPY(limit->source, layer->source);
+        if (pass_accept_power_limit(pass, STRATEGY_LIMIT, layer->path, limit))
+            return;
+        rows_clear(pass->out, ROWS(power_limit));
+    }
+}
+
+/* For a config that is refused and has no last good spec, as when it has replaced another. */
+static void keep_power_limit(struct pass *pass, const struct origin *origin)
+{
+    struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
+
+    limit->origin = *origin;
+    if (!pass_recall_power_limit(pass, STRATEGY_LIMIT, limit))
+        rows_clear(pass->out, ROWS(power_limit));
 }
 
 static unsigned features_for(const struct settings_row *settings)
@@ -40,23 +100,19 @@ static unsigned features_for(const struct settings_row *settings)
 static void add_settings(struct pass *pass, const struct origin *origin,
                          const struct config_spec *spec)
 {
-    struct strategy strategy = settings_resolve(pass->options, spec->cluster_strategy,
-                                                node_strategy(pass, origin, spec), pass->out);
+    struct layers layers = find_layers(pass, spec);
+    struct strategy strategy =
+        settings_resolve(pass->options, layers.items, layers.count, pass->out);
     struct settings_row *settings = ROW_ADD(pass->out, settings);
 
     *settings = strategy.settings;
     settings->origin = *origin;
     pass->demand = features_for(settings) | (pass->options->advisor ? FEATURE_ADVISOR : 0);
-    if (strategy.turbo.set) {
-        struct turbo_row *turbo = ROW_ADD(pass->out, turbo);
-        turbo->origin = *origin;
-        turbo->enabled = strategy.turbo.value;
-    }
-    if (strategy.power_limit_watts) {
-        struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
-        limit->origin = *origin;
-        limit->watts = strategy.power_limit_watts;
-    }
+    add_turbo(pass, origin, &layers);
+    add_power_limit(pass, origin, &layers);
+    settings_report_overridden(layers.items, layers.count - 1, origin, pass->out);
+    free(layers.items);
+
     JSON_EACH (spec->profiles, name) {
         if (preset_for_base_profile(json_string_value(name))) {
             struct base_profile_row *row = ROW_ADD(pass->out, base_profile);
@@ -89,10 +145,12 @@ void config_reconcile(struct pass *pass)
     const struct object *node = rows_find_object(pass->in, KIND_NODE, pass->options->node_name);
     const struct dismissal_row *dismissal = ROW_FIRST(pass->in, dismissal);
     config->selected = node && config_selects(oldest, node) && !(dismissal && dismissal->dismissed);
-    if (pass_accept(pass, oldest, judge_config, &spec) && config->selected) {
-        struct origin origin = origin_of(oldest);
+    struct origin origin = origin_of(oldest);
+    bool accepted = pass_accept(pass, oldest, judge_config, &spec);
+    if (config->selected && accepted)
         add_settings(pass, &origin, &spec);
-    }
+    else if (config->selected)
+        keep_power_limit(pass, &origin);
 
     if (standalone) /* else the operator does */
         OBJECT_EACH (pass->in, KIND_CONFIG, object)

@@ -3,8 +3,6 @@
 #include <sys/stat.h>
 
 #include "wattle/log.h"
-
-#include "wattle/qos.h"
 #include "wattle/rapl.h"
 #include "wattle/tuner.h"
 #include "wattle/worker.h"
@@ -112,7 +110,7 @@ static int64_t step(struct hardware *self)
         self->machine_unpublished = !worker_publish(worker, MACHINE, &tuner->machine);
 
     row_mask changed = worker_refresh(worker);
-    self->outdated |= advice_expire(&worker->view, monotonic_ms());
+    changed |= rows_expire(&worker->view, monotonic_ms());
     self->outdated |= (changed & ~ROWS(range)) != 0;
     bool busy = self->outdated || read_back || self->results_unpublished ||
                 monotonic_ms() >= tuner_due_ms(tuner);
@@ -136,7 +134,7 @@ static int64_t step(struct hardware *self)
     if (tuner->machine_doubtful)
         return 0;
 
-    int64_t due_ms = LESSER(tuner_due_ms(tuner), advice_expiry_ms(&worker->view));
+    int64_t due_ms = LESSER(tuner_due_ms(tuner), rows_expiry_ms(&worker->view));
     if (self->machine_unpublished || self->results_unpublished)
         return LESSER(monotonic_ms() + RETRY_MS, due_ms);
     return LESSER(self->read_back_at_ms, due_ms);

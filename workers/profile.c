@@ -3,12 +3,16 @@
 #include "wattle/machine.h"
 #include "wattle/request.h"
 
-enum { PRESET_SPAN_KHZ = 200000 };
+enum {
+    PRESET_SPAN_KHZ = 200000,
+    FASTEST_TURBO_KHZ = 7000000, /* no CPU goes beyond this */
+};
 
 static void apply_preset(struct profile_spec *spec, const struct machine_row *machine)
 {
     const struct preset *preset = preset_for_epp(spec->epp);
-    if (!preset || spec->min.unit != AMOUNT_UNSET || spec->max.unit != AMOUNT_UNSET)
+    if (!preset || preset->below_top_percent == 100 || spec->min.unit != AMOUNT_UNSET ||
+        spec->max.unit != AMOUNT_UNSET)
         return;
 
     uint64_t range_khz = machine->max_khz - machine->min_khz;
@@ -22,9 +26,11 @@ static void apply_preset(struct profile_spec *spec, const struct machine_row *ma
 static int check_limit(const char *field, struct amount limit, const struct machine_row *machine,
                        struct decoder *decoder)
 {
+    uint32_t top_khz = machine->max_unknown ? FASTEST_TURBO_KHZ : machine->max_khz;
+
     /* A range such as 307.2-2803.2 MHz takes the whole numbers on either side of its ends. */
     if (limit.unit != AMOUNT_ABSOLUTE ||
-        (limit.value + 1000 > machine->min_khz && limit.value < machine->max_khz + 1000))
+        (limit.value + 1000 > machine->min_khz && limit.value < top_khz + 1000))
         return 0;
 
     char hint[64] = "";
@@ -45,7 +51,7 @@ static int check_limits(const struct profile_spec *spec, const struct machine_ro
     if (check_limit("max", spec->max, machine, decoder) < 0 ||
         check_limit("min", spec->min, machine, decoder) < 0)
         return -EINVAL;
-    if (min_khz > max_khz)
+    if (min_khz > max_khz && !(machine->max_unknown && max_khz == high_khz))
         return decode_fail(decoder, "on this node min comes to %s MHz, above max at %s MHz",
                            text_mhz(min_khz).text, text_mhz(max_khz).text);
     return 0;
@@ -95,6 +101,18 @@ static void warn_about_epp(struct pass *pass, const struct profile_row *profile)
     }
 }
 
+static void warn_if_held_lower(struct pass *pass, const struct profile_row *profile)
+{
+    uint32_t top_khz = ROW_FIRST(pass->in, machine)->max_khz;
+    uint32_t min_khz = amount_on_scale(profile->min, 0, 0, 0);
+    uint32_t max_khz = amount_on_scale(profile->max, 0, 0, 0);
+
+    if (GREATER(min_khz, max_khz) >= top_khz + 1000)
+        problem_add(pass->out, &profile->origin, SEVERITY_WARNING,
+                    "spec: held at %s MHz, the most that this node offers while turbo is off",
+                    text_mhz(top_khz).text);
+}
+
 static uint32_t capacity_cpus(const struct profile_spec *spec, uint32_t online)
 {
     const struct preset *preset = preset_for_epp(spec->epp);
@@ -127,6 +145,7 @@ static void add_profile(struct pass *pass, const struct object *object)
     TEXT_COPY(row->governor, spec.governor);
     TEXT_COPY(row->epp, spec.epp);
     warn_about_epp(pass, row);
+    warn_if_held_lower(pass, row);
     if (spec.shared && spec.scaling.sample_ms)
         problem_add(pass->out, &row->origin, SEVERITY_WARNING,
                     "spec.cpuScalingPolicy: only CPUs that a container holds are scaled, and pods "

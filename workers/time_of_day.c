@@ -10,12 +10,16 @@
 #include "wattle/pod.h"
 #include "wattle/selector.h"
 
+/* The key under which the last scheduled power limit that was in force is stored. */
+#define LIMIT_IN_FORCE "schedule"
+
 struct passed_entry {
     struct schedule_entry entry;
     const struct object *object;
     struct cpus reserved;
     int64_t at_s;
     size_t position;
+    bool limit_refused; /* and there is no last good one to take its place */
 };
 
 struct timeline {
@@ -58,6 +62,29 @@ static int judge_cron_job(const struct pass *pass, const struct object *object, 
     return ACCEPTED;
 }
 
+static void fill_power_limit(const struct passed_entry *passed, struct power_limit_row *limit)
+{
+    limit->origin = origin_of(passed->object);
+    limit->watts = passed->entry.power_limit_watts;
+    limit->scheduled = true;
+    TEXT_COPY(limit->source, origin_text(&limit->origin).text);
+}
+
+/* Every entry is checked, so that a typo shows, and is made good, before its time comes. */
+static void check_power_limit(struct pass *pass, struct passed_entry *passed, size_t index)
+{
+    const struct object *object = passed->object;
+    struct power_limit_row limit = { 0 };
+    AUTO_FREE char *key = text_format("%s/%s/%u/%u", kinds[object->kind].name, object->name,
+                                      passed->entry.second, passed->entry.weekdays);
+    AUTO_FREE char *path =
+        text_format(object->kind == KIND_CRON_JOB ? "spec" : "spec.schedule[%zu]", index);
+
+    fill_power_limit(passed, &limit);
+    passed->limit_refused = !pass_accept_power_limit(pass, key, path, &limit);
+    passed->entry.power_limit_watts = limit.watts;
+}
+
 static void add_to_timeline(struct pass *pass, struct timeline *timeline,
                             const struct object *object, const struct schedule_spec *spec)
 {
@@ -70,9 +97,12 @@ static void add_to_timeline(struct pass *pass, struct timeline *timeline,
          entry < spec->entries + spec->entry_count; entry++) {
         struct occurrences when =
             calendar_find(spec->zone, entry->second, entry->weekdays, pass->now_s);
-        timeline->entries[timeline->count] =
-            (struct passed_entry){ *entry, object, spec->reserved, when.last_s, timeline->count };
-        timeline->count++;
+        struct passed_entry *passed = &timeline->entries[timeline->count];
+        *passed =
+            (struct passed_entry){ *entry, object, spec->reserved, when.last_s, timeline->count++,
+                                   false };
+        if (entry->power_limit_watts)
+            check_power_limit(pass, passed, (size_t)(entry - spec->entries));
         pass_again_at(pass, when.next_s);
     }
 }
@@ -97,6 +127,18 @@ static void add_overlay(struct pass *pass, const struct passed_entry *passed, co
     TEXT_COPY(overlay->profile, profile);
 }
 
+/* A refused entry leaves the limit as it was or, if that is not known, to the entry before it. */
+static void overlay_power_limit(struct pass *pass, const struct passed_entry *passed)
+{
+    struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
+
+    fill_power_limit(passed, limit);
+    if (!passed->limit_refused)
+        pass_remember_power_limit(pass, LIMIT_IN_FORCE, limit);
+    else if (!pass_recall_power_limit(pass, LIMIT_IN_FORCE, limit))
+        rows_clear(pass->out, ROWS(power_limit));
+}
+
 static void overlay_node(struct pass *pass, const struct timeline *timeline)
 {
     for (size_t i = 0; i < timeline->count; i++) {
@@ -116,13 +158,10 @@ static void overlay_node(struct pass *pass, const struct timeline *timeline)
             turbo->origin = origin;
             turbo->enabled = passed->entry.turbo.value;
             turbo->scheduled = true;
+            TEXT_COPY(turbo->source, origin_text(&origin).text);
         }
-        if (passed->entry.power_limit_watts && !ROW_COUNT(pass->out, power_limit)) {
-            struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
-            limit->origin = origin;
-            limit->watts = passed->entry.power_limit_watts;
-            limit->scheduled = true;
-        }
+        if (passed->entry.power_limit_watts && !ROW_COUNT(pass->out, power_limit))
+            overlay_power_limit(pass, passed);
     }
 }
 
@@ -136,6 +175,57 @@ static void overlay_pod(struct pass *pass, const struct timeline *timeline,
                 return;
             }
         }
+    }
+}
+
+enum scheduled_setting {
+    POOL_PROFILE,
+    IDLE_STATES,
+    POD_PROFILES,
+    TURBO,
+    POWER_LIMIT,
+    SCHEDULED_SETTINGS,
+};
+
+static bool sets(const struct schedule_entry *entry, enum scheduled_setting setting)
+{
+    const bool is_set[SCHEDULED_SETTINGS] = {
+        [POOL_PROFILE] = *entry->profile,
+        [IDLE_STATES] = entry->cstates,
+        [POD_PROFILES] = json_array_size(entry->pods),
+        [TURBO] = entry->turbo.set,
+        [POWER_LIMIT] = entry->power_limit_watts,
+    };
+    return is_set[setting];
+}
+
+/* Only another entry ends an entry's effect, which surprises those who wrote just one. */
+static void warn_of_lone_settings(struct pass *pass, const struct timeline *timeline)
+{
+    static const char *const names[SCHEDULED_SETTINGS] = {
+        [POOL_PROFILE] = "the shared pool's profile",
+        [IDLE_STATES] = "cState",
+        [POD_PROFILES] = "pods",
+        [TURBO] = "turbo",
+        [POWER_LIMIT] = "packagePowerLimitWatts",
+    };
+
+    for (enum scheduled_setting setting = 0; setting < SCHEDULED_SETTINGS; setting++) {
+        const struct object *setter = NULL;
+        size_t count = 0;
+        for (size_t i = 0; i < timeline->count; i++) {
+            if (sets(&timeline->entries[i].entry, setting)) {
+                setter = timeline->entries[i].object;
+                count++;
+            }
+        }
+        if (count != 1)
+            continue;
+        struct origin origin = origin_of(setter);
+        problem_add(pass->out, &origin, SEVERITY_WARNING,
+                    "spec: only one entry sets %s, so it is in force all day, every day; add an "
+                    "entry that ends it",
+                    names[setting]);
     }
 }
 
@@ -166,6 +256,7 @@ void time_of_day_reconcile(struct pass *pass)
 
     if (timeline.count > 1)
         qsort(timeline.entries, timeline.count, sizeof *timeline.entries, compare_passed);
+    warn_of_lone_settings(pass, &timeline);
     overlay_node(pass, &timeline);
     OBJECT_EACH (pass->in, KIND_POD, pod)
         if (pod_asks_for_profile(pod->json) && ROW_COUNT(pass->out, overlay) < MAX_CLAIMS)

@@ -124,6 +124,8 @@ static bool read_policy(const struct host *host, struct machine_row *machine,
     read_preferences(fd, policy);
     sysfs_read(fd, "scaling_available_governors", policy->governors, sizeof policy->governors);
     policy->has_boost = is_readable(fd, controls[CONTROL_POLICY_BOOST].file);
+    machine->max_unknown |=
+        !machine->has_boost && read_number(fd, controls[CONTROL_POLICY_BOOST].file, 1) == 0;
 
     /* A driver that needs a governor could have just these two loaded, but then not the rest. */
     policy->self_governing = text_equal(policy->governors, "performance powersave") &&
@@ -253,6 +255,8 @@ int machine_discover(const struct host *host, struct rows *out, struct error *er
         machine.present = machine.online;
     machine.has_no_turbo = is_readable(host->cpu_fd, controls[CONTROL_NO_TURBO].file);
     machine.has_boost = is_readable(host->cpu_fd, controls[CONTROL_BOOST].file);
+    machine.max_unknown = read_number(host->cpu_fd, controls[CONTROL_NO_TURBO].file, 0) == 1 ||
+                          read_number(host->cpu_fd, controls[CONTROL_BOOST].file, 1) == 0;
 
     rows_clear(out, MACHINE_ROWS);
     discover_cpus(host, &machine, out);

@@ -47,6 +47,12 @@ static bool parse_record(json_t *line, struct journal_record *out)
     return out->id.kind < CONTROL_KINDS;
 }
 
+static bool is_of_unknown_control(const json_t *line)
+{
+    const char *control = json_text(line, "control");
+    return *control && control_named(control) == CONTROL_KINDS;
+}
+
 static int replay(struct journal *journal, const struct buffer *text, journal_visit_fn *each,
                   void *context, struct error *err)
 {
@@ -64,13 +70,22 @@ static int replay(struct journal *journal, const struct buffer *text, journal_vi
             return 0; /* a reboot has reset the hardware */
         if (version > FORMAT_VERSION)
             return error_set(err, EPROTO, "it is in format %lld, from a later release", version);
-        if (version > 0)
+        if (version > 0) {
             has_header = true;
-        else if (parse_record(line, &record))
+        } else if (parse_record(line, &record)) {
             each(&record, context);
-        else
+        } else if (is_of_unknown_control(line)) {
+            buffer_add(&journal->unknown, text->data + at, length);
+            buffer_add(&journal->unknown, "\n", 1);
+            journal->unknown_count++;
+        } else {
             damaged++;
+        }
     }
+    if (journal->unknown_count)
+        log_warning("the journal has %zu originals of controls that only a later release knows; "
+                    "they are kept for it, and those controls stay as they are",
+                    journal->unknown_count);
 
     journal->found = text->length > 0;
     journal->damaged = damaged > 0;
@@ -87,8 +102,8 @@ int journal_open(struct journal *journal, const char *run_dir, const struct host
     AUTO_FREE char *path = text_format("%s/" JOURNAL_DIRECTORY, run_dir);
     AUTO_BUFFER struct buffer text = { 0 };
 
-    *journal =
-        (struct journal){ open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), "", false, false, -1 };
+    *journal = (struct journal){ .directory_fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC),
+                                 .length_bytes = -1 };
     if (journal->directory_fd < 0)
         return error_system(err, errno, "open %s", path);
 
@@ -106,6 +121,7 @@ int journal_open(struct journal *journal, const char *run_dir, const struct host
 void journal_close(struct journal *journal)
 {
     close_if_open(&journal->directory_fd);
+    buffer_free(&journal->unknown);
 }
 
 bool journal_intact(const struct journal *journal)
@@ -143,6 +159,7 @@ int journal_rewrite(struct journal *journal, const struct journal_record *record
     AUTO_BUFFER struct buffer text = { 0 };
 
     add_line(&text, json_pack("{si,ss}", "version", FORMAT_VERSION, "bootId", journal->boot_id));
+    buffer_add(&text, buffer_text(&journal->unknown), journal->unknown.length);
     add_records(&text, records, count);
     if (write_file(journal, DRAFT_FILE, O_CREAT | O_TRUNC, &text, err) < 0) {
         unlinkat(journal->directory_fd, DRAFT_FILE, 0);

@@ -49,7 +49,7 @@ static bool is_unchanged(struct tuner *tuner, struct tuned *control)
     const struct control_row *row = &control->row;
     char actual[VALUE_BYTES];
 
-    return row->id.kind == CONTROL_RATED_MAX || lookout_sees(tuner, control, row->actual) ||
+    return lookout_sees(tuner, control, row->actual) ||
            (machine_read(&tuner->host, &tuner->machine, row->id, actual) == 0 &&
             text_equal(actual, row->actual));
 }
@@ -62,6 +62,8 @@ bool tuner_all_quiet(struct tuner *tuner)
 
     size_t turn = tuner->looks++;
     TUNED_EACH (tuner, control) {
+        if (control->row.id.kind == CONTROL_RATED_MAX) /* only journalled, and never read back */
+            continue;
         if (control->pending || control->repairs ||
             (control->row.state != CONTROL_IN_FORCE && control->row.state != CONTROL_HELD))
             return false;

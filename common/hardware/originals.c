@@ -76,6 +76,10 @@ static struct tuned *capture(struct tuner *tuner, struct control_id id)
 {
     struct tuned *control = append(tuner, id, UNJOURNALLED);
 
+    if (id.kind == CONTROL_RATED_MAX) {
+        TEXT_PRINT(control->row.original, "%u", machine_policy(&tuner->machine, id.unit)->max_khz);
+        return control;
+    }
     int result = tuner_read(tuner, control);
     if (result < 0) {
         error_system(&tuner->undo_failure, -result, "read %s", control_path(id).text);
@@ -144,9 +148,15 @@ static bool will_change(const struct tuner *tuner, const struct plan *plan,
                            control->row.actual));
 }
 
+static bool has_profiles(const struct plan *plan)
+{
+    return ROW_COUNT(&plan->rows, offer) > 0;
+}
+
 /*
  * A governor can reset the EPP, turbo moves the range, and a boost file can overwrite the max.
- * Returns whether the last is about to happen.
+ * Returns whether the last is about to happen. Anyone may switch turbo off, so the range is also
+ * saved for as long as there are profiles to judge by it.
  */
 static bool capture_bystanders(struct tuner *tuner, const struct plan *plan)
 {
@@ -163,12 +173,13 @@ static bool capture_bystanders(struct tuner *tuner, const struct plan *plan)
         turbo |= is_turbo(id);
         boost |= is_turbo(id) && id.kind != CONTROL_NO_TURBO;
     }
-    if (!turbo && cpus_empty(&governed))
+    bool rated = (turbo || has_profiles(plan)) && !ROW_FIRST(&tuner->machine, machine)->max_unknown;
+    if (!rated && !boost && cpus_empty(&governed))
         return false;
 
     ROW_EACH (&tuner->machine, policy, policy) {
         const bool affected[CONTROL_KINDS] = {
-            [CONTROL_RATED_MAX] = turbo,
+            [CONTROL_RATED_MAX] = rated,
             [CONTROL_EPP] = *policy->preferences && cpus_has(&governed, policy->id),
             [CONTROL_MAX] = boost,
         };
@@ -301,14 +312,14 @@ void originals_save(struct tuner *tuner, const struct plan *plan)
     probe_limits(tuner, plan, boost);
 }
 
-void originals_forget(struct tuner *tuner, bool read_back)
+void originals_forget(struct tuner *tuner, const struct plan *plan, bool read_back)
 {
     bool turbo_journalled = false;
     size_t kept = 0;
 
     TUNED_EACH (tuner, control) {
         bool restored = control->row.id.kind == CONTROL_RATED_MAX
-                            ? !turbo_journalled
+                            ? !turbo_journalled && !has_profiles(plan)
                             : !*control->row.wanted && !control->pending &&
                                   control->row.state <= CONTROL_SETTLING;
         if (restored) {

@@ -69,7 +69,6 @@ static void read_constraint(const struct host *host, struct package_row *package
     if (package->constraint == RAPL_NONE)
         return;
 
-    /* Where the zone gives no top, the register sets one: the kernel would cut off higher bits. */
     uint64_t enabled;
     sysfs_read_number(host->root_fd,
                       rapl_path(package->zone, package->constraint, "min_power_uw").text,
@@ -77,8 +76,9 @@ static void read_constraint(const struct host *host, struct package_row *package
     sysfs_read_number(host->root_fd,
                       rapl_path(package->zone, package->constraint, "max_power_uw").text,
                       &package->max_uw);
-    if (package->max_uw == 0 || package->max_uw > MAX_POWER_LIMIT_UW)
-        package->max_uw = MAX_POWER_LIMIT_UW;
+    sysfs_read_number(host->root_fd,
+                      rapl_path(package->zone, package->constraint, "power_limit_uw").text,
+                      &package->firmware_uw);
     package->has_switch =
         sysfs_read_number(host->root_fd, rapl_path(package->zone, RAPL_NONE, "enabled").text,
                           &enabled) == 0;

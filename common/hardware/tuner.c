@@ -27,16 +27,23 @@ static uint32_t original_khz(const struct tuner *tuner, enum control_kind kind, 
     return control && text_to_u32(control->row.original, &khz) ? khz : otherwise_khz;
 }
 
-/* Our own writes must not shrink the ranges by which profiles and Uncore objects are judged. */
+/*
+ * Neither Wattle's own writes nor turbo going off may shrink the ranges by which profiles, Uncore
+ * objects and power limits are judged.
+ */
 static void restore_ranges(const struct tuner *tuner, const struct rows *before, struct rows *found)
 {
     struct machine_row *machine = found->of[ROW_machine].items;
     struct policy_row *policies = found->of[ROW_policy].items;
     struct uncore_domain_row *domains = found->of[ROW_uncore_domain].items;
+    struct package_row *packages = found->of[ROW_package].items;
 
+    if (ROW_FIRST(before, policy))
+        machine->max_unknown &= ROW_FIRST(before, machine)->max_unknown;
     for (size_t i = 0; i < ROW_COUNT(found, policy); i++) {
         const struct policy_row *earlier = machine_policy(before, policies[i].id);
         uint32_t rated_khz = original_khz(tuner, CONTROL_RATED_MAX, policies[i].id, 0, 0);
+        machine->max_unknown &= rated_khz == 0;
         rated_khz = GREATER(rated_khz, earlier ? earlier->max_khz : 0);
         policies[i].max_khz = GREATER(policies[i].max_khz, rated_khz);
         machine->max_khz = GREATER(machine->max_khz, rated_khz);
@@ -47,6 +54,14 @@ static void restore_ranges(const struct tuner *tuner, const struct rows *before,
             original_khz(tuner, CONTROL_UNCORE_MIN, domain->unit, UNCORE_MSR, domain->min_khz);
         domain->max_khz =
             original_khz(tuner, CONTROL_UNCORE_MAX, domain->unit, UNCORE_MSR, domain->max_khz);
+    }
+    for (size_t i = 0; i < ROW_COUNT(found, package); i++) {
+        const struct tuned *limit =
+            tuner_find(tuner, CONTROL_POWER_LIMIT, packages[i].zone, packages[i].constraint);
+        const char *original = limit ? limit->row.original : "";
+        uint64_t original_uw;
+        if (text_scan_number(&original, INT64_MAX, &original_uw))
+            packages[i].firmware_uw = original_uw;
     }
 }
 
@@ -93,6 +108,16 @@ int tuner_open(struct tuner *tuner, const struct options *options, const struct 
     TUNED_EACH (tuner, control)
         tuner_read(tuner, control);
     return 0;
+}
+
+int tuner_inspect(struct tuner *tuner, const struct options *options, struct error *err)
+{
+    *tuner = (struct tuner){ .journal.directory_fd = -1 };
+    if (host_open(&tuner->host, options, err) < 0)
+        return -err->code;
+    if (options->run_dir)
+        originals_load(tuner, options->run_dir, NULL, err);
+    return discover(tuner, err);
 }
 
 void tuner_close(struct tuner *tuner)
@@ -186,7 +211,7 @@ void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, i
     TUNED_EACH (tuner, control)
         if (!is_frozen(plan, control->row.id) && control->row.id.kind != CONTROL_RATED_MAX)
             converge_in_order(tuner, control, read_back);
-    originals_forget(tuner, read_back);
+    originals_forget(tuner, plan, read_back);
 }
 
 static struct tuned *control_of(const struct tuner *tuner, const struct setting *setting)

@@ -46,7 +46,7 @@ void originals_assume_defaults(struct tuner *tuner);
 void originals_save(struct tuner *tuner, const struct plan *plan);
 
 /* Drops the controls that are back at their originals. */
-void originals_forget(struct tuner *tuner, bool read_back);
+void originals_forget(struct tuner *tuner, const struct plan *plan, bool read_back);
 
 /* Acts on a control that is pending or due; with `read_back`, checks it in any case. */
 void converge(struct tuner *tuner, struct tuned *control, bool read_back);

@@ -10,7 +10,7 @@ static const struct preset presets[] = {
     { "performance", "performance", 0, 40 },
     { "balance_performance", "balance-performance", 25, 60 },
     { "balance_power", "balance-power", 50, 80 },
-    { "power", "power", 0, 100 },
+    { "power", "power", 100, 100 },
 };
 
 const struct preset *preset_for_epp(const char *epp)

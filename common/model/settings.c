@@ -2,7 +2,7 @@
 
 #include "wattle/quantity.h"
 
-#define FLAG(name, member) name, offsetof(struct options, member)
+#define FLAG(name, member) .flag = (name), .option_offset = offsetof(struct options, member)
 
 /* The flags and defaults are put into the shape of a strategy, which goes below the others. */
 static const struct known_setting {
@@ -10,9 +10,10 @@ static const struct known_setting {
     const char *preset;      /* as JSON; NULL if it has no default */
     const char *flag;
     size_t option_offset;
+    bool schedulable;
 } known_settings[] = {
-    { .key = "turbo" },
-    { .key = "packagePowerLimitWatts" },
+    { .key = "turbo", .schedulable = true },
+    { .key = "packagePowerLimitWatts", .schedulable = true },
     { "topology", "publish", .preset = "[]" },
     { "topology", "pinning", .preset = "false" },
     { "topology", "defaultCPUPolicy", "\"exclusive\"",
@@ -102,48 +103,74 @@ static void print_value(json_t *value, struct buffer *out)
         buffer_printf(out, "%s", json_is_string(value) ? json_string_value(value) : compact);
 }
 
+static char *setting_name(const struct known_setting *setting)
+{
+    return setting->group ? text_format("%s.%s", setting->group, setting->key)
+                          : text_format("%s", setting->key);
+}
+
 static void add_source(const struct known_setting *setting, json_t *value, const char *source,
                        struct rows *out)
 {
     AUTO_BUFFER struct buffer text = { 0 };
+    AUTO_FREE char *name = setting_name(setting);
     struct source_row *row = ROW_ADD(out, source);
 
     print_value(value, &text);
-    TEXT_PRINT(row->setting, "%s%s%s", setting->group ? setting->group : "",
-               setting->group ? "." : "", setting->key);
+    TEXT_COPY(row->setting, name);
     TEXT_COPY(row->value, buffer_text(&text));
     TEXT_COPY(row->source, source);
 }
 
-struct strategy settings_resolve(const struct options *options, json_t *cluster, json_t *node,
-                                 struct rows *out)
+/* The first layer from `layer` on that has the setting, or NULL. */
+static const struct layer *layer_with(const struct known_setting *setting,
+                                      const struct layer *layer, const struct layer *end)
 {
-    AUTO_FREE char *node_source = text_format("nodeStrategies[%s]", json_text(node, "name"));
+    while (layer < end && !value_in(layer->strategy, setting))
+        layer++;
+    return layer < end ? layer : NULL;
+}
+
+struct strategy settings_resolve(const struct options *options, const struct layer *layers,
+                                 size_t layer_count, struct rows *out)
+{
     AUTO_JSON json_t *merged = json_object();
     struct decoder decoder = { 0 };
     struct strategy in_force;
 
     SETTINGS_EACH (setting) {
-        AUTO_JSON json_t *base = NULL;
-        base_value(options, setting, &base, &decoder.err);
-        const struct {
-            json_t *value;
-            const char *source;
-        } layers[] = {
-            { value_in(node, setting), node_source },
-            { value_in(cluster, setting), "clusterStrategy" },
-            { base, flag_text(options, setting) ? "flag" : "default" },
-        }, *top = layers;
+        const struct layer *layer = layer_with(setting, layers, layers + layer_count);
+        const char *source = layer                         ? layer->source
+                             : flag_text(options, setting) ? "flag"
+                                                           : "default";
+        AUTO_JSON json_t *value = layer ? json_incref(value_in(layer->strategy, setting)) : NULL;
 
-        while (!top->value && top < layers + COUNT_OF(layers) - 1)
-            top++;
-        if (!top->value)
+        if (!layer)
+            base_value(options, setting, &value, &decoder.err);
+        if (!value)
             continue;
         json_object_set(setting->group ? json_ensure(merged, setting->group, json_object) : merged,
-                        setting->key, top->value);
-        add_source(setting, top->value, top->source, out);
+                        setting->key, value);
+        if (!setting->schedulable)
+            add_source(setting, value, source, out);
     }
     memset(&in_force, 0, sizeof in_force); /* padding too: rows are compared as bytes */
     decode_cluster_strategy(merged, &in_force, &decoder);
     return in_force;
+}
+
+void settings_report_overridden(const struct layer *layers, size_t layer_count,
+                                const struct origin *config, struct rows *out)
+{
+    const struct layer *end = layers + layer_count;
+
+    SETTINGS_EACH (setting) {
+        const struct layer *first = layer_with(setting, layers, end), *later = first;
+        AUTO_FREE char *name = setting_name(setting);
+        while (later && (later = layer_with(setting, later + 1, end)))
+            problem_add(
+                out, config, SEVERITY_WARNING,
+                "%s.%s: not in force where the earlier strategy \"%s\" selects the node too",
+                later->path, name, json_text(first->strategy, "name"));
+    }
 }

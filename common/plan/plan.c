@@ -31,6 +31,16 @@ struct setting *planner_set(struct planner *planner, struct control_id id,
     return setting;
 }
 
+void planner_note_source(struct planner *planner, const char *setting, const char *value,
+                         const char *source)
+{
+    struct source_row *row = ROW_ADD(&planner->plan->rows, source);
+
+    TEXT_COPY(row->setting, setting);
+    TEXT_COPY(row->value, value);
+    TEXT_COPY(row->source, source);
+}
+
 static void set_khz(struct planner *planner, struct control_id id, const struct origin *origin,
                     uint32_t khz)
 {
@@ -52,18 +62,19 @@ static void plan_turbo(struct planner *planner)
         return;
 
     const char *boost = turbo->enabled ? "1" : "0";
-    if (machine->has_no_turbo) {
+    if (machine->has_no_turbo)
         planner_set(planner, (struct control_id){ .kind = CONTROL_NO_TURBO }, &turbo->origin,
                     turbo->enabled ? "0" : "1");
-        return;
-    }
-    if (machine->has_boost)
+    else if (machine->has_boost)
         planner_set(planner, (struct control_id){ .kind = CONTROL_BOOST }, &turbo->origin, boost);
     ROW_EACH (planner->machine, policy, policy)
-        if (policy->has_boost)
+        if (policy->has_boost && !machine->has_no_turbo)
             planner_set(planner, (struct control_id){ CONTROL_POLICY_BOOST, policy->id, 0 },
                         &turbo->origin, boost);
-    if (planner->plan->setting_count == before)
+
+    if (planner->plan->setting_count > before)
+        planner_note_source(planner, "turbo", turbo->enabled ? "true" : "false", turbo->source);
+    else
         problem_add(&planner->plan->rows, &turbo->origin, SEVERITY_WARNING,
                     "turbo: this node has no turbo or boost switch");
 }

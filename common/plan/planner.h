@@ -41,3 +41,7 @@ const struct profile_row *planner_advised_profile(const struct planner *planner,
 /* The pointer is good until the next setting is added. */
 struct setting *planner_set(struct planner *planner, struct control_id id,
                             const struct origin *origin, const char *value);
+
+/* Reports the value that a node-wide setting has in the plan, and where that came from. */
+void planner_note_source(struct planner *planner, const char *setting, const char *value,
+                         const char *source);

@@ -1,70 +1,43 @@
 /* The packages' long-term power limit: a schedule's, else a strategy's. */
 #include "planner.h"
+#include "wattle/power_limit.h"
 #include "wattle/rapl.h"
 
-#define FIELD "packagePowerLimitWatts: "
-
-/* A package with a zone for each die shares its limit equally between them. */
-static uint64_t zones_of(const struct rows *machine, const struct package_row *package)
+/* The reconcilers have checked this already, but `hardware` trusts no other process. */
+static bool fits(struct planner *planner, const struct power_limit_row *limit)
 {
-    uint64_t count = 0;
+    struct error err;
 
-    ROW_EACH (machine, package, other)
-        count += other->id == package->id;
-    return GREATER(count, 1);
-}
-
-/* Sets all the packages or none, and says why not. */
-static bool fits(struct planner *planner, const struct power_limit_row *wish)
-{
-    struct rows *out = &planner->plan->rows;
-
-    if (ROW_COUNT(planner->machine, package) == 0) {
-        problem_add(out, &wish->origin, SEVERITY_ERROR,
-                    FIELD "this node has no RAPL package zone, so its power cannot be limited");
-        return false;
-    }
-    ROW_EACH (planner->machine, package, package) {
-        uint64_t zones = zones_of(planner->machine, package);
-        uint64_t low_uw = GREATER(package->min_uw * zones, UW_PER_WATT);
-        uint64_t high_uw = package->max_uw * zones, wanted_uw = wish->watts * UW_PER_WATT;
-
-        if (package->constraint == RAPL_NONE)
-            problem_add(out, &wish->origin, SEVERITY_ERROR,
-                        FIELD "package %u has no long_term power constraint: this CPU measures "
-                              "its energy, but cannot limit it",
-                        package->id);
-        else if (wanted_uw < low_uw || wanted_uw > high_uw)
-            problem_add(out, &wish->origin, SEVERITY_ERROR,
-                        FIELD "%u W is outside the %g-%g W that package %u allows", wish->watts,
-                        (double)low_uw / UW_PER_WATT, (double)high_uw / UW_PER_WATT, package->id);
-        else
-            continue;
-        return false;
-    }
-    return true;
+    if (power_limit_check(planner->machine, limit->watts, &err) == 0)
+        return true;
+    problem_add(&planner->plan->rows, &limit->origin, SEVERITY_ERROR, POWER_LIMIT_FIELD ": %s",
+                err.text);
+    return false;
 }
 
 void plan_power(struct planner *planner)
 {
-    const struct power_limit_row *wish = NULL;
+    const struct power_limit_row *limit = NULL;
+    char value[VALUE_BYTES];
 
     ROW_EACH (planner->intent, power_limit, row)
-        if (fits(planner, row) && (!wish || row->scheduled))
-            wish = row;
-    if (!wish)
+        if (fits(planner, row) && (!limit || row->scheduled))
+            limit = row;
+    if (!limit)
         return;
 
+    TEXT_PRINT(value, "%u", limit->watts);
+    planner_note_source(planner, POWER_LIMIT_FIELD, value, limit->source);
     ROW_EACH (planner->machine, package, package) {
-        uint64_t limit_uw = wish->watts * UW_PER_WATT / zones_of(planner->machine, package);
-        char value[VALUE_BYTES];
+        uint64_t limit_uw =
+            limit->watts * UW_PER_WATT / power_limit_zones(planner->machine, package);
 
         TEXT_PRINT(value, "%llu", (unsigned long long)limit_uw);
         planner_set(planner,
                     (struct control_id){ CONTROL_POWER_LIMIT, package->zone, package->constraint },
-                    &wish->origin, value);
+                    &limit->origin, value);
         if (package->has_switch)
             planner_set(planner, (struct control_id){ CONTROL_POWER_LIMITING, package->zone, 0 },
-                        &wish->origin, "1");
+                        &limit->origin, "1");
     }
 }

@@ -24,6 +24,7 @@ static void admit(const struct range_row *range, const struct cpus open_to[RANGE
 {
     struct narrowed_row narrowed = { *range };
 
+    narrowed.range.expires_ms = 0; /* or each renewal would be news to the readers */
     cpus_intersect(&narrowed.range.cpus, &open_to[range->source]);
     if (!cpus_empty(&narrowed.range.cpus))
         *ROW_ADD(results, narrowed) = narrowed;

@@ -27,7 +27,8 @@ enum {
 
 const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(machine, 1,
-         FLAG(machine, has_no_turbo), FLAG(machine, has_boost), TEXT(machine, driver)),
+         FLAG(machine, has_no_turbo), FLAG(machine, has_boost), FLAG(machine, max_unknown),
+         TEXT(machine, driver)),
     TYPE(cpu, MAX_CPUS,
          BELOW(cpu, id, MAX_CPUS), BELOW(cpu, policy, NO_POLICY + 1),
          BELOW(cpu, idle_states, MAX_IDLE_STATES + 1), TEXTS(cpu, idle_names)),
@@ -93,9 +94,10 @@ const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(uncore, MAX_CPUS,
          ORIGIN(uncore, origin)),
     TYPE(turbo, 1,
-         ORIGIN(turbo, origin), FLAG(turbo, enabled), FLAG(turbo, scheduled)),
+         ORIGIN(turbo, origin), FLAG(turbo, enabled), FLAG(turbo, scheduled),
+         TEXT(turbo, source)),
     TYPE(power_limit, 1,
-         ORIGIN(power_limit, origin), FLAG(power_limit, scheduled)),
+         ORIGIN(power_limit, origin), FLAG(power_limit, scheduled), TEXT(power_limit, source)),
     TYPE(overlay, MAX_CLAIMS,
          ORIGIN(overlay, origin), TEXT(overlay, pod_uid), TEXT(overlay, profile)),
     TYPE(range, MAX_CPUS,

@@ -4,6 +4,7 @@
  * The file is JSON lines: a header {"version", "bootId"}, then a record {"control", "unit",
  * "index", "original"} for each control. A record is appended before its control is written,
  * so a torn last line is of a write that never happened. A later record replaces an earlier.
+ * A record of a control that this release does not know is kept as it is, for the one that does.
  */
 #pragma once
 
@@ -24,6 +25,8 @@ struct journal {
     char boot_id[UID_BYTES];
     bool found; /* there was one for this boot, if only an empty one */
     bool damaged;
+    struct buffer unknown; /* the lines of controls that this release does not know */
+    size_t unknown_count;
     off_t length_bytes; /* of the file as we left it; -1 if it has to be written anew */
 };
 

@@ -44,6 +44,19 @@ typedef int judge_fn(const struct pass *pass, const struct object *object, void 
  */
 bool pass_accept(struct pass *pass, const struct object *object, judge_fn *judge, void *out);
 
+/*
+ * Checks a power limit against the node's packages, and returns whether `limit` is now one to act
+ * on. A refused one is reported as the field below `path`, and the last good one for `key` takes
+ * its place.
+ */
+bool pass_accept_power_limit(struct pass *pass, const char *key, const char *path,
+                             struct power_limit_row *limit);
+
+/* The two halves of that. A limit is forgotten after a pass that calls neither for its key. */
+void pass_remember_power_limit(struct pass *pass, const char *key,
+                               const struct power_limit_row *limit);
+bool pass_recall_power_limit(struct pass *pass, const char *key, struct power_limit_row *limit);
+
 /* Reports an object that is past a limit, without judging it. */
 void pass_refuse(struct pass *pass, const struct origin *origin, const char *message);
 

@@ -24,6 +24,7 @@ struct machine_row {
     struct cpus online, present;
     uint32_t min_khz, max_khz; /* over all policies; 0 without cpufreq */
     bool has_no_turbo, has_boost;
+    bool max_unknown; /* turbo has been off for all that is known, so max_khz may be too low */
     char driver[VALUE_BYTES];
 };
 
@@ -69,7 +70,8 @@ enum { MAX_CONSTRAINTS = 10 }; /* MAX_CONSTRAINTS_PER_ZONE */
 /* The RAPL zone of a package, or of one of its dies. */
 struct package_row {
     struct cpus cpus;
-    uint64_t min_uw, max_uw;  /* the range of its power limit */
+    uint64_t min_uw, max_uw;  /* as the zone gives them, or 0; the second is its rated power */
+    uint64_t firmware_uw;     /* its limit before Wattle first wrote it */
     uint32_t id, die;         /* the die is RAPL_NONE if the zone covers them all */
     uint32_t zone, dram_zone; /* the kernel's numbers; the second may be RAPL_NONE */
     uint32_t constraint;      /* the long-term one, or RAPL_NONE */
@@ -187,7 +189,7 @@ enum qos_pool {
     QOS_POOLS,
 };
 
-/* What one advisor wants of one pool. Readers apply advice_expire(), since the writer may die. */
+/* What one advisor wants of one pool. Readers apply rows_expire(), since the writer may die. */
 struct advice_row {
     int64_t expires_ms; /* by monotonic_ms() */
     enum qos_pool pool;
@@ -221,9 +223,11 @@ struct settings_row {
     struct reserve reserved_for_report, min_for_report, reserved_for_allocate, min_for_allocate;
 };
 
+enum { SOURCE_BYTES = NAME_BYTES + 32 }; /* "nodeStrategies[edge]", "TimeOfDay night" */
+
 /* A setting in force and where it came from, for people to read. */
 struct source_row {
-    char setting[LABEL_BYTES], value[NAME_BYTES], source[NAME_BYTES + 32];
+    char setting[LABEL_BYTES], value[NAME_BYTES], source[SOURCE_BYTES];
 };
 
 struct base_profile_row {
@@ -327,12 +331,14 @@ struct uncore_row {
 struct turbo_row {
     struct origin origin;
     bool enabled, scheduled;
+    char source[SOURCE_BYTES];
 };
 
 struct power_limit_row {
     struct origin origin;
     uint32_t watts; /* for each package */
     bool scheduled;
+    char source[SOURCE_BYTES];
 };
 
 /* A schedule's profile for one pod, or for the shared pool if `pod_uid` is empty. */
@@ -348,6 +354,7 @@ struct overlay_row {
  * only on a CPU that is scaled.
  */
 struct range_row {
+    int64_t expires_ms; /* by monotonic_ms(); see rows_expire() */
     struct cpus cpus;
     uint32_t min_khz, max_khz; /* 0 leaves that limit as it is */
     enum range_source {
@@ -434,7 +441,7 @@ enum control_kind {
     CONTROL_NO_TURBO,
     CONTROL_BOOST,
     CONTROL_POLICY_BOOST,
-    CONTROL_RATED_MAX, /* only ever journalled: the top frequency before turbo was switched */
+    CONTROL_RATED_MAX, /* only ever journalled: the top frequency with turbo on */
     CONTROL_GOVERNOR,
     CONTROL_EPP,
     CONTROL_MIN,

@@ -89,6 +89,12 @@ void rows_append(struct rows *rows, const struct rows *other, row_mask types);
 void rows_clear(struct rows *rows, row_mask types);
 void rows_free(struct rows *rows);
 
+/* Removes the advice and the ranges whose time is up, and returns the types that lost rows. */
+row_mask rows_expire(struct rows *rows, int64_t now_ms);
+
+/* When the next of those expires; NEVER_MS without any. */
+int64_t rows_expiry_ms(const struct rows *rows);
+
 struct problem_row *problem_add(struct rows *rows, const struct origin *origin,
                                 enum severity severity, const char *format, ...) PRINTF(4, 5);
 

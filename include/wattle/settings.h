@@ -1,4 +1,4 @@
-/* Node settings: the flags, overlaid by the cluster's strategy, overlaid by the node's. */
+/* Node settings: the flags, overlaid by the cluster's strategy, overlaid by those of the node. */
 #pragma once
 
 #include "wattle/decode.h"
@@ -28,9 +28,20 @@ const char *cpu_policy_name(enum cpu_policy policy);
 /* Whether the flags that stand for settings can be used. */
 int settings_check_flags(const struct options *options, struct error *err);
 
+/* One of the strategies that bear on a node. It has passed its decoder. */
+struct layer {
+    json_t *strategy;          /* may be NULL */
+    char source[SOURCE_BYTES]; /* "nodeStrategies[edge]" */
+    char path[48];             /* "spec.nodeStrategies[2]" */
+};
+
 /*
- * Works out what is in force, and adds a source row for each setting. Either strategy may be
- * NULL, and both have passed their decoders.
+ * Takes each setting from the first layer that has it, or else from the flags and the defaults.
+ * Adds a source row for each, but for those that a schedule can override: the planner adds these.
  */
-struct strategy settings_resolve(const struct options *options, json_t *cluster, json_t *node,
-                                 struct rows *out);
+struct strategy settings_resolve(const struct options *options, const struct layer *layers,
+                                 size_t layer_count, struct rows *out);
+
+/* Warns of each node strategy that sets a field which an earlier one of these sets too. */
+void settings_report_overridden(const struct layer *layers, size_t layer_count,
+                                const struct origin *config, struct rows *out);

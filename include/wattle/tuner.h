@@ -51,6 +51,9 @@ struct tuner {
  */
 int tuner_open(struct tuner *tuner, const struct options *options, const struct rows *earlier,
                struct error *err);
+
+/* Only discovers the machine, with the ranges that an agent's journal gives it if there is one. */
+int tuner_inspect(struct tuner *tuner, const struct options *options, struct error *err);
 void tuner_close(struct tuner *tuner);
 
 /*

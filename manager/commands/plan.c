@@ -7,6 +7,7 @@
 #include "commands.h"
 #include "wattle/machine.h"
 #include "wattle/manifest.h"
+#include "wattle/tuner.h"
 
 struct input {
     json_t *files;
@@ -44,7 +45,6 @@ static void compare_with_hardware(const struct host *host, const struct plan *pl
 
 int command_plan(const struct options *options)
 {
-    __attribute__((cleanup(host_close))) struct host host = { -1, -1, false };
     __attribute__((cleanup(plan_free))) struct plan plan = { 0 };
     AUTO_JSON json_t *files = json_object();
     AUTO_ROWS struct rows rows = { 0 };
@@ -56,14 +56,17 @@ int command_plan(const struct options *options)
         return command_fail("name the manifests with -f PATH; see `wattle plan --help`");
     if (manifest_visit(options->files, read_file, &(struct input){ files, &rows }, &err) < 0)
         return command_fail("%s", err.text);
-    if (host_open(&host, options, &err) < 0 || machine_discover(&host, &rows, &err) < 0)
+
+    __attribute__((cleanup(tuner_close))) struct tuner tuner;
+    if (tuner_inspect(&tuner, options, &err) < 0)
         return command_fail("%s", err.text);
+    rows_append(&rows, &tuner.machine, MACHINE_ROWS);
 
     standalone.manifests = options->files[0];
     manifest_assemble(files, &standalone, &rows);
     daemon_reconcile_once(&standalone, &rows, wall_clock_s());
     plan_make(&rows, &rows, &plan);
-    compare_with_hardware(&host, &plan, &rows, &writes);
+    compare_with_hardware(&tuner.host, &plan, &rows, &writes);
     rows_append(&rows, &plan.rows, ALL_ROWS);
     if (plan.phase == PHASE_RELEASED)
         problem_add(&rows, &this_node, SEVERITY_WARNING, "the PowerConfig does not select node %s",

@@ -49,6 +49,11 @@ static void restore_originals(struct tuner *tuner, struct rows *rows)
             "%zu controls are out of reach and stay in the journal; bring their CPUs online, or "
             "give --allow-msr, and run this again",
             waiting);
+    if (tuner->journal.unknown_count)
+        problem_add(rows, &this_node, SEVERITY_ERROR,
+                    "%zu controls stay in the journal because only a later release knows them; run "
+                    "that release's `wattle restore`",
+                    tuner->journal.unknown_count);
 }
 
 static void reset(const struct tuner *tuner, struct control_id id, const char *value,

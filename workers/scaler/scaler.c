@@ -12,7 +12,13 @@ enum output {
     PROBLEMS,
 };
 
-enum { EVENTS_AT_ONCE = 64 };
+enum {
+    EVENTS_AT_ONCE = 64,
+
+    /* If this worker stalls, its ranges expire, and their CPUs go to the fallback frequency. */
+    RENEWAL_MS = 1000,
+    RANGE_LIFETIME_MS = 2000,
+};
 
 /* Each is allocated by itself, because epoll holds a pointer to it. */
 struct pods {
@@ -103,7 +109,7 @@ static void follow_plan(struct scaler *scaler, struct pods *pods, bool stopping)
     scaler->stepped = scaler->complained = true;
 }
 
-static bool publish_ranges(struct worker *worker, const struct pods *pods)
+static bool publish_ranges(struct worker *worker, const struct pods *pods, int64_t expires_ms)
 {
     AUTO_ROWS struct rows rows = { 0 };
 
@@ -113,6 +119,7 @@ static bool publish_ranges(struct worker *worker, const struct pods *pods)
             if (cpu->khz == 0)
                 continue;
             struct range_row *range = ROW_ADD(&rows, range);
+            range->expires_ms = expires_ms;
             cpus_add(&range->cpus, cpu->row.cpu);
             range->min_khz = range->max_khz = cpu->khz;
             range->source = RANGE_SCALER;
@@ -159,6 +166,7 @@ int scaler_main(struct worker *worker, struct error *err)
     struct scaler scaler = { &worker->view, worker->broker_fd, epoll_create1(EPOLL_CLOEXEC), true,
                              true };
     struct pods pods = { 0 };
+    int64_t renewed_ms = 0;
 
     if (scaler.epoll_fd < 0)
         return error_system(err, errno, "epoll_create1");
@@ -170,10 +178,13 @@ int scaler_main(struct worker *worker, struct error *err)
         if (worker_refresh(worker))
             follow_plan(&scaler, &pods, worker_stopping(worker));
         int64_t due_ms = attend_to_all(&scaler, &pods, sockets.revents);
-        scaler.stepped = scaler.stepped && !publish_ranges(worker, &pods);
+        if (scaler.stepped || monotonic_ms() >= renewed_ms + RENEWAL_MS) {
+            renewed_ms = monotonic_ms();
+            scaler.stepped = !publish_ranges(worker, &pods, renewed_ms + RANGE_LIFETIME_MS);
+        }
         scaler.complained = scaler.complained && !publish_problems(worker, &pods);
         worker_account(worker, began_us);
         worker_finish(worker);
-        worker_wait(worker, &sockets, 1, due_ms);
+        worker_wait(worker, &sockets, 1, LESSER(due_ms, renewed_ms + RENEWAL_MS));
     }
 }

@@ -41,7 +41,7 @@ static const struct rows *honest_intent(void)
         scenario_reconcile(&agent_daemon, &rows, NULL);
         for (enum range_source source = 0; source < RANGE_SOURCES; source++)
             *ROW_ADD(&rows, range) =
-                (struct range_row){ { { 0x3e } }, 900000, 2200000, source, "" };
+                (struct range_row){ NEVER_MS, { { 0x3e } }, 900000, 2200000, source, "" };
     }
     return &rows;
 }

@@ -1,0 +1,57 @@
+/*
+ * The last good power limit. It is kept apart from its object's last good spec, because a limit
+ * that does not suit one node must not hold back the rest of the object there.
+ */
+#include "wattle/power_limit.h"
+
+#include "wattle/reconcile.h"
+
+static char *memory_key(const char *key)
+{
+    return text_format("PowerLimit/%s", key);
+}
+
+void pass_remember_power_limit(struct pass *pass, const char *key,
+                               const struct power_limit_row *limit)
+{
+    AUTO_FREE char *name = memory_key(key);
+
+    json_object_set_new(
+        pass->next_last_good, name,
+        json_pack("{sI,ss}", "watts", (json_int_t)limit->watts, "source", limit->source));
+}
+
+bool pass_recall_power_limit(struct pass *pass, const char *key, struct power_limit_row *limit)
+{
+    AUTO_FREE char *name = memory_key(key);
+    json_t *stored = json_object_get(pass->last_good, name);
+    json_int_t watts = json_integer_value(json_at(stored, "watts"));
+
+    if (watts <= 0 || watts > UINT32_MAX)
+        return false;
+    json_object_set(pass->next_last_good, name, stored);
+    limit->watts = (uint32_t)watts;
+    memset(limit->source, 0, sizeof limit->source); /* rows are compared as bytes */
+    TEXT_COPY(limit->source, json_text(stored, "source"));
+    return true;
+}
+
+bool pass_accept_power_limit(struct pass *pass, const char *key, const char *path,
+                             struct power_limit_row *limit)
+{
+    struct error err;
+    int result = power_limit_check(pass->in, limit->watts, &err);
+
+    if (result == 0) {
+        pass_remember_power_limit(pass, key, limit);
+        return true;
+    }
+
+    /* Also without RAPL, so that the last good limit is still known when a late driver loads. */
+    bool recalled = pass_recall_power_limit(pass, key, limit) && result == -ERANGE;
+    AUTO_FREE char *instead =
+        text_format(recalled ? "; the last good limit, %u W, stays in force" : "", limit->watts);
+    problem_add(pass->out, &limit->origin, SEVERITY_ERROR, "%s." POWER_LIMIT_FIELD ": %s%s", path,
+                err.text, instead);
+    return recalled;
+}
