@@ -45,8 +45,8 @@ static int has_paid(const struct nrt_zone *before, const struct nrt_zone *after,
     json_t *amount;
 
     json_object_foreach (consumed->requests, name, amount) {
-        const struct nrt_resource *old = nrt_find_resource(before, name);
-        const struct nrt_resource *new = nrt_find_resource(after, name);
+        const struct nrt_resource *old = nrt_usable_resource(before, name);
+        const struct nrt_resource *new = nrt_usable_resource(after, name);
         struct quantity price;
 
         if (!nrt_is_charged(consumed, name))
@@ -76,7 +76,7 @@ int nrt_find_payer(const struct nrt *before, const struct nrt *after,
         int paid = has_paid(old, new, consumed, err);
         if (paid < 0)
             return error_wrap(err, "zone %s", old->name);
-        if (paid && !*payer)
+        if (paid && old->is_place && !*payer)
             *payer = old;
     }
     if (consumed->whole_node) {

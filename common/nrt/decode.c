@@ -100,17 +100,25 @@ static void add_to(struct quantity *sum, struct quantity part)
     sum->binary |= part.binary;
 }
 
-static int add_to_total(struct nrt *nrt, const struct nrt_zone *zone, struct decoder *decoder)
+/* Lists the zone's resources in the total, whose figures have to wait for the other zones. */
+static int name_in_total(struct nrt *nrt, const struct nrt_zone *zone, struct decoder *decoder)
+{
+    NRT_RESOURCE_EACH (zone, resource)
+        if (!ensure_resource(&nrt->total, resource->name))
+            return too_many_resources(decoder);
+    return 0;
+}
+
+static void add_to_total(struct nrt *nrt, const struct nrt_zone *zone)
 {
     NRT_RESOURCE_EACH (zone, resource) {
+        if (resource->part_of)
+            continue;
         struct nrt_resource *total = ensure_resource(&nrt->total, resource->name);
-        if (!total)
-            return too_many_resources(decoder);
         add_to(&total->capacity, resource->capacity);
         add_to(&total->allocatable, resource->allocatable);
         add_to(&total->available, resource->available);
     }
-    return 0;
 }
 
 static int decode_zone(json_t *value, void *out, struct decoder *decoder)
@@ -121,16 +129,21 @@ static int decode_zone(json_t *value, void *out, struct decoder *decoder)
     const struct field fields[] = {
         { "name", decode_name, offsetof(struct nrt_zone, name), REQUIRED },
         { "type", decode_text, offsetof(struct nrt_zone, type), REQUIRED },
+        { "parent", decode_text, offsetof(struct nrt_zone, parent_name), OPTIONAL },
         { "resources", crane ? decode_crane_resources : decode_k8s_resources, 0, OPTIONAL },
         { 0 },
     };
 
-    *zone = (struct nrt_zone){ .json = value, .resources = allocate(1, sizeof *zone->resources) };
+    *zone = (struct nrt_zone){
+        .parent_name = "",
+        .json = value,
+        .resources = allocate(1, sizeof *zone->resources),
+    };
     if (decode_fields(value, fields, zone, decoder) < 0)
         return zone->name ? error_wrap(&decoder->err, "zone %s", zone->name) : -EINVAL;
     if (nrt_find_zone(nrt, zone->name) != zone)
         return decode_fail_at(decoder, "name", "another zone is called %s too", zone->name);
-    return add_to_total(nrt, zone, decoder);
+    return name_in_total(nrt, zone, decoder);
 }
 
 static int decode_zones(json_t *value, void *out, struct decoder *decoder)
@@ -240,11 +253,14 @@ int nrt_decode(json_t *json, const struct nrt_version *version, struct nrt *out,
         .zones = allocate(zones, sizeof *out->zones),
         .total.resources = allocate(1, sizeof *out->total.resources),
     };
-    if (decode_fields(json, crane ? crane_fields : k8s_fields, out, &decoder) < 0) {
+    if (decode_fields(json, crane ? crane_fields : k8s_fields, out, &decoder) < 0 ||
+        nrt_link_zones(out, &decoder.err) < 0) {
         nrt_free(out);
         *err = decoder.err;
         return -EINVAL;
     }
+    NRT_ZONE_EACH (out, zone)
+        add_to_total(out, zone);
 
     const char *fingerprint = json_label(out->attributes, "nodeTopologyPodsFingerprint");
     out->fingerprint = *fingerprint ? fingerprint : out->fingerprint;

@@ -74,21 +74,21 @@ struct quantity nrt_max_allocatable(const struct nrt *nrt, const char *resource)
     struct quantity most = { 0 };
 
     NRT_ZONE_EACH (nrt, zone) {
-        const struct nrt_resource *found = nrt_find_resource(zone, resource);
+        const struct nrt_resource *found =
+            zone->is_place ? nrt_usable_resource(zone, resource) : NULL;
         if (found && found->allocatable.nano > most.nano)
             most = found->allocatable;
     }
     return most;
 }
 
-/* What would be available once `amount` is taken, which may be less than nothing. */
-static struct quantity left_after(const struct nrt_resource *resource, const json_t *amount)
+/* What would be left of `room` once `amount` is taken, which may be less than nothing. */
+static struct quantity left_after(struct quantity room, const json_t *amount)
 {
     struct quantity taken;
 
     quantity_from_json(amount, &taken);
-    return (struct quantity){ resource->available.nano - taken.nano,
-                              resource->available.binary || taken.binary };
+    return (struct quantity){ room.nano - taken.nano, room.binary || taken.binary };
 }
 
 bool nrt_zone_fits(const struct nrt_zone *zone, json_t *requests)
@@ -97,8 +97,8 @@ bool nrt_zone_fits(const struct nrt_zone *zone, json_t *requests)
     json_t *amount;
 
     json_object_foreach (requests, name, amount) {
-        const struct nrt_resource *resource = nrt_find_resource(zone, name);
-        if (!resource || left_after(resource, amount).nano < 0)
+        const struct nrt_resource *resource = nrt_usable_resource(zone, name);
+        if (!resource || left_after(nrt_room(resource), amount).nano < 0)
             return false;
     }
     return true;
@@ -116,16 +116,17 @@ int nrt_pad_zone(const struct nrt_zone *zone, json_t *leave, json_t *paddings, s
     json_t *amount;
 
     json_object_foreach (leave, name, amount)
-        if (!nrt_find_resource(zone, name))
+        if (!nrt_usable_resource(zone, name))
             return error_set(err, ENOENT, "zone %s lists no %s", zone->name, name);
     json_object_foreach (leave, name, amount) {
-        const struct nrt_resource *resource = nrt_find_resource(zone, name);
-        struct quantity surplus = left_after(resource, amount);
+        const struct nrt_resource *resource = nrt_usable_resource(zone, name);
+        struct quantity surplus = left_after(nrt_room(resource), amount);
         if (surplus.nano < 0)
             return error_set(err, ENOSPC, "not enough resources: zone %s has %s %s, not %s",
-                             zone->name, name, quantity_text(resource->available).text,
+                             zone->name, name, quantity_text(nrt_room(resource)).text,
                              json_string_value(amount));
-        json_object_set_new(padding, name, quantity_json(surplus));
+        if (resource == nrt_find_resource(zone, name)) /* else its siblings need it too */
+            json_object_set_new(padding, name, quantity_json(surplus));
     }
     json_object_set(paddings, zone->name, padding);
     return 0;
@@ -134,11 +135,14 @@ int nrt_pad_zone(const struct nrt_zone *zone, json_t *leave, json_t *paddings, s
 int nrt_pad_node(const struct nrt *nrt, json_t *leave, json_t *paddings, struct error *err)
 {
     AUTO_JSON json_t *nothing = json_pack("{ss,ss}", "cpu", "0", "memory", "0");
+    json_t *left = nrt_count_places(nrt) > 1 ? nothing : leave;
 
     NRT_ZONE_EACH (nrt, zone) {
-        bool filled = zone == nrt->zones && nrt->zone_count > 1;
-        if (nrt_pad_zone(zone, filled ? nothing : leave, paddings, err) < 0)
+        if (!zone->is_place)
+            continue;
+        if (nrt_pad_zone(zone, left, paddings, err) < 0)
             return -err->code;
+        left = leave;
     }
     return 0;
 }

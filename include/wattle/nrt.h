@@ -6,7 +6,10 @@
 
 #define FINGERPRINT_ANNOTATION "topology.node.k8s.io/fingerprint"
 
-enum { MAX_NRT_RESOURCES = 256 }; /* in one zone, and different ones in one node */
+enum {
+    MAX_NRT_RESOURCES = 256, /* in one zone, and different ones in one node */
+    MAX_NRT_ANCESTORS = 8,   /* of one zone */
+};
 
 enum nrt_group {
     NRT_K8S = 1 << 0,
@@ -25,10 +28,14 @@ extern const struct nrt_version {
 struct nrt_resource {
     const char *name;
     struct quantity capacity, allocatable, available;
+    const struct nrt_resource *part_of; /* the entry of the nearest zone above that lists it too */
+    bool divided;                       /* a zone below lists it too */
 };
 
 struct nrt_zone {
-    const char *name, *type;
+    const char *name, *type, *parent_name;
+    struct nrt_zone *parent; /* NULL if it names none, or one that the object does not list */
+    bool is_place;           /* for a pod: neither a group of such zones, nor a part of one */
     const json_t *json;
     struct nrt_resource *resources;
     size_t resource_count;
@@ -43,13 +50,26 @@ struct nrt {
     json_t *policies;   /* a list of words such as SingleNUMANodePodLevel */
     struct nrt_zone *zones;
     size_t zone_count;
-    struct nrt_zone total; /* the sums over all zones, under the node's name */
+    struct nrt_zone total; /* under the node's name; a child's figures count in its parent's */
 };
 
 /* decode.c */
 
 int nrt_decode(json_t *json, const struct nrt_version *version, struct nrt *out, struct error *err);
 void nrt_free(struct nrt *nrt);
+
+/* tree.c */
+
+/* For nrt_decode(): works out what follows from the zones' parents, and refuses a cycle. */
+int nrt_link_zones(struct nrt *nrt, struct error *err);
+
+size_t nrt_count_places(const struct nrt *nrt);
+
+/* A zone's own entry, else that of a zone above whose children all share it, else NULL. */
+const struct nrt_resource *nrt_usable_resource(const struct nrt_zone *zone, const char *name);
+
+/* What is available, but no more than in any zone above. */
+struct quantity nrt_room(const struct nrt_resource *resource);
 
 /* list.c */
 
@@ -113,7 +133,7 @@ const struct nrt_zone *nrt_choose_zone(const struct nrt *nrt, const char *name_o
 /* A new map of what is available. Of entries with one name, it keeps the last. */
 json_t *nrt_available(const struct nrt_zone *zone);
 
-/* The most that any one zone has, or 0. */
+/* The most that any one place has, or 0. */
 struct quantity nrt_max_allocatable(const struct nrt *nrt, const char *resource);
 
 /* A resource that is not listed fails even a request for 0. */
@@ -126,7 +146,7 @@ bool nrt_node_fits(const struct nrt *nrt, json_t *requests);
  */
 int nrt_pad_zone(const struct nrt_zone *zone, json_t *leave, json_t *paddings, struct error *err);
 
-/* The same for each zone, except that the first of several is left no cpu and no memory. */
+/* The same for each place, except that the first of several is left no cpu and no memory. */
 int nrt_pad_node(const struct nrt *nrt, json_t *leave, json_t *paddings, struct error *err);
 
 /* compare.c. It is an error, -ENOENT, if `after` lacks something that `before` has. */
@@ -142,7 +162,7 @@ struct nrt_consumption {
 
 bool nrt_is_charged(const struct nrt_consumption *consumed, const char *resource);
 
-/* `*payer` becomes the first zone, or the total, that lost at least the requests; else NULL. */
+/* `*payer` becomes the first place, or the total, that lost at least the requests; else NULL. */
 int nrt_find_payer(const struct nrt *before, const struct nrt *after,
                    const struct nrt_consumption *consumed, const struct nrt_zone **payer,
                    struct error *err);

@@ -15,7 +15,8 @@ static json_t *report_zone(const struct nrt_zone *zone)
                                         quantity_json(resource->capacity), "allocatable",
                                         quantity_json(resource->allocatable), "available",
                                         quantity_json(resource->available)));
-    return json_pack("{ss,ss,so}", "name", zone->name, "type", zone->type, "resources", resources);
+    return json_pack("{ss,ss,ss*,so}", "name", zone->name, "type", zone->type, "parent",
+                     *zone->parent_name ? zone->parent_name : NULL, "resources", resources);
 }
 
 static json_t *report_node(const struct nrt *nrt, struct json_pool *pool)
