@@ -75,7 +75,7 @@ def test_it_follows_allocations_and_is_otherwise_quiet(api, node, proxy, via_pro
     def writes():
         return [request for request in proxy.writes() if "topolog" in request.path]
     before = writes()
-    node.kubelet.run_as("sharing", {"main": []}, container("main", None, 1))
+    node.kubelet.run_as("sharing", {"main": []}, container("main", None, 1, {"memory": None}))
     node.kubelet.await_calls(2)
     node.kubelet.forgetful = True
     node.agent.signal_worker("topology")
@@ -89,6 +89,26 @@ def test_it_follows_allocations_and_is_otherwise_quiet(api, node, proxy, via_pro
     assert attributes(api)["nodeTopologyPodsFingerprint"] == NO_PODS
     api.delete("k8s", "node-a")
     eventually(lambda: free_cpus(api), ["6", "8"])
+
+
+def test_finished_pods_that_an_old_kubelet_lists_are_left_out(api, node):
+    node.kubelet.run_as("earlier", {"main": [2, 10]}, container("main", None, 2))
+    node.kubelet.report("earlier", "Succeeded")
+    node.kubelet.grants["kube-system", "unmirrored-node-a"] = {"main": [4]}
+    node.start()
+    eventually(lambda: free_cpus(api), ["5", "8"])
+    node.kubelet.run_as("job", {"main": [1, 9]}, container("main", None, 2))
+    eventually(lambda: free_cpus(api), ["5", "6"])
+    node.kubelet.report("job", "Failed")
+    eventually(lambda: (free_cpus(api), attributes(api)["nodeTopologyPodsFingerprint"]),
+               (["5", "8"], NO_PODS))
+
+
+def test_a_guaranteed_pod_with_half_a_cpu_is_in_the_fingerprint(api, node):
+    node.start()
+    eventually(lambda: attributes(api).get("nodeTopologyPodsFingerprint"), NO_PODS)
+    node.kubelet.run_as("small", {"main": []}, container("main", None, "500m"))
+    eventually(lambda: attributes(api)["nodeTopologyPodsFingerprint"] != NO_PODS)
 
 
 def test_crane_gets_reservations_charged_zone_by_zone(api, node):

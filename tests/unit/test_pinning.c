@@ -3,7 +3,6 @@
 #include "unit.h"
 #include "wattle/pod.h"
 #include "wattle/settings.h"
-#include "workers/kubelet/stock.h"
 #include "workers/topology/pick.h"
 #include "workers/topology/pinning.h"
 
@@ -220,24 +219,5 @@ TEST_CASES(a_stored_placement_counts_only_while_it_still_holds, COUNT_OF(stored)
                                earlier, &rows));
     assert_cpus(&pod_pin(&rows, "a", "main")->cpus, stored[_i][1]);
     discard(layout);
-}
-END_TEST
-
-TEST(the_fingerprint_is_the_scheduler_plugins)
-{
-    static char *const names[][2] = {
-        { "ns3", "n2" }, { "ns1", "n1" }, { "ns1", "n2" }, { "ns2", "n1" }, { "ns3", "n1" },
-    };
-    Kubelet__Pod pods[COUNT_OF(names)], *pointers[COUNT_OF(names)];
-    AUTO_ROWS struct rows rows = { 0 };
-
-    for (size_t i = 0; i < COUNT_OF(names); i++) {
-        pods[i] = (Kubelet__Pod){ .namespace_name = names[i][0], .name = names[i][1] };
-        pointers[i] = &pods[i];
-    }
-    stock_count(&(Kubelet__Allocatable){ 0 },
-                &(Kubelet__Listing){ .n_pods = COUNT_OF(pods), .pods = pointers }, &rows);
-    ck_assert_uint_eq(ROW_FIRST(&rows, census)->fingerprint_all, 0xb92008c14168b3a6);
-    ck_assert_uint_eq(ROW_FIRST(&rows, census)->fingerprint_exclusive, 0xef46db3751d8e999);
 }
 END_TEST

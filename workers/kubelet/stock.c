@@ -1,9 +1,8 @@
 #include "stock.h"
 
-#include <endian.h>
 #include <stdlib.h>
-#include <xxhash.h>
 
+#include "fingerprint.h"
 #include "listing.h"
 
 /* NULL for what is granted but was never allocatable. */
@@ -54,18 +53,17 @@ static bool tally_all(struct rows *out, Kubelet__Devices *const *devices, size_t
     return any;
 }
 
-static int compare_hashes(const void *a, const void *b)
+/* Returns whether the pod holds anything in a zone. */
+static bool tally_pod(struct rows *out, struct census_row *census, const Kubelet__Pod *pod)
 {
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
+    bool any = false;
 
-/* As the scheduler plugin works it out from its own list of the node's pods. */
-static uint64_t fingerprint(uint64_t *hashes, size_t count)
-{
-    qsort(hashes, count, sizeof *hashes, compare_hashes);
-    for (size_t i = 0; i < count; i++)
-        hashes[i] = htole64(hashes[i]);
-    return XXH64(hashes, count * sizeof *hashes, 0);
+    for (size_t i = 0; i < pod->n_containers; i++) {
+        const Kubelet__Container *container = pod->containers[i];
+        add_listed_cpus(&census->granted, container->cpus, container->n_cpus);
+        any |= TALLY_ALL(out, container, true) || container->n_cpus > 0;
+    }
+    return any;
 }
 
 static int compare_stocks(const void *a, const void *b)
@@ -76,30 +74,34 @@ static int compare_stocks(const void *a, const void *b)
 }
 
 void stock_count(const Kubelet__Allocatable *allocatable, const Kubelet__Listing *listing,
-                 struct rows *out)
+                 const struct roster *roster, struct rows *out)
 {
-    AUTO_FREE uint64_t *all = allocate(listing->n_pods, sizeof *all);
-    AUTO_FREE uint64_t *exclusive = allocate(listing->n_pods, sizeof *exclusive);
+    AUTO_FREE uint64_t *hashes = allocate(2 * listing->n_pods, sizeof *hashes);
+    struct fingerprint all = { hashes, 0 }, exclusive = { hashes + listing->n_pods, 0 };
     struct census_row *census = ROW_ADD(out, census);
-    size_t exclusive_count = 0;
+    AUTO_JSON json_t *zoned = json_object();
 
     add_listed_cpus(&census->allocatable, allocatable->cpus, allocatable->n_cpus);
     TALLY_ALL(out, allocatable, false);
+    ROW_EACH (out, stock, stock)
+        json_object_set_new(zoned, stock->resource, json_true());
+
     for (size_t i = 0; i < listing->n_pods; i++) {
         const Kubelet__Pod *pod = listing->pods[i];
-        bool holds_any = false;
-        for (size_t k = 0; k < pod->n_containers; k++) {
-            const Kubelet__Container *container = pod->containers[k];
-            add_listed_cpus(&census->granted, container->cpus, container->n_cpus);
-            holds_any |= TALLY_ALL(out, container, true) || container->n_cpus > 0;
-        }
-        all[i] = XXH64(pod->name, strlen(pod->name),
-                       XXH64(pod->namespace_name, strlen(pod->namespace_name), 0));
-        if (holds_any)
-            exclusive[exclusive_count++] = all[i];
+        const json_t *tenant;
+        enum standing standing = roster_standing(roster, pod, &tenant);
+        if (standing == STANDING_FINISHED)
+            continue;
+
+        bool holds_any = tally_pod(out, census, pod);
+        if (standing == STANDING_STATIC || (tenant && !scheduler_counts(tenant)))
+            continue;
+        fingerprint_add(&all, pod);
+        if (tenant ? scheduler_calls_exclusive(tenant, zoned, holds_any) : holds_any)
+            fingerprint_add(&exclusive, pod);
     }
-    census->fingerprint_all = fingerprint(all, listing->n_pods);
-    census->fingerprint_exclusive = fingerprint(exclusive, exclusive_count);
+    census->fingerprint_all = fingerprint_finish(&all);
+    census->fingerprint_exclusive = fingerprint_finish(&exclusive);
     if (ROW_COUNT(out, stock) > 1)
         qsort(out->of[ROW_stock].items, ROW_COUNT(out, stock), sizeof(struct stock_row),
               compare_stocks);

@@ -1,12 +1,11 @@
 /* All that the kubelet can hand out and has handed out, zone by zone. */
 #pragma once
 
-#include "pod_resources.pb-c.h"
-#include "wattle/rows.h"
+#include "roster.h"
 
-/* Adds the census row, and stock rows in order of zone and name. */
+/* Adds the census row, and stock rows in order of zone and name. `roster` has seen `listing`. */
 void stock_count(const Kubelet__Allocatable *allocatable, const Kubelet__Listing *listing,
-                 struct rows *out);
+                 const struct roster *roster, struct rows *out);
 
 /* Whether a tenant that the API calls running is missing, as after a restart of the kubelet. */
 bool stock_omits_tenants(const Kubelet__Listing *listing, const struct rows *tenants);

@@ -59,6 +59,7 @@ static void take_listing(const Kubelet__Allocatable *allocatable, const Kubelet_
     AUTO_ROWS struct rows rows = { 0 };
     AUTO_ROWS struct rows facts = { 0 };
     struct grants grants = { 0 };
+    struct roster roster = { .node_name = "node" };
     struct error err;
 
     scenario_add(&rows, ~(ROWS(kubelet) | ROWS(grant)));
@@ -74,7 +75,10 @@ static void take_listing(const Kubelet__Allocatable *allocatable, const Kubelet_
     scenario_run_agent(&rows, NULL);
 
     kubelet_config_read(-1, ROW_ADD(&facts, kubelet_config), &err);
-    stock_count(allocatable, listing, &facts);
+    roster_follow(&roster, &(Kubelet__Listing){ 0 }, &rows, 1); /* so that its pods are new */
+    roster_follow(&roster, listing, &rows, 2);
+    stock_count(allocatable, listing, &roster, &facts);
+    roster_free(&roster);
     require_describable(&facts);
 }
 
