@@ -1,11 +1,13 @@
 """A stand-in for a container runtime: it lists containers and notes the CPUs they are given."""
 
 import itertools
+import threading
 from dataclasses import dataclass
 from pathlib import Path
 
 import grpc
 
+from lab import cpulist
 from lab.protobuf import field, number_field, serve, short_fields
 
 RUNNING, EXITED = 1, 2
@@ -26,6 +28,9 @@ class Runtime:
         self.containers: dict[str, Container] = {}
         self.updates = 0
         self.refusing: set[str] = set()  # the pods whose updates fail
+        self.hanging: set[str] = set()  # the pods whose updates last until the caller gives up
+        self.hung = 0
+        self.forbidden_cpus: set[int] = set()  # as under cgroup v1, which refuses offline ones
         self._numbers = itertools.count()
         self.start()
 
@@ -56,7 +61,15 @@ class Runtime:
         found, limits = self.containers[fields[1].decode()], short_fields(fields[2])
         if found.state != RUNNING or set(limits) != {6}:
             context.abort(grpc.StatusCode.INVALID_ARGUMENT, "ended, or more than its CPUs")
-        if found.pod in self.refusing:
+        if found.pod in self.hanging:
+            given_up = threading.Event()
+            self.hung += 1
+            if context.add_callback(given_up.set):
+                given_up.wait()
+            self.hung -= 1
+            return b""
+        forbidden = self.forbidden_cpus.intersection(cpulist.parse(limits[6].decode()))
+        if found.pod in self.refusing or forbidden:
             context.abort(grpc.StatusCode.UNKNOWN, "refused")
         found.cpus = limits[6].decode()
         self.updates += 1

@@ -1,0 +1,51 @@
+#include "report.h"
+
+#include "wattle/pod.h"
+
+/* The keys of `uids` are local ones. The cause must not vary, since each new text is an Event. */
+static void tell_pods(const struct rows *view, json_t *uids, const char *cause, struct rows *out)
+{
+    OBJECT_EACH (view, KIND_TENANT, pod) {
+        if (ROW_COUNT(out, problem) > MAX_PODS || json_object_del(uids, pod_local_uid(pod->json)))
+            continue;
+        struct origin origin = origin_of(pod);
+        struct problem_row *problem =
+            problem_add(out, &origin, SEVERITY_ERROR, "it is not on its CPUs yet: %s", cause);
+        TEXT_COPY(problem->reason, "NotPinned");
+    }
+}
+
+void report_failed_updates(const struct containers *containers, const struct rows *view,
+                           struct rows *out)
+{
+    AUTO_JSON json_t *uids = json_object();
+    const char *first_failure = NULL;
+    bool any_settled = false;
+
+    CONTAINERS_EACH(containers, container)
+    {
+        any_settled |= container->settled;
+        if (!container_next_list(container) || container->failures <= TOLERATED_FAILURES)
+            continue;
+        first_failure = first_failure ? first_failure : container->failure;
+        json_object_set_new(uids, container->pod_uid, json_true());
+    }
+    if (!first_failure)
+        return;
+
+    /* While the runtime updates other containers, the fault is more likely the pod's. */
+    problem_add(out, &this_node, any_settled ? SEVERITY_WARNING : SEVERITY_ERROR,
+                "topology.pinning: cannot %s", first_failure);
+    tell_pods(view, uids, "the container runtime fails to update one of its containers", out);
+}
+
+void report_waiting_pods(const struct rows *view, const char *cause, struct rows *out)
+{
+    const struct pinning_row *pinning = ROW_FIRST(view, pinning);
+    AUTO_JSON json_t *uids = json_object();
+
+    ROW_EACH (view, pin, pin)
+        if (!cpus_equal(&pin->cpus, &pinning->shared))
+            json_object_set_new(uids, pin->local_uid, json_true());
+    tell_pods(view, uids, cause, out);
+}

@@ -1,0 +1,308 @@
+/*
+ * The `runtime` worker: gives each container the CPUs that `topology` has decided on, through CRI,
+ * and all the CPUs again when pinning ends. It remembers:
+ *
+ *   "pinned": true           from before its first update until it has undone them all
+ *   "waiting": {ID: true}    after that, the containers that could not be given offline CPUs
+ *   "wasOffline": CPU LIST   the CPUs that it has seen offline in the meantime
+ *
+ * A cpuset of cgroup v2 takes offline CPUs, and uses them when they return. One of cgroup v1
+ * refuses them. There a CPU that goes offline also leaves every cpuset for good, and a container
+ * can have it again only once somebody has put it back in the cpusets above.
+ */
+#include "report.h"
+#include "updater.h"
+#include "wattle/memory.h"
+#include "wattle/pod.h"
+
+_Static_assert(MAX_UPDATES + 1 < BUS_MAX_OTHER_FDS, "worker_wait() must take all the calls");
+
+enum task {
+    TASK_NONE,
+    TASK_PIN,
+    TASK_UNDO,
+    TASK_MARK, /* it would pin, but cannot yet store that it has */
+};
+
+struct runtime {
+    struct worker *worker;
+    struct updater updater;
+    enum task task;
+    struct cpus online;
+
+    struct memory memory;
+    bool pinned;
+    json_t *waiting;
+    struct cpus was_offline;
+
+    struct call listing;
+    bool listed; /* the last listing succeeded */
+    bool news;   /* an input has changed since it began */
+    int64_t pods_changed_ms, due_ms;
+    unsigned failures; /* in a row, to list or to mark */
+    struct error failure;
+};
+
+/* False if it is not on disk. */
+static bool remember(struct runtime *self, bool pinned)
+{
+    json_t *entries = pinned ? json_pack("{sb}", "pinned", true) : json_object();
+
+    if (!pinned)
+        json_set_unless_empty(entries, "waiting", json_incref(self->waiting));
+    bool owes = json_object_size(entries) > 0;
+    if (owes)
+        json_set_unless_empty(entries, "wasOffline", json_cpu_list(&self->was_offline));
+    worker_demand(self->worker, owes ? FEATURE_RUNTIME | FEATURE_STOCK : 0);
+    memory_replace(&self->memory, entries);
+    return memory_flush_now(&self->memory, self->worker);
+}
+
+static void recall(struct runtime *self)
+{
+    memory_load(&self->memory, self->worker);
+    self->pinned = json_is_true(json_at(self->memory.entries, "pinned"));
+    self->waiting = json_incref(json_at(self->memory.entries, "waiting"));
+    if (cpus_parse(json_text(self->memory.entries, "wasOffline"), &self->was_offline) < 0)
+        self->was_offline = (struct cpus){ 0 };
+}
+
+/* `waiting` is stolen, and may be NULL. */
+static void end_pinning(struct runtime *self, json_t *waiting)
+{
+    json_decref(self->waiting);
+    self->waiting = waiting;
+    self->pinned = false;
+}
+
+static void follow_cpus(struct runtime *self, const struct machine_row *machine)
+{
+    struct cpus offline = machine->present;
+
+    cpus_subtract(&offline, &machine->online);
+    cpus_merge(&self->was_offline, &offline);
+    if (!cpus_equal(&self->online, &machine->online))
+        CONTAINERS_EACH(&self->updater.containers, container)
+    container_doubt(container);
+    self->online = machine->online;
+}
+
+static bool is_informed(const struct worker *worker)
+{
+    return (worker_has(worker, ROWS(settings)) || worker_restoring(worker)) &&
+           ROW_FIRST(&worker->view, machine);
+}
+
+static bool is_wanted(const struct worker *worker)
+{
+    const struct pinning_row *pinning = ROW_FIRST(&worker->view, pinning);
+    return worker_settings(worker)->pinning && !(pinning && pinning->refused);
+}
+
+static enum task choose_task(struct runtime *self)
+{
+    const struct rows *view = &self->worker->view;
+    bool wanted = is_wanted(self->worker);
+
+    if (wanted && ROW_FIRST(view, pinning)) {
+        self->pinned |= remember(self, true);
+        return self->pinned ? TASK_PIN : TASK_MARK;
+    }
+
+    /* If the kubelet has taken over, it has set every container anew, and its work must stand. */
+    bool can_undo = !wanted && ROW_FIRST(view, census);
+    if (can_undo && kubelet_assigns_cpus(view))
+        end_pinning(self, NULL);
+    remember(self, self->pinned);
+    return can_undo && (self->pinned || json_object_size(self->waiting)) ? TASK_UNDO : TASK_NONE;
+}
+
+static void add_choice(struct goal *goal, const struct cpus *cpus)
+{
+    AUTO_JSON json_t *list = json_cpu_list(cpus);
+
+    if (!cpus_empty(cpus) && !json_has_text(goal->cpu_lists, json_string_value(list)))
+        json_array_append(goal->cpu_lists, list);
+}
+
+static struct goal goal_of(const struct runtime *self, const struct container *container)
+{
+    const struct rows *view = &self->worker->view;
+    bool owed = self->pinned || json_object_get(self->waiting, container->id);
+
+    if (self->task != TASK_PIN && !(self->task == TASK_UNDO && owed))
+        return (struct goal){ 0 };
+
+    const struct pin_row *pin =
+        self->task == TASK_PIN ? pod_pin(view, container->pod_uid, container->name) : NULL;
+    struct cpus cpus = pin                      ? pin->cpus
+                       : self->task == TASK_PIN ? ROW_FIRST(view, pinning)->shared
+                                                : self->online;
+    struct goal goal = { json_array(), 0 };
+
+    /*
+     * An empty list would undo nothing, so the CPUs are named. The kernel sees a created
+     * container's list only when it starts, and a refusal would then fail it.
+     */
+    if (self->task == TASK_UNDO && container->running)
+        add_choice(&goal, &ROW_FIRST(view, machine)->present);
+    add_choice(&goal, &cpus);
+    goal.sufficient = json_array_size(goal.cpu_lists);
+    cpus_subtract(&cpus, &self->was_offline);
+    if (!pin || !pin->dedicated)
+        add_choice(&goal, &cpus);
+    return goal;
+}
+
+static void review(struct runtime *self)
+{
+    if (is_informed(self->worker)) {
+        follow_cpus(self, ROW_FIRST(&self->worker->view, machine));
+        self->task = choose_task(self);
+    } else {
+        self->task = TASK_NONE;
+    }
+    CONTAINERS_EACH(&self->updater.containers, container)
+    container_aim(container, goal_of(self, container));
+}
+
+/* Returns whether the undo has got further: every container has all the CPUs that it can take. */
+static bool conclude_undo(struct runtime *self)
+{
+    AUTO_JSON json_t *all = json_cpu_list(&ROW_FIRST(&self->worker->view, machine)->present);
+    AUTO_JSON json_t *waiting = json_object();
+
+    CONTAINERS_EACH(&self->updater.containers, container)
+    {
+        if (container_next_list(container))
+            return false;
+        if (container->goal.cpu_lists && !json_equal(container->in_force, all))
+            json_object_set_new(waiting, container->id, json_true());
+    }
+    if (!self->pinned && json_equal(waiting, self->waiting))
+        return false;
+    end_pinning(self, json_incref(waiting));
+    return true;
+}
+
+static void schedule(struct runtime *self, bool failed)
+{
+    const struct worker *worker = self->worker;
+    int64_t pause_ms = tenants_pause_ms(&worker->view, monotonic_ms() - self->pods_changed_ms,
+                                        worker->options->runtime_sync_ms);
+
+    self->failures = failed ? self->failures + 1 : 0;
+    if (failed)
+        pause_ms = LESSER(pause_ms, backoff_ms(self->failures - 1, FIRST_RETRY_MS, LAST_RETRY_MS));
+    self->due_ms = monotonic_ms() + pause_ms;
+}
+
+static void end_listing(struct runtime *self, struct error *err)
+{
+    self->listed = !err;
+    if (err) {
+        error_wrap(err, "list the containers at %s", self->worker->options->runtime_endpoint);
+        self->failure = *err;
+    }
+    schedule(self, !self->listed);
+}
+
+/* Returns whether there is a new listing. */
+static bool collect_listing(struct runtime *self)
+{
+    AUTO_BUFFER struct buffer reply = { 0 };
+    struct error err;
+
+    int result = self->listing.stream ? call_poll(&self->listing, &reply, &err) : 0;
+    if (result == 0)
+        return false;
+
+    AUTO_MESSAGE Cri__Listing *listing =
+        result > 0 ? grpc_unpack(&cri__listing__descriptor, &reply) : NULL;
+    if (listing)
+        containers_follow(&self->updater.containers, listing);
+    else if (result > 0)
+        error_set(&err, EBADMSG, "its answer cannot be decoded");
+    end_listing(self, listing ? NULL : &err);
+    return listing != NULL;
+}
+
+static void start_listing(struct runtime *self)
+{
+    struct error err;
+
+    self->news = false;
+    if (self->task == TASK_NONE || self->task == TASK_MARK) {
+        self->listed = false;
+        schedule(self, self->task == TASK_MARK);
+        error_set(&self->failure, EIO, "write to %s, without which the pins might never be undone",
+                  self->worker->options->state_dir);
+    } else if (call_start(&self->listing, self->worker->broker_fd, "ListContainers", NULL, &err)) {
+        end_listing(self, &err);
+    }
+}
+
+static void report(struct runtime *self)
+{
+    const struct rows *view = &self->worker->view;
+    AUTO_ROWS struct rows rows = { 0 };
+
+    if (self->failures > TOLERATED_FAILURES) {
+        problem_add(&rows, &this_node, SEVERITY_ERROR, "topology.pinning: cannot %s",
+                    self->failure.text);
+        if (self->task == TASK_MARK)
+            report_waiting_pods(view, "the agent cannot write to its state directory", &rows);
+    } else {
+        report_failed_updates(&self->updater.containers, view, &rows);
+    }
+    worker_publish(self->worker, 0, &rows);
+}
+
+/* Returns when there will next be something to do, unless a call ends first. */
+static int64_t step(struct runtime *self)
+{
+    struct worker *worker = self->worker;
+    row_mask changed = worker_refresh(worker);
+    bool due = !self->listing.stream && monotonic_ms() >= self->due_ms;
+    int64_t began_us = monotonic_us();
+
+    if (changed & OBJECTS(TENANT))
+        self->pods_changed_ms = monotonic_ms();
+    self->news |= changed != 0;
+    updater_collect(&self->updater);
+    if (collect_listing(self) || changed || due)
+        review(self);
+    if (!self->listing.stream && (self->news || due)) {
+        start_listing(self);
+        worker_account(worker, began_us);
+    }
+
+    int64_t retry_at_ms = self->listed ? updater_send(&self->updater) : NEVER_MS;
+    if (self->task == TASK_UNDO && self->listed && conclude_undo(self))
+        review(self);
+    report(self);
+
+    /* A stopping agent waits for an undo. */
+    bool owes_undo = is_informed(worker) && self->pinned && !is_wanted(worker);
+    bool busy = self->listing.stream || updater_is_busy(&self->updater);
+    if (!busy && !(owes_undo && worker_stopping(worker)))
+        worker_finish(worker);
+    return LESSER(retry_at_ms,
+                  self->listing.stream ? self->listing.began_ms + CALL_TIMEOUT_MS : self->due_ms);
+}
+
+int runtime_main(struct worker *worker, struct error *err)
+{
+    struct runtime self = { .worker = worker, .updater.broker_fd = worker->broker_fd };
+
+    (void)err;
+    recall(&self);
+    for (;;) {
+        struct pollfd waits[MAX_UPDATES + 1];
+        int64_t deadline_ms = step(&self);
+        size_t count = updater_waits(&self.updater, waits, &deadline_ms);
+        if (self.listing.stream)
+            waits[count++] = grpc_pollfd(self.listing.channel);
+        worker_wait(worker, waits, count, deadline_ms);
+    }
+}

@@ -1,0 +1,37 @@
+/*
+ * Sends the updates that bring containers to their goals. Pods take turns, with one call each at a
+ * time, and each call has its own connection. So a pod that has many containers, or one on which
+ * the runtime hangs, holds up no other.
+ */
+#pragma once
+
+#include "call.h"
+#include "containers.h"
+
+enum { MAX_UPDATES = 24 }; /* under way at once */
+
+/* Starts out zeroed, but for the broker. */
+struct updater {
+    int broker_fd;
+    struct containers containers;
+    size_t turn; /* the container at which the search for work goes on */
+    struct update {
+        struct call call;
+        char *pod_uid, *id;
+        json_t *cpu_list;
+        bool slow;
+    } updates[MAX_UPDATES];
+};
+
+/* Takes in the replies that have come. */
+void updater_collect(struct updater *updater);
+
+/* Starts the updates that are due and have room. Returns when to call it again. */
+int64_t updater_send(struct updater *updater);
+
+/* Whether an update is under way that can be expected to end soon. */
+bool updater_is_busy(const struct updater *updater);
+
+/* Fills `waits` and returns their count. Lowers `*deadline_ms` to the first call's timeout. */
+size_t updater_waits(const struct updater *updater, struct pollfd waits[MAX_UPDATES],
+                     int64_t *deadline_ms);
