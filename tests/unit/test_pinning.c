@@ -167,8 +167,9 @@ TEST_CASES(no_cpu_is_given_twice_or_lost_as_pods_come_and_go, 24)
     unsigned placed = 0;
 
     for (unsigned step = 0; step < 60; step++) {
-        const struct pinning pinning = { layout, &settings, &kubelet, NULL,
-                                         seeded_random(&dice, 12) };
+        const struct pinning pinning = {
+            layout, &settings, &kubelet, NULL, seeded_random(&dice, 12), false
+        };
         AUTO_ROWS struct rows pods = { 0 };
         AUTO_ROWS struct rows out = { 0 };
         if (seeded_random(&dice, 10) < json_array_size(alive))
@@ -207,7 +208,8 @@ static const char *const stored[][2] = {
 TEST_CASES(a_stored_placement_counts_only_while_it_still_holds, COUNT_OF(stored))
 {
     struct layout *layout = make_layout(2, 2, 8, 2);
-    const struct kubelet_config_row kubelet = { .reserved_millicpus = 1000 };
+    const struct kubelet_config_row kubelet = { .reserved_cpus = { { 1 } },
+                                                .reserved_cpus_text = "0" };
     const struct settings_row settings = { .default_cpu_policy = CPU_POLICY_EXCLUSIVE };
     AUTO_JSON json_t *earlier = parse(stored[_i][0]);
     AUTO_ROWS struct rows rows = { 0 };
@@ -215,9 +217,91 @@ TEST_CASES(a_stored_placement_counts_only_while_it_still_holds, COUNT_OF(stored)
     rows_add_document(&rows, KIND_TENANT,
                       parse("{metadata: {uid: a}, spec: {containers: [{name: main, resources: "
                             "{requests: {cpu: '2'}, limits: {cpu: 2000m}}}]}}"));
-    json_decref(pinning_decide(&(struct pinning){ layout, &settings, &kubelet, NULL, 0 }, &rows,
-                               earlier, &rows));
+    json_decref(pinning_decide(&(struct pinning){ layout, &settings, &kubelet, NULL, 0, false },
+                               &rows, earlier, &rows));
     assert_cpus(&pod_pin(&rows, "a", "main")->cpus, stored[_i][1]);
     discard(layout);
 }
 END_TEST
+
+/* `containers` of one CPU each. `annotations` and `status` are YAML. */
+static void add_tenant(struct rows *pods, const char *uid, const char *annotations,
+                       unsigned containers, const char *status)
+{
+    AUTO_FREE char *text = text_format(
+        "{metadata: {uid: %s, annotations: {%s}}, spec: {containers: []}, status: {%s}}", uid,
+        annotations, status);
+    json_t *pod = parse(text);
+
+    for (unsigned i = 0; i < containers; i++)
+        json_array_append_new(json_at(pod, "spec.containers"),
+                              json_pack("{so,s{s{ss},s{ss}}}", "name", json_sprintf("c%u", i),
+                                        "resources", "requests", "cpu", "1", "limits", "cpu", "1"));
+    rows_add_document(pods, KIND_TENANT, pod);
+}
+
+/* Adds to `rows`, with the exclusive policy as the default. Frees the layout. */
+static void decide(struct layout *layout, int64_t reserved_cpus, const char *placements,
+                   struct rows *rows)
+{
+    const struct kubelet_config_row kubelet = { .reserved_millicpus = 1000 * reserved_cpus };
+    const struct settings_row settings = { .default_cpu_policy = CPU_POLICY_EXCLUSIVE };
+    const struct pinning pinning = { .layout = layout, .settings = &settings, .kubelet = &kubelet };
+    AUTO_JSON json_t *earlier = parse(placements);
+
+    json_decref(pinning_decide(&pinning, rows, earlier, rows));
+    discard(layout);
+}
+
+TEST(no_pod_moves_because_a_reserved_cpu_goes_offline)
+{
+    struct layout *layout = make_layout(1, 1, 4, 2);
+    AUTO_ROWS struct rows rows = { 0 };
+
+    cpus_parse("1-3,5-7", &layout->online); /* the first core was the reserved one */
+    layout->zones[0].cpus = layout->online;
+    add_tenant(&rows, "a", "", 1, "");
+    decide(layout, 2, "{a: {policy: exclusive, containers: {c0: '1'}}}", &rows);
+    assert_cpus(&pod_pin(&rows, "a", "c0")->cpus, "1");
+    assert_cpus(&ROW_FIRST(&rows, pinning)->reserved, "2,5");
+}
+
+#define MIRROR "kubernetes.io/config.mirror: "
+
+TEST(a_pod_that_poses_as_a_mirror_gets_no_cpus_and_spoils_no_pin)
+{
+    AUTO_ROWS struct rows rows = { 0 };
+
+    add_tenant(&rows, "same-hash", MIRROR "abc123", 3, "phase: Pending");
+    add_tenant(&rows, "no-hash", MIRROR "''", 3, "phase: Pending");
+    add_tenant(&rows, "real", MIRROR "abc123", 1, "containerStatuses: [{name: c0}]");
+    decide(make_layout(1, 1, 4, 2), 0, "{abc123: {policy: exclusive, containers: {c0: '6'}}}",
+           &rows);
+    assert_cpus(&pod_pin(&rows, "abc123", "c0")->cpus, "6");
+    assert_cpus(&ROW_FIRST(&rows, pinning)->dedicated, "6");
+}
+
+/* The first pod leaves them nothing but the reserved CPU, which they ask to be kept off. */
+TEST(pods_with_many_containers_overflow_no_section_and_get_few_events)
+{
+    enum { PODS = 80 };
+    AUTO_ROWS struct rows rows = { 0 };
+    AUTO_BUFFER struct buffer bytes = { 0 };
+    struct error err;
+
+    add_tenant(&rows, "first", "", 127, "");
+    for (unsigned i = 0; i < PODS; i++) {
+        AUTO_FREE char *uid = text_format("pod-%u", i);
+        add_tenant(
+            &rows, uid,
+            CRANE_PREFIX
+            "cpu-policy: numa, " CRANE_PREFIX "topology-result: '[{\"name\": "
+            "\"node0\", \"type\": \"Node\", \"resources\": {\"capacity\": {\"cpu\": 128}}}]'",
+            128, "");
+    }
+    decide(make_layout(1, 1, 64, 2), 1, "{}", &rows);
+    rows_encode(&rows, ROWS(pin) | ROWS(problem), &bytes);
+    ck_assert_msg(rows_check(&bytes, ALL_ROWS, &err) == 0, "%s", err.text);
+    ck_assert_uint_eq(ROW_COUNT(&rows, problem), PODS);
+    ck_assert(pod_pin(&rows, "first", "c126")->dedicated);
+}

@@ -2,34 +2,49 @@
 
 #include <stdlib.h>
 
-#include "needs.h"
 #include "pick.h"
+#include "round.h"
 #include "wattle/settings.h"
 
-struct round {
-    const struct pinning *pinning;
-    const struct layout *layout;
-    struct pinning_row *sets;
-    struct cpus free_cpus;
-    uint32_t *numa_load_cpus; /* by index of zone: what the pods of the numa policy ask for */
-    json_t *placements;
-    struct rows *out;
-};
+/* Each has a pin row, as has each pod and each container with CPUs of its own. */
+enum { MAX_NUMA_CONTAINERS = MAX_CLAIMS - MAX_PODS - MAX_CPUS };
+
+/* Moves up to `count` CPUs, from the first zones that have any. */
+static void reserve(const struct layout *layout, int64_t count, struct cpus *free_cpus,
+                    struct cpus *reserved)
+{
+    ZONES_EACH (layout, zone) {
+        struct cpus here = zone->cpus;
+        cpus_intersect(&here, free_cpus);
+        uint32_t taken = (uint32_t)CLAMP(count, 0, cpus_count(&here));
+        if (taken)
+            pick_cpus(layout, taken, &here, reserved);
+        count -= taken;
+    }
+    cpus_subtract(free_cpus, reserved);
+}
 
 struct cpus pinning_reserved(const struct layout *layout, const struct kubelet_config_row *kubelet)
 {
-    int64_t left = *kubelet->reserved_cpus_text ? 0 : (kubelet->reserved_millicpus + 999) / 1000;
-    struct cpus reserved = kubelet->reserved_cpus;
+    int64_t count = *kubelet->reserved_cpus_text ? 0 : (kubelet->reserved_millicpus + 999) / 1000;
+    struct cpus reserved = kubelet->reserved_cpus, free_cpus = layout->online;
 
     cpus_intersect(&reserved, &layout->online);
-    ZONES_EACH (layout, zone) {
-        struct cpus free_cpus = zone->cpus;
-        uint32_t count = (uint32_t)CLAMP(left, 0, cpus_count(&zone->cpus));
-        if (count)
-            pick_cpus(layout, count, &free_cpus, &reserved);
-        left -= count;
-    }
+    reserve(layout, count, &free_cpus, &reserved);
     return reserved;
+}
+
+/* Where the kubelet reserves only a number, the choice shifts as CPUs come and go. No pod yields.
+ */
+static void reserve_around_pods(struct round *round)
+{
+    struct cpus *reserved = &round->sets->reserved;
+
+    *reserved = pinning_reserved(round->layout, round->pinning->kubelet);
+    uint32_t count = cpus_count(reserved);
+    cpus_subtract(reserved, &round->sets->dedicated);
+    cpus_subtract(&round->free_cpus, reserved);
+    reserve(round->layout, count - cpus_count(reserved), &round->free_cpus, reserved);
 }
 
 static json_t *containers_of(const struct object *pod)
@@ -37,29 +52,25 @@ static json_t *containers_of(const struct object *pod)
     return json_at(pod->spec, "containers");
 }
 
-/* Empty if it has none there, or they cannot be read. */
-static struct cpus placed_cpus(const json_t *placement, const json_t *container)
+static uint32_t count_eligible(const struct object *pod)
 {
-    const char *list = json_label(json_at(placement, "containers"), json_text(container, "name"));
-    struct cpus cpus;
-    return cpus_parse(list, &cpus) < 0 ? (struct cpus){ 0 } : cpus;
+    uint32_t count = 0;
+
+    JSON_EACH (containers_of(pod), container)
+        count += needs_of_container(container) > 0;
+    return count;
 }
 
-static uint32_t placed_in_zone(const json_t *placement, const struct zone *zone)
+static bool keep_zones(struct round *round, const struct object *pod, const struct needs *needs,
+                       const json_t *placement)
 {
-    AUTO_FREE char *id = text_format("%u", zone->id);
-    json_int_t count = json_integer_value(json_object_get(json_at(placement, "zones"), id));
-    return (uint32_t)CLAMP(count, 0, MAX_CPUS);
-}
-
-static bool keep_zones(struct round *round, const struct needs *needs, const json_t *placement)
-{
-    uint32_t total = 0;
+    uint32_t total = 0, containers = round->numa_containers + count_eligible(pod);
 
     ZONES_EACH (round->layout, zone)
         total += cpus_empty(&zone->cpus) ? 0 : placed_in_zone(placement, zone);
-    if (total != needs->cpus)
+    if (total != needs->cpus || containers > MAX_NUMA_CONTAINERS)
         return false;
+    round->numa_containers = containers;
     ZONES_EACH (round->layout, zone)
         round->numa_load_cpus[zone - round->layout->zones] += placed_in_zone(placement, zone);
     return true;
@@ -95,7 +106,7 @@ static bool keep(struct round *round, const struct object *pod, const struct nee
                  json_t *placement)
 {
     bool kept = cpu_policy_named(json_text(placement, "policy")) == needs->policy &&
-                (needs->policy == CPU_POLICY_NUMA ? keep_zones(round, needs, placement)
+                (needs->policy == CPU_POLICY_NUMA ? keep_zones(round, pod, needs, placement)
                                                   : keep_cpus(round, pod, needs, placement));
     return kept && json_object_set(round->placements, pod_local_uid(pod->json), placement) == 0;
 }
@@ -185,98 +196,46 @@ static int place(struct round *round, const struct object *pod, struct needs *ne
                              zone->id, quota);
     }
 
+    if (needs->policy == CPU_POLICY_EXCLUSIVE && needs->cpus >= cpus_count(&round->sets->shared))
+        return error_set(err, ENOSPC, "it would leave the other pods no CPU");
+    if (round->pinning->cannot_store)
+        return error_set(err, EIO, "the agent cannot write to its state directory");
+
     AUTO_JSON json_t *placement = json_pack(
         "{ss,so}", "policy", cpu_policy_name(needs->policy), numa ? "zones" : "containers",
         numa ? describe_zones(layout, needs->quotas) : deal_cpus(round, pod, needs->quotas));
     return keep(round, pod, needs, placement)
                ? 0
-               : error_set(err, ENOSPC, "it would leave the other pods no CPU");
+               : error_set(err, ENOSPC, "the node has too many containers of the numa policy");
 }
 
-static void add_pin(struct round *round, const struct object *pod, const char *container,
-                    const struct cpus *cpus, bool dedicated)
+static void place_or_tell(struct round *round, const struct object *pod, struct needs *needs)
 {
-    struct pin_row *pin = ROW_ADD(round->out, pin);
-    struct origin origin = origin_of(pod);
+    struct error err;
 
-    if (cpus_empty(cpus)) {
-        struct problem_row *problem = problem_add(round->out, &origin, SEVERITY_WARNING,
-                                                  "none of the CPUs that it asks for is left, so "
-                                                  "it runs on any shared ones, reserved ones too");
-        TEXT_COPY(problem->reason, "NotPinned");
-    }
-
-    pin->cpus = cpus_empty(cpus) ? round->sets->shared : *cpus;
-    pin->dedicated = dedicated;
-    TEXT_COPY(pin->local_uid, pod_local_uid(pod->json));
-    TEXT_COPY(pin->container, container);
-}
-
-static void add_pins(struct round *round, const struct object *pod, const struct needs *needs)
-{
-    const json_t *placement = json_object_get(round->placements, pod_local_uid(pod->json));
-    const struct pinning_row *sets = round->sets;
-    struct cpus unreserved = sets->shared, in_zones = { 0 };
-
-    cpus_subtract(&unreserved, &sets->reserved);
-    if (pod_is_reclaimed(pod->json) && !cpus_empty(&sets->reclaim))
-        add_pin(round, pod, "", &sets->reclaim, false);
-    else if (needs->exclude_reserved)
-        add_pin(round, pod, "", &unreserved, false);
-    else if (pod_matters(pod->json)) /* so that `pod` knows that it has been considered */
-        add_pin(round, pod, "", &sets->shared, false);
-    if (!placement)
+    if (place(round, pod, needs, &err) == 0)
         return;
-
-    ZONES_EACH (round->layout, zone)
-        if (placed_in_zone(placement, zone))
-            cpus_merge(&in_zones, &zone->cpus);
-    cpus_intersect(&in_zones, &unreserved);
-    JSON_EACH (containers_of(pod), container) {
-        bool dedicated = needs->policy != CPU_POLICY_NUMA;
-        struct cpus cpus = dedicated ? placed_cpus(placement, container) : in_zones;
-        if (needs_of_container(container))
-            add_pin(round, pod, json_text(container, "name"), &cpus, dedicated);
-    }
+    error_wrap(&err, "it runs on shared CPUs for now");
+    round_tell(round, pod, SEVERITY_ERROR, err.text);
 }
 
-static void add_pool(struct round *round)
+/*
+ * Anybody can create a pod with a static pod's hash, or with any other, and the kubelet neither
+ * admits nor runs it. But only the kubelet reports a pod's status.
+ */
+static bool is_unproven_mirror(const json_t *pod)
 {
-    const struct settings_row *settings = round->pinning->settings;
-    uint32_t free_count = cpus_count(&round->free_cpus);
-    struct pinning_row *sets = round->sets;
-
-    /* The other pods keep at least one CPU that is not the system's. */
-    if (!settings->reclaim || free_count == 0)
-        return;
-    sets->reclaim = pick_pool(round->layout, LESSER(round->pinning->pool_cpus, free_count - 1),
-                              &round->free_cpus);
-    cpus_subtract(&sets->shared, &sets->reclaim);
-    if (cpus_empty(&sets->reclaim))
-        return;
-
-    struct claim_row *claim = ROW_ADD(round->out, claim);
-    claim->origin = settings->origin;
-    claim->kind = CLAIM_RECLAIM;
-    claim->cpus = sets->reclaim;
-    TEXT_COPY(claim->profile, settings->reclaim_profile);
+    return json_object_get(json_at(pod, "metadata.annotations"), "kubernetes.io/config.mirror") &&
+           json_array_size(json_at(pod, "status.containerStatuses")) == 0;
 }
 
-static void tell_unplaced(struct round *round, const struct object *pod, const struct error *err)
-{
-    struct origin origin = origin_of(pod);
-    struct problem_row *problem = problem_add(round->out, &origin, SEVERITY_ERROR,
-                                              "it runs on shared CPUs for now: %s", err->text);
-    TEXT_COPY(problem->reason, "NotPinned");
-}
-
-/* Any pod can carry a static pod's hash. Only the oldest of those that share one counts. */
+/* While a static pod's mirror is being replaced there may be two. The older counts. */
 static void list_distinct(const struct rows *pods, struct rows *out)
 {
     AUTO_JSON json_t *listed = json_object();
 
     OBJECT_EACH (pods, KIND_TENANT, pod) {
-        if (json_object_get(listed, pod_local_uid(pod->json)))
+        if (is_unproven_mirror(pod->json) || json_object_get(listed, pod_local_uid(pod->json)))
             continue;
         json_object_set_new(listed, pod_local_uid(pod->json), json_true());
         rows_add_document(out, KIND_TENANT, json_incref(pod->json));
@@ -300,13 +259,11 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
                            .numa_load_cpus = load_cpus,
                            .placements = json_object(),
                            .out = out };
-    struct error err;
 
     round.sets->shared = layout->online;
-    round.sets->reserved = pinning_reserved(layout, pinning->kubelet);
     ZONES_EACH (layout, zone)
         cpus_merge(&round.free_cpus, &zone->cpus);
-    cpus_subtract(&round.free_cpus, &round.sets->reserved);
+    cpus_subtract(&round.free_cpus, &pinning->kubelet->reserved_cpus);
     if (count < distinct.of[KIND_TENANT].count)
         problem_add(out, &this_node, SEVERITY_ERROR,
                     "topology.pinning: only the oldest %d pods of a node are pinned", MAX_PODS);
@@ -318,13 +275,13 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
             keep(&round, &tenants[i], &needs[i],
                  json_object_get(earlier, pod_local_uid(tenants[i].json)));
     }
+    reserve_around_pods(&round);
     for (size_t i = 0; i < count; i++)
-        if (needs[i].cpus && !json_object_get(round.placements, pod_local_uid(tenants[i].json)) &&
-            place(&round, &tenants[i], &needs[i], &err) < 0)
-            tell_unplaced(&round, &tenants[i], &err);
-    add_pool(&round);
+        if (needs[i].cpus && !json_object_get(round.placements, pod_local_uid(tenants[i].json)))
+            place_or_tell(&round, &tenants[i], &needs[i]);
+    round_add_pool(&round);
     for (size_t i = 0; i < count; i++) {
-        add_pins(&round, &tenants[i], &needs[i]);
+        round_add_pins(&round, &tenants[i], &needs[i]);
         needs_free(&needs[i]);
     }
     if (ROW_COUNT(out, pin))

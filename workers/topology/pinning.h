@@ -10,6 +10,7 @@ struct pinning {
     const struct kubelet_config_row *kubelet;
     const json_t *node_labels;
     uint32_t pool_cpus; /* the most that the reclaim pool may have */
+    bool cannot_store;  /* so no pod gets a new place, which a restart would forget */
 };
 
 /*

@@ -44,6 +44,7 @@ struct topology {
     const struct object *node;
     json_t *next_memory;
     struct rows out;
+    bool cannot_store;
 };
 
 /* Huge pages and memory can change too, and the kubelet is the one who notices. */
@@ -112,6 +113,7 @@ static bool pin(struct topology *self)
         .kubelet = ROW_FIRST(&worker->view, kubelet_config),
         .node_labels = self->node ? self->node->labels : NULL,
         .pool_cpus = self->settings->reclaim ? (uint32_t)CLAMP(pool_cpus, 0, MAX_CPUS) : 0,
+        .cannot_store = self->cannot_store,
     };
     json_object_update_new(
         self->next_memory,
@@ -201,21 +203,17 @@ static unsigned publish_all(struct topology *self, bool settled)
     return features;
 }
 
-/* False if it has to be tried again. */
-static bool run_pass(struct topology *self)
+/* Fills `out`, and replaces the memory's entries. `layout_error` may be NULL. */
+static void decide(struct topology *self, const struct error *layout_error)
 {
     struct worker *worker = self->worker;
-    struct error err;
+    bool needed = self->settings->publish || self->settings->pinning;
 
-    self->settings = worker_settings(worker);
-    self->node = rows_find_object(&worker->view, KIND_NODE, worker->options->node_name);
     self->next_memory = json_object();
     rows_clear(&self->out, ALL_ROWS);
-
-    bool needed = self->settings->publish || self->settings->pinning;
-    bool loaded = follow_layout(self, &err) == 0;
-    if (!loaded)
-        problem_add(&self->out, &self->settings->origin, SEVERITY_ERROR, "topology: %s", err.text);
+    if (layout_error)
+        problem_add(&self->out, &self->settings->origin, SEVERITY_ERROR, "topology: %s",
+                    layout_error->text);
 
     ZONES_EACH (&self->layout, zone) {
         struct zone_row *row = ROW_ADD(&self->out, zone);
@@ -233,13 +231,51 @@ static bool run_pass(struct topology *self)
     }
     unsigned features = publish_all(self, settled && self->layout.zone_count);
 
-    /* A placement is on disk before it is acted on. */
     worker_demand(worker,
                   features | (needed ? FEATURE_TOPOLOGY | FEATURE_TENANTS | FEATURE_STOCK : 0));
     memory_replace(&self->memory, self->next_memory);
-    memory_flush_now(&self->memory, worker);
+}
+
+/* Decides again, with only the placements that are on disk. Those are in `earlier`. */
+static void keep_to_the_stored(struct topology *self, json_t *earlier,
+                               const struct error *layout_error)
+{
+    const char *state_dir = self->worker->options->state_dir;
+
+    self->cannot_store = true;
+    memory_replace(&self->memory, json_incref(earlier));
+    decide(self, layout_error);
+    json_object_del(self->memory.entries, "pods");
+    json_object_set(self->memory.entries, "pods", json_at(earlier, "pods"));
+
+    if (self->settings->pinning)
+        problem_add(&self->out, &this_node, SEVERITY_ERROR,
+                    "topology.pinning: cannot write to %s, so no further pod is pinned", state_dir);
+    else if (self->settings->publish)
+        problem_add(&self->out, &this_node, SEVERITY_WARNING,
+                    "topology.publish: cannot write to %s, so the objects stay behind if "
+                    "publishing ends while the agent is down",
+                    state_dir);
+}
+
+/* False if it has to be tried again. */
+static bool run_pass(struct topology *self)
+{
+    struct worker *worker = self->worker;
+    AUTO_JSON json_t *earlier = json_incref(self->memory.entries);
+    struct error err;
+
+    self->settings = worker_settings(worker);
+    self->node = rows_find_object(&worker->view, KIND_NODE, worker->options->node_name);
+    self->cannot_store = false;
+    const struct error *layout_error = follow_layout(self, &err) < 0 ? &err : NULL;
+
+    /* A placement is on disk before it is acted on. */
+    decide(self, layout_error);
+    if (!memory_flush_now(&self->memory, worker))
+        keep_to_the_stored(self, earlier, layout_error);
     return worker_publish(worker, PINS, &self->out) &&
-           worker_publish(worker, REQUESTS, &self->out) && loaded;
+           worker_publish(worker, REQUESTS, &self->out) && !layout_error && !self->cannot_store;
 }
 
 int topology_main(struct worker *worker, struct error *err)

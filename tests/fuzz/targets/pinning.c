@@ -66,8 +66,9 @@ FUZZ_TARGET(pinning)
         .reclaim = pool_cpus > 0,
         .reclaim_profile = "low",
     };
-    const struct pinning pinning = { scenario_layout(), &settings, &kubelet,
-                                     json_at(document, "nodeLabels"), pool_cpus };
+    const struct pinning pinning = { scenario_layout(), &settings,
+                                     &kubelet,          json_at(document, "nodeLabels"),
+                                     pool_cpus,         false };
 
     add_tenants(json_at(document, "pods"), &pods);
     AUTO_JSON json_t *placed =

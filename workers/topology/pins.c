@@ -1,0 +1,95 @@
+/* From placements to the rows that say which container runs where. */
+#include "pick.h"
+#include "round.h"
+
+struct cpus placed_cpus(const json_t *placement, const json_t *container)
+{
+    const char *list = json_label(json_at(placement, "containers"), json_text(container, "name"));
+    struct cpus cpus;
+    return cpus_parse(list, &cpus) < 0 ? (struct cpus){ 0 } : cpus;
+}
+
+uint32_t placed_in_zone(const json_t *placement, const struct zone *zone)
+{
+    AUTO_FREE char *id = text_format("%u", zone->id);
+    json_int_t count = json_integer_value(json_object_get(json_at(placement, "zones"), id));
+    return (uint32_t)CLAMP(count, 0, MAX_CPUS);
+}
+
+void round_tell(struct round *round, const struct object *pod, enum severity severity,
+                const char *message)
+{
+    struct origin origin = origin_of(pod);
+    struct problem_row *problem = problem_add(round->out, &origin, severity, "%s", message);
+    TEXT_COPY(problem->reason, "NotPinned");
+}
+
+/* False if `cpus` is empty, so that the shared ones have to do. */
+static bool add_pin(struct round *round, const struct object *pod, const char *container,
+                    const struct cpus *cpus, bool dedicated)
+{
+    struct pin_row *pin = ROW_ADD(round->out, pin);
+
+    pin->cpus = cpus_empty(cpus) ? round->sets->shared : *cpus;
+    pin->dedicated = dedicated;
+    TEXT_COPY(pin->local_uid, pod_local_uid(pod->json));
+    TEXT_COPY(pin->container, container);
+    return !cpus_empty(cpus);
+}
+
+void round_add_pins(struct round *round, const struct object *pod, const struct needs *needs)
+{
+    const json_t *placement = json_object_get(round->placements, pod_local_uid(pod->json));
+    const struct pinning_row *sets = round->sets;
+    struct cpus unreserved = sets->shared, in_zones = { 0 };
+    bool as_asked = true;
+
+    cpus_subtract(&unreserved, &sets->reserved);
+    if (pod_is_reclaimed(pod->json) && !cpus_empty(&sets->reclaim))
+        add_pin(round, pod, "", &sets->reclaim, false);
+    else if (needs->exclude_reserved)
+        as_asked = add_pin(round, pod, "", &unreserved, false);
+    else if (pod_matters(pod->json)) /* so that `pod` knows that it has been considered */
+        add_pin(round, pod, "", &sets->shared, false);
+
+    ZONES_EACH (round->layout, zone)
+        if (placement && placed_in_zone(placement, zone))
+            cpus_merge(&in_zones, &zone->cpus);
+    cpus_intersect(&in_zones, &unreserved);
+    JSON_EACH (placement ? json_at(pod->spec, "containers") : NULL, container) {
+        bool dedicated = needs->policy != CPU_POLICY_NUMA;
+        struct cpus cpus = dedicated ? placed_cpus(placement, container) : in_zones;
+        if (needs_of_container(container))
+            as_asked &= add_pin(round, pod, json_text(container, "name"), &cpus, dedicated);
+    }
+
+    if (!as_asked)
+        round_tell(round, pod, SEVERITY_WARNING,
+                   "none of the CPUs that it asks for is left, so it runs on any shared ones, "
+                   "reserved ones too");
+    if (needs->policy != CPU_POLICY_NONE && json_is_true(json_at(pod->json, "trimmed")))
+        round_tell(round, pod, SEVERITY_WARNING,
+                   "it has more containers than the agent follows; the rest run on shared CPUs");
+}
+
+void round_add_pool(struct round *round)
+{
+    const struct settings_row *settings = round->pinning->settings;
+    uint32_t free_count = cpus_count(&round->free_cpus);
+    struct pinning_row *sets = round->sets;
+
+    /* The other pods keep at least one CPU that is not the system's. */
+    if (!settings->reclaim || free_count == 0)
+        return;
+    sets->reclaim = pick_pool(round->layout, LESSER(round->pinning->pool_cpus, free_count - 1),
+                              &round->free_cpus);
+    cpus_subtract(&sets->shared, &sets->reclaim);
+    if (cpus_empty(&sets->reclaim))
+        return;
+
+    struct claim_row *claim = ROW_ADD(round->out, claim);
+    claim->origin = settings->origin;
+    claim->kind = CLAIM_RECLAIM;
+    claim->cpus = sets->reclaim;
+    TEXT_COPY(claim->profile, settings->reclaim_profile);
+}
