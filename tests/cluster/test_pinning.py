@@ -5,8 +5,9 @@ import json
 import pytest
 
 from lab import numa
+from lab.advisor import ADVISOR_SOCKET, PLUGIN_SOCKET, Advisor, checkpoint, decode
 from lab.kubelet import container
-from lab.objects import PERFORMANCE, SHARED, config, shared_pool
+from lab.objects import PERFORMANCE, SHARED, config, power, shared_pool
 from lab.runtime import Runtime
 from lab.wait import eventually, eventually_says, steadily
 
@@ -175,3 +176,141 @@ def test_restoring_on_exit_waits_for_the_undo(node, runtime, run):
     node.await_log("cannot give container main")
     runtime.refusing = set()
     assert (node.agent.wait(), runtime.cpus()) == (0, {"app": ALL})
+
+
+def test_a_pod_on_which_the_runtime_hangs_holds_up_no_other(api, node, runtime, run):
+    run("stuck", *(container(f"c{number}", None, "10m") for number in range(40)))
+    runtime.hanging = {"stuck"}
+    run("app", container("main", None, 2))
+    eventually(lambda: runtime.hung, 1)
+    run("later", container("main", None, 2))
+    eventually(lambda: (runtime.cpus()["app"], runtime.cpus()["later"]), ("1,9", "2,10"))
+    runtime.hanging = set()
+    eventually(lambda: set(runtime.cpus().values()), {"1,9", "2,10", "0,3-8,11-15"})
+
+
+def test_a_pod_whose_containers_refuse_gets_one_event(api, runtime, run):
+    run("stuck", *(container(f"c{number}", None, "10m") for number in range(5)))
+    runtime.refusing = {"stuck"}
+    run("app", container("main", None, 2))
+    eventually_says(lambda: api.events("stuck"), "NotPinned", "fails to update")
+    run("later", container("main", None, 2))
+    steadily(lambda: len(api.events("stuck")), 1)
+
+
+def test_no_pod_is_pinned_before_its_place_is_stored(api, node, runtime, run):
+    api.create(power("PowerNode", "node-a"))
+    run("leaver", container("main", None, 2))
+    run("stayer", container("main", "performance", 2))
+    eventually(runtime.cpus, {"leaver": "1,9", "stayer": "2,10"})
+    draft = node.state_dir / ".topology.0.json"
+    draft.mkdir()  # so that it cannot be opened, as on a full or read-only disk
+    run("late", container("main", None, 2))
+    eventually_says(lambda: api.events("late"), "NotPinned", "state directory")
+    eventually_says(lambda: api.errors("PowerNode", "node-a"), "no further pod is pinned")
+
+    runtime.end("leaver")
+    node.kubelet.remove("leaver")
+    node.agent.kill()
+    node.agent.start()
+    eventually(runtime.cpus, {"stayer": "2,10", "late": "0-1,3-9,11-15"})
+    node.await_ready()
+    assert node.machine.mhz(2, 10) == {PERFORMANCE}
+    draft.rmdir()
+    eventually(runtime.cpus, {"stayer": "2,10", "late": "1,9"})
+    eventually(lambda: api.errors("PowerNode", "node-a"), [])
+
+
+def test_no_container_is_touched_before_that_is_stored(api, node, runtime):
+    node.agent.kill()
+    (node.state_dir / "runtime.0.json").unlink(missing_ok=True)
+    draft = node.state_dir / ".runtime.0.json"
+    draft.unlink(missing_ok=True)
+    draft.mkdir(parents=True)
+    node.kubelet.run_as("app", {"main": []}, container("main", None, 2))
+    runtime.run("app", api.get("Pod", "app", "default")["metadata"]["uid"], "main")
+    node.agent.start()
+    eventually_says(lambda: api.events("app"), "NotPinned", "state directory")
+    node.await_log("might never be undone")
+    node.await_ready()
+    assert runtime.updates == 0
+    draft.rmdir()
+    eventually(runtime.cpus, {"app": "1,9"})
+
+
+def hotplug(node, cpu, online):
+    node.machine.hotplug(cpu, online)
+    numa.two_sockets(node.machine)
+
+
+def test_offline_cpus_are_given_back_at_once_where_the_kernel_takes_them(api, node, runtime, run):
+    run("app", container("main", None, 2))
+    run("small")
+    hotplug(node, 15, False)
+    eventually(runtime.cpus, {"app": "1,9", "small": "0,2-8,10-14"})
+    api.edit("PowerConfig", "power-config", clusterStrategy=None)
+    eventually(runtime.cpus, {"app": ALL, "small": ALL})
+    eventually(lambda: "runtime" in node.agent.workers().values(), False)
+
+
+def test_under_cgroup_v1_they_are_given_back_when_they_return(api, node, runtime, run):
+    run("app", container("main", None, 2))
+    run("small")
+    runtime.forbidden_cpus = {15}
+    hotplug(node, 15, False)
+    eventually(lambda: runtime.cpus()["small"], "0,2-8,10-14")
+    api.edit("PowerConfig", "power-config", clusterStrategy=None)
+    eventually(runtime.cpus, {"app": "0-14", "small": "0-14"})
+    eventually(lambda: "waiting" in (node.state_dir / "runtime.0.json").read_text())
+
+    node.agent.kill()
+    runtime.run("newcomer", "another-uid", "main")
+    runtime.forbidden_cpus = set()
+    hotplug(node, 15, True)
+    node.agent.start()
+    eventually(runtime.cpus, {"app": ALL, "small": ALL, "newcomer": None})
+    eventually(lambda: (node.state_dir / "runtime.0.json").exists(), False)
+
+
+def test_a_returned_cpu_that_the_parent_cpuset_lacks_stops_no_pinning(node, runtime, run):
+    run("small")
+    runtime.forbidden_cpus = {15}
+    hotplug(node, 15, False)
+    eventually(runtime.cpus, {"small": "0-14"})
+    hotplug(node, 15, True)
+    node.await_log("cannot give container main", "0-15")
+    run("app", container("main", None, 2))
+    eventually(runtime.cpus, {"app": "1,9", "small": "0,2-8,10-14"})
+    runtime.forbidden_cpus = set()
+    eventually(lambda: runtime.cpus()["small"], "0,2-8,10-15")
+
+
+def test_advisors_hear_the_level_that_goes_with_each_containers_pool(api, node, runtime, run):
+    advisor = Advisor(node.machine.root / ADVISOR_SOCKET, b"")
+    node.bench.cleanup.callback(advisor.stop)
+    node.agent.kill()
+    node.start("--remote-runtime-endpoint", runtime.socket, "--cpu-resource-plugin-advisor")
+
+    def levels():
+        """What the advisor knows, if like Katalyst it keeps what it first hears of a container."""
+        known = {}
+        for method, request in list(advisor.calls):
+            fields = decode(request)
+            if method == "AddContainer":
+                known.setdefault((fields[1][0], fields[4][0].decode()), fields[9][0].decode())
+            elif method == "RemovePod":
+                known = {key: level for key, level in known.items() if key[0] != fields[1][0]}
+        return {name: level for (_, name), level in known.items()}
+
+    def pools():
+        return {name: pool for (_, name), (pool, _)
+                in checkpoint(node.machine.root / PLUGIN_SOCKET).items() if name}
+
+    run("app", container("main", None, 2), container("helper", None, "100m"))
+    eventually(levels, {"main": "dedicated_cores", "helper": "shared_cores"})
+    assert pools() == {"main": "dedicated", "helper": "share"}
+    api.edit("PowerConfig", "power-config", clusterStrategy=pinning(defaultCPUPolicy="none"))
+    eventually(levels, {"main": "shared_cores", "helper": "shared_cores"})
+
+    run("crowd", *(container(f"c{number}", None, "10m") for number in range(40)))
+    eventually(lambda: (len(levels()), len(pools())), (2 + 32, 2 + 32))

@@ -281,3 +281,14 @@ def test_the_example_follows_a_price(host, start, plugins):
     eventually(lambda: "advisor price asks for at most 1200 MHz" in host.ask("explain", 7).stdout)
     assert example.stop() == 0
     eventually(lambda: shared(host), {SHARED})
+
+
+def test_an_advisor_may_start_with_a_silence_longer_than_the_ttl(host, advisor, start):
+    start("--advice-ttl", "1s")
+    eventually_says(lambda: problems(host), "connect to")
+    model = advisor()
+    eventually(lambda: problems(host), [])
+    eventually(lambda: len(model.calls), 1)
+    steadily(lambda: (len(model.calls), problems(host)), (1, []), 3)
+    model.advice = SLOW
+    eventually(lambda: shared(host), {SLOWED})

@@ -72,22 +72,59 @@ TEST(good_advice_becomes_rows)
     ck_assert_str_eq(reclaim->profile, "low");
 }
 
+#define OVERLAPPING(cpus, target) "2(1=" cpus " 2(1'" target "' 4=1) 3'id') "
+#define SIZED_POD(pool) "1(1'uid' 2(1(1'' 2(1'uid' " SIZE("4") ")) 1(1'main' 2(1'" pool "')))) "
+
+/* As Katalyst's advisor assembles them. A size of -1 is none. */
+static const struct {
+    const char *message;
+    int share, reclaim;
+} from_katalyst[] = {
+    /* It takes a container's level from the pod, and so the exclusive CPUs for one more pool. */
+    { POOL("share", SIZE("6")) POOL("dedicated", SIZE("2")) POOL("reclaim", SIZE("4"))
+          ENTRY("uid", "main", "1'dedicated'") "3(2(1(1'cpu_numa_headroom' 2'{}')))",
+      6, 4 },
+    { POOL("share", SIZE("14")) POOL("reclaim", BLOCKS("-1", "")), 14, 0 },
+    { SIZED_POD("dedicated") POOL("reclaim", BLOCKS("-1", "2(1=5) " OVERLAPPING("2", ""))), -1, 5 },
+    { SIZED_POD("share") POOL("share", SIZE("6")), 10, -1 },
+    { POOL("share", BLOCKS("-1", "2(1=10) " OVERLAPPING("4", "reclaim")))
+          POOL("reclaim", BLOCKS("-1", OVERLAPPING("4", "share"))),
+      14, 0 },
+    { POOL("isolation-web-1", SIZE("3")) POOL("share", SIZE("6"))
+          ENTRY("uid", "main", "1'isolation-web-1'"),
+      9, -1 },
+    { POOL("share", SIZE("6")) ENTRY("uid", "new", ""), 6, -1 },
+};
+
+TEST_CASES(katalysts_advice_sizes_the_two_pools, COUNT_OF(from_katalyst))
+{
+    AUTO_BUFFER struct buffer message = { 0 };
+    int sizes[] = { [QOS_SHARE] = -1, [QOS_RECLAIM] = -1 };
+
+    encode(from_katalyst[_i].message, &message);
+    ck_assert_msg(judge(&message) == 0, "%s", err.text);
+    ROW_EACH (&advice, advice, row)
+        sizes[row->pool] = row->sized ? (int)row->cpus : -1;
+    ck_assert_int_eq(sizes[QOS_SHARE], from_katalyst[_i].share);
+    ck_assert_int_eq(sizes[QOS_RECLAIM], from_katalyst[_i].reclaim);
+}
+
 static const struct {
     const char *message, *reason;
 } refusals[] = {
     { POOL("batch", SIZE("2")), "pool \"batch\": the pools are" },
-    { POOL("dedicated", SIZE("2")), "the pools are" },
+    { POOL("dedicated", "102=1000000"), "take no advice" },
+    { POOL("isolation-a", "100'low'"), "take no advice" },
     { POOL("reclaim", SIZE("2")), "given twice" },
     { POOL("share", ""), "expected a size, a profile or a limit" },
     { ENTRY("share", "", "1'reclaim'" SIZE("2")), "owner_pool_name" },
     { ENTRY("share", "main", "1'share'"), "expected the key \"\"" },
     { POOL("share", SIZE("17")), "17 CPUs, on a node that has 16" },
     { POOL("share", SIZE("4294967298")), "4294967298 CPUs" },
-    { POOL("share", BLOCKS("0", "2(1=2)")), "one block, under -1" },
-    { POOL("share", BLOCKS("-1", "2(1=2) 2(1=2)")), "one block, under -1" },
-    { POOL("share", "2(1=-1)"), "one block, under -1" },
-    { POOL("share", SIZE("2") BLOCKS("1", "2(1=2)")), "one block, under -1" },
-    { POOL("share", BLOCKS("-1", "2(1=2 2(1'reclaim'))")), "cannot overlap" },
+    { POOL("share", BLOCKS("0", "2(1=2)")), "only the key -1" },
+    { POOL("share", BLOCKS("-1", "2(1=9) 2(1=9)")), "18 CPUs" },
+    { POOL("share", "2(1=-1)"), "expected a block" },
+    { POOL("share", SIZE("2") BLOCKS("1", "2(1=2)")), "only the key -1" },
     { POOL("share", "100'gone'"), "power_profile: \"gone\" does not exist" },
     { POOL("share", "101=2 102=1"), "min_khz: 2 is above" },
     { POOL("reserve", "102=1000000"), "take no advice" },

@@ -88,6 +88,8 @@ static void run_socket_advisor(struct advisor *self, bool alone)
     if (!session->connection.channel && hub_due(hub, session->retry_at_ms)) {
         int fd = broker_ask(hub->worker->broker_fd, BROKER_ADVISOR, 0, "");
         if (fd >= 0) {
+            if (session->trouble.code == ENOENT || session->trouble.code == ECONNREFUSED)
+                session->trouble = (struct error){ 0 }; /* it is there now, if only starting up */
             session_open(session, fd);
         } else {
             error_system(&session->trouble, fd == -EXDEV ? ENOTSOCK : -fd, "connect to %.200s",
@@ -162,7 +164,7 @@ static void run_round(struct advisor *self)
     hub->wake_at_ms = NEVER_MS;
     hub->wait_count = 0;
     rows_clear(&hub->problems, ALL_ROWS);
-    hub->pods_version += (worker_refresh(hub->worker) & OBJECTS(TENANT)) != 0;
+    hub->pods_version += (worker_refresh(hub->worker) & (OBJECTS(TENANT) | QOS_ROWS)) != 0;
     advice_expire(&hub->advice, hub->now_ms);
 
     if (worker_stopping(hub->worker)) {

@@ -29,7 +29,7 @@ _Static_assert((int)MAX_WAITS < (int)BUS_MAX_OTHER_FDS, "worker_wait() must take
 struct hub {
     struct worker *worker;
     struct rows advice;    /* in force, by advisor */
-    uint64_t pods_version; /* grows when the tenants change */
+    uint64_t pods_version; /* grows when the tenants, or their pools, may have changed */
 
     /* Of this round */
     int64_t now_ms, wake_at_ms;
@@ -60,7 +60,7 @@ struct session {
         struct grpc_stream *watch, *call;
         int64_t advice_by_ms, reply_by_ms;
 
-        json_t *told;  /* the pods that it knows of, or soon will, by uid */
+        json_t *told;  /* by uid, the pools of the containers that it knows of, or soon will */
         json_t *queue; /* uids to remove and pods to add */
         size_t next, cursor;
         uint64_t pods_version;

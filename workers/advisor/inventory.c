@@ -55,12 +55,28 @@ static int64_t requested_cpus(const json_t *pod, const json_t *container)
     return millicpus <= 0 ? 0 : (millicpus - 1) / 1000 + 1;
 }
 
+bool next_told_container(const json_t *pod, size_t *cursor, struct qos_container *out)
+{
+    return *cursor < MAX_TOLD_CONTAINERS && qos_next_container(pod, cursor, out);
+}
+
+/* The level that goes with the container's pool in the checkpoint, whatever its pod asks for. */
+static const char *qos_level(const json_t *pod, enum qos_pool pool)
+{
+    const char *asked = pod_annotation(pod, KATALYST_QOS);
+
+    if (pool == QOS_DEDICATED)
+        return "dedicated_cores";
+    return text_has_word("reclaimed_cores system_cores", asked) ? asked : "shared_cores";
+}
+
 struct grpc_stream *call_add_container(struct grpc_channel *channel, const json_t *pod,
-                                       const struct qos_container *container, struct error *err)
+                                       const struct qos_container *container, enum qos_pool pool,
+                                       struct error *err)
 {
     json_t *labels = json_at(pod, "metadata.labels"), *value;
     json_t *annotations = json_at(pod, "metadata.annotations");
-    const char *level = pod_annotation(pod, KATALYST_QOS), *key;
+    const char *level = qos_level(pod, pool), *key;
     Cpuadvisor__Container request = CPUADVISOR__CONTAINER__INIT;
     AUTO_ARENA struct arena arena = { 0 };
 
@@ -73,7 +89,7 @@ struct grpc_stream *call_add_container(struct grpc_channel *channel, const json_
                                  ? CPUADVISOR__CONTAINER__TYPE__SIDECAR
                                  : CPUADVISOR__CONTAINER__TYPE__MAIN;
     request.container_index = container->index;
-    request.qos_level = (char *)(*level ? level : "shared_cores");
+    request.qos_level = (char *)level;
     request.request_quantity = (uint64_t)requested_cpus(pod, container->json);
 
     request.labels = new_list(&arena, json_object_size(labels));
@@ -83,7 +99,7 @@ struct grpc_stream *call_add_container(struct grpc_channel *channel, const json_
     request.annotations = new_list(&arena, json_object_size(annotations));
     json_object_foreach (annotations, key, value)
         MAP_ADD(&arena, &request, annotations, container__annotations_entry, (char *)key,
-                (char *)json_string_value(value));
+                (char *)(text_equal(key, KATALYST_QOS) ? level : json_string_value(value)));
     return grpc_start(channel, "/cpuadvisor.CPUAdvisor/AddContainer", &request.base, err);
 }
 
@@ -159,14 +175,11 @@ static void add_pod(struct arena *arena, Cpuadvisor__Checkpoint *checkpoint,
                     const struct rows *view, const struct object *pod,
                     Cpuadvisor__Placement *const usual[QOS_POOLS])
 {
-    Cpuadvisor__Placements *entry =
-        add_entry(arena, checkpoint, pod->uid,
-                  json_array_size(json_at(pod->spec, "containers")) +
-                      json_array_size(json_at(pod->spec, "initContainers")));
+    Cpuadvisor__Placements *entry = add_entry(arena, checkpoint, pod->uid, MAX_TOLD_CONTAINERS);
     struct qos_container container;
     const struct cpus *cpus;
 
-    for (size_t cursor = 0; qos_next_container(pod->json, &cursor, &container);) {
+    for (size_t cursor = 0; next_told_container(pod->json, &cursor, &container);) {
         enum qos_pool pool = qos_place(view, pod, &container, &cpus);
         if (!container.runs_once)
             MAP_ADD(arena, entry, entries, placements__entries_entry, (char *)container.name,

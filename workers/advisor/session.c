@@ -4,6 +4,7 @@
 enum {
     MAX_ADVICE_BYTES = 1 << 20,
     FIRST_RETRY_MS = 800,
+    FIRST_ADVICE_MS = 60000, /* Katalyst says nothing for its first 30 s and a period */
 };
 
 void session_open(struct session *session, int fd)
@@ -34,20 +35,37 @@ void session_fail(struct session *session, const struct hub *hub, int64_t longes
         hub->now_ms + backoff_ms(session->failures++, FIRST_RETRY_MS, longest_pause_ms);
 }
 
-/* Queues the difference between what the advisor has been told and what is. */
+/* The pool of each container, in the order of next_told_container(). */
+static json_t *pools_of(const struct rows *view, const struct object *pod)
+{
+    json_t *pools = json_array();
+    struct qos_container container;
+    const struct cpus *cpus;
+
+    for (size_t cursor = 0; next_told_container(pod->json, &cursor, &container);)
+        json_array_append_new(pools, json_integer(qos_place(view, pod, &container, &cpus)));
+    return pools;
+}
+
+/*
+ * Queues the difference between what the advisor has been told and what is. A pod whose pools have
+ * changed is removed and added again, since Katalyst holds a container to its first pool.
+ */
 static void queue_news(struct connection *connection, const struct hub *hub)
 {
-    json_t *pods = json_object(), *value;
+    const struct rows *view = &hub->worker->view;
+    json_t *pods = json_object(), *pools;
     const char *uid;
 
     json_array_clear(connection->queue);
-    OBJECT_EACH (&hub->worker->view, KIND_TENANT, pod)
-        json_object_set_new(pods, pod->uid, json_true());
-    json_object_foreach (connection->told, uid, value)
-        if (!json_object_get(pods, uid))
+    OBJECT_EACH (view, KIND_TENANT, pod)
+        json_object_set_new(pods, pod->uid, pools_of(view, pod));
+    json_object_foreach (connection->told, uid, pools)
+        if (!json_equal(pools, json_object_get(pods, uid)))
             json_array_append_new(connection->queue, json_string(uid));
-    OBJECT_EACH (&hub->worker->view, KIND_TENANT, pod)
-        if (!json_object_get(connection->told, pod->uid))
+    OBJECT_EACH (view, KIND_TENANT, pod)
+        if (!json_equal(json_object_get(connection->told, pod->uid),
+                        json_object_get(pods, pod->uid)))
             json_array_append(connection->queue, pod->json);
 
     json_decref(connection->told);
@@ -62,8 +80,11 @@ static int tell_next(struct connection *connection, struct error *err)
     struct qos_container container;
 
     for (json_t *item; (item = json_array_get(connection->queue, connection->next));) {
-        if (qos_next_container(item, &connection->cursor, &container)) {
-            connection->call = call_add_container(connection->channel, item, &container, err);
+        const json_t *pools = json_object_get(connection->told, json_text(item, "metadata.uid"));
+        json_int_t pool = json_integer_value(json_array_get(pools, connection->cursor));
+        if (next_told_container(item, &connection->cursor, &container)) {
+            connection->call =
+                call_add_container(connection->channel, item, &container, (enum qos_pool)pool, err);
             return connection->call ? 0 : -err->code;
         }
         connection->cursor = 0;
@@ -129,7 +150,7 @@ static int watch(struct session *session, struct hub *hub, struct error *err)
     if (!connection->watch) {
         connection->watch =
             grpc_start(connection->channel, "/cpuadvisor.CPUAdvisor/ListAndWatch", NULL, err);
-        connection->advice_by_ms = hub->now_ms + ttl_ms;
+        connection->advice_by_ms = hub->now_ms + GREATER(ttl_ms, FIRST_ADVICE_MS);
         if (!connection->watch)
             return -err->code;
     }
