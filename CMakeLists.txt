@@ -25,6 +25,9 @@ find_program(PROTOC_C protoc-c REQUIRED)
 add_compile_definitions(_GNU_SOURCE WATTLE_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wformat-security -Wstrict-prototypes -Wvla
   -fstack-protector-strong $<$<BOOL:${WATTLE_WERROR}>:-Werror>)
+# A switch on an enumeration names every value, so that a new value cannot fall into `default`.
+add_compile_options(-Werror=switch -Werror=switch-enum)
+set_source_files_properties(common/hardware/machine.c PROPERTIES COMPILE_OPTIONS -Wno-switch-enum)
 # Binding everything before the fork also keeps the relocated pages shared between the workers.
 add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
 if(WATTLE_SANITIZE)

@@ -5,13 +5,16 @@
 #include <sys/inotify.h>
 #include <sys/socket.h>
 
+#include "broker_advisor.h"
 #include "open.h"
+#include "storage.h"
 #include "supervisor.h"
 #include "wattle/boot.h"
 
 #define POD_RESOURCES "var/lib/kubelet/pod-resources"
 #define MANIFEST_EVENTS \
     (IN_MODIFY | IN_CLOSE_WRITE | IN_ATTRIB | IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF)
+#define PLUGIN_EVENTS (IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF)
 
 static int open_credential(struct child *child, const char *path)
 {
@@ -84,13 +87,14 @@ static int serve(const struct supervisor *supervisor, struct child *child,
 {
     const struct options *options = supervisor->options;
     const char *manifests = options->manifests;
+    unsigned allowed = child->spec->may.ask | MAY_ASK(NUDGE);
 
-    if (request->item == BROKER_NUDGE)
-        return NO_DESCRIPTOR;
-    if (request->item >= BROKER_ITEMS || !(child->spec->may.ask >> request->item & 1))
+    if (request->item >= BROKER_ITEMS || !(allowed >> request->item & 1))
         return -EPERM;
 
     switch ((enum broker_item)request->item) {
+    case BROKER_NUDGE:
+        return NO_DESCRIPTOR;
     case BROKER_CREDENTIAL:
         return manifests ? -EPERM : open_credential(child, request->name);
     case BROKER_SEAL:
@@ -111,11 +115,16 @@ static int serve(const struct supervisor *supervisor, struct child *child,
     case BROKER_KUBELET_CONFIG:
         return open_below(options->host_root, KUBELET_CONFIG_FILE, READ_FLAGS);
     case BROKER_ADVISOR:
+        return connect_to_stranger(checked(open(options->cpu_advisor_socket, LOOK_FLAGS)),
+                                   SOCK_STREAM);
     case BROKER_ADVISOR_LISTENER:
+        return advisor_listen_at(options->cpu_plugin_socket);
     case BROKER_PLUGIN:
+        return connect_to_stranger(look_beneath(options->plugin_dir, request->name), SOCK_STREAM);
     case BROKER_PLUGIN_FILE:
+        return advisor_open_plugin_file(options->plugin_dir, request->name);
     case BROKER_PLUGIN_WATCH:
-        return broker_serve_advisor(options, request);
+        return watch_directory(options->plugin_dir, PLUGIN_EVENTS);
     case BROKER_TELEMETRY:
         return connect_to_pod(options->host_root, request->name);
     case BROKER_LISTENER:
@@ -132,9 +141,18 @@ static int serve(const struct supervisor *supervisor, struct child *child,
         return open_below(options->webhook_cert_dir, WEBHOOK_CHAIN_FILE, READ_FLAGS);
     case BROKER_WEBHOOK_KEY:
         return open_below(options->webhook_cert_dir, WEBHOOK_KEY_FILE, READ_FLAGS);
-    default:
-        return storage_serve(supervisor, child, request);
+    case BROKER_MEMORY:
+        return storage_read(supervisor, child, request->number);
+    case BROKER_MEMORY_DRAFT:
+        return storage_draft(supervisor, child, request->number);
+    case BROKER_MEMORY_COMMIT:
+        return storage_commit(supervisor, child, request->number);
+    case BROKER_MEMORY_SET_ASIDE:
+        return storage_set_aside(supervisor, child, request->number);
+    case BROKER_ITEMS:
+        break;
     }
+    return -EPERM;
 }
 
 void broker_serve(struct supervisor *supervisor, struct child *child)

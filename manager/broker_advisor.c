@@ -2,9 +2,10 @@
  * The advisor worker's sockets. Advisors can write to these directories, so nothing in them is
  * followed: a link there must not get the supervisor to connect, as root, to some other socket.
  */
+#include "broker_advisor.h"
+
 #include <fcntl.h>
 #include <libgen.h>
-#include <sys/inotify.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -19,8 +20,7 @@ enum {
     BACKLOG = 16,
 };
 
-/* Replaces an earlier socket, and no other kind of file. */
-static int listen_at(const char *path)
+int advisor_listen_at(const char *path)
 {
     AUTO_FREE char *parent = text_format("%s", path);
     const char *name = strrchr(path, '/') + 1;
@@ -45,8 +45,7 @@ static int listen_at(const char *path)
     return !bound || listen(fd, BACKLOG) < 0 ? -errno : take_fd(&fd);
 }
 
-/* A directory comes ready to be listed, and anything else only to be looked at. */
-static int open_plugin_file(const char *directory, const char *path)
+int advisor_open_plugin_file(const char *directory, const char *path)
 {
     struct error err;
     struct stat file;
@@ -58,23 +57,4 @@ static int open_plugin_file(const char *directory, const char *path)
     if (fd >= 0 && fstat(fd, &file) == 0 && S_ISDIR(file.st_mode))
         return checked(openat(fd, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     return take_fd(&fd);
-}
-
-int broker_serve_advisor(const struct options *options, const struct broker_request *request)
-{
-    switch (request->item) {
-    case BROKER_ADVISOR:
-        return connect_to_stranger(checked(open(options->cpu_advisor_socket, LOOK_FLAGS)),
-                                   SOCK_STREAM);
-    case BROKER_ADVISOR_LISTENER:
-        return listen_at(options->cpu_plugin_socket);
-    case BROKER_PLUGIN:
-        return connect_to_stranger(look_beneath(options->plugin_dir, request->name), SOCK_STREAM);
-    case BROKER_PLUGIN_FILE:
-        return open_plugin_file(options->plugin_dir, request->name);
-    case BROKER_PLUGIN_WATCH:
-        return watch_directory(options->plugin_dir, IN_CREATE | IN_DELETE | IN_MOVE | IN_MOVE_SELF);
-    default:
-        return -EPERM;
-    }
 }

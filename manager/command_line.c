@@ -108,13 +108,19 @@ static int set_flag(const struct flag *flag, const char *value, struct options *
                    : error_set(err, EINVAL, "expected a whole number, found \"%s\"", value);
     case DURATION:
         return set_duration(value, member, err);
-    default:
-        while (flag->type == LIST && *text)
+    case LIST:
+        while (*text)
             if (++text == (const char **)member + MAX_REPEATS)
                 return error_set(err, EINVAL, "given more than %d times", MAX_REPEATS);
-        *text = value;
-        return 0;
+        break;
+    case TEXT:
+    case PATH:
+    case CHOICE:
+    case TOGGLE:
+        break;
     }
+    *text = value;
+    return 0;
 }
 
 static int code_of(const struct flag *flag)

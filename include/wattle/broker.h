@@ -47,14 +47,17 @@ enum broker_item {
     BROKER_POD_CGROUP_WATCH, /* an inotify descriptor */
 
     /*
-     * By number: of a replica of this worker, of which it writes only its own, or STORE_CHECKPOINT.
+     * By number: of a replica of this worker, of which it may change only its own, or
+     * STORE_CHECKPOINT, which is for `api` alone.
      */
     BROKER_MEMORY,
     BROKER_MEMORY_DRAFT,
     BROKER_MEMORY_COMMIT,    /* the draft replaces the file */
-    BROKER_MEMORY_SET_ASIDE, /* whoever may ask for this may have the checkpoint */
+    BROKER_MEMORY_SET_ASIDE, /* the file gets DAMAGED_SUFFIX */
     BROKER_ITEMS,
 };
+
+_Static_assert(BROKER_ITEMS <= sizeof(unsigned) * CHAR_BIT, "each item needs a MAY_ASK() bit");
 
 enum { STORE_CHECKPOINT = INT32_MAX };
 
@@ -63,7 +66,7 @@ enum { STORE_CHECKPOINT = INT32_MAX };
     (MAY_ASK(ADVISOR) | MAY_ASK(ADVISOR_LISTENER) | MAY_ASK(PLUGIN) | MAY_ASK(PLUGIN_FILE) | \
      MAY_ASK(PLUGIN_WATCH))
 #define MAY_SERVE_METRICS MAY_ASK(LISTENER)
-#define MAY_REMEMBER (MAY_ASK(MEMORY) | MAY_ASK(MEMORY_DRAFT) | MAY_ASK(MEMORY_COMMIT))
+#define MAY_REMEMBER (MAY_ASK(MEMORY) | MAY_ASK(MEMORY_DRAFT) | MAY_ASK(MEMORY_COMMIT) | MAY_ASK(MEMORY_SET_ASIDE))
 
 struct broker_request {
     uint32_t item, number;

@@ -187,16 +187,13 @@ static bool is_safe(const struct rows *machine, const struct setting *setting)
     if (control->is_frequency)
         return is_within(setting->value, policy->min_khz, policy->max_khz);
 
-    switch (setting->id.kind) {
-    case CONTROL_GOVERNOR:
+    if (setting->id.kind == CONTROL_GOVERNOR)
         return text_has_word(policy->governors, setting->value);
-    case CONTROL_EPP:
+    if (setting->id.kind == CONTROL_EPP)
         return text_has_word(policy->preferences, setting->value);
-    case CONTROL_POWER_LIMIT:
+    if (setting->id.kind == CONTROL_POWER_LIMIT)
         return is_within(setting->value, package->min_uw, package->max_uw);
-    default:
-        return is_within(setting->value, 0, 1);
-    }
+    return is_within(setting->value, 0, 1);
 }
 
 static void require_below_ceiling(const struct plan *plan, const struct setting *floor)

@@ -98,9 +98,11 @@ static char *cell_text(const struct column *column, const json_t *entry)
     case MHZ:
     case WATTS:
         return text_format("%.*f", column->format == WATTS, thousands(entry, column->key));
-    default:
-        return text_format("%s", json_string_value(value));
+    case NAME:
+    case CPUS:
+        break;
     }
+    return text_format("%s", json_string_value(value));
 }
 
 /* "0,2,4 +125": the ranges that fit, and how many CPUs are left. */
