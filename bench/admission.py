@@ -97,9 +97,11 @@ def run(site: Site, nodes: int, count: int, rounds: int) -> float:
     # The last node is seen, or the figures would mean nothing.
     last = f"node-{nodes - 1}"
     clash = [{"nodeSelector": {"matchLabels": {"kubernetes.io/hostname": last}}}]
-    eventually(lambda: f"{last};" in webhook.denial(config(nodeStrategies=listed + clash)))
+    eventually(lambda: f'"{last}"' in webhook.denial(
+        slo_config(cpu_burst={"nodeStrategies": listed + clash})))
 
-    layered, power_config = {"nodeStrategies": listed}, config(nodeStrategies=listed)
+    layered = {"nodeStrategies": listed}
+    power_config = config(nodeStrategies=[{**strategy, "turbo": False} for strategy in listed])
     all_keys = slo_config(colocation={"nodeConfigs": listed}, resource_threshold=layered,
                           resource_qos=layered, cpu_burst=layered, system={"nodeStrategies": [
                               {**strategy, "minFreeKbytesFactor": 100} for strategy in listed]})

@@ -66,6 +66,7 @@ data:
                 - --log-format=text
                 - --host-root=/host
                 - --originals=found
+                - --metrics-token-file=/metrics-token/token
               env:
                 - name: NODE_NAME
                   valueFrom: {fieldRef: {fieldPath: spec.nodeName}}
@@ -106,7 +107,11 @@ data:
                 - {name: telemetry, mountPath: /host/var/lib/power-node-agent/pods, readOnly: true}
                 - {name: run, mountPath: /run/wattle}
                 - {name: state, mountPath: /var/lib/wattle}
+                - {name: metrics-token, mountPath: /metrics-token, readOnly: true}
           volumes:
+            # While the Secret is missing, no scrape gets the series that name pods. Only root may read it.
+            - name: metrics-token
+              secret: {secretName: "wattle-metrics", optional: true, defaultMode: 256}
             - name: system
               hostPath: {path: "/sys/devices/system", type: Directory}
             - name: cpu
@@ -297,7 +302,7 @@ spec:
         app.kubernetes.io/version: "0.1.0"
       annotations:
         # The operator reads the template only when it starts.
-        checksum/agent-template: "24d76364af7a9d2dcc78331aca7bbc491b1e6a984b0e452bef68ddf9ddea2500"
+        checksum/agent-template: "a484a8e5c780a5084643eb6f90f67c3848e54bed56fe155370a126e7e489fce8"
     spec:
       serviceAccountName: wattle-operator
       imagePullSecrets: []

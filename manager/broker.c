@@ -141,6 +141,9 @@ static int serve(const struct supervisor *supervisor, struct child *child,
         return open_below(options->webhook_cert_dir, WEBHOOK_CHAIN_FILE, READ_FLAGS);
     case BROKER_WEBHOOK_KEY:
         return open_below(options->webhook_cert_dir, WEBHOOK_KEY_FILE, READ_FLAGS);
+    case BROKER_METRICS_TOKEN:
+        return options->metrics_token_file ? checked(open(options->metrics_token_file, READ_FLAGS))
+                                           : -EPERM;
     case BROKER_MEMORY:
         return storage_read(supervisor, child, request->number);
     case BROKER_MEMORY_DRAFT:

@@ -44,6 +44,8 @@ struct options options_defaults(const struct command *command)
         .metrics_addr = command->id == COMMAND_OPERATOR ? ":8080" : ":10001",
         .slo_namespace = "koordinator-system",
         .slo_name = "slo-controller-config",
+        .webhook_koordinator = true,
+        .webhook_nodes = true,
         .watch_slo_config = true,
         .workers = "*",
         .originals = "found",

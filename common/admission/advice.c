@@ -1,6 +1,7 @@
 #include "advice.h"
 
 #include "node_set.h"
+#include "secrecy.h"
 #include "wattle/model.h"
 #include "wattle/placement.h"
 #include "wattle/selector.h"
@@ -55,6 +56,8 @@ void advise_on_profile_name(const struct world *world, const char *name, const c
     if (!*name || has_profile(world, name, NULL))
         return;
     has_profile(world, name, &nearest);
+    if (nearest.name && secrecy_bars_name(world, nearest.name))
+        nearest.name = NULL;
     finding_warn(findings, field, "PowerProfile \"%.80s\" does not exist yet%s", name,
                  nearest_hint(&nearest).text);
 }
@@ -221,6 +224,16 @@ static void follow(const struct advice *advice, advise_fn *advise, const char *p
     }
 }
 
+/* Where nodes are hidden, any name may be a node's, so it stands for all of them. */
+static struct node_set selected_nodes(const struct world *world, json_t *selector, const char *name)
+{
+    if (!world->hides_nodes)
+        return node_set_select(world, selector, name);
+    if (!selector || secrecy_bars_selector(world, selector))
+        return node_set_all(world);
+    return node_set_select(world, selector, "");
+}
+
 static json_t *selected_machines(const struct world *world, const struct object *object)
 {
     AUTO_JSON json_t *selector = placement_selector(object);
@@ -231,7 +244,7 @@ static json_t *selected_machines(const struct world *world, const struct object 
     if (json_object_size(world->hardware) == 0 ||
         decode_selector(selector, (void *)&model, &decoder) < 0)
         return machines;
-    AUTO_NODE_SET struct node_set nodes = node_set_select(world, selector, object->name);
+    AUTO_NODE_SET struct node_set nodes = selected_nodes(world, selector, object->name);
     json_object_foreach (world->hardware, key, model)
         if (node_set_has_any(&nodes, json_at(model, "nodes")))
             json_array_append(machines, json_at(model, "facts"));

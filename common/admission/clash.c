@@ -1,17 +1,32 @@
 /* The words for selectors that claim the same node. */
 #include "contest.h"
+#include "secrecy.h"
 #include "slo.h"
 
 enum { NAMED_MEMBERS = 4 };
 
-#define REMEDY "; narrow the selectors so that each node matches only one"
+static const char *remedy(const struct clash *clash)
+{
+    return clash->contest->setting
+               ? "set it in only one, or narrow the selectors so that each node matches only one"
+               : "narrow the selectors so that each node matches only one";
+}
 
 static const struct contender *last_member(const struct clash *clash)
 {
     return &clash->contest->contenders[clash->members[clash->count - 1]];
 }
 
-/* strategies "east", [3] and "west" */
+/* Such an object is often named after its node. */
+static bool is_withheld(const struct contest *contest, size_t index)
+{
+    const struct contender *contender = &contest->contenders[index];
+
+    return index < contest->settled &&
+           (contender->by_name || secrecy_bars_name(contest->world, contender->name));
+}
+
+/* strategies "east", [3] and "west", which set turbo, */
 static char *members_text(const struct clash *clash)
 {
     const struct contest *contest = clash->contest;
@@ -22,22 +37,29 @@ static char *members_text(const struct clash *clash)
     for (size_t i = 0; i < named; i++) {
         const char *name = contest->contenders[clash->members[i]].name;
         buffer_printf(&text, "%s", i == 0 ? "" : i + 1 == clash->count ? " and " : ", ");
-        if (*name)
+        if (is_withheld(contest, clash->members[i]))
+            buffer_printf(&text, "(name withheld)");
+        else if (*name)
             buffer_printf(&text, "\"%.63s\"", name);
         else
             buffer_printf(&text, "[%zu]", clash->members[i]);
     }
     if (named < clash->count)
         buffer_printf(&text, " and %zu more", clash->count - named);
+    if (contest->setting)
+        buffer_printf(&text, ", which set %s,", contest->setting);
     return text.data;
 }
 
-static char *labels_text(json_t *labels)
+static char *labels_text(const struct clash *clash, json_t *labels)
 {
     struct buffer text = { 0 };
     const char *key;
     json_t *value;
 
+    /* A stored object's selector has the labels of real nodes. */
+    if (clash->contest->world->hides_nodes && clash->members[0] < clash->contest->settled)
+        return text_format("the same node");
     json_object_foreach (labels, key, value)
         buffer_printf(&text, "%s%s=%s", text.length ? "," : "a node labelled ", key,
                       json_string_value(value));
@@ -63,28 +85,31 @@ static void annotate(const struct clash *clash, const char *node, json_t *findin
 void clash_on_labels(const struct clash *clash, json_t *labels, json_t *findings)
 {
     AUTO_FREE char *members = members_text(clash);
-    AUTO_FREE char *node = labels_text(labels);
+    AUTO_FREE char *node = labels_text(clash, labels);
 
     annotate(clash, NULL,
-             finding_fail(findings, REASON_OVERLAP, last_member(clash)->field,
-                          "%s select %s" REMEDY, members, node),
+             finding_fail(findings, REASON_OVERLAP, last_member(clash)->field, "%s select %s; %s",
+                          members, node, remedy(clash)),
              findings);
 }
 
 void clash_on_node(const struct clash *clash, const char *node, json_t *findings)
 {
     AUTO_FREE char *members = members_text(clash);
+    bool hidden = clash->contest->world->hides_nodes;
+    AUTO_FREE char *which = hidden ? text_format("an existing node, which `wattle validate` names")
+                                   : text_format("node %s", node);
 
-    annotate(clash, node,
+    annotate(clash, hidden ? NULL : node,
              finding_fail(findings, REASON_NODE_CONFLICT, last_member(clash)->field,
-                          "%s select node %s" REMEDY, members, node),
+                          "%s select %s; %s", members, which, remedy(clash)),
              findings);
 }
 
 void clash_is_possible(const struct clash *clash, json_t *labels, json_t *findings)
 {
     AUTO_FREE char *members = members_text(clash);
-    AUTO_FREE char *node = labels_text(labels);
+    AUTO_FREE char *node = labels_text(clash, labels);
 
     annotate(clash, NULL,
              finding_warn(findings, last_member(clash)->field, "%s overlap: %s would match both",

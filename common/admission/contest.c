@@ -2,17 +2,9 @@
 
 #include <stdlib.h>
 
-#include "node_set.h"
 #include "probe.h"
+#include "secrecy.h"
 #include "wattle/selector.h"
-
-/*
- * Whether some probe hits is NP-hard to say in general, so the search is bounded. Koordinator holds
- * all its probes in memory, and would have run out of it by then.
- */
-enum { MAX_PROBE_STEPS = 30000000 };
-
-#define NOBODY SIZE_MAX
 
 struct judging {
     const struct contest *contest;
@@ -40,8 +32,10 @@ void contest_enter(struct contest *contest, const char *name, const char *field,
     }
     if (!json_is_object(selector) || decode_selector(selector, (void *)&valid, &decoder) < 0)
         valid = NULL;
+    bool by_name =
+        (*node && contest->world->hides_nodes) || secrecy_bars_selector(contest->world, valid);
     contest->contenders[contest->count++] =
-        (struct contender){ name, text_format("%s", field), json_incref(valid), node };
+        (struct contender){ name, text_format("%s", field), json_incref(valid), node, by_name };
 }
 
 void contest_free(struct contest *contest)
@@ -62,7 +56,7 @@ static void find_partners(struct judging *self)
 {
     for (size_t later = self->contest->settled; later < self->contest->count; later++) {
         struct standing *standing = &self->standings[later];
-        for (size_t earlier = 0; earlier < later; earlier++) {
+        for (size_t earlier = 0; earlier < later && !standing->region.empty; earlier++) {
             if ((standing->overlaps && self->standings[earlier].overlaps) ||
                 !overlap(self, earlier, later))
                 continue;
@@ -143,7 +137,7 @@ static void send_probes(struct judging *self, size_t prober, json_t *findings)
             settle_exactly(self, prober, &targets, findings);
             return;
         }
-        if (contest->arrive_singly && !probe_hits(&probes, index, &self->standings[prober].region))
+        if (contest->pairwise && !probe_hits(&probes, index, &self->standings[prober].region))
             continue;
         self->clash.count = 0;
         for (size_t i = 0; i < targets.count; i++)
@@ -157,6 +151,21 @@ static void send_probes(struct judging *self, size_t prober, json_t *findings)
     }
 }
 
+/* Whether it is the asker's, and holding it against the nodes would test a guess at their names. */
+static bool is_a_guess(const struct contest *contest, size_t index)
+{
+    return index >= contest->settled && contest->contenders[index].by_name;
+}
+
+struct node_set contest_nodes(const struct contest *contest, size_t index)
+{
+    const struct contender *contender = &contest->contenders[index];
+
+    return is_a_guess(contest, index)
+               ? node_set_new(contest->world)
+               : node_set_select(contest->world, contender->selector, contender->node);
+}
+
 static bool claims(const struct contender *contender, const struct object *node)
 {
     return (*contender->node && text_equal(contender->node, node->name)) ||
@@ -167,18 +176,17 @@ static void gather_claims(struct clash *clash, const struct object *node)
 {
     clash->count = 0;
     for (size_t i = 0; i < clash->contest->count; i++)
-        if (claims(&clash->contest->contenders[i], node))
+        if (!is_a_guess(clash->contest, i) && claims(&clash->contest->contenders[i], node))
             clash->members[clash->count++] = i;
 }
 
-static void search_nodes(struct judging *self, const struct world *world, json_t *findings)
+static void search_nodes(struct judging *self, json_t *findings)
 {
+    const struct world *world = self->contest->world;
     AUTO_NODE_SET struct node_set claimed = node_set_new(world);
 
     for (size_t i = 0; i < self->contest->count && !findings_are_full(findings); i++) {
-        const struct contender *contender = &self->contest->contenders[i];
-        AUTO_NODE_SET struct node_set nodes =
-            node_set_select(world, contender->selector, contender->node);
+        AUTO_NODE_SET struct node_set nodes = contest_nodes(self->contest, i);
         const struct object *node =
             rows_at(&world->objects, KIND_NODE, node_set_first_common(&claimed, &nodes));
 
@@ -192,8 +200,7 @@ static void search_nodes(struct judging *self, const struct world *world, json_t
     }
 }
 
-void contest_judge(const struct contest *contest, const struct world *world, json_t *findings,
-                   json_t *node_findings)
+void contest_judge(const struct contest *contest, json_t *findings, json_t *node_findings)
 {
     AUTO_FREE struct standing *standings = allocate(contest->count, sizeof *standings);
     AUTO_FREE size_t *members = allocate(contest->count, sizeof *members);
@@ -212,9 +219,9 @@ void contest_judge(const struct contest *contest, const struct world *world, jso
 
     /* One that overlaps nothing can still have a probe that hits two others. */
     for (size_t i = 0; any_overlap && i < contest->count && !findings_are_full(findings); i++)
-        if (contest->contenders[i].selector && (standings[i].overlaps || !contest->arrive_singly))
+        if (contest->contenders[i].selector && (standings[i].overlaps || !contest->pairwise))
             send_probes(&self, i, findings);
-    search_nodes(&self, world, node_findings);
+    search_nodes(&self, node_findings);
 
     for (size_t i = 0; i < contest->count; i++) {
         if (standings[i].partner == NOBODY || standings[i].told)

@@ -1,26 +1,37 @@
 /* Selectors of which a node may match only one: a list of strategies, or objects of one kind. */
 #pragma once
 
-#include "wattle/admission.h"
+#include "node_set.h"
 
 #define STRATEGIES "spec.nodeStrategies" /* of a PowerConfig */
 
 enum { MAX_STRATEGIES = 8192 }; /* in one list: each is compared with all the others */
+
+/*
+ * Whether some probe hits is NP-hard to say in general, so the search is bounded. Koordinator holds
+ * all its probes in memory, and would have run out of it by then.
+ */
+enum { MAX_PROBE_STEPS = 30000000 };
+
+#define NOBODY SIZE_MAX /* as the index of a contender */
 
 struct contender {
     const char *name; /* may be empty */
     char *field;      /* to change, if it clashes with an earlier one */
     json_t *selector; /* NULL if it is not valid */
     const char *node; /* which it claims whatever the labels; may be empty */
+    bool by_name;     /* it picks nodes by name, in a world that hides them */
 };
 
 struct contest {
+    const struct world *world;
     const char *plural;  /* what messages call the contenders */
     const char *slo_key; /* if set, an error also gets Koordinator's denial for this key */
-    bool arrive_singly;  /* then no third one may bear on two, or their order would matter */
+    const char *setting; /* if set, the field of a strategy that they contend for */
+    bool pairwise;       /* no third one bears on whether two clash, so their order cannot matter */
     struct contender *contenders;
     size_t count, capacity;
-    size_t settled; /* so many at the front are not checked against each other */
+    size_t settled; /* so many at the front are stored ones, not checked against each other */
 };
 
 #define AUTO_CONTEST __attribute__((cleanup(contest_free)))
@@ -30,12 +41,20 @@ void contest_enter(struct contest *contest, const char *name, const char *field,
                    const char *node);
 void contest_free(struct contest *contest);
 
+/* The existing nodes that a contender claims, as far as the asker may learn. */
+struct node_set contest_nodes(const struct contest *contest, size_t index);
+
 /*
  * An overlap that probing finds is an error in `findings`, and one on an existing node is an error
  * in `node_findings`. Any other is a warning. Each has the later contender's name as `object`.
  */
-void contest_judge(const struct contest *contest, const struct world *world, json_t *findings,
-                   json_t *node_findings);
+void contest_judge(const struct contest *contest, json_t *findings, json_t *node_findings);
+
+/*
+ * edit.c: the same for a pairwise contest, but the errors are warnings if each two that clash did
+ * so in `before`, which may be NULL.
+ */
+void contest_judge_edit(const struct contest *now, const struct contest *before, json_t *findings);
 
 /* Two that claim the node are an error, unless all its claimants claimed `old`, if there is one. */
 void contest_judge_node(const struct contest *contest, const struct object *node,
@@ -57,3 +76,9 @@ void contest_enter_strategies(struct contest *contest, json_t *strategies, const
 void strategies_check_count(json_t *strategies, const char *field, json_t *findings);
 void strategy_check_selector(json_t *selector, const char *field, json_t *findings);
 void strategies_check_names(json_t *strategies, const char *field, json_t *findings);
+
+/*
+ * For each field that a PowerConfig's strategies set, such as "topology.pinning", their list with
+ * null in place of those that leave it out.
+ */
+json_t *strategies_by_setting(const struct object *config);

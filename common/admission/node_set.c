@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "wattle/model.h"
+#include "wattle/placement.h"
 #include "wattle/selector.h"
 
 enum { WORD_BITS = 64 };
@@ -16,9 +18,10 @@ struct bearers {
 struct node_index {
     unsigned holders;
     size_t word_count;
-    json_t *numbers;  /* by name */
-    json_t *by_key;   /* key: an index into `bearers` */
-    json_t *by_value; /* key: value: the same */
+    json_t *numbers;     /* by name */
+    json_t *by_key;      /* key: an index into `bearers` */
+    json_t *by_value;    /* key: value: the same */
+    json_t *naming_keys; /* a set: see label_holds_node_names() */
     struct bearers *bearers;
     size_t count, capacity;
 };
@@ -80,11 +83,15 @@ struct node_index *node_index_make(const struct rows *objects)
                                   .word_count = objects->of[KIND_NODE].count / WORD_BITS + 1,
                                   .numbers = json_object(),
                                   .by_key = json_object(),
-                                  .by_value = json_object() };
+                                  .by_value = json_object(),
+                                  .naming_keys = json_pack("{sb}", HOSTNAME_LABEL, true) };
     OBJECT_EACH (objects, KIND_NODE, node) {
+        const json_t *host_name = json_object_get(node->labels, HOSTNAME_LABEL);
         json_object_foreach (node->labels, key, value) {
             if (!json_is_string(value))
                 continue;
+            if (text_equal(json_string_value(value), node->name) || json_equal(value, host_name))
+                json_object_set_new(index->naming_keys, key, json_true());
             enlist(index, index->by_key, key, number);
             enlist(index, json_ensure(index->by_value, key, json_object), json_string_value(value),
                    number);
@@ -112,12 +119,34 @@ void node_index_release(struct node_index *index)
     json_decref(index->numbers);
     json_decref(index->by_key);
     json_decref(index->by_value);
+    json_decref(index->naming_keys);
     free(index);
 }
 
 json_t *node_number(const struct world *world, const char *name)
 {
     return json_object_get(world->nodes->numbers, name);
+}
+
+bool is_name_of_a_node(const struct world *world, const char *text)
+{
+    return node_number(world, text) ||
+           json_object_get(json_object_get(world->nodes->by_value, HOSTNAME_LABEL), text);
+}
+
+bool label_holds_node_names(const struct world *world, const char *key)
+{
+    return json_object_get(world->nodes->naming_keys, key) != NULL;
+}
+
+struct node_set node_set_all(const struct world *world)
+{
+    size_t count = world->objects.of[KIND_NODE].count;
+    struct node_set set = node_set_new(world);
+
+    memset(set.words, 0xff, set.word_count * sizeof *set.words);
+    set.words[count / WORD_BITS] = (UINT64_C(1) << count % WORD_BITS) - 1;
+    return set;
 }
 
 struct node_set node_set_new(const struct world *world)
@@ -170,14 +199,9 @@ static void narrow_by_requirement(const struct world *world, json_t *requirement
 struct node_set node_set_select(const struct world *world, json_t *selector, const char *name)
 {
     json_t *labels = json_at(selector, "matchLabels"), *value;
-    size_t count = world->objects.of[KIND_NODE].count;
-    struct node_set set = node_set_new(world);
+    struct node_set set = selector ? node_set_all(world) : node_set_new(world);
     const char *key;
 
-    if (selector) {
-        memset(set.words, 0xff, set.word_count * sizeof *set.words);
-        set.words[count / WORD_BITS] = (UINT64_C(1) << count % WORD_BITS) - 1;
-    }
     json_object_foreach (labels, key, value) {
         AUTO_NODE_SET struct node_set having = node_set_new(world);
         add_bearers(&having, bearers_of(world, key, value));

@@ -11,6 +11,12 @@ void node_index_release(struct node_index *index);
 /* As a JSON integer; NULL if there is no such node. */
 json_t *node_number(const struct world *world, const char *name);
 
+/* Whether a node has this as its name or as its host name. */
+bool is_name_of_a_node(const struct world *world, const char *text);
+
+/* True of kubernetes.io/hostname, and of any label whose value on some node is that node's name. */
+bool label_holds_node_names(const struct world *world, const char *key);
+
 /* A bit for each node's number. All sets of one world have the same size. */
 struct node_set {
     uint64_t *words;
@@ -22,6 +28,8 @@ struct node_set {
 
 struct node_set node_set_new(const struct world *world);
 void node_set_free(struct node_set *set);
+
+struct node_set node_set_all(const struct world *world);
 
 /* The nodes that a valid selector matches, and the one of that name. Either may be absent. */
 struct node_set node_set_select(const struct world *world, json_t *selector, const char *name);

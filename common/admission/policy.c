@@ -1,7 +1,7 @@
 /* One of Wattle's own objects: what the model's decoders find, and what they cannot know. */
 #include "advice.h"
 #include "contest.h"
-#include "node_set.h"
+#include "secrecy.h"
 #include "wattle/model.h"
 #include "wattle/placement.h"
 
@@ -9,12 +9,11 @@ static void check_config(const struct world *world, const struct object *config,
 {
     const struct object *in_force = config_in_force(&world->objects, world->options->namespace);
     json_t *strategies = json_at(config->spec, "nodeStrategies");
-    AUTO_CONTEST struct contest contest = { 0 };
 
     if (in_force && !text_equal(in_force->name, config->name))
         finding_warn(findings, "metadata.name",
                      NOT_IN_FORCE "a cluster has one PowerConfig, and %s " WINS_BY_AGE,
-                     in_force->name);
+                     secrecy_bars_name(world, in_force->name) ? "another" : in_force->name);
 
     strategies_check_count(strategies, STRATEGIES, findings);
     JSON_EACH (strategies, strategy) {
@@ -24,8 +23,6 @@ static void check_config(const struct world *world, const struct object *config,
     }
     if (world->options->check_strategy_names)
         strategies_check_names(strategies, STRATEGIES, findings);
-    contest_enter_strategies(&contest, strategies, STRATEGIES);
-    contest_judge(&contest, world, findings, findings);
 }
 
 /* An agent follows only the first profiles, and a new one comes last. */
@@ -67,7 +64,8 @@ static void check_placement(const struct world *world, const struct object *obje
 
     if (placement_check_namespace(object, world->options->namespace, &err) < 0)
         finding_warn(findings, "metadata.namespace", "%s", err.text);
-    if (*node.name && world->objects.of[KIND_NODE].count > 0 && !node_number(world, node.name))
+    if (*node.name && !world->hides_nodes && world->objects.of[KIND_NODE].count > 0 &&
+        !node_number(world, node.name))
         finding_warn(findings, node.field, "no node is named %s%s", node.name, node.remedy);
 }
 
@@ -85,13 +83,30 @@ static void check_required_by_crd(const struct object *object, json_t *findings)
         finding_warn(findings, field, "missing; only an agent without a cluster does without it");
 }
 
+/*
+ * KPM named a job NODE-HOUR-MINUTE-SECOND. Where nodes are hidden, the node is taken to exist, or
+ * the verdict would tell whether it does.
+ */
+static bool is_generated_job(const struct world *world, const struct object *job)
+{
+    AUTO_FREE char *node = text_format("%s", job->name);
+    AUTO_ROWS struct rows assumed = { 0 };
+
+    if (!world->hides_nodes)
+        return cron_job_is_generated(job, &world->objects);
+    for (int numbers = 0; numbers < 3 && strchr(node, '-'); numbers++)
+        *strrchr(node, '-') = '\0';
+    rows_add_document(&assumed, KIND_NODE, json_pack("{s{ss}}", "metadata", "name", node));
+    return cron_job_is_generated(job, &assumed);
+}
+
 void admit_policy(const struct world *world, const struct object *object, json_t *findings)
 {
     struct decoder decoder = model_decoder(object);
 
     /* These only display what the nodes do, and no agent reads them. */
     if ((object->kind == KIND_WORKLOAD && workload_is_generated(object)) ||
-        (object->kind == KIND_CRON_JOB && cron_job_is_generated(object, &world->objects)))
+        (object->kind == KIND_CRON_JOB && is_generated_job(world, object)))
         return;
 
     decoder.findings = findings;

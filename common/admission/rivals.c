@@ -25,11 +25,11 @@ static void enter_workload(struct contest *contest, const struct object *workloa
 }
 
 /* One that is named after a node overrides those that select it, and is no rival of theirs. */
-static void enter(struct contest *contest, const struct world *world, const struct object *object)
+static void enter(struct contest *contest, const struct object *object)
 {
     json_t *selector = json_at(object->spec, "nodeSelector");
 
-    if (!placement_is_in(object, world->options->namespace) ||
+    if (!placement_is_in(object, contest->world->options->namespace) ||
         json_is_string(json_at(object->json, "metadata.deletionTimestamp")))
         return;
     if (object->kind == KIND_WORKLOAD)
@@ -38,45 +38,79 @@ static void enter(struct contest *contest, const struct world *world, const stru
         contest_enter(contest, object->name, "spec.nodeSelector", selector, "");
 }
 
-void admit_among_rivals(const struct world *world, enum kind kind, const struct object *newcomer,
-                        json_t *findings)
+/* The stored objects of a kind, with `newcomer`, unless that is NULL, in place of its namesake. */
+static struct contest contest_of_kind(const struct world *world, enum kind kind,
+                                      const struct object *newcomer)
 {
-    AUTO_CONTEST struct contest contest = { .plural = rival_plurals[kind], .arrive_singly = true };
+    struct contest contest = { world, .plural = rival_plurals[kind], .pairwise = true };
 
     if (!contest.plural)
-        return;
+        return contest;
     OBJECT_EACH (&world->objects, kind, object)
         if (!newcomer || !text_equal(object->name, newcomer->name))
-            enter(&contest, world, object);
+            enter(&contest, object);
     if (newcomer) {
         contest.settled = contest.count;
-        enter(&contest, world, newcomer);
+        enter(&contest, newcomer);
     }
-    if (contest.count - contest.settled > MAX_STRATEGIES)
+    return contest;
+}
+
+/* `by_setting` is from strategies_by_setting(). */
+static struct contest contest_for_setting(const struct world *world, const json_t *by_setting,
+                                          const char *setting)
+{
+    struct contest contest = { world, .setting = setting, .pairwise = true };
+
+    contest_enter_strategies(&contest, json_object_get(by_setting, setting), STRATEGIES);
+    return contest;
+}
+
+void admit_strategies(const struct world *world, const struct object *config,
+                      const struct object *old, json_t *findings)
+{
+    AUTO_JSON json_t *by_setting = strategies_by_setting(config);
+    AUTO_JSON json_t *old_by_setting = strategies_by_setting(old);
+    const char *setting;
+    json_t *unused;
+
+    json_object_foreach (by_setting, setting, unused) {
+        AUTO_CONTEST struct contest now = contest_for_setting(world, by_setting, setting);
+        AUTO_CONTEST struct contest before = contest_for_setting(world, old_by_setting, setting);
+        contest_judge_edit(&now, old ? &before : NULL, findings);
+    }
+}
+
+void admit_among_rivals(const struct world *world, enum kind kind, const struct object *newcomer,
+                        const struct object *old, json_t *findings)
+{
+    AUTO_CONTEST struct contest now = contest_of_kind(world, kind, newcomer);
+    AUTO_CONTEST struct contest before =
+        old ? contest_of_kind(world, kind, old) : (struct contest){ 0 };
+
+    if (now.count - now.settled > MAX_STRATEGIES)
         json_object_set_new(finding_warn(findings, "", "over %d %s are too many to compare",
-                                         MAX_STRATEGIES, contest.plural),
-                            "object", json_string(contest.contenders[MAX_STRATEGIES].name));
-    else if (contest.count > contest.settled)
-        contest_judge(&contest, world, findings, findings);
+                                         MAX_STRATEGIES, now.plural),
+                            "object", json_string(now.contenders[MAX_STRATEGIES].name));
+    else if (now.count > now.settled)
+        contest_judge_edit(&now, old ? &before : NULL, findings);
 }
 
 void admit_node_for_policy(const struct world *world, const struct object *node,
                            const struct object *old, json_t *findings)
 {
-    const struct object *config = config_in_force(&world->objects, world->options->namespace);
-    AUTO_CONTEST struct contest strategies = { 0 };
+    AUTO_JSON json_t *by_setting =
+        strategies_by_setting(config_in_force(&world->objects, world->options->namespace));
+    const char *setting;
+    json_t *unused;
 
-    contest_enter_strategies(&strategies, config ? json_at(config->spec, "nodeStrategies") : NULL,
-                             STRATEGIES);
-    strategies.plural = "the PowerConfig's strategies";
-    contest_judge_node(&strategies, node, old, findings);
-
+    json_object_foreach (by_setting, setting, unused) {
+        AUTO_CONTEST struct contest contest = contest_for_setting(world, by_setting, setting);
+        contest.plural = "the PowerConfig's strategies";
+        contest_judge_node(&contest, node, old, findings);
+    }
     for (enum kind kind = 0; kind < POLICY_KINDS; kind++) {
-        AUTO_CONTEST struct contest contest = { .plural = rival_plurals[kind] };
-        if (!contest.plural)
-            continue;
-        OBJECT_EACH (&world->objects, kind, object)
-            enter(&contest, world, object);
+        AUTO_CONTEST struct contest contest = contest_of_kind(world, kind, NULL);
         contest_judge_node(&contest, node, old, findings);
     }
 

@@ -102,7 +102,7 @@ static void check_key(struct check *check, enum slo_key_id id, json_t *node_find
 {
     const struct decoded *key = decode(check, id);
     json_t *system = id == SLO_QOS ? decode(check, SLO_SYSTEM)->config : NULL;
-    AUTO_CONTEST struct contest contest = { .slo_key = slo_keys[id].name };
+    AUTO_CONTEST struct contest contest = { check->world, .slo_key = slo_keys[id].name };
     AUTO_FREE char *path = strategies_path(id);
 
     /* A key that is denied for a type is still searched for what does not follow from that. */
@@ -118,7 +118,7 @@ static void check_key(struct check *check, enum slo_key_id id, json_t *node_find
     deny_first(check, from, slo_keys[id].name);
 
     contest_enter_strategies(&contest, strategies_of(check, id), path);
-    contest_judge(&contest, check->world, check->findings, node_findings);
+    contest_judge(&contest, check->findings, node_findings);
     if (contest.count > 1 && check->world->nodes_unknown)
         finding_fail(node_findings, NULL, path,
                      "cannot be checked, because the nodes could not be listed");
@@ -187,7 +187,7 @@ static void check_node(const struct world *world, const struct object *config_ma
 {
     AUTO_JSON json_t *faults = json_array();
     AUTO_CHECK struct check check = { world, config_map, .findings = faults };
-    AUTO_CONTEST struct contest contest = { .slo_key = slo_keys[id].name };
+    AUTO_CONTEST struct contest contest = { world, .slo_key = slo_keys[id].name };
     AUTO_FREE char *path = strategies_path(id);
 
     if (decode(&check, id)->sound && (id != SLO_QOS || decode(&check, SLO_SYSTEM)->sound))

@@ -1,6 +1,7 @@
 /* Lists of {name, nodeSelector, ...}, in Koordinator's ConfigMap and in a PowerConfig alike. */
 #include "contest.h"
 #include "wattle/selector.h"
+#include "wattle/settings.h"
 
 void strategies_check_count(json_t *strategies, const char *field, json_t *findings)
 {
@@ -44,4 +45,45 @@ void contest_enter_strategies(struct contest *contest, json_t *strategies, const
         contest_enter(contest, json_text(strategy, "name"), path,
                       selector_is_empty(selector) ? NULL : selector, "");
     }
+}
+
+/* The decoder knows which fields are settings. `group` may be NULL. */
+static bool is_setting(const char *group, const char *key, json_t *value)
+{
+    AUTO_JSON json_t *alone =
+        group ? json_pack("{s{sO}}", group, key, value) : json_pack("{sO}", key, value);
+    struct decoder decoder = { .strict = true };
+    struct strategy strategy = { 0 };
+
+    return !json_is_null(value) && decode_cluster_strategy(alone, &strategy, &decoder) == 0;
+}
+
+static void list_under(json_t *by_setting, const char *group, const char *key, json_t *strategy,
+                       size_t index)
+{
+    AUTO_FREE char *setting = group ? text_format("%s.%s", group, key) : text_format("%s", key);
+    json_t *list = json_ensure(by_setting, setting, json_array);
+
+    while (json_array_size(list) < index)
+        json_array_append_new(list, json_null());
+    json_array_append(list, strategy);
+}
+
+json_t *strategies_by_setting(const struct object *config)
+{
+    json_t *strategies = config ? json_at(config->spec, "nodeStrategies") : NULL;
+    json_t *by_setting = json_object(), *value, *member;
+    const char *key, *member_key;
+
+    JSON_EACH (json_array_size(strategies) <= MAX_STRATEGIES ? strategies : NULL, strategy) {
+        json_object_foreach (strategy, key, value) {
+            /* `topology` and `reclaim` merge key by key. */
+            json_object_foreach (value, member_key, member)
+                if (is_setting(key, member_key, member))
+                    list_under(by_setting, key, member_key, strategy, strategy_index);
+            if (!json_is_object(value) && is_setting(NULL, key, value))
+                list_under(by_setting, NULL, key, strategy, strategy_index);
+        }
+    }
+    return by_setting;
 }

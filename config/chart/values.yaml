@@ -34,6 +34,9 @@ agent:
   rapl: limit
   # Lets programs on the node steer the pools, through sockets below hostPaths.katalyst.
   advisors: false
+  # The Secret whose key `token` a scrape needs to get the series that name pods. If empty, it is
+  # wattle-metrics, which the chart makes along with the PodMonitor.
+  metricsSecret: ""
   hostPaths:
     sys: /sys # only devices/system, devices/virtual and fs/cgroup are mounted
     kubelet: /var/lib/kubelet # only pod-resources is mounted; see also topology.kubeletConfig
@@ -76,6 +79,7 @@ webhook:
   enabled: true
   timeoutSeconds: 5
   pods: true # warns of a pod that asks for a profile and would not get it
+  # With either of the next two, any pod that reaches the webhook can learn the nodes' names.
   nodes: false # denies a change of labels after which a node matches two selectors
   koordinator:
     enabled: false # checks Koordinator's SLO ConfigMap

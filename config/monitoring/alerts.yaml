@@ -34,14 +34,14 @@ groups:
           summary: "Worker {{ $labels.worker }} of {{ $labels.job }} on {{ $labels.node }} keeps restarting."
           runbook: The supervisor's log says how it ended. After signal 9, check the pod's memory limit.
 
-      # One alert for all nodes, since one bad object reaches them all.
+      # One alert for all nodes, since one bad object reaches them all. Pods' errors do not count.
       - alert: WattleObjectErrors
         expr: count by (worker) (wattle_reconcile_errors{job="wattle-agent"} > 0)
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "Worker {{ $labels.worker }} finds errors in its objects on {{ $value }} node(s)."
-          runbook: Run `kubectl -n intel-power get power -o wide`. A pod's errors are in its Events.
+          summary: "Worker {{ $labels.worker }} finds errors in power objects on {{ $value }} node(s)."
+          runbook: Run `kubectl -n intel-power get power -o wide`, which shows each object's errors.
 
       # A contested control leaves that state for a moment at each repair.
       - alert: WattleControlsContested

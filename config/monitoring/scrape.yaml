@@ -2,6 +2,9 @@
 scrape_configs:
   - job_name: wattle
     honor_labels: true
+    # For the series that name pods: a copy of the key `token` of the Secret wattle-metrics. The file
+    # must exist, or every scrape fails. To do without those series, remove this line.
+    authorization: {credentials_file: /etc/prometheus/secrets/wattle-metrics/token}
     kubernetes_sd_configs:
       - role: pod
         namespaces: {names: [intel-power]}

@@ -15,6 +15,7 @@ struct world {
     const struct options *options;
     struct rows objects;
     bool nodes_unknown; /* they could not be listed */
+    bool hides_nodes;   /* from whoever is asking; see secrecy.h */
 
     struct node_index *nodes;
     json_t *hardware; /* for each model of machine, {facts, nodes: their numbers} */
@@ -40,15 +41,22 @@ bool is_slo_config(const struct object *config_map, const struct options *option
 void admit_slo_config(const struct world *world, const struct object *config_map,
                       const struct object *old, json_t *findings);
 
-/* One of the POLICY_KINDS, apart from its rivals. */
+/* One of the POLICY_KINDS, apart from the clashes that the next two look for. */
 void admit_policy(const struct world *world, const struct object *object, json_t *findings);
+
+/*
+ * Whether a node would get one setting from two strategies of a PowerConfig. Here and below, `old`
+ * is the stored object or NULL, and a clash that it has too is only a warning.
+ */
+void admit_strategies(const struct world *world, const struct object *config,
+                      const struct object *old, json_t *findings);
 
 /*
  * Whether a node would get two objects of a kind of which it follows one: `newcomer` and another,
  * or any two if that is NULL. A finding has the name of the later one as `object`.
  */
 void admit_among_rivals(const struct world *world, enum kind kind, const struct object *newcomer,
-                        json_t *findings);
+                        const struct object *old, json_t *findings);
 
 /* A pod's spec, which is at the path `field`. There are only warnings. */
 void admit_pod(const struct world *world, json_t *spec, const char *field, json_t *findings);

@@ -17,8 +17,10 @@ struct options {
     const char *run_dir;
     const char *state_dir;
     const char *metrics_addr;
+    const char *metrics_token_file;              /* NULL unless given */
     const char *webhook_addr, *webhook_cert_dir; /* NULL unless given */
     const char *slo_namespace, *slo_name;        /* of Koordinator's ConfigMap */
+    bool webhook_koordinator, webhook_nodes;     /* whether those optional hooks are served */
     bool watch_slo_config, check_strategy_names;
     const char *workers;
     const char *on_exit;

@@ -190,6 +190,8 @@ static void check_entry(const struct input *input, const struct world *world,
     check_envelope(input, entry);
     if (object->kind < POLICY_KINDS)
         admit_policy(world, object, entry->findings);
+    if (object->kind == KIND_CONFIG)
+        admit_strategies(world, object, NULL, entry->findings);
     if (object->kind == KIND_CONFIG_MAP)
         admit_slo_config(world, object, NULL, entry->findings);
     if (pod_spec)
@@ -239,7 +241,7 @@ static void check_all(struct input *input)
     }
     for (enum kind kind = 0; kind < POLICY_KINDS; kind++) {
         AUTO_JSON json_t *findings = json_array();
-        admit_among_rivals(&world, kind, NULL, findings);
+        admit_among_rivals(&world, kind, NULL, NULL, findings);
         JSON_EACH (findings, finding) {
             AUTO_FREE char *later = identity_of(input, kind, "", json_text(finding, "object"));
             if (find_entry(input, later))

@@ -74,8 +74,8 @@ tests:
         exp_alerts:
           - exp_labels: {worker: profile, severity: warning}
             exp_annotations:
-              summary: Worker profile finds errors in its objects on 2 node(s).
-              runbook: Run `kubectl -n intel-power get power -o wide`. A pod's errors are in its Events.
+              summary: Worker profile finds errors in power objects on 2 node(s).
+              runbook: Run `kubectl -n intel-power get power -o wide`, which shows each object's errors.
 
   - name: repairs do not hide a fight, and a short one passes
     interval: 1m

@@ -31,11 +31,12 @@ def discovered(component, port, node):
                        **{f"__meta_kubernetes_pod_{key}": value for key, value in meta.items()}}}
 
 
-def start_prometheus(bench, *targets):
+def start_prometheus(bench, token_file, *targets):
     """Returns a function that gets the data of a call to its API, or None."""
     home, port = bench.folder(), free_port()
     (job,) = yaml.safe_load((FOLDER / "scrape.yaml").read_text())["scrape_configs"]
     del job["kubernetes_sd_configs"]
+    job["authorization"]["credentials_file"] = str(token_file)
     (home / "prometheus.yaml").write_text(yaml.safe_dump({
         "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
         "rule_files": [str(FOLDER / "alerts.yaml")],
@@ -63,13 +64,15 @@ def selectors(expression):
 
 def test_every_query_and_every_rule_finds_its_series(site, waiting):
     node, operator_port = waiting, free_port()
-    ask = start_prometheus(site.bench, discovered("agent", node.port, "node-a"),
+    token_file = node.home / "token"
+    token_file.write_text("secret\n")
+    ask = start_prometheus(site.bench, token_file, discovered("agent", node.port, "node-a"),
                            discovered("operator", operator_port, "node-b"))
     load = Load(node)
     node.kubelet.run("app", "performance", [4])
     load.add("app", {4: 1})
     site.operator("--metrics-addr", f"127.0.0.1:{operator_port}")
-    node.start("--energy-period", "200ms")
+    node.start("--energy-period", "200ms", "--metrics-token-file", token_file)
     load.start()
 
     def query(expression):

@@ -11,9 +11,10 @@ from lab.api import path_of
 from lab.objects import (BASE_PROFILES, config, power, profile, schedule, shared_pool,
                          shared_workload)
 from lab.wait import eventually, eventually_says
-from lab.webhook import Webhook, labelled_node, review_of, slo_config, strategies
+from lab.webhook import Webhook, labelled_node, review_of, slo_config, slo_strategies, strategies
 
-LEFT_RIGHT = strategies(left={"a": "1"}, right={"b": "1"})
+SIDES = {"left": {"a": "1"}, "right": {"b": "1"}}
+LEFT_RIGHT = slo_strategies(**SIDES)
 BAD = schedule(timeZone="Mars/Olympus")
 
 
@@ -56,7 +57,7 @@ def test_only_changed_keys_of_the_config_map_are_checked(webhook):
 def test_a_change_of_labels_is_checked_against_the_stored_selectors(site, api, webhook):
     before, after = labelled_node("n", a="1"), labelled_node("n", a="1", b="1")
     later = labelled_node("n", a="1", b="1", c="1")
-    api.create(config(nodeStrategies=LEFT_RIGHT))
+    api.create(config(nodeStrategies=strategies(**SIDES)))
     eventually_says(lambda: [webhook.denial(after, before)], "ExistNodeConfict", "PowerConfig")
     assert "as before" in webhook.warnings(later, after)[0]
 

@@ -27,6 +27,11 @@ def slo_config(namespace: str = "koordinator-system", **keys: object) -> Object:
 
 
 def strategies(**labels_by_name: dict[str, str]) -> list[Object]:
+    """For a PowerConfig. They all set turbo, and so are rivals."""
+    return [{**strategy, "turbo": False} for strategy in slo_strategies(**labels_by_name)]
+
+
+def slo_strategies(**labels_by_name: dict[str, str]) -> list[Object]:
     return [{"name": name, "nodeSelector": {"matchLabels": labels}}
             for name, labels in labels_by_name.items()]
 

@@ -23,7 +23,7 @@ def agent(*settings):
 
 
 def host_paths(pod):
-    return {volume["hostPath"]["path"] for volume in pod["volumes"]}
+    return {volume["hostPath"]["path"] for volume in pod["volumes"] if "hostPath" in volume}
 
 
 def test_the_plain_manifest_is_up_to_date():

@@ -25,6 +25,15 @@ def test_the_koordinator_and_node_hooks_are_opt_in():
     assert paths(*EVERYTHING) - paths() == {"/validate-configmap", "/validate-node"}
 
 
+def test_the_operator_serves_only_the_hooks_that_are_registered():
+    def flags(*settings):
+        pod = render(*settings)["Deployment", "wattle-operator"]["spec"]["template"]["spec"]
+        return set(pod["containers"][0]["args"])
+    assert {"--webhook-koordinator=false", "--webhook-nodes=false"} <= flags()
+    assert {"--webhook-koordinator=false", "--webhook-nodes=true"} <= flags(EVERYTHING[0])
+    assert {"--webhook-koordinator=true", "--webhook-nodes=false"} <= flags(EVERYTHING[1])
+
+
 def test_a_secret_of_the_user_s_replaces_the_chart_s():
     objects = render("webhook.existingSecret=mine", "webhook.caBundle=PEM")
     assert "Secret" not in {kind for kind, _ in objects}

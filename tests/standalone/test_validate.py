@@ -8,7 +8,7 @@ import pytest
 
 from lab.bench import CHECKOUT
 from lab.objects import GROUP, config, power, profile, schedule, shared_workload
-from lab.webhook import labelled_node, slo_config, strategies
+from lab.webhook import labelled_node, slo_config, slo_strategies, strategies
 
 EDGE, RACK = {"matchLabels": {"tier": "edge"}}, {"matchLabels": {"rack": "7"}}
 NODE = labelled_node("node-a", tier="edge", rack="7")
@@ -134,6 +134,11 @@ def test_every_problem_has_its_file_line_and_field(bench):
     assert (done.returncode, len(lines)) == (1, len(expected))
 
 
+def overlapping(*settings):
+    """A PowerConfig whose strategies all select the same nodes."""
+    return config(nodeStrategies=[{"nodeSelector": EDGE, **setting} for setting in settings])
+
+
 OVERLAP, CONFLICT, INVALID = (f"error {reason} " for reason in (
     "NodeStrategiesOverlap", "ExistNodeConfict", "ConfigParamInvalid"))
 LEFT_RIGHT = strategies(left={"tier": "edge"}, right={"rack": "7"})
@@ -142,6 +147,18 @@ VERDICTS = {
                            OVERLAP + "spec.nodeStrategies[1].nodeSelector", '"a" and "b"'),
     "strategies-on-node": ([config(nodeStrategies=LEFT_RIGHT), NODE], CONFLICT, "node node-a"),
     "strategies-may-overlap": ([config(nodeStrategies=LEFT_RIGHT)], "warning", "tier=edge,rack=7"),
+    "strategies-merge": ([NODE, overlapping(
+        {"turbo": False, "packagePowerLimitWatts": None, "reclaim": {}},
+        {"packagePowerLimitWatts": 90, "reclaim": {}, "topology": {"pinning": None}},
+        {"topology": {"pinning": True}}, {"topology": {"publish": []}}, {})],),
+    "strategies-share-a-field": ([overlapping(
+        {"topology": {"publish": []}}, {"turbo": True}, {"topology": {"publish": ["k8s"]}})],
+        OVERLAP + "spec.nodeStrategies[2]", "[0] and [2], which set topology.publish,"),
+    "strategies-share-a-list": ([overlapping(*(
+        {"reclaim": {"reservedResourceForReport": {name: "1"}}} for name in ("cpu", "memory")))],
+        OVERLAP, "set reclaim.reservedResourceForReport,"),
+    "koordinator-merges-none": ([slo_config(system={"nodeStrategies": [
+        {"nodeSelector": EDGE, "minFreeKbytesFactor": 100}, {"nodeSelector": EDGE}]})], OVERLAP),
     "strategy-for-all": ([config(nodeStrategies=[{"nodeSelector": {}}])], INVALID, "needs a label"),
     "uncores-overlap": ([uncore("a", EDGE), uncore("b", {})], OVERLAP, 'Uncores "a" and "b"'),
     "uncores-on-node": ([uncore("a", EDGE), uncore("b", RACK), NODE], CONFLICT),
@@ -193,7 +210,8 @@ def test_the_verdict(bench, name):
 
 
 def test_flags_move_the_config_map_and_ask_for_names(bench):
-    twins = [{**strategy, "name": "twin"} for strategy in strategies(a={"x": "1"}, b={"x": "2"})]
+    twins = [{**strategy, "name": "twin"}
+             for strategy in slo_strategies(a={"x": "1"}, b={"x": "2"})]
     moved = slo_config("mine", system={"nodeStrategies": twins})
     moved["metadata"]["name"] = "slo"
     flags = ["--config-namespace=mine", "--slo-config-name=slo"]

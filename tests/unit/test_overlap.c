@@ -151,13 +151,13 @@ TEST(probing_names_the_strategies_that_koordinator_would)
     for (unsigned round = 0; round < 2000; round++) {
         AUTO_JSON json_t *strategies = json_array();
         AUTO_JSON json_t *findings = json_array();
-        AUTO_CONTEST struct contest contest = { .slo_key = "key" };
+        AUTO_CONTEST struct contest contest = { &world, .slo_key = "key" };
 
         for (unsigned i = 0; i < 2 + round % 3; i++)
             json_array_append_new(strategies, json_pack("{so,so}", "name", json_sprintf("s%u", i),
                                                         "nodeSelector", random_selector(&seed)));
         contest_enter_strategies(&contest, strategies, "list");
-        contest_judge(&contest, &world, findings, findings);
+        contest_judge(&contest, findings, findings);
 
         AUTO_FREE char *expected = first_hit(strategies);
         json_t *error = findings_first_error(findings, 0);

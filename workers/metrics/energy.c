@@ -98,8 +98,6 @@ void add_energy(struct buffer *out, const struct rows *view)
     struct family profiles = { out, "profile_energy_joules_total",
                                "Estimate of the energy above idle of CPUs with the profile.",
                                false };
-    struct family pods = { out, "pod_energy_joules_total",
-                           "Estimate of the pod's share of the energy above idle.", false };
     AUTO_BUFFER struct buffer labels = { 0 };
 
     add_packages(out, view);
@@ -108,6 +106,14 @@ void add_energy(struct buffer *out, const struct rows *view)
         add_label(&labels, "profile", profile->name);
         add_sample(&profiles, labels.data, MICRO * (double)profile->used.total_uj);
     }
+}
+
+void add_pod_energy(struct buffer *out, const struct rows *view)
+{
+    struct family pods = { out, "pod_energy_joules_total",
+                           "Estimate of the pod's share of the energy above idle.", false };
+    AUTO_BUFFER struct buffer labels = { 0 };
+
     ROW_EACH (view, pod_energy, pod) {
         buffer_clear(&labels);
         add_label(&labels, "namespace", pod->namespace);

@@ -1,7 +1,7 @@
 /* What the parts of the `metrics` worker share. Names are given without their prefix. */
 #pragma once
 
-#include "wattle/rows.h"
+#include "wattle/worker.h"
 
 /* It is a counter if its name ends in "_total", and else a gauge. */
 void add_family(struct buffer *out, const char *name, const char *help);
@@ -14,3 +14,22 @@ void add_label(struct buffer *out, const char *name, const char *value);
 
 void add_hardware(struct buffer *out, const struct rows *view);
 void add_energy(struct buffer *out, const struct rows *view);
+void add_pod_energy(struct buffer *out, const struct rows *view);
+
+/* metrics.c */
+
+/* NULL if all is ready. */
+const char *why_not_ready(const struct worker *worker);
+
+/* The whole of /metrics. */
+void add_all_series(struct buffer *out, const struct worker *worker, bool name_pods);
+
+/* token.c: the credential for the series that name pods. Start with `{ 0 }`. */
+struct token {
+    struct buffer text; /* empty while the file is missing or empty, and then nothing matches */
+    int64_t stale_at_ms;
+    int failure; /* the errno that was last logged */
+};
+
+/* Whether a request with this Authorization header, which may be NULL, gets those series. */
+bool token_admits(struct token *token, const struct worker *worker, const char *authorization);

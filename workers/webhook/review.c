@@ -16,12 +16,6 @@ struct subject {
     json_t *findings;
 };
 
-static void check_policy(const struct world *world, const struct object *object, json_t *findings)
-{
-    admit_policy(world, object, findings);
-    admit_among_rivals(world, object->kind, object, findings);
-}
-
 /* An error that the stored object has too becomes a warning, or it would block every other edit. */
 static void check_with_ratchet(const struct subject *subject)
 {
@@ -29,9 +23,9 @@ static void check_with_ratchet(const struct subject *subject)
     AUTO_JSON json_t *before = json_array();
     AUTO_JSON json_t *stored = json_object();
 
-    check_policy(subject->world, subject->object, findings);
+    admit_policy(subject->world, subject->object, findings);
     if (subject->old && findings_first_error(findings, 0))
-        check_policy(subject->world, subject->old, before);
+        admit_policy(subject->world, subject->old, before);
     JSON_EACH (before, finding) {
         AUTO_FREE char *text = finding_text(finding);
         json_object_set_new(stored, text, json_true());
@@ -55,8 +49,12 @@ static void review_power(const struct subject *subject)
 
     if (object->kind == KIND_POD && !subject->old && !text_equal(object->namespace, "kube-system"))
         admit_pod(subject->world, object->spec, "spec", subject->findings);
-    if (object->kind < POLICY_KINDS && !(subject->old && same(object->spec, subject->old->spec)))
-        check_with_ratchet(subject);
+    if (object->kind >= POLICY_KINDS || (subject->old && same(object->spec, subject->old->spec)))
+        return;
+    check_with_ratchet(subject);
+    if (object->kind == KIND_CONFIG)
+        admit_strategies(subject->world, object, subject->old, subject->findings);
+    admit_among_rivals(subject->world, object->kind, object, subject->old, subject->findings);
 }
 
 static void review_config_map(const struct subject *subject)
@@ -85,13 +83,17 @@ static void review_node(const struct subject *subject)
     }
 }
 
+/* Any pod can send a review, so only a hook that can be turned off may tell of nodes. */
 static const struct hook {
     const char *path;
     void (*review)(const struct subject *subject);
+    bool optional;
+    size_t switch_offset; /* among the options */
 } hooks[] = {
-    { "/validate-power", review_power },
-    { "/validate-configmap", review_config_map },
-    { "/validate-node", review_node },
+    { "/validate-power", review_power, .optional = false },
+    { "/validate-configmap", review_config_map, true,
+      offsetof(struct options, webhook_koordinator) },
+    { "/validate-node", review_node, true, offsetof(struct options, webhook_nodes) },
 };
 
 const struct hook *hook_at(const char *path)
@@ -100,6 +102,11 @@ const struct hook *hook_at(const char *path)
         if (text_equal(hooks[i].path, path))
             return &hooks[i];
     return NULL;
+}
+
+bool hook_is_on(const struct hook *hook, const struct options *options)
+{
+    return !hook->optional || *(const bool *)((const char *)options + hook->switch_offset);
 }
 
 /* The texts of the errors, or of the warnings. */
@@ -153,13 +160,15 @@ static void check_request(const struct hook *hook, const struct world *world, js
 {
     struct object object = object_in(request, "object"), old = object_in(request, "oldObject");
     bool updating = text_equal(json_text(request, "operation"), "UPDATE");
+    struct world seen = *world;
 
+    seen.hides_nodes = !hook->optional;
     if (json_deeper_than(request, MAX_NESTING + 1) && !json_deeper_than(old.json, MAX_NESTING))
         finding_fail(findings, REASON_INVALID, "", "nesting is deeper than the limit of %d",
                      MAX_NESTING);
     else
         hook->review(&(struct subject){
-            world, &object, updating && json_is_object(old.json) ? &old : NULL, findings });
+            &seen, &object, updating && json_is_object(old.json) ? &old : NULL, findings });
 }
 
 json_t *review_answer(const struct hook *hook, const struct world *world, json_t *review,

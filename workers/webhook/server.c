@@ -1,7 +1,6 @@
 /* HTTPS: takes in a review, within the limits, and sends the answer. */
-#include <microhttpd.h>
-
 #include "wattle/broker.h"
+#include "wattle/clients.h"
 #include "wattle/log.h"
 #include "webhook.h"
 
@@ -9,8 +8,8 @@
 #define TOO_LARGE "the request is larger than the limit of 8 MiB"
 
 enum {
-    MAX_CONNECTIONS = 3 * MAX_CLIENTS, /* with those that were cut off and are on their way out */
-    HTTP_TOO_LARGE = 413,              /* libmicrohttpd has renamed it twice */
+    HTTP_TOO_LARGE = 413, /* libmicrohttpd has renamed it twice */
+    IDLE_MS = 120000,     /* longer than an API server keeps a connection that it does not use */
     LINGER_MS = 1000,
 };
 
@@ -20,16 +19,6 @@ struct upload {
     unsigned refusal; /* a status, once the body is no longer kept */
     bool unread;      /* it was answered before its body came */
 };
-
-static struct client *client_of(struct MHD_Connection *connection)
-{
-    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
-}
-
-static int socket_of(struct MHD_Connection *connection)
-{
-    return MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
-}
 
 static enum MHD_Result reply(struct MHD_Connection *connection, unsigned status, const char *text)
 {
@@ -49,8 +38,8 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned status,
     return queued;
 }
 
-static enum MHD_Result begin(struct MHD_Connection *connection, const char *path,
-                             const char *method, struct upload *upload)
+static enum MHD_Result begin(const struct options *options, struct MHD_Connection *connection,
+                             const char *path, const char *method, struct upload *upload)
 {
     const char *length =
         MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
@@ -62,6 +51,8 @@ static enum MHD_Result begin(struct MHD_Connection *connection, const char *path
     if (!upload->hook)
         return reply(connection, MHD_HTTP_NOT_FOUND,
                      "try /validate-power, /validate-configmap or /validate-node");
+    if (!hook_is_on(upload->hook, options))
+        return reply(connection, MHD_HTTP_NOT_FOUND, "this hook is turned off");
     if (!text_equal(method, MHD_HTTP_METHOD_POST))
         return reply(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "POST an AdmissionReview");
     if (length && !text_scan_number(&length, MAX_DOCUMENT_BYTES, &bytes))
@@ -87,6 +78,17 @@ static void take_in(struct client *client, struct upload *upload, const char *da
     }
 }
 
+static json_t *answer_to(const struct upload *upload, struct error *err)
+{
+    AUTO_JSON json_t *review =
+        json_stream_from_server(buffer_text(&upload->body), upload->body.length, NULL, NULL);
+    const struct world *world = world_borrow();
+    json_t *answer = review_answer(upload->hook, world, review, err);
+
+    world_give_back(world);
+    return answer;
+}
+
 static enum MHD_Result finish(struct MHD_Connection *connection, const struct upload *upload)
 {
     struct error err;
@@ -95,11 +97,12 @@ static enum MHD_Result finish(struct MHD_Connection *connection, const struct up
         return reply(connection, upload->refusal,
                      upload->refusal == HTTP_TOO_LARGE ? TOO_LARGE
                                                        : "too many large requests at once");
-    AUTO_JSON json_t *review =
-        json_stream_from_server(buffer_text(&upload->body), upload->body.length, NULL, NULL);
-    const struct world *world = world_borrow();
-    AUTO_JSON json_t *answer = review_answer(upload->hook, world, review, &err);
-    world_give_back(world);
+    /* So that one address, however many reviews it sends, leaves CPU time and memory to the rest.
+     */
+    if (!client_begin_turn(client_of(connection)))
+        return MHD_NO;
+    AUTO_JSON json_t *answer = answer_to(upload, &err);
+    client_end_turn(client_of(connection));
 
     if (!answer)
         return reply(connection, MHD_HTTP_BAD_REQUEST, err.text);
@@ -107,14 +110,14 @@ static enum MHD_Result finish(struct MHD_Connection *connection, const struct up
     return reply(connection, MHD_HTTP_OK, text);
 }
 
-static enum MHD_Result serve(void *context, struct MHD_Connection *connection, const char *path,
+static enum MHD_Result serve(void *worker, struct MHD_Connection *connection, const char *path,
                              const char *method, const char *version, const char *data,
                              size_t *bytes, void **upload)
 {
-    (void)context, (void)version;
+    (void)version;
     if (!*upload) {
         *upload = allocate(1, sizeof(struct upload));
-        return begin(connection, path, method, *upload);
+        return begin(((struct worker *)worker)->options, connection, path, method, *upload);
     }
     if (*bytes == 0)
         return finish(connection, *upload);
@@ -143,21 +146,11 @@ static void request_ended(void *context, struct MHD_Connection *connection, void
     if (!upload)
         return;
     if (upload->unread)
-        drain(socket_of(connection));
+        drain(client_socket(client_of(connection)));
     buffer_free(&upload->body);
     *state = NULL;
     client_hold(client_of(connection), 0);
     client_allow(client_of(connection), IDLE_MS);
-}
-
-static void connection_changed(void *context, struct MHD_Connection *connection, void **client,
-                               enum MHD_ConnectionNotificationCode change)
-{
-    (void)context;
-    if (change == MHD_CONNECTION_NOTIFY_STARTED)
-        *client = client_arrive(socket_of(connection));
-    else
-        client_leave(*client);
 }
 
 int server_start(struct worker *worker, struct error *err)
@@ -169,12 +162,12 @@ int server_start(struct worker *worker, struct error *err)
     /* clang-format off */
     struct MHD_Daemon *daemon = MHD_start_daemon(
         MHD_USE_TLS | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC,
-        0, NULL, NULL, serve, NULL,
+        0, NULL, NULL, serve, worker,
         MHD_OPTION_LISTEN_SOCKET, listener_fd,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
         MHD_OPTION_HTTPS_PRIORITIES, TLS_VERSIONS,
         MHD_OPTION_HTTPS_CERT_CALLBACK2, certificate_retrieve,
-        MHD_OPTION_NOTIFY_CONNECTION, connection_changed, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, clients_notify, NULL,
         MHD_OPTION_NOTIFY_COMPLETED, request_ended, NULL,
         MHD_OPTION_END);
     /* clang-format on */

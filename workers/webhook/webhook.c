@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "wattle/clients.h"
+
 enum {
     FIRST_LIST_MS = 3000, /* so long, the first clients wait for the objects to be listed */
     REST_FACTOR = 4,      /* after indexing, rest this many times as long: big clusters are busy */
@@ -93,7 +95,8 @@ int webhook_main(struct worker *worker, struct error *err)
             rest_until_ms = follow_table(worker);
         free_older_worlds();
         bool behind = worker->stamp != table_stamp(worker->table, worker->member);
-        int64_t sweep_at_ms = clients_sweep();
+        /* Other threads set deadlines meanwhile, but none that is sooner than REQUEST_MS. */
+        int64_t due_ms = clients_sweep(), sweep_at_ms = LESSER(due_ms, monotonic_ms() + REQUEST_MS);
         worker_wait(worker, NULL, 0, behind ? LESSER(rest_until_ms, sweep_at_ms) : sweep_at_ms);
     }
 }

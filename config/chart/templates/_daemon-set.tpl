@@ -42,6 +42,7 @@ spec:
             {{- include "wattle.daemonArgs" . | nindent 12 }}
             - --host-root=/host
             - --originals={{ $agent.originals }}
+            - --metrics-token-file=/metrics-token/token
             {{- if $agent.allowMsr }}
             - --allow-msr
             {{- end }}
@@ -93,6 +94,7 @@ spec:
             - {name: telemetry, mountPath: /host/var/lib/power-node-agent/pods, readOnly: true}
             - {name: run, mountPath: /run/wattle}
             - {name: state, mountPath: /var/lib/wattle}
+            - {name: metrics-token, mountPath: /metrics-token, readOnly: true}
             {{- if $agent.advisors }}
             - {name: advisor, mountPath: /host/var/lib/katalyst/qrm_advisor}
             - {name: plugins, mountPath: /host/var/lib/katalyst/plugin-socks, readOnly: true}
@@ -110,6 +112,9 @@ spec:
             - {name: cri, mountPath: /host/cri, readOnly: true, mountPropagation: HostToContainer}
             {{- end }}
       volumes:
+        # While the Secret is missing, no scrape gets the series that name pods. Only root may read it.
+        - name: metrics-token
+          secret: {secretName: {{ include "wattle.metricsSecret" . }}, optional: true, defaultMode: 256}
         {{- with $kubeletConfig }}
         - name: kubelet-config
           hostPath: {path: {{ quote . }}, type: File}

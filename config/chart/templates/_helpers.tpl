@@ -24,6 +24,11 @@ imagePullSecrets:
 - --log-format={{ .Values.logFormat }}
 {{- end }}
 
+{{/* The Secret whose key `token` a scrape needs to get the series that name pods. */}}
+{{- define "wattle.metricsSecret" -}}
+{{ .Values.agent.metricsSecret | default "wattle-metrics" | quote }}
+{{- end }}
+
 {{- define "wattle.probes" -}}
 startupProbe:
   httpGet: {path: /healthz, port: metrics}

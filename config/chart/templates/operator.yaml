@@ -38,6 +38,8 @@ spec:
             {{- if .enabled }}
             - --webhook-addr=:9443
             - --webhook-cert-dir=/webhook-tls
+            - --webhook-koordinator={{ .koordinator.enabled }}
+            - --webhook-nodes={{ .nodes }}
             - --config-namespace={{ .koordinator.namespace }}
             - --slo-config-name={{ .koordinator.name }}
             - --watch-slo-config={{ and .koordinator.enabled .nodes }}

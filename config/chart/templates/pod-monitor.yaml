@@ -16,6 +16,8 @@ spec:
       {{- with $monitor.interval }}
       interval: {{ quote . }}
       {{- end }}
+      authorization:
+        credentials: {name: {{ include "wattle.metricsSecret" . }}, key: token}
       # The `namespace` and `pod` of an energy series name the pod that used it, not the agent.
       honorLabels: true
       # The dashboard and the alerts go by these.
