@@ -57,8 +57,9 @@ class Fleet:
 
     def await_real_status(self, kind: str, name: str) -> Object:
         """The real agent's, once it covers the object as it is now."""
-        generation = self.api.get(kind, name)["metadata"]["generation"]
-        eventually(lambda: {"kind": kind, "name": name, "generation": generation} in
+        metadata = self.api.get(kind, name)["metadata"]
+        report = {"kind": kind, **{key: metadata[key] for key in ("name", "uid", "generation")}}
+        eventually(lambda: report in
                    self.api.status("PowerNode", self.subject.node.name).get("objects", []))
         return self.api.status("PowerNode", self.subject.node.name)
 

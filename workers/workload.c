@@ -58,6 +58,27 @@ static void add_shared_pool(struct pass *pass, const struct origin *origin,
     pass_report_absent_cpus(pass, origin, "spec.reservedCPUs", &all);
 }
 
+/* A user may have added CPUs to a listing. The rest belong to pods, which come and go. */
+static void add_fixed_cpus(struct pass *pass, const struct object *workload,
+                           const struct workload_spec *spec)
+{
+    struct origin origin = origin_of(workload);
+    struct cpus fixed = spec->node.cpus, listed = workload_listed_cpus(workload);
+
+    cpus_intersect(&listed, &fixed);
+    cpus_subtract(&fixed, &listed);
+    add_claim(pass, &origin, CLAIM_WORKLOAD, &fixed, spec->profile);
+    pass_report_absent_cpus(pass, &origin, "spec.workloadNodes.cpuIds", &fixed);
+    if (cpus_empty(&listed))
+        return;
+
+    AUTO_FREE char *list = cpus_format(&listed);
+    problem_add(pass->out, &origin, SEVERITY_WARNING,
+                "spec.workloadNodes.cpuIds: CPU %.200s is left to the pods, because `containers` "
+                "lists it; remove `containers`, and the ids that you do not want fixed",
+                list);
+}
+
 void workload_reconcile(struct pass *pass)
 {
     OBJECT_EACH (pass->in, KIND_WORKLOAD, object) {
@@ -76,12 +97,10 @@ void workload_reconcile(struct pass *pass)
             continue;
         }
 
-        if (spec.all_cores) {
+        if (spec.all_cores)
             add_shared_pool(pass, &origin, &spec);
-        } else {
-            add_claim(pass, &origin, CLAIM_WORKLOAD, &spec.node.cpus, spec.profile);
-            pass_report_absent_cpus(pass, &origin, "spec.workloadNodes.cpuIds", &spec.node.cpus);
-        }
+        else
+            add_fixed_cpus(pass, object, &spec);
 
         if (!spec.all_cores && json_array_size(spec.reserved))
             problem_add(pass->out, &origin, SEVERITY_WARNING,

@@ -1,40 +1,99 @@
-/* Which objects Wattle or KPM generated, and which are the user's. */
+/* Which objects Wattle or KPM generated, and which are the user's. In doubt, the user's. */
 #include "wattle/model.h"
 
 bool profile_is_generated(const struct object *profile)
 {
-    /* A manifest applied over it, or making it the shared profile, takes it over. */
-    return text_equal(json_label(profile->labels, LABEL_MANAGED_BY), "wattle") &&
-           preset_for_base_profile(profile->name) && !object_was_applied(profile) &&
+    return object_author(profile) == AUTHOR_WATTLE &&
+           text_equal(json_label(profile->labels, LABEL_MANAGED_BY), "wattle") &&
+           preset_for_base_profile(profile->name) &&
            !json_is_true(json_at(profile->spec, "shared"));
+}
+
+static bool is_named_as_listing(const struct object *workload)
+{
+    AUTO_FREE char *name = generated_name("%s-%s", json_text(workload->spec, "powerProfile"),
+                                          json_text(workload->spec, "workloadNodes.name"));
+    return text_equal(name, workload->name) && !json_is_true(json_at(workload->spec, "allCores"));
+}
+
+static struct cpus containers_cpus(const struct object *workload)
+{
+    struct cpus cpus = { 0 };
+
+    JSON_EACH (json_at(workload->spec, "workloadNodes.containers"), container)
+        decode_cpus(json_at(container, "exclusiveCpus"), &cpus, &(struct decoder){ 0 });
+    return cpus;
+}
+
+struct cpus workload_listed_cpus(const struct object *workload)
+{
+    return !*workload->file && is_named_as_listing(workload) ? containers_cpus(workload)
+                                                             : (struct cpus){ 0 };
 }
 
 bool workload_is_generated(const struct object *workload)
 {
-    if (json_object_get(workload->labels, LABEL_GENERATED))
-        return true;
+    if (object_author(workload) == AUTHOR_USER || !is_named_as_listing(workload))
+        return false;
 
-    /* KPM labelled nothing. */
-    AUTO_FREE char *name = generated_name("%s-%s", json_text(workload->spec, "powerProfile"),
-                                          json_text(workload->spec, "workloadNodes.name"));
-    return text_equal(name, workload->name) && !*workload->file && !object_was_applied(workload) &&
-           !json_is_true(json_at(workload->spec, "allCores"));
+    /*
+     * A list has one manager, its last writer. So once KPM has added a pod's CPUs to `cpuIds`, the
+     * only trace of a user's edit is an id that no container accounts for.
+     */
+    struct cpus by_hand = { 0 }, listed = containers_cpus(workload);
+    decode_cpus(json_at(workload->spec, "workloadNodes.cpuIds"), &by_hand, &(struct decoder){ 0 });
+    cpus_subtract(&by_hand, &listed);
+    return cpus_empty(&by_hand);
 }
 
 bool cron_job_is_generated(const struct object *job, const struct rows *objects)
 {
-    if (json_object_get(job->labels, LABEL_GENERATED))
-        return true;
+    enum author author = object_author(job);
 
-    /* KPM labelled nothing, and named each after its TimeOfDay, which is named after a node. */
+    if (author == AUTHOR_USER || author == AUTHOR_WATTLE)
+        return author == AUTHOR_WATTLE;
+
+    /* KPM named each after its TimeOfDay, which is named after a node. */
     AUTO_FREE char *suffix =
         text_format("-%lld-%lld-%lld", json_integer_value(json_at(job->spec, "hour")),
                     json_integer_value(json_at(job->spec, "minute")),
                     json_integer_value(json_at(job->spec, "second")));
-    if (!text_ends_with(job->name, suffix) || *job->file || object_was_applied(job))
+    if (!text_ends_with(job->name, suffix))
         return false;
     AUTO_FREE char *owner =
         text_format("%.*s", (int)(strlen(job->name) - strlen(suffix)), job->name);
-    return rows_find_object(objects, KIND_TIME_OF_DAY, owner) ||
+    return author == AUTHOR_KPM || rows_find_object(objects, KIND_TIME_OF_DAY, owner) ||
            rows_find_object(objects, KIND_NODE, owner);
+}
+
+bool object_is_listing(const struct object *object, const struct rows *objects)
+{
+    return (object->kind == KIND_WORKLOAD && workload_is_generated(object)) ||
+           (object->kind == KIND_CRON_JOB && cron_job_is_generated(object, objects));
+}
+
+static bool has_objects_of_kpm(const struct rows *objects, const char *namespace)
+{
+    static const enum kind traces[] = { KIND_POWER_NODE, KIND_PROFILE, KIND_CRON_JOB };
+
+    for (size_t i = 0; i < COUNT_OF(traces); i++)
+        OBJECT_EACH (objects, traces[i], object)
+            if (object_author(object) == AUTHOR_KPM && text_equal(object->namespace, namespace))
+                return true;
+    return false;
+}
+
+bool kpm_may_be_running(const struct rows *objects, const struct object *config)
+{
+    if (!config || !has_objects_of_kpm(objects, config->namespace))
+        return false;
+
+    AUTO_JSON json_t *reported = json_object();
+    OBJECT_EACH (objects, KIND_POWER_NODE, power_node)
+        if (power_node_has_report(power_node))
+            json_object_set_new(reported, power_node->name, json_true());
+    OBJECT_EACH (objects, KIND_NODE, node)
+        if (config_selects(config, node) && !json_object_get(reported, node->name))
+            return true;
+    return false;
 }

@@ -38,7 +38,7 @@ enum kind kind_named(const char *name)
     return kind;
 }
 
-static int64_t parse_timestamp(const char *text)
+int64_t timestamp_s(const char *text)
 {
     struct tm utc = { 0 };
     return strptime(text, "%Y-%m-%dT%H:%M:%SZ", &utc) ? timegm(&utc) : 0;
@@ -56,22 +56,39 @@ struct object object_wrap(enum kind kind, json_t *json)
         .namespace = json_text(metadata, "namespace"),
         .uid = json_text(metadata, "uid"),
         .file = json_text(json, "file"),
-        .created_s = parse_timestamp(json_text(metadata, "creationTimestamp")),
+        .created_s = timestamp_s(json_text(metadata, "creationTimestamp")),
         .generation = json_integer_value(json_at(metadata, "generation")),
         .kind = kind,
     };
 }
 
-bool object_was_applied(const struct object *object)
+bool object_has_annotation(const struct object *object, const char *key)
 {
-    return json_object_get(json_at(object->json, "metadata.annotations"),
-                           "kubectl.kubernetes.io/last-applied-configuration") != NULL;
+    return object && json_object_get(json_at(object->json, "metadata.annotations"), key);
+}
+
+json_t *ready_condition(const json_t *object)
+{
+    JSON_EACH (json_at(object, "status.conditions"), condition)
+        if (text_equal(json_text(condition, "type"), "Ready"))
+            return condition;
+    return NULL;
+}
+
+bool node_is_down(const json_t *node)
+{
+    const json_t *ready = ready_condition(node);
+    return ready && !text_equal(json_text(ready, "status"), "True");
 }
 
 bool power_node_is_released(const struct object *power_node)
 {
-    return power_node &&
-           json_object_get(json_at(power_node->json, "metadata.annotations"), ANNOTATION_RELEASE);
+    return object_has_annotation(power_node, ANNOTATION_RELEASE);
+}
+
+bool power_node_has_report(const struct object *power_node)
+{
+    return power_node && json_at(power_node->status, "hardware");
 }
 
 int object_compare(const void *a, const void *b)

@@ -68,6 +68,15 @@ void request_patch_status(struct rows *out, const struct object *current, json_t
     add(out, "PATCH", current->kind, current->json, true, json_pack("{so}", "status", patch));
 }
 
+void request_annotation(struct rows *out, const struct object *current, const char *key,
+                        const char *value)
+{
+    request_patch(out, current,
+                  json_pack("{s{sO*,s{ss?}}}", "metadata", "resourceVersion",
+                            json_at(current->json, "metadata.resourceVersion"), "annotations", key,
+                            value));
+}
+
 void request_status(struct rows *out, const struct object *current, json_t *status)
 {
     json_t *patch = json_merge_patch(current->status, status);
@@ -112,6 +121,18 @@ void status_set_ready(json_t *status, const struct object *current, struct condi
                                     (json_int_t)current->generation));
     json_object_set_new(status, "conditions", conditions);
     json_object_set_new(status, "observedGeneration", json_integer(current->generation));
+}
+
+void request_ready(struct rows *out, const struct object *current, struct condition ready,
+                   int64_t now_s)
+{
+    AUTO_JSON json_t *status = json_object();
+
+    status_set_ready(status, current, ready, now_s);
+    if (!json_equal(json_at(status, "conditions"), json_at(current->status, "conditions")))
+        add(out, "PATCH", current->kind, current->json, true,
+            json_pack("{s{sO*},sO}", "metadata", "resourceVersion",
+                      json_at(current->json, "metadata.resourceVersion"), "status", status));
 }
 
 void status_add_problem(json_t *errors, const struct problem_row *problem)

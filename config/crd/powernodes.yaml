@@ -192,6 +192,9 @@ spec:
                       name:
                         description: The object's metadata.name.
                         type: string
+                      uid:
+                        description: The object's metadata.uid.
+                        type: string
                       generation:
                         description: The metadata.generation that the agent has processed.
                         type: integer
@@ -266,7 +269,8 @@ spec:
                 conditions:
                   description: >-
                     One condition, Ready. It is True (Applied) when the node is tuned as planned,
-                    and False (NotApplied) when it is not.
+                    and False (NotApplied) when it is not. The operator makes it Unknown while the
+                    node has no live agent.
                   type: array
                   x-kubernetes-list-type: map
                   x-kubernetes-list-map-keys: [type]

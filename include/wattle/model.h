@@ -90,6 +90,12 @@ struct workload_spec {
 decode_fn decode_workload_spec;
 decode_fn decode_reserved_group;
 
+/*
+ * The CPUs that a workload named PROFILE-NODE lists under `containers`. KPM and the operator put
+ * those in `cpuIds` as well, only to show them. In a file, which nothing edits, there are none.
+ */
+struct cpus workload_listed_cpus(const struct object *workload);
+
 /* Whether this is the listing of a profile's containers on a node, and not a user's wish. */
 bool workload_is_generated(const struct object *workload);
 
@@ -152,5 +158,16 @@ decode_fn decode_time_of_day_spec; /* struct schedule_spec */
 decode_fn decode_cron_job_spec;    /* struct schedule_spec */
 decode_fn decode_watts;            /* uint32_t, above 0 */
 
-/* Whether a cron job only displays an entry of a TimeOfDay, going by its labels or its name. */
+/* Whether a cron job only displays an entry of a TimeOfDay. */
 bool cron_job_is_generated(const struct object *job, const struct rows *objects);
+
+/* ---- Generated objects of any kind ---- */
+
+/* Whether it is a generated workload or cron job. Those only display, and no agent acts on them. */
+bool object_is_listing(const struct object *object, const struct rows *objects);
+
+/*
+ * Whether KPM's agent may still run somewhere: objects of KPM's have yet to be adopted, and a
+ * node that the config selects has yet to report.
+ */
+bool kpm_may_be_running(const struct rows *objects, const struct object *config);

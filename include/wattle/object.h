@@ -13,11 +13,26 @@
 #define LABEL_GENERATED POWER_GROUP "/generated"
 
 #define AGENT_DAEMON_SET "power-node-agent"
-#define OPERATOR_LEASE "power-operator-6846766c" /* KPM's */
+#define AGENT_POD_NAME_LABEL "power-node-agent-pod" /* the value of its pods' label `name` */
+#define OPERATOR_LEASE "power-operator-6846766c"    /* KPM's */
 
 /* On a PowerNode: its agent is to restore the node, then give this reason for not being Ready. */
 #define ANNOTATION_RELEASE POWER_GROUP "/release"
 #define REASON_RELEASED "Released"
+
+/*
+ * A dead agent cannot take back its report, so the operator turns its PowerNode's Ready condition
+ * to Unknown. The reason says when an agent may write the condition again, so that the two never
+ * overwrite each other in turn. Under any reason but these, it may not.
+ */
+#define REASON_PROGRESSING "Progressing"       /* at once */
+#define REASON_AGENT_NOT_READY "AgentNotReady" /* only to say why the plan is not applied */
+
+/*
+ * On a PowerNode: the node has no agent pod, and the condition is not one that a pod left behind.
+ * An agent outside a pod may write it, whatever its reason, and is believed.
+ */
+#define ANNOTATION_NO_AGENT_POD POWER_GROUP "/no-agent-pod"
 
 enum kind {
     KIND_CONFIG,
@@ -63,14 +78,38 @@ struct object {
     enum kind kind;
 };
 
+/* The Unix time of a timestamp in an object, or 0 if it is none. */
+int64_t timestamp_s(const char *text);
+
 /* Steals `json`. */
 struct object object_wrap(enum kind kind, json_t *json);
 
-/* Whether kubectl apply has been run on it, which KPM never did to what it generated. */
-bool object_was_applied(const struct object *object);
+enum author {
+    AUTHOR_UNKNOWN, /* it was stored without its managedFields */
+    AUTHOR_USER,    /* anyone else has made it, or has written to its spec */
+    AUTHOR_KPM,
+    AUTHOR_WATTLE, /* which made it, or adopted it from KPM */
+    AUTHORS,
+};
+
+/* Goes by metadata.managedFields, or by what object_project() has kept of those. */
+enum author object_author(const struct object *object);
+
+/* Like json_project(), and keeps the author as one word, which no write to the status changes. */
+json_t *object_project(enum kind kind, json_t *json, const char *const *fields);
 
 /* False for NULL. */
+bool object_has_annotation(const struct object *object, const char *key);
+
+/* The Ready condition of an object, or NULL. */
+json_t *ready_condition(const json_t *object);
+
+/* Whether a Node says that it is not ready. One that has said nothing yet does not. */
+bool node_is_down(const json_t *node);
+
+/* Both are false for NULL. KPM's agent never writes a report in this sense. */
 bool power_node_is_released(const struct object *power_node);
+bool power_node_has_report(const struct object *power_node);
 
 /* Oldest first, then by name. */
 int object_compare(const void *a, const void *b);

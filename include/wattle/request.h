@@ -27,6 +27,10 @@ void request_delete(struct rows *out, const struct object *current);
 void request_patch(struct rows *out, const struct object *current, json_t *patch);
 void request_patch_status(struct rows *out, const struct object *current, json_t *patch);
 
+/* Sets an annotation, or with NULL removes it, if the object is still as it was seen. */
+void request_annotation(struct rows *out, const struct object *current, const char *key,
+                        const char *value);
+
 /* Makes the status equal to `status`, if it is not yet. */
 void request_status(struct rows *out, const struct object *current, json_t *status);
 
@@ -41,6 +45,10 @@ struct condition {
 /* Sets observedGeneration and the Ready condition, keeping its time unless it flips. */
 void status_set_ready(json_t *status, const struct object *current, struct condition ready,
                       int64_t now_s);
+
+/* Sets only those, if they differ and the object is still as it was seen. */
+void request_ready(struct rows *out, const struct object *current, struct condition ready,
+                   int64_t now_s);
 
 /* In `status.errors`, this marks an entry that leaves the object Ready. */
 #define WARNING_PREFIX "warning: "

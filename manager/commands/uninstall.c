@@ -10,11 +10,33 @@ enum {
     NAMED_NODES = 10,
 };
 
+struct names {
+    struct buffer text; /* of the first few */
+    size_t count;
+};
+
+static void add_name(struct names *names, const char *name)
+{
+    if (names->count++ < NAMED_NODES)
+        buffer_join(&names->text, ", ", name);
+}
+
+static void free_names(struct names *names)
+{
+    buffer_free(&names->text);
+}
+
+#define AUTO_NAMES __attribute__((cleanup(free_names)))
+
 struct uninstall {
     struct client client;
     const struct options *options;
     struct error obstacle; /* why the current step is not done */
+    struct names left_out; /* nodes that are down and have no PowerNode */
 };
+
+/* What a step fails with: -EAGAIN to wait, -EIO if a call failed, or this if waiting is no use. */
+enum { HOPELESS = -ECANCELED };
 
 /* Returns 0 with the reply in the client, -ENOENT if there is no such object, or -EIO. */
 static int call_object(struct uninstall *self, const char *method, enum kind kind, const char *name,
@@ -39,18 +61,49 @@ static int add_page(json_t *page, void *context, struct error *err)
 
     (void)err;
     JSON_EACH (json_at(page, "items"), item)
-        rows_add_document(listing->out, listing->kind, json_project(item, listing->fields));
+        rows_add_document(listing->out, listing->kind,
+                          object_project(listing->kind, item, listing->fields));
     return 0;
+}
+
+/* With "" for a namespace, in all of them. */
+static int list_in(struct uninstall *self, const char *namespace, enum kind kind,
+                   const char *const *fields, struct rows *out)
+{
+    AUTO_BUFFER struct buffer path = { 0 };
+
+    http_add_path(&path, kind, namespace, "");
+    int result = client_list(&self->client, path.data, add_page,
+                             &(struct listing){ kind, fields, out }, &self->obstacle);
+    return result == -ENOENT ? 0 : result; /* its CRD has gone already */
 }
 
 static int list(struct uninstall *self, enum kind kind, const char *const *fields, struct rows *out)
 {
-    AUTO_BUFFER struct buffer path = { 0 };
+    return list_in(self, self->options->namespace, kind, fields, out);
+}
 
-    http_add_path(&path, kind, self->options->namespace, "");
-    int result = client_list(&self->client, path.data, add_page,
-                             &(struct listing){ kind, fields, out }, &self->obstacle);
-    return result == -ENOENT ? 0 : result; /* its CRD has gone already */
+/* A node that has only a shared pool advertises nothing, so its PowerNode is its only trace. */
+static int check_namespace(struct uninstall *self)
+{
+    static const char *const fields[] = { "metadata.namespace", "status.hardware", NULL };
+    AUTO_ROWS struct rows rows = { 0 };
+    const char *other = NULL;
+
+    int result = list_in(self, "", KIND_POWER_NODE, fields, &rows);
+    if (result < 0)
+        return result == -EACCES ? 0 : -EIO; /* the Nodes' capacity is checked in any case */
+    OBJECT_EACH (&rows, KIND_POWER_NODE, power_node) {
+        if (text_equal(power_node->namespace, self->options->namespace))
+            return 0;
+        if (power_node_has_report(power_node))
+            other = power_node->namespace;
+    }
+    return other ? error_set(&self->obstacle, -HOPELESS,
+                             "namespace %s has no PowerNode, but agents report to namespace %s; "
+                             "try --namespace=%s",
+                             self->options->namespace, other, other)
+                 : 0;
 }
 
 /* In the foreground, so that it disappears only after its pods. */
@@ -73,10 +126,7 @@ static int stop_operator(struct uninstall *self)
 
 static bool has_released(const struct object *power_node)
 {
-    JSON_EACH (json_at(power_node->status, "conditions"), condition)
-        if (text_equal(json_text(condition, "reason"), REASON_RELEASED))
-            return true;
-    return false;
+    return text_equal(json_text(ready_condition(power_node->json), "reason"), REASON_RELEASED);
 }
 
 static bool advertises_profiles(const struct object *node)
@@ -90,15 +140,16 @@ static bool advertises_profiles(const struct object *node)
     return false;
 }
 
+static const char *const node_fields[] = { "metadata.name", "metadata.annotations",
+                                           "status.conditions", "status.capacity", NULL };
+
 static int release_nodes(struct uninstall *self)
 {
-    static const char *const fields[] = { "metadata.name", "metadata.annotations",
-                                          "status.conditions", "status.capacity", NULL };
     AUTO_ROWS struct rows rows = { 0 };
-    AUTO_BUFFER struct buffer names = { 0 };
-    size_t waiting = 0;
+    AUTO_NAMES struct names waiting = { 0 };
 
-    if (list(self, KIND_POWER_NODE, fields, &rows) < 0 || list(self, KIND_NODE, fields, &rows) < 0)
+    if (list(self, KIND_POWER_NODE, node_fields, &rows) < 0 ||
+        list(self, KIND_NODE, node_fields, &rows) < 0)
         return -EIO;
     OBJECT_EACH (&rows, KIND_POWER_NODE, power_node) {
         const struct object *node = rows_find_object(&rows, KIND_NODE, power_node->name);
@@ -109,17 +160,70 @@ static int release_nodes(struct uninstall *self)
                         "{\"metadata\":{\"annotations\":{\"" ANNOTATION_RELEASE
                         "\":\"true\"}}}") == -EIO)
             return -EIO;
-        if (waiting++ < NAMED_NODES)
-            buffer_join(&names, ", ", power_node->name);
+        add_name(&waiting, power_node->name);
     }
-    return waiting ? error_set(&self->obstacle, EAGAIN, "%zu not restored: %s", waiting,
-                               buffer_text(&names))
-                   : 0;
+    return waiting.count ? error_set(&self->obstacle, EAGAIN, "%zu not restored: %s", waiting.count,
+                                     buffer_text(&waiting.text))
+                         : 0;
+}
+
+/* What still advertises a profile has no PowerNode here. Only a node that is down is let off. */
+static int check_capacity(struct uninstall *self)
+{
+    AUTO_ROWS struct rows rows = { 0 };
+    AUTO_NAMES struct names strays = { 0 };
+
+    if (list(self, KIND_NODE, node_fields, &rows) < 0)
+        return -EIO;
+    free_names(&self->left_out);
+    self->left_out.count = 0;
+    OBJECT_EACH (&rows, KIND_NODE, node)
+        if (advertises_profiles(node))
+            add_name(node_is_down(node->json) ? &self->left_out : &strays, node->name);
+    if (strays.count == 0)
+        return 0;
+    return error_set(&self->obstacle, EAGAIN,
+                     "%zu still advertising profiles, with no PowerNode in namespace %s: %s. Check "
+                     "--namespace. If no agent is left there, remove " RESOURCE_PREFIX
+                     "* from the Node's status.capacity",
+                     strays.count, self->options->namespace, buffer_text(&strays.text));
 }
 
 static int stop_agents(struct uninstall *self)
 {
+    int result = call_object(self, "GET", KIND_DAEMON_SET, AGENT_DAEMON_SET, NULL);
+    if (result < 0)
+        return result == -ENOENT ? 0 : result;
+
+    struct object daemon_set = object_wrap(KIND_DAEMON_SET, self->client.reply);
+    if (object_author(&daemon_set) == AUTHOR_USER &&
+        !json_at(daemon_set.json, "metadata.deletionTimestamp"))
+        return error_set(&self->obstacle, -HOPELESS,
+                         "the nodes are restored, but DaemonSet " AGENT_DAEMON_SET
+                         " is yours: delete it, and run this again");
     return remove_with_pods(self, KIND_DAEMON_SET, AGENT_DAEMON_SET);
+}
+
+/* What KPM generated and the operator never adopted stays, but for PowerNodes. */
+static bool is_removable(const struct object *object, const struct rows *objects)
+{
+    enum author author = object_author(object);
+
+    if (object->kind == KIND_POWER_NODE)
+        return author != AUTHOR_USER;
+    if (object->kind == KIND_PROFILE)
+        return profile_is_generated(object);
+    return author == AUTHOR_WATTLE && object_is_listing(object, objects);
+}
+
+/* Only if it is still as it was listed, for a user may have made it theirs since. */
+static int remove_object(struct uninstall *self, const struct object *object)
+{
+    AUTO_JSON json_t *options = json_pack("{s{ss}}", "preconditions", "resourceVersion",
+                                          json_text(object->json, "metadata.resourceVersion"));
+    AUTO_FREE char *body = json_compact(options);
+
+    return call_object(self, "DELETE", object->kind, object->name, body);
 }
 
 static int remove_generated(struct uninstall *self)
@@ -127,20 +231,15 @@ static int remove_generated(struct uninstall *self)
     static const enum kind generated[] = { KIND_POWER_NODE, KIND_WORKLOAD, KIND_CRON_JOB,
                                            KIND_PROFILE };
     static const char *const fields[] = { "metadata.name", "metadata.labels",
-                                          "metadata.annotations", "spec.shared", NULL };
+                                          "metadata.resourceVersion", "spec", NULL };
 
     for (size_t i = 0; i < COUNT_OF(generated); i++) {
-        enum kind kind = generated[i];
         AUTO_ROWS struct rows rows = { 0 };
-        if (list(self, kind, fields, &rows) < 0)
+        if (list(self, generated[i], fields, &rows) < 0)
             return -EIO;
-        OBJECT_EACH (&rows, kind, object) {
-            bool ours = kind == KIND_POWER_NODE ||
-                        json_object_get(object->labels, LABEL_GENERATED) ||
-                        (kind == KIND_PROFILE && profile_is_generated(object));
-            if (ours && call_object(self, "DELETE", kind, object->name, NULL) == -EIO)
+        OBJECT_EACH (&rows, generated[i], object)
+            if (is_removable(object, &rows) && remove_object(self, object) == -EIO)
                 return -EIO;
-        }
     }
     return call_object(self, "DELETE", KIND_LEASE, OPERATOR_LEASE, NULL) == -EIO ? -EIO : 0;
 }
@@ -152,8 +251,10 @@ int command_uninstall(const struct options *options)
         const char *doing;
         int (*attempt)(struct uninstall *self);
     } steps[] = {
+        { "Checking the namespace", check_namespace },
         { "Stopping the operator", stop_operator },
         { "Restoring the nodes", release_nodes },
+        { "Checking that no node advertises a profile", check_capacity },
         { "Stopping the agents", stop_agents },
         { "Removing generated objects", remove_generated },
     };
@@ -168,12 +269,20 @@ int command_uninstall(const struct options *options)
         printf("%s...\n", steps[i].doing);
         fflush(stdout);
         for (int result; (result = steps[i].attempt(&self)) < 0; sleep_ms(PAUSE_MS)) {
+            if (result == HOPELESS) {
+                command_fail("%s", self.obstacle.text);
+                return EXIT_NO;
+            }
             if (monotonic_ms() < give_up_ms)
                 continue;
             command_fail("gave up after %u s: %s", options->timeout_s, self.obstacle.text);
             return result == -EAGAIN ? EXIT_NO : EXIT_UNABLE;
         }
     }
-    puts("Every node has its original settings. Your own objects are still there.");
+    if (self.left_out.count > 0)
+        printf("%zu left out, being down, and tuned until a reboot: %s\n", self.left_out.count,
+               buffer_text(&self.left_out.text));
+    printf("Every %snode has its original settings. Your own objects are still there.\n",
+           self.left_out.count > 0 ? "other " : "");
     return EXIT_YES;
 }

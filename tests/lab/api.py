@@ -72,10 +72,17 @@ class Api:
         except OSError:
             return False
 
-    def create(self, *items: Object) -> None:
+    def create(self, *items: Object, manager: str = "lab") -> None:
+        """`manager` is the program that the objects' managedFields will name."""
         for item in items:
             namespace = item["metadata"].get("namespace", NAMESPACE)
-            self.call("POST", path_of(item["kind"], namespace=namespace), item)
+            path = path_of(item["kind"], namespace=namespace)
+            self.call("POST", f"{path}?fieldManager={manager}", item)
+
+    def create_as_kpm(self, *items: Object) -> None:
+        for item in items:
+            by_agent = item["kind"] in ("PowerWorkload", "TimeOfDayCronJob")
+            self.create(item, manager="nodeagent" if by_agent else "manager")
 
     def get(self, kind: str, name: str, namespace: str = NAMESPACE) -> Object:
         """Empty if there is no such object."""
@@ -117,6 +124,13 @@ class Api:
         (condition,) = status["conditions"]
         assert condition["type"] == "Ready"
         return condition["status"], condition["reason"]
+
+    def ready_message(self, kind: str, name: str) -> str:
+        return "".join(item["message"] for item in self.status(kind, name).get("conditions", []))
+
+    def version(self, kind: str, name: str) -> str:
+        """Changes with each write to the object."""
+        return self.get(kind, name)["metadata"]["resourceVersion"]
 
     def capacity(self, node: str) -> dict[str, int]:
         """The CPUs that a node advertises for each profile."""

@@ -20,7 +20,9 @@ KPM_OBJECTS = [
     profile("performance", epp="performance", governor="powersave"),
     power("PowerNode", NAME, nodeName=NAME),
     power("PowerWorkload", f"performance-{NAME}", name=f"performance-{NAME}",
-          powerProfile="performance", workloadNodes={"name": NAME, "cpuIds": [POD_CPU]}),
+          powerProfile="performance", workloadNodes={
+              "name": NAME, "cpuIds": [POD_CPU],
+              "containers": [{"name": "main", "pod": "app", "exclusiveCpus": [POD_CPU]}]}),
 ]
 KPM_LABELS = {"name": "power-node-agent-pod"}
 KPM_DAEMON_SET = {"kind": "DaemonSet", "metadata": {"name": "power-node-agent"}, "spec": {
@@ -48,7 +50,7 @@ def test_kpm_s_tuning_is_kept_without_a_write_and_later_goes_back_to_the_default
     api.create(*USER_OBJECTS)
     mine = release.power_objects()
 
-    api.create(*KPM_OBJECTS, KPM_DAEMON_SET)
+    api.create_as_kpm(*KPM_OBJECTS, KPM_DAEMON_SET)
     api.call("PATCH", path_of("Node", f"{NAME}/status"),
              {"status": {"capacity": {f"{GROUP}/performance": "6"}}})
     tune_as_kpm(machine)

@@ -1,13 +1,8 @@
 /* What the agent and the operator each watch and write. */
 #include "api.h"
+#include "digests.h"
 #include "wattle/pod.h"
 
-#define IDENTITY                                                                         \
-    "metadata.name", "metadata.namespace", "metadata.uid", "metadata.creationTimestamp", \
-        "metadata.generation", "metadata.labels"
-
-/* No status and no resourceVersion, so that the operator's writes wake nobody on a node. */
-static const char *const policy_fields[] = { IDENTITY, "metadata.annotations", "spec", NULL };
 static const char *const own_node_fields[] = { "metadata.name",      "metadata.uid",
                                                "metadata.labels",    "status.capacity",
                                                "status.allocatable", NULL };
@@ -33,13 +28,13 @@ static bool is_released(json_t *power_node)
 }
 
 static const struct resource agent_resources[] = {
-    { KIND_CONFIG, .fields = policy_fields },
-    { KIND_PROFILE, .fields = policy_fields },
-    { KIND_WORKLOAD, .label_selector = "!" LABEL_GENERATED, .fields = policy_fields },
-    { KIND_CSTATES, .fields = policy_fields },
-    { KIND_UNCORE, .fields = policy_fields },
-    { KIND_TIME_OF_DAY, .fields = policy_fields },
-    { KIND_CRON_JOB, .label_selector = "!" LABEL_GENERATED, .fields = policy_fields },
+    { KIND_CONFIG, .project = digest_policy_for_agent },
+    { KIND_PROFILE, .project = digest_policy_for_agent },
+    { KIND_WORKLOAD, .label_selector = "!" LABEL_GENERATED, .project = digest_policy_for_agent },
+    { KIND_CSTATES, .project = digest_policy_for_agent },
+    { KIND_UNCORE, .project = digest_policy_for_agent },
+    { KIND_TIME_OF_DAY, .project = digest_policy_for_agent },
+    { KIND_CRON_JOB, .label_selector = "!" LABEL_GENERATED, .project = digest_policy_for_agent },
     { KIND_POWER_NODE, .node_field = "metadata.name", .fields = own_power_node_fields,
       .marks = is_released },
     { KIND_NODE, .node_field = "metadata.name", .fields = own_node_fields },
@@ -76,34 +71,21 @@ static bool agent_may_send(const struct options *options, const json_t *request)
 
 const struct role agent_role = { agent_resources, COUNT_OF(agent_resources), agent_may_send };
 
-#define EDITABLE                                                                                \
-    IDENTITY, "metadata.resourceVersion", "metadata.deletionTimestamp", "metadata.annotations", \
-        "metadata.ownerReferences"
-
-static const char *const whole_fields[] = { EDITABLE, "spec", "status", NULL };
-static const char *const node_fields[] = { "metadata.name", "metadata.labels", NULL };
 static const char *const config_map_fields[] = { "metadata.name", "data", NULL };
-static const char *const daemon_set_fields[] = { EDITABLE, "spec.template.spec.nodeSelector",
-                                                 NULL };
-static const char *const agent_pod_fields[] = { "metadata.name", "spec.nodeName", NULL };
-static const char *const power_node_fields[] = {
-    EDITABLE,          "spec.nodeName",  "spec.customDevices", "spec.powerContainers",
-    "status.capacity", "status.objects", "status.hardware",    NULL,
-};
 
 /* Policy is watched everywhere, to tell those who put it in the wrong namespace. */
 static const struct resource operator_resources[] = {
-    { KIND_CONFIG, EVERYWHERE, .fields = whole_fields },
-    { KIND_PROFILE, EVERYWHERE, .fields = whole_fields },
-    { KIND_WORKLOAD, EVERYWHERE, .fields = whole_fields },
-    { KIND_CSTATES, EVERYWHERE, .fields = whole_fields },
-    { KIND_UNCORE, EVERYWHERE, .fields = whole_fields },
-    { KIND_TIME_OF_DAY, EVERYWHERE, .fields = whole_fields },
-    { KIND_CRON_JOB, EVERYWHERE, .fields = whole_fields },
-    { KIND_POWER_NODE, .fields = power_node_fields },
-    { KIND_NODE, .fields = node_fields, .metadata_only = true },
-    { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .fields = daemon_set_fields },
-    { KIND_AGENT_POD, .label_selector = "name=power-node-agent-pod", .fields = agent_pod_fields },
+    { KIND_CONFIG, EVERYWHERE, .project = digest_policy_for_operator },
+    { KIND_PROFILE, EVERYWHERE, .project = digest_policy_for_operator },
+    { KIND_WORKLOAD, EVERYWHERE, .project = digest_policy_for_operator },
+    { KIND_CSTATES, EVERYWHERE, .project = digest_policy_for_operator },
+    { KIND_UNCORE, EVERYWHERE, .project = digest_policy_for_operator },
+    { KIND_TIME_OF_DAY, EVERYWHERE, .project = digest_policy_for_operator },
+    { KIND_CRON_JOB, EVERYWHERE, .project = digest_policy_for_operator },
+    { KIND_POWER_NODE, .project = digest_power_node },
+    { KIND_NODE, .project = digest_node },
+    { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .project = digest_daemon_set },
+    { KIND_AGENT_POD, .project = digest_agent_pod },
     { KIND_CONFIG_MAP, ONLY_SLO_CONFIG, .fields = config_map_fields,
       .feature = FEATURE_SLO_CONFIG },
 };

@@ -13,9 +13,9 @@
  */
 static const char built_in[] =
     "spec:\n"
-    "  selector: {matchLabels: {name: power-node-agent-pod}}\n"
+    "  selector: {matchLabels: {name: " AGENT_POD_NAME_LABEL "}}\n"
     "  template:\n"
-    "    metadata: {labels: {name: power-node-agent-pod}}\n"
+    "    metadata: {labels: {name: " AGENT_POD_NAME_LABEL "}}\n"
     "    spec:\n"
     "      serviceAccountName: intel-power-node-agent\n"
     "      priorityClassName: system-node-critical\n"
@@ -98,6 +98,8 @@ void deploy_daemon_set(struct pass *pass, const struct object *config)
 {
     const struct object *current = rows_find_object(pass->in, KIND_DAEMON_SET, AGENT_DAEMON_SET);
 
+    if (current && object_author(current) == AUTHOR_USER)
+        return;
     if (!config) {
         if (current)
             request_delete(pass->out, current);

@@ -1,16 +1,24 @@
 #include "deploy.h"
 
-static bool always(const struct object *object, const struct rows *in)
+static bool is_generated_power_node(const struct object *power_node, const struct rows *in)
 {
-    (void)object, (void)in;
-    return true;
+    (void)in;
+    return object_author(power_node) != AUTHOR_USER;
+}
+
+/* KPM's agent acts on its PowerNode, so that is adopted only when Wattle's agent has reported. */
+static bool is_our_power_node(const struct object *power_node, const struct rows *in)
+{
+    return is_generated_power_node(power_node, in) &&
+           (object_author(power_node) == AUTHOR_WATTLE || power_node_has_report(power_node));
 }
 
 /* Returns the PowerNodes that exist and should, by name. */
 static json_t *deploy_power_nodes(struct pass *pass, const struct object *config)
 {
     static const char *const fields[] = { "nodeName", "customDevices", NULL };
-    struct generated set = { KIND_POWER_NODE, json_object(), always, always, fields };
+    struct generated set = { KIND_POWER_NODE, json_object(), is_our_power_node,
+                             is_generated_power_node, fields };
     json_t *existing = json_object();
 
     OBJECT_EACH (pass->in, KIND_NODE, node) {
@@ -22,6 +30,10 @@ static json_t *deploy_power_nodes(struct pass *pass, const struct object *config
         json_set_unless_empty(spec, "customDevices",
                               json_incref(json_at(config->spec, "customDevices")));
         json_object_set_new(power_node, "spec", spec);
+
+        /* Only a new one gets this, and no pod can have left a report in a new one. */
+        json_object_set_new(json_at(power_node, "metadata"), "annotations",
+                            json_pack("{ss}", ANNOTATION_NO_AGENT_POD, "true"));
         generated_want(&set, power_node);
     }
     OBJECT_EACH (pass->in, KIND_POWER_NODE, power_node)
@@ -32,8 +44,7 @@ static json_t *deploy_power_nodes(struct pass *pass, const struct object *config
     /* Left by an uninstall that did not finish, since an operator is running again. */
     OBJECT_EACH (pass->in, KIND_POWER_NODE, power_node)
         if (power_node_is_released(power_node) && json_object_get(existing, power_node->name))
-            request_patch(pass->out, power_node,
-                          json_pack("{s{s{sn}}}", "metadata", "annotations", ANNOTATION_RELEASE));
+            request_annotation(pass->out, power_node, ANNOTATION_RELEASE, NULL);
     return existing;
 }
 
@@ -43,7 +54,10 @@ static bool is_generated_profile(const struct object *profile, const struct rows
     return profile_is_generated(profile);
 }
 
-/* KPM left no mark, so a profile is taken for its only if it holds nothing that KPM would not. */
+/*
+ * Many operators are called `manager`, as KPM's is. So a profile is taken for KPM's only if it also
+ * holds nothing that KPM would not have written.
+ */
 static bool is_kpm_profile(const struct object *profile, const struct rows *in)
 {
     AUTO_JSON json_t *pristine = request_base_profile(profile->namespace, profile->name);
@@ -52,15 +66,17 @@ static bool is_kpm_profile(const struct object *profile, const struct rows *in)
     (void)in;
     if (json_at(profile->spec, "governor"))
         json_object_set_new(spec, "governor", json_string("powersave")); /* its CRD's default */
-    return json_equal(spec, profile->spec) && json_object_size(profile->labels) == 0 &&
+    return object_author(profile) == AUTHOR_KPM && json_equal(spec, profile->spec) &&
+           json_object_size(profile->labels) == 0 &&
            !json_at(profile->json, "metadata.annotations") &&
            !json_at(profile->json, "metadata.ownerReferences");
 }
 
-static void deploy_base_profiles(struct pass *pass, const struct object *config)
+static void deploy_base_profiles(struct pass *pass, const struct object *config, bool adopt)
 {
     static const char *const no_fields[] = { NULL }; /* an existing profile is left as it is */
-    struct generated set = { KIND_PROFILE, json_object(), is_kpm_profile, is_generated_profile,
+    struct generated set = { KIND_PROFILE, json_object(),
+                             adopt ? is_kpm_profile : is_generated_profile, is_generated_profile,
                              no_fields };
 
     JSON_EACH (config ? json_at(config->spec, "powerProfiles") : NULL, name)
@@ -77,9 +93,14 @@ void deploy_reconcile(struct pass *pass)
     if (!pass_owns_node(pass))
         return;
 
+    bool beside_kpm = kpm_may_be_running(pass->in, config);
+    generated_hand_over(pass);
     deploy_daemon_set(pass, config);
-    deploy_base_profiles(pass, config);
+    deploy_base_profiles(pass, config, !beside_kpm);
     AUTO_JSON json_t *power_nodes = deploy_power_nodes(pass, config);
     deploy_workloads(pass, power_nodes);
-    deploy_cron_jobs(pass, power_nodes);
+
+    /* KPM's agent runs every cron job, whichever node it is for, and runs it again on an edit. */
+    if (!beside_kpm)
+        deploy_cron_jobs(pass, power_nodes);
 }

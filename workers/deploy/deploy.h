@@ -9,12 +9,10 @@ struct generated {
     enum kind kind;
     json_t *wanted;
 
-    /*
-     * Whether an object that has a wanted name may be changed. KPM's may, unlabelled as they are.
-     */
+    /* Whether an object that has a wanted name may be changed, or else adopted from KPM. */
     bool (*is_ours)(const struct object *object, const struct rows *in);
 
-    /* Whether one that is not wanted may be deleted, which takes firmer evidence. */
+    /* Whether one that is not wanted may be deleted. */
     bool (*is_disposable)(const struct object *object, const struct rows *in);
 
     /* The fields of the spec to keep as wanted; NULL for all of them. */
@@ -25,6 +23,9 @@ void generated_want(struct generated *set, json_t *object);
 
 /* Creates, adopts, corrects and deletes. Frees `set->wanted`. */
 void generated_reconcile(struct pass *pass, struct generated *set);
+
+/* Takes the label that hides it from the agents off each listing that a user has made theirs. */
+void generated_hand_over(struct pass *pass);
 
 void deploy_daemon_set(struct pass *pass, const struct object *config);
 

@@ -50,3 +50,29 @@ void generated_reconcile(struct pass *pass, struct generated *set)
     json_object_foreach (missing, name, wanted)
         request_create(pass->out, set->kind, json_incref(wanted));
 }
+
+static void hand_over(struct pass *pass, const struct object *listing)
+{
+    struct origin origin = origin_of(listing);
+
+    if (!json_object_get(listing->labels, LABEL_GENERATED) ||
+        !text_equal(listing->namespace, pass->options->namespace) ||
+        object_is_listing(listing, pass->in))
+        return;
+    request_patch(pass->out, listing,
+                  json_pack("{s{sO*,s{sn}}}", "metadata", "resourceVersion",
+                            json_at(listing->json, "metadata.resourceVersion"), "labels",
+                            LABEL_GENERATED));
+    request_event(pass->out, &origin, "NotGenerated",
+                  "This object is yours, so the label " LABEL_GENERATED " is removed: it hides the "
+                  "object from the nodes. Leave it out of your manifest.",
+                  "");
+}
+
+void generated_hand_over(struct pass *pass)
+{
+    OBJECT_EACH (pass->in, KIND_WORKLOAD, workload)
+        hand_over(pass, workload);
+    OBJECT_EACH (pass->in, KIND_CRON_JOB, job)
+        hand_over(pass, job);
+}

@@ -10,16 +10,10 @@ static json_t *new_listing(const struct pass *pass, enum kind kind, const char *
     return object;
 }
 
-static bool is_labelled(const struct object *object, const struct rows *in)
+/* A workload is wanted only once its node has reported. Until then KPM's agent may act on it. */
+static bool is_adopted_listing(const struct object *object, const struct rows *in)
 {
-    (void)in;
-    return json_object_get(object->labels, LABEL_GENERATED) != NULL;
-}
-
-static bool is_generated_workload(const struct object *workload, const struct rows *in)
-{
-    (void)in;
-    return workload_is_generated(workload);
+    return object_author(object) == AUTHOR_WATTLE && object_is_listing(object, in);
 }
 
 static json_t *workload_for(const struct pass *pass, const char *node, json_t *power_node,
@@ -45,7 +39,7 @@ static json_t *workload_for(const struct pass *pass, const char *node, json_t *p
 
 void deploy_workloads(struct pass *pass, json_t *power_nodes)
 {
-    struct generated set = { KIND_WORKLOAD, json_object(), is_generated_workload, is_labelled,
+    struct generated set = { KIND_WORKLOAD, json_object(), object_is_listing, is_adopted_listing,
                              NULL };
     const char *node, *profile;
     json_t *power_node, *cpus;
@@ -107,8 +101,8 @@ static const char *schedule_followed(json_t *power_node)
 
 void deploy_cron_jobs(struct pass *pass, json_t *power_nodes)
 {
-    struct generated set = { KIND_CRON_JOB, json_object(), cron_job_is_generated,
-                             cron_job_is_generated, NULL };
+    struct generated set = { KIND_CRON_JOB, json_object(), object_is_listing, object_is_listing,
+                             NULL };
     AUTO_FREE struct schedule_spec *schedule = allocate(1, sizeof *schedule);
     AUTO_JSON json_t *followers = json_object(); /* a schedule's name: the nodes' names */
     const char *node;

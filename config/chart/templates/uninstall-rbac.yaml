@@ -30,6 +30,10 @@ helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
 - apiGroups: [""]
   resources: [nodes]
   verbs: [list]
+# To tell an empty namespace from the wrong one.
+- apiGroups: [power.intel.com]
+  resources: [powernodes]
+  verbs: [list]
 {{- end }}
 
 {{- include "wattle.account" (dict "root" . "name" "wattle-uninstall"

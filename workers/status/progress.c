@@ -1,0 +1,76 @@
+/* Which of the nodes that an object concerns have yet to apply it, and why. */
+#include "status.h"
+#include "wattle/placement.h"
+
+enum { MAX_CAUSES = 4 }; /* in one message, the worst first */
+
+static void add_node(json_t *nodes, const struct fleet *fleet, const char *name)
+{
+    json_t *index = json_object_get(fleet->by_name, name);
+    if (index)
+        json_object_set(nodes, name, index);
+}
+
+/* A new {node's name: its index}. This follows the agents' own choice, in each kind's worker. */
+static json_t *nodes_concerned(struct fleet *fleet, const struct object *object, json_t *reports)
+{
+    AUTO_JSON json_t *selector = placement_selector(object);
+    AUTO_JSON json_t *selected = selector ? fleet_select(fleet, selector) : NULL;
+    json_t *nodes = json_object(), *report;
+    const char *name;
+
+    JSON_EACH (selected, index)
+        json_object_set(nodes, fleet->nodes[json_integer_value(index)].node->name, index);
+    add_node(nodes, fleet,
+             object->kind == KIND_WORKLOAD ? placement_named_node(object).name : object->name);
+
+    /* A node that an edit has left out goes on with the older generation until it hears of it. */
+    json_object_foreach (reports, name, report)
+        add_node(nodes, fleet, name);
+    return nodes;
+}
+
+static void describe(json_t *const nodes_by_cause[NODE_STATES], struct progress *progress)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    unsigned causes = 0;
+    const char *cause;
+    json_t *nodes;
+
+    for (enum node_state state = progress->worst; state > NODE_APPLIED; state--) {
+        json_object_foreach (nodes_by_cause[state], cause, nodes) {
+            AUTO_JSON json_t *entry = with_nodes(cause, nodes);
+            if (++causes <= MAX_CAUSES)
+                buffer_join(&text, "; ", json_string_value(entry));
+        }
+    }
+    TEXT_PRINT(progress->obstacles, "%s%s", buffer_text(&text), causes > MAX_CAUSES ? "; ..." : "");
+}
+
+struct progress progress_of(struct fleet *fleet, const struct object *object, json_t *reports)
+{
+    AUTO_JSON json_t *concerned = nodes_concerned(fleet, object, reports);
+    struct progress progress = { .node_count = json_object_size(concerned) };
+    json_t *nodes_by_cause[NODE_STATES] = { 0 }, *index;
+    const char *name;
+
+    json_object_foreach (concerned, name, index) {
+        struct managed_node node = fleet->nodes[json_integer_value(index)];
+        const json_t *generation = json_at(json_object_get(reports, name), "generation");
+        if (node.state == NODE_APPLIED &&
+            (!generation || json_integer_value(generation) != object->generation))
+            node.state = NODE_PROGRESSING;
+        if (node.state == NODE_APPLIED)
+            continue;
+        if (!nodes_by_cause[node.state])
+            nodes_by_cause[node.state] = json_object();
+        json_array_append_new(
+            json_ensure(nodes_by_cause[node.state], agent_cause(fleet, &node).text, json_array),
+            json_string(name));
+        progress.worst = GREATER(progress.worst, node.state);
+    }
+    describe(nodes_by_cause, &progress);
+    for (enum node_state state = 0; state < NODE_STATES; state++)
+        json_decref(nodes_by_cause[state]);
+    return progress;
+}

@@ -1,0 +1,191 @@
+/* Each policy object's status, from what the nodes report. */
+#include "status.h"
+
+#include <stdlib.h>
+
+#include "wattle/placement.h"
+
+/* Every agent watches these objects, so their status stays small whatever the cluster's size. */
+enum {
+    MAX_ERRORS = 10,
+    LISTED_NODES = 250,     /* in the PowerConfig's status.nodes */
+    NODES_TOLD_PER_S = 100, /* of a change that is only in the words of a condition */
+};
+
+static bool repeats_an_entry(const json_t *errors, const char *message)
+{
+    JSON_EACH (errors, entry)
+        if (text_after(message, json_string_value(entry)))
+            return true;
+    return false;
+}
+
+/* Adds the nodes' errors about this generation, grouped by message. */
+static void add_node_errors(json_t *errors, const struct fleet *fleet, const struct object *object,
+                            json_t *reports)
+{
+    AUTO_JSON json_t *nodes_by_message = json_object();
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (reports, key, value) {
+        if (json_integer_value(json_at(value, "generation")) != object->generation ||
+            fleet_find(fleet, key)->state == NODE_DOWN)
+            continue;
+        JSON_EACH (json_at(value, "errors"), message)
+            if (json_is_string(message) && !repeats_an_entry(errors, json_string_value(message)))
+                json_array_append_new(
+                    json_ensure(nodes_by_message, json_string_value(message), json_array),
+                    json_string(key));
+    }
+
+    /* Errors before warnings, so that the cut cannot make a failing object look Ready. */
+    for (int warnings = 0; warnings <= 1; warnings++)
+        json_object_foreach (nodes_by_message, key, value)
+            if (!!text_after(key, WARNING_PREFIX) == warnings &&
+                json_array_size(errors) < MAX_ERRORS)
+                json_array_append_new(errors, with_nodes(key, value));
+}
+
+/* What is wrong with an object whichever node looks at it, or because no node will. */
+static void check_object(const struct pass *pass, const struct fleet *fleet,
+                         const struct object *object, struct rows *out)
+{
+    const struct object *config = config_in_force(pass->in, pass->options->namespace);
+    struct origin origin = origin_of(object);
+    struct error err;
+
+    if (placement_check_namespace(object, pass->options->namespace, &err) < 0) {
+        problem_add(out, &origin, SEVERITY_ERROR, "metadata.namespace: %s", err.text);
+        return;
+    }
+    if (model_check(object, &err) < 0)
+        problem_add(out, &origin, SEVERITY_ERROR, "%s", err.text);
+    if (object->kind == KIND_CONFIG)
+        config_report(object, config, pass->in, out);
+    if (object == config && fleet->daemon_set && object_author(fleet->daemon_set) == AUTHOR_USER)
+        problem_add(out, &origin, SEVERITY_WARNING,
+                    "DaemonSet " AGENT_DAEMON_SET " is yours, so the operator leaves it alone; to "
+                    "hand it over, delete it with --cascade=orphan");
+    if (!config)
+        problem_add(out, &origin, SEVERITY_WARNING,
+                    "there is no PowerConfig, so no node is managed");
+
+    struct named_node node = placement_named_node(object);
+    if (!*node.name || fleet_find(fleet, node.name))
+        return;
+    if (!rows_find_object(pass->in, KIND_NODE, node.name))
+        problem_add(out, &origin, SEVERITY_ERROR, "%s: no node is named %s%s", node.field,
+                    node.name, node.remedy);
+    else if (config)
+        problem_add(out, &origin, SEVERITY_WARNING, "the PowerConfig does not select node %s",
+                    node.name);
+}
+
+static void add_nodes(json_t *status, const struct fleet *fleet)
+{
+    json_t *names = json_array();
+
+    for (size_t i = 0; i < LESSER(fleet->count, LISTED_NODES); i++)
+        json_array_append_new(names, json_string(fleet->nodes[i].node->name));
+    json_set_unless_empty(status, "nodes", names);
+    json_object_set_new(status, "nodeCount", json_integer((json_int_t)fleet->count));
+}
+
+/* For an object without errors. The result borrows from `progress`. */
+static struct condition readiness(const struct progress *progress, bool has_warnings)
+{
+    struct condition ready = { "True", "Accepted", "Every node concerned has applied it." };
+
+    if (progress->worst > NODE_DOWN)
+        return (struct condition){ "Unknown", node_state_reasons[progress->worst],
+                                   progress->obstacles };
+    if (progress->worst == NODE_DOWN)
+        ready.message = progress->obstacles;
+    else if (has_warnings)
+        ready.message = "There are warnings in status.errors.";
+    else if (progress->node_count == 0)
+        ready.message = "It concerns no managed node.";
+    return ready;
+}
+
+/*
+ * While an edit or an upgrade goes through a large cluster, the nodes to name change all the time,
+ * and each write goes to every agent. So a change of words alone waits, the longer the more nodes.
+ */
+static bool can_wait(struct pass *pass, const struct fleet *fleet, const struct object *object,
+                     json_t *status, struct condition ready)
+{
+    AUTO_JSON json_t *patch = json_merge_patch(object->status, status);
+    int64_t written_s = timestamp_s(json_text(object->json, "statusWrittenAt"));
+    int64_t pause_s = (int64_t)(fleet->count / NODES_TOLD_PER_S);
+
+    if (json_object_size(patch) != 1 || !json_at(patch, "conditions") ||
+        !text_equal(json_text(ready_condition(object->json), "status"), ready.status) ||
+        llabs(pass->now_s - written_s) >= pause_s)
+        return false;
+    pass_again_at(pass, written_s + pause_s);
+    return true;
+}
+
+static void update_status(struct pass *pass, struct fleet *fleet, const struct object *object)
+{
+    static const char *const kpm_only[] = { "id", "active", "lastSuccessfulTime", NULL };
+    AUTO_JSON json_t *status = json_project(object->status, kpm_only);
+    AUTO_JSON json_t *reports = text_equal(object->namespace, pass->options->namespace)
+                                    ? fleet_reports_on(fleet, object)
+                                    : NULL;
+    AUTO_JSON json_t *errors = json_array();
+    AUTO_ROWS struct rows found = { 0 };
+
+    check_object(pass, fleet, object, &found);
+    ROW_EACH (&found, problem, problem)
+        if (json_array_size(errors) < MAX_ERRORS)
+            status_add_problem(errors, problem);
+    add_node_errors(errors, fleet, object, reports);
+    json_set_unless_empty(status, "errors", json_incref(errors));
+
+    if (object == config_in_force(pass->in, pass->options->namespace))
+        add_nodes(status, fleet);
+    if (object->kind == KIND_WORKLOAD && json_object_size(reports) == 1)
+        json_object_set_new(status,
+                            "node:", json_string(json_object_iter_key(json_object_iter(reports))));
+    if (object->kind == KIND_TIME_OF_DAY || object->kind == KIND_CRON_JOB)
+        status_add_schedule(pass, object, status);
+
+    const char *error = status_first_error(errors);
+    struct progress progress = error ? (struct progress){ 0 } : progress_of(fleet, object, reports);
+    struct condition ready = error ? (struct condition){ "False", "Refused", error }
+                                   : readiness(&progress, json_array_size(errors) > 0);
+    status_set_ready(status, object, ready, pass->now_s);
+
+    /* An Event when the object turns bad, which is when its status is about to change. */
+    if (error && !json_has_text(json_at(object->status, "errors"), error)) {
+        struct origin origin = origin_of(object);
+        request_event(pass->out, &origin, "Refused", error, "");
+    }
+    if (!can_wait(pass, fleet, object, status, ready))
+        request_status(pass->out, object, json_incref(status));
+}
+
+void status_reconcile(struct pass *pass)
+{
+    const struct object *config = config_in_force(pass->in, pass->options->namespace);
+    bool beside_kpm = kpm_may_be_running(pass->in, config);
+    AUTO_FLEET struct fleet fleet;
+
+    fleet_gather(&fleet, pass->in, config);
+    agents_assess(&fleet);
+
+    for (enum kind kind = 0; kind < POLICY_KINDS; kind++) {
+        /* KPM's agent decides by a cron job's status.lastScheduleTime whether to run it. */
+        if (kind == KIND_CRON_JOB && beside_kpm)
+            continue;
+        OBJECT_EACH (pass->in, kind, object)
+            if (pass_owns(pass, object->name) && !object_is_listing(object, pass->in))
+                update_status(pass, &fleet, object);
+    }
+    for (const struct managed_node *node = fleet.nodes; node < fleet.nodes + fleet.count; node++)
+        if (pass_owns(pass, node->node->name))
+            agent_correct_power_node(pass, &fleet, node);
+}

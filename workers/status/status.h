@@ -1,0 +1,80 @@
+/* The operator's `status` worker: which nodes have a live agent, and what each has applied. */
+#pragma once
+
+#include "wattle/reconcile.h"
+#include "wattle/request.h"
+
+enum { NAMED_NODES = 3 }; /* in one message */
+
+/* From the best to the worst. */
+enum node_state {
+    NODE_APPLIED,
+    NODE_DOWN, /* the Node is not ready, which holds no policy object back */
+    NODE_PROGRESSING,
+    NODE_NOT_APPLIED,
+    NODE_AGENT_NOT_READY,
+    NODE_AGENT_NOT_RUNNING,
+    NODE_NO_AGENT,
+    NODE_STATES,
+};
+
+/* The reason that each gives to a Ready condition. */
+extern const char *const node_state_reasons[NODE_STATES];
+
+struct managed_node {
+    const struct object *node;
+    const struct object *power_node, *pod; /* NULL if it has none */
+    enum node_state state;
+};
+
+/* The nodes that the PowerConfig selects. */
+struct fleet {
+    struct managed_node *nodes;
+    size_t count;
+    const struct object *daemon_set; /* NULL if there is none */
+    json_t *by_name;                 /* a node's name: its index */
+    json_t *by_label;                /* a key: {a value: the indexes}, for the keys asked about */
+    json_t *reports;                 /* a kind: {an object's name: {a node's name: its report}} */
+};
+
+#define AUTO_FLEET __attribute__((cleanup(fleet_free)))
+
+void fleet_gather(struct fleet *fleet, const struct rows *in, const struct object *config);
+void fleet_free(struct fleet *fleet);
+
+/* NULL if that node is not selected. */
+struct managed_node *fleet_find(const struct fleet *fleet, const char *name);
+
+/* The indexes of the nodes whose labels a selector matches, as a new array. */
+json_t *fleet_select(struct fleet *fleet, json_t *selector);
+
+/* A new {node's name: report} for this very object, of whichever generation. */
+json_t *fleet_reports_on(const struct fleet *fleet, const struct object *object);
+
+/* A new string: the message, followed by the first names in `nodes` and their number. */
+json_t *with_nodes(const char *message, const json_t *nodes);
+
+/* Sets each node's state. */
+void agents_assess(struct fleet *fleet);
+
+struct cause {
+    char text[256];
+};
+
+/* Why a node is in its state, in words that all nodes with that trouble share. */
+struct cause agent_cause(const struct fleet *fleet, const struct managed_node *node);
+
+/* Keeps a PowerNode from saying what no live agent stands for. */
+void agent_correct_power_node(struct pass *pass, const struct fleet *fleet,
+                              const struct managed_node *node);
+
+/* How far the nodes that an object concerns have come with it. */
+struct progress {
+    size_t node_count;
+    enum node_state worst;
+    char obstacles[2048]; /* each cause with its nodes; empty if all have applied it */
+};
+
+struct progress progress_of(struct fleet *fleet, const struct object *object, json_t *reports);
+
+void status_add_schedule(struct pass *pass, const struct object *object, json_t *status);
