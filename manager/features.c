@@ -24,16 +24,15 @@ static int withdraw(struct supervisor *supervisor, unsigned member, struct error
     if (table_claim(table, member, err) < 0)
         return -err->code;
     table_pulse(table, member)->demand = DEMAND_STATED;
-    table_pulse(table, member)->finished = 0;
+    table_pulse(table, member)->finished = table_pulse(table, member)->unpublished = 0;
     for (unsigned i = 0; i < gone->sections; i++)
         section_publish(&table->sections[gone->first_section + i], &(struct buffer){ 0 }, err);
-    return table_disown(table, member, supervisor->table_fd, err);
+    return table_disown_others(table, SUPERVISOR, supervisor->table_fd, err);
 }
 
 static void retire(struct supervisor *supervisor, unsigned member)
 {
     struct child *child = &supervisor->children[member];
-    struct error err;
 
     if (child->pid && kill(child->pid, SIGKILL) == 0)
         waitpid(child->pid, NULL, 0);
@@ -41,8 +40,25 @@ static void retire(struct supervisor *supervisor, unsigned member)
     child->start_at_ms = 0;
     broker_forget(child);
     storage_erase(supervisor, child->spec);
-    if (withdraw(supervisor, member, &err) < 0)
-        log_error("%s", err.text);
+    child->must_withdraw = true;
+}
+
+/* One that fails for want of memory is tried again. Returns whether any was done. */
+static bool withdraw_retired(struct supervisor *supervisor)
+{
+    bool any = false;
+    struct error err;
+
+    for (unsigned member = SUPERVISOR + 1; member < supervisor->table.member_count; member++) {
+        struct child *child = &supervisor->children[member];
+        if (!child->must_withdraw || !table_dormant(&supervisor->table, member))
+            continue;
+        child->must_withdraw = withdraw(supervisor, member, &err) < 0;
+        if (child->must_withdraw)
+            log_error("%s; will try again", err.text);
+        any |= !child->must_withdraw;
+    }
+    return any;
 }
 
 static bool has_member(const struct supervisor *supervisor, const struct worker_spec *spec)
@@ -74,6 +90,7 @@ bool features_update(struct supervisor *supervisor)
     /* A worker that is retired takes its own demands with it, so go round again. */
     for (bool changed = false;; changed = true) {
         unsigned before = table_features(table), now = 0;
+        changed |= withdraw_retired(supervisor);
         for (unsigned member = SUPERVISOR + 1; member < table->member_count; member++)
             now |= demand_of(supervisor, member);
         if (now == before)

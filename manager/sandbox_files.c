@@ -26,7 +26,7 @@ static int allow(int ruleset_fd, const char *root, const char *path, uint64_t ac
     struct stat file;
 
     if (fd < 0 || fstat(fd, &file) < 0)
-        return 0; /* what is not there needs no rule */
+        return error_is_shortage(errno) ? -1 : 0; /* what is not there needs no rule */
     struct landlock_path_beneath_attr rule = {
         .allowed_access = S_ISDIR(file.st_mode) ? access : access & ~LANDLOCK_ACCESS_FS_READ_DIR,
         .parent_fd = fd,

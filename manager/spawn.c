@@ -59,7 +59,7 @@ static int confine(struct supervisor *supervisor, struct worker *worker, pid_t p
 {
     struct privileges may = worker->spec->may;
 
-    if (table_disown(&supervisor->table, SUPERVISOR, supervisor->table_fd, err) < 0 ||
+    if (table_disown_others(&supervisor->table, worker->member, supervisor->table_fd, err) < 0 ||
         table_claim(&supervisor->table, worker->member, err) < 0)
         return -err->code;
     if (close_other_descriptors(supervisor, worker, err) < 0)
@@ -101,7 +101,7 @@ static _Noreturn void become_worker(struct supervisor *supervisor, unsigned memb
     reset_signals();
     if (confine(supervisor, &worker, parent, &err) < 0) {
         log_error("cannot enter the sandbox: %s", err.text);
-        _exit(EXIT_MISCONFIGURED);
+        _exit(worker_exit_status(&worker, &err));
     }
     _exit(worker_run(&worker));
 }

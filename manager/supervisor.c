@@ -33,6 +33,7 @@ struct run {
     int64_t check_at_ms, stop_by_ms; /* the latter is NEVER_MS until a signal comes */
     int64_t settle_at_ms;
     struct lifecycle_row lifecycle;
+    const struct section *unpublished; /* as of the last announcement */
     bool announced, misconfigured;
 };
 
@@ -109,6 +110,7 @@ static void announce(struct run *run)
     AUTO_BUFFER struct buffer bytes = { 0 };
     struct error err;
 
+    run->unpublished = table_unpublished(&run->supervisor.table);
     *ROW_ADD(&rows, lifecycle) = run->lifecycle;
     rows_encode(&rows, ROWS(lifecycle), &bytes);
     run->announced = section_publish(&run->supervisor.table.sections[0], &bytes, &err) == 0;
@@ -150,6 +152,7 @@ static int64_t start_children(struct run *run)
             child->start_at_ms = child->started_ms + LAST_RESTART_MS;
             child->silent_checks = 0;
             child->stopped = false;
+            child->inherited_beats = table_pulse(&run->supervisor.table, member)->beats;
             if (spawn(&run->supervisor, member, &err) < 0)
                 log_error("cannot start %s: %s", name_of(run, member), err.text);
         }
@@ -211,8 +214,9 @@ static void check_progress(struct run *run)
         const struct table *table = &run->supervisor.table;
         const struct pulse *pulse = table_pulse(table, member);
         bool behind = !child->spec->on_demand && pulse->seen != table_stamp(table, member);
-        bool resting = !behind && !child->stopped && monotonic_ms() < pulse->asleep_until_ms;
         uint64_t beats = pulse->beats;
+        bool asleep = beats != child->inherited_beats && monotonic_ms() < pulse->asleep_until_ms;
+        bool resting = asleep && !behind && !child->stopped;
 
         if (child->pid && behind)
             kill(child->pid, SIGUSR1);
@@ -360,6 +364,8 @@ int supervise(const struct daemon *daemon, const struct options *options)
     if (!sandbox_landlock_version())
         log_info("this kernel has no Landlock, so workers are confined by uid and seccomp only");
     while (!run->misconfigured && monotonic_ms() < run->stop_by_ms) {
+        if (table_unpublished(&run->supervisor.table) != run->unpublished)
+            announce(run); /* no row may have changed, and yet the node's status has to */
         if (features_update(&run->supervisor))
             wake_children(run);
         else if (run->lifecycle.stopping && at_rest(run))

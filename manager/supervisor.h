@@ -17,12 +17,14 @@ struct child {
     struct bus_sockets sockets;
     int listener_fd;
     bool has_leftovers; /* of an earlier run, which it must get the chance to clean up */
+    bool must_withdraw; /* its feature has gone off, and its rows are still there */
 
     pid_t pid; /* 0 while it is down */
     int channel_fd;
     unsigned crashes, silent_checks;
     uint64_t beats;
-    bool stopped; /* by a signal */
+    uint64_t inherited_beats; /* at its start: until it beats, the pulse is its predecessor's */
+    bool stopped;             /* by a signal */
     int64_t started_ms, start_at_ms;
 
     char *credentials[MAX_CREDENTIALS];

@@ -45,6 +45,11 @@ int error_wrap(struct error *err, const char *format, ...)
     return result;
 }
 
+bool error_is_shortage(int code)
+{
+    return code == ENOMEM || code == ENOBUFS || code == EMFILE || code == ENFILE;
+}
+
 uint32_t error_line(const struct error *err, const char **cause)
 {
     const char *rest = text_after(err->text, "line ");

@@ -206,7 +206,7 @@ static bool lost_its_name(const json_t *object)
 }
 
 /* An object that is cut down past recognition could be neither refused nor deleted. */
-static json_t *parse_named(const char *text, size_t bytes)
+json_t *json_object_from_server(const char *text, size_t bytes)
 {
     static const char *const identity[] = { "name",        "namespace",        "uid",
                                             "generation",  "resourceVersion",  "labels",
@@ -229,19 +229,6 @@ static json_t *parse_named(const char *text, size_t bytes)
     return json_pack("{so,ss}", "metadata", kept, "spec", TOO_MANY_VALUES);
 }
 
-json_t *json_event_from_server(const char *text, size_t bytes)
-{
-    const char *end = text + bytes;
-    json_t *event = parse_object(text, bytes);
-
-    /* The event's own values do not count against its object. */
-    const char *object =
-        lost_its_name(json_at(event, "object")) ? find_member(text, end, "\"object\"") : NULL;
-    if (object)
-        json_object_set_new(event, "object", parse_named(object, value_bytes(object, end)));
-    return event;
-}
-
 json_t *json_stream_from_server(const char *text, size_t bytes, json_item_fn *each, void *context)
 {
     const char *end = text + bytes;
@@ -252,7 +239,7 @@ json_t *json_stream_from_server(const char *text, size_t bytes, json_item_fn *ea
         return parse_object(text, bytes);
     for (const char *at = after(first, end, "]") ? NULL : first; at; at = after(last, end, ",")) {
         last = json_measure(at, end).end;
-        AUTO_JSON json_t *item = parse_named(at, (size_t)(last - at));
+        AUTO_JSON json_t *item = json_object_from_server(at, (size_t)(last - at));
         if (!item)
             return NULL;
         if (each)

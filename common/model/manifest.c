@@ -224,6 +224,20 @@ static int add_document(json_t *document, struct place place, void *reading, str
     return 0;
 }
 
+/* For a file that has been parsed. A comment, or a "---", shows that somebody wrote it so. */
+static bool is_blank(int fd)
+{
+    static const char blanks_and_byte_order_marks[] = " \t\r\n\xef\xbb\xbf\xfe\xff";
+    AUTO_BUFFER struct buffer text = { 0 };
+
+    if (lseek(fd, 0, SEEK_SET) < 0 || buffer_read(&text, fd, MAX_DOCUMENT_BYTES) < 0)
+        return false;
+    for (size_t i = 0; i < text.length; i++)
+        if (!strchr(blanks_and_byte_order_marks, text.data[i])) /* or a NUL, for UTF-16 */
+            return false;
+    return true;
+}
+
 int manifest_read(int fd, const char *file, json_t **objects, struct error *err)
 {
     char printable[NAME_BYTES];
@@ -233,7 +247,7 @@ int manifest_read(int fd, const char *file, json_t **objects, struct error *err)
     AUTO_JSON json_t *found = json_array();
     if (yaml_visit(fd, add_document, &(struct reading){ name, found }, err) < 0)
         return error_wrap(err, "%s", file);
-    *objects = json_incref(found);
+    *objects = json_array_size(found) == 0 && is_blank(fd) ? json_null() : json_incref(found);
     return 0;
 }
 
@@ -282,9 +296,12 @@ void manifest_assemble(json_t *files, const struct options *options, struct rows
     const char *key;
     json_t *value;
 
-    json_object_foreach (files, key, value)
+    json_object_foreach (files, key, value) {
+        if (json_is_null(value))
+            problem_add(out, &this_node, SEVERITY_WARNING, "%s: " MANIFEST_IS_BLANK, key);
         JSON_EACH (value, object)
             admit(object, options, admitted, out);
+    }
     json_object_foreach (admitted, key, value)
         rows_add_document(out, kind_named(json_text(value, "kind")), json_incref(value));
     rows_sort_objects(out, ALL_ROWS);

@@ -8,7 +8,13 @@
 
 enum {
     MAX_EVENT_BYTES = 256,
-    QUEUED_EVENTS = 64,
+
+    /*
+     * ZeroMQ drops what does not fit in a queue. A reader sends each peer all its subscriptions at
+     * once, one for each section that it reads, and would never hear of a section whose one is
+     * lost.
+     */
+    QUEUED_MESSAGES = 2 * MAX_SECTIONS,
     RECONNECT_MS = 20,
 };
 
@@ -44,8 +50,8 @@ static bool open_end(struct bus_end *end, void *context, int type)
     size_t fd_bytes = sizeof end->fd;
 
     *end = (struct bus_end){ .socket = socket, .unread = true };
-    return socket && set_option(socket, ZMQ_SNDHWM, QUEUED_EVENTS) &&
-           set_option(socket, ZMQ_RCVHWM, QUEUED_EVENTS) &&
+    return socket && set_option(socket, ZMQ_SNDHWM, QUEUED_MESSAGES) &&
+           set_option(socket, ZMQ_RCVHWM, QUEUED_MESSAGES) &&
            set_option(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS) &&
            set_option(socket, ZMQ_HANDSHAKE_IVL, 0) &&
            zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_bytes, sizeof max_bytes) == 0 &&

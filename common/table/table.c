@@ -23,16 +23,32 @@ static size_t file_bytes(const struct section *section)
     return HEADER_BYTES + 2 * section->slot_bytes;
 }
 
+/* Takes the place of the old mapping only once it is whole, so that a failure changes nothing. */
+static int map(struct section *section, int fd, bool claiming, struct error *err)
+{
+    void *mapping = mmap(NULL, file_bytes(section), PROT_READ, MAP_SHARED, fd, 0);
+
+    if (mapping == MAP_FAILED)
+        return error_system(err, errno, "map section %s", section->name);
+    if (claiming && mprotect(mapping, HEADER_BYTES, PROT_READ | PROT_WRITE) < 0) {
+        error_system(err, errno, "map section %s for writing", section->name);
+        munmap(mapping, file_bytes(section));
+        return -err->code;
+    }
+    if (section->header)
+        munmap(section->header, file_bytes(section));
+    section->header = mapping;
+    section->claimed = claiming;
+    return 0;
+}
+
 /* Through a read-only descriptor, so that not even mprotect() can make the mapping writable. */
 static int map_read_only(struct section *section, int directory_fd, struct error *err)
 {
     AUTO_CLOSE int fd = openat(directory_fd, section->name, O_RDONLY | O_CLOEXEC);
-    void *mapping =
-        fd < 0 ? MAP_FAILED : mmap(NULL, file_bytes(section), PROT_READ, MAP_SHARED, fd, 0);
-    if (mapping == MAP_FAILED)
-        return error_system(err, errno, "map section %s", section->name);
-    section->header = mapping;
-    return 0;
+
+    return fd < 0 ? error_system(err, errno, "open section %s", section->name)
+                  : map(section, fd, false, err);
 }
 
 /* The file is sparse, and its mode keeps even a root worker from opening it for writing. */
@@ -93,26 +109,19 @@ int table_join(struct table *table, int directory_fd, const struct member *membe
 int table_claim(struct table *table, unsigned member, struct error *err)
 {
     for (struct section *section = table->sections;
-         section < table->sections + table->section_count; section++) {
-        if (section->writer != member)
-            continue;
-        if (mmap(section->header, HEADER_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
-                 section->write_fd, 0) == MAP_FAILED)
-            return error_system(err, errno, "map section %s for writing", section->name);
-    }
+         section < table->sections + table->section_count; section++)
+        if (section->writer == member && map(section, section->write_fd, true, err) < 0)
+            return -err->code;
     return 0;
 }
 
-int table_disown(struct table *table, unsigned member, int directory_fd, struct error *err)
+int table_disown_others(struct table *table, unsigned member, int directory_fd, struct error *err)
 {
     for (struct section *section = table->sections;
-         section < table->sections + table->section_count; section++) {
-        if (section->writer != member)
-            continue;
-        munmap(section->header, file_bytes(section));
-        if (map_read_only(section, directory_fd, err) < 0)
+         section < table->sections + table->section_count; section++)
+        if (section->claimed && section->writer != member &&
+            map_read_only(section, directory_fd, err) < 0)
             return -err->code;
-    }
     return 0;
 }
 
@@ -149,6 +158,18 @@ bool table_settled(const struct table *table, unsigned member)
 {
     return table->members[member].on_demand || table_dormant(table, member) ||
            table_pulse(table, member)->finished == table_stamp(table, member);
+}
+
+const struct section *table_unpublished(const struct table *table)
+{
+    for (unsigned i = 0; i < table->section_count; i++) {
+        unsigned writer = table->sections[i].writer;
+        unsigned output = i - table->members[writer].first_section;
+        if (!table_dormant(table, writer) &&
+            (table_pulse(table, writer)->unpublished >> output & 1))
+            return &table->sections[i];
+    }
+    return NULL;
 }
 
 int section_publish(struct section *section, const struct buffer *bytes, struct error *err)

@@ -1,6 +1,7 @@
 /* The file is {"version": 1, "entries": {...}}, replaced atomically. */
 #include "wattle/memory.h"
 
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -14,6 +15,7 @@ enum {
     RETRY_MS = 60000,
 };
 
+/* NULL if the file is damaged or from a later release. */
 static json_t *read_entries(int fd)
 {
     AUTO_BUFFER struct buffer text = { 0 };
@@ -21,12 +23,29 @@ static json_t *read_entries(int fd)
                                    ? NULL
                                    : json_loads(buffer_text(&text), JSON_ALLOW_NUL, NULL);
     json_t *entries = json_at(stored, "entries");
+    bool known = json_integer_value(json_at(stored, "version")) == FORMAT_VERSION;
 
-    if (json_integer_value(json_at(stored, "version")) == FORMAT_VERSION && json_is_object(entries))
-        return json_incref(entries);
-    log_warning("the last good input in the state directory is damaged or from a later release; "
-                "ignoring it");
-    return json_object();
+    return known && json_is_object(entries) ? json_incref(entries) : NULL;
+}
+
+int memory_set_aside(const struct worker *worker, uint32_t number, bool *unread)
+{
+    int result = *unread ? broker_ask(worker->broker_fd, BROKER_MEMORY_SET_ASIDE, number, "") : 0;
+
+    *unread = result < 0 && result != -ENOENT;
+    return *unread ? result : 0;
+}
+
+/* Each replica sees to its own file, which is the only one that it would overwrite. */
+static void pass_over(struct memory *memory, const struct worker *worker, unsigned replica)
+{
+    bool is_own = replica == worker->replica;
+
+    memory->unread |= is_own;
+    bool moved = is_own && memory_set_aside(worker, replica, &memory->unread) == 0;
+    log_warning("%s/%s.%u.json is damaged or from a later release; %s", worker->options->state_dir,
+                worker->spec->name, replica,
+                moved ? "it is set aside with the suffix " DAMAGED_SUFFIX : "ignoring it");
 }
 
 void memory_load(struct memory *memory, const struct worker *worker)
@@ -34,14 +53,22 @@ void memory_load(struct memory *memory, const struct worker *worker)
     int64_t newest_ns = 0;
 
     /* The number of replicas may have changed, so any of the files may hold one of our keys. */
-    *memory = (struct memory){ json_object(), NEVER_MS, DISK_PACE, false };
+    *memory = (struct memory){ json_object(), NEVER_MS, .pace = DISK_PACE };
     for (unsigned replica = 0; replica < MAX_REPLICAS; replica++) {
         AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_MEMORY, replica, "");
         struct stat file;
+        if (error_is_shortage(-fd)) { /* to go on would be to forget what the file holds */
+            log_error("cannot open the state directory's files: %s", strerror(-fd));
+            _exit(EXIT_FAILURE);
+        }
         if (fd < 0 || fstat(fd, &file) < 0)
             continue;
 
         AUTO_JSON json_t *entries = read_entries(fd);
+        if (!entries) {
+            pass_over(memory, worker, replica);
+            continue;
+        }
         int64_t saved_ns = file.st_mtim.tv_sec * INT64_C(1000000000) + file.st_mtim.tv_nsec;
         (saved_ns > newest_ns ? json_object_update : json_object_update_missing)(memory->entries,
                                                                                  entries);
@@ -78,7 +105,8 @@ void memory_flush(struct memory *memory, const struct worker *worker)
     AUTO_JSON json_t *stored =
         json_pack("{si,sO}", "version", FORMAT_VERSION, "entries", memory->entries);
     AUTO_FREE char *text = json_compact(stored);
-    int result = memory_store(worker, worker->replica, text);
+    int result = memory_set_aside(worker, worker->replica, &memory->unread);
+    result = result < 0 ? result : memory_store(worker, worker->replica, text);
     pace_spend(&memory->pace);
     if (result < 0 && !memory->failing)
         log_warning("cannot keep the last good input in %s: %s", worker->options->state_dir,

@@ -116,6 +116,19 @@ static void log_new_problems(const struct buffer *before, const struct buffer *a
     }
 }
 
+/* Tells the supervisor of a change. Returns whether there was one. */
+static bool record_unpublished(struct worker *worker, unsigned output, bool unpublished)
+{
+    struct pulse *pulse = table_pulse(worker->table, worker->member);
+    uint64_t bit = UINT64_C(1) << output;
+
+    if (((pulse->unpublished & bit) != 0) == unpublished)
+        return false;
+    pulse->unpublished ^= bit;
+    broker_ask(worker->broker_fd, BROKER_NUDGE, 0, "");
+    return true;
+}
+
 bool worker_publish_bytes(struct worker *worker, unsigned output, const struct buffer *bytes)
 {
     unsigned index = output_section(worker, output);
@@ -123,12 +136,13 @@ bool worker_publish_bytes(struct worker *worker, unsigned output, const struct b
     struct section_copy *copy = &worker->copies[index];
     struct error err;
 
-    if (copy->valid && buffer_equal(bytes, &copy->bytes))
+    if (copy->valid && buffer_equal(bytes, &copy->bytes)) {
+        record_unpublished(worker, output, false);
         return true;
+    }
     if (rows_check(bytes, section->types, &err) < 0 || section_publish(section, bytes, &err) < 0) {
-        if (!copy->failing)
+        if (record_unpublished(worker, output, true))
             log_error("cannot publish: %s", err.text);
-        copy->failing = true;
         return false;
     }
     if (section->types & ROWS(problem))
@@ -136,7 +150,7 @@ bool worker_publish_bytes(struct worker *worker, unsigned output, const struct b
     buffer_clear(&copy->bytes);
     buffer_add(&copy->bytes, bytes->data, bytes->length);
     copy->valid = copy->unannounced = true;
-    copy->failing = false;
+    record_unpublished(worker, output, false);
     return true;
 }
 
@@ -260,6 +274,13 @@ int worker_run(struct worker *worker)
     /* A worker returns only if it cannot start, or has found that the daemon must not go on. */
     start(worker, &err);
     log_error("%s", err.text);
+    return worker_exit_status(worker, &err);
+}
+
+int worker_exit_status(const struct worker *worker, const struct error *err)
+{
     bool has_run = table_pulse(worker->table, worker->member)->beats > 0;
-    return has_run && err.code != ENOTRECOVERABLE ? EXIT_FAILURE : EXIT_MISCONFIGURED;
+    bool may_pass = error_is_shortage(err->code) || (has_run && err->code != ENOTRECOVERABLE);
+
+    return may_pass ? EXIT_FAILURE : EXIT_MISCONFIGURED;
 }

@@ -36,8 +36,8 @@ void json_set_unless_empty(json_t *object, const char *key, json_t *value);
  */
 json_t *json_from_server(const char *text, size_t bytes);
 
-/* The same for a watch's event. Its object keeps its name, as a list's items do. */
-json_t *json_event_from_server(const char *text, size_t bytes);
+/* The same for one object, which keeps its name whatever else it loses, as a list's items do. */
+json_t *json_object_from_server(const char *text, size_t bytes);
 
 typedef void json_item_fn(json_t *item, void *context);
 

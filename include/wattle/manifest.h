@@ -26,7 +26,12 @@ json_t *manifest_typed_item(json_t *item, const json_t *list);
 /* Refuses what an API server would, short of looking into the spec. */
 int manifest_check_envelope(json_t *document, struct decoder *decoder);
 
-/* `*objects` becomes an array of the file's objects that Wattle reads. Lists are unpacked. */
+#define MANIFEST_IS_BLANK "the file is empty, which removes no object (deleting the file does)"
+
+/*
+ * `*objects` becomes an array of the file's objects that Wattle reads. Lists are unpacked. For a
+ * file that is blank, as a failed export leaves it, it becomes JSON's null.
+ */
 int manifest_read(int fd, const char *file, json_t **objects, struct error *err);
 
 /*

@@ -9,6 +9,7 @@ struct memory {
     int64_t save_at_ms;
     struct pace pace;
     bool failing;
+    bool unread; /* its file could not be read, and has yet to be set aside */
 };
 
 /* A flurry of changes is not written change by change. */
@@ -17,7 +18,13 @@ struct memory {
 /* Replaces a file in one step. `number` is as for BROKER_MEMORY. */
 int memory_store(const struct worker *worker, uint32_t number, const char *text);
 
-/* Loads what any replica stored. A damaged file is reported and skipped. */
+/* While `*unread`, renames the file so that nothing is stored over it, and then clears the flag. */
+int memory_set_aside(const struct worker *worker, uint32_t number, bool *unread);
+
+/*
+ * Loads what any replica stored. A file that is damaged or from a later release is reported and set
+ * aside. If descriptors or memory are short, the worker exits, to be started again.
+ */
 void memory_load(struct memory *memory, const struct worker *worker);
 
 /* Steals `entries`, and schedules a save if they differ. */

@@ -29,7 +29,8 @@ struct pulse {
     _Atomic uint64_t seen;           /* the table_stamp() of the inputs that it has read */
     _Atomic uint64_t finished; /* the table_stamp() of the inputs that it has fully dealt with */
     _Atomic uint64_t passes, busy_us, problems;
-    _Atomic uint64_t demand;  /* features; the supervisor's are those that are on */
+    _Atomic uint64_t unpublished; /* a bit for each output whose latest version was refused */
+    _Atomic uint64_t demand;      /* features; the supervisor's are those that are on */
     _Atomic uint64_t retired; /* by `hardware`: the node is not selected, and has been restored */
 };
 
@@ -49,6 +50,7 @@ struct section {
     unsigned writer;
     struct section_header *header; /* the whole file, read-only except in its writer */
     int write_fd;                  /* kept only by the supervisor and the writer */
+    bool claimed;                  /* this process can write the header */
 };
 
 /* A process that takes part: the supervisor, or one replica of a worker. */
@@ -74,11 +76,14 @@ struct table {
 int table_join(struct table *table, int directory_fd, const struct member *member,
                const row_mask outputs[MAX_OUTPUTS], size_t document_bytes, struct error *err);
 
-/* Makes a member's sections writable in this process. */
+/*
+ * Makes a member's sections writable in this process. This and the next move the headers. After a
+ * failure of either, every section is still mapped.
+ */
 int table_claim(struct table *table, unsigned member, struct error *err);
 
-/* Gives up, after a fork, what the parent had claimed. */
-int table_disown(struct table *table, unsigned member, int directory_fd, struct error *err);
+/* Gives up whatever this process, or its parent, has claimed of other members than this one. */
+int table_disown_others(struct table *table, unsigned member, int directory_fd, struct error *err);
 
 bool table_is_input(const struct table *table, unsigned member, const struct section *section);
 
@@ -92,6 +97,13 @@ bool table_dormant(const struct table *table, unsigned member);
 
 /* Whether a member has dealt with its inputs as they are now. */
 bool table_settled(const struct table *table, unsigned member);
+
+/*
+ * The first section whose readers see an old version, because its writer cannot publish the latest:
+ * it is too large, or the run directory is full. NULL if there is none. When the answer changes,
+ * the supervisor wakes every worker.
+ */
+const struct section *table_unpublished(const struct table *table);
 
 struct pulse *table_pulse(const struct table *table, unsigned member);
 

@@ -69,12 +69,16 @@ struct worker {
         struct buffer bytes;
         struct documents documents; /* of an input */
         uint64_t generation;
-        bool valid, unannounced, failing;
+        bool valid, unannounced;
     } copies[MAX_SECTIONS];
 };
 
 /* Joins the bus and runs the worker. Returns its exit status. */
 int worker_run(struct worker *worker);
+
+/* For a worker that cannot start. A shortage, or a fault that it once got past, is worth a retry.
+ */
+int worker_exit_status(const struct worker *worker, const struct error *err);
 
 /* Brings the view up to date and returns the types that changed. */
 row_mask worker_refresh(struct worker *worker);
@@ -87,7 +91,8 @@ bool worker_inputs_settled(const struct worker *worker, row_mask types);
 
 /*
  * Publishes one of the spec's outputs, if it changed, and logs the problems that are new in it.
- * Readers are woken by the next worker_wait(). False if it failed: try again later.
+ * Readers are woken by the next worker_wait(). False if it failed: try again later. Until then
+ * table_unpublished() names the section.
  */
 bool worker_publish(struct worker *worker, unsigned output, const struct rows *rows);
 bool worker_publish_bytes(struct worker *worker, unsigned output, const struct buffer *bytes);

@@ -1,5 +1,7 @@
 #include "client.h"
 
+#include <stdio.h>
+
 enum {
     CALL_TIMEOUT_S = 30,
     LONGEST_POLL_MS = 500,
@@ -9,8 +11,11 @@ enum {
 
 static void keep_reply(struct exchange *exchange)
 {
-    ((struct client *)exchange)->reply =
-        json_from_server(buffer_text(&exchange->body), exchange->body.length);
+    struct client *client = (struct client *)exchange;
+
+    client->reply = json_from_server(buffer_text(&exchange->body), exchange->body.length);
+    if (client->discovery >= DISCOVERY_ASK_RESOURCES)
+        client->discovery = discovery_next(client->discovery, client->doubted_kind, exchange);
 }
 
 int client_open(struct client *client, const char *kubeconfig, struct error *err)
@@ -42,6 +47,41 @@ int client_call(struct client *client, const char *method, const char *path, con
     return error_set(err, code, "%s %s: %s", method, path, exchange->failure.text);
 }
 
+/* KINDS unless the collection is of one of Wattle's own kinds. */
+static enum kind own_kind_of(const char *collection)
+{
+    AUTO_FREE char *path = text_format("%.*s", (int)strcspn(collection, "?"), collection);
+
+    for (enum kind kind = 0; kind <= KIND_POWER_NODE; kind++)
+        if (text_after(path, "/apis/" POWER_API_VERSION "/") &&
+            text_equal(strrchr(path, '/') + 1, kinds[kind].plural))
+            return kind;
+    return KINDS;
+}
+
+/* After a list's 404, which `err` describes. Returns -ENOENT only if the CRD really is missing. */
+static int confirm_missing(struct client *client, enum kind kind, struct error *err)
+{
+    struct error ignored;
+
+    client->doubted_kind = kind;
+    client->discovery = discovery_begin(kind);
+    while (client->discovery >= DISCOVERY_ASK_RESOURCES) {
+        AUTO_FREE char *path = discovery_path(client->discovery, kind);
+        client_call(client, "GET", path, NULL, &ignored);
+    }
+    if (client->discovery != DISCOVERY_MISSING) {
+        err->code = EIO;
+        return -EIO;
+    }
+
+    AUTO_FREE char *missing = discovery_describe_missing(kind);
+    if (!client->noted_missing[kind])
+        fprintf(stderr, "wattle: note: %s, so that kind counts as empty\n", missing);
+    client->noted_missing[kind] = true;
+    return -ENOENT;
+}
+
 int client_list(struct client *client, const char *collection, client_page_fn *each, void *context,
                 struct error *err)
 {
@@ -52,8 +92,11 @@ int client_list(struct client *client, const char *collection, client_page_fn *e
         buffer_printf(&path, "%s", collection);
         http_add_query(&path, "limit", "100");
         http_add_query(&path, "continue", token);
-        if (client_call(client, "GET", path.data, NULL, err) < 0)
-            return -err->code;
+        int result = client_call(client, "GET", path.data, NULL, err);
+        if (result == -ENOENT && own_kind_of(collection) != KINDS)
+            return confirm_missing(client, own_kind_of(collection), err);
+        if (result < 0)
+            return result;
         if (!json_is_array(json_at(client->reply, "items")))
             return error_set(err, EIO, "GET %s: the reply is not a list", path.data);
         if (each(client->reply, context, err) < 0)

@@ -1,7 +1,7 @@
 /* Calls to the API server for commands, one at a time and blocking. */
 #pragma once
 
-#include "wattle/http.h"
+#include "wattle/discovery.h"
 
 /* Keep it static: libcurl's state lives as long as the process. */
 struct client {
@@ -9,6 +9,11 @@ struct client {
     struct http http;
     json_t *reply;  /* to the last call */
     long timeout_s; /* of each call */
+
+    /* Private to client.c */
+    enum discovery_step discovery;
+    enum kind doubted_kind;
+    bool noted_missing[KINDS];
 };
 
 int client_open(struct client *client, const char *kubeconfig, struct error *err);
@@ -19,6 +24,9 @@ int client_call(struct client *client, const char *method, const char *path, con
 
 typedef int client_page_fn(json_t *page, void *context, struct error *err);
 
-/* Gets a collection page by page, until the end or a failure of `each`. */
+/*
+ * Gets a collection page by page, until the end or a failure of `each`. For one of Wattle's own
+ * kinds, -ENOENT means that the server has confirmed that the CRD is missing, and a note says so.
+ */
 int client_list(struct client *client, const char *collection, client_page_fn *each, void *context,
                 struct error *err);

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from lab.objects import BASE_PROFILES, PERFORMANCE, SHARED, STOCK, pinned_workload
+from lab.objects import BASE_PROFILES, PERFORMANCE, SHARED, STOCK, pinned_workload, profile
 from lab.relay import Relay
 from lab.wait import eventually, steadily
 
@@ -109,6 +109,35 @@ def test_a_refused_write_is_sent_again(waiting, proxy, via_proxy, status):
     waiting.start(kubeconfig=via_proxy)
     eventually(lambda: set(waiting.capacity()), set(BASE_PROFILES))
     assert refusal.times == 0
+
+
+def is_event(request):
+    return request.path.endswith("/events")
+
+
+def cause_events(node, proxy, count):
+    for number in range(count):
+        node.kubelet.run(f"app-{number}", "missing", [4 + number])
+    eventually(lambda: any(map(is_event, proxy.requests)))
+
+
+def test_events_that_get_no_answer_hold_up_no_other_write(api, waiting, proxy, via_proxy):
+    waiting.start(kubeconfig=via_proxy).await_ready()
+    with proxy.holding(is_event):
+        cause_events(waiting, proxy, 12)
+        eventually(lambda: sum(map(is_event, proxy.requests)) >= 4)
+        api.create(profile("gold", 3000, 3600))
+        eventually(lambda: "gold" in waiting.capacity())
+        assert sum(map(is_event, proxy.requests)) == 4, "it waited for an Event to time out"
+    eventually(lambda: len(api.events("app-11")), 1)
+
+
+def test_events_that_are_throttled_hold_up_no_other_write(api, waiting, proxy, via_proxy):
+    proxy.refuse(is_event, 429, retry_after=300)
+    waiting.start(kubeconfig=via_proxy).await_ready()
+    cause_events(waiting, proxy, 1)
+    api.create(profile("gold", 3000, 3600))
+    eventually(lambda: "gold" in waiting.capacity())
 
 
 def test_nothing_is_written_until_every_list_is_in(waiting, proxy, via_proxy):

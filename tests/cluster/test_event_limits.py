@@ -8,7 +8,8 @@ import pytest
 from lab.api import path_of
 from lab.caps import CAPPED, MIB, assert_within_caps
 from lab.kubelet import container
-from lab.objects import PERFORMANCE, SHARED, pinned_workload, profile, schedule, shared_workload
+from lab.objects import (PERFORMANCE, SHARED, STOCK, pinned_workload, profile, schedule,
+                         shared_workload)
 from lab.wait import eventually
 
 
@@ -44,17 +45,43 @@ def test_one_unreadable_object_does_not_hide_its_kind(deep_recursion, api, cappe
         api.delete("PowerWorkload", "odd")
 
 
-def test_an_event_below_8_mib_counts_and_a_larger_one_is_passed_over(capped):
-    def admit(name, cpu, event_bytes):
-        """etcd holds 1.5 MiB, but each < takes six bytes of the server's JSON."""
-        ballast = [{"name": "A", "value": "<" * (event_bytes // 6)}]
-        capped.kubelet.grants["default", name] = {"main": [cpu]}
-        capped.kubelet.bind(name, container("main", "performance", 1, env=ballast))
+def admit_huge(node, name, cpu, event_bytes):
+    """etcd holds 1.5 MiB, but each < takes six bytes of the server's JSON."""
+    ballast = [{"name": "A", "value": "<" * (event_bytes // 6)}]
+    node.kubelet.grants["default", name] = {"main": [cpu]}
+    node.kubelet.bind(name, container("main", "performance", 1, env=ballast))
 
-    admit("past", 4, 8 * MIB + 100_000)
-    capped.await_log("pods", "limit of 8 MiB")
-    admit("below", 5, 8 * MIB - 10_000)
-    eventually(lambda: capped.machine.each(4, 5), [SHARED, PERFORMANCE])
+
+def test_a_pod_past_8_mib_is_followed_to_its_end_without_a_list(api, waiting, proxy, via_proxy):
+    waiting.start(kubeconfig=via_proxy, program=CAPPED).await_ready()
+    admit_huge(waiting, "deleted", 4, 8 * MIB + 100_000)
+    admit_huge(waiting, "finished", 5, 8 * MIB + 100_000)
+    eventually(lambda: waiting.machine.mhz(4, 5), {PERFORMANCE})
+    for edit in range(3):
+        api.label("Pod", "deleted", {"edit": str(edit)}, "default")
+    api.call("DELETE", path_of("Pod", "deleted", "default") + "?gracePeriodSeconds=0")
+    waiting.kubelet.report("finished", "Succeeded")
+    eventually(lambda: waiting.machine.mhz(4, 5), {SHARED})
+    assert len(proxy.lists("pods")) == 1
+    assert_within_caps(waiting.agent)
+
+
+def test_a_list_of_huge_pods_is_read_at_once(waiting, proxy, via_proxy):
+    cpus = range(4, 12)
+    for cpu in cpus:
+        admit_huge(waiting, f"huge-{cpu}", cpu, 8 * MIB + 100_000)
+    waiting.start(kubeconfig=via_proxy, program=CAPPED)
+    eventually(lambda: waiting.machine.mhz(*cpus), {PERFORMANCE})
+    assert len(proxy.lists("pods")) == 1
+    assert_within_caps(waiting.agent)
+
+
+def test_a_spec_past_8_mib_is_refused_and_its_deletion_is_seen(api, capped):
+    api.edit("PowerWorkload", "everything", reservedCPUs=["<" * (8 * MIB // 6 + 1000)])
+    capped.await_log("PowerWorkload everything", "limit of 8 MiB", "last good version stays")
+    assert capped.machine.limits(2) == SHARED
+    api.delete("PowerWorkload", "everything")
+    eventually(lambda: capped.machine.limits(2), STOCK)
 
 
 def test_the_257th_profile_and_a_schedule_of_257_entries_are_refused(api, capped):
@@ -65,7 +92,7 @@ def test_the_257th_profile_and_a_schedule_of_257_entries_are_refused(api, capped
     assert status == 422 and "256" in reply["message"]
 
 
-def test_after_a_reply_past_64_mib_the_pages_are_smaller(waiting, proxy, via_proxy):
+def test_after_a_reply_that_is_too_large_the_pages_are_smaller(waiting, proxy, via_proxy):
     proxy.refuse(lambda request: request.path.endswith("/powerprofiles"), 200,
                  padding_bytes=64 * MIB)
     waiting.start(kubeconfig=via_proxy, program=CAPPED).await_ready()

@@ -120,6 +120,16 @@ def test_a_damaged_checkpoint_is_set_aside(node, proxy, damage, cause):
     assert node.machine.mhz(2, 15) == {STOCK}
 
 
+def test_a_checkpoint_from_a_later_release_is_not_overwritten(node):
+    later = RELEASED.replace('"version":1', '"version":2')
+    node.state_dir.mkdir()
+    (node.state_dir / CHECKPOINT).write_text(later)
+    leave_checkpoint(node)
+    node.await_log("from a later release", "set aside")
+    assert (node.state_dir / f"{CHECKPOINT}.damaged").read_text() == later
+    assert json.loads((node.state_dir / CHECKPOINT).read_text())["version"] == 1
+
+
 def test_objects_that_cannot_be_watched_are_read_once_a_ttl(api, node, proxy):
     proxy.refuse(lambda request: request.is_watch, 502, math.inf)
     node.start("--config-ttl", "700ms")

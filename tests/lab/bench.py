@@ -21,6 +21,7 @@ class Bench:
     def __init__(self, home: Path) -> None:
         self.home = home
         self.cleanup = contextlib.ExitStack()  # unwound once the daemons have stopped
+        self.intended: str | None = None  # in a line of a log, it makes an accident no fault
         self._daemons: list[Process] = []
         self._folders = 0
 
@@ -43,6 +44,9 @@ class Bench:
         self._daemons.append(Process(argv, log, env, uid))
         return self._daemons[-1]
 
+    def _is_accident(self, line: str) -> bool:
+        return bool(ACCIDENT.search(line)) and not (self.intended and self.intended in line)
+
     def close(self) -> None:
         """Stops the daemons in good order, prints their logs, and fails if any had an accident."""
         with self.cleanup:
@@ -56,7 +60,7 @@ class Bench:
         faults = [f"{daemon.log.name}: status {daemon.child.returncode} after SIGTERM"
                   for daemon in running if daemon.child.returncode]
         for log, lines in {daemon.log: daemon.lines() for daemon in self._daemons}.items():
-            accidents = [index for index, line in enumerate(lines) if ACCIDENT.search(line)]
+            accidents = [index for index, line in enumerate(lines) if self._is_accident(line)]
             shown = lines[accidents[0]:][:60] if accidents else lines[-30:]
             print(f"--- {log.relative_to(self.home)}", *shown, sep="\n")
             faults += [f"{log.name}: {lines[index]}" for index in accidents[:1]]

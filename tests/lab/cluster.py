@@ -20,7 +20,7 @@ NAMESPACES = (NAMESPACE, "default", "other", "kube-system")
 
 class Cluster:
     def __init__(self, home: Path, cleanup: contextlib.ExitStack) -> None:
-        for program in ("etcd", "kube-apiserver", "kubectl"):
+        for program in ("etcd", "etcdctl", "kube-apiserver", "kubectl"):
             assert shutil.which(program), f"{program} is not on PATH: use scripts/test"
         home.mkdir()
         self.home, self.port = home, free_port()
@@ -29,10 +29,11 @@ class Cluster:
         (home / "tokens").write_text("".join(f"{t},{t},{t},system:masters\n" for t in TOKENS))
 
         clients, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-        etcd = Process(["etcd", "--data-dir", home / "etcd", "--listen-peer-urls", peers,
-                        "--listen-client-urls", clients, "--advertise-client-urls", clients],
-                       home / "etcd.log")
-        cleanup.callback(etcd.kill)
+        self._etcd_url = clients
+        self._etcd = Process(["etcd", "--data-dir", home / "etcd", "--listen-peer-urls", peers,
+                              "--listen-client-urls", clients, "--advertise-client-urls", clients],
+                             home / "etcd.log")
+        cleanup.callback(self._etcd.kill)
         self._server = Process([
             "kube-apiserver", f"--etcd-servers={clients}", f"--secure-port={self.port}",
             "--bind-address=127.0.0.1", "--advertise-address=127.0.0.1",
@@ -84,6 +85,23 @@ class Cluster:
         finally:
             self._server.start()
             self._await_server()
+
+    def _snapshot(self, verb: str, option: str) -> None:
+        done = subprocess.run(["etcdctl", "snapshot", verb, self.home / "backup", option],
+                              capture_output=True, text=True, env=environment())
+        assert done.returncode == 0, done.stderr
+
+    def back_up(self) -> None:
+        """Takes a snapshot of etcd, in place of the last one. Nothing is interrupted."""
+        self._snapshot("save", f"--endpoints={self._etcd_url}")
+
+    def restore(self) -> None:
+        """Takes objects and versions back to the last back_up(), and restarts both servers."""
+        with self.outage():
+            self._etcd.kill()
+            shutil.rmtree(self.home / "etcd")
+            self._snapshot("restore", f"--data-dir={self.home}/etcd")
+            self._etcd.start()
 
     def clear(self) -> None:
         """Deletes whatever a test may have made."""

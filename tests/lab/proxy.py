@@ -1,4 +1,4 @@
-"""An HTTPS proxy in front of the API server, which records requests and refuses chosen ones."""
+"""An HTTPS proxy in front of the API server, which records requests and hinders chosen ones."""
 
 import contextlib
 import http.client
@@ -8,7 +8,7 @@ import socket
 import ssl
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from urllib.parse import parse_qsl, urlsplit
 
@@ -61,6 +61,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         if refusal := self.server.record(request):
             self._refuse(request, refusal)
         else:
+            self.server.await_release(request)
             self._forward(request, body)
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
@@ -107,6 +108,7 @@ class Proxy(http.server.ThreadingHTTPServer):
         self.port = self.server_address[1]
         self.requests: list[Request] = []
         self._refusals: list[Refusal] = []
+        self._holds: list[tuple[Callable[[Request], bool], threading.Event]] = []
         self._sockets: list[socket.socket] = []
         self._lock = threading.Lock()
         self._upstream_port = cluster.port
@@ -141,6 +143,21 @@ class Proxy(http.server.ThreadingHTTPServer):
                retry_after: int | None = None, padding_bytes: int = 0) -> Refusal:
         self._refusals.append(Refusal(matches, status, times, retry_after, padding_bytes))
         return self._refusals[-1]
+
+    @contextlib.contextmanager
+    def holding(self, matches: Callable[[Request], bool]) -> Iterator[None]:
+        """Such requests get no answer until the block ends."""
+        released = threading.Event()
+        self._holds.append((matches, released))
+        try:
+            yield
+        finally:
+            released.set()
+
+    def await_release(self, request: Request) -> None:
+        for matches, released in self._holds:
+            if matches(request):
+                released.wait()
 
     def lists(self, plural: str) -> list[Request]:
         return [r for r in self._reads(plural) if not r.is_watch]

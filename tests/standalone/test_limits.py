@@ -9,6 +9,7 @@ from lab.caps import CAPPED, MIB, assert_within_caps, run_capped
 from lab.kubelet_port import KubeletPort
 from lab.nrt import k8s_nrt, listing
 from lab.objects import SHARED, pinned_workload, profile, schedule, shared_pool
+from lab.wait import eventually
 
 
 def documents(*items):
@@ -184,4 +185,18 @@ def test_only_the_pod_after_the_1024th_is_refused(host):
                     program=CAPPED)
         refusal = host.await_log("app-1024", "more than 1024 pods")
         assert [line for line in host.agent.lines() if "more than 1024" in line] == [refusal]
+        assert_within_caps(host.agent)
+
+
+def test_huge_pods_do_not_close_the_kubelet_s_port(host):
+    with contextlib.closing(KubeletPort()) as kubelet:
+        for number in range(4):
+            kubelet.add(f"app-{number}", "missing", 1)
+            kubelet.pods[f"app-{number}"]["spec"]["containers"][0]["args"] = ["x" * 9 * MIB]
+        kubelet.pods["app-3"]["spec"]["containers"][0]["resources"]["claims"] = ["x" * 9 * MIB]
+        kubelet.reply = json.dumps({"items": list(kubelet.pods.values())}).encode()
+        host.launch("--manifests", host.folder, "--kubelet-read-only-port", kubelet.port,
+                    "--kubelet-pod-cache-sync-max-rate", 1, program=CAPPED)
+        host.await_log("pod default/app-3 cannot be tuned", "limit of 8 MiB")
+        eventually(lambda: host.status()["phase"], "holding")
         assert_within_caps(host.agent)

@@ -178,3 +178,66 @@ def test_a_misspelt_field_is_named_and_the_last_good_spec_stays(host, policy):
     host.save(policy, EDITED.replace("min:", "minimum:"))
     host.await_log("thrifty", "minimum")
     steadily(lambda: host.machine.mhz(2, 15), {SHARED}, 0.5)
+
+
+BLANK = {"no-bytes": b"", "whitespace": b" \r\n\n", "byte-order-mark": b"\xef\xbb\xbf\n",
+         "utf-16": b"\xff\xfe\r\0\n\0"}
+
+
+@pytest.mark.parametrize("form", BLANK)
+def test_a_blank_file_keeps_its_last_content_until_it_is_deleted(host, policy, form):
+    host.save(policy, BLANK[form])
+    host.await_log("policy.yaml", "is empty", "last good content stays")
+    assert host.agent.stop() == 0
+    host.start()
+    assert host.machine.mhz(2, 15) == {SHARED}
+    assert "is empty" in host.ask("status").stdout
+    policy.unlink()
+    eventually(lambda: host.machine.mhz(2, 15), {STOCK})
+
+
+def test_objects_that_are_commented_out_are_removed(host, policy):
+    host.save(policy, "".join(f"# {line}\n" for line in POLICY.splitlines()))
+    eventually(lambda: host.machine.mhz(2, 15), {STOCK})
+    assert host.status()["problems"] == []
+
+
+def test_a_file_that_was_always_blank_is_only_a_warning(host):
+    host.save(host.folder / "new.yaml", "")
+    done = host.plan()
+    assert done.returncode == 0 and "new.yaml: the file is empty" in done.stdout
+    host.start("--config-skip-failed-dynamic-update=false")
+    host.await_log("level=warning", "new.yaml: the file is empty")
+
+
+def test_a_link_that_dangles_keeps_its_last_content(host):
+    target = host.home / "elsewhere.yaml"
+    target.write_text(POLICY)
+    (host.folder / "policy.yaml").symlink_to(target)
+    host.start()
+    target.unlink()
+    host.await_log("policy.yaml", "No such file", "last good content stays")
+    assert host.machine.mhz(2, 15) == {SHARED}
+    assert host.plan().returncode == 2
+
+
+def test_a_folder_that_is_gone_keeps_its_content_across_a_restart(host, policy):
+    host.folder.rename(host.home / "away")
+    eventually(lambda: "what was last read stays" in host.ask("status").stdout)
+    assert host.agent.stop() == 0
+    host.start()
+    assert host.machine.mhz(2, 15) == {SHARED}
+    (host.home / "away/policy.yaml").write_text(EDITED)
+    (host.home / "away").rename(host.folder)
+    eventually(lambda: (host.machine.mhz(2, 15), host.status()["problems"]), ({RAISED}, []))
+
+
+def test_a_folder_that_is_made_anew_has_time_to_fill(host, policy):
+    fresh = host.home / "fresh"
+    fresh.mkdir()
+    (fresh / "first.yaml").write_text("{")
+    host.folder.rename(host.home / "away")
+    fresh.rename(host.folder)
+    host.await_log("first.yaml")
+    steadily(lambda: host.machine.mhz(2, 15), {SHARED}, 0.5)
+    eventually(lambda: host.machine.mhz(2, 15), {STOCK})

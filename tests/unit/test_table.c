@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "unit.h"
-#include "wattle/table.h"
+#include "wattle/worker.h"
 
 static struct table table;
 
@@ -116,5 +116,42 @@ TEST(a_version_too_large_leaves_the_last_one)
     memset(buffer_extend(&bytes, 2000), 0, 2000);
     ck_assert_int_eq(section_publish(section, &bytes, &err), -EFBIG);
     ck_assert_uint_eq(section->header->generation, 0);
+}
+END_TEST
+
+TEST(a_section_that_cannot_be_published_is_named_until_it_can)
+{
+    struct section *section = create(OBJECTS(POD));
+    static struct worker worker = { .table = &table, .broker_fd = -1 };
+    AUTO_FREE char *large = text_format("{%2000s}", "");
+    AUTO_BUFFER struct buffer fits = { 0 };
+    AUTO_BUFFER struct buffer overflows = { 0 };
+
+    rows_encode_document(KIND_POD, "{}", &fits);
+    rows_encode_document(KIND_POD, large, &overflows);
+
+    /* The second time, what fits is what the section holds already. */
+    for (unsigned round = 0; round < 2; round++) {
+        ck_assert(!worker_publish_bytes(&worker, 0, &overflows));
+        ck_assert_ptr_eq(table_unpublished(&table), section);
+        ck_assert(worker_publish_bytes(&worker, 0, &fits));
+        ck_assert_ptr_null(table_unpublished(&table));
+    }
+}
+END_TEST
+
+TEST(a_remap_that_fails_leaves_the_section_mapped)
+{
+    struct section *section = create(ROWS(claim));
+    AUTO_CLOSE int fd = open(scratch(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct error err;
+
+    ck_assert_int_eq(section_publish(section, &(struct buffer){ 0 }, &err), 0);
+    ck_assert_int_eq(table_disown_others(&table, 1, -1, &err), -EBADF);
+    ck_assert_uint_eq(section->header->generation, 1);
+    ck_assert(section->claimed);
+    ck_assert_int_eq(table_disown_others(&table, 1, fd, &err), 0);
+    ck_assert_uint_eq(section->header->generation, 1);
+    ck_assert(!section->claimed);
 }
 END_TEST

@@ -1,15 +1,14 @@
-/* Lists and watches of objects at and past the limit on values. Nothing is ever sent. */
+/* Lists and watches: objects at and past the limits, and silence. Nothing is ever sent. */
 #include "unit.h"
 #include "workers/api/api.h"
 
-static const struct options options = { .namespace = "intel-power" };
+static const struct options options = { .namespace = "intel-power", .config_ttl_ms = 15000 };
 static struct watch watch;
+static struct http http = { .base_url = "" };
 
 /* Has the watch begin its next request, and plays the server's part. */
 static struct exchange *next_reply(void)
 {
-    static struct http http = { .base_url = "" };
-
     if (!http.multi)
         http.multi = must(curl_multi_init());
     buffer_free(&watch.exchange.body);
@@ -17,6 +16,19 @@ static struct exchange *next_reply(void)
     http_cancel(&watch.exchange);
     watch.exchange.status = 200;
     return &watch.exchange;
+}
+
+static void answer_with_empty_list(struct exchange *reply)
+{
+    buffer_printf(&reply->body, "{\"metadata\":{\"resourceVersion\":\"7\"},\"items\":[]}");
+    reply->finished(reply);
+    buffer_free(&reply->body);
+}
+
+static void begin_watching(const struct resource *resource)
+{
+    watch_open(&watch, resource, &options);
+    answer_with_empty_list(next_reply());
 }
 
 /* How many items each part of an object has, besides the object's ten other values. */
@@ -83,5 +95,65 @@ TEST_CASES(a_huge_object_keeps_its_name_until_it_is_deleted, COUNT_OF(shapes))
     add_object(&reply->body, "{\"type\":\"ADDED\",\"object\":", &shapes[_i], "}\n");
     ck_assert(reply->streamed(reply));
     assert_holds_only(&shapes[_i]);
+}
+END_TEST
+
+/* No single list or mapping has too many values, and so none can be blamed and cut out. */
+TEST(a_pod_with_too_many_values_keeps_its_name_and_its_phase)
+{
+    static const char *const phases[] = { "Running", "Failed" };
+    AUTO_BUFFER struct buffer text = { 0 };
+
+    begin_watching(pod_resource());
+    struct exchange *reply = next_reply();
+    for (size_t i = 0; i < COUNT_OF(phases); i++) {
+        buffer_printf(&reply->body, "{\"type\":\"MODIFIED\",\"object\":{\"metadata\":{");
+        add_zeros(&reply->body, "\"name\":\"big\",\"uid\":\"1\",\"labels\":", 130000);
+        add_zeros(&reply->body, "},\"spec\":{\"containers\":", 140000);
+        add_zeros(&reply->body, "},\"status\":{\"containerStatuses\":", 130000);
+        buffer_printf(&reply->body, ",\"phase\":\"%s\"}}}\n", phases[i]);
+        ck_assert(reply->streamed(reply));
+        watch_print(&watch, &text);
+    }
+    assert_contains(text.data, "\"uid\":\"1\"");
+    assert_contains(text.data, "\"phase\":\"Running\"");
+    ck_assert_uint_eq(json_object_size(watch.objects), 0);
+}
+END_TEST
+
+static enum watch_request request_after_silence(void)
+{
+    watch.start_at_ms = 0;
+    watch_run(&watch, &http);
+    ck_assert_int_eq(watch.request, REQUEST_WATCH);
+    watch.exchange.heard_ms -= 3600000;
+    watch_run(&watch, &http);
+    http_cancel(&watch.exchange);
+    return watch.request;
+}
+
+TEST(a_server_that_sends_no_bookmarks_is_not_asked_for_lists)
+{
+    begin_watching(&agent_role.resources[0]);
+    for (unsigned i = 0; i < 3; i++)
+        ck_assert_int_eq(request_after_silence(), REQUEST_WATCH);
+}
+END_TEST
+
+TEST_CASES(silence_after_a_bookmark_or_a_break_calls_for_one_list, 2)
+{
+    begin_watching(&agent_role.resources[0]);
+    struct exchange *reply = next_reply();
+    if (_i == 0) {
+        buffer_printf(&reply->body, "{\"type\":\"BOOKMARK\",\"object\":"
+                                    "{\"metadata\":{\"resourceVersion\":\"9\"}}}\n");
+        ck_assert(reply->streamed(reply));
+    } else {
+        reply->finished(reply);
+    }
+    ck_assert_int_eq(request_after_silence(), REQUEST_LIST);
+
+    answer_with_empty_list(reply);
+    ck_assert_int_eq(request_after_silence(), REQUEST_WATCH);
 }
 END_TEST

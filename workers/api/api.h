@@ -1,7 +1,9 @@
 /* The `api` worker: objects in, from a cluster or a folder, and requests out. */
 #pragma once
 
+#include "wattle/discovery.h"
 #include "wattle/http.h"
+#include "wattle/json_reader.h"
 #include "wattle/pace.h"
 #include "wattle/request.h"
 #include "wattle/worker.h"
@@ -36,6 +38,20 @@ extern const struct role agent_role, operator_role;
 /* The agent's. */
 const struct resource *pod_resource(void);
 
+/* What is read of an object that is very large. */
+struct json_diet resource_diet(const struct resource *resource);
+
+/* Of an object or a list; 0 if it is not a number. */
+uint64_t resource_version(const json_t *object);
+
+enum { HTTP_OK = 200 };
+
+enum watch_request {
+    REQUEST_LIST,
+    REQUEST_WATCH,
+    REQUEST_DISCOVERY,
+};
+
 /* Lists a resource and then follows it. */
 struct watch {
     struct exchange exchange;
@@ -46,18 +62,25 @@ struct watch {
     json_t *listing;  /* the same for a list in progress, or NULL */
     char *page_token; /* of that list */
     unsigned page_items;
-    char *version; /* to resume from; NULL if it has to list */
-    char *floor;   /* for the first list only: a version from which on any will do, or NULL */
+    char *version;           /* to resume from; NULL if it has to list */
+    uint64_t floor;          /* for the next list only: a version from which on any will do, or 0 */
     uint64_t newest_version; /* of any object so far */
+    uint64_t newest_listed;  /* the same, in the list in progress */
     bool changed;            /* since the worker last published it */
     bool listed;             /* by the server, at least once */
-    bool unserved;           /* the server does not know the kind */
+    bool unserved;           /* the server has confirmed that the kind's CRD is missing */
     bool down;               /* the last request failed, and the next has had no answer yet */
+    bool was_cut_off;        /* the server has been out of reach since the last list */
+    bool expects_news;       /* after a bookmark or a broken watch: silence calls for a list */
 
-    size_t scanned_bytes;     /* of the body, known to hold no newline */
-    bool skipping;            /* the rest of an oversized event */
+    enum watch_request request; /* the latest */
+    enum discovery_step discovery;
+    struct json_reader *reader;
+    json_t *event_object; /* of the event that is arriving */
+    bool within_event;
+
     unsigned failures, lists; /* since a watch last worked */
-    int64_t began_ms, start_at_ms;
+    int64_t began_ms, ends_at_ms, start_at_ms;
     int64_t reread_at_ms; /* while no watch works: when to list instead */
 };
 
@@ -72,6 +95,18 @@ void watch_relist(struct watch *watch);
 
 /* Drops the watch, for a resource that is not wanted just now. */
 void watch_pause(struct watch *watch);
+
+/* Gets ready for the reply to a request that is about to be sent. */
+void watch_expect(struct watch *watch, enum watch_request request);
+
+/* Drops the request in progress and the version, so that a list comes next. */
+void watch_abandon(struct watch *watch);
+
+/* Puts what is kept of an object into `set`, or takes it out. Returns whether the set changed. */
+bool watch_store(struct watch *watch, json_t *set, json_t *object, bool deleted);
+
+/* Steals `objects`. */
+void watch_replace_objects(struct watch *watch, json_t *objects);
 
 bool watch_any_marked(const struct watch *watch);
 
@@ -93,9 +128,10 @@ struct checkpoint {
     int64_t confirmed_s, save_at_ms;
     struct pace pace;
     bool failing, closed;
+    bool unread; /* the file could not be read, and has yet to be set aside */
 };
 
-/* Sets a damaged one aside. */
+/* Sets one aside that is damaged or from a later release. */
 void checkpoint_open(struct checkpoint *checkpoint, const struct worker *worker);
 
 /* Whether the stored objects are of this node and young enough. */
@@ -120,19 +156,23 @@ void kubelet_port_open(struct kubelet_port *port, const struct worker *worker);
 /* Feeds `pods` while it is `needed`, and returns when to call again. */
 int64_t kubelet_port_run(struct kubelet_port *port, struct watch *pods, bool needed);
 
-enum { MAX_SENDS = 4 };
+enum { MAX_SENDS = 4 }; /* at a time, in each lane */
 
 /* Sends the request rows. */
 struct sender {
     const struct role *role;
     const struct options *options;
     json_t *queue; /* an object's path: {request, target, attempts, at} */
-    struct send {
-        struct exchange exchange;
-        struct sender *sender;
-        json_t *entry;
-    } sends[MAX_SENDS];
-    int64_t paused_until_ms;
+
+    /* Tenants can cause any number of Events, so those never wait in line with other writes. */
+    struct lane {
+        struct send {
+            struct exchange exchange;
+            struct lane *lane;
+            json_t *entry;
+        } sends[MAX_SENDS];
+        int64_t paused_until_ms;
+    } writes, events;
 };
 
 void sender_open(struct sender *sender, const struct role *role, const struct options *options);

@@ -31,7 +31,7 @@ static struct short_text checksum_of(const char *state)
     return checksum;
 }
 
-/* Returns -EBADMSG if it is damaged. */
+/* Fails with -EBADMSG if it is damaged, and with -ENOTSUP if it is from a later release. */
 static int read_state(int fd, json_t **state, struct error *err)
 {
     AUTO_BUFFER struct buffer text = { 0 };
@@ -63,11 +63,11 @@ void checkpoint_open(struct checkpoint *checkpoint, const struct worker *worker)
 
     if (fd < 0) {
         error_system(unusable, -fd, "open it");
-    } else if (read_state(fd, &checkpoint->stored, unusable) == -EBADMSG) {
-        bool moved =
-            broker_ask(worker->broker_fd, BROKER_MEMORY_SET_ASIDE, STORE_CHECKPOINT, "") == 0;
-        log_error("the checkpoint %s/" CHECKPOINT_FILE " is damaged: %s%s",
-                  worker->options->checkpoint_dir, unusable->text,
+    } else if (read_state(fd, &checkpoint->stored, unusable) < 0) {
+        checkpoint->unread = true;
+        bool moved = memory_set_aside(worker, STORE_CHECKPOINT, &checkpoint->unread) == 0;
+        log_error("the checkpoint %s/" CHECKPOINT_FILE " %s: %s%s", worker->options->checkpoint_dir,
+                  unusable->code == EBADMSG ? "is damaged" : "cannot be used", unusable->text,
                   moved ? "; it is set aside as " CHECKPOINT_FILE DAMAGED_SUFFIX : "");
     }
 }
@@ -154,7 +154,8 @@ int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watche
         checkpoint->confirmed_s = wall_clock_s();
     if (monotonic_ms() >= checkpoint->save_at_ms ||
         (worker_stopping(worker) && !checkpoint->closed)) {
-        int result = save(checkpoint, watches, count);
+        int result = memory_set_aside(worker, STORE_CHECKPOINT, &checkpoint->unread);
+        result = result < 0 ? result : save(checkpoint, watches, count);
         if (result < 0 && !checkpoint->failing)
             log_warning("cannot keep a checkpoint in %s: %s", worker->options->checkpoint_dir,
                         strerror(-result));

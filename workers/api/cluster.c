@@ -23,6 +23,7 @@ struct cluster {
     size_t watch_count;
     int64_t publish_at_ms;
     bool stopping;
+    row_mask logged_unserved; /* an operator's: the kinds whose CRD it has said is missing */
 
     /* An agent's */
     struct watch *pods;
@@ -74,15 +75,40 @@ static int64_t publish(struct cluster *self)
     return pending ? self->publish_at_ms : NEVER_MS;
 }
 
+static char *describe_unserved(const struct watch *watch)
+{
+    AUTO_FREE char *missing = discovery_describe_missing(watch->resource->kind);
+
+    return watch->resource->feature
+               ? text_format("topology.publish: %s", missing)
+               : text_format("%s; that kind counts as empty until the CRD is applied", missing);
+}
+
+/* The operator has no problem rows, which are how an agent's get into the log. */
+static void log_unserved(struct cluster *self)
+{
+    row_mask unserved = 0;
+
+    WATCHES_EACH (self, watch) {
+        row_mask kind = watch->unserved ? ROW_BIT(watch->resource->kind) : 0;
+        if (kind & ~self->logged_unserved) {
+            AUTO_FREE char *message = describe_unserved(watch);
+            log_error("%s", message);
+        }
+        unserved |= kind;
+    }
+    self->logged_unserved = unserved;
+}
+
 static void publish_problems(struct cluster *self)
 {
     AUTO_ROWS struct rows rows = { 0 };
 
-    WATCHES_EACH (self, watch)
-        if (watch->unserved && watch->resource->feature)
-            problem_add(&rows, &this_node, SEVERITY_ERROR,
-                        "topology.publish: the cluster does not have the CRD %s",
-                        row_type_name(watch->resource->kind));
+    WATCHES_EACH (self, watch) {
+        AUTO_FREE char *message = watch->unserved ? describe_unserved(watch) : NULL;
+        if (message)
+            problem_add(&rows, &this_node, SEVERITY_ERROR, "%s", message);
+    }
     if (self->recalled && self->checkpoint.stored)
         problem_add(&rows, &this_node, SEVERITY_WARNING,
                     "the API server does not answer; following the checkpoint of %s",
@@ -147,7 +173,7 @@ static bool selection_is_fresh(struct cluster *self)
             continue;
         if (!self->stopping)
             watch_relist(watch);
-        fresh &= (watch->version && !watch->changed) || watch->failures > 0;
+        fresh &= (watch->version || watch->failures > 0) && (!watch->changed || watch->down);
     }
     self->stopping = true;
     return fresh;
@@ -184,6 +210,8 @@ static int64_t step(struct cluster *self)
     int64_t node_ms = self->pods ? follow_node(self) : NEVER_MS;
     int64_t publish_ms = publish(self);
 
+    if (!self->pods)
+        log_unserved(self);
     if (worker_refresh(worker) & ROWS(request))
         sender_take(&self->sender, &worker->view, lease_leads(&self->lease));
     bool fresh = !worker_stopping(worker) || selection_is_fresh(self);
@@ -213,9 +241,9 @@ static void open_checkpoint(struct cluster *self)
 {
     checkpoint_open(&self->checkpoint, self->worker);
 
-    const json_t *version = json_at(self->checkpoint.stored, "podsVersion");
-    if (json_is_integer(version) && is_missing(self, self->pods))
-        self->pods->floor = text_format("%lld", json_integer_value(version));
+    json_int_t version = json_integer_value(json_at(self->checkpoint.stored, "podsVersion"));
+    if (version > 0 && is_missing(self, self->pods))
+        self->pods->floor = (uint64_t)version;
 }
 
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err)

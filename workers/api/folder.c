@@ -1,4 +1,7 @@
-/* Follows a directory of manifests. A file that breaks keeps its last good content. */
+/*
+ * Follows a directory of manifests. A file that breaks, or is left blank, keeps its last good
+ * content, and so do all of them while the directory is gone.
+ */
 #include <sys/inotify.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -14,6 +17,9 @@ enum {
     SAVED_MS = 50,     /* an editor's renames, or a ConfigMap's swap of links, take several steps */
     WRITING_MS = 2000, /* a file that is still open for writing is probably incomplete */
     LONGEST_WAIT_MS = 5000,
+    REFILL_MS =
+        5000, /* a directory that has been made anew gets this long to have its files back */
+    ABSENT_RESCAN_MS = 1000,
     RESCAN_MS =
         2 * HEARTBEAT_MS, /* for what inotify misses: links' targets, a replaced directory */
 };
@@ -23,14 +29,22 @@ struct folder {
     struct memory memory; /* file name: its last good objects */
     json_t *readings;     /* file name: {stamp, error} */
     int watch_fd;
+    dev_t watched_device;
     ino_t watched_inode;
     int64_t scan_at_ms, first_event_ms;
-    bool published, failing;
+    int64_t refilled_at_ms; /* 0, or until when a file that is missing does not count as deleted */
+    struct error unlisted;  /* why the directory cannot be listed; the code is 0 if it can */
+    bool scanned, published;
 
     struct watch pods; /* never started: only the port feeds it */
     struct kubelet_port port;
     bool with_tenants;
 };
+
+static bool has_last_good(const struct folder *self, const char *name)
+{
+    return json_array_size(json_object_get(self->memory.entries, name)) > 0;
+}
 
 /* Returns false if the file is being written just now. */
 static bool read_file(struct folder *self, const char *name, json_t *files, json_t *readings)
@@ -61,7 +75,10 @@ static bool read_file(struct folder *self, const char *name, json_t *files, json
 
     if (fd < 0)
         error_system(&err, -fd, "%s", name);
-    else if (manifest_read(fd, name, &objects, &err) == 0)
+    else if (manifest_read(fd, name, &objects, &err) == 0 && json_is_null(objects) &&
+             has_last_good(self, name))
+        error_set(&err, ENODATA, "%s: " MANIFEST_IS_BLANK, name);
+    if (!err.code)
         json_object_set_new(files, name, objects);
     json_object_set_new(readings, name, json_pack("{ss,ss}", "stamp", stamp, "error", err.text));
     return true;
@@ -78,9 +95,10 @@ static bool publish(struct folder *self)
     json_object_foreach (self->readings, name, reading)
         if (*json_text(reading, "error"))
             problem_add(&rows, &this_node, SEVERITY_ERROR, "%s%s", json_text(reading, "error"),
-                        json_object_get(self->memory.entries, name)
-                            ? "; its last good content stays in force"
-                            : "");
+                        has_last_good(self, name) ? "; its last good content stays in force" : "");
+    if (self->unlisted.code)
+        problem_add(&rows, &this_node, SEVERITY_ERROR, "%s; what was last read stays in force",
+                    self->unlisted.text);
     manifest_assemble(self->memory.entries, worker->options, &rows);
     for (unsigned output = 0; output < worker->table->members[worker->member].sections; output++)
         if (!(worker->spec->writes[output] & (OBJECTS(POD) | OBJECTS_ON_DEMAND)))
@@ -96,40 +114,70 @@ static int list_names(struct folder *self, json_t **names, struct error *err)
 
     if (fd < 0 || fstat(fd, &directory) < 0)
         return error_system(err, fd < 0 ? -fd : errno, "open %s", self->worker->options->manifests);
-    if (self->watch_fd < 0 || directory.st_ino != self->watched_inode) {
+
+    bool replaced =
+        directory.st_ino != self->watched_inode || directory.st_dev != self->watched_device;
+    if (self->scanned && (replaced || self->unlisted.code))
+        self->refilled_at_ms = monotonic_ms() + REFILL_MS;
+    if (self->watch_fd < 0 || replaced) {
         close_if_open(&self->watch_fd);
         self->watch_fd = broker_ask(broker_fd, BROKER_MANIFEST_WATCH, 0, "");
+        self->watched_device = directory.st_dev;
         self->watched_inode = directory.st_ino;
     }
     return manifest_list(fd, names, err);
 }
 
-static int scan(struct folder *self, struct error *err)
+/* Returns false if a file is being written just now. */
+static bool read_files(struct folder *self, const json_t *names, json_t *files, json_t *readings)
+{
+    JSON_EACH (names, name)
+        if (!read_file(self, json_string_value(name), files, readings))
+            return false;
+    if (self->unlisted.code || self->refilled_at_ms) {
+        /* The known files keep their order, which decides between two objects of one name. */
+        AUTO_JSON json_t *present = json_copy(files);
+        json_object_clear(files);
+        json_object_update(files, self->memory.entries);
+        json_object_update(files, present);
+    }
+    return true;
+}
+
+static void scan(struct folder *self)
 {
     int64_t began_us = monotonic_us();
     AUTO_JSON json_t *names = NULL;
     AUTO_JSON json_t *files = json_object();
     AUTO_JSON json_t *readings = json_object();
+    struct error unlisted = { 0 };
 
+    list_names(self, &names, &unlisted);
+    if (self->refilled_at_ms && monotonic_ms() >= self->refilled_at_ms) {
+        self->refilled_at_ms = 0;
+        self->published = false;
+    }
+    self->published &= unlisted.code == self->unlisted.code;
+    self->unlisted = unlisted;
+    self->scanned = true;
     self->first_event_ms = 0;
-    self->scan_at_ms = monotonic_ms() + RESCAN_MS;
-    if (list_names(self, &names, err) < 0)
-        return -err->code;
-    JSON_EACH (names, name) {
-        if (!read_file(self, json_string_value(name), files, readings)) {
-            self->scan_at_ms = monotonic_ms() + SAVED_MS;
-            return 0;
-        }
+    self->scan_at_ms = monotonic_ms() + (unlisted.code ? ABSENT_RESCAN_MS : RESCAN_MS);
+    if (self->refilled_at_ms)
+        self->scan_at_ms = LESSER(self->scan_at_ms, self->refilled_at_ms);
+    if (!read_files(self, names, files, readings)) {
+        self->scan_at_ms = monotonic_ms() + SAVED_MS;
+        return;
     }
     if (self->published && json_equal(readings, self->readings))
-        return 0;
+        return;
+    if (unlisted.code && json_object_size(files) == 0 && !self->readings)
+        return; /* nothing is known, which must not pass for an empty directory */
 
     json_decref(self->readings);
     self->readings = json_incref(readings);
     memory_replace(&self->memory, json_incref(files));
     self->published = publish(self);
     worker_account(self->worker, began_us);
-    return 0;
 }
 
 static void read_events(struct folder *self)
@@ -163,14 +211,17 @@ static int64_t follow_pods(struct folder *self)
     return port_ms;
 }
 
-/* A file that cannot be read, and has no last good content either. */
-static int check_first_load(const struct folder *self, struct error *err)
+/* Fails for what cannot be read, and has no last good content either. */
+static int check_first_load(const struct folder *self, bool must_load, struct error *err)
 {
     const char *name;
     json_t *reading;
 
+    if (self->unlisted.code && json_object_size(self->memory.entries) == 0)
+        return error_set(err, self->unlisted.code, "%s", self->unlisted.text);
     json_object_foreach (self->readings, name, reading) {
-        if (*json_text(reading, "error") && !json_object_get(self->memory.entries, name)) {
+        if (must_load && *json_text(reading, "error") &&
+            !json_object_get(self->memory.entries, name)) {
             error_set(err, EINVAL, "%s", json_text(reading, "error"));
             return api_refuse_to_start(err);
         }
@@ -188,7 +239,8 @@ int api_follow_folder(struct worker *worker, struct error *err)
     watch_open(&self.pods, pod_resource(), worker->options);
     if (!worker->options->kubelet_port)
         watch_absorb(&self.pods, NULL, true);
-    if (scan(&self, err) < 0 || (must_load && check_first_load(&self, err) < 0))
+    scan(&self);
+    if (check_first_load(&self, must_load, err) < 0)
         return -err->code;
     log_info("following %s", worker->options->manifests);
 
@@ -206,11 +258,7 @@ int api_follow_folder(struct worker *worker, struct error *err)
 
         if (events[0].revents)
             read_events(&self);
-        if (monotonic_ms() < self.scan_at_ms)
-            continue;
-        bool failed = scan(&self, err) < 0;
-        if (failed && !self.failing)
-            log_error("%s; what was last read stays in force", err->text);
-        self.failing = failed;
+        if (monotonic_ms() >= self.scan_at_ms)
+            scan(&self);
     }
 }

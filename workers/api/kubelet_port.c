@@ -7,42 +7,70 @@
 #include "wattle/pod.h"
 
 enum {
-    TIMEOUT_MS = 2000,
-    MAX_REPLY_BYTES = 4 * MAX_DOCUMENT_BYTES,
+    SILENCE_S = 2,
+    TIMEOUT_MS = 5000, /* within the time that the supervisor gives a busy worker */
+    MAX_KEPT_BYTES = 4 * MAX_DOCUMENT_BYTES,
     SHORTEST_PAUSE_MS = 50,
     UNALERTED_PAUSE_MS = 1000, /* the longest, if nothing would tell of a new pod */
 };
 
-static size_t receive(char *data, size_t size, size_t count, void *body)
+/* The port's reply, as it arrives. */
+struct reply {
+    struct json_reader *reader;
+    struct error failure;
+    json_t *pods; /* what is kept of those that have not finished */
+    size_t kept_bytes;
+    bool has_pods, has_api_pods;
+};
+
+static void keep_pod(json_t *pod, void *context)
 {
-    buffer_add(body, data, size * count);
-    return ((struct buffer *)body)->length > MAX_REPLY_BYTES ? 0 : size * count;
+    struct reply *reply = context;
+    json_t *kept = pod_project(pod);
+    AUTO_FREE char *text = json_compact(kept ? kept : json_null());
+
+    reply->has_pods = true;
+    reply->has_api_pods |=
+        !text_has_word("file http", pod_annotation(pod, "kubernetes.io/config.source"));
+    reply->kept_bytes += strlen(text);
+    json_array_append_new(reply->pods, kept);
+}
+
+static size_t receive(char *data, size_t size, size_t count, void *context)
+{
+    struct reply *reply = context;
+
+    json_reader_add(reply->reader, data, size * count, &reply->failure);
+    if (reply->kept_bytes > MAX_KEPT_BYTES)
+        error_set(&reply->failure, EFBIG, "what is kept of the pods is past the limit of 32 MiB");
+    return reply->failure.code ? 0 : size * count;
 }
 
 /* Blocks, briefly: it is used only while there is no API server to attend to. */
-static int fetch(uint32_t port, json_t **list, struct error *err)
+static int fetch(uint32_t port, struct reply *reply, struct error *err)
 {
     AUTO_FREE char *url = text_format("http://localhost:%u/pods", port);
-    AUTO_BUFFER struct buffer body = { 0 };
     CURL *handle = must(curl_easy_init());
 
+    reply->reader = json_reader_new(resource_diet(pod_resource()), keep_pod, reply);
     curl_easy_setopt(handle, CURLOPT_URL, url);
     curl_easy_setopt(handle, CURLOPT_PROXY, "");
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(handle, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(handle, CURLOPT_TIMEOUT_MS, (long)TIMEOUT_MS);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_LIMIT, 1L);
+    curl_easy_setopt(handle, CURLOPT_LOW_SPEED_TIME, (long)SILENCE_S);
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(handle, CURLOPT_WRITEDATA, &body);
+    curl_easy_setopt(handle, CURLOPT_WRITEDATA, reply);
     CURLcode code = curl_easy_perform(handle);
     curl_easy_cleanup(handle);
+    AUTO_JSON json_t *list = json_reader_finish(reply->reader);
+    json_reader_free(reply->reader);
 
     if (code != CURLE_OK)
         return error_set(err, EIO, "%s: %s", url,
-                         body.length > MAX_REPLY_BYTES ? "the reply is past the limit of 32 MiB"
-                                                       : curl_easy_strerror(code));
-    *list = json_from_server(buffer_text(&body), body.length);
-    return json_is_object(*list) && (json_object_get(*list, "items") ||
-                                     text_equal(json_text(*list, "kind"), "PodList"))
+                         reply->failure.code ? reply->failure.text : curl_easy_strerror(code));
+    return json_object_get(list, "items") || text_equal(json_text(list, "kind"), "PodList")
                ? 0
                : error_set(err, EBADMSG, "%s: the reply is not a list of pods", url);
 }
@@ -52,16 +80,14 @@ static int fetch(uint32_t port, json_t **list, struct error *err)
  * and one that has not reached the API since then lists only its static pods, while the others
  * go on running.
  */
-static bool is_complete(struct kubelet_port *port, const json_t *pods)
+static bool is_complete(struct kubelet_port *port, const struct reply *reply)
 {
     bool standalone = port->worker->options->manifests != NULL;
 
-    JSON_EACH (pods, pod) {
+    if (reply->has_pods)
         port->empty_since_ms = 0;
-        if (standalone ||
-            !text_has_word("file http", pod_annotation(pod, "kubernetes.io/config.source")))
-            return true;
-    }
+    if (standalone ? reply->has_pods : reply->has_api_pods)
+        return true;
     if (!port->empty_since_ms)
         port->empty_since_ms = monotonic_ms();
     return standalone && monotonic_ms() - port->empty_since_ms >= KUBELET_DOUBT_MS;
@@ -69,9 +95,10 @@ static bool is_complete(struct kubelet_port *port, const json_t *pods)
 
 static void poll_port(struct kubelet_port *port, struct watch *pods)
 {
-    AUTO_JSON json_t *list = NULL;
+    AUTO_JSON json_t *listed = json_array();
+    struct reply reply = { .pods = listed };
     struct error err;
-    bool failed = fetch(port->worker->options->kubelet_port, &list, &err) < 0;
+    bool failed = fetch(port->worker->options->kubelet_port, &reply, &err) < 0;
 
     if (failed && !port->failing)
         log_warning("cannot get the pods from the kubelet, and will keep trying: %s", err.text);
@@ -80,9 +107,9 @@ static void poll_port(struct kubelet_port *port, struct watch *pods)
         return;
 
     /* A part can add to the known pods, but must not pass for them. */
-    bool complete = is_complete(port, json_at(list, "items"));
+    bool complete = is_complete(port, &reply);
     if (complete || pods->objects)
-        watch_absorb(pods, json_at(list, "items"), complete);
+        watch_absorb(pods, listed, complete);
 }
 
 void kubelet_port_open(struct kubelet_port *port, const struct worker *worker)

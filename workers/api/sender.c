@@ -12,6 +12,7 @@ enum {
     LAST_RETRY_MS = 15000,
     FIRST_REPEAT_MS = 2000, /* after a success that seems to have had no effect */
     LAST_REPEAT_MS = 600000,
+    MAX_UNLISTED_EVENTS = 256,
     HTTP_NOT_FOUND = 404,
     HTTP_CONFLICT = 409,
     HTTP_TOO_MANY_REQUESTS = 429,
@@ -59,9 +60,10 @@ void sender_take(struct sender *sender, const struct rows *requests, bool leadin
     /* An Event is listed only briefly, if it marks a change: it still gets its one try. */
     const char *target;
     json_t *entry;
+    size_t most = json_object_size(queue) + MAX_UNLISTED_EVENTS;
     json_object_foreach (sender->queue, target, entry)
         if (leading && is_event(json_at(entry, "request")) && !number(entry, "attempts") &&
-            !json_object_get(queue, target))
+            json_object_size(queue) < most && !json_object_get(queue, target))
             json_object_set(queue, target, entry);
 
     json_decref(sender->queue);
@@ -85,7 +87,7 @@ static void send_finished(struct exchange *exchange)
               "%s %s: %s", json_text(request, "method"), json_text(entry, "target"),
               exchange->failure.code ? exchange->failure.text : "done");
     if (exchange->status == HTTP_TOO_MANY_REQUESTS || exchange->retry_after_ms)
-        send->sender->paused_until_ms =
+        send->lane->paused_until_ms =
             monotonic_ms() + GREATER(exchange->retry_after_ms, FIRST_RETRY_MS);
 
     json_object_set_new(entry, "attempts", json_integer(attempts + 1));
@@ -115,11 +117,11 @@ static void start(struct send *send, struct http *http, json_t *entry)
 }
 
 /* A slot for a request, or NULL: none is free, or an earlier write to that object is under way. */
-static struct send *free_slot(struct sender *sender, const char *target)
+static struct send *free_slot(struct lane *lane, const char *target)
 {
     struct send *slot = NULL;
 
-    for (struct send *send = sender->sends; send < sender->sends + MAX_SENDS; send++) {
+    for (struct send *send = lane->sends; send < lane->sends + MAX_SENDS; send++) {
         if (text_equal(json_text(send->entry, "target"), target))
             return NULL;
         if (!send->entry)
@@ -128,30 +130,33 @@ static struct send *free_slot(struct sender *sender, const char *target)
     return slot;
 }
 
-static bool is_full(const struct sender *sender)
+static bool is_full(const struct lane *lane)
 {
-    for (const struct send *send = sender->sends; send < sender->sends + MAX_SENDS; send++)
+    for (const struct send *send = lane->sends; send < lane->sends + MAX_SENDS; send++)
         if (!send->entry)
             return false;
     return true;
 }
 
 /* First tries go first: in a long queue, the rest mostly await only the sight of their effect. */
-int64_t sender_run(struct sender *sender, struct http *http)
+static int64_t run_lane(struct sender *sender, struct lane *lane, struct http *http)
 {
     int64_t now_ms = monotonic_ms(), next_ms = NEVER_MS;
+    int64_t paused_until_ms = GREATER(lane->paused_until_ms, sender->writes.paused_until_ms);
     const char *target;
     json_t *entry;
 
-    if (now_ms < sender->paused_until_ms)
-        return sender->paused_until_ms;
+    if (now_ms < paused_until_ms)
+        return paused_until_ms;
     for (int repeats = 0; repeats <= 1; repeats++) {
         json_object_foreach (sender->queue, target, entry) {
-            if (is_full(sender))
+            if (is_full(lane))
                 return NEVER_MS;
+            if (is_event(json_object_get(entry, "request")) != (lane == &sender->events))
+                continue;
             int64_t at_ms = json_integer_value(json_object_get(entry, "at"));
             struct send *slot =
-                (at_ms > 0) == repeats && at_ms <= now_ms ? free_slot(sender, target) : NULL;
+                (at_ms > 0) == repeats && at_ms <= now_ms ? free_slot(lane, target) : NULL;
             if (slot)
                 start(slot, http, entry);
             else if (at_ms > now_ms)
@@ -159,6 +164,14 @@ int64_t sender_run(struct sender *sender, struct http *http)
         }
     }
     return next_ms;
+}
+
+int64_t sender_run(struct sender *sender, struct http *http)
+{
+    int64_t writes_ms = run_lane(sender, &sender->writes, http);
+    int64_t events_ms = run_lane(sender, &sender->events, http);
+
+    return LESSER(writes_ms, events_ms);
 }
 
 bool sender_idle(const struct sender *sender)
@@ -175,6 +188,10 @@ bool sender_idle(const struct sender *sender)
 void sender_open(struct sender *sender, const struct role *role, const struct options *options)
 {
     *sender = (struct sender){ .role = role, .options = options, .queue = json_object() };
-    for (struct send *send = sender->sends; send < sender->sends + MAX_SENDS; send++)
-        *send = (struct send){ .exchange.finished = send_finished, .sender = sender };
+    for (size_t i = 0; i < MAX_SENDS; i++) {
+        sender->writes.sends[i] =
+            (struct send){ .exchange.finished = send_finished, .lane = &sender->writes };
+        sender->events.sends[i] =
+            (struct send){ .exchange.finished = send_finished, .lane = &sender->events };
+    }
 }

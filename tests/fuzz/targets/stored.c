@@ -22,7 +22,10 @@ static void broker_open(struct broker *broker, const struct buffer *files, size_
     int ends[2];
 
     REQUIRE(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0, ends) == 0);
-    *broker = (struct broker){ { .options = &scenario_options, .broker_fd = ends[0] }, ends[1] };
+    *broker = (struct broker){
+        { .spec = agent_daemon.workers, .options = &scenario_options, .broker_fd = ends[0] },
+        ends[1]
+    };
     for (size_t i = 0; i < count; i++) {
         AUTO_CLOSE int fd = fuzz_file(&files[i]);
         broker_reply(broker->supervisor_fd, 0, fd);

@@ -1,0 +1,71 @@
+/* Preloaded into a daemon, it makes one libc function fail while a shared file names it. */
+#define _GNU_SOURCE
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
+
+/* Mapped before the first fork, so that it is still there inside the sandboxes. */
+static struct control {
+    char fault[32];
+    _Atomic unsigned strikes;
+} * control;
+
+__attribute__((constructor)) static void map_control(void)
+{
+    int fd = open(getenv("SHORTAGE_FILE"), O_RDWR);
+
+    control = REAL(mmap)(NULL, sizeof *control, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    close(fd);
+}
+
+static bool strikes(const char *fault, int code)
+{
+    if (!control || strcmp(control->fault, fault) != 0)
+        return false;
+    control->strikes++;
+    errno = code;
+    return true;
+}
+
+pid_t fork(void)
+{
+    return strikes("fork", ENOMEM) ? -1 : REAL(fork)();
+}
+
+DIR *opendir(const char *name)
+{
+    return strikes("opendir", EMFILE) ? NULL : REAL(opendir)(name);
+}
+
+void *mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t offset)
+{
+    return (flags & MAP_SHARED) && strikes("mmap", ENOMEM)
+               ? MAP_FAILED
+               : REAL(mmap)(address, bytes, protection, flags, fd, offset);
+}
+
+/* How a worker receives a descriptor from the broker. */
+ssize_t recvmsg(int fd, struct msghdr *message, int flags)
+{
+    ssize_t bytes = REAL(recvmsg)(fd, message, flags);
+    return strikes("recvmsg", EMFILE) ? -1 : bytes;
+}
+
+/* A worker calls it once, before it first waits. */
+int signalfd(int fd, const sigset_t *signals, int flags)
+{
+    if (strikes("hang", 0))
+        for (;;)
+            sleep(1);
+    return strikes("signalfd", EMFILE) ? -1 : REAL(signalfd)(fd, signals, flags);
+}

@@ -1,0 +1,137 @@
+/* What a watch keeps of its objects, and how they leave it. */
+#include "api.h"
+#include "wattle/log.h"
+
+enum { WHOLE_POD_BYTES = 2 * MAX_OBJECT_VALUES }; /* too few to hold too many values */
+
+/* All that pod_project() may look at, and none of the free text that can make a pod huge. */
+static const char *const large_pod_paths[] = {
+    "metadata.labels",
+    "metadata.annotations",
+    "metadata.deletionTimestamp",
+    "spec.nodeName",
+    "spec.resources",
+    "spec.overhead",
+    "spec.containers.name",
+    "spec.containers.resources",
+    "spec.initContainers.name",
+    "spec.initContainers.resources",
+    "spec.initContainers.restartPolicy",
+    "status.qosClass",
+    "status.resize",
+    "status.startTime",
+    "status.conditions.type",
+    "status.conditions.status",
+    "status.conditions.reason",
+    "status.containerStatuses.name",
+    "status.containerStatuses.containerID",
+    "status.containerStatuses.resources",
+    "status.containerStatuses.allocatedResources",
+    "status.containerStatuses.state.running",
+    "status.initContainerStatuses.name",
+    "status.initContainerStatuses.containerID",
+    "status.initContainerStatuses.resources",
+    "status.initContainerStatuses.allocatedResources",
+    "status.initContainerStatuses.state.running",
+    NULL,
+};
+
+struct json_diet resource_diet(const struct resource *resource)
+{
+    static const char *const all_paths[] = { "metadata", "spec", "status", NULL };
+
+    if (resource->kind == KIND_POD)
+        return (struct json_diet){ WHOLE_POD_BYTES, large_pod_paths };
+    return (struct json_diet){ MAX_DOCUMENT_BYTES,
+                               resource->project ? all_paths : resource->fields };
+}
+
+uint64_t resource_version(const json_t *object)
+{
+    const char *version = json_text(object, "metadata.resourceVersion");
+    uint64_t number;
+
+    return text_scan_number(&version, INT64_MAX, &number) ? number : 0;
+}
+
+bool watch_store(struct watch *watch, json_t *set, json_t *object, bool deleted)
+{
+    AUTO_FREE char *key = text_format("%s/%s", json_text(object, "metadata.namespace"),
+                                      json_text(object, "metadata.name"));
+    const struct resource *resource = watch->resource;
+    AUTO_JSON json_t *kept = deleted             ? NULL
+                             : resource->project ? resource->project(object)
+                                                 : json_project(object, resource->fields);
+    uint64_t version = resource_version(object);
+
+    watch->newest_version = GREATER(watch->newest_version, version);
+    if (!kept)
+        return json_object_del(set, key) == 0;
+    if (json_deeper_than(kept, MAX_NESTING)) /* its reconciler then refuses it, in these words */
+        json_object_set_new(kept, "spec", json_string("nesting deeper than the limit of 64"));
+    AUTO_FREE char *text = json_compact(kept);
+    AUTO_JSON json_t *entry =
+        json_pack("[o,b]", json_string_nocheck(text), resource->marks && resource->marks(kept));
+    if (json_equal(entry, json_object_get(set, key)))
+        return false;
+
+    /* No reconciler refuses a pod, so nobody else would say why it has no containers. */
+    const char *excess = json_text(object, *json_text(object, "spec") ? "spec" : "spec.containers");
+    if (resource->kind == KIND_POD && *excess)
+        log_warning("pod %s cannot be tuned: %s", key, excess);
+    return json_object_set(set, key, entry) == 0;
+}
+
+void watch_replace_objects(struct watch *watch, json_t *objects)
+{
+    watch->changed |= !json_equal(watch->objects, objects);
+    json_decref(watch->objects);
+    watch->objects = objects;
+}
+
+void watch_absorb(struct watch *watch, const json_t *objects, bool complete)
+{
+    json_t *set = watch->objects && !complete ? json_copy(watch->objects) : json_object();
+
+    JSON_EACH (objects, object)
+        watch_store(watch, set, object, false);
+    watch_replace_objects(watch, set);
+
+    /* Events since the last version would not undo this. */
+    if (watch->changed && watch->version)
+        watch_abandon(watch);
+}
+
+bool watch_any_marked(const struct watch *watch)
+{
+    const char *key;
+    json_t *entry;
+
+    json_object_foreach (watch->objects, key, entry)
+        if (json_is_true(json_array_get(entry, 1)))
+            return true;
+    return false;
+}
+
+void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out)
+{
+    const char *key;
+    json_t *entry;
+
+    json_object_foreach (watch->objects, key, entry)
+        if (kind != KIND_POD || json_is_true(json_array_get(entry, 1)))
+            rows_encode_document(kind, json_string_value(json_array_get(entry, 0)), out);
+}
+
+void watch_print(const struct watch *watch, struct buffer *out)
+{
+    const char *key, *separator = "";
+    json_t *entry;
+
+    buffer_printf(out, "[");
+    json_object_foreach (watch->objects, key, entry) {
+        buffer_printf(out, "%s%s", separator, json_string_value(json_array_get(entry, 0)));
+        separator = ",";
+    }
+    buffer_printf(out, "]");
+}
