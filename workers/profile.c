@@ -11,7 +11,7 @@ enum {
 static void apply_preset(struct profile_spec *spec, const struct machine_row *machine)
 {
     const struct preset *preset = preset_for_epp(spec->epp);
-    if (!preset || preset->below_top_percent == 100 || spec->min.unit != AMOUNT_UNSET ||
+    if (!preset || !preset->has_band || spec->min.unit != AMOUNT_UNSET ||
         spec->max.unit != AMOUNT_UNSET)
         return;
 

@@ -7,10 +7,10 @@
 enum { IMPLAUSIBLE_MHZ = 100000 };
 
 static const struct preset presets[] = {
-    { "performance", "performance", 0, 40 },
-    { "balance_performance", "balance-performance", 25, 60 },
-    { "balance_power", "balance-power", 50, 80 },
-    { "power", "power", 100, 100 },
+    { "performance", "performance", 40, true, 0 },
+    { "balance_performance", "balance-performance", 60, true, 25 },
+    { "balance_power", "balance-power", 80, true, 50 },
+    { "power", "power", 100, false, 0 },
 };
 
 const struct preset *preset_for_epp(const char *epp)

@@ -137,25 +137,3 @@ const char *advice_sizer(const struct rows *rows)
             first = advice->advisor;
     return first;
 }
-
-bool advice_expire(struct rows *rows, int64_t now_ms)
-{
-    struct row_list *list = &rows->of[ROW_advice];
-    struct advice_row *items = list->items;
-    size_t before = list->count;
-
-    list->count = 0;
-    for (size_t i = 0; i < before; i++)
-        if (items[i].expires_ms > now_ms)
-            memmove(&items[list->count++], &items[i], sizeof *items);
-    return list->count < before;
-}
-
-int64_t advice_expiry_ms(const struct rows *rows)
-{
-    int64_t soonest_ms = NEVER_MS;
-
-    ROW_EACH (rows, advice, advice)
-        soonest_ms = LESSER(soonest_ms, advice->expires_ms);
-    return soonest_ms;
-}

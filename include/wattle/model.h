@@ -38,7 +38,9 @@ void config_report(const struct object *config, const struct object *in_force,
 /* What an energy preference implies for a profile that says no more. */
 struct preset {
     const char *epp, *base_profile;
-    unsigned below_top_percent, capacity_percent;
+    unsigned capacity_percent;
+    bool has_band;              /* without one, the CPU keeps the hardware's whole range */
+    unsigned below_top_percent; /* where in the range the band ends */
 };
 
 /* NULL if there is none. */

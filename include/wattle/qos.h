@@ -46,9 +46,3 @@ const struct offer_row *offer_named(const struct rows *rows, const char *name);
 /* Where advisors disagree, the first by name is followed. NULL if none says anything. */
 const struct advice_row *advice_on_profile(const struct rows *rows, enum qos_pool pool);
 const char *advice_sizer(const struct rows *rows);
-
-/* Removes the advice that has expired, and returns whether there was any. */
-bool advice_expire(struct rows *rows, int64_t now_ms);
-
-/* When the next expires; NEVER_MS without any. */
-int64_t advice_expiry_ms(const struct rows *rows);

@@ -14,7 +14,7 @@ int agent_read(const struct options *options, row_mask types, struct rows *out, 
     if (result < 0)
         return error_set(err, -result, "%s%s", cause.text,
                          result == -EACCES ? "; run this as the agent's user" : "");
-    advice_expire(out, monotonic_ms());
+    rows_expire(out, monotonic_ms());
     return run_dir_in_use(options->run_dir);
 }
 

@@ -98,7 +98,7 @@ static void add_objects(struct rows *rows)
     json_t *pod = fuzz_document(&(struct buffer){ (char *)pod_yaml, sizeof pod_yaml - 1, 0 });
     rows_add_document(rows, KIND_POD, pod);
     rows_add_document(rows, KIND_TENANT, json_incref(pod));
-    *ROW_ADD(rows, grant) = (struct grant_row){ { { 0x30 } }, "u", "main" };
+    *ROW_ADD(rows, grant) = (struct grant_row){ { { 0x30 } }, .pod_uid = "u", .container = "main" };
     ROW_ADD(rows, kubelet);
 }
 

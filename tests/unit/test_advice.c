@@ -190,9 +190,9 @@ TEST(advice_is_dropped_row_by_row_as_it_expires)
 {
     for (int64_t ms = 30; ms > 0; ms -= 10)
         ROW_ADD(&advice, advice)->expires_ms = ms;
-    ck_assert(!advice_expire(&advice, 9));
-    ck_assert(advice_expire(&advice, 10));
-    ck_assert_int_eq(advice_expiry_ms(&advice), 20);
-    ck_assert(advice_expire(&advice, 99));
-    ck_assert_int_eq(advice_expiry_ms(&advice), NEVER_MS);
+    ck_assert(!rows_expire(&advice, 9));
+    ck_assert(rows_expire(&advice, 10));
+    ck_assert_int_eq(rows_expiry_ms(&advice), 20);
+    ck_assert(rows_expire(&advice, 99));
+    ck_assert_int_eq(rows_expiry_ms(&advice), NEVER_MS);
 }

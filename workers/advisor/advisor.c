@@ -65,7 +65,7 @@ int hub_take_advice(struct hub *hub, const char *advisor, const struct rows *adv
         if (text_equal(row->advisor, advisor))
             row->expires_ms = 0;
     }
-    advice_expire(&hub->advice, hub->now_ms);
+    rows_expire(&hub->advice, hub->now_ms);
     if (!advice || ROW_COUNT(advice, advice) == 0)
         return 0;
     if (list->count + ROW_COUNT(advice, advice) > MAX_ADVICE)
@@ -165,7 +165,7 @@ static void run_round(struct advisor *self)
     hub->wait_count = 0;
     rows_clear(&hub->problems, ALL_ROWS);
     hub->pods_version += (worker_refresh(hub->worker) & (OBJECTS(TENANT) | QOS_ROWS)) != 0;
-    advice_expire(&hub->advice, hub->now_ms);
+    rows_expire(&hub->advice, hub->now_ms);
 
     if (worker_stopping(hub->worker)) {
         /* A node that keeps its tuning would keep the advice too, with nobody to end it. */
@@ -179,7 +179,7 @@ static void run_round(struct advisor *self)
     }
     publish(self, ADVICE, &hub->advice);
     publish(self, PROBLEMS, &hub->problems);
-    hub_due(hub, advice_expiry_ms(&hub->advice));
+    hub_due(hub, rows_expiry_ms(&hub->advice));
     worker_finish(hub->worker);
 }
 

@@ -13,7 +13,7 @@ uint64_t api_generation(const struct worker *worker, enum kind kind)
     return worker_generation(worker, (unsigned)api_output(worker, kind));
 }
 
-static bool publish_as(struct worker *worker, const struct watch *watch, enum kind kind)
+static bool publish_as(struct worker *worker, struct watch *watch, enum kind kind)
 {
     AUTO_BUFFER struct buffer bytes = { 0 };
     watch_encode(watch, kind, &bytes);
@@ -27,7 +27,7 @@ static bool publish_dismissal(struct worker *worker, const struct watch *watch)
     return worker_publish(worker, (unsigned)api_output(worker, ROW_dismissal), &rows);
 }
 
-bool api_publish(struct worker *worker, const struct watch *watch, bool with_tenants)
+bool api_publish(struct worker *worker, struct watch *watch, bool with_tenants)
 {
     enum kind kind = watch->resource->kind;
 

@@ -52,13 +52,20 @@ enum watch_request {
     REQUEST_DISCOVERY,
 };
 
+/* What a watch keeps of an object is an array of these. */
+enum {
+    ENTRY_TEXT,    /* its kept fields, as compact JSON */
+    ENTRY_MARKED,  /* see `marks` in struct resource */
+    ENTRY_STARTED, /* it is a pod that has started */
+};
+
 /* Lists a resource and then follows it. */
 struct watch {
     struct exchange exchange;
     const struct resource *resource;
     const struct options *options;
 
-    json_t *objects;  /* "namespace/name": [its kept fields as text, marked]; NULL until known */
+    json_t *objects;  /* "namespace/name": its entry; NULL until known */
     json_t *listing;  /* the same for a list in progress, or NULL */
     char *page_token; /* of that list */
     unsigned page_items;
@@ -66,7 +73,9 @@ struct watch {
     uint64_t floor;          /* for the next list only: a version from which on any will do, or 0 */
     uint64_t newest_version; /* of any object so far */
     uint64_t newest_listed;  /* the same, in the list in progress */
+    struct missed *missed;   /* is shown the objects of the first list, unless NULL */
     bool changed;            /* since the worker last published it */
+    bool over_quota;         /* there was no room to publish all its pods */
     bool listed;             /* by the server, at least once */
     bool unserved;           /* the server has confirmed that the kind's CRD is missing */
     bool down;               /* the last request failed, and the next has had no answer yet */
@@ -110,10 +119,13 @@ void watch_replace_objects(struct watch *watch, json_t *objects);
 
 bool watch_any_marked(const struct watch *watch);
 
-/* All its objects as that kind; as KIND_POD, only those that are marked. */
-void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out);
+/* Its objects as that kind. Pods may be KIND_POD, for those that are marked, or KIND_TENANT. */
+void watch_encode(struct watch *watch, enum kind kind, struct buffer *out);
 
-/* Appends all its objects, as a JSON array. */
+/* A new array of the texts of those pods of that kind for which there is room. */
+json_t *pods_within_quota(const struct watch *pods, enum kind kind, bool *exceeded);
+
+/* Appends its objects, as a JSON array. */
 void watch_print(const struct watch *watch, struct buffer *out);
 
 /* Objects from elsewhere, to serve until the next list. Unless `complete`, they only add. */
@@ -141,6 +153,22 @@ void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms);
 
 /* Saves if that is due, and returns when to call again. */
 int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watches, size_t count);
+
+/* Finds the pods that ran without their profile because the agent was down. */
+struct missed {
+    json_t *known_uids;     /* of the pods in the checkpoint, if it is of this boot */
+    uint64_t known_version; /* the checkpoint's newest resourceVersion of a pod */
+    int64_t down_s, up_s;   /* Unix times between which the agent was down */
+    struct rows problems;
+    int64_t forget_at_ms;
+};
+
+/* Returns false if there is no checkpoint to compare with, as at the first start on a node. */
+bool missed_open(struct missed *missed, const struct checkpoint *checkpoint);
+void missed_inspect(struct missed *missed, json_t *pod);
+
+/* Appends the problems found, for long enough that their Events get sent. */
+void missed_report(struct missed *missed, struct rows *out);
 
 /* Polls --kubelet-read-only-port. */
 struct kubelet_port {
@@ -210,7 +238,7 @@ int api_output(const struct worker *worker, unsigned type);
 uint64_t api_generation(const struct worker *worker, enum kind kind);
 
 /* Publishes a watch's objects and what follows from them: the dismissal, and perhaps tenants. */
-bool api_publish(struct worker *worker, const struct watch *watch, bool with_tenants);
+bool api_publish(struct worker *worker, struct watch *watch, bool with_tenants);
 
 /* Once tenants have been demanded they are kept up, so that nobody can find stale ones. */
 void api_follow_tenants(const struct worker *worker, struct watch *pods, bool *with_tenants);

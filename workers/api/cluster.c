@@ -30,6 +30,7 @@ struct cluster {
     bool with_tenants;
     struct kubelet_port port;
     struct checkpoint checkpoint;
+    struct missed missed;
     int64_t first_load_by_ms; /* NEVER_MS once it has succeeded or failed */
     bool recalled;
 };
@@ -39,7 +40,7 @@ struct cluster {
          (item)++)
 
 /* The agent's own reports in its PowerNode are no reason to write to the disk. */
-static bool publish_watch(struct cluster *self, const struct watch *watch)
+static bool publish_watch(struct cluster *self, struct watch *watch)
 {
     enum kind kind = watch->resource->kind;
     uint64_t before = api_generation(self->worker, kind);
@@ -109,6 +110,11 @@ static void publish_problems(struct cluster *self)
         if (message)
             problem_add(&rows, &this_node, SEVERITY_ERROR, "%s", message);
     }
+    if (self->pods->over_quota)
+        problem_add(&rows, &this_node, SEVERITY_WARNING,
+                    "more pods are bound to this node than the agent can follow; some are left "
+                    "out until they start");
+    missed_report(&self->missed, &rows);
     if (self->recalled && self->checkpoint.stored)
         problem_add(&rows, &this_node, SEVERITY_WARNING,
                     "the API server does not answer; following the checkpoint of %s",
@@ -198,7 +204,6 @@ static int64_t run_watches(struct cluster *self)
 static int64_t follow_node(struct cluster *self)
 {
     api_follow_tenants(self->worker, self->pods, &self->with_tenants);
-    publish_problems(self);
     int64_t port_ms = kubelet_port_run(&self->port, self->pods,
                                        self->pods->down && self->first_load_by_ms == NEVER_MS);
     return LESSER(port_ms, self->first_load_by_ms);
@@ -210,7 +215,9 @@ static int64_t step(struct cluster *self)
     int64_t node_ms = self->pods ? follow_node(self) : NEVER_MS;
     int64_t publish_ms = publish(self);
 
-    if (!self->pods)
+    if (self->pods)
+        publish_problems(self);
+    else
         log_unserved(self);
     if (worker_refresh(worker) & ROWS(request))
         sender_take(&self->sender, &worker->view, lease_leads(&self->lease));
@@ -242,8 +249,11 @@ static void open_checkpoint(struct cluster *self)
     checkpoint_open(&self->checkpoint, self->worker);
 
     json_int_t version = json_integer_value(json_at(self->checkpoint.stored, "podsVersion"));
-    if (version > 0 && is_missing(self, self->pods))
-        self->pods->floor = (uint64_t)version;
+    if (!is_missing(self, self->pods)) /* only this worker was down */
+        return;
+    self->pods->floor = (uint64_t)GREATER(version, 0);
+    if (missed_open(&self->missed, &self->checkpoint))
+        self->pods->missed = &self->missed;
 }
 
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err)

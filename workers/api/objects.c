@@ -1,6 +1,7 @@
 /* What a watch keeps of its objects, and how they leave it. */
 #include "api.h"
 #include "wattle/log.h"
+#include "wattle/pod.h"
 
 enum { WHOLE_POD_BYTES = 2 * MAX_OBJECT_VALUES }; /* too few to hold too many values */
 
@@ -71,7 +72,8 @@ bool watch_store(struct watch *watch, json_t *set, json_t *object, bool deleted)
         json_object_set_new(kept, "spec", json_string("nesting deeper than the limit of 64"));
     AUTO_FREE char *text = json_compact(kept);
     AUTO_JSON json_t *entry =
-        json_pack("[o,b]", json_string_nocheck(text), resource->marks && resource->marks(kept));
+        json_pack("[o,b,b]", json_string_nocheck(text), resource->marks && resource->marks(kept),
+                  resource->kind == KIND_POD && pod_has_started(kept));
     if (json_equal(entry, json_object_get(set, key)))
         return false;
 
@@ -108,29 +110,41 @@ bool watch_any_marked(const struct watch *watch)
     json_t *entry;
 
     json_object_foreach (watch->objects, key, entry)
-        if (json_is_true(json_array_get(entry, 1)))
+        if (json_is_true(json_array_get(entry, ENTRY_MARKED)))
             return true;
     return false;
 }
 
-void watch_encode(const struct watch *watch, enum kind kind, struct buffer *out)
+static json_t *texts_of(const struct watch *watch, enum kind kind, bool *over_quota)
 {
     const char *key;
     json_t *entry;
 
+    if (watch->resource->kind == KIND_POD)
+        return pods_within_quota(watch, kind, over_quota);
+
+    json_t *texts = json_array();
     json_object_foreach (watch->objects, key, entry)
-        if (kind != KIND_POD || json_is_true(json_array_get(entry, 1)))
-            rows_encode_document(kind, json_string_value(json_array_get(entry, 0)), out);
+        json_array_append(texts, json_array_get(entry, ENTRY_TEXT));
+    return texts;
+}
+
+void watch_encode(struct watch *watch, enum kind kind, struct buffer *out)
+{
+    AUTO_JSON json_t *texts = texts_of(watch, kind, &watch->over_quota);
+
+    JSON_EACH (texts, text)
+        rows_encode_document(kind, json_string_value(text), out);
 }
 
 void watch_print(const struct watch *watch, struct buffer *out)
 {
-    const char *key, *separator = "";
-    json_t *entry;
+    AUTO_JSON json_t *texts = texts_of(watch, KIND_TENANT, &(bool){ false });
+    const char *separator = "";
 
     buffer_printf(out, "[");
-    json_object_foreach (watch->objects, key, entry) {
-        buffer_printf(out, "%s%s", separator, json_string_value(json_array_get(entry, 0)));
+    JSON_EACH (texts, text) {
+        buffer_printf(out, "%s%s", separator, json_string_value(text));
         separator = ",";
     }
     buffer_printf(out, "]");

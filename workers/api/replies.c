@@ -93,6 +93,8 @@ static void store_item(json_t *item, void *context)
 
     watch->newest_listed = GREATER(watch->newest_listed, version);
     watch_store(watch, watch->listing, item, false);
+    if (watch->missed && !watch->listed)
+        missed_inspect(watch->missed, item);
 }
 
 static bool items_arrived(struct exchange *exchange)

@@ -41,6 +41,7 @@ struct kubelet {
     /* With FEATURE_STOCK */
     bool stocking;
     struct rows stock;
+    struct roster roster;
     Kubelet__Allocatable *allocatable;
     int64_t allocatable_ms, doubting_since_ms;
 };
@@ -100,9 +101,9 @@ static void read_allocatable(struct kubelet *self)
 static void take_stock(struct kubelet *self, const Kubelet__Listing *listing)
 {
     bool doubted = self->doubting_since_ms != 0;
+    bool has_tenants = table_features(self->worker->table) & FEATURE_TENANTS;
 
-    if ((table_features(self->worker->table) & FEATURE_TENANTS) &&
-        !worker_has(self->worker, OBJECTS(TENANT)))
+    if (has_tenants && !worker_has(self->worker, OBJECTS(TENANT)))
         return;
     if (!stock_omits_tenants(listing, &self->worker->view))
         self->doubting_since_ms = 0;
@@ -117,7 +118,9 @@ static void take_stock(struct kubelet *self, const Kubelet__Listing *listing)
     if (!self->allocatable)
         return;
     rows_clear(&self->stock, ROWS(census) | ROWS(stock));
-    stock_count(self->allocatable, listing, &self->stock);
+    self->roster.trusts_listing = !has_tenants || !*self->grants.static_suffix;
+    roster_follow(&self->roster, listing, &self->worker->view, monotonic_ms());
+    stock_count(self->allocatable, listing, &self->roster, &self->stock);
 }
 
 static void read_listing(struct kubelet *self)
@@ -243,6 +246,7 @@ int kubelet_main(struct worker *worker, struct error *err)
     struct kubelet self = {
         .worker = worker,
         .grants.pods = &worker->view,
+        .roster.node_name = options->node_name,
         .pace = pace_of_kubelet(options),
         .kubelet = { worker->broker_fd, BROKER_KUBELET, CALL_TIMEOUT_MS, NULL },
     };

@@ -82,7 +82,8 @@ enum standing roster_standing(const struct roster *roster, const Kubelet__Pod *p
         return STANDING_TENANT;
     if (alive_until_ms == NEVER_MS)
         return STANDING_STATIC;
-    return roster->now_ms < alive_until_ms ? STANDING_NEW : STANDING_FINISHED;
+    return roster->trusts_listing || roster->now_ms < alive_until_ms ? STANDING_NEW
+                                                                     : STANDING_FINISHED;
 }
 
 void roster_free(struct roster *roster)

@@ -15,9 +15,10 @@ enum { NEW_POD_MS = 10000 }; /* within which the API shows a pod that the kubele
 /* Starts out zeroed, but for the node's name. */
 struct roster {
     const char *node_name;
-    int64_t now_ms;  /* of the last roster_follow() */
-    json_t *tenants; /* by "namespace/name": the pod */
-    json_t *known;   /* by the same key: [alive until, last seen], by monotonic_ms() */
+    bool trusts_listing; /* no other source of pods is at hand, so every listed pod counts */
+    int64_t now_ms;      /* of the last roster_follow() */
+    json_t *tenants;     /* by "namespace/name": the pod */
+    json_t *known;       /* by the same key: [alive until, last seen], by monotonic_ms() */
 };
 
 enum standing {

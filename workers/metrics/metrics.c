@@ -36,6 +36,8 @@ const char *why_not_ready(const struct worker *worker)
         if ((section->types & ~OBJECTS_ON_DEMAND) && section->header->generation == 0)
             return "waiting for the first complete list of objects";
     }
+    if (table_unpublished(worker->table))
+        return "a worker cannot publish its section of the table; the log says why";
     if (outcome && outcome->phase == PHASE_HOLDING)
         return "waiting for the kubelet to say which CPUs the pods hold";
     return outcome && outcome->failed_controls ? "some controls could not be set" : NULL;

@@ -35,7 +35,10 @@ void node_set_ready(const struct pass *pass, const struct object *power_node,
 {
     struct condition ready = { "True", "Applied", "The plan is in force." };
 
-    if (outcome->phase == PHASE_HOLDING)
+    if (pass->table_is_stale)
+        ready = (struct condition){ "False", "NotApplied",
+                                    "The agent cannot take in all its input; its log says why." };
+    else if (outcome->phase == PHASE_HOLDING)
         ready = (struct condition){ "False", "NotApplied",
                                     "Waiting for the kubelet to say which CPUs the pods hold." };
     else if (outcome->failed_controls)

@@ -79,7 +79,7 @@ static int64_t step(struct reclaim *self)
     int64_t began_us = monotonic_us();
     row_mask changed = worker_refresh(worker);
 
-    changed |= advice_expire(&worker->view, monotonic_ms()) ? ROWS(advice) : 0;
+    changed |= rows_expire(&worker->view, monotonic_ms());
     if (!worker_settings(worker)->reclaim || !ROW_FIRST(&worker->view, machine))
         return NEVER_MS;
 
@@ -89,7 +89,7 @@ static int64_t step(struct reclaim *self)
         worker_account(worker, began_us);
     }
 
-    int64_t next_ms = LESSER(self->sample_at_ms, advice_expiry_ms(&worker->view));
+    int64_t next_ms = LESSER(self->sample_at_ms, rows_expiry_ms(&worker->view));
     return self->unpublished ? LESSER(next_ms, monotonic_ms() + RETRY_MS) : next_ms;
 }
 
