@@ -213,14 +213,20 @@ static json_t *sum_requests(const json_t *pod)
     return peak;
 }
 
+/* A part that was too large to be parsed has been replaced by a text that says so. */
+static bool lacks_containers(const json_t *pod)
+{
+    return json_is_string(json_at(pod, "spec")) ||
+           json_is_string(json_at(pod, "spec.containers")) ||
+           json_is_string(json_at(pod, "spec.initContainers"));
+}
+
 static void keep_requests(json_t *pod, json_t *copy)
 {
     json_t *requests =
         json_at(pod, POD_TRIMMED) ? json_incref(json_at(pod, POD_REQUESTS)) : sum_requests(pod);
 
-    /* A spec is text if the pod was too large to be parsed at all. */
-    if (json_object_size(requests) > MAX_REQUESTED_RESOURCES ||
-        json_is_string(json_at(pod, "spec"))) {
+    if (json_object_size(requests) > MAX_REQUESTED_RESOURCES || lacks_containers(pod)) {
         json_decref(requests);
         requests = json_pack("{si}", ANY_RESOURCE, 1);
         json_object_set_new(copy, POD_TRIMMED, json_true());

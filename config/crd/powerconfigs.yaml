@@ -195,7 +195,7 @@ spec:
                 nodeStrategies:
                   description: >-
                     Node-wide settings for some of the nodes, laid over clusterStrategy. A node
-                    takes the first entry that selects it.
+                    takes each field from the first entry that selects it and sets that field.
                   type: array
                   items:
                     type: object

@@ -171,7 +171,7 @@ spec:
                         description: Its value, as it would be typed after a flag.
                         type: string
                       source:
-                        description: default, flag, clusterStrategy or nodeStrategies[NAME].
+                        description: default, flag, clusterStrategy, nodeStrategies[NAME] or a schedule.
                         type: string
                 capacity:
                   description: How many CPUs the node advertises, by profile.

@@ -113,9 +113,9 @@ spec:
                   description: >-
                     The energy-performance preference: performance, balance_performance,
                     balance_power or power. With neither min nor max it also picks a preset: a band
-                    of 200 MHz that ends at 100%, 75%, 50% or 100% of the machine's range, in that
-                    order. On hardware without the preference it gives a warning, and the rest
-                    applies.
+                    of 200 MHz that ends at 100%, 75% or 50% of the machine's range, in that order,
+                    or for power the whole range. On hardware without the preference it gives a
+                    warning, and the rest applies.
                   type: string
                   enum: [performance, balance_performance, balance_power, power, ""]
                 governor:

@@ -22,7 +22,8 @@ spec:
     - balance-power # 2300-2500 MHz
   clusterStrategy:
     turbo: true
-  # A node takes the first entry that selects it, over the cluster's strategy.
+  # A node takes each field from the first entry that selects it and sets that field, and the
+  # rest from the cluster's strategy.
   nodeStrategies:
     - name: tight-cooling
       nodeSelector:

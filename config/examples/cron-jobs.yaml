@@ -1,4 +1,6 @@
-# Slows pods labelled tier=batch by day and speeds them up at night, on every managed node.
+# Slows pods labelled tier=batch by day and speeds them up at night, on every managed node. It acts
+# on pods that hold CPUs of their own and ask for a profile, as pod.yaml does. Other pods run in
+# the shared pool, which time-of-day.yaml schedules.
 # Jobs come in pairs, because a setting stays until another job changes it.
 apiVersion: power.intel.com/v1
 kind: TimeOfDayCronJob

@@ -3,8 +3,8 @@
 import pytest
 import yaml
 
-from lab.objects import (BASE_PROFILES, PERFORMANCE, SELECTED, SHARED, STOCK, config, power,
-                         profile, shared_pool, shared_workload)
+from lab.objects import (BASE_PROFILES, PERFORMANCE, SELECTED, SHARED, STOCK, clock, config, power,
+                         profile, schedule, shared_pool, shared_workload)
 from lab.wait import eventually, eventually_says, steadily
 
 MANAGED = {"app.kubernetes.io/managed-by": "wattle"}
@@ -195,3 +195,5 @@ def test_the_power_node_shows_each_setting_and_its_source(site, api):
                        "topology.pinning": ("false", "default"),
                        "topology.defaultCPUPolicy": ("numa", "flag"),
                        "reclaim.reservedResourceForAllocate": ("memory=1Gi,cpu=4", "flag")})
+    api.create(schedule({"time": clock(-60), "turbo": True}, {"time": clock(-90), "turbo": False}))
+    eventually(lambda: shown()["turbo"], ("true", "TimeOfDay node-a"))

@@ -99,3 +99,15 @@ def test_after_a_reply_that_is_too_large_the_pages_are_smaller(waiting, proxy, v
     assert [request.query["limit"] for request in proxy.lists("powerprofiles")] == ["250", "31"]
     assert waiting.machine.mhz(2, 15) == {SHARED}
     assert_within_caps(waiting.agent)
+
+
+def test_objects_that_cannot_be_published_make_the_agent_unready(api, node):
+    names = [f"large-{number}" for number in range(34)]
+    api.create(*(profile(name, governor="x" * MIB) for name in names))
+    eventually(lambda: (node.http("/readyz")[0], api.ready("PowerNode", node.name)),
+               (503, ("False", "NotApplied")))
+    assert node.machine.limits(4) == SHARED
+    for name in names:
+        api.delete("PowerProfile", name)
+    eventually(lambda: (node.http("/readyz")[0], api.ready("PowerNode", node.name)),
+               (200, ("True", "Applied")))

@@ -1,6 +1,6 @@
 """Seeded faults while pods come and go.
 
-By default each kind of fault strikes once or more. WATTLE_FAULTS=300 is the long form, and
+By default each kind of fault strikes once or more. WATTLE_FAULTS=1000 is the long form, and
 WATTLE_SEED picks another sequence.
 """
 
@@ -15,6 +15,7 @@ import time
 
 import pytest
 
+from lab import rapl
 from lab.host import WORKERS
 from lab.objects import BALANCE_POWER, PERFORMANCE, STOCK, config, power, shared_pool
 from lab.relay import Relay
@@ -24,7 +25,7 @@ pytestmark = pytest.mark.root
 
 FAULT_COUNT = int(os.environ.get("WATTLE_FAULTS", 24))
 SEED = int(os.environ.get("WATTLE_SEED", 1))
-PROFILES = {"performance": PERFORMANCE, "balance-power": BALANCE_POWER}
+PROFILES = {"performance": PERFORMANCE, "balance-power": BALANCE_POWER, None: STOCK}
 POOL = range(2, 16)
 
 
@@ -39,6 +40,8 @@ class Trial:
         self.untouched_since = {}  # CPU: when its controls were last written
         self.shared_max = 1500
         self.started = 0
+        self.zones, self.watts = rapl.add_packages(self.node.machine.root, 0, 1), 120
+        self.limit_written = None  # when, if it has been in force since
 
         self.node.run_dir.mkdir()
         subprocess.run(["mount", "-t", "tmpfs", "-o", "size=4m", "run", self.node.run_dir],
@@ -50,6 +53,14 @@ class Trial:
         files = [*folder.glob("cpufreq/*"), *folder.glob("cpuidle/*/disable")]
         return max(file.stat().st_mtime_ns for file in files)
 
+    def limits_written(self):
+        return [(zone.path / "constraint_0_power_limit_uw").stat().st_mtime_ns
+                for zone in self.zones]
+
+    def ask_for_limit(self, watts):
+        self.api.edit("PowerConfig", "power-config",
+                      clusterStrategy={"packagePowerLimitWatts": watts})
+
     def churn(self):
         """Ends a pod, starts one, perhaps on the same CPU, and edits the shared profile."""
         if len(self.pods) > self.dice.randrange(2, 6):
@@ -59,14 +70,15 @@ class Trial:
             self.node.kubelet.remove(self.pods.pop(cpu)[0])
         cpu = self.dice.choice([cpu for cpu in POOL if cpu not in self.pods])
         self.started += 1
-        self.pods[cpu] = f"app-{self.started}", self.dice.choice(sorted(PROFILES))
+        self.pods[cpu] = f"app-{self.started}", self.dice.choice([*PROFILES])
         self.node.kubelet.run(*self.pods[cpu], [cpu])
         self.shared_max = 1100 + self.started % 9 * 100
         self.api.edit("PowerProfile", "thrifty", max=self.shared_max)
 
     def check_undisturbed(self):
-        """Stricter than watching for a wrong value: a tuned pod's CPU is not written at all."""
+        """Stricter than watching for a wrong value: pods' CPUs and the limit are not written."""
         assert {cpu: self.written(cpu) for cpu in self.untouched_since} == self.untouched_since
+        assert self.limit_written in (None, self.limits_written())
 
     def converge(self):
         machine = self.node.machine
@@ -75,9 +87,11 @@ class Trial:
             else ((1000, self.shared_max), {"C6"}) for cpu in POOL]
         eventually(lambda: [(machine.limits(cpu), machine.disabled(cpu)) for cpu in machine.cpus],
                    expected, 90)
+        eventually(lambda: [zone.limit_watts() for zone in self.zones], [self.watts] * 2)
         self.node.await_ready()
         self.check_undisturbed()
         self.untouched_since = {cpu: self.written(cpu) for cpu in self.pods}
+        self.limit_written = self.limits_written()
 
 
 # Each fault strikes, lets the churn happen at its `yield`, and then does any healing that is due.
@@ -148,9 +162,40 @@ def tear_journal(trial):
     trial.node.agent.start()
 
 
+def refuse_resize(trial):
+    name, _ = trial.pods[trial.dice.choice(sorted(trial.pods))]
+    trial.node.kubelet.refuse_resize(name, trial.dice.randrange(2, 9))
+    yield
+
+
+def mistype_power_limit(trial):
+    trial.ask_for_limit(trial.dice.choice((trial.watts * 10, trial.watts // 10)))
+    yield
+    eventually(lambda: "last good limit" in trial.node.ask("status").stdout)
+    if trial.dice.random() < 0.5:
+        trial.node.agent.kill()
+        trial.node.agent.start()
+    trial.converge()
+    trial.watts, trial.limit_written = trial.dice.randrange(100, 200), None
+    trial.ask_for_limit(trial.watts)
+
+
+def restore_etcd(trial):
+    """The restore undoes a pod and an edit, of which the agent has seen both."""
+    trial.cluster.back_up()
+    cpu = trial.dice.choice([cpu for cpu in POOL if cpu not in trial.pods])
+    trial.node.kubelet.run("doomed", "performance", [cpu])
+    trial.api.edit("PowerProfile", "thrifty", max=2200)
+    eventually(lambda: trial.node.machine.limits(cpu), PERFORMANCE)
+    trial.cluster.restore()
+    del trial.node.kubelet.grants["default", "doomed"]
+    yield
+
+
 # The slow ones are rare.
 WEIGHTS = {kill_worker: 50, kill_supervisor: 12, restart_kubelet: 12, fill_run_directory: 10,
-           tear_journal: 8, stop_worker: 4, restart_api_server: 2, stall_watches: 2}
+           tear_journal: 8, refuse_resize: 8, mistype_power_limit: 8, stop_worker: 4,
+           restart_api_server: 2, stall_watches: 2, restore_etcd: 2}
 
 
 def test_faults_disturb_no_pod_and_leave_an_exact_undo(site, api):
@@ -161,7 +206,7 @@ def test_faults_disturb_no_pod_and_leave_an_exact_undo(site, api):
     node.machine.write("cpu9/cpufreq/energy_performance_preference", "balance_power")
     before = node.machine.snapshot()
 
-    api.create(config(), *shared_pool(),
+    api.create(config(clusterStrategy={"packagePowerLimitWatts": trial.watts}), *shared_pool(),
                power("CStates", "node-a", sharedPoolCStates={"C6": False}))
     node.start(kubeconfig=site.cluster.write_kubeconfig(node.home / "kubeconfig", trial.relay.port))
     trial.churn()

@@ -100,3 +100,10 @@ def test_the_examples_apply_cleanly(site, api):
     eventually(lambda: [(key, api.errors(*key)) for key in objects
                         if api.errors(*key) or api.ready(*key) != ("True", "Accepted")], [])
     assert node.machine.each(0, 2) == [STOCK, PERFORMANCE]
+
+    (example,) = api.get("Pod", "tuned-app", "default")["spec"]["containers"]
+    for name, cpus in ("frontend", [4, 5]), ("batch", [6, 7]):
+        node.kubelet.run_as(name, {"app": cpus}, example, labels={"tier": name})
+    eventually(lambda: node.machine.limits(6) in (BALANCE_POWER, PERFORMANCE))
+    eventually(lambda: (node.machine.limits(4), node.machine.disabled(4)),
+               ((3000, 4000), {"C1E", "C6"}))

@@ -100,6 +100,14 @@ def test_pins_survive_restarts_and_end_with_pinning(api, node, runtime, run):
     eventually(lambda: {"topology", "runtime"} & set(node.agent.workers().values()), set())
 
 
+def test_a_refused_resize_gets_no_further_cpus(node, runtime, run):
+    run("app", container("main", "performance", 2))
+    eventually(lambda: node.machine.mhz(1, 9), {PERFORMANCE})
+    before = runtime.cpus()
+    node.kubelet.refuse_resize("app", 4)
+    steadily(lambda: (runtime.cpus(), node.machine.mhz(1, 9)), (before, {PERFORMANCE}))
+
+
 def test_a_pod_that_does_not_fit_is_told_and_pinned_when_it_does(api, node, runtime, run):
     run("large", container("main", None, 7))
     run("waiting", container("main", None, 7))

@@ -44,16 +44,16 @@ def test_containers_and_sidecars_have_their_own_profiles(node):
         container("plain", None, 1),
         initContainers=[container("sidecar", "balance-power", 1, restartPolicy="Always")])
     eventually(lambda: node.machine.each(4, 5, 6, 7),
-               [PERFORMANCE, BALANCE_PERFORMANCE, SHARED, BALANCE_POWER])
+               [PERFORMANCE, BALANCE_PERFORMANCE, STOCK, BALANCE_POWER])
 
 
-def test_pods_are_told_apart_by_namespace_and_kube_system_is_skipped(node):
+def test_pods_are_told_apart_by_namespace_and_kube_system_gets_no_profile(node):
     node.kubelet.run("app", "performance", [8], "kube-system")
     node.kubelet.run("app", "performance", [4])
     node.kubelet.run("app", "balance-power", [6], "other")
-    eventually(lambda: node.machine.each(4, 6, 8), [PERFORMANCE, BALANCE_POWER, SHARED])
+    eventually(lambda: node.machine.each(4, 6, 8), [PERFORMANCE, BALANCE_POWER, STOCK])
     node.kubelet.remove("app")
-    eventually(lambda: node.machine.each(4, 6, 8), [SHARED, BALANCE_POWER, SHARED])
+    eventually(lambda: node.machine.each(4, 6, 8), [SHARED, BALANCE_POWER, STOCK])
 
 
 def test_a_pod_that_returns_under_its_name_gets_its_new_cpus(node):
@@ -111,7 +111,12 @@ def test_custom_devices_stand_in_for_the_cpu_request(api, node):
     ("CPUCountMismatch", "given 2", [4, 5], {}, {}),
     ("InitContainerNotTuned", "setup", [4], {"power.intel.com/performance": None},
      {"initContainers": [container("setup", "performance", 1)]}),
-], ids=["two-profiles", "unequal-request", "no-cpus", "unequal-grant", "init-container"])
+    ("NoExclusiveCPUs", "pod-level resources", [], {},
+     {"resources": {"limits": {"cpu": "1", "memory": "100Mi"}}}),
+    ("NoExclusiveCPUs", "does not list sidecars", [4], {"power.intel.com/performance": None},
+     {"initContainers": [container("proxy", "performance", 1, restartPolicy="Always")]}),
+], ids=["two-profiles", "unequal-request", "no-cpus", "unequal-grant", "init-container",
+        "pod-level-resources", "unlisted-sidecar"])
 def test_a_pod_that_cannot_be_served_is_told_once(api, node, reason, word, granted, extra, spec):
     node.kubelet.run_as("app", {"main": granted}, container("main", "performance", 1, extra),
                         **spec)
@@ -119,7 +124,8 @@ def test_a_pod_that_cannot_be_served_is_told_once(api, node, reason, word, grant
     node.agent.kill()
     node.agent.start()
     node.await_ready()
-    steadily(lambda: (api.events("app"), node.machine.mhz(4, 5)), ([event], {SHARED}), 0.5)
+    steadily(lambda: (api.events("app"), node.machine.each(4, 5)),
+             ([event], [STOCK if cpu in granted else SHARED for cpu in (4, 5)]), 0.5)
 
 
 def test_a_pod_that_loses_a_shared_policy_is_told(site, api):

@@ -98,6 +98,18 @@ def burning(node, uid, cpus):
         thread.join()
 
 
+def test_the_figures_never_fall_below_what_pods_request(api, node):
+    api.create(config())
+    start(node, *QUICKLY, "--enable-reclaim")
+    eventually(lambda: advertised(node)[0], "10k")
+    run(node, "batch", "1m", annotations=RECLAIMED, extra={PREFIX + "millicpu": 9000})
+    run(node, "web", "9500m")
+    eventually(lambda: node.status()["reclaim"]["advertised"]["millicpu"], 4000)
+    eventually(lambda: advertised(node)[0], "9k")
+    node.kubelet.report("batch", "Succeeded")
+    eventually(lambda: advertised(node)[0], "4k")
+
+
 def test_without_pinning_it_only_advertises(site, api, node):
     api.create(config())
     site.operator()

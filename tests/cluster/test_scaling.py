@@ -104,6 +104,13 @@ def test_an_idle_pod_s_cpus_are_not_left_slow_when_nothing_watches_them(site):
         application.demand_mhz[0] = demand_mhz
         eventually(lambda: scaled.mhz(4), mhz)
 
+    (stalled,) = [pid for pid, name in scaled.node.agent.workers().items() if name == "scaler"]
+    os.kill(stalled, signal.SIGSTOP)
+    eventually(lambda: scaled.mhz(4), fallback)
+    assert stalled in scaled.node.agent.workers()  # its ranges expired before it was replaced
+    os.kill(stalled, signal.SIGCONT)
+    eventually(lambda: scaled.mhz(4), LOW)
+
     application.close()
     eventually(lambda: scaled.mhz(4), fallback)
     path.unlink()

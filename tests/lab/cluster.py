@@ -2,6 +2,7 @@
 
 import contextlib
 import shutil
+import signal
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,7 +21,7 @@ NAMESPACES = (NAMESPACE, "default", "other", "kube-system")
 
 class Cluster:
     def __init__(self, home: Path, cleanup: contextlib.ExitStack) -> None:
-        for program in ("etcd", "etcdctl", "kube-apiserver", "kubectl"):
+        for program in ("etcd", "kube-apiserver", "kubectl"):
             assert shutil.which(program), f"{program} is not on PATH: use scripts/test"
         home.mkdir()
         self.home, self.port = home, free_port()
@@ -29,7 +30,6 @@ class Cluster:
         (home / "tokens").write_text("".join(f"{t},{t},{t},system:masters\n" for t in TOKENS))
 
         clients, peers = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-        self._etcd_url = clients
         self._etcd = Process(["etcd", "--data-dir", home / "etcd", "--listen-peer-urls", peers,
                               "--listen-client-urls", clients, "--advertise-client-urls", clients],
                              home / "etcd.log")
@@ -86,21 +86,21 @@ class Cluster:
             self._server.start()
             self._await_server()
 
-    def _snapshot(self, verb: str, option: str) -> None:
-        done = subprocess.run(["etcdctl", "snapshot", verb, self.home / "backup", option],
-                              capture_output=True, text=True, env=environment())
-        assert done.returncode == 0, done.stderr
-
     def back_up(self) -> None:
-        """Takes a snapshot of etcd, in place of the last one. Nothing is interrupted."""
-        self._snapshot("save", f"--endpoints={self._etcd_url}")
+        """Copies etcd's data, in place of the last copy, while etcd stands still."""
+        shutil.rmtree(self.home / "backup", ignore_errors=True)
+        self._etcd.child.send_signal(signal.SIGSTOP)
+        try:
+            shutil.copytree(self.home / "etcd", self.home / "backup")
+        finally:
+            self._etcd.child.send_signal(signal.SIGCONT)
 
     def restore(self) -> None:
         """Takes objects and versions back to the last back_up(), and restarts both servers."""
         with self.outage():
             self._etcd.kill()
             shutil.rmtree(self.home / "etcd")
-            self._snapshot("restore", f"--data-dir={self.home}/etcd")
+            (self.home / "backup").rename(self.home / "etcd")
             self._etcd.start()
 
     def clear(self) -> None:

@@ -41,7 +41,7 @@ class Kubelet(PodResources):
                                       "annotations": annotations},
                          "spec": {"nodeName": self.node, "containers": containers, **spec}})
 
-    def admit(self, pod: str, profile: str, cpus: list[int], namespace: str = "default",
+    def admit(self, pod: str, profile: str | None, cpus: list[int], namespace: str = "default",
               labels: Object | None = None) -> None:
         """Binds a pod with the one container `main`, and grants its CPUs."""
         self.bind(pod, container("main", profile, len(cpus)), namespace=namespace, labels=labels)
@@ -54,7 +54,8 @@ class Kubelet(PodResources):
             ended = {"terminated": {"exitCode": int(phase == "Failed")}}
             return {"name": item["name"], "image": "app", "imageID": "app", "restartCount": 0,
                     "containerID": f"containerd://{pod}-{item['name']}", "ready": running,
-                    "state": {"running": {}} if running else ended}
+                    "state": {"running": {}} if running else ended,
+                    "resources": item.get("resources")}
 
         running = phase == "Running"
         self.api.call("PATCH", path_of("Pod", pod, namespace) + "/status", {"status": {
@@ -63,7 +64,7 @@ class Kubelet(PodResources):
             "initContainerStatuses": [status(item, running and "restartPolicy" in item)
                                       for item in spec.get("initContainers", [])]}})
 
-    def run(self, pod: str, profile: str, cpus: list[int], namespace: str = "default",
+    def run(self, pod: str, profile: str | None, cpus: list[int], namespace: str = "default",
             labels: Object | None = None) -> None:
         self.admit(pod, profile, cpus, namespace, labels)
         self.report(pod, "Running", namespace)
@@ -74,6 +75,16 @@ class Kubelet(PodResources):
         self.bind(pod, *containers, **spec)
         self.grants["default", pod] = granted
         self.report(pod, "Running")
+
+    def refuse_resize(self, pod: str, cpus: int) -> None:
+        """Has a running pod ask for another number of CPUs, and leaves it those that it has."""
+        path = path_of("Pod", pod, "default")
+        containers = self.api.get("Pod", pod, "default")["spec"]["containers"]
+        for side in containers[0]["resources"].values():
+            side["cpu"] = str(cpus)
+        self.api.call("PATCH", f"{path}/resize", {"spec": {"containers": containers}})
+        self.api.call("PATCH", f"{path}/status", {"status": {"conditions": [
+            {"type": "PodResizePending", "status": "True", "reason": "Infeasible"}]}})
 
     def remove(self, pod: str, namespace: str = "default") -> None:
         self.grants.pop((namespace, pod), None)

@@ -93,6 +93,8 @@ class Scenario:
         for cpus, name in self.reserved:
             if cpu in cpus:
                 return None if name == MISSING else name, {}
+        if any(cpu in cpus for cpus, _ in self.pods):
+            return None, {}
         return "night" if self.scheduled else "pool", self.shared_idle
 
     def _expected_of(self, cpu: int) -> tuple[object, str, set[str]]:

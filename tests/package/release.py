@@ -25,11 +25,9 @@ class Release:
         paths = {name: str(self.machine.root / name) for name in ("sys", "dev", "proc")}
         paths |= {"run": str(home / "run"), "state": str(self.state_dir),
                   "telemetry": str(home / "telemetry")}
-        # A node with two CPUs has one to allocate, and the tuned pod needs all of it.
-        modest = {"resources": {"requests": {"cpu": "0"}}}
         self.values = home / "values.json"
-        self.values.write_text(json.dumps({"image": {"pullPolicy": "Never"}, "operator": modest,
-                                           "agent": {"hostPaths": paths, **modest}}))
+        self.values.write_text(json.dumps({"image": {"pullPolicy": "Never"},
+                                           "agent": {"hostPaths": paths}}))
         self.api.label("Node", NAME, SELECTED)
 
     def kubectl(self, *arguments: object, **options) -> str:
@@ -61,18 +59,18 @@ class Release:
         eventually(lambda: len(agents()), 1, ROLLOUT_SECONDS)
         return agents()[0]
 
-    def start_pod(self, profile: str) -> None:
+    def start_pod(self, profile: str | None, name: str = "app") -> None:
         """Leaves the choice of node to the scheduler."""
         self.api.create({
-            "kind": "Pod", "metadata": {"name": "app", "namespace": "default"},
+            "kind": "Pod", "metadata": {"name": name, "namespace": "default"},
             "spec": {"containers": [container("app", profile, 1, image=BUSYBOX, command=IDLE)]}})
 
-    def await_pod(self) -> None:
-        eventually(lambda: self.api.status("Pod", "app", "default")["phase"], "Running",
+    def await_pod(self, name: str = "app") -> None:
+        eventually(lambda: self.api.status("Pod", name, "default")["phase"], "Running",
                    ROLLOUT_SECONDS)
 
-    def stop_pod(self) -> None:
-        self.kubectl("delete", "pod", "app", "--namespace=default", "--ignore-not-found")
+    def stop_pod(self, name: str = "app") -> None:
+        self.kubectl("delete", "pod", name, "--namespace=default", "--ignore-not-found")
 
     def written_since(self, time_ns: int) -> list[str]:
         """The machine's files that were written later, even with the value that they had."""

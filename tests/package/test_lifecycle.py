@@ -9,8 +9,8 @@ import pytest
 
 from lab import numa
 from lab.api import path_of
-from lab.objects import (BALANCE_POWER, GROUP, NAMESPACE, PERFORMANCE, SELECTED, SHARED, config,
-                         power, profile, schedule, shared_pool, shared_workload)
+from lab.objects import (BALANCE_POWER, GROUP, NAMESPACE, PERFORMANCE, SELECTED, SHARED, STOCK,
+                         config, power, profile, schedule, shared_pool, shared_workload)
 from lab.wait import eventually, eventually_says, steadily
 from package.account import ALLOWED, Account
 from package.node import BUSYBOX, NAME, processes
@@ -261,6 +261,55 @@ def test_a_restart_of_the_kubelet_detunes_no_cpu(release):
         release.start_pod(name)
         release.await_pod()
         eventually(lambda: release.machine.limits(POD_CPU), limits)
+
+
+def test_a_plain_pod_keeps_its_original_settings_beside_the_pool_and_a_tuned_pod(release):
+    assert_tuned(release)
+    release.start_pod(None, "plain")
+    try:
+        release.await_pod("plain")
+        eventually(lambda: release.machine.each(POD_CPU, 2, 3), [PERFORMANCE, STOCK, SHARED])
+        assert (release.machine.epp(2), release.machine.disabled(2)) == (
+            "balance_performance", set())
+    finally:
+        release.stop_pod("plain")
+    assert_tuned(release)
+
+
+def test_lowering_the_capacity_and_restarting_the_kubelet_fails_no_pod(release):
+    api, names = release.api, ("first", "second")
+    try:
+        for name in names:
+            release.start_pod("custom", name)
+            release.await_pod(name)
+        api.edit("PowerProfile", "custom", cpuCapacity=1)
+        eventually(lambda: api.capacity(NAME)["custom"], 2)
+        release.node.restart_kubelet()
+        steadily(lambda: [api.status("Pod", name, "default")["phase"] for name in names],
+                 ["Running"] * 2, 10)
+        release.stop_pod("second")
+        eventually(lambda: api.capacity(NAME)["custom"], 1)
+    finally:
+        for name in names:
+            release.stop_pod(name)
+        api.edit("PowerProfile", "custom", cpuCapacity=None)
+    assert_tuned(release)
+
+
+def test_an_agent_that_crash_loops_turns_its_node_and_the_profiles_unknown(release):
+    api = release.api
+    objects = [("PowerNode", NAME), ("PowerProfile", "custom"), ("PowerProfile", "performance")]
+    assert_tuned(release)
+    release.helm("upgrade", "--reuse-values", "--set=agent.extraArgs={--no-such-flag}")
+    try:
+        eventually(lambda: {(api.ready(*key), "CrashLoopBackOff" in api.ready_message(*key),
+                             f"node {NAME}" in api.ready_message(*key)) for key in objects},
+                   {(("Unknown", "AgentNotRunning"), True, True)}, ROLLOUT_SECONDS)
+    finally:
+        release.helm("upgrade", "--reuse-values", "--set-json=agent.extraArgs=[]")
+    release.await_agent()
+    assert_tuned(release)
+    eventually(lambda: api.ready("PowerProfile", "custom"), ("True", "Accepted"))
 
 
 def test_a_node_that_loses_its_label_is_restored_and_then_retuned(release, originals):

@@ -197,6 +197,6 @@ def test_huge_pods_do_not_close_the_kubelet_s_port(host):
         kubelet.reply = json.dumps({"items": list(kubelet.pods.values())}).encode()
         host.launch("--manifests", host.folder, "--kubelet-read-only-port", kubelet.port,
                     "--kubelet-pod-cache-sync-max-rate", 1, program=CAPPED)
-        host.await_log("pod default/app-3 cannot be tuned", "limit of 8 MiB")
+        host.await_log("app-3", "too large to be read whole")
         eventually(lambda: host.status()["phase"], "holding")
         assert_within_caps(host.agent)

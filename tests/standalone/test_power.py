@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from lab import rapl
-from lab.objects import clock, power, schedule
+from lab.objects import SELECTED, clock, power, schedule
 from lab.rapl import RATED_WATTS
 from lab.wait import eventually, steadily
 
@@ -120,8 +120,8 @@ def test_the_limit_follows_strategy_and_schedule_and_is_restored(host, zones):
     eventually(lambda: limits(zones), [90, 90])
 
     host.apply(schedule({"time": clock(-60), "packagePowerLimitWatts": 206}))
-    host.await_log("TimeOfDay node-a", "206 W is outside the 1-205 W that package 0 allows")
-    assert limits(zones) == [150, 150]
+    host.await_log("TimeOfDay node-a", "206 W is outside the 52-205 W that package 0 allows")
+    steadily(lambda: limits(zones), [90, 90], 0.2)
 
     host.agent.kill()
     assert host.restore().returncode == 0
@@ -144,6 +144,7 @@ def test_the_long_term_constraint_is_found_by_name_and_shared_between_dies(host)
 def test_a_limit_that_the_register_cannot_hold_is_refused(host, zones, watts, complaint):
     for zone in zones:
         zone.write("constraint_0_max_power_uw", 0)
+        zone.write("constraint_0_power_limit_uw", 4095 * 10**6)
     host.apply(limit(watts))
     report = json.loads(host.plan("-o", "json").stdout)
     assert report["writes"] == [] and complaint in report["problems"][0]["message"]
@@ -156,3 +157,44 @@ def test_a_package_that_only_measures_says_so(host, zones):
     planned = host.plan()
     assert planned.returncode == 1 and "Nothing would be written" in planned.stdout
     assert "package 1 has no long_term power constraint" in planned.stdout
+
+
+@pytest.mark.parametrize("rated, firmware, lowest, highest", [
+    (205, 205, 52, 205), (205, 150, 52, 205), (95, 125, 24, 125), (95, 4090, 24, 190),
+    (0, 200, 50, 200)])
+def test_the_range_of_a_limit_follows_the_rating(host, zones, rated, firmware, lowest, highest):
+    def accepted(watts):
+        host.apply(limit(watts))
+        return host.plan().returncode == 0
+
+    for zone in zones:
+        zone.write("constraint_0_max_power_uw", rated * 10**6)
+        zone.write("constraint_0_power_limit_uw", firmware * 10**6)
+    assert list(map(accepted, (lowest - 1, lowest, highest, highest + 1))) == [
+        False, True, True, False]
+
+
+@pytest.mark.parametrize("typo", [1200, 12, "120W"])
+def test_a_typo_lifts_no_limit_even_across_a_restart(host, zones, typo):
+    host.apply(limit(120))
+    host.start()
+    host.apply(limit(typo))
+    host.await_log("level=error", "packagePowerLimitWatts", "last good")
+    steadily(lambda: limits(zones), [120, 120], 0.2)
+
+    assert host.agent.stop() == 0
+    assert limits(zones) == [RATED_WATTS] * 2
+    host.agent.start()
+    eventually(lambda: limits(zones), [120, 120])
+    host.apply(limit(None))
+    eventually(lambda: limits(zones), [RATED_WATTS] * 2)
+
+
+def test_a_strategy_that_sets_only_turbo_leaves_a_later_one_s_limit(host, zones):
+    host.apply(power("PowerConfig", "config", nodeStrategies=[
+        {"name": "quiet", "nodeSelector": {"matchLabels": SELECTED}, "turbo": False},
+        {"name": "capped", "nodeSelector": {"matchLabels": {"kubernetes.io/hostname": host.name}},
+         "packagePowerLimitWatts": 120}]))
+    host.start()
+    assert (limits(zones), host.machine.read("intel_pstate/no_turbo")) == ([120, 120], "1")
+    assert host.status()["problems"] == []

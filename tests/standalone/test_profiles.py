@@ -17,7 +17,7 @@ MEANINGS = [
     ({"epp": "performance"}, PERFORMANCE),
     ({"epp": "balance_performance"}, BALANCE_PERFORMANCE),
     ({"epp": "balance_power"}, BALANCE_POWER),
-    ({"epp": "power"}, PERFORMANCE),
+    ({"epp": "power"}, STOCK),
     ({"epp": "power", "max": 1400}, (1000, 1400)),
 ]
 
@@ -145,3 +145,18 @@ def test_the_last_good_spec_outlives_a_reboot(pooled):
     pooled.machine.reboot()
     pooled.agent.start()
     eventually(lambda: (pooled.machine.mhz(2, 15), pooled.machine.epp(15)), ({SHARED}, "power"))
+
+
+def test_a_profile_outlives_turbo_going_off_before_a_restart(host):
+    host.apply(profile("fast", 3000, 3800), pinned_workload("pinned", "fast", [4]), *shared_pool())
+    host.start("--on-exit=keep")
+    assert host.agent.stop() == 0
+    host.machine.write("intel_pstate/no_turbo", 1)
+    for cpu in host.machine.cpus:
+        host.machine.write(f"cpu{cpu}/cpufreq/cpuinfo_max_freq", 2700000)
+
+    planned = host.plan("--run-dir", host.run_dir)
+    assert planned.returncode == 0 and "1000-4000" in planned.stdout, planned.stdout
+    host.agent.start()
+    host.await_ready()
+    assert [pool["profile"] for pool in host.status()["pools"] if pool["cpus"] == "4"] == ["fast"]

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from lab.kubelet_port import KubeletPort
-from lab.objects import PERFORMANCE, SHARED, config, shared_pool
+from lab.objects import PERFORMANCE, SHARED, STOCK, config, shared_pool
 from lab.podresources import PodResources
 from lab.standalone import Standalone
 from lab.wait import eventually, steadily
@@ -100,6 +100,14 @@ def test_pods_come_from_the_port_as_soon_as_their_cgroup_is_there(host, port, ku
     port.reply = b""
     (cgroups / "kubepods-pod1.slice").rmdir()
     eventually(lambda: host.machine.limits(4), SHARED)
+
+
+def test_without_a_source_of_pods_exclusive_cpus_still_stay_out_of_the_pool(host, kubelet):
+    kubelet.grants["default", "app"] = {"main": [4, 5]}
+    host.start("--kubelet-pod-cache-sync-period=100ms")
+    assert host.machine.each(4, 5, 6) == [STOCK, STOCK, SHARED]
+    kubelet.grants = {("default", "other"): {"main": [6]}}
+    eventually(lambda: host.machine.each(4, 5, 6), [SHARED, SHARED, STOCK])
 
 
 def test_calls_to_the_kubelet_keep_to_the_rate_and_the_period(host, port, kubelet):

@@ -138,12 +138,13 @@ static const struct {
     { LOW MID SCHEDULE("{time: 9:00, powerProfile: mid}, {time: 11:00, cState: "
                        "{individualCoreCStates: {0: {C6: no}}}}, "
                        "{time: 13:00, powerProfile: low}"),
-      NULL, "1000-2500/C6 1000-2500 1000-2500 1000-2500", "" },
+      NULL, "1000-2500/C6 1000-2500 1000-2500 1000-2500",
+      "here: spec: only one entry sets cState, so it is in force all day" },
     { LOW MID SCHEDULE("{time: 9:00, days: [Fri], powerProfile: mid}, {time: 13:00, days: [Wed], "
                        "powerProfile: low}"),
       NULL, "1000-1500 1000-1500 1000-1500 1000-1500", "" },
     { LOW TOP SCHEDULE("{time: 9:00, pods: [{labels: {matchLabels: {tier: batch}}, target: low}]}"),
-      "top", "- - - 1000-1500", "" },
+      "top", "- - - 1000-1500", "only one entry sets pods" },
     { TOP SCHEDULE("{time: 9:00, pods: [{labels: {}, target: gone}]}"), "top", "- - - 3000-4000",
       "here: profile gone" },
     { LOW MID SCHEDULE("{time: 9:00, powerProfile: mid}")

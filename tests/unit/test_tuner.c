@@ -1,4 +1,5 @@
 /* The tuner against drivers that refuse and have side effects, on a clock that the tests turn. */
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -127,7 +128,7 @@ TEST(a_file_that_was_replaced_is_not_read_for_ever_through_its_old_descriptor)
     boot(INTEL_PSTATE);
     apply(SLOW);
     run_for(READ_BACK_MS);
-    ck_assert_uint_eq(tuner.open_files, tuner.count);
+    ck_assert_uint_eq(tuner.open_files, tuner.count - KERNEL_CPUS); /* but for the rated maxima */
 
     ck_assert_int_eq(unlink(path), 0);
     kernel.policies[0].max_request_khz = 3000000;
@@ -195,6 +196,20 @@ TEST_CASES(turbo_does_not_shrink_the_range_that_profiles_must_fit, 3)
     ck_assert_str_eq(get(POLICY_FILE(1, "scaling_max_freq")), "3500000");
     apply("");
     assert_as_booted();
+}
+END_TEST
+
+TEST_CASES(nor_does_another_tool_that_turns_turbo_off_before_a_restart, 3)
+{
+    boot((enum driver)_i);
+    apply(FAST);
+    kernel.turbo_off = true;
+    kernel_show();
+
+    restart();
+    ck_assert_uint_eq(ROW_FIRST(&tuner.machine, machine)->max_khz, TURBO_KHZ);
+    apply(FAST);
+    ck_assert_uint_eq(kernel.policies[1].max_request_khz, 3500000);
 }
 END_TEST
 
@@ -467,6 +482,26 @@ TEST(journal_format_1_is_read_up_to_a_torn_line)
     ck_assert_uint_eq(kernel.policies[1].max_request_khz, 3300000);
     ck_assert_str_eq(get(CPU_FILE("cpu2/cpuidle/state2/disable")), "1");
     ck_assert_uint_eq(kernel.writes, 2);
+}
+END_TEST
+
+TEST(a_record_of_an_unknown_control_outlives_rewrites_of_the_journal)
+{
+    static const char record[] = "{\"control\":\"warp\",\"unit\":1,\"original\":[\"9\"]}\n";
+    AUTO_FREE char *path = text_format("%s/" JOURNAL, scratch());
+    AUTO_BUFFER struct buffer text = { 0 };
+
+    boot(INTEL_PSTATE);
+    put(JOURNAL, "{\"version\":1,\"bootId\":\"first-boot\"}\n%s", record);
+    restart();
+    apply(SLOW);
+    apply("");
+    run_for(READ_BACK_MS);
+    assert_as_booted();
+
+    AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
+    ck_assert_int_eq(buffer_read(&text, fd, MAX_DOCUMENT_BYTES), 0);
+    assert_contains(buffer_text(&text), record);
 }
 END_TEST
 

@@ -1,5 +1,7 @@
 #include "digests.h"
 
+enum { MAX_STRAY_STATUS_BYTES = 4096 }; /* far more than the operator writes there */
+
 #define EDITABLE                                                                                \
     IDENTITY, "metadata.resourceVersion", "metadata.deletionTimestamp", "metadata.annotations", \
         "metadata.ownerReferences"
@@ -25,6 +27,17 @@ json_t *digest_policy_for_operator(json_t *object)
         if (text_equal(json_text(entry, "manager"), "wattle") &&
             text_equal(json_text(entry, "subresource"), "status"))
             json_object_set(kept, "statusWrittenAt", json_at(entry, "time"));
+    return kept;
+}
+
+json_t *digest_stray_policy(json_t *object)
+{
+    static const char *const identity[] = { "metadata.name", "metadata.namespace", "metadata.uid",
+                                            "metadata.generation", NULL };
+    json_t *kept = json_project(object, identity), *status = json_at(object, "status");
+
+    if (json_dumpb(status, NULL, 0, JSON_COMPACT) <= MAX_STRAY_STATUS_BYTES)
+        json_object_set(kept, "status", status);
     return kept;
 }
 

@@ -13,6 +13,9 @@ json_t *digest_policy_for_agent(json_t *object);
 /* Adds `statusWrittenAt`, the time at which the operator last wrote the status. */
 json_t *digest_policy_for_operator(json_t *object);
 
+/* Of a policy object outside our namespace, which anybody may have written: enough to refuse it. */
+json_t *digest_stray_policy(json_t *object);
+
 json_t *digest_power_node(json_t *power_node);
 json_t *digest_daemon_set(json_t *daemon_set);
 

@@ -1,6 +1,6 @@
 /* What a watch keeps of its objects, and how they leave it. */
 #include "api.h"
-#include "wattle/log.h"
+#include "digests.h"
 #include "wattle/pod.h"
 
 enum { WHOLE_POD_BYTES = 2 * MAX_OBJECT_VALUES }; /* too few to hold too many values */
@@ -55,14 +55,22 @@ uint64_t resource_version(const json_t *object)
     return text_scan_number(&version, INT64_MAX, &number) ? number : 0;
 }
 
+static json_t *project(const struct watch *watch, json_t *object)
+{
+    const struct resource *resource = watch->resource;
+
+    if (resource->kind < POLICY_KINDS && resource->scope == EVERYWHERE &&
+        !text_equal(json_text(object, "metadata.namespace"), watch->options->namespace))
+        return digest_stray_policy(object);
+    return resource->project ? resource->project(object) : json_project(object, resource->fields);
+}
+
 bool watch_store(struct watch *watch, json_t *set, json_t *object, bool deleted)
 {
     AUTO_FREE char *key = text_format("%s/%s", json_text(object, "metadata.namespace"),
                                       json_text(object, "metadata.name"));
     const struct resource *resource = watch->resource;
-    AUTO_JSON json_t *kept = deleted             ? NULL
-                             : resource->project ? resource->project(object)
-                                                 : json_project(object, resource->fields);
+    AUTO_JSON json_t *kept = deleted ? NULL : project(watch, object);
     uint64_t version = resource_version(object);
 
     watch->newest_version = GREATER(watch->newest_version, version);
@@ -74,14 +82,7 @@ bool watch_store(struct watch *watch, json_t *set, json_t *object, bool deleted)
     AUTO_JSON json_t *entry =
         json_pack("[o,b,b]", json_string_nocheck(text), resource->marks && resource->marks(kept),
                   resource->kind == KIND_POD && pod_has_started(kept));
-    if (json_equal(entry, json_object_get(set, key)))
-        return false;
-
-    /* No reconciler refuses a pod, so nobody else would say why it has no containers. */
-    const char *excess = json_text(object, *json_text(object, "spec") ? "spec" : "spec.containers");
-    if (resource->kind == KIND_POD && *excess)
-        log_warning("pod %s cannot be tuned: %s", key, excess);
-    return json_object_set(set, key, entry) == 0;
+    return !json_equal(entry, json_object_get(set, key)) && json_object_set(set, key, entry) == 0;
 }
 
 void watch_replace_objects(struct watch *watch, json_t *objects)
