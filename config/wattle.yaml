@@ -236,6 +236,10 @@ rules:
   - apiGroups: [power.intel.com]
     resources: [powernodes, powerprofiles, powerworkloads, timeofdaycronjobs]
     verbs: [create, patch, delete]
+  # To say that a node's agent is gone, which that agent cannot.
+  - apiGroups: [power.intel.com]
+    resources: [powernodes/status]
+    verbs: [patch]
   # The agents' pods, to tell whether each node's report is still to be believed.
   - apiGroups: [""]
     resources: [pods]

@@ -89,6 +89,7 @@ static bool publish_results(struct hardware *self)
 
     rows_append(&results, &self->plan.rows, ALL_ROWS);
     tuner_report(&self->tuner, &self->plan, &results);
+    tuner_report_late_pods(&self->tuner, &self->plan, &results);
     bool published = worker_publish(self->worker, RESULTS, &results);
     return worker_publish(self->worker, CONTROLS, &results) && published;
 }

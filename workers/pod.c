@@ -145,6 +145,8 @@ static void serve_request(const struct subject *subject, const struct wish *wish
              cpus_count(&claim->cpus));
     else if (claim)
         TEXT_COPY(claim->profile, wish->profile);
+    if (claim)
+        claim->missed = json_at(subject->pod->json, POD_MISSED) != NULL;
 
     const struct grant_row *grant = pod_grant(subject->pass->in, subject->pod->uid, wish->name);
     if (claim && *claim->profile && grant && grant->late)

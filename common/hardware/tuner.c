@@ -122,6 +122,7 @@ int tuner_inspect(struct tuner *tuner, const struct options *options, struct err
 
 void tuner_close(struct tuner *tuner)
 {
+    json_decref(tuner->late_pods);
     TUNED_EACH (tuner, control)
         lookout_leave(tuner, control);
     host_close(&tuner->host);

@@ -19,6 +19,9 @@ enum { MAX_POD_EVENTS = 4 };
 #define POD_TRIMMED "trimmed"   /* true if containers were left out */
 #define POD_LABELS_TRIMMED "labelsTrimmed"
 
+/* What `api` adds there, if the pod seems to have started while the agent was down. */
+#define POD_MISSED "missed"
+
 /*
  * A copy of the fields that Wattle uses, of bounded size, or NULL if the pod has finished. Each
  * container's `resources` are those that it has, whatever a resize has asked for.

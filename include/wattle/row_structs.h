@@ -298,6 +298,7 @@ struct claim_row {
     struct origin origin;
     struct cpus cpus;
     enum claim_kind kind;
+    bool missed; /* its pod has POD_MISSED */
     char container[LABEL_BYTES], profile[NAME_BYTES];
 };
 

@@ -42,6 +42,7 @@ struct tuner {
     bool originals_lost;       /* it was damaged, and no plan has shown yet which it lacks */
     size_t without_undo;       /* wanted controls that are left alone for that reason */
     struct error undo_failure; /* why */
+    json_t *late_pods;         /* a missed pod's uid: whether its CPUs had yet to be tuned */
     int64_t now_ms;
 };
 
@@ -82,6 +83,9 @@ int64_t tuner_due_ms(const struct tuner *tuner);
 
 /* Adds the outcome, control, counters and problem rows. */
 void tuner_report(const struct tuner *tuner, const struct plan *plan, struct rows *out);
+
+/* After tuner_apply(): adds a problem for each missed pod whose CPUs were found untuned. */
+void tuner_report_late_pods(struct tuner *tuner, const struct plan *plan, struct rows *out);
 
 /* How many controls are not yet as the plan has them, leaving out those that have to wait. */
 size_t tuner_unfinished(const struct tuner *tuner);

@@ -117,8 +117,8 @@ def test_the_first_matching_strategy_overlays_the_clusters(site, api, bare):
 def test_what_kpm_generated_is_adopted(site, api):
     node = site.node()
     selector = {"name": "power-node-agent-pod"}
-    api.create(
-        config(powerProfiles=["performance"]),
+    api.create(config(powerProfiles=["performance"]))
+    api.create_as_kpm(
         profile("performance", epp="performance", governor="powersave"),
         power("PowerNode", "node-a", nodeName="node-a"),
         power("PowerWorkload", "performance-node-a", name="performance-node-a",

@@ -92,6 +92,6 @@ def test_a_node_s_strategy_sets_its_limit_and_one_out_of_range_is_reported(site,
     node.start()
     eventually(lambda: [zone.limit_watts() for zone in zones], [120, 120])
     api.edit("PowerConfig", "power-config", **strategies(500))
-    eventually(lambda: "500 W is outside the 1-205 W" in
+    eventually(lambda: "500 W is outside the 52-205 W" in
                str(api.get("PowerConfig", "power-config").get("status")))
-    assert [zone.limit_watts() for zone in zones] == [rapl.RATED_WATTS] * 2
+    assert [zone.limit_watts() for zone in zones] == [120, 120]

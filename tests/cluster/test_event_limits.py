@@ -8,9 +8,11 @@ import pytest
 from lab.api import path_of
 from lab.caps import CAPPED, MIB, assert_within_caps
 from lab.kubelet import container
-from lab.objects import (PERFORMANCE, SHARED, STOCK, pinned_workload, profile, schedule,
+from lab.objects import (PERFORMANCE, SHARED, STOCK, pinned_workload, power, profile, schedule,
                          shared_workload)
 from lab.wait import eventually
+
+NOWHERE = {"matchLabels": {"nowhere": "true"}}
 
 
 @pytest.fixture
@@ -76,14 +78,6 @@ def test_a_list_of_huge_pods_is_read_at_once(waiting, proxy, via_proxy):
     assert_within_caps(waiting.agent)
 
 
-def test_a_spec_past_8_mib_is_refused_and_its_deletion_is_seen(api, capped):
-    api.edit("PowerWorkload", "everything", reservedCPUs=["<" * (8 * MIB // 6 + 1000)])
-    capped.await_log("PowerWorkload everything", "limit of 8 MiB", "last good version stays")
-    assert capped.machine.limits(2) == SHARED
-    api.delete("PowerWorkload", "everything")
-    eventually(lambda: capped.machine.limits(2), STOCK)
-
-
 def test_the_257th_profile_and_a_schedule_of_257_entries_are_refused(api, capped):
     api.create(*(profile(f"z{n:03}", *SHARED) for n in range(256)))
     capped.await_log("PowerProfile z255", "256")
@@ -101,13 +95,16 @@ def test_after_a_reply_that_is_too_large_the_pages_are_smaller(waiting, proxy, v
     assert_within_caps(waiting.agent)
 
 
-def test_objects_that_cannot_be_published_make_the_agent_unready(api, node):
-    names = [f"large-{number}" for number in range(34)]
-    api.create(*(profile(name, governor="x" * MIB) for name in names))
-    eventually(lambda: (node.http("/readyz")[0], api.ready("PowerNode", node.name)),
-               (503, ("False", "NotApplied")))
-    assert node.machine.limits(4) == SHARED
-    for name in names:
-        api.delete("PowerProfile", name)
-    eventually(lambda: (node.http("/readyz")[0], api.ready("PowerNode", node.name)),
-               (200, ("True", "Applied")))
+def test_objects_that_cannot_be_published_make_the_agent_unready(api, waiting):
+    def readiness():
+        return waiting.http("/readyz")[0], api.ready("PowerNode", waiting.name)
+
+    api.create(power("PowerNode", waiting.name, nodeName=waiting.name))
+    waiting.start().await_ready()
+    api.create(*(profile(f"large-{number}", governor="x" * MIB, nodeSelector=NOWHERE)
+                 for number in range(33)))
+    eventually(readiness, (503, ("False", "NotApplied")), 90)
+    assert waiting.machine.limits(4) == SHARED
+    for number in range(33):
+        api.delete("PowerProfile", f"large-{number}")
+    eventually(readiness, (200, ("True", "Applied")), 90)

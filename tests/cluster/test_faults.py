@@ -25,7 +25,7 @@ pytestmark = pytest.mark.root
 
 FAULT_COUNT = int(os.environ.get("WATTLE_FAULTS", 24))
 SEED = int(os.environ.get("WATTLE_SEED", 1))
-PROFILES = {"performance": PERFORMANCE, "balance-power": BALANCE_POWER, None: STOCK}
+PROFILES = {"performance": PERFORMANCE, "balance-power": BALANCE_POWER}
 POOL = range(2, 16)
 
 
@@ -38,6 +38,7 @@ class Trial:
         self.relay = site.bench.cleanup.enter_context(contextlib.closing(Relay(site.cluster.port)))
         self.pods = {}  # CPU: (name, profile)
         self.untouched_since = {}  # CPU: when its controls were last written
+        self.originals = []  # each CPU's limits, which a pod without a profile keeps
         self.shared_max = 1500
         self.started = 0
         self.zones, self.watts = rapl.add_packages(self.node.machine.root, 0, 1), 120
@@ -70,7 +71,7 @@ class Trial:
             self.node.kubelet.remove(self.pods.pop(cpu)[0])
         cpu = self.dice.choice([cpu for cpu in POOL if cpu not in self.pods])
         self.started += 1
-        self.pods[cpu] = f"app-{self.started}", self.dice.choice([*PROFILES])
+        self.pods[cpu] = f"app-{self.started}", self.dice.choice([*PROFILES, None])
         self.node.kubelet.run(*self.pods[cpu], [cpu])
         self.shared_max = 1100 + self.started % 9 * 100
         self.api.edit("PowerProfile", "thrifty", max=self.shared_max)
@@ -83,7 +84,7 @@ class Trial:
     def converge(self):
         machine = self.node.machine
         expected = [(STOCK, set())] * 2 + [
-            (PROFILES[self.pods[cpu][1]], set()) if cpu in self.pods
+            (PROFILES.get(self.pods[cpu][1], self.originals[cpu]), set()) if cpu in self.pods
             else ((1000, self.shared_max), {"C6"}) for cpu in POOL]
         eventually(lambda: [(machine.limits(cpu), machine.disabled(cpu)) for cpu in machine.cpus],
                    expected, 90)
@@ -204,7 +205,7 @@ def test_faults_disturb_no_pod_and_leave_an_exact_undo(site, api):
     node = trial.node
     node.machine.write("cpu8/cpufreq/scaling_max_freq", 3300000)
     node.machine.write("cpu9/cpufreq/energy_performance_preference", "balance_power")
-    before = node.machine.snapshot()
+    before, trial.originals = node.machine.snapshot(), node.machine.each(*node.machine.cpus)
 
     api.create(config(clusterStrategy={"packagePowerLimitWatts": trial.watts}), *shared_pool(),
                power("CStates", "node-a", sharedPoolCStates={"C6": False}))

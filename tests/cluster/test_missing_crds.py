@@ -37,7 +37,7 @@ def test_a_missing_kind_is_named_stops_nothing_and_is_picked_up(site, api):
         webhook = Webhook(site)
         node.start().await_ready()
         assert node.machine.mhz(2, 15) == {SHARED}
-        eventually(lambda: api.ready("PowerProfile", "thrifty"), ("True", "Applied"))
+        eventually(lambda: api.ready("PowerProfile", "thrifty"), ("True", "Accepted"))
         assert webhook.denial(profile("gold", 3000, 3600)) == ""
         eventually_says(lambda: api.errors("PowerNode", "node-a"), named)
         eventually_says(webhook.operator.lines, named)

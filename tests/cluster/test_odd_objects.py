@@ -1,6 +1,6 @@
 """Objects that the API server accepts, and that must not upset anything beyond themselves."""
 
-from lab.objects import PERFORMANCE, SHARED, pinned_workload, power, shared_workload
+from lab.objects import PERFORMANCE, SHARED, STOCK, pinned_workload, power, shared_workload
 from lab.wait import eventually, eventually_says, steadily
 
 
@@ -41,12 +41,12 @@ def test_an_applied_workload_is_the_users_whatever_its_name(api, node):
     workload["metadata"]["annotations"] = {"kubectl.kubernetes.io/last-applied-configuration": "{}"}
     api.create(workload)
     api.edit("PowerConfig", "power-config", powerProfiles=["power"])
-    eventually(lambda: (node.machine.limits(4), set(node.capacity())), (PERFORMANCE, {"power"}))
+    eventually(lambda: (node.machine.limits(4), set(node.capacity())), (STOCK, {"power"}))
     steadily(lambda: api.spec("PowerWorkload", "power-node-a"), workload["spec"], 2)
 
 
 def test_a_cron_job_that_kpm_left_for_another_node_is_removed(site, api, node):
-    site.node("node-b")
-    api.create(power("TimeOfDayCronJob", "node-b-9-0-0", hour=9, minute=0, timeZone="UTC",
-                     profile="performance"))
+    site.node("node-b").start()
+    api.create_as_kpm(power("TimeOfDayCronJob", "node-b-9-0-0", hour=9, minute=0, timeZone="UTC",
+                            profile="performance"))
     eventually(lambda: (api.names("TimeOfDayCronJob"), node.machine.limits(2)), (set(), SHARED))

@@ -7,7 +7,7 @@ import pytest
 from lab import numa
 from lab.advisor import ADVISOR_SOCKET, PLUGIN_SOCKET, Advisor, checkpoint, decode
 from lab.kubelet import container
-from lab.objects import PERFORMANCE, SHARED, config, power, shared_pool
+from lab.objects import PERFORMANCE, SHARED, STOCK, config, power, shared_pool
 from lab.runtime import Runtime
 from lab.wait import eventually, eventually_says, steadily
 
@@ -63,8 +63,8 @@ def test_each_policy_gets_its_cpus_and_gives_them_back(api, node, runtime, run):
     eventually(runtime.cpus, {
         "exclusive": "1,9", "exclusive/helper": "3", "immovable": "2,10", "numa": "5,7,11,13,15",
         "small": "0,2,4-8,10-15", "opted-out": "2,4-7,10-15"})
-    eventually(lambda: (node.machine.mhz(1, 9, 2, 10), node.machine.mhz(3, 4, 11)),
-               ({PERFORMANCE}, {SHARED}))
+    eventually(lambda: (node.machine.mhz(1, 9, 2, 10), node.machine.each(3, 4, 11)),
+               ({PERFORMANCE}, [STOCK, SHARED, SHARED]))
 
     runtime.end("exclusive")
     node.kubelet.remove("exclusive")
@@ -80,7 +80,8 @@ def test_pins_survive_restarts_and_end_with_pinning(api, node, runtime, run):
     runtime.end("first")
     node.kubelet.remove("first")
     eventually(runtime.cpus, {"second": "3,11"})
-    eventually(lambda: node.machine.mhz(3, 11), {PERFORMANCE})
+    eventually(lambda: (node.machine.each(3, 11, 9), node.machine.epp(9)),
+               ([PERFORMANCE, PERFORMANCE, SHARED], "power"))
 
     node.agent.kill()
     runtime.run("second", api.get("Pod", "second", "default")["metadata"]["uid"], "main")

@@ -104,7 +104,7 @@ def test_the_figures_never_fall_below_what_pods_request(api, node):
     eventually(lambda: advertised(node)[0], "10k")
     run(node, "batch", "1m", annotations=RECLAIMED, extra={PREFIX + "millicpu": 9000})
     run(node, "web", "9500m")
-    eventually(lambda: node.status()["reclaim"]["advertised"]["millicpu"], 4000)
+    eventually(lambda: node.status()["reclaim"]["advertised"]["millicpus"], 4000)
     eventually(lambda: advertised(node)[0], "9k")
     node.kubelet.report("batch", "Succeeded")
     eventually(lambda: advertised(node)[0], "4k")

@@ -27,7 +27,7 @@ def test_a_lagging_replica_detunes_no_pod_after_a_restart(node):
     eventually(lambda: node.machine.mhz(*range(4, 12)), {PERFORMANCE})
     node.agent.kill()
     node.kubelet.stop()
-    node.start("--workers", "*,pod=2").await_log("until the kubelet answers")
+    node.start("--workers", "*,pod=2").await_log("until the kubelet says which")
     os.kill(max(pid for pid, name in node.agent.workers().items() if name == "pod"), signal.SIGSTOP)
     node.kubelet.start()
     node.kubelet.await_calls(1)

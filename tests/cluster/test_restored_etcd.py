@@ -29,12 +29,12 @@ def diverge(cluster, node):
 
 def test_the_agent_and_the_operator_follow_a_restore(cluster, api, node):
     diverge(cluster, node)
-    eventually(lambda: api.ready("PowerProfile", "thrifty"), ("True", "Applied"))
+    eventually(lambda: api.ready("PowerProfile", "thrifty"), ("True", "Accepted"))
     cluster.restore()
     eventually(lambda: node.machine.mhz(2, 4), {SHARED}, 60)
     api.edit("PowerProfile", "thrifty", max=1300)
     eventually(lambda: (node.machine.limits(2), api.ready("PowerProfile", "thrifty")),
-               ((1000, 1300), ("True", "Applied")), 60)
+               ((1000, 1300), ("True", "Accepted")), 60)
 
     assert node.agent.stop() == 0
     checkpoint = json.loads((node.state_dir / "config_manager_checkpoint").read_text())

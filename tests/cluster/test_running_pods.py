@@ -65,9 +65,11 @@ def test_pods_that_the_agent_missed_are_told_when_it_is_back(api, node, stop):
     kubelet = node.kubelet
     kubelet.run("over", "performance", [3])
     kubelet.report("over", "Succeeded")
-    kubelet.run("served", "performance", [4])
+    kubelet.run("known", "performance", [8])
     eventually_says(lambda: [file.read_text() for file in node.state_dir.glob("*checkpoint")],
-                    "served")
+                    '"name":"known"')
+    kubelet.run("served", "performance", [4])  # a kill leaves it out of the checkpoint
+    eventually(lambda: (node.machine.limits(4), node.machine.epp(4)), (PERFORMANCE, "performance"))
     getattr(node.agent, stop)()
 
     kubelet.run("plain", None, [5])
@@ -78,7 +80,8 @@ def test_pods_that_the_agent_missed_are_told_when_it_is_back(api, node, stop):
     eventually_says(lambda: api.events("late"), "Warning TunedLate", "agent was down")
     eventually_says(lambda: api.events("never"), "Warning NotTuned", "agent was down")
     assert node.machine.limits(6) == PERFORMANCE
-    steadily(lambda: [api.events(name) for name in ("over", "served", "plain")], [[]] * 3, 0.5)
+    steadily(lambda: [api.events(name) for name in ("over", "known", "served", "plain")],
+             [[]] * 4, 0.5)
 
 
 def test_a_pod_that_starts_while_the_kubelet_is_silent_is_told(api, node):

@@ -13,7 +13,7 @@ ACCEPTED, REFUSED = ("True", "Accepted"), ("False", "Refused")
 def test_every_kind_becomes_ready(api, node):
     objects = [power("CStates", "node-a", sharedPoolCStates={"C6": False}),
                power("Uncore", "node-a", sysMax=2000000),
-               schedule({"time": "9:00", "turbo": False}),
+               schedule({"time": "9:00", "turbo": False}, {"time": "17:00", "turbo": True}),
                power("TimeOfDayCronJob", "job", hour=9, minute=0, timeZone="UTC", profile="")]
     api.create(*objects)
     for kind, name in [("PowerConfig", "power-config"), ("PowerProfile", "thrifty"),

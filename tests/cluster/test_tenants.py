@@ -1,6 +1,7 @@
 """Whatever one pod's author does, other pods are tuned and the platform hears no alarm."""
 
 import socket
+from pathlib import Path
 
 import pytest
 
@@ -56,11 +57,14 @@ def test_a_silent_dra_driver_is_not_waited_for(capped):
     capped.kubelet.await_calls(40)
 
 
+@pytest.mark.root
 def test_the_operator_keeps_no_spec_from_another_namespace(site, api):
     operator = site.operator()
     stray = profile("stray", governor="x" * 1_000_000)
     stray["metadata"]["namespace"] = "other"
     api.create(stray, shared_workload())
     eventually_says(lambda: api.errors("PowerProfile", "stray", "other"), "metadata.namespace")
-    table = operator.log.parent / "run/table"
-    assert sum(file.stat().st_blocks for file in table.iterdir()) * 512 < 1_000_000
+    maps = Path(f"/proc/{operator.child.pid}/map_files").iterdir()
+    (section,) = {link.stat().st_blocks * 512 for link in maps
+                  if "api.powerprofiles" in str(link.readlink())}
+    assert section < 1_000_000

@@ -71,6 +71,8 @@ def test_it_follows_allocations_and_is_otherwise_quiet(api, node, proxy, via_pro
     eventually(lambda: free_cpus(api), ["6", "8"])
     node.kubelet.run_as("app", {"main": [2, 10, 1]}, container("main", None, 3))
     eventually(lambda: free_cpus(api), ["4", "7"])
+    eventually(lambda: attributes(api)["nodeTopologyPodsFingerprint"] != NO_PODS)
+    node.kubelet.await_calls(1)
 
     def writes():
         return [request for request in proxy.writes() if "topolog" in request.path]

@@ -156,7 +156,8 @@ int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watche
 
 /* Finds the pods that ran without their profile because the agent was down. */
 struct missed {
-    json_t *known_uids;     /* of the pods in the checkpoint, if it is of this boot */
+    json_t *known_uids; /* of the pods in the checkpoint, if it is of this boot */
+    json_t *missed_uids;
     uint64_t known_version; /* the checkpoint's newest resourceVersion of a pod */
     int64_t down_s, up_s;   /* Unix times between which the agent was down */
     struct rows problems;
@@ -166,8 +167,9 @@ struct missed {
 /* Returns false if there is no checkpoint to compare with, as at the first start on a node. */
 bool missed_open(struct missed *missed, const struct checkpoint *checkpoint);
 void missed_inspect(struct missed *missed, json_t *pod);
+bool missed_has(const struct missed *missed, const json_t *pod);
 
-/* Appends the problems found, for long enough that their Events get sent. */
+/* Appends a problem for each that has finished, for long enough that their Events get sent. */
 void missed_report(struct missed *missed, struct rows *out);
 
 /* Polls --kubelet-read-only-port. */

@@ -1,4 +1,8 @@
-/* A pod was missed if it started while the agent was down, and the checkpoint does not know it. */
+/*
+ * The pods that started while the agent was down: those that the checkpoint does not know. A killed
+ * agent may have served some after its last checkpoint, so for a pod that still runs it is left to
+ * `hardware` to say whether its CPUs were in fact untuned.
+ */
 #include "api.h"
 #include "wattle/pod.h"
 
@@ -12,6 +16,7 @@ bool missed_open(struct missed *missed, const struct checkpoint *checkpoint)
         return false;
     *missed = (struct missed){
         .known_uids = json_object(),
+        .missed_uids = json_object(),
         .known_version = (uint64_t)json_integer_value(json_at(state, "podsVersion")),
         .down_s = json_integer_value(json_at(state, "confirmedAt")),
         .up_s = wall_clock_s(),
@@ -38,19 +43,27 @@ static bool was_missed(const struct missed *missed, const json_t *pod)
 
 void missed_inspect(struct missed *missed, json_t *pod)
 {
-    if (!was_missed(missed, pod) || ROW_COUNT(&missed->problems, problem) == MAX_PODS)
+    struct object object = object_wrap(KIND_POD, pod);
+
+    /* A list that breaks off is made again, and shows its pods a second time. */
+    if (!was_missed(missed, pod) || missed_has(missed, pod) ||
+        json_object_size(missed->missed_uids) == MAX_PODS)
+        return;
+    json_object_set_new(missed->missed_uids, object.uid, json_true());
+    if (!pod_has_finished(pod))
         return;
 
-    struct object object = object_wrap(KIND_POD, pod);
     struct origin origin = origin_of(&object);
-    struct problem_row *problem = problem_add(
-        &missed->problems, &origin, SEVERITY_WARNING,
-        pod_has_finished(pod) ? "it ran without its profile, because the node's agent was down"
-                              : "it started while the node's agent was down, and ran without its "
-                                "profile until the agent was back");
-    TEXT_COPY(problem->reason, pod_has_finished(pod) ? "NotTuned" : REASON_TUNED_LATE);
-    json_object_set_new(missed->known_uids, object.uid, json_true()); /* a list may be repeated */
+    struct problem_row *problem =
+        problem_add(&missed->problems, &origin, SEVERITY_WARNING,
+                    "it ran without its profile, because the node's agent was down");
+    TEXT_COPY(problem->reason, "NotTuned");
     missed->forget_at_ms = monotonic_ms() + REPORT_MS;
+}
+
+bool missed_has(const struct missed *missed, const json_t *pod)
+{
+    return json_object_get(missed->missed_uids, json_text(pod, "metadata.uid")) != NULL;
 }
 
 void missed_report(struct missed *missed, struct rows *out)

@@ -76,6 +76,8 @@ bool watch_store(struct watch *watch, json_t *set, json_t *object, bool deleted)
     watch->newest_version = GREATER(watch->newest_version, version);
     if (!kept)
         return json_object_del(set, key) == 0;
+    if (watch->missed && missed_has(watch->missed, kept))
+        json_object_set_new(kept, POD_MISSED, json_true());
     if (json_deeper_than(kept, MAX_NESTING)) /* its reconciler then refuses it, in these words */
         json_object_set_new(kept, "spec", json_string("nesting deeper than the limit of 64"));
     AUTO_FREE char *text = json_compact(kept);

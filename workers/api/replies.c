@@ -92,9 +92,9 @@ static void store_item(json_t *item, void *context)
     uint64_t version = resource_version(item);
 
     watch->newest_listed = GREATER(watch->newest_listed, version);
-    watch_store(watch, watch->listing, item, false);
     if (watch->missed && !watch->listed)
         missed_inspect(watch->missed, item);
+    watch_store(watch, watch->listing, item, false);
 }
 
 static bool items_arrived(struct exchange *exchange)

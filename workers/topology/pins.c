@@ -49,7 +49,7 @@ void round_add_pins(struct round *round, const struct object *pod, const struct 
         add_pin(round, pod, "", &sets->reclaim, false);
     else if (needs->exclude_reserved)
         as_asked = add_pin(round, pod, "", &unreserved, false);
-    else if (pod_matters(pod->json)) /* so that `pod` knows that it has been considered */
+    else if (pod_asks_for_profile(pod->json)) /* so that `pod` knows that it has been considered */
         add_pin(round, pod, "", &sets->shared, false);
 
     ZONES_EACH (round->layout, zone)
