@@ -8,7 +8,7 @@ import pytest
 from lab.api import path_of
 from lab.caps import CAPPED, MIB, assert_within_caps
 from lab.kubelet import container
-from lab.objects import (PERFORMANCE, SHARED, STOCK, pinned_workload, power, profile, schedule,
+from lab.objects import (PERFORMANCE, SHARED, pinned_workload, power, profile, schedule,
                          shared_workload)
 from lab.wait import eventually
 
