@@ -27,7 +27,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat-security -Wstrict-prototypes
   -fstack-protector-strong $<$<BOOL:${WATTLE_WERROR}>:-Werror>)
 # A switch on an enumeration names every value, so that a new value cannot fall into `default`.
 add_compile_options(-Werror=switch -Werror=switch-enum)
-set_source_files_properties(common/hardware/machine.c PROPERTIES COMPILE_OPTIONS -Wno-switch-enum)
+set_source_files_properties(common/machine/machine.c PROPERTIES COMPILE_OPTIONS -Wno-switch-enum)
 # Binding everything before the fork also keeps the relocated pages shared between the workers.
 add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
 if(WATTLE_SANITIZE)
@@ -54,7 +54,7 @@ add_custom_command(
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS common/*.c workers/*.c manager/*.c)
 list(REMOVE_ITEM sources ${CMAKE_SOURCE_DIR}/manager/main.c)
 add_library(engine STATIC ${sources} ${messages})
-target_include_directories(engine PUBLIC include)
+target_include_directories(engine PUBLIC include .)
 target_include_directories(engine SYSTEM PUBLIC ${generated})
 target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES ${MSGPACK})
 

@@ -1,7 +1,7 @@
 /* The agent and the operator: one supervisor, two tables of workers. */
 #pragma once
 
-#include "wattle/worker.h"
+#include "wattle/worker/worker.h"
 
 struct daemon {
     const char *name;

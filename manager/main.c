@@ -4,7 +4,7 @@
 
 #include "commands/commands.h"
 #include "daemon.h"
-#include "wattle/log.h"
+#include "wattle/base/log.h"
 
 static int run_daemon(const struct daemon *daemon, const struct options *options)
 {
@@ -108,7 +108,7 @@ static void print_usage(FILE *to, const char *family)
 
 static void *allocate_for_json(size_t bytes)
 {
-    return must(malloc(bytes));
+    return check_alloc(malloc(bytes));
 }
 
 static int run(const struct command *command, int argc, char **argv)

@@ -1,14 +1,14 @@
 /* PowerConfig: whether this node is selected, and the settings that are for a node as a whole. */
 #include <stdlib.h>
 
-#include "wattle/reconcile.h"
-#include "wattle/selector.h"
-#include "wattle/settings.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/settings.h"
+#include "wattle/worker/reconcile.h"
 
 #define STRATEGY_LIMIT "strategy" /* the key of the last good power limit */
 
-static int judge_config(const struct pass *pass, const struct object *object, void *out,
-                        struct decoder *decoder)
+static int validate_config(const struct pass *pass, const struct object *object, void *out,
+                           struct decoder *decoder)
 {
     (void)pass;
     return decode_config_spec(object->spec, out, decoder) < 0 ? -EINVAL : ACCEPTED;
@@ -86,7 +86,7 @@ static void keep_power_limit(struct pass *pass, const struct origin *origin)
     struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
 
     limit->origin = *origin;
-    if (!pass_recall_power_limit(pass, STRATEGY_LIMIT, limit))
+    if (!pass_load_power_limit(pass, STRATEGY_LIMIT, limit))
         rows_clear(pass->out, ROWS(power_limit));
 }
 
@@ -143,10 +143,10 @@ void config_reconcile(struct pass *pass)
 
     /* As for the operator, the selector counts even while the rest of the spec is refused. */
     const struct object *node = rows_find_object(pass->in, KIND_NODE, pass->options->node_name);
-    const struct dismissal_row *dismissal = ROW_FIRST(pass->in, dismissal);
+    const struct release_request_row *dismissal = ROW_FIRST(pass->in, release_request);
     config->selected = node && config_selects(oldest, node) && !(dismissal && dismissal->dismissed);
     struct origin origin = origin_of(oldest);
-    bool accepted = pass_accept(pass, oldest, judge_config, &spec);
+    bool accepted = pass_accept(pass, oldest, validate_config, &spec);
     if (config->selected && accepted)
         add_settings(pass, &origin, &spec);
     else if (config->selected)

@@ -1,8 +1,8 @@
 /* CStates: which idle states the shared pool, each profile's CPUs and single CPUs may use. */
-#include "wattle/idle.h"
+#include "wattle/worker/cstate_rows.h"
 
-static int judge_cstates(const struct pass *pass, const struct object *object, void *out,
-                         struct decoder *decoder)
+static int validate_cstates(const struct pass *pass, const struct object *object, void *out,
+                            struct decoder *decoder)
 {
     const struct cstates_spec *spec = out;
 
@@ -17,7 +17,7 @@ void cstates_reconcile(struct pass *pass)
 {
     struct cstates_spec spec, scratch;
     const struct object *chosen =
-        pass_owns_node(pass) ? pass_choose(pass, KIND_CSTATES, judge_cstates, &spec, &scratch)
+        pass_owns_node(pass) ? pass_choose(pass, KIND_CSTATES, validate_cstates, &spec, &scratch)
                              : NULL;
 
     if (chosen) {

@@ -3,9 +3,9 @@
  * One that asks for none, or whose request is refused, still has a claim, which keeps its CPUs out
  * of the shared pool.
  */
-#include "wattle/qos.h"
-#include "wattle/reconcile.h"
-#include "wattle/wish.h"
+#include "wattle/model/pod.h"
+#include "wattle/model/qos.h"
+#include "wattle/worker/reconcile.h"
 
 struct subject {
     struct pass *pass;
@@ -104,62 +104,63 @@ static struct claim_row *claim_of(const struct subject *subject, const char *con
 }
 
 /* Why a container has no CPUs of its own; NULL while it may yet get some. */
-static const char *why_no_cpus(const struct subject *subject, const struct wish *wish)
+static const char *why_no_cpus(const struct subject *subject, const struct profile_request *request)
 {
     const struct rows *in = subject->pass->in;
     const json_t *pod = subject->pod->json;
-    const struct grant_row *grant = pod_grant(in, subject->pod->uid, wish->name);
+    const struct grant_row *grant = pod_grant(in, subject->pod->uid, request->name);
 
     if (pinning_in_force(in))
-        return pod_pin(in, pod_local_uid(pod), wish->name)
+        return pod_pin(in, pod_local_uid(pod), request->name)
                    ? "that takes a limit of whole CPUs and the CPU policy exclusive or immovable"
                    : NULL;
     if (!grant || !grants_are_known(in))
         return NULL;
-    if (container_has_claims(wish->container))
+    if (container_has_claims(request->container))
         return "neither the kubelet nor a DRA driver lists any for it";
-    if (wish->pod_has_resources)
+    if (request->pod_has_resources)
         return POD_LEVEL_RESOURCES;
     if (!pod_is_guaranteed(pod))
         return "the pod is not Guaranteed; the kubelet's static CPU manager policy needs equal "
                "requests and limits, of CPU and memory, on every container";
-    if (wish->is_init && grant->omits_sidecars)
+    if (request->is_init && grant->omits_sidecars)
         return "this kubelet does not list sidecars in its PodResources API";
     return "that takes the kubelet's static CPU manager policy";
 }
 
-static void serve_request(const struct subject *subject, const struct wish *wish)
+static void serve_request(const struct subject *subject, const struct profile_request *request)
 {
-    struct claim_row *claim = claim_of(subject, wish->name);
+    struct claim_row *claim = claim_of(subject, request->name);
     const char *reason, *cause;
     struct error err;
 
-    int64_t wanted = wish_check(wish, subject->custom_devices, &reason, &err);
+    int64_t wanted = profile_request_check(request, subject->custom_devices, &reason, &err);
     if (wanted == 0)
-        tell(subject, reason, wish->name, "%s", err.text);
-    else if (!claim && (cause = why_no_cpus(subject, wish)))
-        tell(subject, "NoExclusiveCPUs", wish->name, "it has no exclusive CPUs to tune: %s", cause);
+        tell(subject, reason, request->name, "%s", err.text);
+    else if (!claim && (cause = why_no_cpus(subject, request)))
+        tell(subject, "NoExclusiveCPUs", request->name, "it has no exclusive CPUs to tune: %s",
+             cause);
     else if (claim && cpus_count(&claim->cpus) != wanted)
-        tell(subject, "CPUCountMismatch", wish->name,
-             "it asks for %lld CPUs of %s but was given %u", (long long)wanted, wish->profile,
+        tell(subject, "CPUCountMismatch", request->name,
+             "it asks for %lld CPUs of %s but was given %u", (long long)wanted, request->profile,
              cpus_count(&claim->cpus));
     else if (claim)
-        TEXT_COPY(claim->profile, wish->profile);
+        TEXT_COPY(claim->profile, request->profile);
     if (claim)
         claim->missed = json_at(subject->pod->json, POD_MISSED) != NULL;
 
-    const struct grant_row *grant = pod_grant(subject->pass->in, subject->pod->uid, wish->name);
+    const struct grant_row *grant = pod_grant(subject->pass->in, subject->pod->uid, request->name);
     if (claim && *claim->profile && grant && grant->late)
-        tell(subject, REASON_TUNED_LATE, wish->name,
+        tell(subject, REASON_TUNED_LATE, request->name,
              "it started before the kubelet said which CPUs it holds, and ran without profile %s "
              "until then",
-             wish->profile);
+             request->profile);
 }
 
 static void serve_requests(const struct subject *subject)
 {
     const json_t *pod = subject->pod->json;
-    struct wish wish;
+    struct profile_request request;
 
     if (text_equal(subject->pod->namespace, "kube-system")) {
         tell(subject, "InvalidRequest", NULL, "pods in kube-system are given no profile");
@@ -172,8 +173,8 @@ static void serve_requests(const struct subject *subject)
     if (json_at(pod, POD_LABELS_TRIMMED))
         tell(subject, "PodTooLarge", NULL,
              "its labels are too many to be read whole, so a schedule may not see some");
-    for (size_t cursor = 0; pod_next_wish(pod, &cursor, &wish);)
-        serve_request(subject, &wish);
+    for (size_t cursor = 0; pod_next_profile_request(pod, &cursor, &request);)
+        serve_request(subject, &request);
 }
 
 static bool holds_cpus(const struct rows *in, const struct object *pod)
@@ -249,5 +250,5 @@ void pod_reconcile(struct pass *pass)
 
     /* From every replica, since each hears of the kubelet's answer in its own time. */
     if (possible_holders > 0 || awaits_reclaim_pool(pass->in))
-        ROW_ADD(pass->out, hold)->pods = possible_holders;
+        ROW_ADD(pass->out, pending_pods)->pods = possible_holders;
 }

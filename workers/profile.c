@@ -1,7 +1,7 @@
 /* PowerProfile: checks each against this machine, and fills in what it leaves to a preset. */
-#include "wattle/idle.h"
-#include "wattle/machine.h"
-#include "wattle/request.h"
+#include "wattle/machine/machine.h"
+#include "wattle/worker/cstate_rows.h"
+#include "wattle/worker/request.h"
 
 enum {
     PRESET_SPAN_KHZ = 200000,
@@ -17,10 +17,10 @@ static void apply_preset(struct profile_spec *spec, const struct machine_row *ma
 
     uint64_t range_khz = machine->max_khz - machine->min_khz;
     uint32_t max_khz = machine->max_khz - (uint32_t)(range_khz * preset->below_top_percent / 100);
-    max_khz = GREATER(max_khz - max_khz % 1000, machine->min_khz);
+    max_khz = MAX(max_khz - max_khz % 1000, machine->min_khz);
     spec->max = (struct amount){ AMOUNT_ABSOLUTE, max_khz };
     spec->min = (struct amount){ AMOUNT_ABSOLUTE,
-                                 max_khz - LESSER(PRESET_SPAN_KHZ, max_khz - machine->min_khz) };
+                                 max_khz - MIN(PRESET_SPAN_KHZ, max_khz - machine->min_khz) };
 }
 
 static int check_limit(const char *field, struct amount limit, const struct machine_row *machine,
@@ -57,8 +57,8 @@ static int check_limits(const struct profile_spec *spec, const struct machine_ro
     return 0;
 }
 
-static int judge_profile(const struct pass *pass, const struct object *object, void *out,
-                         struct decoder *decoder)
+static int validate_profile(const struct pass *pass, const struct object *object, void *out,
+                            struct decoder *decoder)
 {
     const struct machine_row *machine = ROW_FIRST(pass->in, machine);
     struct profile_spec *spec = out;
@@ -78,18 +78,18 @@ static int judge_profile(const struct pass *pass, const struct object *object, v
     apply_preset(spec, machine);
     if (check_limits(spec, machine, decoder) < 0)
         return -EINVAL;
-    ROW_EACH (pass->in, policy, policy)
+    ROW_EACH (pass->in, cpufreq_policy, policy)
         if (*spec->governor && !text_has_word(policy->governors, spec->governor))
             return decode_fail_at(decoder, "governor", "this node has no \"%.60s\"; it offers %s",
                                   spec->governor, policy->governors);
     json_t *idle_names = json_at(object->spec, "cstates.names");
-    return idle_check_wishes(pass->in, "cstates.names", idle_names, decoder) < 0 ? -EINVAL
-                                                                                 : ACCEPTED;
+    return cstate_map_check(pass->in, "cstates.names", idle_names, decoder) < 0 ? -EINVAL
+                                                                                : ACCEPTED;
 }
 
 static void warn_about_epp(struct pass *pass, const struct profile_row *profile)
 {
-    ROW_EACH (pass->in, policy, policy) {
+    ROW_EACH (pass->in, cpufreq_policy, policy) {
         if (!*profile->epp || policy_takes_epp(policy, profile->governor, profile->epp))
             continue;
         problem_add(pass->out, &profile->origin, SEVERITY_WARNING, "spec.epp: %s is skipped: %s",
@@ -107,7 +107,7 @@ static void warn_if_held_lower(struct pass *pass, const struct profile_row *prof
     uint32_t min_khz = amount_on_scale(profile->min, 0, 0, 0);
     uint32_t max_khz = amount_on_scale(profile->max, 0, 0, 0);
 
-    if (GREATER(min_khz, max_khz) >= top_khz + 1000)
+    if (MAX(min_khz, max_khz) >= top_khz + 1000)
         problem_add(pass->out, &profile->origin, SEVERITY_WARNING,
                     "spec: held at %s MHz, the most that this node offers while turbo is off",
                     text_mhz(top_khz).text);
@@ -118,14 +118,14 @@ static uint32_t capacity_cpus(const struct profile_spec *spec, uint32_t online)
     const struct preset *preset = preset_for_epp(spec->epp);
     uint32_t preset_cpus = preset ? online * preset->capacity_percent / 100 : online;
     uint32_t cpus = amount_on_scale(spec->capacity, 0, online, preset_cpus);
-    return spec->shared ? 0 : LESSER(cpus, online);
+    return spec->shared ? 0 : MIN(cpus, online);
 }
 
 static void add_profile(struct pass *pass, const struct object *object)
 {
     struct profile_spec spec;
 
-    if (!pass_owns(pass, object->name) || !pass_accept(pass, object, judge_profile, &spec))
+    if (!pass_owns(pass, object->name) || !pass_accept(pass, object, validate_profile, &spec))
         return;
 
     struct profile_row *row = ROW_ADD(pass->out, profile);

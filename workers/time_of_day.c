@@ -5,10 +5,10 @@
  */
 #include <stdlib.h>
 
-#include "wattle/calendar.h"
-#include "wattle/idle.h"
-#include "wattle/pod.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/calendar.h"
+#include "wattle/model/pod.h"
+#include "wattle/worker/cstate_rows.h"
 
 /* The key under which the last scheduled power limit that was in force is stored. */
 #define LIMIT_IN_FORCE "schedule"
@@ -38,8 +38,8 @@ static int check_entries(json_t *value, void *in, struct decoder *decoder)
     return decode_list(value, check_entry, in, decoder);
 }
 
-static int judge_time_of_day(const struct pass *pass, const struct object *object, void *out,
-                             struct decoder *decoder)
+static int validate_time_of_day(const struct pass *pass, const struct object *object, void *out,
+                                struct decoder *decoder)
 {
     const struct schedule_spec *spec = out;
 
@@ -53,8 +53,8 @@ static int judge_time_of_day(const struct pass *pass, const struct object *objec
                : ACCEPTED;
 }
 
-static int judge_cron_job(const struct pass *pass, const struct object *object, void *out,
-                          struct decoder *decoder)
+static int validate_cron_job(const struct pass *pass, const struct object *object, void *out,
+                             struct decoder *decoder)
 {
     if (decode_cron_job_spec(object->spec, out, decoder) < 0 ||
         check_entry(object->spec, (void *)pass->in, decoder) < 0)
@@ -91,7 +91,7 @@ static void add_to_timeline(struct pass *pass, struct timeline *timeline,
     struct origin origin = origin_of(object);
 
     pass_report_absent_cpus(pass, &origin, "spec.reservedCPUs", &spec->reserved);
-    timeline->entries = must(reallocarray(
+    timeline->entries = check_alloc(reallocarray(
         timeline->entries, timeline->count + spec->entry_count + 1, sizeof *timeline->entries));
     for (const struct schedule_entry *entry = spec->entries;
          entry < spec->entries + spec->entry_count; entry++) {
@@ -134,8 +134,8 @@ static void overlay_power_limit(struct pass *pass, const struct passed_entry *pa
 
     fill_power_limit(passed, limit);
     if (!passed->limit_refused)
-        pass_remember_power_limit(pass, LIMIT_IN_FORCE, limit);
-    else if (!pass_recall_power_limit(pass, LIMIT_IN_FORCE, limit))
+        pass_store_power_limit(pass, LIMIT_IN_FORCE, limit);
+    else if (!pass_load_power_limit(pass, LIMIT_IN_FORCE, limit))
         rows_clear(pass->out, ROWS(power_limit));
 }
 
@@ -238,7 +238,7 @@ void time_of_day_reconcile(struct pass *pass)
         pass->in->of[KIND_TIME_OF_DAY].count + pass->in->of[KIND_CRON_JOB].count == 0)
         return;
 
-    AUTO_FREE struct schedule_spec *specs = allocate(2, sizeof *specs);
+    AUTO_FREE struct schedule_spec *specs = xcalloc(2, sizeof *specs);
     OBJECT_EACH (pass->in, KIND_CRON_JOB, job) {
         struct origin origin = origin_of(job);
         if (cron_job_is_generated(job, pass->in))
@@ -246,11 +246,11 @@ void time_of_day_reconcile(struct pass *pass)
         if (++cron_jobs > MAX_SCHEDULE_ENTRIES)
             pass_refuse(pass, &origin,
                         NOT_IN_FORCE "there are more than the limit of 256 cron jobs");
-        else if (pass_accept(pass, job, judge_cron_job, specs))
+        else if (pass_accept(pass, job, validate_cron_job, specs))
             add_to_timeline(pass, &timeline, job, specs);
     }
     const struct object *chosen =
-        pass_choose(pass, KIND_TIME_OF_DAY, judge_time_of_day, specs, specs + 1);
+        pass_choose(pass, KIND_TIME_OF_DAY, validate_time_of_day, specs, specs + 1);
     if (chosen)
         add_to_timeline(pass, &timeline, chosen, specs);
 

@@ -1,5 +1,5 @@
 /* Uncore: each domain's clock limits. A die's entry beats its package's, then the system's. */
-#include "wattle/reconcile.h"
+#include "wattle/worker/reconcile.h"
 
 static bool selects(const struct die_selector *selector, const struct uncore_domain_row *domain)
 {
@@ -47,8 +47,8 @@ static int check_limits(const struct rows *in, const struct uncore_domain_row *d
 
     ROW_EACH (in, uncore_domain, sibling) {
         if (sibling->package == domain->package && sibling->die == domain->die) {
-            low_khz = LESSER(low_khz, sibling->min_khz);
-            high_khz = GREATER(high_khz, sibling->max_khz);
+            low_khz = MIN(low_khz, sibling->min_khz);
+            high_khz = MAX(high_khz, sibling->max_khz);
         }
     }
 
@@ -67,8 +67,8 @@ static int check_limits(const struct rows *in, const struct uncore_domain_row *d
     return 0;
 }
 
-static int judge_uncore(const struct pass *pass, const struct object *object, void *out,
-                        struct decoder *decoder)
+static int validate_uncore(const struct pass *pass, const struct object *object, void *out,
+                           struct decoder *decoder)
 {
     const struct uncore_spec *spec = out;
 
@@ -115,7 +115,8 @@ void uncore_reconcile(struct pass *pass)
 {
     struct uncore_spec spec, scratch;
     const struct object *chosen =
-        pass_owns_node(pass) ? pass_choose(pass, KIND_UNCORE, judge_uncore, &spec, &scratch) : NULL;
+        pass_owns_node(pass) ? pass_choose(pass, KIND_UNCORE, validate_uncore, &spec, &scratch)
+                             : NULL;
 
     if (!chosen)
         return;

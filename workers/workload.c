@@ -1,9 +1,9 @@
 /* PowerWorkload: claims on the shared pool, on reserved CPUs, and on CPUs named by hand. */
-#include "wattle/reconcile.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
+#include "wattle/worker/reconcile.h"
 
-static int judge_workload(const struct pass *pass, const struct object *object, void *out,
-                          struct decoder *decoder)
+static int validate_workload(const struct pass *pass, const struct object *object, void *out,
+                             struct decoder *decoder)
 {
     const struct workload_spec *spec = out;
 
@@ -84,12 +84,12 @@ void workload_reconcile(struct pass *pass)
     OBJECT_EACH (pass->in, KIND_WORKLOAD, object) {
         struct origin origin = origin_of(object);
         struct workload_spec spec;
-        size_t seen_before = ROW_COUNT(pass->out, seen);
+        size_t seen_before = ROW_COUNT(pass->out, observed);
 
         if (!pass_owns(pass, object->name) || workload_is_generated(object))
             continue;
-        if (!pass_accept(pass, object, judge_workload, &spec)) {
-            if (*object->file && ROW_COUNT(pass->out, seen) == seen_before)
+        if (!pass_accept(pass, object, validate_workload, &spec)) {
+            if (*object->file && ROW_COUNT(pass->out, observed) == seen_before)
                 problem_add(
                     pass->out, &origin, SEVERITY_WARNING,
                     "spec: neither powerNodeSelector nor workloadNodes.name selects this node, %s",

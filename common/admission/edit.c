@@ -4,8 +4,8 @@
  */
 #include <stdlib.h>
 
-#include "contest.h"
 #include "probe.h"
+#include "selector_group.h"
 
 /* All that decides whether one contender clashes with another. */
 struct claim {
@@ -15,7 +15,7 @@ struct claim {
 };
 
 struct edit {
-    const struct contest *now;
+    const struct selector_group *now;
     struct symbols symbols;
     struct version {
         struct claim now, before; /* `before` claims nothing if the contender is new */
@@ -25,19 +25,20 @@ struct edit {
 };
 
 /* An unnamed strategy is known by its selector. */
-static char *identity_of(const struct contender *contender)
+static char *identity_of(const struct selector_entry *selector_entry)
 {
-    return *contender->name || !contender->selector ? text_format("%s", contender->name)
-                                                    : json_compact(contender->selector);
+    return *selector_entry->name || !selector_entry->selector
+               ? text_format("%s", selector_entry->name)
+               : json_compact(selector_entry->selector);
 }
 
 /* For each identity, the indexes of the contenders that have it, the first one last. */
-static json_t *index_identities(const struct contest *contest)
+static json_t *index_identities(const struct selector_group *group)
 {
     json_t *indexes = json_object();
 
-    for (size_t i = contest->count; i-- > 0;) {
-        AUTO_FREE char *identity = identity_of(&contest->contenders[i]);
+    for (size_t i = group->count; i-- > 0;) {
+        AUTO_FREE char *identity = identity_of(&group->entries[i]);
         json_array_append_new(json_ensure(indexes, identity, json_array),
                               json_integer((json_int_t)i));
     }
@@ -45,9 +46,9 @@ static json_t *index_identities(const struct contest *contest)
 }
 
 /* Each is given out once, so a copy of a contender is a new one. */
-static size_t take_index(json_t *indexes, const struct contender *contender)
+static size_t take_index(json_t *indexes, const struct selector_entry *selector_entry)
 {
-    AUTO_FREE char *identity = identity_of(contender);
+    AUTO_FREE char *identity = identity_of(selector_entry);
     json_t *left = json_object_get(indexes, identity);
     size_t count = json_array_size(left);
 
@@ -58,13 +59,14 @@ static size_t take_index(json_t *indexes, const struct contender *contender)
     return index;
 }
 
-static struct claim claim_of(const struct contest *contest, size_t index, struct symbols *symbols)
+static struct claim claim_of(const struct selector_group *group, size_t index,
+                             struct symbols *symbols)
 {
-    json_t *selector = index == NOBODY ? NULL : contest->contenders[index].selector;
+    json_t *selector = index == NOBODY ? NULL : group->entries[index].selector;
 
     return (struct claim){ region_of(selector, symbols), probes_of(selector, symbols),
-                           index == NOBODY ? node_set_new(contest->world)
-                                           : contest_nodes(contest, index) };
+                           index == NOBODY ? node_set_new(group->cluster_view)
+                                           : selector_group_nodes(group, index) };
 }
 
 static void claim_free(struct claim *claim)
@@ -74,24 +76,24 @@ static void claim_free(struct claim *claim)
     node_set_free(&claim->nodes);
 }
 
-static bool claim_the_same(const struct contender *a, const struct contender *b)
+static bool claim_the_same(const struct selector_entry *a, const struct selector_entry *b)
 {
     return text_equal(a->node, b->node) &&
            (a->selector == b->selector || json_equal(a->selector, b->selector));
 }
 
-static struct edit edit_of(const struct contest *now, const struct contest *before)
+static struct edit edit_of(const struct selector_group *now, const struct selector_group *before)
 {
-    struct edit edit = { now, symbols_new(), allocate(now->count, sizeof(struct version)),
+    struct edit edit = { now, symbols_new(), xcalloc(now->count, sizeof(struct version)),
                          MAX_PROBE_STEPS };
     AUTO_JSON json_t *indexes = index_identities(before);
 
     for (size_t i = 0; i < now->count; i++) {
-        size_t was = take_index(indexes, &now->contenders[i]);
+        size_t was = take_index(indexes, &now->entries[i]);
         edit.versions[i] =
             (struct version){ claim_of(now, i, &edit.symbols), claim_of(before, was, &edit.symbols),
                               was == NOBODY ||
-                                  !claim_the_same(&now->contenders[i], &before->contenders[was]) };
+                                  !claim_the_same(&now->entries[i], &before->entries[was]) };
     }
     return edit;
 }
@@ -121,7 +123,7 @@ static bool a_probe_hits_both(struct edit *edit, const struct claim *prober,
     return false;
 }
 
-static bool claims_clash(struct edit *edit, const struct claim *a, const struct claim *b)
+static bool claims_conflict(struct edit *edit, const struct claim *a, const struct claim *b)
 {
     edit->steps_left -= (int64_t)(a->nodes.word_count + a->region.count + b->region.count);
     return node_set_first_common(&a->nodes, &b->nodes) != NO_NODE ||
@@ -130,13 +132,13 @@ static bool claims_clash(struct edit *edit, const struct claim *a, const struct 
 }
 
 /* Stops early when the steps run out. */
-static bool find_gained_clash(struct edit *edit, size_t *earlier, size_t *later)
+static bool find_new_conflict(struct edit *edit, size_t *earlier, size_t *later)
 {
     for (*later = edit->now->settled; *later < edit->now->count; ++*later) {
         for (*earlier = 0; *earlier < *later && edit->steps_left > 0; ++*earlier) {
             const struct version *a = &edit->versions[*earlier], *b = &edit->versions[*later];
-            if ((a->changed || b->changed) && claims_clash(edit, &a->now, &b->now) &&
-                !claims_clash(edit, &a->before, &b->before))
+            if ((a->changed || b->changed) && claims_conflict(edit, &a->now, &b->now) &&
+                !claims_conflict(edit, &a->before, &b->before))
                 return true;
         }
     }
@@ -144,35 +146,36 @@ static bool find_gained_clash(struct edit *edit, size_t *earlier, size_t *later)
 }
 
 /* The others keep their places, by which messages name them, and claim nothing. */
-static void judge_pair(const struct contest *contest, size_t earlier, size_t later,
+static void check_pair(const struct selector_group *group, size_t earlier, size_t later,
                        json_t *findings)
 {
-    AUTO_FREE struct contender *contenders = allocate(contest->count, sizeof *contenders);
-    struct contest pair = *contest;
+    AUTO_FREE struct selector_entry *entries = xcalloc(group->count, sizeof *entries);
+    struct selector_group pair = *group;
 
-    for (size_t i = 0; i < contest->count; i++)
-        contenders[i] = i == earlier || i == later ? contest->contenders[i]
-                                                   : (struct contender){ .name = "", .node = "" };
-    pair.contenders = contenders;
-    contest_judge(&pair, findings, findings);
+    for (size_t i = 0; i < group->count; i++)
+        entries[i] = i == earlier || i == later ? group->entries[i]
+                                                : (struct selector_entry){ .name = "", .node = "" };
+    pair.entries = entries;
+    selector_group_check(&pair, findings, findings);
 }
 
-void contest_judge_edit(const struct contest *now, const struct contest *before, json_t *findings)
+void selector_group_check_edit(const struct selector_group *now,
+                               const struct selector_group *before, json_t *findings)
 {
     size_t first = json_array_size(findings), earlier, later;
 
-    contest_judge(now, findings, findings);
+    selector_group_check(now, findings, findings);
     if (!before || !findings_first_error(findings, first))
         return;
 
     __attribute__((cleanup(edit_free))) struct edit edit = edit_of(now, before);
-    bool gained = find_gained_clash(&edit, &earlier, &later);
+    bool gained = find_new_conflict(&edit, &earlier, &later);
     if (edit.steps_left <= 0) /* in doubt, the errors stand */
         return;
     if (gained) {
         while (json_array_size(findings) > first)
             json_array_remove(findings, json_array_size(findings) - 1);
-        judge_pair(now, earlier, later, findings);
+        check_pair(now, earlier, later, findings);
         return;
     }
     JSON_EACH (findings, finding)

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "wattle/model.h"
-#include "wattle/placement.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/model.h"
+#include "wattle/model/targeting.h"
 
 enum { WORD_BITS = 64 };
 
@@ -28,7 +28,7 @@ struct node_index {
 
 static struct node_set empty_set(const struct node_index *index)
 {
-    return (struct node_set){ allocate(index->word_count, sizeof(uint64_t)), index->word_count };
+    return (struct node_set){ xcalloc(index->word_count, sizeof(uint64_t)), index->word_count };
 }
 
 static void add(struct node_set *set, size_t number)
@@ -48,7 +48,7 @@ static struct bearers *new_bearers(struct node_index *index, json_t *map, const 
     if (index->count == index->capacity) {
         index->capacity = 2 * index->capacity + 1;
         index->bearers =
-            must(reallocarray(index->bearers, index->capacity, sizeof(struct bearers)));
+            check_alloc(reallocarray(index->bearers, index->capacity, sizeof(struct bearers)));
     }
     json_object_set_new(map, name, json_integer((json_int_t)index->count));
     return memset(&index->bearers[index->count++], 0, sizeof(struct bearers));
@@ -68,13 +68,14 @@ static void enlist(struct node_index *index, json_t *map, const char *name, uint
         add(&bearers->set, number);
         return;
     }
-    bearers->numbers = must(reallocarray(bearers->numbers, bearers->count + 1, sizeof number));
+    bearers->numbers =
+        check_alloc(reallocarray(bearers->numbers, bearers->count + 1, sizeof number));
     bearers->numbers[bearers->count++] = number;
 }
 
 struct node_index *node_index_make(const struct rows *objects)
 {
-    struct node_index *index = allocate(1, sizeof *index);
+    struct node_index *index = xcalloc(1, sizeof *index);
     uint32_t number = 0;
     const char *key;
     json_t *value;
@@ -123,35 +124,35 @@ void node_index_release(struct node_index *index)
     free(index);
 }
 
-json_t *node_number(const struct world *world, const char *name)
+json_t *node_number(const struct cluster_view *cluster_view, const char *name)
 {
-    return json_object_get(world->nodes->numbers, name);
+    return json_object_get(cluster_view->nodes->numbers, name);
 }
 
-bool is_name_of_a_node(const struct world *world, const char *text)
+bool is_name_of_a_node(const struct cluster_view *cluster_view, const char *text)
 {
-    return node_number(world, text) ||
-           json_object_get(json_object_get(world->nodes->by_value, HOSTNAME_LABEL), text);
+    return node_number(cluster_view, text) ||
+           json_object_get(json_object_get(cluster_view->nodes->by_value, HOSTNAME_LABEL), text);
 }
 
-bool label_holds_node_names(const struct world *world, const char *key)
+bool label_holds_node_names(const struct cluster_view *cluster_view, const char *key)
 {
-    return json_object_get(world->nodes->naming_keys, key) != NULL;
+    return json_object_get(cluster_view->nodes->naming_keys, key) != NULL;
 }
 
-struct node_set node_set_all(const struct world *world)
+struct node_set node_set_all(const struct cluster_view *cluster_view)
 {
-    size_t count = world->objects.of[KIND_NODE].count;
-    struct node_set set = node_set_new(world);
+    size_t count = cluster_view->objects.of[KIND_NODE].count;
+    struct node_set set = node_set_new(cluster_view);
 
     memset(set.words, 0xff, set.word_count * sizeof *set.words);
     set.words[count / WORD_BITS] = (UINT64_C(1) << count % WORD_BITS) - 1;
     return set;
 }
 
-struct node_set node_set_new(const struct world *world)
+struct node_set node_set_new(const struct cluster_view *cluster_view)
 {
-    return empty_set(world->nodes);
+    return empty_set(cluster_view->nodes);
 }
 
 void node_set_free(struct node_set *set)
@@ -169,10 +170,10 @@ static void add_bearers(struct node_set *set, const struct bearers *bearers)
         node_set_merge(set, &bearers->set);
 }
 
-static const struct bearers *bearers_of(const struct world *world, const char *key,
+static const struct bearers *bearers_of(const struct cluster_view *cluster_view, const char *key,
                                         const json_t *value)
 {
-    return find_bearers(world->nodes, json_object_get(world->nodes->by_value, key),
+    return find_bearers(cluster_view->nodes, json_object_get(cluster_view->nodes->by_value, key),
                         json_string_value(value));
 }
 
@@ -182,35 +183,36 @@ static void narrow(struct node_set *set, const struct node_set *having, bool neg
         set->words[i] &= negated ? ~having->words[i] : having->words[i];
 }
 
-static void narrow_by_requirement(const struct world *world, json_t *requirement,
+static void narrow_by_requirement(const struct cluster_view *cluster_view, json_t *requirement,
                                   struct node_set *set)
 {
     const struct operation *operation = requirement_operation(requirement);
     const char *key = json_text(requirement, "key");
-    AUTO_NODE_SET struct node_set having = node_set_new(world);
+    AUTO_NODE_SET struct node_set having = node_set_new(cluster_view);
 
     JSON_EACH (json_at(requirement, "values"), value)
-        add_bearers(&having, bearers_of(world, key, value));
+        add_bearers(&having, bearers_of(cluster_view, key, value));
     if (!operation->takes_values)
-        add_bearers(&having, find_bearers(world->nodes, world->nodes->by_key, key));
+        add_bearers(&having, find_bearers(cluster_view->nodes, cluster_view->nodes->by_key, key));
     narrow(set, &having, operation->negated);
 }
 
-struct node_set node_set_select(const struct world *world, json_t *selector, const char *name)
+struct node_set node_set_select(const struct cluster_view *cluster_view, json_t *selector,
+                                const char *name)
 {
     json_t *labels = json_at(selector, "matchLabels"), *value;
-    struct node_set set = selector ? node_set_all(world) : node_set_new(world);
+    struct node_set set = selector ? node_set_all(cluster_view) : node_set_new(cluster_view);
     const char *key;
 
     json_object_foreach (labels, key, value) {
-        AUTO_NODE_SET struct node_set having = node_set_new(world);
-        add_bearers(&having, bearers_of(world, key, value));
+        AUTO_NODE_SET struct node_set having = node_set_new(cluster_view);
+        add_bearers(&having, bearers_of(cluster_view, key, value));
         narrow(&set, &having, false);
     }
     JSON_EACH (json_at(selector, "matchExpressions"), requirement)
-        narrow_by_requirement(world, requirement, &set);
-    if (node_number(world, name))
-        add(&set, (size_t)json_integer_value(node_number(world, name)));
+        narrow_by_requirement(cluster_view, requirement, &set);
+    if (node_number(cluster_view, name))
+        add(&set, (size_t)json_integer_value(node_number(cluster_view, name)));
     return set;
 }
 

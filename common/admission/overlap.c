@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "wattle/selector.h"
-#include "wattle/text.h"
+#include "wattle/base/text.h"
+#include "wattle/kube/selector.h"
 
 #define UNLISTED_VALUE UINT32_MAX /* stands for any that no selector mentions */
 
@@ -36,53 +36,53 @@ const char *symbol_text(const struct symbols *symbols, uint32_t symbol)
 }
 
 /* A requirement mentions its key once with NO_SYMBOL, and once with each of its values. */
-struct mention {
+struct reference {
     uint32_t key, value, requirement;
     bool negated;
     bool confining; /* it leaves only the values that it lists: In and DoesNotExist */
 };
 
-static int compare_mentions(const void *first, const void *second)
+static int compare_references(const void *first, const void *second)
 {
-    const struct mention *a = first, *b = second;
+    const struct reference *a = first, *b = second;
     int order = COMPARE(a->key, b->key);
     order = order ? order : COMPARE(a->value, b->value);
     return order ? order : COMPARE(a->requirement, b->requirement);
 }
 
-static void add_mention(struct buffer *out, struct mention mention, uint32_t value)
+static void add_reference(struct buffer *out, struct reference reference, uint32_t value)
 {
-    mention.value = value;
-    buffer_add(out, &mention, sizeof mention);
+    reference.value = value;
+    buffer_add(out, &reference, sizeof reference);
 }
 
-static void list_mentions(json_t *selector, struct symbols *symbols, struct buffer *out)
+static void list_references(json_t *selector, struct symbols *symbols, struct buffer *out)
 {
     json_t *labels = json_at(selector, "matchLabels"), *value;
     const char *key;
 
     json_object_foreach (labels, key, value) {
-        struct mention mention = { symbol_for(symbols, key), .confining = true };
-        add_mention(out, mention, NO_SYMBOL);
-        add_mention(out, mention, symbol_for(symbols, json_label(labels, key)));
+        struct reference reference = { symbol_for(symbols, key), .confining = true };
+        add_reference(out, reference, NO_SYMBOL);
+        add_reference(out, reference, symbol_for(symbols, json_label(labels, key)));
     }
     JSON_EACH (json_at(selector, "matchExpressions"), requirement) {
         const struct operation *operation = requirement_operation(requirement);
-        struct mention mention = {
+        struct reference reference = {
             .key = symbol_for(symbols, json_text(requirement, "key")),
             .requirement = (uint32_t)requirement_index + 1,
             .negated = operation->negated,
             .confining = operation->negated != operation->takes_values,
         };
-        add_mention(out, mention, NO_SYMBOL);
+        add_reference(out, reference, NO_SYMBOL);
         JSON_EACH (json_at(requirement, "values"), listed)
-            add_mention(out, mention, symbol_for(symbols, json_string_value(listed)));
+            add_reference(out, reference, symbol_for(symbols, json_string_value(listed)));
     }
 }
 
 /* Folds the sorted mentions of one key into a term, and returns where they end. */
-static const struct mention *fold(const struct mention *at, const struct mention *end,
-                                  uint32_t *values, struct term *term)
+static const struct reference *fold(const struct reference *at, const struct reference *end,
+                                    uint32_t *values, struct term *term)
 {
     size_t confining = 0;
 
@@ -94,7 +94,7 @@ static const struct mention *fold(const struct mention *at, const struct mention
     term->excluding = confining == 0;
 
     while (at < end && at->key == term->key) {
-        const struct mention *first = at;
+        const struct reference *first = at;
         size_t listing = 0;
         bool excluded = false;
         for (; at < end && at->key == first->key && at->value == first->value; at++) {
@@ -111,16 +111,16 @@ struct region region_of(json_t *selector, struct symbols *symbols)
 {
     AUTO_BUFFER struct buffer list = { 0 };
 
-    list_mentions(selector, symbols, &list);
-    size_t count = list.length / sizeof(struct mention);
+    list_references(selector, symbols, &list);
+    size_t count = list.length / sizeof(struct reference);
     if (count == 0)
         return (struct region){ .empty = !selector };
-    qsort(list.data, count, sizeof(struct mention), compare_mentions);
+    qsort(list.data, count, sizeof(struct reference), compare_references);
 
-    struct region region = { .terms = allocate(count, sizeof(struct term)),
-                             .storage = allocate(count, sizeof(uint32_t)) };
-    const struct mention *first = (const struct mention *)list.data;
-    for (const struct mention *at = first; at < first + count;) {
+    struct region region = { .terms = xcalloc(count, sizeof(struct term)),
+                             .storage = xcalloc(count, sizeof(uint32_t)) };
+    const struct reference *first = (const struct reference *)list.data;
+    for (const struct reference *at = first; at < first + count;) {
         struct term *term = &region.terms[region.count++];
         at = fold(at, first + count, region.storage + (at - first), term);
         region.empty |= !term->may_lack && !term->excluding && term->count == 0;

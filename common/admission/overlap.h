@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "wattle/json.h"
+#include "wattle/json/json.h"
 
 /* Numbers for the keys and values of a group of selectors. */
 struct symbols {

@@ -1,19 +1,21 @@
 /* One of Wattle's own objects: what the model's decoders find, and what they cannot know. */
-#include "advice.h"
-#include "contest.h"
+#include "references.h"
 #include "secrecy.h"
-#include "wattle/model.h"
-#include "wattle/placement.h"
+#include "selector_group.h"
+#include "wattle/model/model.h"
+#include "wattle/model/targeting.h"
 
-static void check_config(const struct world *world, const struct object *config, json_t *findings)
+static void check_config(const struct cluster_view *cluster_view, const struct object *config,
+                         json_t *findings)
 {
-    const struct object *in_force = config_in_force(&world->objects, world->options->namespace);
+    const struct object *in_force =
+        config_in_force(&cluster_view->objects, cluster_view->options->namespace);
     json_t *strategies = json_at(config->spec, "nodeStrategies");
 
     if (in_force && !text_equal(in_force->name, config->name))
         finding_warn(findings, "metadata.name",
                      NOT_IN_FORCE "a cluster has one PowerConfig, and %s " WINS_BY_AGE,
-                     secrecy_bars_name(world, in_force->name) ? "another" : in_force->name);
+                     secrecy_bars_name(cluster_view, in_force->name) ? "another" : in_force->name);
 
     strategies_check_count(strategies, STRATEGIES, findings);
     JSON_EACH (strategies, strategy) {
@@ -21,17 +23,17 @@ static void check_config(const struct world *world, const struct object *config,
         if (json_is_object(json_at(strategy, "nodeSelector"))) /* else the decoder has spoken */
             strategy_check_selector(json_at(strategy, "nodeSelector"), field, findings);
     }
-    if (world->options->check_strategy_names)
+    if (cluster_view->options->check_strategy_names)
         strategies_check_names(strategies, STRATEGIES, findings);
 }
 
 /* An agent follows only the first profiles, and a new one comes last. */
-static bool is_past_limit(const struct world *world, const struct object *profile)
+static bool is_past_limit(const struct cluster_view *cluster_view, const struct object *profile)
 {
     size_t earlier = 0;
 
-    OBJECT_EACH (&world->objects, KIND_PROFILE, other) {
-        if (!placement_is_in(other, world->options->namespace))
+    OBJECT_EACH (&cluster_view->objects, KIND_PROFILE, other) {
+        if (!targeting_is_in(other, cluster_view->options->namespace))
             continue;
         if (text_equal(other->name, profile->name))
             return false;
@@ -41,11 +43,13 @@ static bool is_past_limit(const struct world *world, const struct object *profil
     return false;
 }
 
-static void check_profile(const struct world *world, const struct object *profile, json_t *findings)
+static void check_profile(const struct cluster_view *cluster_view, const struct object *profile,
+                          json_t *findings)
 {
     const char *name = json_text(profile->spec, "name"), *epp = json_text(profile->spec, "epp");
 
-    if (placement_is_in(profile, world->options->namespace) && is_past_limit(world, profile))
+    if (targeting_is_in(profile, cluster_view->options->namespace) &&
+        is_past_limit(cluster_view, profile))
         finding_fail(findings, REASON_INVALID, "", "there are more than the limit of %d profiles",
                      MAX_PROFILES);
     if (!json_is_true(json_at(profile->spec, "shared")) &&
@@ -56,16 +60,16 @@ static void check_profile(const struct world *world, const struct object *profil
         finding_warn(findings, "spec.epp", "%s is skipped: " EPP_UNDER_PERFORMANCE, epp);
 }
 
-static void check_placement(const struct world *world, const struct object *object,
+static void check_targeting(const struct cluster_view *cluster_view, const struct object *object,
                             json_t *findings)
 {
-    struct named_node node = placement_named_node(object);
+    struct named_node node = targeting_named_node(object);
     struct error err;
 
-    if (placement_check_namespace(object, world->options->namespace, &err) < 0)
+    if (targeting_check_namespace(object, cluster_view->options->namespace, &err) < 0)
         finding_warn(findings, "metadata.namespace", "%s", err.text);
-    if (*node.name && !world->hides_nodes && world->objects.of[KIND_NODE].count > 0 &&
-        !node_number(world, node.name))
+    if (*node.name && !cluster_view->hides_nodes && cluster_view->objects.of[KIND_NODE].count > 0 &&
+        !node_number(cluster_view, node.name))
         finding_warn(findings, node.field, "no node is named %s%s", node.name, node.remedy);
 }
 
@@ -87,26 +91,27 @@ static void check_required_by_crd(const struct object *object, json_t *findings)
  * KPM named a job NODE-HOUR-MINUTE-SECOND. Where nodes are hidden, the node is taken to exist, or
  * the verdict would tell whether it does.
  */
-static bool is_generated_job(const struct world *world, const struct object *job)
+static bool is_generated_job(const struct cluster_view *cluster_view, const struct object *job)
 {
     AUTO_FREE char *node = text_format("%s", job->name);
     AUTO_ROWS struct rows assumed = { 0 };
 
-    if (!world->hides_nodes)
-        return cron_job_is_generated(job, &world->objects);
+    if (!cluster_view->hides_nodes)
+        return cron_job_is_generated(job, &cluster_view->objects);
     for (int numbers = 0; numbers < 3 && strchr(node, '-'); numbers++)
         *strrchr(node, '-') = '\0';
     rows_add_document(&assumed, KIND_NODE, json_pack("{s{ss}}", "metadata", "name", node));
     return cron_job_is_generated(job, &assumed);
 }
 
-void admit_policy(const struct world *world, const struct object *object, json_t *findings)
+void admit_policy(const struct cluster_view *cluster_view, const struct object *object,
+                  json_t *findings)
 {
     struct decoder decoder = model_decoder(object);
 
     /* These only display what the nodes do, and no agent reads them. */
     if ((object->kind == KIND_WORKLOAD && workload_is_generated(object)) ||
-        (object->kind == KIND_CRON_JOB && is_generated_job(world, object)))
+        (object->kind == KIND_CRON_JOB && is_generated_job(cluster_view, object)))
         return;
 
     decoder.findings = findings;
@@ -115,10 +120,10 @@ void admit_policy(const struct world *world, const struct object *object, json_t
         finding_warn(findings, "spec", "CPU %lld does not exist; ids end at %d",
                      (long long)decoder.impossible_cpu, MAX_CPUS - 1);
     check_required_by_crd(object, findings);
-    check_placement(world, object, findings);
+    check_targeting(cluster_view, object, findings);
     if (object->kind == KIND_CONFIG)
-        check_config(world, object, findings);
+        check_config(cluster_view, object, findings);
     if (object->kind == KIND_PROFILE)
-        check_profile(world, object, findings);
-    advise_on_mentions(world, object, findings);
+        check_profile(cluster_view, object, findings);
+    check_references(cluster_view, object, findings);
 }

@@ -31,12 +31,12 @@ struct probes probes_of(json_t *selector, struct symbols *symbols)
         if (json_array_size(json_at(requirement, "values")))
             json_object_set(lists, json_text(requirement, "key"), json_at(requirement, "values"));
 
-    struct probes probes = { allocate(json_object_size(lists), sizeof(struct cycle)), .period = 1 };
+    struct probes probes = { xcalloc(json_object_size(lists), sizeof(struct cycle)), .period = 1 };
     json_object_foreach (lists, key, member) {
         struct cycle *cycle = &probes.cycles[probes.count++];
         cycle->key = symbol_for(symbols, key);
         cycle->count = json_array_size(member);
-        cycle->values = allocate(cycle->count, sizeof *cycle->values);
+        cycle->values = xcalloc(cycle->count, sizeof *cycle->values);
         JSON_EACH (member, value)
             cycle->values[value_index] = symbol_for(symbols, json_string_value(value));
         probes.period = least_common_multiple(probes.period, cycle->count);

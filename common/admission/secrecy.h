@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "wattle/admission.h"
+#include "wattle/admission/admission.h"
 
 /* Whether a selector, which may be NULL, tests the value of a label that holds nodes' names. */
-bool secrecy_bars_selector(const struct world *world, json_t *selector);
+bool secrecy_bars_selector(const struct cluster_view *cluster_view, json_t *selector);
 
 /* Whether a stored object's name has a node's in it. Not for a name that the asker chose. */
-bool secrecy_bars_name(const struct world *world, const char *name);
+bool secrecy_bars_name(const struct cluster_view *cluster_view, const char *name);

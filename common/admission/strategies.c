@@ -1,7 +1,7 @@
 /* Lists of {name, nodeSelector, ...}, in Koordinator's ConfigMap and in a PowerConfig alike. */
-#include "contest.h"
-#include "wattle/selector.h"
-#include "wattle/settings.h"
+#include "selector_group.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/settings.h"
 
 void strategies_check_count(json_t *strategies, const char *field, json_t *findings)
 {
@@ -34,16 +34,17 @@ void strategies_check_names(json_t *strategies, const char *field, json_t *findi
     }
 }
 
-void contest_enter_strategies(struct contest *contest, json_t *strategies, const char *field)
+void selector_group_add_strategies(struct selector_group *group, json_t *strategies,
+                                   const char *field)
 {
-    contest->plural = "strategies";
+    group->plural = "strategies";
     if (json_array_size(strategies) > MAX_STRATEGIES)
         return;
     JSON_EACH (strategies, strategy) {
         json_t *selector = json_at(strategy, "nodeSelector");
         AUTO_FREE char *path = text_format("%s[%zu].nodeSelector", field, strategy_index);
-        contest_enter(contest, json_text(strategy, "name"), path,
-                      selector_is_empty(selector) ? NULL : selector, "");
+        selector_group_add(group, json_text(strategy, "name"), path,
+                           selector_is_empty(selector) ? NULL : selector, "");
     }
 }
 

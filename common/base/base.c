@@ -1,4 +1,4 @@
-#include "wattle/base.h"
+#include "wattle/base/base.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "wattle/log.h"
+#include "wattle/base/log.h"
 
 void free_pointer(void *pointer)
 {
@@ -36,7 +36,7 @@ bool can_spare_fd(int fd)
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)fd + RESERVED_FDS < limit.rlim_cur;
 }
 
-void *must(void *allocated)
+void *check_alloc(void *allocated)
 {
     if (!allocated) {
         log_error("out of memory");
@@ -45,9 +45,9 @@ void *must(void *allocated)
     return allocated;
 }
 
-void *allocate(size_t count, size_t item_bytes)
+void *xcalloc(size_t count, size_t item_bytes)
 {
-    return must(calloc(GREATER(count, 1), item_bytes));
+    return check_alloc(calloc(MAX(count, 1), item_bytes));
 }
 
 int64_t monotonic_us(void)
@@ -72,7 +72,7 @@ int64_t wall_clock_s(void)
 
 int64_t backoff_ms(unsigned attempts, int64_t first_ms, int64_t limit_ms)
 {
-    return LESSER(first_ms << LESSER(attempts, 24), limit_ms);
+    return MIN(first_ms << MIN(attempts, 24), limit_ms);
 }
 
 int64_t jitter_ms(int64_t ms)

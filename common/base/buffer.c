@@ -3,14 +3,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "wattle/text.h"
+#include "wattle/base/text.h"
 
 char *buffer_extend(struct buffer *buffer, size_t bytes)
 {
     size_t needed = buffer->length + bytes + 1;
     if (!buffer->data || needed > buffer->capacity) {
-        buffer->capacity = GREATER(needed, buffer->capacity + buffer->capacity / 2 + 64);
-        buffer->data = must(realloc(buffer->data, buffer->capacity));
+        buffer->capacity = MAX(needed, buffer->capacity + buffer->capacity / 2 + 64);
+        buffer->data = check_alloc(realloc(buffer->data, buffer->capacity));
     }
     char *added = buffer->data + buffer->length;
     buffer->length += bytes;
@@ -31,7 +31,7 @@ void buffer_printf(struct buffer *buffer, const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    buffer_add(buffer, must(length < 0 ? NULL : text), (size_t)length);
+    buffer_add(buffer, check_alloc(length < 0 ? NULL : text), (size_t)length);
 }
 
 void buffer_join(struct buffer *buffer, const char *separator, const char *item)

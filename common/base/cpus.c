@@ -1,8 +1,8 @@
-#include "wattle/cpus.h"
+#include "wattle/base/cpus.h"
 
 #include <errno.h>
 
-#include "wattle/text.h"
+#include "wattle/base/text.h"
 
 enum { WORDS = MAX_CPUS / 64 };
 

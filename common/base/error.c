@@ -1,6 +1,6 @@
-#include "wattle/error.h"
+#include "wattle/base/error.h"
 
-#include "wattle/text.h"
+#include "wattle/base/text.h"
 
 static int record(struct error *err, int code, const char *cause, const char *format,
                   va_list arguments) PRINTF(4, 0);

@@ -1,4 +1,4 @@
-#include "wattle/footprint.h"
+#include "wattle/base/footprint.h"
 
 #include <link.h>
 #include <malloc.h>

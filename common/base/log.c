@@ -1,9 +1,9 @@
-#include "wattle/log.h"
+#include "wattle/base/log.h"
 
 #include <time.h>
 #include <unistd.h>
 
-#include "wattle/text.h"
+#include "wattle/base/text.h"
 
 enum { RECORD_BYTES = 1200 };
 

@@ -1,4 +1,4 @@
-#include "wattle/text.h"
+#include "wattle/base/text.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -12,7 +12,7 @@ char *text_format(const char *format, ...)
     va_start(arguments, format);
     int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return must(length < 0 ? NULL : text);
+    return check_alloc(length < 0 ? NULL : text);
 }
 
 /* The length of the printable character at `at`, or 0. Ranges are RFC 3629's, less C0 and C1. */

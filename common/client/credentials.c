@@ -1,12 +1,12 @@
-#include "wattle/credentials.h"
+#include "wattle/client/credentials.h"
 
 #include <fcntl.h>
 #include <libgen.h>
 #include <openssl/evp.h>
 #include <stdlib.h>
 
-#include "wattle/broker.h"
-#include "wattle/yaml.h"
+#include "wattle/json/yaml.h"
+#include "wattle/worker/broker.h"
 
 #define SERVICE_ACCOUNT "/var/run/secrets/kubernetes.io/serviceaccount"
 
@@ -49,8 +49,8 @@ static int read_secret(int broker_fd, struct secret *secret)
 
 static bool decode_base64(const char *text, struct buffer *out)
 {
-    EVP_ENCODE_CTX *context = must(EVP_ENCODE_CTX_new());
-    AUTO_FREE unsigned char *bytes = allocate(strlen(text) + 1, 1);
+    EVP_ENCODE_CTX *context = check_alloc(EVP_ENCODE_CTX_new());
+    AUTO_FREE unsigned char *bytes = xcalloc(strlen(text) + 1, 1);
     int length = 0, rest = 0;
 
     EVP_DecodeInit(context);

@@ -1,4 +1,4 @@
-#include "wattle/discovery.h"
+#include "wattle/client/discovery.h"
 
 enum { HTTP_NOT_FOUND = 404 };
 

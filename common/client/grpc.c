@@ -81,7 +81,7 @@ int grpc_latest(struct grpc_stream *stream, struct buffer *message, struct error
     int count = stream_take_messages(stream, message, err);
 
     if (count != 0 || !stream->closed)
-        return LESSER(count, 1);
+        return MIN(count, 1);
     return outcome(stream, err) < 0 ? -err->code : error_set(err, ENODATA, "the stream has ended");
 }
 
@@ -97,7 +97,7 @@ int grpc_call(struct grpc_channel *channel, const char *method, const ProtobufCM
         int pumped = grpc_pump(channel, err);
         int replied = grpc_reply(stream, reply, err);
         if (replied != 0 || pumped < 0)
-            return replied != 0 ? LESSER(replied, 0) : pumped;
+            return replied != 0 ? MIN(replied, 0) : pumped;
 
         struct pollfd socket = grpc_pollfd(channel);
         int64_t left_ms = deadline_ms - monotonic_ms();

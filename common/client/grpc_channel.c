@@ -91,7 +91,7 @@ ssize_t stream_send(struct grpc_stream *stream, uint8_t *out, size_t room, uint3
     if (!stream)
         return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
 
-    size_t bytes = LESSER(room, stream->unsent.length - stream->sent_bytes);
+    size_t bytes = MIN(room, stream->unsent.length - stream->sent_bytes);
     memcpy(out, buffer_text(&stream->unsent) + stream->sent_bytes, bytes);
     stream->sent_bytes += bytes;
     if (stream->sent_bytes == stream->unsent.length)
@@ -145,7 +145,7 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
     if (text_equal((const char *)name, ":path"))
         TEXT_COPY(stream->method, (const char *)value);
     if (text_equal((const char *)name, "grpc-status") && text_to_u32((const char *)value, &status))
-        stream->status = (int)LESSER(status, INT16_MAX);
+        stream->status = (int)MIN(status, INT16_MAX);
     if (text_equal((const char *)name, "grpc-message"))
         TEXT_COPY(stream->message, (const char *)value);
     return 0;
@@ -188,7 +188,7 @@ nghttp2_session_callbacks *channel_callbacks(void)
     nghttp2_session_callbacks *callbacks = NULL;
 
     nghttp2_session_callbacks_new(&callbacks);
-    nghttp2_session_callbacks_set_send_callback(must(callbacks), send_bytes);
+    nghttp2_session_callbacks_set_send_callback(check_alloc(callbacks), send_bytes);
     nghttp2_session_callbacks_set_on_header_callback(callbacks, on_header);
     nghttp2_session_callbacks_set_on_data_chunk_recv_callback(callbacks, on_data);
     return callbacks;
@@ -202,11 +202,11 @@ struct grpc_channel *channel_new(int fd, nghttp2_session_callbacks *callbacks,
         { NGHTTP2_SETTINGS_ENABLE_PUSH, 0 },
         { NGHTTP2_SETTINGS_MAX_CONCURRENT_STREAMS, MAX_STREAMS },
     };
-    struct grpc_channel *channel = allocate(1, sizeof *channel);
+    struct grpc_channel *channel = xcalloc(1, sizeof *channel);
 
     create(&channel->session, callbacks, channel);
     nghttp2_session_callbacks_del(callbacks);
-    nghttp2_submit_settings(must(channel->session), NGHTTP2_FLAG_NONE, settings,
+    nghttp2_submit_settings(check_alloc(channel->session), NGHTTP2_FLAG_NONE, settings,
                             COUNT_OF(settings));
     channel->fd = fd;
     channel->message_limit_bytes = MAX_DOCUMENT_BYTES;

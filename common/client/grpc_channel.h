@@ -3,7 +3,7 @@
 
 #include <nghttp2/nghttp2.h>
 
-#include "wattle/grpc.h"
+#include "wattle/client/grpc.h"
 
 enum { MAX_STREAMS = 4 };
 

@@ -1,4 +1,4 @@
-#include "wattle/grpc_peer.h"
+#include "wattle/client/grpc.h"
 
 static int attempt(struct grpc_peer *peer, const char *method, const ProtobufCMessage *request,
                    struct buffer *reply, struct error *err)

@@ -1,8 +1,8 @@
-#include "wattle/http.h"
+#include "wattle/client/http.h"
 
 #include <stdlib.h>
 
-#include "wattle/log.h"
+#include "wattle/base/log.h"
 
 enum {
     CONNECT_TIMEOUT_S = 10,
@@ -45,7 +45,7 @@ static void add_header(struct exchange *exchange, const char *name, const char *
 {
     /* Only the first line: a token's file ends in a newline. */
     AUTO_FREE char *line = text_format("%s: %.*s", name, (int)strcspn(value, "\r\n"), value);
-    exchange->headers = must(curl_slist_append(exchange->headers, line));
+    exchange->headers = check_alloc(curl_slist_append(exchange->headers, line));
 }
 
 static void set_credentials(struct exchange *exchange, const struct credentials *credentials)
@@ -74,7 +74,7 @@ static void set_credentials(struct exchange *exchange, const struct credentials 
 void http_start(struct http *http, struct exchange *exchange, const struct http_request *request)
 {
     AUTO_FREE char *url = text_format("%s%s", http->base_url, request->path);
-    CURL *handle = must(curl_easy_init());
+    CURL *handle = check_alloc(curl_easy_init());
 
     *exchange = (struct exchange){
         .finished = exchange->finished,
@@ -188,7 +188,7 @@ static void start_afresh(struct http *http)
         finish(http->active, CURLE_OPERATION_TIMEDOUT);
     }
     curl_multi_cleanup(http->multi);
-    http->multi = must(curl_multi_init());
+    http->multi = check_alloc(curl_multi_init());
 }
 
 void http_run(struct http *http)
@@ -229,10 +229,10 @@ size_t http_poll_fds(struct http *http, struct pollfd *fds, size_t room, int64_t
     }
 
     if (http->active && !http->probe.handle)
-        *deadline_ms = LESSER(*deadline_ms, http->heard_ms + QUIET_MS);
+        *deadline_ms = MIN(*deadline_ms, http->heard_ms + QUIET_MS);
     curl_multi_timeout(http->multi, &timeout_ms);
     if (timeout_ms >= 0)
-        *deadline_ms = LESSER(*deadline_ms, monotonic_ms() + timeout_ms);
+        *deadline_ms = MIN(*deadline_ms, monotonic_ms() + timeout_ms);
     return count;
 }
 
@@ -248,12 +248,12 @@ static int set_base_url(struct http *http, CURLU *url, struct error *err)
                          credentials->server);
     if (credentials->tls_server_name) {
         AUTO_FREE char *rule = text_format("::%s:", host);
-        http->connect_to = must(curl_slist_append(NULL, rule));
+        http->connect_to = check_alloc(curl_slist_append(NULL, rule));
         curl_url_set(url, CURLUPART_HOST, credentials->tls_server_name, 0);
     }
     curl_url_get(url, CURLUPART_URL, &whole, 0);
     http->base_url =
-        text_format("%.*s", (int)strlen(must(whole)) - text_ends_with(whole, "/"), whole);
+        text_format("%.*s", (int)strlen(check_alloc(whole)) - text_ends_with(whole, "/"), whole);
     curl_free(whole);
     curl_free(host);
     return 0;
@@ -266,9 +266,9 @@ int http_open(struct http *http, const char *kubeconfig, int broker_fd, struct e
         return -err->code;
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return error_set(err, EIO, "libcurl cannot start");
-    http->multi = must(curl_multi_init());
+    http->multi = check_alloc(curl_multi_init());
 
-    CURLU *url = must(curl_url());
+    CURLU *url = check_alloc(curl_url());
     int result = set_base_url(http, url, err);
     curl_url_cleanup(url);
     return result;
@@ -276,7 +276,7 @@ int http_open(struct http *http, const char *kubeconfig, int broker_fd, struct e
 
 static void add_escaped(struct buffer *path, const char *prefix, const char *text)
 {
-    char *escaped = must(curl_easy_escape(NULL, text, 0));
+    char *escaped = check_alloc(curl_easy_escape(NULL, text, 0));
     buffer_printf(path, "%s%s", prefix, escaped);
     curl_free(escaped);
 }

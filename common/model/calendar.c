@@ -1,12 +1,12 @@
 /* "Wall seconds" are what a zone's clocks show, counted as if the zone were UTC. */
-#include "wattle/calendar.h"
+#include "wattle/model/calendar.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
-#include "wattle/text.h"
+#include "wattle/base/text.h"
 
 enum {
     DAY_S = 86400,
@@ -36,8 +36,8 @@ static int64_t first_moment(int64_t wall_s)
 {
     int64_t offset_before_s = wall_seconds(wall_s - DAY_S) - (wall_s - DAY_S);
     int64_t offset_after_s = wall_seconds(wall_s + DAY_S) - (wall_s + DAY_S);
-    int64_t early_s = wall_s - GREATER(offset_before_s, offset_after_s);
-    int64_t late_s = wall_s - LESSER(offset_before_s, offset_after_s);
+    int64_t early_s = wall_s - MAX(offset_before_s, offset_after_s);
+    int64_t late_s = wall_s - MIN(offset_before_s, offset_after_s);
 
     if (wall_seconds(early_s) == wall_s)
         return early_s;

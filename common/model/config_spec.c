@@ -1,6 +1,6 @@
-#include "wattle/model.h"
-#include "wattle/selector.h"
-#include "wattle/settings.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/model.h"
+#include "wattle/model/settings.h"
 
 static int borrow_cluster_strategy(json_t *value, void *out, struct decoder *decoder)
 {

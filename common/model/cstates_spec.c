@@ -1,9 +1,9 @@
-#include "wattle/model.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/model.h"
 
-static int decode_idle_wish(const char *key, json_t *value, void *out, struct decoder *decoder)
+static int decode_cstate_entry(const char *key, json_t *value, void *out, struct decoder *decoder)
 {
-    struct idle_wishes *wishes = out;
+    struct cstate_map *wishes = out;
 
     if (wishes->count == COUNT_OF(wishes->names))
         return decode_fail(decoder, "more idle states than any machine has");
@@ -13,29 +13,29 @@ static int decode_idle_wish(const char *key, json_t *value, void *out, struct de
     return decode_bool(value, &wishes->enabled[wishes->count++], decoder);
 }
 
-int decode_idle_wishes(json_t *value, void *out, struct decoder *decoder)
+int decode_cstate_map(json_t *value, void *out, struct decoder *decoder)
 {
-    memset(out, 0, sizeof(struct idle_wishes));
-    return decode_map(value, decode_idle_wish, out, decoder);
+    memset(out, 0, sizeof(struct cstate_map));
+    return decode_map(value, decode_cstate_entry, out, decoder);
 }
 
 static int decode_shared(json_t *value, void *out, struct decoder *decoder)
 {
-    struct idle_wishes wishes;
+    struct cstate_map wishes;
     *(json_t **)out = value;
-    return decode_idle_wishes(value, &wishes, decoder);
+    return decode_cstate_map(value, &wishes, decoder);
 }
 
 static int check_profile_entry(const char *key, json_t *value, void *out, struct decoder *decoder)
 {
     if (strlen(key) >= NAME_BYTES)
         return decode_fail(decoder, "too long for a profile's name");
-    return decode_idle_wishes(value, out, decoder);
+    return decode_cstate_map(value, out, decoder);
 }
 
 static int decode_by_profile(json_t *value, void *out, struct decoder *decoder)
 {
-    struct idle_wishes wishes;
+    struct cstate_map wishes;
 
     *(json_t **)out = value;
     if (json_object_size(value) > MAX_PROFILES)
@@ -51,12 +51,12 @@ static int check_cpu_entry(const char *key, json_t *value, void *out, struct dec
         return decode_fail(decoder, "the key must be one CPU's number");
     if (cpu >= MAX_CPUS)
         decoder->impossible_cpu = cpu;
-    return decode_idle_wishes(value, out, decoder);
+    return decode_cstate_map(value, out, decoder);
 }
 
 static int decode_by_cpu(json_t *value, void *out, struct decoder *decoder)
 {
-    struct idle_wishes wishes;
+    struct cstate_map wishes;
     *(json_t **)out = value;
     return decode_map(value, check_cpu_entry, &wishes, decoder);
 }

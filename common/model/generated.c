@@ -1,5 +1,5 @@
 /* Which objects Wattle or KPM generated, and which are the user's. In doubt, the user's. */
-#include "wattle/model.h"
+#include "wattle/model/model.h"
 
 bool profile_is_generated(const struct object *profile)
 {

@@ -1,4 +1,4 @@
-#include "wattle/manifest.h"
+#include "wattle/model/manifest.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -7,10 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "wattle/findings.h"
-#include "wattle/model.h"
-#include "wattle/placement.h"
-#include "wattle/yaml.h"
+#include "wattle/json/findings.h"
+#include "wattle/json/yaml.h"
+#include "wattle/model/model.h"
+#include "wattle/model/targeting.h"
 
 #define POWER_NODE_LABEL "feature.node.kubernetes.io/power-node"
 
@@ -279,7 +279,7 @@ static void admit(json_t *json, const struct options *options, json_t *admitted,
     if ((kind == KIND_NODE && !text_equal(object.name, options->node_name)) ||
         json_object_get(object.labels, LABEL_GENERATED))
         return;
-    if (placement_check_namespace(&object, options->namespace, &err) < 0) {
+    if (targeting_check_namespace(&object, options->namespace, &err) < 0) {
         problem_add(out, &origin, SEVERITY_ERROR, "%s: metadata.namespace: %s", object.file,
                     err.text);
         return;

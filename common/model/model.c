@@ -1,4 +1,4 @@
-#include "wattle/model.h"
+#include "wattle/model/model.h"
 
 struct decoder model_decoder(const struct object *object)
 {

@@ -1,9 +1,9 @@
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
 
 #include <stdlib.h>
 
-#include "wattle/qos.h"
-#include "wattle/quantity.h"
+#include "wattle/kube/quantity.h"
+#include "wattle/model/qos.h"
 
 bool pod_has_finished(const json_t *pod)
 {
@@ -82,7 +82,7 @@ bool pod_matters(json_t *pod)
 bool pod_asks_for_profile(const json_t *pod)
 {
     const char *resource;
-    struct wish wish;
+    struct profile_request request;
     size_t cursor = 0;
     json_t *units;
 
@@ -90,7 +90,7 @@ bool pod_asks_for_profile(const json_t *pod)
     json_object_foreach (json_at(pod, POD_REQUESTS), resource, units)
         if (text_after(resource, RESOURCE_PREFIX) || text_equal(resource, ANY_RESOURCE))
             return true;
-    return pod_next_wish(pod, &cursor, &wish);
+    return pod_next_profile_request(pod, &cursor, &request);
 }
 
 bool container_expects_cpus(const json_t *pod, const json_t *container)
@@ -120,12 +120,12 @@ int64_t container_whole_cpus(const json_t *container)
     return whole ? milli / 1000 : 0;
 }
 
-static bool read_wish(json_t *container, bool is_init, struct wish *out)
+static bool read_profile_request(json_t *container, bool is_init, struct profile_request *out)
 {
     const char *resource;
     json_t *quantity;
 
-    *out = (struct wish){
+    *out = (struct profile_request){
         .container = container,
         .name = json_text(container, "name"),
         .is_init = is_init,
@@ -141,11 +141,11 @@ static bool read_wish(json_t *container, bool is_init, struct wish *out)
 
 bool container_asks_for_profile(json_t *container)
 {
-    struct wish wish;
-    return read_wish(container, false, &wish);
+    struct profile_request request;
+    return read_profile_request(container, false, &request);
 }
 
-bool pod_next_wish(const json_t *pod, size_t *cursor, struct wish *out)
+bool pod_next_profile_request(const json_t *pod, size_t *cursor, struct profile_request *out)
 {
     json_t *init = json_at(pod, "spec.initContainers"), *main = json_at(pod, "spec.containers");
     size_t init_count = json_array_size(init);
@@ -153,9 +153,9 @@ bool pod_next_wish(const json_t *pod, size_t *cursor, struct wish *out)
     while (*cursor < init_count + json_array_size(main)) {
         size_t index = (*cursor)++;
         bool is_init = index < init_count;
-        if (read_wish(is_init ? json_array_get(init, index)
-                              : json_array_get(main, index - init_count),
-                      is_init, out)) {
+        if (read_profile_request(is_init ? json_array_get(init, index)
+                                         : json_array_get(main, index - init_count),
+                                 is_init, out)) {
             out->pod_has_resources = pod_has_own_resources(pod);
             return true;
         }
@@ -248,18 +248,19 @@ const struct pin_row *pod_pins(const struct rows *rows, const char *uid, size_t 
 bool kubelet_assigns_cpus(const struct rows *rows)
 {
     const struct kubelet_config_row *config = ROW_FIRST(rows, kubelet_config);
-    const struct census_row *census = ROW_FIRST(rows, census);
-    return (config && config->static_cpus) || (census && !cpus_empty(&census->allocatable));
+    const struct cpu_manager_row *cpu_manager = ROW_FIRST(rows, cpu_manager);
+    return (config && config->static_cpus) ||
+           (cpu_manager && !cpus_empty(&cpu_manager->allocatable));
 }
 
-int64_t tenants_pause_ms(const struct rows *rows, int64_t waited_ms, int64_t longest_ms)
+int64_t pod_poll_interval_ms(const struct rows *rows, int64_t waited_ms, int64_t longest_ms)
 {
     enum { SHORTEST_MS = 50, WHILE_STARTING_MS = 200 };
 
-    OBJECT_EACH (rows, KIND_TENANT, pod)
+    OBJECT_EACH (rows, KIND_NODE_POD, pod)
         if (waited_ms < POD_STARTING_MS && text_equal(json_text(pod->status, "phase"), "Pending"))
-            longest_ms = LESSER(longest_ms, WHILE_STARTING_MS);
-    return LESSER(GREATER(waited_ms / 2, SHORTEST_MS), longest_ms);
+            longest_ms = MIN(longest_ms, WHILE_STARTING_MS);
+    return MIN(MAX(waited_ms / 2, SHORTEST_MS), longest_ms);
 }
 
 int64_t container_request_milli(const json_t *container, const char *resource)

@@ -6,8 +6,8 @@
  */
 #include <stdlib.h>
 
-#include "wattle/pod.h"
-#include "wattle/qos.h"
+#include "wattle/model/pod.h"
+#include "wattle/model/qos.h"
 
 enum {
     LABELS_BUDGET_BYTES = 4096,
@@ -183,7 +183,7 @@ static int64_t units_of(const json_t *amounts, const char *resource)
 static void raise_to(json_t *amounts, const char *resource, int64_t units)
 {
     if (units > units_of(amounts, resource))
-        json_object_set_new(amounts, resource, json_integer(LESSER(units, MAX_RESERVE_UNITS)));
+        json_object_set_new(amounts, resource, json_integer(MIN(units, MAX_RESERVE_UNITS)));
 }
 
 /*

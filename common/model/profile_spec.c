@@ -1,7 +1,7 @@
 #include <strings.h>
 
-#include "wattle/model.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/model.h"
 
 /* No CPU comes near this, so a larger number of MHz was meant in a smaller unit. */
 enum { IMPLAUSIBLE_MHZ = 100000 };
@@ -32,7 +32,7 @@ const struct preset *preset_for_base_profile(const char *name)
 uint32_t amount_on_scale(struct amount amount, uint32_t low, uint32_t high, uint32_t unset)
 {
     if (amount.unit == AMOUNT_PERMILLE)
-        return low + (uint32_t)((uint64_t)(high - low) * LESSER(amount.value, 1000) / 1000);
+        return low + (uint32_t)((uint64_t)(high - low) * MIN(amount.value, 1000) / 1000);
     return amount.unit == AMOUNT_ABSOLUTE ? amount.value : unset;
 }
 
@@ -84,8 +84,8 @@ static int decode_frequency(json_t *value, void *out, struct decoder *decoder)
                          (unsigned long long)khz / 1000, (unsigned long long)khz / 1000000) < 0)
             return -EINVAL;
         /* KPM cannot tell 0 from a field that was left out. */
-        *(struct amount *)out = (struct amount){ khz ? AMOUNT_ABSOLUTE : AMOUNT_UNSET,
-                                                 (uint32_t)LESSER(khz, UINT32_MAX) };
+        *(struct amount *)out =
+            (struct amount){ khz ? AMOUNT_ABSOLUTE : AMOUNT_UNSET, (uint32_t)MIN(khz, UINT32_MAX) };
         return 0;
     }
     return decode_fail(decoder, "expected MHz, or text such as \"2.4GHz\" or \"40%%\", found %.60s",
@@ -124,7 +124,7 @@ static int decode_epp(json_t *value, void *out, struct decoder *decoder)
 static int decode_profile_idle(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
-        { "names", decode_idle_wishes, offsetof(struct profile_idle, names), OPTIONAL },
+        { "names", decode_cstate_map, offsetof(struct profile_idle, names), OPTIONAL },
         { "maxLatencyUs", decode_maybe_u32, offsetof(struct profile_idle, max_latency_us),
           OPTIONAL },
         { 0 },

@@ -1,6 +1,6 @@
-#include "wattle/qos.h"
+#include "wattle/model/qos.h"
 
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
 
 static const char *const pool_names[QOS_POOLS] = {
     [QOS_SHARE] = "share",
@@ -32,16 +32,16 @@ static struct cpus reserved_cpus(const struct rows *rows)
 {
     const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
     const struct kubelet_config_row *kubelet = ROW_FIRST(rows, kubelet_config);
-    const struct census_row *census = ROW_FIRST(rows, census);
+    const struct cpu_manager_row *cpu_manager = ROW_FIRST(rows, cpu_manager);
     struct cpus reserved = { 0 };
 
     if (pinning && !pinning->refused)
         return pinning->reserved;
     if (kubelet && !cpus_empty(&kubelet->reserved_cpus))
         return kubelet->reserved_cpus;
-    if (census && !cpus_empty(&census->allocatable)) {
+    if (cpu_manager && !cpus_empty(&cpu_manager->allocatable)) {
         reserved = ROW_FIRST(rows, machine)->online;
-        cpus_subtract(&reserved, &census->allocatable);
+        cpus_subtract(&reserved, &cpu_manager->allocatable);
         return reserved;
     }
     ROW_EACH (rows, pool, pool)
@@ -54,13 +54,13 @@ struct qos_split qos_split(const struct rows *rows)
 {
     static const enum qos_pool strongest_first[] = { QOS_DEDICATED, QOS_RESERVE, QOS_RECLAIM };
     const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
-    const struct census_row *census = ROW_FIRST(rows, census);
+    const struct cpu_manager_row *cpu_manager = ROW_FIRST(rows, cpu_manager);
     struct qos_split split = { 0 };
 
     split.of[QOS_SHARE] = ROW_FIRST(rows, machine)->online;
     split.of[QOS_RESERVE] = reserved_cpus(rows);
-    if (census)
-        split.of[QOS_DEDICATED] = census->granted;
+    if (cpu_manager)
+        split.of[QOS_DEDICATED] = cpu_manager->granted;
     ROW_EACH (rows, grant, grant)
         cpus_merge(&split.of[QOS_DEDICATED], &grant->cpus);
     if (pinning && !pinning->refused) {
@@ -109,9 +109,10 @@ enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
     return pod_is_reclaimed(pod->json) ? QOS_RECLAIM : QOS_SHARE;
 }
 
-const struct offer_row *offer_named(const struct rows *rows, const char *name)
+const struct effective_profile_row *effective_profile_find(const struct rows *rows,
+                                                           const char *name)
 {
-    ROW_EACH (rows, offer, offer)
+    ROW_EACH (rows, effective_profile, offer)
         if (text_equal(offer->name, name))
             return offer;
     return NULL;

@@ -1,6 +1,6 @@
 /* A profile's cpuScalingPolicy. */
-#include "wattle/model.h"
-#include "wattle/quantity.h"
+#include "wattle/kube/quantity.h"
+#include "wattle/model/model.h"
 
 #define SCALING(member) offsetof(struct scaling, member)
 
@@ -30,7 +30,7 @@ static int decode_period(json_t *value, void *out, struct decoder *decoder)
     if (!json_is_string(value) || !duration_parse(json_string_value(value), &ns) ||
         ns / NS_PER_MS < MIN_SAMPLE_MS)
         return decode_fail(decoder, "expected a time from 10ms up, found %.60s", found);
-    *(uint32_t *)out = (uint32_t)LESSER(ns / NS_PER_MS, UINT32_MAX);
+    *(uint32_t *)out = (uint32_t)MIN(ns / NS_PER_MS, UINT32_MAX);
     return 0;
 }
 
@@ -84,6 +84,6 @@ int decode_scaling(json_t *value, void *out, struct decoder *decoder)
     if (decode_fields(value, fields, scaling, decoder) < 0)
         return -EINVAL;
     if (scaling->cooldown_ms == 0)
-        scaling->cooldown_ms = GREATER(USUAL_COOLDOWN_MS, scaling->sample_ms);
+        scaling->cooldown_ms = MAX(USUAL_COOLDOWN_MS, scaling->sample_ms);
     return check_ranges(scaling, decoder);
 }

@@ -1,8 +1,8 @@
 #include <strings.h>
 
-#include "wattle/calendar.h"
-#include "wattle/model.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/calendar.h"
+#include "wattle/model/model.h"
 
 static int decode_zone(json_t *value, void *out, struct decoder *decoder)
 {

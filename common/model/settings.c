@@ -1,6 +1,6 @@
-#include "wattle/settings.h"
+#include "wattle/model/settings.h"
 
-#include "wattle/quantity.h"
+#include "wattle/kube/quantity.h"
 
 #define FLAG(name, member) .flag = (name), .option_offset = offsetof(struct options, member)
 

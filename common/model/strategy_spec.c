@@ -1,8 +1,8 @@
 /* A strategy of a PowerConfig. */
-#include "wattle/model.h"
-#include "wattle/quantity.h"
-#include "wattle/selector.h"
-#include "wattle/settings.h"
+#include "wattle/kube/quantity.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/model.h"
+#include "wattle/model/settings.h"
 
 #define SETTING(member) offsetof(struct settings_row, member)
 

@@ -1,6 +1,6 @@
-#include "wattle/control.h"
-#include "wattle/model.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
+#include "wattle/machine/control.h"
+#include "wattle/model/model.h"
 
 static int decode_uncore_khz(json_t *value, void *out, struct decoder *decoder)
 {

@@ -1,5 +1,5 @@
-#include "wattle/model.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/model.h"
 
 int decode_reserved_group(json_t *value, void *out, struct decoder *decoder)
 {

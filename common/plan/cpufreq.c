@@ -11,7 +11,7 @@ struct bid {
 };
 
 static struct bid make_bid(const struct planner *planner, uint16_t pool,
-                           const struct policy_row *policy)
+                           const struct cpufreq_policy_row *policy)
 {
     const struct profile_row *profile = planner->pool_profiles[pool];
     uint32_t low_khz = policy->min_khz, high_khz = policy->max_khz;
@@ -30,13 +30,13 @@ static struct bid make_bid(const struct planner *planner, uint16_t pool,
     bid.min_khz = CLAMP(bid.min_khz, low_khz, bid.max_khz);
 
     /* With no table entry between the limits, kernels up to 6.1 would go above the ceiling. */
-    bid.min_khz = LESSER(bid.min_khz, policy_step_down(policy, bid.max_khz));
+    bid.min_khz = MIN(bid.min_khz, policy_step_down(policy, bid.max_khz));
     return bid;
 }
 
 /* The highest ceiling wins; then a bid that does not yield; then the stronger claim, listed first.
  */
-static bool beats(const struct bid *bid, const struct bid *best)
+static bool heartbeats(const struct bid *bid, const struct bid *best)
 {
     if (!bid->made || !best->made)
         return bid->made;
@@ -45,7 +45,7 @@ static bool beats(const struct bid *bid, const struct bid *best)
     return bid->yields == best->yields ? bid->pool < best->pool : best->yields;
 }
 
-static void set_policy(struct planner *planner, const struct policy_row *policy,
+static void set_policy(struct planner *planner, const struct cpufreq_policy_row *policy,
                        const struct bid *bid)
 {
     const struct profile_row *profile = bid->profile;
@@ -59,19 +59,20 @@ static void set_policy(struct planner *planner, const struct policy_row *policy,
         planner_set(planner, (struct control_id){ CONTROL_EPP, policy->id, 0 }, origin,
                     profile->epp);
 
-    struct leeway *leeway =
-        &planner->plan->policy_leeway[policy - ROW_FIRST(planner->machine, policy)];
-    leeway->min_khz = bid->min_khz;
-    leeway->max_khz = bid->max_khz;
-    leeway->sets_speed = leeway->speed_khz && text_equal(governor, "userspace") &&
+    struct freq_bounds *bounds =
+        &planner->plan->policy_bounds[policy - ROW_FIRST(planner->machine, cpufreq_policy)];
+    bounds->min_khz = bid->min_khz;
+    bounds->max_khz = bid->max_khz;
+    bounds->sets_speed = bounds->speed_khz && text_equal(governor, "userspace") &&
                          text_has_word(policy->governors, governor);
 
     /* plan_narrow() gives these their values. */
     for (struct control_id id = { CONTROL_MIN, policy->id, 0 }; id.kind <= CONTROL_MAX; id.kind++)
-        planner_set(planner, id, origin, "")->stepped = leeway->speed_khz && !leeway->sets_speed;
-    if (leeway->sets_speed)
+        planner_set(planner, id, origin, "")->follows_load =
+            bounds->speed_khz && !bounds->sets_speed;
+    if (bounds->sets_speed)
         planner_set(planner, (struct control_id){ CONTROL_SPEED, policy->id, 0 }, origin, "")
-            ->stepped = true;
+            ->follows_load = true;
 }
 
 static void tell_outbid(struct planner *planner, const struct bid *winners, size_t pool_index)
@@ -112,18 +113,18 @@ static void plan_scaling(struct planner *planner, size_t pool_index, const struc
         return;
     CPUS_EACH (&claim->cpus, id) {
         const struct cpu_row *cpu = machine_cpu(machine, id);
-        const struct policy_row *policy = machine_policy(machine, cpu->policy);
+        const struct cpufreq_policy_row *policy = machine_cpufreq_policy(machine, cpu->policy);
         if (!policy || cpus_has(mixed, policy->id)) {
             cpus_add(&left_out, id);
             continue;
         }
-        struct leeway *leeway = &planner->plan->cpu_leeway[cpu - ROW_FIRST(machine, cpu)];
-        uint32_t low_khz = leeway->min_khz, high_khz = leeway->max_khz;
+        struct freq_bounds *bounds = &planner->plan->cpu_bounds[cpu - ROW_FIRST(machine, cpu)];
+        uint32_t low_khz = bounds->min_khz, high_khz = bounds->max_khz;
         struct amount fallback = { AMOUNT_PERMILLE, 10 * profile->scaling.fallback_percent };
-        leeway->speed_khz = policy_step_within(
+        bounds->speed_khz = policy_step_within(
             policy, amount_on_scale(fallback, low_khz, high_khz, 0), low_khz, high_khz);
-        planner->plan->policy_leeway[policy - ROW_FIRST(machine, policy)].speed_khz =
-            leeway->speed_khz;
+        planner->plan->policy_bounds[policy - ROW_FIRST(machine, cpufreq_policy)].speed_khz =
+            bounds->speed_khz;
 
         struct scaled_row *scaled = ROW_ADD(&planner->plan->rows, scaled);
         scaled->pod = claim->origin;
@@ -132,7 +133,7 @@ static void plan_scaling(struct planner *planner, size_t pool_index, const struc
         scaled->policy = policy->id;
         scaled->min_khz = low_khz;
         scaled->max_khz = high_khz;
-        scaled->fallback_khz = leeway->speed_khz;
+        scaled->fallback_khz = bounds->speed_khz;
         TEXT_COPY(scaled->container, claim->container);
     }
     if (cpus_empty(&left_out))
@@ -155,21 +156,21 @@ void plan_cpufreq(struct planner *planner)
     uint32_t highest_id = 0;
 
     ROW_EACH (machine, cpu, cpu)
-        highest_id = cpu->policy == NO_POLICY ? highest_id : GREATER(highest_id, cpu->policy);
-    AUTO_FREE struct bid *winners = allocate(highest_id + 1, sizeof *winners);
-    AUTO_FREE uint16_t *last_pool = allocate(highest_id + 1, sizeof *last_pool);
-    plan->cpu_leeway = allocate(ROW_COUNT(machine, cpu), sizeof *plan->cpu_leeway);
-    plan->policy_leeway = allocate(ROW_COUNT(machine, policy), sizeof *plan->policy_leeway);
+        highest_id = cpu->policy == NO_POLICY ? highest_id : MAX(highest_id, cpu->policy);
+    AUTO_FREE struct bid *winners = xcalloc(highest_id + 1, sizeof *winners);
+    AUTO_FREE uint16_t *last_pool = xcalloc(highest_id + 1, sizeof *last_pool);
+    plan->cpu_bounds = xcalloc(ROW_COUNT(machine, cpu), sizeof *plan->cpu_bounds);
+    plan->policy_bounds = xcalloc(ROW_COUNT(machine, cpufreq_policy), sizeof *plan->policy_bounds);
 
     ROW_EACH (machine, cpu, cpu) {
-        const struct policy_row *policy = machine_policy(machine, cpu->policy);
+        const struct cpufreq_policy_row *policy = machine_cpufreq_policy(machine, cpu->policy);
         if (!policy)
             continue;
         struct bid bid = make_bid(planner, planner->pool_of[cpu->id], policy);
-        if (beats(&bid, &winners[policy->id]))
+        if (heartbeats(&bid, &winners[policy->id]))
             winners[policy->id] = bid;
-        plan->cpu_leeway[cpu - ROW_FIRST(machine, cpu)] =
-            (struct leeway){ .min_khz = bid.min_khz, .max_khz = bid.max_khz };
+        plan->cpu_bounds[cpu - ROW_FIRST(machine, cpu)] =
+            (struct freq_bounds){ .min_khz = bid.min_khz, .max_khz = bid.max_khz };
         if (cpus_has(&seen, policy->id) && last_pool[policy->id] != bid.pool)
             cpus_add(&mixed, policy->id);
         cpus_add(&seen, policy->id);
@@ -179,7 +180,7 @@ void plan_cpufreq(struct planner *planner)
         tell_outbid(planner, winners, pool);
         plan_scaling(planner, pool, &mixed);
     }
-    ROW_EACH (machine, policy, policy)
+    ROW_EACH (machine, cpufreq_policy, policy)
         if (winners[policy->id].profile)
             set_policy(planner, policy, &winners[policy->id]);
 }

@@ -2,7 +2,7 @@
 #include "planner.h"
 
 /* Whether `wishes` name the state. If so, `*enabled` is what they say. */
-static bool look_up(const struct idle_wishes *wishes, const char *name, bool *enabled)
+static bool look_up(const struct cstate_map *wishes, const char *name, bool *enabled)
 {
     for (uint32_t i = 0; i < wishes->count; i++) {
         if (text_equal(wishes->names[i], name)) {
@@ -66,8 +66,8 @@ void plan_idle(struct planner *planner)
 {
     size_t pool_count = ROW_COUNT(&planner->plan->rows, pool);
     size_t cpu_count = ROW_COUNT(planner->machine, cpu);
-    AUTO_FREE const struct idle_row **for_pool = allocate(pool_count, sizeof(struct idle_row *));
-    AUTO_FREE const struct idle_row **for_cpu = allocate(cpu_count, sizeof(struct idle_row *));
+    AUTO_FREE const struct idle_row **for_pool = xcalloc(pool_count, sizeof(struct idle_row *));
+    AUTO_FREE const struct idle_row **for_cpu = xcalloc(cpu_count, sizeof(struct idle_row *));
     const struct cpu_row *cpus = ROW_FIRST(planner->machine, cpu);
     bool scheduled = false;
 

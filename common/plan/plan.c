@@ -15,18 +15,18 @@ const char *phase_name(enum phase phase)
     return names[phase];
 }
 
-struct setting *planner_set(struct planner *planner, struct control_id id,
-                            const struct origin *origin, const char *value)
+struct planned_value *planner_set(struct planner *planner, struct control_id id,
+                                  const struct origin *origin, const char *value)
 {
     struct plan *plan = planner->plan;
 
     if (plan->setting_count == plan->setting_capacity) {
         plan->setting_capacity += plan->setting_capacity / 2 + 16;
-        plan->settings =
-            must(reallocarray(plan->settings, plan->setting_capacity, sizeof *plan->settings));
+        plan->settings = check_alloc(
+            reallocarray(plan->settings, plan->setting_capacity, sizeof *plan->settings));
     }
-    struct setting *setting = &plan->settings[plan->setting_count++];
-    *setting = (struct setting){ .id = id, .origin = origin };
+    struct planned_value *setting = &plan->settings[plan->setting_count++];
+    *setting = (struct planned_value){ .id = id, .origin = origin };
     TEXT_COPY(setting->value, value);
     return setting;
 }
@@ -67,7 +67,7 @@ static void plan_turbo(struct planner *planner)
                     turbo->enabled ? "0" : "1");
     else if (machine->has_boost)
         planner_set(planner, (struct control_id){ .kind = CONTROL_BOOST }, &turbo->origin, boost);
-    ROW_EACH (planner->machine, policy, policy)
+    ROW_EACH (planner->machine, cpufreq_policy, policy)
         if (policy->has_boost && !machine->has_no_turbo)
             planner_set(planner, (struct control_id){ CONTROL_POLICY_BOOST, policy->id, 0 },
                         &turbo->origin, boost);
@@ -82,15 +82,15 @@ static void plan_turbo(struct planner *planner)
 static void plan_uncore(struct planner *planner)
 {
     ROW_EACH (planner->machine, uncore_domain, domain) {
-        ROW_EACH (planner->intent, uncore, wish) {
-            if (wish->unit != domain->unit)
+        ROW_EACH (planner->intent, uncore, request) {
+            if (request->unit != domain->unit)
                 continue;
-            uint32_t max_khz = CLAMP(wish->max_khz, domain->min_khz, domain->max_khz);
-            uint32_t min_khz = CLAMP(wish->min_khz, domain->min_khz, max_khz);
+            uint32_t max_khz = CLAMP(request->max_khz, domain->min_khz, domain->max_khz);
+            uint32_t min_khz = CLAMP(request->min_khz, domain->min_khz, max_khz);
             struct control_id id = { CONTROL_UNCORE_MIN, domain->unit, domain->interface };
-            set_khz(planner, id, &wish->origin, min_khz - min_khz % UNCORE_STEP_KHZ);
+            set_khz(planner, id, &request->origin, min_khz - min_khz % UNCORE_STEP_KHZ);
             id.kind = CONTROL_UNCORE_MAX;
-            set_khz(planner, id, &wish->origin, max_khz - max_khz % UNCORE_STEP_KHZ);
+            set_khz(planner, id, &request->origin, max_khz - max_khz % UNCORE_STEP_KHZ);
             break;
         }
     }
@@ -103,14 +103,14 @@ static enum phase decide_phase(const struct rows *intent)
 
     if ((lifecycle && lifecycle->restoring) || (config && !config->selected))
         return PHASE_RELEASED;
-    return ROW_COUNT(intent, hold) ? PHASE_HOLDING : PHASE_APPLIED;
+    return ROW_COUNT(intent, pending_pods) ? PHASE_HOLDING : PHASE_APPLIED;
 }
 
-static void forget_leeway(struct plan *plan)
+static void forget_bounds(struct plan *plan)
 {
-    free(plan->cpu_leeway);
-    free(plan->policy_leeway);
-    plan->cpu_leeway = plan->policy_leeway = NULL;
+    free(plan->cpu_bounds);
+    free(plan->policy_bounds);
+    plan->cpu_bounds = plan->policy_bounds = NULL;
 }
 
 void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out)
@@ -119,7 +119,7 @@ void plan_make(const struct rows *machine, const struct rows *intent, struct pla
 
     out->phase = decide_phase(intent);
     out->setting_count = 0;
-    forget_leeway(out);
+    forget_bounds(out);
     rows_clear(&out->rows, ALL_ROWS);
 
     struct planner planner = {
@@ -145,7 +145,7 @@ void plan_make(const struct rows *machine, const struct rows *intent, struct pla
     plan_narrow(machine, intent, out);
 }
 
-const struct setting *plan_find(const struct plan *plan, struct control_id id)
+const struct planned_value *plan_find(const struct plan *plan, struct control_id id)
 {
     return plan->setting_count ? bsearch(&id, plan->settings, plan->setting_count,
                                          sizeof *plan->settings, control_compare)
@@ -155,7 +155,7 @@ const struct setting *plan_find(const struct plan *plan, struct control_id id)
 void plan_free(struct plan *plan)
 {
     free(plan->settings);
-    forget_leeway(plan);
+    forget_bounds(plan);
     rows_free(&plan->rows);
     *plan = (struct plan){ 0 };
 }

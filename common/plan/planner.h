@@ -1,12 +1,12 @@
 /* The steps of plan_make(), in order, and what they hand on. Private to this folder. */
 #pragma once
 
-#include "wattle/machine.h"
-#include "wattle/model.h"
-#include "wattle/plan.h"
+#include "wattle/machine/machine.h"
+#include "wattle/model/model.h"
+#include "wattle/plan/plan.h"
 
 /* What a profile allows a CPU or a policy. A plan has one for each of the machine's rows. */
-struct leeway {
+struct freq_bounds {
     uint32_t min_khz, max_khz; /* 0 for a policy that is left alone */
     uint32_t speed_khz;        /* if it is scaled, the fallback; else 0 */
     bool sets_speed;           /* through the userspace governor, and not by moving the limits */
@@ -39,8 +39,8 @@ const struct profile_row *planner_advised_profile(const struct planner *planner,
                                                   enum claim_kind kind, const char **advisor);
 
 /* The pointer is good until the next setting is added. */
-struct setting *planner_set(struct planner *planner, struct control_id id,
-                            const struct origin *origin, const char *value);
+struct planned_value *planner_set(struct planner *planner, struct control_id id,
+                                  const struct origin *origin, const char *value);
 
 /* Reports the value that a node-wide setting has in the plan, and where that came from. */
 void planner_note_source(struct planner *planner, const char *setting, const char *value,

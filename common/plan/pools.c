@@ -17,13 +17,13 @@ static int compare_claims(const void *a, const void *b)
 }
 
 static const struct profile_row *find_or_tell(struct planner *planner, const char *name,
-                                              const struct origin *asker, const char *container)
+                                              const struct origin *requester, const char *container)
 {
     const struct profile_row *profile = planner_profile(planner, name);
 
     if (!profile && *name) {
         struct problem_row *problem =
-            problem_add(&planner->plan->rows, asker, SEVERITY_ERROR,
+            problem_add(&planner->plan->rows, requester, SEVERITY_ERROR,
                         "%s%s%sprofile %s does not exist, or cannot be used on this node",
                         *container ? "container " : "", container, *container ? ": " : "", name);
         TEXT_COPY(problem->reason, "ProfileUnavailable");
@@ -44,7 +44,7 @@ static int compare_overlays(const void *a, const void *b)
 
 static struct overlay_entry *index_overlays(const struct rows *intent)
 {
-    struct overlay_entry *index = allocate(ROW_COUNT(intent, overlay), sizeof *index);
+    struct overlay_entry *index = xcalloc(ROW_COUNT(intent, overlay), sizeof *index);
     size_t count = 0;
 
     ROW_EACH (intent, overlay, overlay)
@@ -266,7 +266,7 @@ static void grant_all(struct planner *planner, struct settlement *settlement,
 void plan_pools(struct planner *planner)
 {
     AUTO_FREE const struct claim_row **claims =
-        allocate(ROW_COUNT(planner->intent, claim), sizeof(struct claim_row *));
+        xcalloc(ROW_COUNT(planner->intent, claim), sizeof(struct claim_row *));
     AUTO_FREE struct overlay_entry *overlays = index_overlays(planner->intent);
     struct settlement settlement = {
         .claims = claims,
@@ -275,7 +275,7 @@ void plan_pools(struct planner *planner)
 
     /* Each pool has a CPU of its own. */
     planner->pool_profiles =
-        allocate(cpus_count(&settlement.free_cpus), sizeof(struct profile_row *));
+        xcalloc(cpus_count(&settlement.free_cpus), sizeof(struct profile_row *));
 
     ROW_EACH (planner->intent, claim, claim)
         claims[settlement.count++] = claim;

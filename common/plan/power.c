@@ -1,7 +1,7 @@
 /* The packages' long-term power limit: a schedule's, else a strategy's. */
 #include "planner.h"
-#include "wattle/power_limit.h"
-#include "wattle/rapl.h"
+#include "wattle/machine/power_limit.h"
+#include "wattle/machine/rapl.h"
 
 /* The reconcilers have checked this already, but `hardware` trusts no other process. */
 static bool fits(struct planner *planner, const struct power_limit_row *limit)

@@ -12,10 +12,10 @@ static int compare_profiles(const void *a, const void *b)
     return order ? order : origin_compare(&first->origin, &second->origin);
 }
 
-static void add_offer(struct planner *planner, const struct profile_row *profile)
+static void add_effective_profile(struct planner *planner, const struct profile_row *profile)
 {
     const struct machine_row *machine = ROW_FIRST(planner->machine, machine);
-    struct offer_row *offer = ROW_ADD(&planner->plan->rows, offer);
+    struct effective_profile_row *offer = ROW_ADD(&planner->plan->rows, effective_profile);
     uint32_t low_khz = machine->min_khz, high_khz = machine->max_khz;
 
     offer->min_khz = amount_on_scale(profile->min, low_khz, high_khz, low_khz);
@@ -29,7 +29,7 @@ static void add_offer(struct planner *planner, const struct profile_row *profile
 void plan_profiles(struct planner *planner)
 {
     const struct profile_row **profiles =
-        allocate(ROW_COUNT(planner->intent, profile), sizeof(struct profile_row *));
+        xcalloc(ROW_COUNT(planner->intent, profile), sizeof(struct profile_row *));
     size_t count = 0, kept = 0;
 
     ROW_EACH (planner->intent, profile, profile)
@@ -40,7 +40,7 @@ void plan_profiles(struct planner *planner)
         const struct profile_row *winner = kept ? profiles[kept - 1] : NULL;
         if (!winner || !text_equal(winner->name, profiles[i]->name)) {
             profiles[kept++] = profiles[i];
-            add_offer(planner, profiles[i]);
+            add_effective_profile(planner, profiles[i]);
         } else if (profiles[i]->rank != RANK_GENERATED) {
             problem_add(&planner->plan->rows, &profiles[i]->origin, SEVERITY_ERROR,
                         NOT_IN_FORCE "%s also has the spec.name %s, and %s",

@@ -54,7 +54,7 @@ static void admit_ranges(const struct rows *intent, struct rows *results)
 static void narrow_cpu(struct narrowing *cpu, const struct range_row *range)
 {
     if (range->source == RANGE_SCALER) {
-        cpu->speed_khz = GREATER(range->max_khz, 1);
+        cpu->speed_khz = MAX(range->max_khz, 1);
         return;
     }
     if (range->max_khz)
@@ -69,31 +69,31 @@ static void narrow_policies(const struct rows *machine, const struct plan *plan,
 {
     const struct cpu_row *rows = ROW_FIRST(machine, cpu);
     size_t count = ROW_COUNT(machine, cpu);
-    AUTO_FREE struct narrowing *cpus = allocate(count, sizeof *cpus);
+    AUTO_FREE struct narrowing *cpus = xcalloc(count, sizeof *cpus);
 
     for (size_t i = 0; i < count; i++) {
-        const struct leeway *leeway = &plan->cpu_leeway[i];
-        cpus[i] = (struct narrowing){ leeway->min_khz, leeway->max_khz, leeway->speed_khz, false };
+        const struct freq_bounds *bounds = &plan->cpu_bounds[i];
+        cpus[i] = (struct narrowing){ bounds->min_khz, bounds->max_khz, bounds->speed_khz, false };
     }
     ROW_EACH (&plan->rows, narrowed, narrowed)
         CPUS_EACH (&narrowed->range.cpus, id)
             narrow_cpu(&cpus[machine_cpu(machine, id) - rows], &narrowed->range);
 
     for (size_t i = 0; i < count; i++) {
-        const struct policy_row *policy = machine_policy(machine, rows[i].policy);
+        const struct cpufreq_policy_row *policy = machine_cpufreq_policy(machine, rows[i].policy);
         if (!policy)
             continue;
-        struct narrowing *all = &policies[policy - ROW_FIRST(machine, policy)];
-        all->min_khz = GREATER(all->min_khz, cpus[i].has_floor ? cpus[i].min_khz : 0);
-        all->max_khz = GREATER(all->max_khz, cpus[i].max_khz);
-        all->speed_khz = GREATER(all->speed_khz, cpus[i].speed_khz);
+        struct narrowing *all = &policies[policy - ROW_FIRST(machine, cpufreq_policy)];
+        all->min_khz = MAX(all->min_khz, cpus[i].has_floor ? cpus[i].min_khz : 0);
+        all->max_khz = MAX(all->max_khz, cpus[i].max_khz);
+        all->speed_khz = MAX(all->speed_khz, cpus[i].speed_khz);
     }
 }
 
 static void move(struct plan *plan, enum control_kind kind, uint32_t policy, uint32_t khz)
 {
-    struct setting *setting =
-        (struct setting *)plan_find(plan, (struct control_id){ kind, policy, 0 });
+    struct planned_value *setting =
+        (struct planned_value *)plan_find(plan, (struct control_id){ kind, policy, 0 });
     uint32_t before_khz;
 
     setting->moved = !text_to_u32(setting->value, &before_khz) || before_khz != khz;
@@ -103,29 +103,29 @@ static void move(struct plan *plan, enum control_kind kind, uint32_t policy, uin
 
 void plan_narrow(const struct rows *machine, const struct rows *intent, struct plan *plan)
 {
-    size_t count = ROW_COUNT(machine, policy);
+    size_t count = ROW_COUNT(machine, cpufreq_policy);
 
-    if (!plan->cpu_leeway)
+    if (!plan->cpu_bounds)
         return;
 
-    AUTO_FREE struct narrowing *narrowed = allocate(count, sizeof *narrowed);
+    AUTO_FREE struct narrowing *narrowed = xcalloc(count, sizeof *narrowed);
     admit_ranges(intent, &plan->rows);
     narrow_policies(machine, plan, narrowed);
 
     for (size_t i = 0; i < count; i++) {
-        const struct policy_row *policy = ROW_AT(machine, policy, i);
-        const struct leeway *leeway = &plan->policy_leeway[i];
-        if (leeway->max_khz == 0)
+        const struct cpufreq_policy_row *policy = ROW_AT(machine, cpufreq_policy, i);
+        const struct freq_bounds *bounds = &plan->policy_bounds[i];
+        if (bounds->max_khz == 0)
             continue;
 
-        uint32_t max_khz = CLAMP(narrowed[i].max_khz, leeway->min_khz, leeway->max_khz);
-        uint32_t min_khz = CLAMP(narrowed[i].min_khz, leeway->min_khz, max_khz);
+        uint32_t max_khz = CLAMP(narrowed[i].max_khz, bounds->min_khz, bounds->max_khz);
+        uint32_t min_khz = CLAMP(narrowed[i].min_khz, bounds->min_khz, max_khz);
         uint32_t speed_khz = policy_step_within(policy, narrowed[i].speed_khz, min_khz, max_khz);
-        if (leeway->sets_speed)
+        if (bounds->sets_speed)
             move(plan, CONTROL_SPEED, policy->id, speed_khz);
-        else if (leeway->speed_khz)
+        else if (bounds->speed_khz)
             min_khz = max_khz = speed_khz;
-        move(plan, CONTROL_MIN, policy->id, LESSER(min_khz, policy_step_down(policy, max_khz)));
+        move(plan, CONTROL_MIN, policy->id, MIN(min_khz, policy_step_down(policy, max_khz)));
         move(plan, CONTROL_MAX, policy->id, max_khz);
     }
 }

@@ -1,4 +1,4 @@
-#include "wattle/bus.h"
+#include "wattle/table/bus.h"
 
 #include <msgpack.h>
 #include <sys/socket.h>
@@ -33,7 +33,7 @@ static int listen_on(const struct member *member, const char *direction, struct 
 int bus_listen(const struct member *member, struct bus_sockets *out, struct error *err)
 {
     *out = (struct bus_sockets){ listen_on(member, "out", err), -1 };
-    if (out->out_fd < 0 || (member->secluded && (out->in_fd = listen_on(member, "in", err)) < 0))
+    if (out->out_fd < 0 || (member->no_connect && (out->in_fd = listen_on(member, "in", err)) < 0))
         return -err->code;
     return 0;
 }
@@ -108,7 +108,7 @@ static bool wire(struct bus *bus, const struct bus_sockets *sockets)
             return false;
     if (!attach(bus->publisher.socket, self, "out", sockets->out_fd))
         return false;
-    if (self->secluded)
+    if (self->no_connect)
         return attach(bus->subscriber.socket, self, "in", sockets->in_fd);
 
     /* The supervisor is not on the bus: it must stay free of threads in order to fork. */
@@ -116,7 +116,7 @@ static bool wire(struct bus *bus, const struct bus_sockets *sockets)
         const struct member *peer = &table->members[i];
         if (feeds(table, i, bus->member) && !attach(bus->subscriber.socket, peer, "out", -1))
             return false;
-        if (peer->secluded && feeds(table, bus->member, i) &&
+        if (peer->no_connect && feeds(table, bus->member, i) &&
             !attach(bus->publisher.socket, peer, "in", -1))
             return false;
     }

@@ -50,8 +50,8 @@ void documents_update(struct documents *documents, const struct buffer *bytes, r
         if (!parse(&document, documents))
             continue;
         if (fresh.count == capacity) {
-            capacity = GREATER(documents->count + 1, capacity + capacity / 2 + 1);
-            fresh.items = must(reallocarray(fresh.items, capacity, sizeof document));
+            capacity = MAX(documents->count + 1, capacity + capacity / 2 + 1);
+            fresh.items = check_alloc(reallocarray(fresh.items, capacity, sizeof document));
         }
         fresh.items[fresh.count++] = document;
     }

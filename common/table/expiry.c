@@ -37,6 +37,6 @@ int64_t rows_expiry_ms(const struct rows *rows)
 
     for (size_t i = 0; i < COUNT_OF(expiring_types); i++)
         for (size_t index = 0; index < rows->of[expiring_types[i]].count; index++)
-            soonest_ms = LESSER(soonest_ms, expires_ms(rows, expiring_types[i], index));
+            soonest_ms = MIN(soonest_ms, expires_ms(rows, expiring_types[i], index));
     return soonest_ms;
 }

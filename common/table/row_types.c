@@ -12,7 +12,7 @@
 
 #define ORIGIN(row, at) \
     BELOW(row, at.kind, KINDS), TEXT(row, at.name), TEXT(row, at.namespace), TEXT(row, at.uid)
-#define WISHES(row, at) \
+#define CSTATE_MAP(row, at) \
     BELOW(row, at.count, COUNT_OF(FIELD(row, at.names)) + 1), FLAG(row, at.enabled), \
     TEXTS(row, at.names)
 
@@ -32,10 +32,10 @@ const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(cpu, MAX_CPUS,
          BELOW(cpu, id, MAX_CPUS), BELOW(cpu, policy, NO_POLICY + 1),
          BELOW(cpu, idle_states, MAX_IDLE_STATES + 1), TEXTS(cpu, idle_names)),
-    TYPE(policy, MAX_CPUS,
-         BELOW(policy, id, MAX_CPUS), BELOW(policy, steps, MAX_TABLE_STEPS + 1),
-         FLAG(policy, self_governing), FLAG(policy, has_boost), TEXT(policy, governors),
-         TEXT(policy, preferences)),
+    TYPE(cpufreq_policy, MAX_CPUS,
+         BELOW(cpufreq_policy, id, MAX_CPUS), BELOW(cpufreq_policy, steps, MAX_TABLE_STEPS + 1),
+         FLAG(cpufreq_policy, self_governing), FLAG(cpufreq_policy, has_boost), TEXT(cpufreq_policy, governors),
+         TEXT(cpufreq_policy, preferences)),
     TYPE(uncore_domain, MAX_CPUS,
          BELOW(uncore_domain, interface, UNCORE_INTERFACES)),
     TYPE(package, MAX_ZONES,
@@ -51,9 +51,9 @@ const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(kubelet_config, 1,
          FLAG(kubelet_config, static_cpus), TEXT(kubelet_config, topology_policy),
          TEXT(kubelet_config, topology_scope), TEXT(kubelet_config, reserved_cpus_text)),
-    TYPE(census, 1, NO_RULES),
-    TYPE(stock, MAX_STOCKS,
-         TEXT(stock, resource)),
+    TYPE(cpu_manager, 1, NO_RULES),
+    TYPE(zone_resource, MAX_ZONE_RESOURCES,
+         TEXT(zone_resource, resource)),
 
     TYPE(pinning, 1,
          FLAG(pinning, refused)),
@@ -79,7 +79,7 @@ const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(custom_device, MAX_PROFILES,
          TEXT(custom_device, name)),
     TYPE(profile, 2 * MAX_PROFILES,
-         ORIGIN(profile, origin), WISHES(profile, idle),
+         ORIGIN(profile, origin), CSTATE_MAP(profile, idle),
          BELOW(profile, min.unit, AMOUNT_UNITS), BELOW(profile, max.unit, AMOUNT_UNITS),
          BELOW(profile, max_latency_us.unit, AMOUNT_UNITS), FLAG(profile, shared),
          BELOW(profile, rank, PROFILE_RANKS), TEXT(profile, name), TEXT(profile, governor),
@@ -87,9 +87,9 @@ const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(claim, MAX_CLAIMS,
          ORIGIN(claim, origin), BELOW(claim, kind, CLAIM_NONE), FLAG(claim, missed),
          TEXT(claim, container), TEXT(claim, profile)),
-    TYPE(hold, 1, NO_RULES),
+    TYPE(pending_pods, 1, NO_RULES),
     TYPE(idle, MAX_CLAIMS,
-         ORIGIN(idle, origin), WISHES(idle, wishes), BELOW(idle, scope, IDLE_SCOPES),
+         ORIGIN(idle, origin), CSTATE_MAP(idle, wishes), BELOW(idle, scope, IDLE_SCOPES),
          BELOW(idle, cpu, MAX_CPUS), FLAG(idle, scheduled), TEXT(idle, profile)),
     TYPE(uncore, MAX_CPUS,
          ORIGIN(uncore, origin)),
@@ -103,16 +103,16 @@ const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(range, MAX_CPUS,
          BELOW(range, source, RANGE_SOURCES), TEXT(range, author)),
 
-    TYPE(seen, MAX_VERDICTS,
-         ORIGIN(seen, origin)),
-    TYPE(problem, MAX_VERDICTS,
+    TYPE(observed, MAX_STATUS_ROWS,
+         ORIGIN(observed, origin)),
+    TYPE(problem, MAX_STATUS_ROWS,
          ORIGIN(problem, origin), BELOW(problem, severity, SEVERITIES), TEXT(problem, reason),
          TEXT(problem, message)),
 
     TYPE(outcome, 1,
          BELOW(outcome, phase, PHASES)),
-    TYPE(offer, 2 * MAX_PROFILES,
-         FLAG(offer, shared), TEXT(offer, name), TEXT(offer, epp)),
+    TYPE(effective_profile, 2 * MAX_PROFILES,
+         FLAG(effective_profile, shared), TEXT(effective_profile, name), TEXT(effective_profile, epp)),
     TYPE(pool, MAX_CPUS,
          ORIGIN(pool, claim.origin), ORIGIN(pool, schedule), BELOW(pool, claim.kind, CLAIM_KINDS),
          FLAG(pool, claim.missed), TEXT(pool, claim.container), TEXT(pool, claim.profile),
@@ -136,8 +136,8 @@ const struct row_type_info row_types[ROW_TYPES] = {
     TYPE(activity, MAX_CPUS,
          BELOW(activity, cpu, MAX_CPUS)),
 
-    TYPE(dismissal, 1,
-         FLAG(dismissal, dismissed)),
+    TYPE(release_request, 1,
+         FLAG(release_request, dismissed)),
     TYPE(lifecycle, 1,
          FLAG(lifecycle, stopping), FLAG(lifecycle, restoring)),
 };

@@ -1,7 +1,7 @@
 /* What the table knows about each type of row. Private to this folder. */
 #pragma once
 
-#include "wattle/rows.h"
+#include "wattle/table/rows.h"
 
 /* A condition on part of a row, which a reader checks before it believes the row. */
 struct row_rule {

@@ -17,7 +17,7 @@ void *rows_add(struct rows *rows, unsigned type)
 
     if (list->count == list->capacity) {
         list->capacity += list->capacity / 2 + 1;
-        list->items = must(reallocarray(list->items, list->capacity, bytes));
+        list->items = check_alloc(reallocarray(list->items, list->capacity, bytes));
     }
     return memset((char *)list->items + list->count++ * bytes, 0, bytes);
 }

@@ -1,4 +1,4 @@
-#include "wattle/table.h"
+#include "wattle/table/table.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -130,7 +130,7 @@ bool table_is_input(const struct table *table, unsigned member, const struct sec
     return section->writer != member && (section->types & table->members[member].reads);
 }
 
-uint64_t table_stamp(const struct table *table, unsigned member)
+uint64_t table_input_generation(const struct table *table, unsigned member)
 {
     uint64_t stamp = 1;
     for (unsigned i = 0; i < table->section_count; i++)
@@ -139,14 +139,14 @@ uint64_t table_stamp(const struct table *table, unsigned member)
     return stamp;
 }
 
-struct pulse *table_pulse(const struct table *table, unsigned member)
+struct worker_status *table_worker_status(const struct table *table, unsigned member)
 {
-    return &table->sections[table->members[member].first_section].header->pulse;
+    return &table->sections[table->members[member].first_section].header->worker_status;
 }
 
 unsigned table_features(const struct table *table)
 {
-    return (unsigned)table_pulse(table, SUPERVISOR)->demand;
+    return (unsigned)table_worker_status(table, SUPERVISOR)->demand;
 }
 
 bool table_dormant(const struct table *table, unsigned member)
@@ -157,7 +157,8 @@ bool table_dormant(const struct table *table, unsigned member)
 bool table_settled(const struct table *table, unsigned member)
 {
     return table->members[member].on_demand || table_dormant(table, member) ||
-           table_pulse(table, member)->finished == table_stamp(table, member);
+           table_worker_status(table, member)->reconciled_generation ==
+               table_input_generation(table, member);
 }
 
 const struct section *table_unpublished(const struct table *table)
@@ -166,7 +167,7 @@ const struct section *table_unpublished(const struct table *table)
         unsigned writer = table->sections[i].writer;
         unsigned output = i - table->members[writer].first_section;
         if (!table_dormant(table, writer) &&
-            (table_pulse(table, writer)->unpublished >> output & 1))
+            (table_worker_status(table, writer)->unpublished >> output & 1))
             return &table->sections[i];
     }
     return NULL;

@@ -1,8 +1,8 @@
-#include "wattle/broker.h"
+#include "wattle/worker/broker.h"
 
 #include <sys/socket.h>
 
-#include "wattle/text.h"
+#include "wattle/base/text.h"
 
 /* A reply is an int, with at most one descriptor attached. */
 struct reply {

@@ -1,6 +1,6 @@
 /* What reconcilers have in common: whose key is whose, and which objects count. */
-#include "wattle/reconcile.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
+#include "wattle/worker/reconcile.h"
 
 bool pass_owns(const struct pass *pass, const char *key)
 {
@@ -14,7 +14,7 @@ bool pass_owns_node(const struct pass *pass)
 
 void pass_again_at(struct pass *pass, int64_t time_s)
 {
-    pass->again_at_s = pass->again_at_s ? LESSER(pass->again_at_s, time_s) : time_s;
+    pass->again_at_s = pass->again_at_s ? MIN(pass->again_at_s, time_s) : time_s;
 }
 
 const json_t *pass_node_labels(const struct pass *pass)
@@ -24,22 +24,22 @@ const json_t *pass_node_labels(const struct pass *pass)
 }
 
 /* A flood of objects must not make the section too large to publish. */
-static void mark_seen(struct pass *pass, const struct origin *origin)
+static void mark_observed(struct pass *pass, const struct origin *origin)
 {
-    if (ROW_COUNT(pass->out, seen) < MAX_VERDICTS)
-        ROW_ADD(pass->out, seen)->origin = *origin;
+    if (ROW_COUNT(pass->out, observed) < MAX_STATUS_ROWS)
+        ROW_ADD(pass->out, observed)->origin = *origin;
 }
 
-bool pass_accept(struct pass *pass, const struct object *object, judge_fn *judge, void *out)
+bool pass_accept(struct pass *pass, const struct object *object, validate_fn *validate, void *out)
 {
     AUTO_FREE char *key = text_format("%s/%s", kinds[object->kind].name, object->name);
     struct decoder decoder = model_decoder(object);
 
-    int verdict = judge(pass, object, out, &decoder);
+    int verdict = validate(pass, object, out, &decoder);
     if (verdict == NOT_FOR_THIS_NODE)
         return false;
     struct origin origin = origin_of(object);
-    mark_seen(pass, &origin);
+    mark_observed(pass, &origin);
     if (verdict == ACCEPTED) {
         if (decoder.impossible_cpu)
             problem_add(pass->out, &origin, SEVERITY_ERROR,
@@ -56,7 +56,7 @@ bool pass_accept(struct pass *pass, const struct object *object, judge_fn *judge
         struct object earlier = *object;
         earlier.spec = json_at(last_good, "spec");
         struct decoder again = model_decoder(&earlier);
-        verdict = judge(pass, &earlier, out, &again);
+        verdict = validate(pass, &earlier, out, &again);
         json_object_set(pass->next_last_good, key, last_good);
     }
     problem_add(pass->out, &origin, SEVERITY_ERROR, "%s%s%s%s", object->file,
@@ -67,7 +67,7 @@ bool pass_accept(struct pass *pass, const struct object *object, judge_fn *judge
 
 void pass_refuse(struct pass *pass, const struct origin *origin, const char *message)
 {
-    mark_seen(pass, origin);
+    mark_observed(pass, origin);
     problem_add(pass->out, origin, SEVERITY_ERROR, "%s", message);
 }
 
@@ -85,17 +85,17 @@ static bool may_select(const struct pass *pass, const struct object *object)
            pass_is_addressed(pass, object, NULL);
 }
 
-const struct object *pass_choose(struct pass *pass, enum kind kind, judge_fn *judge, void *out,
-                                 void *scratch)
+const struct object *pass_choose(struct pass *pass, enum kind kind, validate_fn *validate,
+                                 void *out, void *scratch)
 {
     const struct object *named = rows_find_object(pass->in, kind, pass->options->node_name);
-    const struct object *chosen = named && pass_accept(pass, named, judge, out) ? named : NULL;
+    const struct object *chosen = named && pass_accept(pass, named, validate, out) ? named : NULL;
 
     OBJECT_EACH (pass->in, kind, object) {
         struct origin origin = origin_of(object);
         if (object == named || !may_select(pass, object))
             continue;
-        if (!pass_accept(pass, object, judge, chosen ? scratch : out)) {
+        if (!pass_accept(pass, object, validate, chosen ? scratch : out)) {
             /* In a cluster the operator says this, since it knows all the nodes. */
             if (*object->file && !json_at(object->spec, "nodeSelector"))
                 problem_add(pass->out, &origin, SEVERITY_WARNING,

@@ -2,28 +2,27 @@
  * The last good power limit. It is kept apart from its object's last good spec, because a limit
  * that does not suit one node must not hold back the rest of the object there.
  */
-#include "wattle/power_limit.h"
+#include "wattle/machine/power_limit.h"
 
-#include "wattle/reconcile.h"
+#include "wattle/worker/reconcile.h"
 
-static char *memory_key(const char *key)
+static char *state_key(const char *key)
 {
     return text_format("PowerLimit/%s", key);
 }
 
-void pass_remember_power_limit(struct pass *pass, const char *key,
-                               const struct power_limit_row *limit)
+void pass_store_power_limit(struct pass *pass, const char *key, const struct power_limit_row *limit)
 {
-    AUTO_FREE char *name = memory_key(key);
+    AUTO_FREE char *name = state_key(key);
 
     json_object_set_new(
         pass->next_last_good, name,
         json_pack("{sI,ss}", "watts", (json_int_t)limit->watts, "source", limit->source));
 }
 
-bool pass_recall_power_limit(struct pass *pass, const char *key, struct power_limit_row *limit)
+bool pass_load_power_limit(struct pass *pass, const char *key, struct power_limit_row *limit)
 {
-    AUTO_FREE char *name = memory_key(key);
+    AUTO_FREE char *name = state_key(key);
     json_t *stored = json_object_get(pass->last_good, name);
     json_int_t watts = json_integer_value(json_at(stored, "watts"));
 
@@ -43,12 +42,12 @@ bool pass_accept_power_limit(struct pass *pass, const char *key, const char *pat
     int result = power_limit_check(pass->in, limit->watts, &err);
 
     if (result == 0) {
-        pass_remember_power_limit(pass, key, limit);
+        pass_store_power_limit(pass, key, limit);
         return true;
     }
 
     /* Also without RAPL, so that the last good limit is still known when a late driver loads. */
-    bool recalled = pass_recall_power_limit(pass, key, limit) && result == -ERANGE;
+    bool recalled = pass_load_power_limit(pass, key, limit) && result == -ERANGE;
     AUTO_FREE char *instead =
         text_format(recalled ? "; the last good limit, %u W, stays in force" : "", limit->watts);
     problem_add(pass->out, &limit->origin, SEVERITY_ERROR, "%s." POWER_LIMIT_FIELD ": %s%s", path,

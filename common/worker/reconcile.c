@@ -1,29 +1,29 @@
 /* Runs a reconciler whenever its inputs change or the time that it asked for comes. */
-#include "wattle/reconcile.h"
+#include "wattle/worker/reconcile.h"
 
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "wattle/broker.h"
-#include "wattle/memory.h"
-#include "wattle/yaml.h"
+#include "wattle/json/yaml.h"
+#include "wattle/worker/broker.h"
+#include "wattle/worker/state_file.h"
 
 enum {
     RETRY_MS = 500,
-    FLURRY_OUTPUTS = 12,
-    LULL_MS = 1000,  /* ends the wait for the pace: the flurry seems to be over */
+    BURST_PASSES = 12,
+    QUIET_MS = 1000, /* ends the wait for the pace: the flurry seems to be over */
     REST_FACTOR = 4, /* a debounced reconciler rests this many times as long as it worked */
 };
 
 struct reconciler {
     struct worker *worker;
-    struct memory memory;
+    struct state_file state_file;
     json_t *agent_template;
     int alarm_fd;
     int64_t due_ms, rest_ms;
-    int64_t stirred_ms; /* by the first change since the last pass */
-    uint64_t stamp;     /* of the inputs, at the latest change */
-    struct pace pace;   /* of passes that ask for new writes */
+    int64_t first_change_ms;    /* by the first change since the last pass */
+    uint64_t stamp;             /* of the inputs, at the latest change */
+    struct ratelimit ratelimit; /* of passes that ask for new writes */
 };
 
 static int load_agent_template(struct reconciler *self, struct error *err)
@@ -63,7 +63,7 @@ static void run_pass(struct reconciler *self)
     AUTO_ROWS struct rows out = { 0 };
 
     worker_refresh(worker);
-    self->due_ms = self->stirred_ms = NEVER_MS;
+    self->due_ms = self->first_change_ms = NEVER_MS;
     self->stamp = worker->stamp;
     if (!worker_has(worker, ALL_ROWS))
         return;
@@ -77,7 +77,7 @@ static void run_pass(struct reconciler *self)
         .replicas = worker->replicas,
         .agent_template = self->agent_template,
         .table_is_stale = table_unpublished(worker->table) != NULL,
-        .last_good = self->memory.entries,
+        .last_good = self->state_file.entries,
         .next_last_good = json_object(),
     };
     worker->spec->reconcile(&pass);
@@ -85,35 +85,36 @@ static void run_pass(struct reconciler *self)
     if (!worker_publish(worker, 0, &out))
         self->due_ms = monotonic_ms() + RETRY_MS;
     if (worker_generation(worker, 0) != before && out.of[ROW_request].count &&
-        pace_next_ms(&self->pace) <= monotonic_ms())
-        pace_spend(&self->pace);
+        ratelimit_next_ms(&self->ratelimit) <= monotonic_ms())
+        ratelimit_take(&self->ratelimit);
     if (worker->spec->may.demand)
         worker_demand(worker, pass.demand);
-    memory_replace(&self->memory, pass.next_last_good);
+    state_file_replace(&self->state_file, pass.next_last_good);
     set_alarm(self->alarm_fd, pass.again_at_s);
 
     uint64_t errors = 0; /* but not those of pods, which are their owners' to mend */
     ROW_EACH (&out, problem, problem)
         errors += problem->severity == SEVERITY_ERROR && problem->origin.kind != KIND_POD;
-    table_pulse(worker->table, worker->member)->problems = errors;
-    if (errors && (worker->spec->may.ask & MAY_ASK(MEMORY))) { /* a last good spec now matters */
+    table_worker_status(worker->table, worker->member)->problems = errors;
+    if (errors &&
+        (worker->spec->may.ask & MAY_ASK(STATE_OPEN))) { /* a last good spec now matters */
         worker_announce(worker);
-        memory_flush_now(&self->memory, worker);
+        state_file_flush_now(&self->state_file, worker);
     }
     worker_account(worker, began_us);
     self->rest_ms = REST_FACTOR * (monotonic_us() - began_us) / 1000;
 }
 
 /* Sets the time of the pass that a change calls for. */
-static void stir(struct reconciler *self)
+static void schedule_pass(struct reconciler *self)
 {
     unsigned debounce_ms = self->worker->spec->debounce_ms;
     int64_t now_ms = monotonic_ms();
 
-    self->stirred_ms = LESSER(self->stirred_ms, now_ms);
+    self->first_change_ms = MIN(self->first_change_ms, now_ms);
     if (debounce_ms && !worker_stopping(self->worker))
-        self->due_ms = GREATER(self->stirred_ms + GREATER(debounce_ms, self->rest_ms),
-                               LESSER(pace_next_ms(&self->pace), now_ms + LULL_MS));
+        self->due_ms = MAX(self->first_change_ms + MAX(debounce_ms, self->rest_ms),
+                           MIN(ratelimit_next_ms(&self->ratelimit), now_ms + QUIET_MS));
     else
         self->due_ms = now_ms;
 }
@@ -123,9 +124,9 @@ int reconcile_main(struct worker *worker, struct error *err)
     unsigned may_ask = worker->spec->may.ask;
     struct reconciler self = {
         .worker = worker,
-        .memory.save_at_ms = NEVER_MS,
-        .stirred_ms = NEVER_MS,
-        .pace = { INT64_C(1000) * worker->spec->sustained_ms, FLURRY_OUTPUTS, 0 },
+        .state_file.save_at_ms = NEVER_MS,
+        .first_change_ms = NEVER_MS,
+        .ratelimit = { INT64_C(1000) * worker->spec->min_interval_ms, BURST_PASSES, 0 },
         .alarm_fd = timerfd_create(CLOCK_REALTIME, TFD_NONBLOCK | TFD_CLOEXEC),
     };
 
@@ -133,22 +134,22 @@ int reconcile_main(struct worker *worker, struct error *err)
         return error_system(err, errno, "timerfd_create");
     if ((may_ask & MAY_ASK(AGENT_TEMPLATE)) && load_agent_template(&self, err) < 0)
         return -err->code;
-    if (may_ask & MAY_ASK(MEMORY))
-        memory_load(&self.memory, worker);
+    if (may_ask & MAY_ASK(STATE_OPEN))
+        state_file_load(&self.state_file, worker);
 
     for (struct pollfd alarm = { .fd = self.alarm_fd, .events = POLLIN };;) {
         bool rang = alarm.revents && alarm_rang(self.alarm_fd);
-        uint64_t stamp = table_stamp(worker->table, worker->member);
+        uint64_t stamp = table_input_generation(worker->table, worker->member);
         if (rang || stamp != self.stamp)
-            stir(&self);
+            schedule_pass(&self);
         self.stamp = stamp;
         if (monotonic_ms() >= self.due_ms)
             run_pass(&self);
 
         int64_t deadline_ms = self.due_ms;
-        if (may_ask & MAY_ASK(MEMORY)) {
-            memory_flush(&self.memory, worker);
-            deadline_ms = LESSER(deadline_ms, self.memory.save_at_ms);
+        if (may_ask & MAY_ASK(STATE_OPEN)) {
+            state_file_flush(&self.state_file, worker);
+            deadline_ms = MIN(deadline_ms, self.state_file.save_at_ms);
         }
         if (self.due_ms == NEVER_MS)
             worker_finish(worker);

@@ -1,8 +1,8 @@
-#include "wattle/request.h"
+#include "wattle/worker/request.h"
 
 #include <inttypes.h>
 
-#include "wattle/model.h"
+#include "wattle/model/model.h"
 
 static void add(struct rows *out, const char *method, enum kind kind, const json_t *object,
                 bool status, json_t *body)

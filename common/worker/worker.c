@@ -1,14 +1,14 @@
-#include "wattle/worker.h"
+#include "wattle/worker/worker.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "wattle/broker.h"
-#include "wattle/footprint.h"
-#include "wattle/log.h"
-#include "wattle/reconcile.h"
+#include "wattle/base/footprint.h"
+#include "wattle/base/log.h"
+#include "wattle/worker/broker.h"
+#include "wattle/worker/reconcile.h"
 
 enum { LONGEST_SLEEP_MS = 300000 };
 
@@ -86,7 +86,7 @@ bool worker_inputs_settled(const struct worker *worker, row_mask types)
     for (unsigned i = 0; i < table->section_count; i++)
         if (is_input(worker, i, types) && !table_settled(table, table->sections[i].writer))
             return false;
-    return worker->stamp == table_stamp(table, worker->member);
+    return worker->stamp == table_input_generation(table, worker->member);
 }
 
 static char *problem_text(const struct problem_row *problem)
@@ -119,12 +119,12 @@ static void log_new_problems(const struct buffer *before, const struct buffer *a
 /* Tells the supervisor of a change. Returns whether there was one. */
 static bool record_unpublished(struct worker *worker, unsigned output, bool unpublished)
 {
-    struct pulse *pulse = table_pulse(worker->table, worker->member);
+    struct worker_status *worker_status = table_worker_status(worker->table, worker->member);
     uint64_t bit = UINT64_C(1) << output;
 
-    if (((pulse->unpublished & bit) != 0) == unpublished)
+    if (((worker_status->unpublished & bit) != 0) == unpublished)
         return false;
-    pulse->unpublished ^= bit;
+    worker_status->unpublished ^= bit;
     broker_ask(worker->broker_fd, BROKER_NUDGE, 0, "");
     return true;
 }
@@ -166,7 +166,7 @@ uint64_t worker_generation(const struct worker *worker, unsigned output)
     return worker->table->sections[output_section(worker, output)].header->generation;
 }
 
-void worker_recall(const struct worker *worker, unsigned output, struct rows *out)
+void worker_read_own_output(const struct worker *worker, unsigned output, struct rows *out)
 {
     rows_decode(&worker->copies[output_section(worker, output)].bytes, ALL_ROWS, out);
 }
@@ -174,20 +174,21 @@ void worker_recall(const struct worker *worker, unsigned output, struct rows *ou
 void worker_demand(struct worker *worker, unsigned features)
 {
     uint64_t demand = features | DEMAND_STATED;
-    if (atomic_exchange(&table_pulse(worker->table, worker->member)->demand, demand) != demand)
+    if (atomic_exchange(&table_worker_status(worker->table, worker->member)->demand, demand) !=
+        demand)
         broker_ask(worker->broker_fd, BROKER_NUDGE, 0, "");
 }
 
 void worker_account(struct worker *worker, int64_t began_us)
 {
-    struct pulse *pulse = table_pulse(worker->table, worker->member);
-    pulse->passes++;
-    pulse->busy_us += (uint64_t)(monotonic_us() - began_us);
+    struct worker_status *worker_status = table_worker_status(worker->table, worker->member);
+    worker_status->passes++;
+    worker_status->busy_us += (uint64_t)(monotonic_us() - began_us);
 }
 
 void worker_finish(struct worker *worker)
 {
-    table_pulse(worker->table, worker->member)->finished = worker->stamp;
+    table_worker_status(worker->table, worker->member)->reconciled_generation = worker->stamp;
 }
 
 void worker_announce(struct worker *worker)
@@ -203,25 +204,25 @@ void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_
 {
     struct pollfd all[BUS_MAX_OTHER_FDS] = { { .fd = worker->signal_fd, .events = POLLIN } };
     struct signalfd_siginfo signal;
-    struct pulse *pulse = table_pulse(worker->table, worker->member);
+    struct worker_status *worker_status = table_worker_status(worker->table, worker->member);
     int64_t now_ms = monotonic_ms();
-    int64_t left_ms = LESSER(deadline_ms, worker->settle_at_ms) - now_ms;
+    int64_t left_ms = MIN(deadline_ms, worker->settle_at_ms) - now_ms;
     int timeout_ms = (int)CLAMP(left_ms, 0, LONGEST_SLEEP_MS);
 
     worker_announce(worker);
     footprint_settle(&worker->settle_at_ms);
-    pulse->seen = worker->stamp;
-    pulse->asleep_until_ms = now_ms + timeout_ms;
-    pulse->beats++;
+    worker_status->observed_generation = worker->stamp;
+    worker_status->asleep_until_ms = now_ms + timeout_ms;
+    worker_status->heartbeats++;
 
-    count = LESSER(count, COUNT_OF(all) - 1);
+    count = MIN(count, COUNT_OF(all) - 1);
     for (size_t i = 0; i < count; i++)
         all[1 + i] = fds[i];
     if (worker->spec->on_demand)
         poll(all, 1 + count, timeout_ms);
     else
         bus_poll(&worker->bus, all, 1 + count, timeout_ms);
-    pulse->asleep_until_ms = 0;
+    worker_status->asleep_until_ms = 0;
     for (size_t i = 0; i < count; i++)
         fds[i] = all[1 + i];
 
@@ -279,8 +280,14 @@ int worker_run(struct worker *worker)
 
 int worker_exit_status(const struct worker *worker, const struct error *err)
 {
-    bool has_run = table_pulse(worker->table, worker->member)->beats > 0;
+    bool has_run = table_worker_status(worker->table, worker->member)->heartbeats > 0;
     bool may_pass = error_is_shortage(err->code) || (has_run && err->code != ENOTRECOVERABLE);
 
     return may_pass ? EXIT_FAILURE : EXIT_MISCONFIGURED;
+}
+
+struct ratelimit kubelet_ratelimit(const struct options *options)
+{
+    return (struct ratelimit){ INT64_C(1000000) / options->kubelet_max_rate, options->kubelet_burst,
+                               0 };
 }

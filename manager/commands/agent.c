@@ -1,8 +1,8 @@
 /* This node's agent, as seen from outside: its table and its lock. */
-#include "../supervisor.h"
 #include "commands.h"
-#include "wattle/plan.h"
-#include "wattle/qos.h"
+#include "manager/supervisor/supervisor.h"
+#include "wattle/model/qos.h"
+#include "wattle/plan/plan.h"
 
 int agent_read(const struct options *options, row_mask types, struct rows *out, struct error *err)
 {

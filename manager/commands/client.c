@@ -36,7 +36,7 @@ int client_call(struct client *client, const char *method, const char *path, con
         struct pollfd fds[8];
         int64_t deadline_ms = monotonic_ms() + LONGEST_POLL_MS;
         size_t count = http_poll_fds(&client->http, fds, COUNT_OF(fds), &deadline_ms);
-        poll(fds, count, (int)GREATER(deadline_ms - monotonic_ms(), 0));
+        poll(fds, count, (int)MAX(deadline_ms - monotonic_ms(), 0));
     }
     if (!exchange->failure.code)
         return 0;

@@ -1,7 +1,7 @@
 /* Calls to the API server for commands, one at a time and blocking. */
 #pragma once
 
-#include "wattle/discovery.h"
+#include "wattle/client/discovery.h"
 
 /* Keep it static: libcurl's state lives as long as the process. */
 struct client {

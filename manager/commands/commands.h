@@ -1,8 +1,8 @@
 /* The commands other than the daemons. Most build a JSON report, and print it or its text form. */
 #pragma once
 
-#include "../command_line.h"
-#include "wattle/rows.h"
+#include "manager/cli/command_line.h"
+#include "wattle/table/rows.h"
 
 int command_status(const struct options *options);
 int command_top(const struct options *options);

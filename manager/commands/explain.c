@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "commands.h"
-#include "wattle/plan.h"
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
+#include "wattle/plan/plan.h"
 
 static json_t *reason_for(const json_t *pool)
 {
@@ -108,7 +108,7 @@ static void add_cpus_of_pod(const struct rows *rows, const char *subject, struct
     ROW_EACH (rows, pool, pool)
         if (is_pod(&pool->claim.origin, subject))
             cpus_merge(cpus, &pool->claim.cpus);
-    OBJECT_EACH (rows, KIND_TENANT, pod) {
+    OBJECT_EACH (rows, KIND_NODE_POD, pod) {
         AUTO_FREE char *name = text_format("%s/%s", pod->namespace, pod->name);
         if (pinning && pod_is_reclaimed(pod->json) && text_equal(name, subject))
             cpus_merge(cpus, &pinning->reclaim);
@@ -132,7 +132,7 @@ static const char *why_nothing(const struct rows *rows, const char *subject)
 int command_explain(const struct options *options)
 {
     const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
-                           ROWS(profile) | OBJECTS(POD) | OBJECTS(TENANT) | ROWS(pinning) |
+                           ROWS(profile) | OBJECTS(POD) | OBJECTS(NODE_POD) | ROWS(pinning) |
                            ROWS(reclaim) | ROWS(narrowed);
     const char *subject = options->operands[0];
     AUTO_ROWS struct rows rows = { 0 };

@@ -12,7 +12,8 @@ struct group *group_for(struct groups *groups, json_t *entry)
         return &groups->items[json_integer_value(position)];
     if (groups->count == groups->capacity) {
         groups->capacity = 2 * groups->capacity + 1;
-        groups->items = must(reallocarray(groups->items, groups->capacity, sizeof *groups->items));
+        groups->items =
+            check_alloc(reallocarray(groups->items, groups->capacity, sizeof *groups->items));
     }
     groups->positions = groups->positions ? groups->positions : json_object();
     json_object_set_new(groups->positions, key, json_integer((json_int_t)groups->count));

@@ -1,7 +1,7 @@
 /* The entries of a report, each with a set of CPUs. Those that are otherwise equal become one. */
 #pragma once
 
-#include "wattle/json.h"
+#include "wattle/json/json.h"
 
 struct group {
     json_t *entry;

@@ -1,13 +1,13 @@
 /* `wattle plan`: the agent's own reconcilers and planner, run once, writing nothing. */
-#include "wattle/plan.h"
+#include "wattle/plan/plan.h"
 
 #include <stdio.h>
 
-#include "../daemon.h"
 #include "commands.h"
-#include "wattle/machine.h"
-#include "wattle/manifest.h"
-#include "wattle/tuner.h"
+#include "manager/daemon.h"
+#include "wattle/machine/machine.h"
+#include "wattle/model/manifest.h"
+#include "workers/hardware/tuner.h"
 
 struct input {
     json_t *files;
@@ -32,7 +32,7 @@ static void compare_with_hardware(const struct host *host, const struct plan *pl
                                   struct rows *rows, struct rows *writes)
 {
     rows_append(writes, rows, MACHINE_ROWS);
-    for (const struct setting *setting = plan->settings;
+    for (const struct planned_value *setting = plan->settings;
          setting && setting < plan->settings + plan->setting_count; setting++) {
         struct control_row *control = ROW_ADD(rows, control);
         control->id = setting->id;

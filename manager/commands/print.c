@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "commands.h"
-#include "wattle/control.h"
+#include "wattle/machine/control.h"
 
 enum { MAX_COLUMNS = 8 };
 
@@ -36,7 +36,7 @@ void print_table(json_t *table)
         return;
     JSON_EACH (lines, line) {
         JSON_EACH (line, cell) {
-            widths[cell_index] = GREATER(widths[cell_index], json_string_length(cell));
+            widths[cell_index] = MAX(widths[cell_index], json_string_length(cell));
             used[cell_index] |= line_index > 0 && json_string_length(cell) > 0;
         }
     }

@@ -3,9 +3,9 @@
 
 #include "commands.h"
 #include "groups.h"
-#include "wattle/machine.h"
-#include "wattle/plan.h"
-#include "wattle/qos.h"
+#include "wattle/machine/machine.h"
+#include "wattle/model/qos.h"
+#include "wattle/plan/plan.h"
 
 static json_t *report_origin(const struct origin *origin)
 {

@@ -1,10 +1,10 @@
 /* `wattle restore`: the agent's own tuner, given a plan that mentions nothing. */
 #include <stdio.h>
 
-#include "../supervisor.h"
 #include "commands.h"
-#include "wattle/machine.h"
-#include "wattle/tuner.h"
+#include "manager/supervisor/supervisor.h"
+#include "wattle/machine/machine.h"
+#include "workers/hardware/tuner.h"
 
 enum { PATIENCE_MS = 1000 }; /* with the passing EBUSY of a hotplug */
 
@@ -26,7 +26,7 @@ static void restore_originals(struct tuner *tuner, struct rows *rows)
     tuner_report(tuner, &nothing, &before);
     tuner_apply(tuner, &nothing, true, monotonic_ms());
     for (int64_t give_up_ms = monotonic_ms() + PATIENCE_MS; tuner_due_ms(tuner) < give_up_ms;) {
-        sleep_ms(GREATER(tuner_due_ms(tuner) - monotonic_ms(), 0));
+        sleep_ms(MAX(tuner_due_ms(tuner) - monotonic_ms(), 0));
         tuner_apply(tuner, &nothing, false, monotonic_ms());
     }
     tuner_report(tuner, &nothing, &after);

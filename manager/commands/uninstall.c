@@ -3,7 +3,7 @@
 
 #include "client.h"
 #include "commands.h"
-#include "wattle/model.h"
+#include "wattle/model/model.h"
 
 enum {
     PAUSE_MS = 500,

@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "wattle/admission.h"
-#include "wattle/manifest.h"
-#include "wattle/placement.h"
-#include "wattle/yaml.h"
+#include "wattle/admission/admission.h"
+#include "wattle/json/yaml.h"
+#include "wattle/model/manifest.h"
+#include "wattle/model/targeting.h"
 
 enum {
     MAX_OBJECTS = 100000,
@@ -66,7 +66,8 @@ static struct entry *add_entry(struct input *input, struct object object, struct
 {
     if (input->count == input->capacity) {
         input->capacity = 2 * input->capacity + 1;
-        input->entries = must(reallocarray(input->entries, input->capacity, sizeof(struct entry)));
+        input->entries =
+            check_alloc(reallocarray(input->entries, input->capacity, sizeof(struct entry)));
     }
     object.file =
         json_string_value(json_array_get(input->files, json_array_size(input->files) - 1));
@@ -179,7 +180,7 @@ static void check_envelope(const struct input *input, const struct entry *entry)
                      earlier->object.file, earlier->place.line);
 }
 
-static void check_entry(const struct input *input, const struct world *world,
+static void check_entry(const struct input *input, const struct cluster_view *cluster_view,
                         const struct entry *entry)
 {
     const struct object *object = &entry->object;
@@ -189,13 +190,13 @@ static void check_entry(const struct input *input, const struct world *world,
         return;
     check_envelope(input, entry);
     if (object->kind < POLICY_KINDS)
-        admit_policy(world, object, entry->findings);
+        admit_policy(cluster_view, object, entry->findings);
     if (object->kind == KIND_CONFIG)
-        admit_strategies(world, object, NULL, entry->findings);
+        admit_strategies(cluster_view, object, NULL, entry->findings);
     if (object->kind == KIND_CONFIG_MAP)
-        admit_slo_config(world, object, NULL, entry->findings);
+        admit_slo_config(cluster_view, object, NULL, entry->findings);
     if (pod_spec)
-        admit_pod(world, json_at(object->json, pod_spec), pod_spec, entry->findings);
+        admit_pod(cluster_view, json_at(object->json, pod_spec), pod_spec, entry->findings);
 }
 
 static void count_findings(struct input *input, struct entry *entry)
@@ -226,22 +227,23 @@ static void check_all(struct input *input)
 
     json_object_foreach (input->by_identity, identity, index) {
         const struct object *object = &input->entries[json_integer_value(index)].object;
-        if (object->kind < POLICY_KINDS && !placement_is_in(object, input->options->namespace))
+        if (object->kind < POLICY_KINDS && !targeting_is_in(object, input->options->namespace))
             continue;
         *(struct object *)rows_add(&objects, object->kind) = *object;
         json_incref(object->json);
     }
     /* Of several configs, an agent follows the oldest. The rest keep the order of the input. */
     rows_sort_objects(&objects, OBJECTS(CONFIG));
-    AUTO_WORLD struct world world = world_make(input->options, &objects, NULL);
+    AUTO_CLUSTER_VIEW struct cluster_view cluster_view =
+        cluster_view_new(input->options, &objects, NULL);
 
     for (size_t i = 0; i < input->count; i++) {
-        check_entry(input, &world, &input->entries[i]);
+        check_entry(input, &cluster_view, &input->entries[i]);
         count_findings(input, &input->entries[i]);
     }
     for (enum kind kind = 0; kind < POLICY_KINDS; kind++) {
         AUTO_JSON json_t *findings = json_array();
-        admit_among_rivals(&world, kind, NULL, NULL, findings);
+        admit_one_per_node(&cluster_view, kind, NULL, NULL, findings);
         JSON_EACH (findings, finding) {
             AUTO_FREE char *later = identity_of(input, kind, "", json_text(finding, "object"));
             if (find_entry(input, later))

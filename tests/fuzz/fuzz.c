@@ -5,15 +5,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "wattle/log.h"
-#include "wattle/yaml.h"
+#include "wattle/base/log.h"
+#include "wattle/json/yaml.h"
 
 const struct fuzz_target *fuzz_targets;
 
 void fuzz_run(const struct fuzz_target *target, const void *data, size_t bytes)
 {
     /* With no room to spare, so that the sanitizer sees a read past the end. */
-    AUTO_BUFFER struct buffer input = { allocate(bytes + 1, 1), 0, bytes + 1 };
+    AUTO_BUFFER struct buffer input = { xcalloc(bytes + 1, 1), 0, bytes + 1 };
 
     buffer_add(&input, data, bytes);
     log_configure(LOG_LEVEL_ERROR + 1, false);

@@ -1,9 +1,9 @@
 /* A fuzz target takes any bytes, and aborts if the code under test breaks a promise. */
 #pragma once
 
-#include "wattle/error.h"
-#include "wattle/json.h"
-#include "wattle/text.h"
+#include "wattle/base/error.h"
+#include "wattle/base/text.h"
+#include "wattle/json/json.h"
 
 struct fuzz_target {
     const char *name; /* also of its folder of seeds */

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "fuzz.h"
-#include "wattle/yaml.h"
+#include "wattle/json/yaml.h"
 
 int LLVMFuzzerInitialize(const int *count, char ***arguments);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
@@ -181,7 +181,7 @@ int LLVMFuzzerInitialize(const int *count, char ***arguments)
         fputs("FUZZ_TARGET must name a target; see scripts/fuzz --help\n", stderr);
         exit(2);
     }
-    oddities = must(json_loads(odd_values, 0, NULL));
+    oddities = check_alloc(json_loads(odd_values, 0, NULL));
     return 0;
 }
 

@@ -1,8 +1,8 @@
 #include "scenario.h"
 
-#include "wattle/machine.h"
-#include "wattle/manifest.h"
-#include "wattle/reconcile.h"
+#include "wattle/machine/machine.h"
+#include "wattle/model/manifest.h"
+#include "wattle/worker/reconcile.h"
 #include "workers/topology/layout.h"
 
 #define OBJECT(kind, name, spec)                                                   \
@@ -32,7 +32,7 @@ static const char pod_yaml[] =
     " spec: {containers: [{name: main, resources: {limits: {cpu: '2'},"
     "                      requests: {cpu: '2', power.intel.com/top: '2'}}}]}}";
 
-static const struct policy_row policies[] = {
+static const struct cpufreq_policy_row policies[] = {
     { 0, 600000, 2400000, 2400000, .steps = 3, .step_khz = { 2400000, 1500000, 600000 },
       .has_boost = true, .governors = "userspace performance schedutil" },
     { 2, 307200, 2803200, 2803200, .governors = "ondemand performance" },
@@ -67,7 +67,7 @@ static void add_machine(struct rows *rows)
                                                 { 2, 133, 400 },
                                                 { "C1", "C6", "C10" } };
     for (size_t i = 0; i < COUNT_OF(policies); i++)
-        *ROW_ADD(rows, policy) = policies[i];
+        *ROW_ADD(rows, cpufreq_policy) = policies[i];
     for (uint32_t id = 0; id < 2; id++) {
         *ROW_ADD(rows, uncore_domain) =
             (struct uncore_domain_row){ UNCORE_LEGACY, UNCORE_DIE(id, 0),    id, 0,
@@ -97,7 +97,7 @@ static void add_objects(struct rows *rows)
 
     json_t *pod = fuzz_document(&(struct buffer){ (char *)pod_yaml, sizeof pod_yaml - 1, 0 });
     rows_add_document(rows, KIND_POD, pod);
-    rows_add_document(rows, KIND_TENANT, json_incref(pod));
+    rows_add_document(rows, KIND_NODE_POD, json_incref(pod));
     *ROW_ADD(rows, grant) = (struct grant_row){ { { 0x30 } }, .pod_uid = "u", .container = "main" };
     ROW_ADD(rows, kubelet);
 }
@@ -173,10 +173,10 @@ static bool is_within(const char *value, uint64_t low, uint64_t high)
     return text_scan_number(&value, high, &number) && !*value && number >= low;
 }
 
-static bool is_safe(const struct rows *machine, const struct setting *setting)
+static bool is_safe(const struct rows *machine, const struct planned_value *setting)
 {
     const struct control_info *control = &controls[setting->id.kind];
-    const struct policy_row *policy = machine_policy(machine, setting->id.unit);
+    const struct cpufreq_policy_row *policy = machine_cpufreq_policy(machine, setting->id.unit);
     const struct uncore_domain_row *domain = machine_uncore(machine, setting->id.unit);
     const struct package_row *package = machine_package(machine, setting->id.unit);
 
@@ -196,10 +196,10 @@ static bool is_safe(const struct rows *machine, const struct setting *setting)
     return is_within(setting->value, 0, 1);
 }
 
-static void require_below_ceiling(const struct plan *plan, const struct setting *floor)
+static void require_below_ceiling(const struct plan *plan, const struct planned_value *floor)
 {
     struct control_id id = { floor->id.kind + 1, floor->id.unit, floor->id.index };
-    const struct setting *ceiling = plan_find(plan, id);
+    const struct planned_value *ceiling = plan_find(plan, id);
     uint32_t ceiling_khz;
 
     REQUIRE(ceiling && text_to_u32(ceiling->value, &ceiling_khz));
@@ -214,7 +214,7 @@ void require_safe_plan(const struct rows *intent, struct plan *out)
 
     plan_make(scenario(), intent, out);
     for (size_t i = 0; i < out->setting_count; i++) {
-        const struct setting *setting = &out->settings[i];
+        const struct planned_value *setting = &out->settings[i];
         REQUIRE(i == 0 || control_compare(setting - 1, setting) < 0);
         REQUIRE(is_safe(scenario(), setting));
         if (controls[setting->id.kind].is_floor)

@@ -3,7 +3,7 @@
 
 #include "fuzz.h"
 #include "manager/daemon.h"
-#include "wattle/plan.h"
+#include "wattle/plan/plan.h"
 
 #define AUTO_PLAN __attribute__((cleanup(plan_free)))
 

@@ -2,7 +2,6 @@ pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
 
 file(GLOB tests CONFIGURE_DEPENDS *.c)
 add_executable(unit-tests ${tests})
-target_include_directories(unit-tests PRIVATE ${CMAKE_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE engine fuzz-targets PkgConfig::CHECK)
 # Every write to a control passes through the stand-in kernel of kernel.c.
 target_link_options(unit-tests PRIVATE LINKER:--wrap=sysfs_write)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "manager/daemon.h"
-#include "wattle/manifest.h"
+#include "wattle/model/manifest.h"
 
 struct kernel kernel;
 
@@ -27,7 +27,7 @@ void kernel_show(void)
     for (unsigned i = 0; i < KERNEL_CPUS; i++) {
         const struct kernel_policy *policy = &kernel.policies[i];
         uint32_t cap_khz = i == 0 && kernel.thermal_cap_khz ? kernel.thermal_cap_khz : top_khz;
-        uint32_t max_khz = CLAMP(policy->max_request_khz, LOWEST_KHZ, LESSER(cap_khz, top_khz));
+        uint32_t max_khz = CLAMP(policy->max_request_khz, LOWEST_KHZ, MIN(cap_khz, top_khz));
 
         put_khz(i, "cpuinfo_max_freq", top_khz);
         put_khz(i, "scaling_max_freq", max_khz);
@@ -38,7 +38,7 @@ void kernel_show(void)
                : kernel.driver == CPPC ? "schedutil"
                                        : "powersave");
         if (policy->speed_khz)
-            put_khz(i, "scaling_setspeed", LESSER(policy->speed_khz, max_khz) / 100000 * 100000);
+            put_khz(i, "scaling_setspeed", MIN(policy->speed_khz, max_khz) / 100000 * 100000);
         else
             put_at("cpufreq/policy", i, "scaling_setspeed", "<unsupported>");
         if (kernel.driver != CPPC)
@@ -169,7 +169,7 @@ void plan_manifests(const char *yaml, struct rows *rows, int64_t now_s, struct p
     ck_assert_msg(manifest_read(fd, "policy.yaml", &objects, &err) == 0, "%s", err.text);
     json_object_set_new(files, "policy.yaml", objects);
 
-    rows_clear(rows, POLICY_OBJECTS | OBJECTS(NODE) | INTENT_ROWS | VERDICT_ROWS |
+    rows_clear(rows, POLICY_OBJECTS | OBJECTS(NODE) | INTENT_ROWS | STATUS_ROWS |
                          ROWS(base_profile) | ROWS(custom_device));
     manifest_assemble(files, &options, rows);
     daemon_reconcile_once(&options, rows, now_s);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "unit.h"
-#include "wattle/options.h"
+#include "wattle/model/options.h"
 
 enum {
     KERNEL_CPUS = 4,

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "unit.h"
-#include "wattle/yaml.h"
+#include "wattle/json/yaml.h"
 
 enum { TIMEOUT_S = 120 };
 
@@ -49,7 +49,7 @@ void put(const char *path, const char *format, ...)
         mkdir(whole, 0755);
         *slash = '/';
     }
-    FILE *file = must(fopen(whole, "we"));
+    FILE *file = check_alloc(fopen(whole, "we"));
     va_list arguments;
     va_start(arguments, format);
     vfprintf(file, format, arguments);
@@ -61,7 +61,7 @@ const char *get(const char *path)
 {
     static char line[256];
     AUTO_FREE char *whole = text_format("%s/%s", scratch(), path);
-    FILE *file = must(fopen(whole, "re"));
+    FILE *file = check_alloc(fopen(whole, "re"));
 
     if (!fgets(line, sizeof line, file))
         line[0] = '\0';

@@ -5,8 +5,8 @@
 #include "workers/advisor/messages.h"
 
 /* Protobuf, as text: "N(...)" is a message, "N'text'" a string and "N=value" a number. */
-#define ENTRY(name, key, wish) "1(1'" name "' 2(1(1'" key "' 2(" wish ")))) "
-#define POOL(name, wish) ENTRY(name, "", "1'" name "' " wish)
+#define ENTRY(name, key, request) "1(1'" name "' 2(1(1'" key "' 2(" request ")))) "
+#define POOL(name, request) ENTRY(name, "", "1'" name "' " request)
 #define BLOCKS(zone, blocks) "2(1=" zone " 2(" blocks ")) "
 #define SIZE(cpus) BLOCKS("-1", "2(1=" cpus ")")
 
@@ -43,11 +43,11 @@ static const char *encode(const char *text, struct buffer *out)
 static struct rows view, advice;
 static struct error err;
 
-static int judge(const struct buffer *message)
+static int validate(const struct buffer *message)
 {
     if (!ROW_FIRST(&view, machine)) {
         cpus_parse("0-15", &ROW_ADD(&view, machine)->present);
-        struct offer_row *offer = ROW_ADD(&view, offer);
+        struct effective_profile_row *offer = ROW_ADD(&view, effective_profile);
         TEXT_COPY(offer->name, "low");
     }
     rows_clear(&advice, ALL_ROWS);
@@ -62,7 +62,7 @@ TEST(good_advice_becomes_rows)
     AUTO_BUFFER struct buffer message = { 0 };
 
     encode(whole, &message);
-    ck_assert_msg(judge(&message) == 0, "%s", err.text);
+    ck_assert_msg(validate(&message) == 0, "%s", err.text);
     ck_assert_uint_eq(ROW_COUNT(&advice, advice), 2);
 
     const struct advice_row *share = ROW_AT(&advice, advice, 0), *reclaim = share + 1;
@@ -102,7 +102,7 @@ TEST_CASES(katalysts_advice_sizes_the_two_pools, COUNT_OF(from_katalyst))
     int sizes[] = { [QOS_SHARE] = -1, [QOS_RECLAIM] = -1 };
 
     encode(from_katalyst[_i].message, &message);
-    ck_assert_msg(judge(&message) == 0, "%s", err.text);
+    ck_assert_msg(validate(&message) == 0, "%s", err.text);
     ROW_EACH (&advice, advice, row)
         sizes[row->pool] = row->sized ? (int)row->cpus : -1;
     ck_assert_int_eq(sizes[QOS_SHARE], from_katalyst[_i].share);
@@ -141,7 +141,7 @@ TEST_CASES(one_fault_refuses_the_whole_message, COUNT_OF(refusals))
 
     encode(POOL("reclaim", SIZE("4")), &message);
     encode(refusals[_i].message, &message);
-    ck_assert_int_lt(judge(&message), 0);
+    ck_assert_int_lt(validate(&message), 0);
     assert_contains(err.text, refusals[_i].reason);
     ck_assert_uint_eq(ROW_COUNT(&advice, advice), 0);
 }
@@ -155,7 +155,7 @@ TEST(a_field_that_recurs_without_end_is_not_merged)
     for (unsigned i = 0; i < 200000; i++)
         buffer_add(&text, "2(1())", 6);
     encode(text.data, &message);
-    ck_assert_int_eq(judge(&message), -EBADMSG);
+    ck_assert_int_eq(validate(&message), -EBADMSG);
 }
 
 TEST(a_message_about_a_full_node_is_within_the_budget)
@@ -164,7 +164,7 @@ TEST(a_message_about_a_full_node_is_within_the_budget)
 
     for (unsigned i = 0; i < 4 * MAX_PODS; i++)
         encode(ENTRY("u", "c", "1'share'"), &message);
-    ck_assert_int_eq(judge(&message), 0);
+    ck_assert_int_eq(validate(&message), 0);
 }
 
 TEST_CASES(damaged_messages_give_sound_rows_or_none, 4)
@@ -175,11 +175,11 @@ TEST_CASES(damaged_messages_give_sound_rows_or_none, 4)
         AUTO_BUFFER struct buffer message = { 0 };
         AUTO_BUFFER struct buffer bytes = { 0 };
         encode(whole, &message);
-        char *data = must(message.data);
+        char *data = check_alloc(message.data);
         for (unsigned flips = 1 + seeded_random(&seed, 3); flips > 0; flips--)
             data[seeded_random(&seed, message.length)] = (char)seeded_random(&seed, 256);
 
-        if (judge(&message) < 0)
+        if (validate(&message) < 0)
             ck_assert_uint_eq(ROW_COUNT(&advice, advice), 0);
         rows_encode(&advice, ALL_ROWS, &bytes);
         ck_assert_int_eq(rows_check(&bytes, ROWS(advice), &err), 0);

@@ -1,7 +1,7 @@
 /* Which objects count as generated, going by what the API server records of their writers. */
 #include "unit.h"
-#include "wattle/model.h"
-#include "workers/api/digests.h"
+#include "wattle/model/model.h"
+#include "workers/api/projections.h"
 
 #define MADE_BY(manager) "{manager: " manager ", operation: Update, fieldsV1: {'f:spec': {.: {}}}}"
 #define EDITED_BY(manager) \
@@ -44,8 +44,8 @@ static const struct {
 TEST_CASES(a_cron_job_is_judged_alike_when_whole_when_kept_and_when_recalled, COUNT_OF(jobs))
 {
     AUTO_JSON json_t *whole = job_with(jobs[_i].metadata);
-    AUTO_JSON json_t *kept = digest_policy_for_agent(whole);
-    AUTO_JSON json_t *recalled = digest_policy_for_agent(kept);
+    AUTO_JSON json_t *kept = project_policy_for_agent(whole);
+    AUTO_JSON json_t *recalled = project_policy_for_agent(kept);
     json_t *const forms[] = { whole, kept, recalled };
     AUTO_ROWS struct rows rows = { 0 };
 
@@ -60,8 +60,8 @@ TEST(a_write_to_the_status_changes_nothing_that_an_agent_keeps)
 {
     AUTO_JSON json_t *before = job_with(FROM_SERVER(MADE_BY("helm")));
     AUTO_JSON json_t *after = job_with(FROM_SERVER(MADE_BY("helm") "," STATUS_BY("wattle")));
-    AUTO_JSON json_t *kept_before = digest_policy_for_agent(before);
-    AUTO_JSON json_t *kept_after = digest_policy_for_agent(after);
+    AUTO_JSON json_t *kept_before = project_policy_for_agent(before);
+    AUTO_JSON json_t *kept_after = project_policy_for_agent(after);
 
     ck_assert(json_equal(kept_before, kept_after));
 }

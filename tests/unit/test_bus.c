@@ -3,7 +3,7 @@
 #include <zmq.h>
 
 #include "unit.h"
-#include "wattle/bus.h"
+#include "wattle/table/bus.h"
 
 enum {
     WRITERS = 7,
@@ -37,7 +37,7 @@ TEST_CASES(a_reader_of_many_sections_hears_of_each, 2)
     join(0, (struct member){ 0 });
     for (unsigned i = 0; i < WRITERS; i++)
         join(MAX_OUTPUTS, (struct member){ 0 });
-    join(0, (struct member){ .reads = ALL_ROWS, .secluded = _i });
+    join(0, (struct member){ .reads = ALL_ROWS, .no_connect = _i });
     for (unsigned member = SUPERVISOR + 1; member <= READER; member++) {
         ck_assert_int_eq(bus_listen(&table.members[member], &sockets, &err), 0);
         ck_assert_int_eq(bus_open(&buses[member], &table, member, &sockets, &err), 0);

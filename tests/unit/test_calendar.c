@@ -1,8 +1,8 @@
 #include <time.h>
 
 #include "unit.h"
-#include "wattle/calendar.h"
-#include "wattle/reconcile.h"
+#include "wattle/model/calendar.h"
+#include "wattle/worker/reconcile.h"
 
 #define AT(hour, minute) ((hour)*3600 + (minute)*60)
 

@@ -1,7 +1,7 @@
 #include <fcntl.h>
 
 #include "unit.h"
-#include "wattle/cgroups.h"
+#include "wattle/cgroup/cgroups.h"
 
 #define UID "0a1b2c3d-0000-4000-8000-123456789abc"
 #define SLICE "pod0a1b2c3d_0000_4000_8000_123456789abc.slice"
@@ -83,7 +83,7 @@ TEST(a_kubelet_that_starts_later_is_found)
 
     put_in("cpuacct", "kubepods/pod" UID, "cpuacct.usage", "nonsense");
     cgroups_scan(&cgroups);
-    ck_assert_int_eq(cgroup_cpu_ns(&cgroups, must((void *)cgroups_find(&cgroups, UID)), &ns),
+    ck_assert_int_eq(cgroup_cpu_ns(&cgroups, check_alloc((void *)cgroups_find(&cgroups, UID)), &ns),
                      -EINVAL);
     cgroups_free(&cgroups);
 }

@@ -2,12 +2,12 @@
 #include <stdlib.h>
 
 #include "unit.h"
-#include "wattle/rapl.h"
+#include "wattle/machine/rapl.h"
 #include "workers/energy/energy.h"
 
 enum { CPUS = 16, PODS = 5, TOP_KHZ = 4000000 };
 
-static struct rows view, books;
+static struct rows view, accounts;
 static struct cpu_work cpus[CPUS];
 static struct work work = { .length_s = 1, .cpu_count = CPUS, .cpus = cpus };
 
@@ -25,11 +25,11 @@ static void boot(void)
     cpus_parse("0-3", &pool->claim.cpus);
     TEXT_COPY(pool->claim.profile, "gold");
     for (unsigned pod = 0; pod < PODS; pod++)
-        ROW_ADD(&books, pod_energy);
+        ROW_ADD(&accounts, pod_energy);
     for (uint32_t cpu = 0; cpu < CPUS; cpu++)
         cpus[cpu].khz = TOP_KHZ;
     work_begin(&work, &view, PODS);
-    attribute(&view, &work, &books);
+    attribute(&view, &work, &accounts);
 }
 
 static void run(uint32_t pod, uint32_t cpu, double seconds)
@@ -46,7 +46,7 @@ static void end_interval(double first_joules, double second_joules)
         meters[i].total_uj += (uint64_t)(1e6 * (i ? second_joules : first_joules));
         meters[i].at_us += 1000000;
     }
-    attribute(&view, &work, &books);
+    attribute(&view, &work, &accounts);
     work_begin(&work, &view, PODS);
     for (uint32_t cpu = 0; cpu < CPUS; cpu++)
         cpus[cpu].busy_s = 0;
@@ -54,10 +54,10 @@ static void end_interval(double first_joules, double second_joules)
 
 static double pod_watts(size_t pod)
 {
-    return ROW_AT(&books, pod_energy, pod)->used.watts;
+    return ROW_AT(&accounts, pod_energy, pod)->used.watts;
 }
 
-#define FIRST_PACKAGE ROW_FIRST(&books, package_energy)
+#define FIRST_PACKAGE ROW_FIRST(&accounts, package_energy)
 #define assert_near(actual, expected) ck_assert_double_eq_tol(actual, expected, 1e-4)
 
 TEST(a_counter_wraps_at_its_own_range)
@@ -91,8 +91,8 @@ TEST(energy_above_the_floor_is_split_by_time_and_frequency_within_a_package)
     assert_near(pod_watts(2), 5);
     assert_near(FIRST_PACKAGE->system.watts, 10);
     assert_near(FIRST_PACKAGE->idle.watts, 40);
-    assert_near(books_profile(&books, "gold")->used.watts, 40);
-    assert_near(books_profile(&books, "")->used.watts, 25);
+    assert_near(accounts_profile(&accounts, "gold")->used.watts, 40);
+    assert_near(accounts_profile(&accounts, "")->used.watts, 25);
 }
 END_TEST
 
@@ -151,7 +151,7 @@ END_TEST
 TEST(energy_from_before_the_first_sample_is_booked_without_watts)
 {
     boot();
-    rows_clear(&books, ROWS(package_energy));
+    rows_clear(&accounts, ROWS(package_energy));
     work.length_s = 0;
     end_interval(100, 100);
     ck_assert_uint_eq(FIRST_PACKAGE->system.total_uj, 100000000);
@@ -159,13 +159,13 @@ TEST(energy_from_before_the_first_sample_is_booked_without_watts)
 }
 END_TEST
 
-static void add_roaming(struct buffer *all, uint32_t pod, const char *list, double seconds)
+static void add_unplaced_time(struct buffer *all, uint32_t pod, const char *list, double seconds)
 {
-    struct roaming roaming = { .pod = pod, .seconds = seconds };
+    struct unplaced_time unplaced = { .pod = pod, .seconds = seconds };
 
-    ck_assert_int_eq(cpus_parse(list, &roaming.cpus), 0);
-    roaming.cpu_count = cpus_count(&roaming.cpus);
-    buffer_add(all, &roaming, sizeof roaming);
+    ck_assert_int_eq(cpus_parse(list, &unplaced.cpus), 0);
+    unplaced.cpu_count = cpus_count(&unplaced.cpus);
+    buffer_add(all, &unplaced, sizeof unplaced);
 }
 
 TEST(a_roaming_pod_is_placed_where_a_pinned_one_left_room)
@@ -176,9 +176,9 @@ TEST(a_roaming_pod_is_placed_where_a_pinned_one_left_room)
     end_interval(40, 40);
     cpus[0].busy_s = 1;
     cpus[1].busy_s = 0.5;
-    add_roaming(&all, 1, "0-15", 0.5);
-    add_roaming(&all, 0, "0", 1);
-    work_place(&work, (struct roaming *)all.data, 2);
+    add_unplaced_time(&all, 1, "0-15", 0.5);
+    add_unplaced_time(&all, 0, "0", 1);
+    work_place(&work, (struct unplaced_time *)all.data, 2);
     end_interval(60, 47);
     assert_near(pod_watts(0), 20);
     assert_near(pod_watts(1), 7);
@@ -197,9 +197,10 @@ static void make_up_work(uint64_t *seed)
         cpus[cpu].busy_s = count % 3 ? seeded_random(seed, 1000) / 999.0 : 0;
     }
     for (uint32_t i = 0; i < count; i++)
-        add_roaming(&all, seeded_random(seed, PODS), sets[seeded_random(seed, COUNT_OF(sets))],
-                    (1 + seeded_random(seed, 3000)) / 1000.0);
-    work_place(&work, (struct roaming *)all.data, count);
+        add_unplaced_time(&all, seeded_random(seed, PODS),
+                          sets[seeded_random(seed, COUNT_OF(sets))],
+                          (1 + seeded_random(seed, 3000)) / 1000.0);
+    work_place(&work, (struct unplaced_time *)all.data, count);
     work.length_s = seeded_random(seed, 20) > 0;
 }
 
@@ -215,7 +216,7 @@ TEST(the_accounts_add_up_to_the_meter_and_never_go_back)
         make_up_work(&seed);
         double first_joules = round % 7 ? seeded_random(&seed, 300000007) / 1e6 : 0;
         end_interval(first_joules, seeded_random(&seed, 1000) / 1e6);
-        ROW_EACH (&books, package_energy, package) {
+        ROW_EACH (&accounts, package_energy, package) {
             uint64_t meter_uj = ROW_AT(&view, meter, package->package)->total_uj;
             sound &= package->pods.total_uj <= meter_uj && package->system.total_uj <= meter_uj &&
                      package->pods.total_uj + package->system.total_uj + package->idle.total_uj ==
@@ -224,10 +225,10 @@ TEST(the_accounts_add_up_to_the_meter_and_never_go_back)
             system_uj += package->system.total_uj;
         }
         for (size_t pod = 0; pod < PODS; pod++) {
-            sound &= ROW_AT(&books, pod_energy, pod)->used.total_uj >= before_uj[pod];
-            by_pod_uj += before_uj[pod] = ROW_AT(&books, pod_energy, pod)->used.total_uj;
+            sound &= ROW_AT(&accounts, pod_energy, pod)->used.total_uj >= before_uj[pod];
+            by_pod_uj += before_uj[pod] = ROW_AT(&accounts, pod_energy, pod)->used.total_uj;
         }
-        ROW_EACH (&books, profile_energy, profile)
+        ROW_EACH (&accounts, profile_energy, profile)
             by_profile_uj += profile->used.total_uj;
         if (!sound || by_pod_uj != pods_uj || by_profile_uj != pods_uj + system_uj)
             ck_abort_msg("round %u", round);

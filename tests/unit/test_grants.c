@@ -1,6 +1,6 @@
 /* What the kubelet worker believes. */
 #include "unit.h"
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
 #include "workers/kubelet/grants.h"
 
 static struct grants grants;

@@ -1,8 +1,8 @@
 /* The checks that need no machine, and selectors. */
 #include "unit.h"
-#include "wattle/model.h"
-#include "wattle/selector.h"
-#include "wattle/wish.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/model.h"
+#include "wattle/model/pod.h"
 
 static const struct {
     enum kind kind;
@@ -106,11 +106,11 @@ TEST(requests_of_custom_devices_that_overflow_their_sum_are_refused)
     AUTO_JSON json_t *devices = parse("[a, b]");
     AUTO_JSON json_t *container =
         parse("{resources: {requests: {a: 9P, b: 9P, cpu: '1', power.intel.com/p: '1'}}}");
-    struct wish wish = { .container = container, .name = "main", .profile = "p" };
+    struct profile_request request = { .container = container, .name = "main", .profile = "p" };
     const char *reason;
     struct error err;
 
-    ck_assert_int_eq(wish_check(&wish, NULL, &reason, &err), 1);
-    ck_assert_int_eq(wish_check(&wish, devices, &reason, &err), 0);
+    ck_assert_int_eq(profile_request_check(&request, NULL, &reason, &err), 1);
+    ck_assert_int_eq(profile_request_check(&request, devices, &reason, &err), 0);
 }
 END_TEST

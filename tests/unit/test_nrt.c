@@ -1,5 +1,5 @@
+#include "manager/commands/topology/nrt/nrt.h"
 #include "unit.h"
-#include "wattle/nrt.h"
 
 #define HEAD(version, name) \
     "{apiVersion: " version ", kind: NodeResourceTopology, metadata: {name: " name "}, "

@@ -1,9 +1,9 @@
 /* The three ways in which selectors are compared, each against the plainest way to do it. */
-#include "common/admission/contest.h"
 #include "common/admission/node_set.h"
 #include "common/admission/overlap.h"
+#include "common/admission/selector_group.h"
 #include "unit.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
 
 enum {
     KEYS = 3,
@@ -37,7 +37,7 @@ static json_t *random_selector(uint64_t *seed)
 }
 
 /* A node for each way of labelling one. */
-static struct world every_node(void)
+static struct cluster_view every_node(void)
 {
     static const struct options options;
     AUTO_ROWS struct rows rows = { 0 };
@@ -52,12 +52,12 @@ static struct world every_node(void)
                           json_pack("{s{so,so}}", "metadata", "name", json_sprintf("n%u", number),
                                     "labels", labels));
     }
-    return world_make(&options, &rows, NULL);
+    return cluster_view_new(&options, &rows, NULL);
 }
 
 TEST(overlap_is_decided_as_by_trying_all_labels)
 {
-    AUTO_WORLD struct world world = every_node();
+    AUTO_CLUSTER_VIEW struct cluster_view cluster_view = every_node();
     unsigned overlapping = 0, rounds = 3000;
     uint64_t seed = 1;
 
@@ -68,7 +68,7 @@ TEST(overlap_is_decided_as_by_trying_all_labels)
         struct region first = region_of(a, &symbols), second = region_of(b, &symbols);
         bool expected = false;
 
-        OBJECT_EACH (&world.objects, KIND_NODE, node)
+        OBJECT_EACH (&cluster_view.objects, KIND_NODE, node)
             expected = expected ||
                        (selector_matches(a, node->labels) && selector_matches(b, node->labels));
         ck_assert_msg(regions_overlap(&first, &second) == expected, "%s and %s", json_compact(a),
@@ -87,7 +87,7 @@ END_TEST
 
 TEST(the_index_selects_the_nodes_that_match)
 {
-    AUTO_WORLD struct world world = every_node();
+    AUTO_CLUSTER_VIEW struct cluster_view cluster_view = every_node();
     uint64_t seed = 2;
 
     for (unsigned round = 0; round < 300; round++) {
@@ -95,11 +95,11 @@ TEST(the_index_selects_the_nodes_that_match)
         if (round % 2) /* a label that few nodes have is kept in another form */
             json_object_set_new(json_at(selector, "matchLabels"), "unique",
                                 json_sprintf("%u", seeded_random(&seed, LABEL_SETS)));
-        AUTO_NODE_SET struct node_set set = node_set_select(&world, selector, "");
+        AUTO_NODE_SET struct node_set set = node_set_select(&cluster_view, selector, "");
         unsigned wrong = 0;
 
-        OBJECT_EACH (&world.objects, KIND_NODE, node) {
-            AUTO_JSON json_t *number = json_pack("[O]", node_number(&world, node->name));
+        OBJECT_EACH (&cluster_view.objects, KIND_NODE, node) {
+            AUTO_JSON json_t *number = json_pack("[O]", node_number(&cluster_view, node->name));
             wrong += node_set_has_any(&set, number) != selector_matches(selector, node->labels);
         }
         ck_assert_msg(wrong == 0, "%s", json_compact(selector));
@@ -132,7 +132,7 @@ static char *first_hit(json_t *strategies)
         json_t *selector = json_at(strategy, "nodeSelector");
         size_t count = 1;
         JSON_EACH (json_at(selector, "matchExpressions"), requirement)
-            count *= GREATER(json_array_size(json_at(requirement, "values")), 1);
+            count *= MAX(json_array_size(json_at(requirement, "values")), 1);
         for (size_t i = 0; i < count; i++) {
             AUTO_JSON json_t *names = hit_by_probe(strategies, selector, i);
             if (json_array_size(names) > 1)
@@ -144,20 +144,21 @@ static char *first_hit(json_t *strategies)
 
 TEST(probing_names_the_strategies_that_koordinator_would)
 {
-    AUTO_WORLD struct world world = world_make(NULL, &(struct rows){ 0 }, NULL);
+    AUTO_CLUSTER_VIEW struct cluster_view cluster_view =
+        cluster_view_new(NULL, &(struct rows){ 0 }, NULL);
     unsigned denied = 0, warned = 0;
     uint64_t seed = 3;
 
     for (unsigned round = 0; round < 2000; round++) {
         AUTO_JSON json_t *strategies = json_array();
         AUTO_JSON json_t *findings = json_array();
-        AUTO_CONTEST struct contest contest = { &world, .slo_key = "key" };
+        AUTO_SELECTOR_GROUP struct selector_group group = { &cluster_view, .slo_key = "key" };
 
         for (unsigned i = 0; i < 2 + round % 3; i++)
             json_array_append_new(strategies, json_pack("{so,so}", "name", json_sprintf("s%u", i),
                                                         "nodeSelector", random_selector(&seed)));
-        contest_enter_strategies(&contest, strategies, "list");
-        contest_judge(&contest, findings, findings);
+        selector_group_add_strategies(&group, strategies, "list");
+        selector_group_check(&group, findings, findings);
 
         AUTO_FREE char *expected = first_hit(strategies);
         json_t *error = findings_first_error(findings, 0);

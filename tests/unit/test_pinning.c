@@ -1,8 +1,8 @@
 #include <stdlib.h>
 
 #include "unit.h"
-#include "wattle/pod.h"
-#include "wattle/settings.h"
+#include "wattle/model/pod.h"
+#include "wattle/model/settings.h"
 #include "workers/topology/pick.h"
 #include "workers/topology/pinning.h"
 
@@ -10,10 +10,10 @@
 static struct layout *make_layout(uint32_t packages, uint32_t zones, uint32_t cores,
                                   uint32_t threads)
 {
-    struct layout *layout = allocate(1, sizeof *layout);
+    struct layout *layout = xcalloc(1, sizeof *layout);
 
     layout->zone_count = zones;
-    layout->zones = allocate(zones, sizeof *layout->zones);
+    layout->zones = xcalloc(zones, sizeof *layout->zones);
     for (uint32_t cpu = 0; cpu < cores * threads; cpu++) {
         uint32_t core = cpu % cores, zone = core * zones / cores;
         layout->unit_of[LEVEL_CORE][cpu] = (uint16_t)core;
@@ -139,7 +139,7 @@ static void check_node(const struct layout *layout, const struct rows *pods, con
     const struct pinning_row *sets = ROW_FIRST(out, pinning);
     struct cpus dedicated = { 0 }, exclusive = { 0 }, all = sets->shared;
 
-    OBJECT_EACH (pods, KIND_TENANT, pod)
+    OBJECT_EACH (pods, KIND_NODE_POD, pod)
         check_pod(layout, pod, out, &dedicated, &exclusive);
     ck_assert(cpus_equal(&dedicated, &sets->dedicated));
     ck_assert(!cpus_empty(&sets->shared) && !overlap(sets->shared, &exclusive));
@@ -177,14 +177,14 @@ TEST_CASES(no_cpu_is_given_twice_or_lost_as_pods_come_and_go, 24)
         else
             json_array_append_new(alive, random_pod(&dice, step));
         JSON_EACH (alive, pod)
-            rows_add_document(&pods, KIND_TENANT, json_incref(pod));
+            rows_add_document(&pods, KIND_NODE_POD, json_incref(pod));
 
         AUTO_JSON json_t *earlier = placements;
         placements = pinning_decide(&pinning, &pods, earlier, &out);
         check_node(layout, &pods, &out);
         ck_assert_uint_eq(cpus_count(&ROW_FIRST(&out, pinning)->reserved),
                           (uint32_t)(kubelet.reserved_millicpus + 999) / 1000);
-        OBJECT_EACH (&pods, KIND_TENANT, pod) {
+        OBJECT_EACH (&pods, KIND_NODE_POD, pod) {
             json_t *before = json_object_get(earlier, pod->uid);
             ck_assert(!before || json_equal(before, json_object_get(placements, pod->uid)));
         }
@@ -214,7 +214,7 @@ TEST_CASES(a_stored_placement_counts_only_while_it_still_holds, COUNT_OF(stored)
     AUTO_JSON json_t *earlier = parse(stored[_i][0]);
     AUTO_ROWS struct rows rows = { 0 };
 
-    rows_add_document(&rows, KIND_TENANT,
+    rows_add_document(&rows, KIND_NODE_POD,
                       parse("{metadata: {uid: a}, spec: {containers: [{name: main, resources: "
                             "{requests: {cpu: '2'}, limits: {cpu: 2000m}}}]}}"));
     json_decref(pinning_decide(&(struct pinning){ layout, &settings, &kubelet, NULL, 0, false },
@@ -225,8 +225,8 @@ TEST_CASES(a_stored_placement_counts_only_while_it_still_holds, COUNT_OF(stored)
 END_TEST
 
 /* `containers` of one CPU each. `annotations` and `status` are YAML. */
-static void add_tenant(struct rows *pods, const char *uid, const char *annotations,
-                       unsigned containers, const char *status)
+static void add_node_pod(struct rows *pods, const char *uid, const char *annotations,
+                         unsigned containers, const char *status)
 {
     AUTO_FREE char *text = text_format(
         "{metadata: {uid: %s, annotations: {%s}}, spec: {containers: []}, status: {%s}}", uid,
@@ -237,7 +237,7 @@ static void add_tenant(struct rows *pods, const char *uid, const char *annotatio
         json_array_append_new(json_at(pod, "spec.containers"),
                               json_pack("{so,s{s{ss},s{ss}}}", "name", json_sprintf("c%u", i),
                                         "resources", "requests", "cpu", "1", "limits", "cpu", "1"));
-    rows_add_document(pods, KIND_TENANT, pod);
+    rows_add_document(pods, KIND_NODE_POD, pod);
 }
 
 /* Adds to `rows`, with the exclusive policy as the default. Frees the layout. */
@@ -260,7 +260,7 @@ TEST(no_pod_moves_because_a_reserved_cpu_goes_offline)
 
     cpus_parse("1-3,5-7", &layout->online); /* the first core was the reserved one */
     layout->zones[0].cpus = layout->online;
-    add_tenant(&rows, "a", "", 1, "");
+    add_node_pod(&rows, "a", "", 1, "");
     decide(layout, 2, "{a: {policy: exclusive, containers: {c0: '1'}}}", &rows);
     assert_cpus(&pod_pin(&rows, "a", "c0")->cpus, "1");
     assert_cpus(&ROW_FIRST(&rows, pinning)->reserved, "2,5");
@@ -272,9 +272,9 @@ TEST(a_pod_that_poses_as_a_mirror_gets_no_cpus_and_spoils_no_pin)
 {
     AUTO_ROWS struct rows rows = { 0 };
 
-    add_tenant(&rows, "same-hash", MIRROR "abc123", 3, "phase: Pending");
-    add_tenant(&rows, "no-hash", MIRROR "''", 3, "phase: Pending");
-    add_tenant(&rows, "real", MIRROR "abc123", 1, "containerStatuses: [{name: c0}]");
+    add_node_pod(&rows, "same-hash", MIRROR "abc123", 3, "phase: Pending");
+    add_node_pod(&rows, "no-hash", MIRROR "''", 3, "phase: Pending");
+    add_node_pod(&rows, "real", MIRROR "abc123", 1, "containerStatuses: [{name: c0}]");
     decide(make_layout(1, 1, 4, 2), 0, "{abc123: {policy: exclusive, containers: {c0: '6'}}}",
            &rows);
     assert_cpus(&pod_pin(&rows, "abc123", "c0")->cpus, "6");
@@ -289,10 +289,10 @@ TEST(pods_with_many_containers_overflow_no_section_and_get_few_events)
     AUTO_BUFFER struct buffer bytes = { 0 };
     struct error err;
 
-    add_tenant(&rows, "first", "", 127, "");
+    add_node_pod(&rows, "first", "", 127, "");
     for (unsigned i = 0; i < PODS; i++) {
         AUTO_FREE char *uid = text_format("pod-%u", i);
-        add_tenant(
+        add_node_pod(
             &rows, uid,
             CRANE_PREFIX
             "cpu-policy: numa, " CRANE_PREFIX "topology-result: '[{\"name\": "

@@ -1,6 +1,6 @@
 /* From manifests and pods, through the reconcilers, to the plan. */
 #include "kernel.h"
-#include "wattle/machine.h"
+#include "wattle/machine/machine.h"
 
 #define LOW PROFILE("low", "max: 1500")
 #define MID PROFILE("mid", "max: 2500")
@@ -54,14 +54,14 @@ static const char *outcome(void)
 
     buffer_clear(&text);
     ROW_EACH (&rows, cpu, cpu) {
-        const struct setting *min =
+        const struct planned_value *min =
             plan_find(&plan, (struct control_id){ CONTROL_MIN, cpu->policy, 0 });
-        const struct setting *max =
+        const struct planned_value *max =
             plan_find(&plan, (struct control_id){ CONTROL_MAX, cpu->policy, 0 });
         buffer_printf(&text, "%s%.4s-%.4s", cpu->id ? " " : "", min ? min->value : "",
                       max ? max->value : "");
         for (uint32_t state = 0; state < cpu->idle_states; state++) {
-            const struct setting *idle =
+            const struct planned_value *idle =
                 plan_find(&plan, (struct control_id){ CONTROL_IDLE_DISABLE, cpu->id, state });
             if (idle && text_equal(idle->value, "1"))
                 buffer_printf(&text, "/%s", cpu->idle_names[state]);
@@ -295,7 +295,7 @@ END_TEST
 
 static void shuffle(struct row_list *list, size_t row_bytes, uint64_t *seed)
 {
-    AUTO_FREE char *spare = allocate(1, row_bytes);
+    AUTO_FREE char *spare = xcalloc(1, row_bytes);
 
     for (size_t i = list->count; i > 1; i--) {
         char *last = (char *)list->items + (i - 1) * row_bytes;
@@ -354,7 +354,7 @@ TEST(scrambled_intent_is_refused_or_harmless)
         rows_decode(&bytes, INTENT_ROWS, &intent);
         plan_make(&rows, &intent, &plan);
         for (size_t i = 0; i < plan.setting_count; i++) {
-            const struct setting *setting = &plan.settings[i];
+            const struct planned_value *setting = &plan.settings[i];
             uint32_t khz = 0;
             bool safe =
                 control_is_limit(setting->id)

@@ -1,6 +1,6 @@
 /* What is kept of a pod, whatever its author has put in it. */
 #include "unit.h"
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
 
 enum { MAX_KEPT_BYTES = 32768 };
 
@@ -44,7 +44,7 @@ TEST_CASES(a_huge_pod_is_kept_small_and_keeps_its_request, COUNT_OF(inflaters))
 {
     AUTO_JSON json_t *pod = plain_pod();
     size_t cursor = 0;
-    struct wish wish;
+    struct profile_request request;
 
     for (int i = 0; i < 5000; i++) {
         AUTO_FREE char *name = text_format("name-%d", i);
@@ -52,8 +52,8 @@ TEST_CASES(a_huge_pod_is_kept_small_and_keeps_its_request, COUNT_OF(inflaters))
     }
     AUTO_JSON json_t *kept = pod_project(pod);
     ck_assert_uint_lt(json_dumpb(kept, NULL, 0, JSON_COMPACT), MAX_KEPT_BYTES);
-    ck_assert(pod_next_wish(kept, &cursor, &wish));
-    ck_assert_str_eq(wish.profile, "gold");
+    ck_assert(pod_next_profile_request(kept, &cursor, &request));
+    ck_assert_str_eq(request.profile, "gold");
 
     AUTO_JSON json_t *again = pod_project(kept);
     ck_assert(json_equal(again, kept));

@@ -33,7 +33,7 @@ TEST(a_flood_displaces_neither_a_started_pod_nor_another_namespace)
     for (int number = 0; number < 100; number++)
         bind_pod("victim", number, "Pending");
 
-    AUTO_JSON json_t *texts = pods_within_quota(&pods, KIND_TENANT, &exceeded);
+    AUTO_JSON json_t *texts = pods_within_quota(&pods, KIND_NODE_POD, &exceeded);
     ck_assert(exceeded);
     ck_assert_uint_eq(json_array_size(texts), MAX_PODS);
     ck_assert_uint_eq(count_with(texts, "Running"), 1);

@@ -1,5 +1,5 @@
 #include "unit.h"
-#include "wattle/quantity.h"
+#include "wattle/kube/quantity.h"
 
 static const struct {
     const char *given, *canonical;

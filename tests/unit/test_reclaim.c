@@ -14,7 +14,7 @@ enum { PERIOD_S = 5 };
 
 static struct rows rows;
 static struct settings_row *settings;
-static struct meter meter;
+static struct usage_sampler meter;
 static struct sizing sizing;
 static int64_t now_us = 1;
 
@@ -49,7 +49,7 @@ static void boot(void)
 static void add_pod(const char *uid, const char *metadata, const char *rest)
 {
     AUTO_FREE char *yaml = text_format("{metadata: {uid: '%s', %s}, %s}", uid, metadata, rest);
-    rows_add_document(&rows, KIND_TENANT, parse(yaml));
+    rows_add_document(&rows, KIND_NODE_POD, parse(yaml));
 }
 
 static void charge(struct fake_pod *pod)
@@ -69,13 +69,13 @@ static void read_period(void)
     meter_read(&meter, now_us += PERIOD_S * 1000000);
 }
 
-static struct situation situation(void)
+static struct sizing_input input(void)
 {
-    return situation_of(&rows, meter_usage(&meter, &rows), 0);
+    return sizing_input_of(&rows, meter_usage(&meter, &rows), 0);
 }
 
 /* With a pool of -1 if there is no row. */
-static struct reclaim_row described(const struct situation *now)
+static struct reclaim_row described(const struct sizing_input *now)
 {
     AUTO_ROWS struct rows out = { 0 };
 
@@ -84,7 +84,7 @@ static struct reclaim_row described(const struct situation *now)
                                     : (struct reclaim_row){ .pool_cpus = UINT32_MAX };
 }
 
-static struct reclaim_row sample(const struct situation *now, unsigned periods)
+static struct reclaim_row sample(const struct sizing_input *now, unsigned periods)
 {
     while (periods-- > 0)
         sizing_sample(&sizing, now);
@@ -135,7 +135,7 @@ TEST(a_load_trace_gives_the_figures_worked_out_by_hand)
         web.rss_bytes = GI(trace[i].rss_gi);
         while (sizing.periods < trace[i].until_period) {
             read_period();
-            struct situation now = situation();
+            struct sizing_input now = input();
             row = sample(&now, 1);
         }
         int64_t millicpus = row.reported ? row.advertised.millicpus : -1;
@@ -177,7 +177,7 @@ static const struct {
 TEST_CASES(a_pod_needs_what_it_uses_or_else_what_it_asks_for, COUNT_OF(needs))
 {
     boot();
-    ROW_ADD(&rows, census)->allocatable = cpus_of("2-31");
+    ROW_ADD(&rows, cpu_manager)->allocatable = cpus_of("2-31");
     add_pod(WEB, "name: web", needs[_i].pod);
     web = (struct fake_pod){ WEB, .cpus = needs[_i].cpus, .rss_bytes = GI(1) };
     for (int i = 0; i < 2 && web.cpus >= 0; i++)
@@ -203,26 +203,26 @@ TEST(a_cgroup_counts_without_its_pod_and_a_counter_that_goes_back_does_not)
 TEST(reserved_and_dedicated_cpus_are_not_on_offer)
 {
     boot();
-    ck_assert_uint_eq(situation().cpus, 30);
-    ROW_ADD(&rows, census)->granted = cpus_of("2-9");
-    ck_assert_uint_eq(situation().cpus, 22);
+    ck_assert_uint_eq(input().cpus, 30);
+    ROW_ADD(&rows, cpu_manager)->granted = cpus_of("2-9");
+    ck_assert_uint_eq(input().cpus, 22);
 
     rows_clear(&rows, ROWS(kubelet_config));
     ROW_ADD(&rows, kubelet_config)->reserved_millicpus = 2500;
-    ck_assert_uint_eq(situation().cpus, 21);
+    ck_assert_uint_eq(input().cpus, 21);
 
-    rows_clear(&rows, ROWS(census));
+    rows_clear(&rows, ROWS(cpu_manager));
     *ROW_ADD(&rows, pinning) = (struct pinning_row){ .reserved = cpus_of("0"),
                                                      .dedicated = cpus_of("1-3"),
                                                      .reclaim = cpus_of("24-31") };
-    ck_assert_uint_eq(situation().cpus, 28);
-    ck_assert_uint_eq(situation().confined_cpus, 20);
+    ck_assert_uint_eq(input().cpus, 28);
+    ck_assert_uint_eq(input().confined_cpus, 20);
 }
 
 TEST(small_moves_are_ignored_and_large_ones_capped)
 {
     boot();
-    struct situation now = situation();
+    struct sizing_input now = input();
     ck_assert_int_eq(sample(&now, 24).advertised.memory_bytes, GI(59));
 
     now.usage.needed.memory_bytes = 299 << 20;
@@ -239,7 +239,7 @@ TEST(small_moves_are_ignored_and_large_ones_capped)
 TEST(the_floors_hold_as_far_as_the_resources_exist)
 {
     boot();
-    struct situation now = situation();
+    struct sizing_input now = input();
     now.usage.needed = (struct reserve){ 99000, GI(99) };
     settings->min_for_allocate = (struct reserve){ 6500, GI(8) };
     struct reclaim_row row = sample(&now, 24);
@@ -262,14 +262,14 @@ TEST(a_saturated_shared_set_takes_cpus_back_and_then_settles)
 {
     boot();
     settings->reserved_for_allocate.millicpus = 0;
-    struct situation now = situation();
+    struct sizing_input now = input();
     uint32_t pool = sample(&now, 6).pool_cpus;
     ck_assert_uint_eq(pool, 26);
 
     /* The pods want 11.7 CPUs, and show only 97% of what they are left. */
     for (unsigned period = 0; period < 60; period++) {
         now.confined_cpus = 30 - pool;
-        now.usage.busy_millicpus = LESSER(11700, 970 * now.confined_cpus);
+        now.usage.busy_millicpus = MIN(11700, 970 * now.confined_cpus);
         now.usage.needed.millicpus = now.usage.busy_millicpus;
         pool = sample(&now, 1).pool_cpus;
         ck_assert_uint_eq(pool, 16);
@@ -279,7 +279,7 @@ TEST(a_saturated_shared_set_takes_cpus_back_and_then_settles)
 TEST(a_new_pod_shrinks_the_pool_between_samples_and_nothing_grows_it)
 {
     boot();
-    struct situation now = situation();
+    struct sizing_input now = input();
     sample(&now, 20);
     now.usage.needed.millicpus = 7000;
     sizing_react(&sizing, &now);
@@ -292,7 +292,7 @@ TEST(a_new_pod_shrinks_the_pool_between_samples_and_nothing_grows_it)
 TEST(an_earlier_pool_can_only_shrink_during_the_warm_up)
 {
     boot();
-    struct situation now = situation();
+    struct sizing_input now = input();
     now.confined_cpus = 10;
     ck_assert_uint_eq(sample(&now, 2).pool_cpus, 20);
     now.usage.needed.millicpus = 8000;
@@ -323,7 +323,7 @@ TEST_CASES(an_advisors_size_counts_at_once_within_the_floors, COUNT_OF(sizes))
                                                    .sized = sizes[_i].reclaim >= 0,
                                                    .cpus = sizes[_i].reclaim };
 
-    struct situation now = situation();
+    struct sizing_input now = input();
     struct reclaim_row row = described(&now);
     ck_assert_uint_eq(row.pool_cpus, sizes[_i].pool);
     ck_assert_str_eq(row.advisor, "first");
@@ -334,7 +334,7 @@ TEST_CASES(nothing_is_offered_that_does_not_exist, 20)
     uint64_t seed = (uint64_t)_i;
 
     boot();
-    struct situation now = situation();
+    struct sizing_input now = input();
     for (unsigned period = 0; period < 300; period++) {
         struct reserve *reserves[] = { &settings->reserved_for_report, &settings->min_for_report,
                                        &settings->reserved_for_allocate,

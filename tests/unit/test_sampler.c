@@ -21,9 +21,9 @@ static void boot(void)
 /* Each letter is a pod's uid. */
 static void list_pods(const char *uids)
 {
-    rows_clear(&view, OBJECTS(TENANT));
+    rows_clear(&view, OBJECTS(NODE_POD));
     for (; *uids; uids++)
-        rows_add_document(&view, KIND_TENANT,
+        rows_add_document(&view, KIND_NODE_POD,
                           json_pack("{s{ss%}}", "metadata", "uid", uids, (size_t)1));
     sampler_follow(&sampler, &view);
 }

@@ -11,7 +11,7 @@
 
 #include "kernel.h"
 #include "manager/daemon.h"
-#include "wattle/broker.h"
+#include "wattle/worker/broker.h"
 
 static bool can_write_file(const char *path)
 {
@@ -23,7 +23,7 @@ static bool can_write_file(const char *path)
 static bool can_store(const struct section *section)
 {
     AUTO_CLOSE int fd = eventfd(1, EFD_CLOEXEC);
-    return read(fd, (void *)&section->header->pulse.passes, sizeof(uint64_t)) > 0;
+    return read(fd, (void *)&section->header->worker_status.passes, sizeof(uint64_t)) > 0;
 }
 
 static bool can_write_section(const struct worker *worker, const struct section *section)
@@ -127,7 +127,7 @@ TEST(the_kernel_refuses_each_worker_what_is_not_its_own)
     }
     close(output[1]);
 
-    FILE *reports = must(fdopen(output[0], "r"));
+    FILE *reports = check_alloc(fdopen(output[0], "r"));
     for (size_t i = 0; i < agent_daemon.worker_count; i++) {
         ck_assert_ptr_nonnull(fgets(line, sizeof line, reports));
         const char *expected = text_after(line, "hardware:") ? ": own-sections controls\n"

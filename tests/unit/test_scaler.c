@@ -2,10 +2,10 @@
 #include <sys/socket.h>
 
 #include "unit.h"
-#include "wattle/machine.h"
+#include "wattle/machine/machine.h"
 #include "workers/scaler/scaler.h"
 
-static const struct policy_row smooth, tabled = {
+static const struct cpufreq_policy_row smooth, tabled = {
     .steps = 5,
     .step_khz = { 3600000, 2800000, 2300000, 1800000, 1200000 },
 };
@@ -35,13 +35,13 @@ TEST(a_step_is_proportional_and_stays_in_the_profile)
 END_TEST
 
 /* Runs until it rests. Returns how often it turned round. */
-static unsigned settle(const struct policy_row *policy, uint32_t *khz, double demand_khz)
+static unsigned settle(const struct cpufreq_policy_row *policy, uint32_t *khz, double demand_khz)
 {
     unsigned turns = 0;
 
     for (int steps = 0, heading = 0; steps < 500; steps++) {
         uint32_t next_khz =
-            next_frequency_khz(&cpu, policy, *khz, LESSER(100, 100 * demand_khz / *khz));
+            next_frequency_khz(&cpu, policy, *khz, MIN(100, 100 * demand_khz / *khz));
         if (next_khz == *khz)
             return turns;
         turns += heading == -COMPARE(next_khz, *khz);
@@ -54,7 +54,7 @@ static unsigned settle(const struct policy_row *policy, uint32_t *khz, double de
 TEST_CASES(stepped_loads_settle_without_oscillating, 2 * 4)
 {
     static const uint32_t gains[] = { 10, 50, 100, 200 };
-    const struct policy_row *policy = _i % 2 ? &tabled : &smooth;
+    const struct cpufreq_policy_row *policy = _i % 2 ? &tabled : &smooth;
     uint32_t khz = cpu.max_khz;
     uint64_t seed = (uint64_t)_i;
 

@@ -1,6 +1,6 @@
 /* Verdicts on Koordinator's ConfigMap. In these texts, ' stands for ". */
 #include "unit.h"
-#include "wattle/admission.h"
+#include "wattle/admission/admission.h"
 
 #define COLOCATION(text) "colocation-config", text
 #define THRESHOLD(fields) "resource-threshold-config", "{'clusterStrategy':{" fields "}}"
@@ -179,9 +179,9 @@ static char *verdict_on(json_t *json, bool nodes_unknown)
 
     rows_add_document(&rows, KIND_NODE,
                       parse("metadata: {name: both, labels: {left: '1', right: '1'}}"));
-    AUTO_WORLD struct world world = world_make(&options, &rows, NULL);
-    world.nodes_unknown = nodes_unknown;
-    admit_slo_config(&world, &object, NULL, findings);
+    AUTO_CLUSTER_VIEW struct cluster_view cluster_view = cluster_view_new(&options, &rows, NULL);
+    cluster_view.nodes_unknown = nodes_unknown;
+    admit_slo_config(&cluster_view, &object, NULL, findings);
 
     json_t *error = findings_first_error(findings, 0);
     ck_assert(!json_at(error, "denial") == !json_at(error, "reason"));

@@ -1,7 +1,7 @@
 /* How often the operator writes a status in a large cluster, and how much. */
 #include "unit.h"
-#include "wattle/reconcile.h"
-#include "workers/api/digests.h"
+#include "wattle/worker/reconcile.h"
+#include "workers/api/projections.h"
 
 void status_reconcile(struct pass *pass);
 
@@ -34,7 +34,7 @@ static const char *reconcile(json_t *profile, unsigned applied, int64_t now_s, i
     struct pass pass = { .options = &options, .in = &in, .out = &out, .now_s = now_s };
 
     add_fleet(&in, applied);
-    rows_add_document(&in, KIND_PROFILE, digest_policy_for_operator(profile));
+    rows_add_document(&in, KIND_PROFILE, project_policy_for_operator(profile));
     status_reconcile(&pass);
     *again_at_s = pass.again_at_s;
     OBJECT_EACH (&out, ROW_request, request) {

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "unit.h"
-#include "wattle/worker.h"
+#include "wattle/worker/worker.h"
 
 static struct table table;
 
@@ -76,7 +76,7 @@ END_TEST
 
 TEST(a_reader_refuses_what_breaks_the_rules)
 {
-    struct section *section = create(ROWS(claim) | ROWS(hold));
+    struct section *section = create(ROWS(claim) | ROWS(pending_pods));
     static const char *const causes[] = { "bad value",   "bad value", "do not belong",
                                           "more than 1", "cut short", "overruns" };
 
@@ -94,7 +94,7 @@ TEST(a_reader_refuses_what_breaks_the_rules)
         if (fault == 2)
             ROW_ADD(&rows, profile);
         for (int i = 0; fault == 3 && i < 2; i++)
-            ROW_ADD(&rows, hold);
+            ROW_ADD(&rows, pending_pods);
         rows_encode(&rows, ALL_ROWS, &bytes);
         bytes.length -= fault == 4;
         ck_assert_int_eq(section_publish(section, &bytes, &err), 0);

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include "kernel.h"
-#include "wattle/machine.h"
-#include "wattle/tuner.h"
+#include "wattle/machine/machine.h"
+#include "workers/hardware/tuner.h"
 
 #define SLOW PROFILE("slow", "min: 1200, max: 1500, epp: power") SHARED("slow", "")
 #define FAST PROFILE("fast", "min: 3000, max: 3500") SHARED("fast", "")
@@ -46,10 +46,10 @@ static void run_for(int64_t duration_ms)
     int64_t end_ms = now_ms + duration_ms, read_back_ms = now_ms + READ_BACK_MS;
 
     for (int64_t due_ms; (due_ms = tuner_due_ms(&tuner)) <= end_ms || read_back_ms <= end_ms;) {
-        now_ms = LESSER(due_ms, read_back_ms);
+        now_ms = MIN(due_ms, read_back_ms);
         bool read_back = now_ms == read_back_ms;
         if (!tuner_rediscover(&tuner, read_back) && read_back)
-            read_back = !tuner_all_quiet(&tuner);
+            read_back = !tuner_no_drift(&tuner);
         tuner_apply(&tuner, &plan, read_back, now_ms);
         read_back_ms += now_ms == read_back_ms ? READ_BACK_MS : 0;
     }
@@ -391,11 +391,11 @@ TEST(a_cpu_found_half_way_through_hotplug_is_looked_at_again)
     options = kernel_boot();
     put(POLICY_FILE(3, "cpuinfo_max_freq"), "%s", "");
     start();
-    ck_assert_ptr_null(machine_policy(&tuner.machine, 3));
+    ck_assert_ptr_null(machine_cpufreq_policy(&tuner.machine, 3));
     ck_assert(!tuner_rediscover(&tuner, false)); /* or a control that stays unreadable would spin */
     kernel_show();
     ck_assert(tuner_rediscover(&tuner, true));
-    ck_assert_ptr_nonnull(machine_policy(&tuner.machine, 3));
+    ck_assert_ptr_nonnull(machine_cpufreq_policy(&tuner.machine, 3));
     ck_assert(!tuner_rediscover(&tuner, true));
 }
 END_TEST
@@ -564,7 +564,7 @@ TEST_CASES(any_run_of_plans_and_restarts_can_be_undone, 6)
     ck_assert(!kernel.turbo_off);
     ck_assert_uint_eq(tuner.count, 0);
     for (unsigned i = 0; i < KERNEL_CPUS; i++) {
-        ck_assert_uint_eq(LESSER(kernel.policies[i].max_request_khz, TURBO_KHZ),
+        ck_assert_uint_eq(MIN(kernel.policies[i].max_request_khz, TURBO_KHZ),
                           i == 2 ? 2500000 : TURBO_KHZ);
         ck_assert_uint_eq(kernel.policies[i].min_request_khz, 0);
         ck_assert_str_eq(kernel.policies[i].epp, "balance_performance");

@@ -10,7 +10,7 @@ static struct http http = { .base_url = "" };
 static struct exchange *next_reply(void)
 {
     if (!http.multi)
-        http.multi = must(curl_multi_init());
+        http.multi = check_alloc(curl_multi_init());
     buffer_free(&watch.exchange.body);
     watch_run(&watch, &http);
     http_cancel(&watch.exchange);

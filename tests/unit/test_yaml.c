@@ -1,5 +1,5 @@
 #include "unit.h"
-#include "wattle/yaml.h"
+#include "wattle/json/yaml.h"
 
 static const struct {
     const char *yaml, *json;

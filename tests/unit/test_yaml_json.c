@@ -1,6 +1,6 @@
 /* JSON that libyaml refuses. */
 #include "unit.h"
-#include "wattle/yaml.h"
+#include "wattle/json/yaml.h"
 
 static const struct {
     const char *text, *json, *cause;

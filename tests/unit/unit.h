@@ -3,7 +3,7 @@
 
 #include <check.h>
 
-#include "wattle/plan.h"
+#include "wattle/plan/plan.h"
 
 void unit_register(const char *file, const TTest *test, int cases);
 

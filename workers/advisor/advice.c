@@ -13,9 +13,9 @@ struct reading {
     uint64_t set_apart_cpus; /* for containers that Wattle keeps in the shared pool */
 };
 
-static bool speaks_of_power(const Cpuadvisor__Wish *wish)
+static bool speaks_of_power(const Cpuadvisor__Wish *request)
 {
-    return *wish->power_profile || wish->min_khz || wish->max_khz;
+    return *request->power_profile || request->min_khz || request->max_khz;
 }
 
 /* Katalyst can give a busy pod of the shared pool a pool of its own for a while. */
@@ -28,15 +28,15 @@ static bool is_isolation_pool(const char *name)
  * Katalyst leaves an empty reclaim pool without blocks, and cuts a pool into several where the
  * reclaim pool overlaps it. Wattle's pools never overlap, so such CPUs stay with the other pool.
  */
-static int read_size(const Cpuadvisor__Wish *wish, enum qos_pool pool, const struct rows *view,
+static int read_size(const Cpuadvisor__Wish *request, enum qos_pool pool, const struct rows *view,
                      uint32_t *cpus, struct error *err)
 {
     uint32_t present = cpus_count(&ROW_FIRST(view, machine)->present);
     const Cpuadvisor__Wish__CalculationResultsByNumasEntry *result =
-        wish->calculation_results_by_numas[0];
+        request->calculation_results_by_numas[0];
     size_t blocks = result->value ? result->value->n_blocks : 0;
 
-    if (wish->n_calculation_results_by_numas != 1 || result->key != ANY_ZONE)
+    if (request->n_calculation_results_by_numas != 1 || result->key != ANY_ZONE)
         return error_set(err, EINVAL, "calculation_results_by_numas: expected only the key -1");
     if (blocks == 0 && pool != QOS_RECLAIM)
         return error_set(err, EINVAL, "calculation_results_by_numas: expected a block");
@@ -53,19 +53,19 @@ static int read_size(const Cpuadvisor__Wish *wish, enum qos_pool pool, const str
     return 0;
 }
 
-static int read_power(const Cpuadvisor__Wish *wish, const struct rows *view, struct advice_row *row,
-                      struct error *err)
+static int read_power(const Cpuadvisor__Wish *request, const struct rows *view,
+                      struct advice_row *row, struct error *err)
 {
-    if (*wish->power_profile && !offer_named(view, wish->power_profile))
+    if (*request->power_profile && !effective_profile_find(view, request->power_profile))
         return error_set(err, EINVAL,
                          "power_profile: \"%.60s\" does not exist, or cannot be used on this node",
-                         wish->power_profile);
-    if (wish->max_khz && wish->min_khz > wish->max_khz)
-        return error_set(err, EINVAL, "min_khz: %u is above max_khz, %u", wish->min_khz,
-                         wish->max_khz);
-    TEXT_COPY(row->profile, wish->power_profile);
-    row->min_khz = wish->min_khz;
-    row->max_khz = wish->max_khz;
+                         request->power_profile);
+    if (request->max_khz && request->min_khz > request->max_khz)
+        return error_set(err, EINVAL, "min_khz: %u is above max_khz, %u", request->min_khz,
+                         request->max_khz);
+    TEXT_COPY(row->profile, request->power_profile);
+    row->min_khz = request->min_khz;
+    row->max_khz = request->max_khz;
     return 0;
 }
 
@@ -80,8 +80,8 @@ static enum qos_pool pool_of_entry(const char *name, const Cpuadvisor__Wishes *w
     if (pool != QOS_POOLS || wishes->n_entries == 1)
         return pool;
     for (size_t i = 0; i < wishes->n_entries; i++) {
-        const Cpuadvisor__Wish *wish = wishes->entries[i]->value;
-        if (wish && qos_pool_named(wish->owner_pool_name) == QOS_DEDICATED)
+        const Cpuadvisor__Wish *request = wishes->entries[i]->value;
+        if (request && qos_pool_named(request->owner_pool_name) == QOS_DEDICATED)
             return QOS_DEDICATED;
     }
     return QOS_SHARE;
@@ -95,25 +95,25 @@ static struct advice_row *row_of(const struct rows *rows, enum qos_pool pool)
     return NULL;
 }
 
-static int read_pool(const char *name, enum qos_pool pool, const Cpuadvisor__Wish *wish,
+static int read_pool(const char *name, enum qos_pool pool, const Cpuadvisor__Wish *request,
                      struct reading *reading, struct error *err)
 {
     bool takes_advice = qos_pool_named(name) < QOS_RESERVE;
-    bool sized = wish->n_calculation_results_by_numas > 0;
+    bool sized = request->n_calculation_results_by_numas > 0;
     uint32_t cpus = 0;
 
     if (pool == QOS_POOLS)
         return error_set(err, EINVAL, "the pools are share, reclaim and reserve");
-    if (!text_equal(wish->owner_pool_name, name))
+    if (!text_equal(request->owner_pool_name, name))
         return error_set(err, EINVAL, "owner_pool_name: expected the pool's own, found \"%.60s\"",
-                         wish->owner_pool_name);
-    if (!sized && !speaks_of_power(wish))
+                         request->owner_pool_name);
+    if (!sized && !speaks_of_power(request))
         return error_set(err, EINVAL, "expected a size, a profile or a limit");
-    if (!takes_advice && speaks_of_power(wish))
+    if (!takes_advice && speaks_of_power(request))
         return error_set(err, EINVAL, "its CPUs take no advice on profiles or limits");
     if (takes_advice && row_of(&reading->rows, pool))
         return error_set(err, EINVAL, "given twice");
-    if (sized && read_size(wish, pool, reading->view, &cpus, err) < 0)
+    if (sized && read_size(request, pool, reading->view, &cpus, err) < 0)
         return -err->code;
 
     /* Katalyst also repeats the sizes of the reserve and of the dedicated CPUs, which are fixed. */
@@ -126,7 +126,7 @@ static int read_pool(const char *name, enum qos_pool pool, const Cpuadvisor__Wis
     row->pool = pool;
     row->sized = sized;
     row->cpus = cpus;
-    return read_power(wish, reading->view, row, err);
+    return read_power(request, reading->view, row, err);
 }
 
 static void widen_share(struct reading *reading)
@@ -137,17 +137,17 @@ static void widen_share(struct reading *reading)
     share = share ? share : ROW_ADD(&reading->rows, advice);
     share->pool = QOS_SHARE;
     share->sized = true;
-    share->cpus = (uint32_t)LESSER(share->cpus + reading->set_apart_cpus, present);
+    share->cpus = (uint32_t)MIN(share->cpus + reading->set_apart_cpus, present);
 }
 
 /* Its pod's annotation settles where a container runs, so this is only checked. */
-static int check_container(const Cpuadvisor__Wish *wish, struct error *err)
+static int check_container(const Cpuadvisor__Wish *request, struct error *err)
 {
-    const char *pool = wish->owner_pool_name; /* empty until Katalyst has seen a checkpoint */
+    const char *pool = request->owner_pool_name; /* empty until Katalyst has seen a checkpoint */
 
     if (*pool && qos_pool_named(pool) == QOS_POOLS && !is_isolation_pool(pool))
         return error_set(err, EINVAL, "owner_pool_name: there is no pool \"%.60s\"", pool);
-    if (wish->n_calculation_results_by_numas > 0 || speaks_of_power(wish))
+    if (request->n_calculation_results_by_numas > 0 || speaks_of_power(request))
         return error_set(err, EINVAL, "a container takes only a pool's name");
     return 0;
 }
@@ -163,14 +163,14 @@ static int read_entry(const char *name, const Cpuadvisor__Wishes *wishes, struct
     enum qos_pool pool = pool_of_entry(name, wishes);
     for (size_t i = 0; i < wishes->n_entries; i++) {
         const char *container = wishes->entries[i]->key;
-        const Cpuadvisor__Wish *wish =
+        const Cpuadvisor__Wish *request =
             wishes->entries[i]->value ? wishes->entries[i]->value : &empty;
-        if (!*container && read_pool(name, pool, wish, reading, err) < 0)
+        if (!*container && read_pool(name, pool, request, reading, err) < 0)
             return error_wrap(err, "pool \"%.60s\"", name);
         if (*container && qos_pool_named(name) != QOS_POOLS)
             return error_set(err, EINVAL, "pool \"%s\": expected the key \"\", found \"%.60s\"",
                              name, container);
-        if (*container && check_container(wish, err) < 0)
+        if (*container && check_container(request, err) < 0)
             return error_wrap(err, "container \"%.60s\" of pod \"%.60s\"", container, name);
     }
     return 0;

@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "wattle/broker.h"
+#include "wattle/worker/broker.h"
 
 enum output {
     ADVICE,
@@ -44,7 +44,7 @@ void hub_wait_for(struct hub *hub, struct pollfd descriptor)
 bool hub_due(struct hub *hub, int64_t time_ms)
 {
     if (time_ms > hub->now_ms)
-        hub->wake_at_ms = LESSER(hub->wake_at_ms, time_ms);
+        hub->wake_at_ms = MIN(hub->wake_at_ms, time_ms);
     return time_ms <= hub->now_ms;
 }
 
@@ -136,8 +136,7 @@ static void publish(struct advisor *self, enum output output, const struct rows 
     rows_encode(rows, ALL_ROWS, &bytes);
     if (buffer_equal(&bytes, &last->bytes) || !hub_due(hub, last->again_at_ms))
         return;
-    last->again_at_ms =
-        hub->now_ms + LESSER(PUBLISH_GAP_MS, hub->worker->options->advice_ttl_ms / 4);
+    last->again_at_ms = hub->now_ms + MIN(PUBLISH_GAP_MS, hub->worker->options->advice_ttl_ms / 4);
     if (worker_publish_bytes(hub->worker, output, &bytes)) {
         buffer_clear(&last->bytes);
         buffer_add(&last->bytes, bytes.data, bytes.length);
@@ -151,8 +150,8 @@ static bool ready(struct advisor *self)
 {
     const struct worker *worker = self->hub.worker;
 
-    return ROW_FIRST(&worker->view, machine) && worker_has(worker, ROWS(offer)) &&
-           (worker_has(worker, OBJECTS(TENANT)) ||
+    return ROW_FIRST(&worker->view, machine) && worker_has(worker, ROWS(effective_profile)) &&
+           (worker_has(worker, OBJECTS(NODE_POD)) ||
             hub_due(&self->hub, self->started_ms + PATIENCE_MS));
 }
 
@@ -164,7 +163,7 @@ static void run_round(struct advisor *self)
     hub->wake_at_ms = NEVER_MS;
     hub->wait_count = 0;
     rows_clear(&hub->problems, ALL_ROWS);
-    hub->pods_version += (worker_refresh(hub->worker) & (OBJECTS(TENANT) | QOS_ROWS)) != 0;
+    hub->pods_version += (worker_refresh(hub->worker) & (OBJECTS(NODE_POD) | QOS_ROWS)) != 0;
     rows_expire(&hub->advice, hub->now_ms);
 
     if (worker_stopping(hub->worker)) {
@@ -187,10 +186,10 @@ static void rest(struct advisor *self, int64_t began_us)
 {
     struct hub *hub = &self->hub;
     int64_t now_us = monotonic_us();
-    int64_t cost_us = GREATER(COST_FACTOR * (now_us - began_us), LEAST_COST_US);
+    int64_t cost_us = MAX(COST_FACTOR * (now_us - began_us), LEAST_COST_US);
 
-    self->budget_us = GREATER(self->budget_us, began_us) + cost_us;
-    self->budget_us = LESSER(self->budget_us, now_us + BURST_US + LONGEST_REST_US);
+    self->budget_us = MAX(self->budget_us, began_us) + cost_us;
+    self->budget_us = MIN(self->budget_us, now_us + BURST_US + LONGEST_REST_US);
     if (self->budget_us > now_us + BURST_US)
         worker_wait(hub->worker, NULL, 0, (self->budget_us - BURST_US) / 1000 + 1);
     else
@@ -209,12 +208,13 @@ int advisor_main(struct worker *worker, struct error *err)
     bool has_kubelet = !worker->options->manifests || worker->options->kubelet_port;
 
     (void)err;
-    worker_demand(worker, FEATURE_TENANTS | FEATURE_TOPOLOGY | (has_kubelet ? FEATURE_STOCK : 0));
+    worker_demand(worker,
+                  FEATURE_NODE_PODS | FEATURE_TOPOLOGY | (has_kubelet ? FEATURE_ALLOCATABLE : 0));
 
     /* What it said before a crash stands until its time is up, and no longer. */
     for (enum output output = 0; output < OUTPUTS; output++) {
         AUTO_ROWS struct rows before = { 0 };
-        worker_recall(worker, output, &before);
+        worker_read_own_output(worker, output, &before);
         rows_encode(&before, ALL_ROWS, &self.published[output].bytes);
         rows_append(&self.hub.advice, &before, ROWS(advice));
     }

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 #include "messages.h"
-#include "wattle/worker.h"
+#include "wattle/worker/worker.h"
 
 #define SOCKET_ADVISOR "cpu-advisor" /* the name of the one on --cpu-advisor-sock-abs-path */
 

@@ -3,7 +3,7 @@
 
 #include "cpu_advisor.pb-c.h"
 #include "messages.h"
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
 
 /* A message is a tree of small blocks, which are freed together. */
 struct arena {
@@ -27,12 +27,12 @@ static void arena_free(struct arena *arena)
 
 static void *new_list(struct arena *arena, size_t count)
 {
-    return keep(arena, allocate(count, sizeof(void *)));
+    return keep(arena, xcalloc(count, sizeof(void *)));
 }
 
 static void *new_message(struct arena *arena, const ProtobufCMessageDescriptor *type)
 {
-    void *message = keep(arena, allocate(1, type->sizeof_message));
+    void *message = keep(arena, xcalloc(1, type->sizeof_message));
     protobuf_c_message_init(type, message);
     return message;
 }
@@ -165,7 +165,8 @@ static void add_pool(struct arena *arena, Cpuadvisor__Checkpoint *checkpoint,
         if (qos_pool_of_claim(tuned->claim.kind) == pool)
             placement->power_profile = (char *)tuned->claim.profile;
 
-    const struct offer_row *offer = offer_named(view, placement->power_profile);
+    const struct effective_profile_row *offer =
+        effective_profile_find(view, placement->power_profile);
     placement->min_khz = offer ? offer->min_khz : 0;
     placement->max_khz = offer ? offer->max_khz : 0;
 }
@@ -202,11 +203,11 @@ void checkpoint_pack(const struct rows *view, struct buffer *out)
         [QOS_DEDICATED] = new_placement(&arena, view, QOS_DEDICATED, &unknown),
     };
 
-    checkpoint.entries = new_list(&arena, QOS_POOLS + view->of[KIND_TENANT].count);
+    checkpoint.entries = new_list(&arena, QOS_POOLS + view->of[KIND_NODE_POD].count);
     for (enum qos_pool pool = 0; pool <= QOS_RESERVE; pool++)
         if (pool != QOS_RECLAIM || has_reclaim)
             add_pool(&arena, &checkpoint, view, pool, &split.of[pool]);
-    OBJECT_EACH (view, KIND_TENANT, pod)
+    OBJECT_EACH (view, KIND_NODE_POD, pod)
         add_pod(&arena, &checkpoint, view, pod, usual);
     grpc_pack(&checkpoint.base, out);
 }

@@ -1,8 +1,8 @@
 /* Between rows and the messages of proto/cpu_advisor.proto. Nothing here does I/O. */
 #pragma once
 
-#include "wattle/grpc.h"
-#include "wattle/qos.h"
+#include "wattle/client/grpc.h"
+#include "wattle/model/qos.h"
 
 /*
  * Checks a message whole against the machine and its offers in `view`. Only if all of it is good

@@ -3,8 +3,8 @@
 
 #include "advisor.h"
 #include "plugin_registration.pb-c.h"
-#include "wattle/broker.h"
-#include "wattle/log.h"
+#include "wattle/base/log.h"
+#include "wattle/worker/broker.h"
 
 #define SERVICE "/pluginregistration.Registration/"
 #define PLUGIN_TYPE "PowerAdvisorPlugin"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "advisor.h"
-#include "wattle/broker.h"
+#include "wattle/worker/broker.h"
 
 enum {
     MAX_ENTRIES = 1024,
@@ -34,7 +34,7 @@ static void note_socket(struct registry *registry, const char *path, int *fd, in
         return;
     }
 
-    struct plugin *plugin = registry->plugins[registry->count++] = allocate(1, sizeof *plugin);
+    struct plugin *plugin = registry->plugins[registry->count++] = xcalloc(1, sizeof *plugin);
     plugin->path = text_format("%s", path);
     plugin->file_fd = take_fd(fd);
     plugin->inode = inode;
@@ -45,7 +45,7 @@ static void visit(struct scan *scan, const char *path, unsigned depth);
 
 static void list_directory(struct scan *scan, const char *path, int fd, unsigned depth)
 {
-    DIR *directory = must(fdopendir(fd));
+    DIR *directory = check_alloc(fdopendir(fd));
 
     for (const struct dirent *entry; (entry = readdir(directory));) {
         if (++scan->entries > MAX_ENTRIES) {
@@ -108,7 +108,7 @@ static void read_events(struct registry *registry)
     ssize_t got = registry->watch_fd < 0 ? 0 : read(registry->watch_fd, events, sizeof events);
 
     registry->outdated |= got > 0;
-    for (const char *at = events; at < events + GREATER(got, 0);) {
+    for (const char *at = events; at < events + MAX(got, 0);) {
         const struct inotify_event *event = (const struct inotify_event *)at;
         at += sizeof *event + event->len;
         if (event->mask & IN_IGNORED)

@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 
 #include "advisor.h"
-#include "wattle/broker.h"
+#include "wattle/worker/broker.h"
 
 static bool answer(const char *method, struct buffer *reply, void *context)
 {

@@ -58,12 +58,12 @@ static void queue_news(struct connection *connection, const struct hub *hub)
     const char *uid;
 
     json_array_clear(connection->queue);
-    OBJECT_EACH (view, KIND_TENANT, pod)
+    OBJECT_EACH (view, KIND_NODE_POD, pod)
         json_object_set_new(pods, pod->uid, pools_of(view, pod));
     json_object_foreach (connection->told, uid, pools)
         if (!json_equal(pools, json_object_get(pods, uid)))
             json_array_append_new(connection->queue, json_string(uid));
-    OBJECT_EACH (view, KIND_TENANT, pod)
+    OBJECT_EACH (view, KIND_NODE_POD, pod)
         if (!json_equal(json_object_get(connection->told, pod->uid),
                         json_object_get(pods, pod->uid)))
             json_array_append(connection->queue, pod->json);
@@ -126,7 +126,7 @@ static int tell(struct connection *connection, struct hub *hub, struct error *er
 }
 
 /* Bad advice changes nothing, and does not prolong what came before it. */
-static void judge(struct session *session, struct hub *hub, const struct buffer *message)
+static void validate(struct session *session, struct hub *hub, const struct buffer *message)
 {
     AUTO_ROWS struct rows advice = { 0 };
     struct error *err = &session->trouble;
@@ -150,12 +150,12 @@ static int watch(struct session *session, struct hub *hub, struct error *err)
     if (!connection->watch) {
         connection->watch =
             grpc_start(connection->channel, "/cpuadvisor.CPUAdvisor/ListAndWatch", NULL, err);
-        connection->advice_by_ms = hub->now_ms + GREATER(ttl_ms, FIRST_ADVICE_MS);
+        connection->advice_by_ms = hub->now_ms + MAX(ttl_ms, FIRST_ADVICE_MS);
         if (!connection->watch)
             return -err->code;
     }
     while ((result = grpc_latest(connection->watch, &message, err)) > 0) {
-        judge(session, hub, &message);
+        validate(session, hub, &message);
         connection->advice_by_ms = hub->now_ms + ttl_ms;
     }
     if (result < 0)

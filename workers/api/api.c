@@ -20,28 +20,29 @@ static bool publish_as(struct worker *worker, struct watch *watch, enum kind kin
     return worker_publish_bytes(worker, (unsigned)api_output(worker, kind), &bytes);
 }
 
-static bool publish_dismissal(struct worker *worker, const struct watch *watch)
+static bool publish_release_request(struct worker *worker, const struct watch *watch)
 {
     AUTO_ROWS struct rows rows = { 0 };
-    ROW_ADD(&rows, dismissal)->dismissed = watch_any_marked(watch);
-    return worker_publish(worker, (unsigned)api_output(worker, ROW_dismissal), &rows);
+    ROW_ADD(&rows, release_request)->dismissed = watch_any_marked(watch);
+    return worker_publish(worker, (unsigned)api_output(worker, ROW_release_request), &rows);
 }
 
-bool api_publish(struct worker *worker, struct watch *watch, bool with_tenants)
+bool api_publish(struct worker *worker, struct watch *watch, bool with_node_pods)
 {
     enum kind kind = watch->resource->kind;
 
-    if (kind == KIND_POWER_NODE && watch->resource->marks && !publish_dismissal(worker, watch))
+    if (kind == KIND_POWER_NODE && watch->resource->marks &&
+        !publish_release_request(worker, watch))
         return false;
     return publish_as(worker, watch, kind) &&
-           (kind != KIND_POD || !with_tenants || publish_as(worker, watch, KIND_TENANT));
+           (kind != KIND_POD || !with_node_pods || publish_as(worker, watch, KIND_NODE_POD));
 }
 
-void api_follow_tenants(const struct worker *worker, struct watch *pods, bool *with_tenants)
+void api_follow_node_pods(const struct worker *worker, struct watch *pods, bool *with_node_pods)
 {
-    if (*with_tenants || !(table_features(worker->table) & FEATURE_TENANTS))
+    if (*with_node_pods || !(table_features(worker->table) & FEATURE_NODE_PODS))
         return;
-    *with_tenants = true;
+    *with_node_pods = true;
     pods->changed |= pods->objects != NULL;
 }
 

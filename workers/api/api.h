@@ -1,12 +1,12 @@
 /* The `api` worker: objects in, from a cluster or a folder, and requests out. */
 #pragma once
 
-#include "wattle/discovery.h"
-#include "wattle/http.h"
-#include "wattle/json_reader.h"
-#include "wattle/pace.h"
-#include "wattle/request.h"
-#include "wattle/worker.h"
+#include "wattle/base/ratelimit.h"
+#include "wattle/client/discovery.h"
+#include "wattle/client/http.h"
+#include "wattle/json/json_list.h"
+#include "wattle/worker/request.h"
+#include "wattle/worker/worker.h"
 
 /* Which objects of a kind are watched, and what is kept of each. */
 struct resource {
@@ -119,7 +119,7 @@ void watch_replace_objects(struct watch *watch, json_t *objects);
 
 bool watch_any_marked(const struct watch *watch);
 
-/* Its objects as that kind. Pods may be KIND_POD, for those that are marked, or KIND_TENANT. */
+/* Its objects as that kind. Pods may be KIND_POD, for those that are marked, or KIND_NODE_POD. */
 void watch_encode(struct watch *watch, enum kind kind, struct buffer *out);
 
 /* A new array of the texts of those pods of that kind for which there is room. */
@@ -138,7 +138,7 @@ struct checkpoint {
     struct error unusable; /* why there is none */
     char boot_id[UID_BYTES];
     int64_t confirmed_s, save_at_ms;
-    struct pace pace;
+    struct ratelimit ratelimit;
     bool failing, closed;
     bool unread; /* the file could not be read, and has yet to be set aside */
 };
@@ -175,7 +175,7 @@ void missed_report(struct missed *missed, struct rows *out);
 /* Polls --kubelet-read-only-port. */
 struct kubelet_port {
     const struct worker *worker;
-    struct pace pace;
+    struct ratelimit ratelimit;
     int alert_fd; /* readable when a pod's cgroup comes or goes; negative if there is none */
     int64_t changed_ms, poll_at_ms, empty_since_ms;
     bool failing;
@@ -240,10 +240,10 @@ int api_output(const struct worker *worker, unsigned type);
 uint64_t api_generation(const struct worker *worker, enum kind kind);
 
 /* Publishes a watch's objects and what follows from them: the dismissal, and perhaps tenants. */
-bool api_publish(struct worker *worker, struct watch *watch, bool with_tenants);
+bool api_publish(struct worker *worker, struct watch *watch, bool with_node_pods);
 
 /* Once tenants have been demanded they are kept up, so that nobody can find stale ones. */
-void api_follow_tenants(const struct worker *worker, struct watch *pods, bool *with_tenants);
+void api_follow_node_pods(const struct worker *worker, struct watch *pods, bool *with_node_pods);
 
 /* Turns the cause of a failed first load into the end of the agent. */
 int api_refuse_to_start(struct error *err);

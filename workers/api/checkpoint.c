@@ -8,10 +8,10 @@
 #include <inttypes.h>
 
 #include "api.h"
-#include "wattle/boot.h"
-#include "wattle/broker.h"
-#include "wattle/log.h"
-#include "wattle/memory.h"
+#include "wattle/base/boot_id.h"
+#include "wattle/base/log.h"
+#include "wattle/worker/broker.h"
+#include "wattle/worker/state_file.h"
 
 enum {
     FORMAT_VERSION = 1,
@@ -54,18 +54,19 @@ static int read_state(int fd, json_t **state, struct error *err)
 
 void checkpoint_open(struct checkpoint *checkpoint, const struct worker *worker)
 {
-    AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_MEMORY, STORE_CHECKPOINT, "");
+    AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_STATE_OPEN, STORE_CHECKPOINT, "");
     struct error *unusable = &checkpoint->unusable;
 
-    *checkpoint =
-        (struct checkpoint){ .worker = worker, .save_at_ms = NEVER_MS, .pace = DISK_PACE };
+    *checkpoint = (struct checkpoint){ .worker = worker,
+                                       .save_at_ms = NEVER_MS,
+                                       .ratelimit = STATE_FILE_RATELIMIT };
     boot_id_read(broker_ask(worker->broker_fd, BROKER_BOOT_ID, 0, ""), checkpoint->boot_id);
 
     if (fd < 0) {
         error_system(unusable, -fd, "open it");
     } else if (read_state(fd, &checkpoint->stored, unusable) < 0) {
         checkpoint->unread = true;
-        bool moved = memory_set_aside(worker, STORE_CHECKPOINT, &checkpoint->unread) == 0;
+        bool moved = state_file_quarantine(worker, STORE_CHECKPOINT, &checkpoint->unread) == 0;
         log_error("the checkpoint %s/" CHECKPOINT_FILE " %s: %s%s", worker->options->checkpoint_dir,
                   unusable->code == EBADMSG ? "is damaged" : "cannot be used", unusable->text,
                   moved ? "; it is set aside as " CHECKPOINT_FILE DAMAGED_SUFFIX : "");
@@ -104,8 +105,8 @@ const json_t *checkpoint_objects(const struct checkpoint *checkpoint, enum kind 
 void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms)
 {
     checkpoint->save_at_ms =
-        LESSER(checkpoint->save_at_ms,
-               GREATER(monotonic_ms() + delay_ms, pace_next_ms(&checkpoint->pace)));
+        MIN(checkpoint->save_at_ms,
+            MAX(monotonic_ms() + delay_ms, ratelimit_next_ms(&checkpoint->ratelimit)));
 }
 
 /* The objects are compact JSON already, and are spliced in as they are. */
@@ -129,11 +130,11 @@ static int save(const struct checkpoint *checkpoint, const struct watch *watches
         json_pack("{ss,ss,ss,sI,sI}", "node", options->node_name, "namespace", options->namespace,
                   "bootId", checkpoint->boot_id, "confirmedAt", (json_int_t)checkpoint->confirmed_s,
                   "podsVersion", (json_int_t)pods_version);
-    AUTO_FREE char *members = must(json_dumps(facts, JSON_COMPACT | JSON_EMBED));
+    AUTO_FREE char *members = check_alloc(json_dumps(facts, JSON_COMPACT | JSON_EMBED));
     AUTO_FREE char *state = text_format("{%s,\"objects\":{%s}}", members, buffer_text(&objects));
     AUTO_FREE char *text = text_format("{\"version\":%d,\"checksum\":\"%s\",\"state\":%s}\n",
                                        FORMAT_VERSION, checksum_of(state).text, state);
-    return memory_store(checkpoint->worker, STORE_CHECKPOINT, text);
+    return state_file_write(checkpoint->worker, STORE_CHECKPOINT, text);
 }
 
 int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watches, size_t count)
@@ -154,12 +155,12 @@ int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watche
         checkpoint->confirmed_s = wall_clock_s();
     if (monotonic_ms() >= checkpoint->save_at_ms ||
         (worker_stopping(worker) && !checkpoint->closed)) {
-        int result = memory_set_aside(worker, STORE_CHECKPOINT, &checkpoint->unread);
+        int result = state_file_quarantine(worker, STORE_CHECKPOINT, &checkpoint->unread);
         result = result < 0 ? result : save(checkpoint, watches, count);
         if (result < 0 && !checkpoint->failing)
             log_warning("cannot keep a checkpoint in %s: %s", worker->options->checkpoint_dir,
                         strerror(-result));
-        pace_spend(&checkpoint->pace);
+        ratelimit_take(&checkpoint->ratelimit);
         checkpoint->failing = result < 0;
         checkpoint->closed = worker_stopping(worker);
         checkpoint->save_at_ms = result < 0 ? monotonic_ms() + RETRY_MS : NEVER_MS;

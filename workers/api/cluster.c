@@ -1,6 +1,6 @@
 /* The `api` worker with a cluster: watches into the table, and requests out of it. */
 #include "api.h"
-#include "wattle/log.h"
+#include "wattle/base/log.h"
 
 enum {
     RETRY_MS = 500,
@@ -11,7 +11,7 @@ enum {
     FIRST_LOAD_MS = 10000,
 
     SAVE_POLICY_MS = 50, /* so that the disk does not compete with tuning the CPUs */
-    SAVE_TENANTS_MS = 5000,
+    SAVE_PODS_MS = 5000,
 };
 
 struct cluster {
@@ -27,7 +27,7 @@ struct cluster {
 
     /* An agent's */
     struct watch *pods;
-    bool with_tenants;
+    bool with_node_pods;
     struct kubelet_port port;
     struct checkpoint checkpoint;
     struct missed missed;
@@ -44,10 +44,10 @@ static bool publish_watch(struct cluster *self, struct watch *watch)
 {
     enum kind kind = watch->resource->kind;
     uint64_t before = api_generation(self->worker, kind);
-    bool published = api_publish(self->worker, watch, self->with_tenants);
+    bool published = api_publish(self->worker, watch, self->with_node_pods);
 
     if (kind == KIND_POD)
-        checkpoint_save_within(&self->checkpoint, SAVE_TENANTS_MS);
+        checkpoint_save_within(&self->checkpoint, SAVE_PODS_MS);
     if (kind != KIND_POWER_NODE && !watch->resource->feature &&
         api_generation(self->worker, kind) != before)
         checkpoint_save_within(&self->checkpoint, SAVE_POLICY_MS);
@@ -195,7 +195,7 @@ static int64_t run_watches(struct cluster *self)
             continue;
         }
         int64_t watch_ms = watch_run(watch, &self->http);
-        deadline_ms = LESSER(deadline_ms, watch_ms);
+        deadline_ms = MIN(deadline_ms, watch_ms);
     }
     return deadline_ms;
 }
@@ -203,10 +203,10 @@ static int64_t run_watches(struct cluster *self)
 /* What only an agent does before it publishes. The port waits for the checkpoint's pods. */
 static int64_t follow_node(struct cluster *self)
 {
-    api_follow_tenants(self->worker, self->pods, &self->with_tenants);
+    api_follow_node_pods(self->worker, self->pods, &self->with_node_pods);
     int64_t port_ms = kubelet_port_run(&self->port, self->pods,
                                        self->pods->down && self->first_load_by_ms == NEVER_MS);
-    return LESSER(port_ms, self->first_load_by_ms);
+    return MIN(port_ms, self->first_load_by_ms);
 }
 
 static int64_t step(struct cluster *self)
@@ -236,7 +236,7 @@ static int64_t step(struct cluster *self)
     const int64_t deadlines_ms[] = { node_ms, publish_ms, watch_ms, save_ms, lease_ms, send_ms };
     int64_t first_ms = NEVER_MS;
     for (size_t i = 0; i < COUNT_OF(deadlines_ms); i++)
-        first_ms = LESSER(first_ms, deadlines_ms[i]);
+        first_ms = MIN(first_ms, deadlines_ms[i]);
     return first_ms;
 }
 
@@ -251,14 +251,14 @@ static void open_checkpoint(struct cluster *self)
     json_int_t version = json_integer_value(json_at(self->checkpoint.stored, "podsVersion"));
     if (!is_missing(self, self->pods)) /* only this worker was down */
         return;
-    self->pods->floor = (uint64_t)GREATER(version, 0);
+    self->pods->floor = (uint64_t)MAX(version, 0);
     if (missed_open(&self->missed, &self->checkpoint))
         self->pods->missed = &self->missed;
 }
 
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err)
 {
-    AUTO_FREE struct cluster *self = allocate(1, sizeof *self);
+    AUTO_FREE struct cluster *self = xcalloc(1, sizeof *self);
 
     self->worker = worker;
     if (http_open(&self->http, worker->options->kubeconfig, worker->broker_fd, err) < 0)
@@ -283,7 +283,7 @@ int api_follow_cluster(struct worker *worker, const struct role *role, struct er
         if (watch_first_load(self, err) < 0)
             return -err->code;
         int64_t deadline_ms = step(self);
-        fds[0] = (struct pollfd){ .fd = GREATER(self->port.alert_fd, -1), .events = POLLIN };
+        fds[0] = (struct pollfd){ .fd = MAX(self->port.alert_fd, -1), .events = POLLIN };
         size_t count = http_poll_fds(&self->http, fds + 1, COUNT_OF(fds) - 1, &deadline_ms);
         worker_wait(worker, fds, 1 + count, deadline_ms);
     }

@@ -8,10 +8,10 @@
 #include <unistd.h>
 
 #include "api.h"
-#include "wattle/broker.h"
-#include "wattle/log.h"
-#include "wattle/manifest.h"
-#include "wattle/memory.h"
+#include "wattle/base/log.h"
+#include "wattle/model/manifest.h"
+#include "wattle/worker/broker.h"
+#include "wattle/worker/state_file.h"
 
 enum {
     SAVED_MS = 50,     /* an editor's renames, or a ConfigMap's swap of links, take several steps */
@@ -26,8 +26,8 @@ enum {
 
 struct folder {
     struct worker *worker;
-    struct memory memory; /* file name: its last good objects */
-    json_t *readings;     /* file name: {stamp, error} */
+    struct state_file state_file; /* file name: its last good objects */
+    json_t *readings;             /* file name: {stamp, error} */
     int watch_fd;
     dev_t watched_device;
     ino_t watched_inode;
@@ -38,19 +38,19 @@ struct folder {
 
     struct watch pods; /* never started: only the port feeds it */
     struct kubelet_port port;
-    bool with_tenants;
+    bool with_node_pods;
 };
 
 static bool has_last_good(const struct folder *self, const char *name)
 {
-    return json_array_size(json_object_get(self->memory.entries, name)) > 0;
+    return json_array_size(json_object_get(self->state_file.entries, name)) > 0;
 }
 
 /* Returns false if the file is being written just now. */
 static bool read_file(struct folder *self, const char *name, json_t *files, json_t *readings)
 {
     AUTO_CLOSE int fd = broker_ask(self->worker->broker_fd, BROKER_MANIFEST, 0, name);
-    json_t *objects = json_object_get(self->memory.entries, name);
+    json_t *objects = json_object_get(self->state_file.entries, name);
     json_t *last = json_object_get(self->readings, name);
     struct stat file = { 0 };
     struct timespec now;
@@ -59,7 +59,7 @@ static bool read_file(struct folder *self, const char *name, json_t *files, json
     if (fd >= 0 && fstat(fd, &file) == 0 && S_ISDIR(file.st_mode))
         return true;
     AUTO_FREE char *stamp =
-        text_format("%d %llu %lld %lld.%ld", LESSER(fd, 0), (unsigned long long)file.st_ino,
+        text_format("%d %llu %lld %lld.%ld", MIN(fd, 0), (unsigned long long)file.st_ino,
                     (long long)file.st_size, (long long)file.st_ctim.tv_sec, file.st_ctim.tv_nsec);
     if (objects)
         json_object_set(files, name, objects);
@@ -99,7 +99,7 @@ static bool publish(struct folder *self)
     if (self->unlisted.code)
         problem_add(&rows, &this_node, SEVERITY_ERROR, "%s; what was last read stays in force",
                     self->unlisted.text);
-    manifest_assemble(self->memory.entries, worker->options, &rows);
+    manifest_assemble(self->state_file.entries, worker->options, &rows);
     for (unsigned output = 0; output < worker->table->members[worker->member].sections; output++)
         if (!(worker->spec->writes[output] & (OBJECTS(POD) | OBJECTS_ON_DEMAND)))
             published &= worker_publish(worker, output, &rows);
@@ -138,7 +138,7 @@ static bool read_files(struct folder *self, const json_t *names, json_t *files, 
         /* The known files keep their order, which decides between two objects of one name. */
         AUTO_JSON json_t *present = json_copy(files);
         json_object_clear(files);
-        json_object_update(files, self->memory.entries);
+        json_object_update(files, self->state_file.entries);
         json_object_update(files, present);
     }
     return true;
@@ -163,7 +163,7 @@ static void scan(struct folder *self)
     self->first_event_ms = 0;
     self->scan_at_ms = monotonic_ms() + (unlisted.code ? ABSENT_RESCAN_MS : RESCAN_MS);
     if (self->refilled_at_ms)
-        self->scan_at_ms = LESSER(self->scan_at_ms, self->refilled_at_ms);
+        self->scan_at_ms = MIN(self->scan_at_ms, self->refilled_at_ms);
     if (!read_files(self, names, files, readings)) {
         self->scan_at_ms = monotonic_ms() + SAVED_MS;
         return;
@@ -175,7 +175,7 @@ static void scan(struct folder *self)
 
     json_decref(self->readings);
     self->readings = json_incref(readings);
-    memory_replace(&self->memory, json_incref(files));
+    state_file_replace(&self->state_file, json_incref(files));
     self->published = publish(self);
     worker_account(self->worker, began_us);
 }
@@ -194,8 +194,8 @@ static void read_events(struct folder *self)
             if (event->mask & IN_MODIFY && !manifest_has_name(event->len ? event->name : ""))
                 continue; /* an editor's swap file, or a log */
             self->first_event_ms = self->first_event_ms ? self->first_event_ms : now_ms;
-            self->scan_at_ms = LESSER(now_ms + (event->mask & IN_MODIFY ? WRITING_MS : SAVED_MS),
-                                      self->first_event_ms + LONGEST_WAIT_MS);
+            self->scan_at_ms = MIN(now_ms + (event->mask & IN_MODIFY ? WRITING_MS : SAVED_MS),
+                                   self->first_event_ms + LONGEST_WAIT_MS);
         }
     }
 }
@@ -205,9 +205,9 @@ static int64_t follow_pods(struct folder *self)
 {
     int64_t port_ms = kubelet_port_run(&self->port, &self->pods, true);
 
-    api_follow_tenants(self->worker, &self->pods, &self->with_tenants);
+    api_follow_node_pods(self->worker, &self->pods, &self->with_node_pods);
     if (self->pods.changed)
-        self->pods.changed = !api_publish(self->worker, &self->pods, self->with_tenants);
+        self->pods.changed = !api_publish(self->worker, &self->pods, self->with_node_pods);
     return port_ms;
 }
 
@@ -217,11 +217,11 @@ static int check_first_load(const struct folder *self, bool must_load, struct er
     const char *name;
     json_t *reading;
 
-    if (self->unlisted.code && json_object_size(self->memory.entries) == 0)
+    if (self->unlisted.code && json_object_size(self->state_file.entries) == 0)
         return error_set(err, self->unlisted.code, "%s", self->unlisted.text);
     json_object_foreach (self->readings, name, reading) {
         if (must_load && *json_text(reading, "error") &&
-            !json_object_get(self->memory.entries, name)) {
+            !json_object_get(self->state_file.entries, name)) {
             error_set(err, EINVAL, "%s", json_text(reading, "error"));
             return api_refuse_to_start(err);
         }
@@ -234,7 +234,7 @@ int api_follow_folder(struct worker *worker, struct error *err)
     struct folder self = { .worker = worker, .watch_fd = -1 };
     bool must_load = !worker->options->skip_failed_load && !api_generation(worker, KIND_CONFIG);
 
-    memory_load(&self.memory, worker);
+    state_file_load(&self.state_file, worker);
     kubelet_port_open(&self.port, worker);
     watch_open(&self.pods, pod_resource(), worker->options);
     if (!worker->options->kubelet_port)
@@ -247,14 +247,14 @@ int api_follow_folder(struct worker *worker, struct error *err)
     for (;;) {
         int64_t deadline_ms = follow_pods(&self);
         struct pollfd events[] = {
-            { .fd = GREATER(self.watch_fd, -1), .events = POLLIN },
-            { .fd = GREATER(self.port.alert_fd, -1), .events = POLLIN },
+            { .fd = MAX(self.watch_fd, -1), .events = POLLIN },
+            { .fd = MAX(self.port.alert_fd, -1), .events = POLLIN },
         };
         worker_refresh(worker);
-        memory_flush(&self.memory, worker);
+        state_file_flush(&self.state_file, worker);
         worker_finish(worker);
         worker_wait(worker, events, COUNT_OF(events),
-                    LESSER(deadline_ms, LESSER(self.scan_at_ms, self.memory.save_at_ms)));
+                    MIN(deadline_ms, MIN(self.scan_at_ms, self.state_file.save_at_ms)));
 
         if (events[0].revents)
             read_events(&self);

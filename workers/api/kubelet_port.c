@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include "api.h"
-#include "wattle/broker.h"
-#include "wattle/log.h"
-#include "wattle/pod.h"
+#include "wattle/base/log.h"
+#include "wattle/model/pod.h"
+#include "wattle/worker/broker.h"
 
 enum {
     SILENCE_S = 2,
@@ -50,7 +50,7 @@ static size_t receive(char *data, size_t size, size_t count, void *context)
 static int fetch(uint32_t port, struct reply *reply, struct error *err)
 {
     AUTO_FREE char *url = text_format("http://localhost:%u/pods", port);
-    CURL *handle = must(curl_easy_init());
+    CURL *handle = check_alloc(curl_easy_init());
 
     reply->reader = json_reader_new(resource_diet(pod_resource()), keep_pod, reply);
     curl_easy_setopt(handle, CURLOPT_URL, url);
@@ -90,7 +90,7 @@ static bool is_complete(struct kubelet_port *port, const struct reply *reply)
         return true;
     if (!port->empty_since_ms)
         port->empty_since_ms = monotonic_ms();
-    return standalone && monotonic_ms() - port->empty_since_ms >= KUBELET_DOUBT_MS;
+    return standalone && monotonic_ms() - port->empty_since_ms >= KUBELET_RESTART_MS;
 }
 
 static void poll_port(struct kubelet_port *port, struct watch *pods)
@@ -115,7 +115,7 @@ static void poll_port(struct kubelet_port *port, struct watch *pods)
 void kubelet_port_open(struct kubelet_port *port, const struct worker *worker)
 {
     *port = (struct kubelet_port){ .worker = worker,
-                                   .pace = pace_of_kubelet(worker->options),
+                                   .ratelimit = kubelet_ratelimit(worker->options),
                                    .alert_fd = -1 };
 }
 
@@ -141,16 +141,16 @@ int64_t kubelet_port_run(struct kubelet_port *port, struct watch *pods, bool nee
     }
     if (!port->changed_ms || cgroups_changed(port))
         port->changed_ms = port->poll_at_ms = monotonic_ms();
-    if (monotonic_ms() >= GREATER(port->poll_at_ms, pace_next_ms(&port->pace))) {
+    if (monotonic_ms() >= MAX(port->poll_at_ms, ratelimit_next_ms(&port->ratelimit))) {
         if (port->alert_fd < 0)
             port->alert_fd = broker_ask(port->worker->broker_fd, BROKER_POD_CGROUP_WATCH, 0, "");
-        pace_spend(&port->pace);
+        ratelimit_take(&port->ratelimit);
         poll_port(port, pods);
 
-        int64_t pause_ms = GREATER((monotonic_ms() - port->changed_ms) / 2, SHORTEST_PAUSE_MS);
+        int64_t pause_ms = MAX((monotonic_ms() - port->changed_ms) / 2, SHORTEST_PAUSE_MS);
         if (port->alert_fd < 0 || port->failing || !pods->objects)
-            pause_ms = LESSER(pause_ms, UNALERTED_PAUSE_MS);
-        port->poll_at_ms = monotonic_ms() + LESSER(pause_ms, options->kubelet_sync_ms);
+            pause_ms = MIN(pause_ms, UNALERTED_PAUSE_MS);
+        port->poll_at_ms = monotonic_ms() + MIN(pause_ms, options->kubelet_sync_ms);
     }
-    return GREATER(port->poll_at_ms, pace_next_ms(&port->pace));
+    return MAX(port->poll_at_ms, ratelimit_next_ms(&port->ratelimit));
 }

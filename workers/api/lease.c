@@ -3,8 +3,8 @@
  * each other too. Every replica watches and reconciles; only the leader sends.
  */
 #include "api.h"
-#include "wattle/log.h"
-#include "wattle/request.h"
+#include "wattle/base/log.h"
+#include "wattle/worker/request.h"
 
 enum {
     DURATION_S = 15,
@@ -40,7 +40,7 @@ static void finished(struct exchange *exchange)
         log_warning("leader election: %s", exchange->failure.text);
     lease->failing = !object && !expected;
     lease->known = object || (expected && !lease->writing);
-    lease->next_ms = monotonic_ms() + GREATER(jitter_ms(PERIOD_MS), exchange->retry_after_ms);
+    lease->next_ms = monotonic_ms() + MAX(jitter_ms(PERIOD_MS), exchange->retry_after_ms);
     if (!lease->known)
         return;
 

@@ -4,7 +4,7 @@
  * `hardware` to say whether its CPUs were in fact untuned.
  */
 #include "api.h"
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
 
 enum { REPORT_MS = 600000 };
 

@@ -1,7 +1,7 @@
 /* What a watch keeps of its objects, and how they leave it. */
 #include "api.h"
-#include "digests.h"
-#include "wattle/pod.h"
+#include "projections.h"
+#include "wattle/model/pod.h"
 
 enum { WHOLE_POD_BYTES = 2 * MAX_OBJECT_VALUES }; /* too few to hold too many values */
 
@@ -61,7 +61,7 @@ static json_t *project(const struct watch *watch, json_t *object)
 
     if (resource->kind < POLICY_KINDS && resource->scope == EVERYWHERE &&
         !text_equal(json_text(object, "metadata.namespace"), watch->options->namespace))
-        return digest_stray_policy(object);
+        return project_stray_policy(object);
     return resource->project ? resource->project(object) : json_project(object, resource->fields);
 }
 
@@ -73,7 +73,7 @@ bool watch_store(struct watch *watch, json_t *set, json_t *object, bool deleted)
     AUTO_JSON json_t *kept = deleted ? NULL : project(watch, object);
     uint64_t version = resource_version(object);
 
-    watch->newest_version = GREATER(watch->newest_version, version);
+    watch->newest_version = MAX(watch->newest_version, version);
     if (!kept)
         return json_object_del(set, key) == 0;
     if (watch->missed && missed_has(watch->missed, kept))
@@ -142,7 +142,7 @@ void watch_encode(struct watch *watch, enum kind kind, struct buffer *out)
 
 void watch_print(const struct watch *watch, struct buffer *out)
 {
-    AUTO_JSON json_t *texts = texts_of(watch, KIND_TENANT, &(bool){ false });
+    AUTO_JSON json_t *texts = texts_of(watch, KIND_NODE_POD, &(bool){ false });
     const char *separator = "";
 
     buffer_printf(out, "[");

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "api.h"
-#include "wattle/log.h"
+#include "wattle/base/log.h"
 
 enum {
     HEALTHY_MS = 1000, /* a watch that lasted this long did not fail at its start */
@@ -91,7 +91,7 @@ static void store_item(json_t *item, void *context)
     struct watch *watch = context;
     uint64_t version = resource_version(item);
 
-    watch->newest_listed = GREATER(watch->newest_listed, version);
+    watch->newest_listed = MAX(watch->newest_listed, version);
     if (watch->missed && !watch->listed)
         missed_inspect(watch->missed, item);
     watch_store(watch, watch->listing, item, false);
@@ -114,7 +114,7 @@ static void list_failed(struct watch *watch)
 
     /* A few huge objects must not stop a list. */
     if (exchange->status == HTTP_OK && (code == EFBIG || code == ETIMEDOUT))
-        watch->page_items = GREATER(watch->page_items / 8, 1);
+        watch->page_items = MAX(watch->page_items / 8, 1);
     if (exchange->status == HTTP_GONE || watch->version) /* expired, or only a re-read */
         forget_pages(watch);
 

@@ -1,7 +1,7 @@
 /* What the agent and the operator each watch and write. */
 #include "api.h"
-#include "digests.h"
-#include "wattle/pod.h"
+#include "projections.h"
+#include "wattle/model/pod.h"
 
 static const char *const own_node_fields[] = { "metadata.name",      "metadata.uid",
                                                "metadata.labels",    "status.capacity",
@@ -28,13 +28,13 @@ static bool is_released(json_t *power_node)
 }
 
 static const struct resource agent_resources[] = {
-    { KIND_CONFIG, .project = digest_policy_for_agent },
-    { KIND_PROFILE, .project = digest_policy_for_agent },
-    { KIND_WORKLOAD, .label_selector = "!" LABEL_GENERATED, .project = digest_policy_for_agent },
-    { KIND_CSTATES, .project = digest_policy_for_agent },
-    { KIND_UNCORE, .project = digest_policy_for_agent },
-    { KIND_TIME_OF_DAY, .project = digest_policy_for_agent },
-    { KIND_CRON_JOB, .label_selector = "!" LABEL_GENERATED, .project = digest_policy_for_agent },
+    { KIND_CONFIG, .project = project_policy_for_agent },
+    { KIND_PROFILE, .project = project_policy_for_agent },
+    { KIND_WORKLOAD, .label_selector = "!" LABEL_GENERATED, .project = project_policy_for_agent },
+    { KIND_CSTATES, .project = project_policy_for_agent },
+    { KIND_UNCORE, .project = project_policy_for_agent },
+    { KIND_TIME_OF_DAY, .project = project_policy_for_agent },
+    { KIND_CRON_JOB, .label_selector = "!" LABEL_GENERATED, .project = project_policy_for_agent },
     { KIND_POWER_NODE, .node_field = "metadata.name", .fields = own_power_node_fields,
       .marks = is_released },
     { KIND_NODE, .node_field = "metadata.name", .fields = own_node_fields },
@@ -75,17 +75,17 @@ static const char *const config_map_fields[] = { "metadata.name", "data", NULL }
 
 /* Policy is watched everywhere, to tell those who put it in the wrong namespace. */
 static const struct resource operator_resources[] = {
-    { KIND_CONFIG, EVERYWHERE, .project = digest_policy_for_operator },
-    { KIND_PROFILE, EVERYWHERE, .project = digest_policy_for_operator },
-    { KIND_WORKLOAD, EVERYWHERE, .project = digest_policy_for_operator },
-    { KIND_CSTATES, EVERYWHERE, .project = digest_policy_for_operator },
-    { KIND_UNCORE, EVERYWHERE, .project = digest_policy_for_operator },
-    { KIND_TIME_OF_DAY, EVERYWHERE, .project = digest_policy_for_operator },
-    { KIND_CRON_JOB, EVERYWHERE, .project = digest_policy_for_operator },
-    { KIND_POWER_NODE, .project = digest_power_node },
-    { KIND_NODE, .project = digest_node },
-    { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .project = digest_daemon_set },
-    { KIND_AGENT_POD, .project = digest_agent_pod },
+    { KIND_CONFIG, EVERYWHERE, .project = project_policy_for_operator },
+    { KIND_PROFILE, EVERYWHERE, .project = project_policy_for_operator },
+    { KIND_WORKLOAD, EVERYWHERE, .project = project_policy_for_operator },
+    { KIND_CSTATES, EVERYWHERE, .project = project_policy_for_operator },
+    { KIND_UNCORE, EVERYWHERE, .project = project_policy_for_operator },
+    { KIND_TIME_OF_DAY, EVERYWHERE, .project = project_policy_for_operator },
+    { KIND_CRON_JOB, EVERYWHERE, .project = project_policy_for_operator },
+    { KIND_POWER_NODE, .project = project_power_node },
+    { KIND_NODE, .project = project_node },
+    { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .project = project_daemon_set },
+    { KIND_AGENT_POD, .project = project_agent_pod },
     { KIND_CONFIG_MAP, ONLY_SLO_CONFIG, .fields = config_map_fields,
       .feature = FEATURE_SLO_CONFIG },
 };

@@ -4,7 +4,7 @@
  * That is also the answer to a 409, after which the watch brings the newer object.
  */
 #include "api.h"
-#include "wattle/log.h"
+#include "wattle/base/log.h"
 
 enum {
     TIMEOUT_S = 20,
@@ -88,7 +88,7 @@ static void send_finished(struct exchange *exchange)
               exchange->failure.code ? exchange->failure.text : "done");
     if (exchange->status == HTTP_TOO_MANY_REQUESTS || exchange->retry_after_ms)
         send->lane->paused_until_ms =
-            monotonic_ms() + GREATER(exchange->retry_after_ms, FIRST_RETRY_MS);
+            monotonic_ms() + MAX(exchange->retry_after_ms, FIRST_RETRY_MS);
 
     json_object_set_new(entry, "attempts", json_integer(attempts + 1));
     json_object_set_new(entry, "at",
@@ -142,7 +142,7 @@ static bool is_full(const struct lane *lane)
 static int64_t run_lane(struct sender *sender, struct lane *lane, struct http *http)
 {
     int64_t now_ms = monotonic_ms(), next_ms = NEVER_MS;
-    int64_t paused_until_ms = GREATER(lane->paused_until_ms, sender->writes.paused_until_ms);
+    int64_t paused_until_ms = MAX(lane->paused_until_ms, sender->writes.paused_until_ms);
     const char *target;
     json_t *entry;
 
@@ -160,7 +160,7 @@ static int64_t run_lane(struct sender *sender, struct lane *lane, struct http *h
             if (slot)
                 start(slot, http, entry);
             else if (at_ms > now_ms)
-                next_ms = LESSER(next_ms, at_ms);
+                next_ms = MIN(next_ms, at_ms);
         }
     }
     return next_ms;
@@ -171,7 +171,7 @@ int64_t sender_run(struct sender *sender, struct http *http)
     int64_t writes_ms = run_lane(sender, &sender->writes, http);
     int64_t events_ms = run_lane(sender, &sender->events, http);
 
-    return LESSER(writes_ms, events_ms);
+    return MIN(writes_ms, events_ms);
 }
 
 bool sender_idle(const struct sender *sender)

@@ -94,7 +94,7 @@ void watch_open(struct watch *watch, const struct resource *resource, const stru
 static int64_t next_list_ms(const struct watch *watch)
 {
     bool spaced = watch->lists >= 2 && !watch->page_token;
-    return spaced ? GREATER(watch->start_at_ms, watch->reread_at_ms) : watch->start_at_ms;
+    return spaced ? MAX(watch->start_at_ms, watch->reread_at_ms) : watch->start_at_ms;
 }
 
 /* When the next request is due, and whether it is a list. */
@@ -105,7 +105,7 @@ static int64_t next_request_ms(const struct watch *watch, bool *listing)
         return watch->discovery >= DISCOVERY_ASK_RESOURCES ? 0 : next_list_ms(watch);
 
     /* Something in between may break watches and let lists through. */
-    *listing = watch->down && watch->reread_at_ms <= GREATER(watch->start_at_ms, monotonic_ms());
+    *listing = watch->down && watch->reread_at_ms <= MAX(watch->start_at_ms, monotonic_ms());
     return *listing ? watch->reread_at_ms : watch->start_at_ms;
 }
 
@@ -140,7 +140,7 @@ static int64_t check_request(struct watch *watch)
         if (watch->expects_news)
             distrust_version(watch);
     }
-    return LESSER(list_at_ms, silent_at_ms);
+    return MIN(list_at_ms, silent_at_ms);
 }
 
 int64_t watch_run(struct watch *watch, struct http *http)

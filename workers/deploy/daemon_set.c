@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "deploy.h"
-#include "wattle/yaml.h"
+#include "wattle/json/yaml.h"
 
 #define TEMPLATE_HASH POWER_GROUP "/template-hash"
 
@@ -51,7 +51,7 @@ static json_t *built_in_template(const struct options *options)
     struct error err;
 
     yaml_parse(built_in, sizeof built_in - 1, &documents, &err);
-    json_t *manifest = must(json_array_get(documents, 0));
+    json_t *manifest = check_alloc(json_array_get(documents, 0));
     json_t *container = json_array_get(json_at(manifest, "spec.template.spec.containers"), 0);
     json_object_set_new(container, "image", json_string("wattle:" WATTLE_VERSION));
     json_array_append_new(json_at(container, "args"),
@@ -73,7 +73,7 @@ static json_t *wanted_daemon_set(const struct pass *pass, const struct object *c
     json_set_unless_empty(pod, "nodeSelector", json_incref(selector));
 
     /* The server fills in defaults, so a hash tells better than a comparison whether it is ours. */
-    AUTO_FREE char *text = must(json_dumps(manifest, JSON_COMPACT | JSON_SORT_KEYS));
+    AUTO_FREE char *text = check_alloc(json_dumps(manifest, JSON_COMPACT | JSON_SORT_KEYS));
     json_t *daemon_set = request_new_object(KIND_DAEMON_SET, options->namespace, AGENT_DAEMON_SET);
     json_t *annotations = json_ensure(json_at(daemon_set, "metadata"), "annotations", json_object);
     json_object_update_missing(json_at(daemon_set, "metadata.labels"),

@@ -1,8 +1,8 @@
 /* The operator's `deploy` worker: everything that exists because of the PowerConfig. */
 #pragma once
 
-#include "wattle/reconcile.h"
-#include "wattle/request.h"
+#include "wattle/worker/reconcile.h"
+#include "wattle/worker/request.h"
 
 /* The objects of one kind that should exist, by name, set against those that do. */
 struct generated {

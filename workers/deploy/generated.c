@@ -1,5 +1,5 @@
 #include "deploy.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
 
 void generated_want(struct generated *set, json_t *object)
 {

@@ -103,7 +103,7 @@ void deploy_cron_jobs(struct pass *pass, json_t *power_nodes)
 {
     struct generated set = { KIND_CRON_JOB, json_object(), object_is_listing, object_is_listing,
                              NULL };
-    AUTO_FREE struct schedule_spec *schedule = allocate(1, sizeof *schedule);
+    AUTO_FREE struct schedule_spec *schedule = xcalloc(1, sizeof *schedule);
     AUTO_JSON json_t *followers = json_object(); /* a schedule's name: the nodes' names */
     const char *node;
     json_t *power_node;

@@ -9,7 +9,7 @@
 struct interval {
     const struct rows *view;
     const struct work *work;
-    struct rows *books;
+    struct rows *accounts;
     size_t package; /* the index of its row */
     const struct cpus *cpus;
 
@@ -48,10 +48,10 @@ static void charge(const struct interval *interval, struct account *account, uin
 
 static void charge_pods(const struct interval *interval, struct package_energy_row *package)
 {
-    struct pod_energy_row *pods = interval->books->of[ROW_pod_energy].items;
+    struct pod_energy_row *pods = interval->accounts->of[ROW_pod_energy].items;
     uint64_t left_uj = interval->active_uj;
 
-    for (size_t i = 0; i < ROW_COUNT(interval->books, pod_energy); i++)
+    for (size_t i = 0; i < ROW_COUNT(interval->accounts, pod_energy); i++)
         charge(interval, &pods[i].used,
                take(interval, work_of_pod(interval->work, i, interval->package), &left_uj));
     charge(interval, &package->pods, interval->active_uj - left_uj);
@@ -67,10 +67,10 @@ static void charge_profiles(const struct interval *interval)
         CPUS_EACH (&pool->claim.cpus, cpu)
             weight += weight_of(interval, cpu);
         if (weight > 0)
-            charge(interval, &books_profile(interval->books, pool->claim.profile)->used,
+            charge(interval, &accounts_profile(interval->accounts, pool->claim.profile)->used,
                    take(interval, weight, &left_uj));
     }
-    charge(interval, &books_profile(interval->books, "")->used, left_uj);
+    charge(interval, &accounts_profile(interval->accounts, "")->used, left_uj);
 }
 
 static void show_activity(const struct interval *interval)
@@ -81,10 +81,10 @@ static void show_activity(const struct interval *interval)
         if (cpu >= work->cpu_count)
             break;
         uint64_t left_uj = interval->active_uj;
-        *ROW_ADD(interval->books, activity) = (struct activity_row){
+        *ROW_ADD(interval->accounts, activity) = (struct activity_row){
             .cpu = cpu,
             .khz = work->cpus[cpu].khz,
-            .busy = work->length_s > 0 ? LESSER(work_busy_s(work, cpu) / work->length_s, 1) : 0,
+            .busy = work->length_s > 0 ? MIN(work_busy_s(work, cpu) / work->length_s, 1) : 0,
             .watts = watts_of(interval, take(interval, work_of_cpu(work, cpu), &left_uj)),
         };
     }
@@ -92,12 +92,12 @@ static void show_activity(const struct interval *interval)
 
 static void attribute_package(struct interval *interval, const struct meter_row *meter)
 {
-    struct package_energy_row *package = books_package(interval->books, meter);
+    struct package_energy_row *package = accounts_package(interval->accounts, meter);
     uint64_t booked_uj = package->pods.total_uj + package->system.total_uj + package->idle.total_uj;
-    uint64_t energy_uj = meter->total_uj - LESSER(booked_uj, meter->total_uj);
+    uint64_t energy_uj = meter->total_uj - MIN(booked_uj, meter->total_uj);
     double watched_s = interval->work->length_s;
 
-    interval->length_us = (double)GREATER(meter->at_us - package->at_us, 0);
+    interval->length_us = (double)MAX(meter->at_us - package->at_us, 0);
     package->at_us = meter->at_us;
     CPUS_EACH (interval->cpus, cpu)
         interval->weight += weight_of(interval, cpu);
@@ -121,28 +121,28 @@ static void attribute_package(struct interval *interval, const struct meter_row 
     show_activity(interval);
 }
 
-static void clear_watts(struct rows *books)
+static void clear_watts(struct rows *accounts)
 {
-    struct package_energy_row *packages = books->of[ROW_package_energy].items;
-    struct profile_energy_row *profiles = books->of[ROW_profile_energy].items;
-    struct pod_energy_row *pods = books->of[ROW_pod_energy].items;
+    struct package_energy_row *packages = accounts->of[ROW_package_energy].items;
+    struct profile_energy_row *profiles = accounts->of[ROW_profile_energy].items;
+    struct pod_energy_row *pods = accounts->of[ROW_pod_energy].items;
 
-    for (size_t i = 0; i < ROW_COUNT(books, package_energy); i++)
+    for (size_t i = 0; i < ROW_COUNT(accounts, package_energy); i++)
         packages[i].pods.watts = packages[i].system.watts = packages[i].idle.watts = 0;
-    for (size_t i = 0; i < ROW_COUNT(books, profile_energy); i++)
+    for (size_t i = 0; i < ROW_COUNT(accounts, profile_energy); i++)
         profiles[i].used.watts = 0;
-    for (size_t i = 0; i < ROW_COUNT(books, pod_energy); i++)
+    for (size_t i = 0; i < ROW_COUNT(accounts, pod_energy); i++)
         pods[i].used.watts = 0;
-    rows_clear(books, ROWS(activity));
+    rows_clear(accounts, ROWS(activity));
 }
 
-void attribute(const struct rows *view, const struct work *work, struct rows *books)
+void attribute(const struct rows *view, const struct work *work, struct rows *accounts)
 {
-    clear_watts(books);
+    clear_watts(accounts);
     ROW_EACH (view, meter, meter)
         ROW_EACH (view, package, package)
             if (!meter->dram && package->id == meter->package && package->die == meter->die)
-                attribute_package(&(struct interval){ view, work, books,
+                attribute_package(&(struct interval){ view, work, accounts,
                                                       (size_t)(package - ROW_FIRST(view, package)),
                                                       .cpus = &package->cpus },
                                   meter);

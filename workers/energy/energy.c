@@ -1,9 +1,9 @@
 /* Shares out the energy of each package between pods, the system and idleness. */
 #include "energy.h"
 
-#include "wattle/broker.h"
-#include "wattle/machine.h"
-#include "wattle/worker.h"
+#include "wattle/machine/machine.h"
+#include "wattle/worker/broker.h"
+#include "wattle/worker/worker.h"
 
 /* A CPU that was busy for less than this part of an interval keeps the frequency that it had. */
 #define NOTABLY_BUSY 0.02
@@ -11,7 +11,7 @@
 struct energy {
     struct worker *worker;
     struct sampler sampler;
-    struct rows books;
+    struct rows accounts;
     int64_t metered_us; /* the time of the meters' reading that the books have caught up with */
 };
 
@@ -22,12 +22,12 @@ static void sample(struct energy *self)
 
     sample_machine(&self->sampler, view);
     ROW_EACH (view, cpu, cpu) {
-        const struct policy_row *policy = machine_policy(view, cpu->policy);
+        const struct cpufreq_policy_row *policy = machine_cpufreq_policy(view, cpu->policy);
         if (!policy || cpu->id >= work->cpu_count ||
             (work->cpus[cpu->id].khz && work_busy_s(work, cpu->id) < NOTABLY_BUSY * work->length_s))
             continue;
         work->cpus[cpu->id].khz = sample_frequency_khz(&self->sampler, policy);
-        table_pulse(self->worker->table, self->worker->member)->beats++;
+        table_worker_status(self->worker->table, self->worker->member)->heartbeats++;
     }
     sample_pods(&self->sampler, view);
 }
@@ -43,21 +43,21 @@ static void step(struct energy *self)
         return;
 
     /* Until `api` has listed the pods, the accounts from before a restart stay as they are. */
-    if (changed & OBJECTS(TENANT)) {
+    if (changed & OBJECTS(NODE_POD)) {
         sampler_follow(&self->sampler, view);
-        books_follow_pods(view, &self->books);
+        accounts_follow_pods(view, &self->accounts);
     }
-    if (changed & ROWS(offer))
-        books_follow_profiles(view, &self->books);
+    if (changed & ROWS(effective_profile))
+        accounts_follow_profiles(view, &self->accounts);
 
     ROW_EACH (view, meter, meter)
-        read_us = GREATER(read_us, meter->at_us);
+        read_us = MAX(read_us, meter->at_us);
     if (read_us > self->metered_us && ROW_FIRST(view, machine)) {
         sample(self);
-        attribute(view, &self->sampler.work, &self->books);
+        attribute(view, &self->sampler.work, &self->accounts);
         self->metered_us = read_us;
     }
-    worker_publish(worker, 0, &self->books);
+    worker_publish(worker, 0, &self->accounts);
     worker_account(worker, began_us);
 }
 
@@ -69,8 +69,8 @@ int energy_main(struct worker *worker, struct error *err)
     if (root_fd < 0)
         return error_system(err, -root_fd, "open the host's root");
     sampler_init(&self.sampler, root_fd);
-    worker_recall(worker, 0, &self.books);
-    worker_demand(worker, FEATURE_TENANTS);
+    worker_read_own_output(worker, 0, &self.accounts);
+    worker_demand(worker, FEATURE_NODE_PODS);
 
     for (;;) {
         step(&self);

@@ -1,8 +1,8 @@
 /* What the parts of the `energy` worker share. */
 #pragma once
 
-#include "wattle/cgroups.h"
-#include "wattle/rows.h"
+#include "wattle/cgroup/cgroups.h"
+#include "wattle/table/rows.h"
 
 /* ---- work.c: what ran where and how fast, in the interval that has just ended ---- */
 
@@ -21,7 +21,7 @@ struct work {
 };
 
 /* Time that is known only to have been spent somewhere in a set of CPUs. */
-struct roaming {
+struct unplaced_time {
     struct cpus cpus;
     uint32_t pod, cpu_count;
     double seconds;
@@ -32,7 +32,7 @@ void work_begin(struct work *work, const struct rows *view, size_t pod_count);
 void work_add(struct work *work, uint32_t pod, uint32_t cpu, double seconds);
 
 /* Adds such time to each CPU in proportion to its busy time that no pod explains yet. */
-void work_place(struct work *work, struct roaming *roaming, size_t count);
+void work_place(struct work *work, struct unplaced_time *unplaced, size_t count);
 
 double work_busy_s(const struct work *work, uint32_t cpu);
 
@@ -62,7 +62,7 @@ void sampler_follow(struct sampler *sampler, const struct rows *view);
 
 /* A sample takes these three steps in turn. An old kernel may take 10 ms to give a frequency. */
 void sample_machine(struct sampler *sampler, const struct rows *view);
-uint32_t sample_frequency_khz(struct sampler *sampler, const struct policy_row *policy);
+uint32_t sample_frequency_khz(struct sampler *sampler, const struct cpufreq_policy_row *policy);
 void sample_pods(struct sampler *sampler, const struct rows *view);
 
 /* ---- floor.c and attribute.c: the model ---- */
@@ -75,14 +75,14 @@ void floor_learn(struct package_energy_row *package, uint32_t cpus, double load,
  * The books are package_energy, profile_energy, pod_energy and activity rows, and have a pod row
  * for each tenant, in the same order.
  */
-void attribute(const struct rows *view, const struct work *work, struct rows *books);
+void attribute(const struct rows *view, const struct work *work, struct rows *accounts);
 
 /* ---- books.c: the accounts ---- */
 
 /* Each opens the accounts of those that are new, and closes those of the ones that have gone. */
-void books_follow_pods(const struct rows *view, struct rows *books);
-void books_follow_profiles(const struct rows *view, struct rows *books);
+void accounts_follow_pods(const struct rows *view, struct rows *accounts);
+void accounts_follow_profiles(const struct rows *view, struct rows *accounts);
 
 /* Opens the account if there is none. The pointer is good until the next call. */
-struct profile_energy_row *books_profile(struct rows *books, const char *name);
-struct package_energy_row *books_package(struct rows *books, const struct meter_row *meter);
+struct profile_energy_row *accounts_profile(struct rows *accounts, const char *name);
+struct package_energy_row *accounts_package(struct rows *accounts, const struct meter_row *meter);

@@ -36,9 +36,9 @@ void floor_learn(struct package_energy_row *package, uint32_t cpus, double load,
     }
 
     /* Until two loads differ enough, each CPU is taken to account for an equal part. */
-    double watts_per_load = light->watts / GREATER(cpus, 1);
+    double watts_per_load = light->watts / MAX(cpus, 1);
     if (heavy > light && heavy->load >= 2 * light->load && heavy->watts > light->watts)
         watts_per_load = (heavy->watts - light->watts) / (heavy->load - light->load);
 
-    package->floor_watts = GREATER(light->watts - light->load * watts_per_load, 0);
+    package->floor_watts = MAX(light->watts - light->load * watts_per_load, 0);
 }

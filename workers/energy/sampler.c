@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "energy.h"
-#include "wattle/machine.h"
-#include "wattle/pod.h"
+#include "wattle/machine/machine.h"
+#include "wattle/model/pod.h"
 
 #define SECONDS_PER_NS 1e-9
 
@@ -23,7 +23,7 @@ struct pod_counters {
 struct reading {
     struct sampler *sampler;
     const struct cpus *online;
-    struct buffer *roaming;
+    struct buffer *unplaced;
     uint32_t pod;
     const char *path;
     struct readings *last;
@@ -66,13 +66,13 @@ static int compare_uids(const void *a, const void *b)
 
 void sampler_follow(struct sampler *sampler, const struct rows *view)
 {
-    size_t count = LESSER(view->of[KIND_TENANT].count, MAX_PODS), before = sampler->pod_count;
-    struct pod_counters *pods = allocate(count, sizeof *pods);
+    size_t count = MIN(view->of[KIND_NODE_POD].count, MAX_PODS), before = sampler->pod_count;
+    struct pod_counters *pods = xcalloc(count, sizeof *pods);
 
     if (before)
         qsort(sampler->pods, before, sizeof *pods, compare_uids);
     for (size_t i = 0; i < count; i++) {
-        const struct object *pod = rows_at(view, KIND_TENANT, i);
+        const struct object *pod = rows_at(view, KIND_NODE_POD, i);
         struct pod_counters *earlier =
             before ? bsearch(pod->uid, sampler->pods, before, sizeof *pods, compare_uids) : NULL;
 
@@ -95,7 +95,7 @@ void sampler_follow(struct sampler *sampler, const struct rows *view)
 /* A counter that went back has been reset, and nothing is known about the interval. */
 static double seconds_since(uint64_t before_ns, uint64_t now_ns)
 {
-    return (double)(now_ns - LESSER(before_ns, now_ns)) * SECONDS_PER_NS;
+    return (double)(now_ns - MIN(before_ns, now_ns)) * SECONDS_PER_NS;
 }
 
 /* Starts afresh if the machine has grown. */
@@ -113,7 +113,7 @@ static void fit_machine(struct sampler *sampler, const struct machine_row *machi
     sampler->sampled_us = 0;
     sampler->online = (struct cpus){ 0 };
     free(work->cpus);
-    work->cpus = allocate(count, sizeof *work->cpus);
+    work->cpus = xcalloc(count, sizeof *work->cpus);
     work->cpu_count = count;
 }
 
@@ -126,7 +126,7 @@ void sample_machine(struct sampler *sampler, const struct rows *view)
     work->length_s = sampler->sampled_us ? (double)(now_us - sampler->sampled_us) / 1e6 : 0;
     sampler->sampled_us = now_us;
 
-    uint64_t *now_ns = allocate(work->cpu_count, sizeof *now_ns);
+    uint64_t *now_ns = xcalloc(work->cpu_count, sizeof *now_ns);
     struct cpus before = sampler->online;
     host_busy_ns(sampler->root_fd, now_ns, work->cpu_count, &sampler->online);
     for (uint32_t cpu = 0; cpu < work->cpu_count; cpu++)
@@ -136,8 +136,8 @@ void sample_machine(struct sampler *sampler, const struct rows *view)
     sampler->busy_ns = now_ns;
 }
 
-static uint64_t read_khz(struct sampler *sampler, const struct policy_row *policy, const char *file,
-                         uint64_t otherwise_khz)
+static uint64_t read_khz(struct sampler *sampler, const struct cpufreq_policy_row *policy,
+                         const char *file, uint64_t otherwise_khz)
 {
     char path[96];
     uint64_t khz;
@@ -147,7 +147,7 @@ static uint64_t read_khz(struct sampler *sampler, const struct policy_row *polic
 }
 
 /* A CPU that happens to be idle shows a frequency that it does no work at, hence the limits. */
-uint32_t sample_frequency_khz(struct sampler *sampler, const struct policy_row *policy)
+uint32_t sample_frequency_khz(struct sampler *sampler, const struct cpufreq_policy_row *policy)
 {
     uint64_t max_khz = read_khz(sampler, policy, "scaling_max_freq", policy->max_khz);
     uint64_t min_khz = read_khz(sampler, policy, "scaling_min_freq", policy->min_khz);
@@ -156,7 +156,7 @@ uint32_t sample_frequency_khz(struct sampler *sampler, const struct policy_row *
     /* acpi-cpufreq boosts beyond the top of its table, which is as high as its max goes. */
     if (policy->steps && max_khz >= policy_step_down(policy, UINT32_MAX))
         max_khz = UINT32_MAX;
-    return (uint32_t)LESSER(CLAMP(khz, min_khz, max_khz), UINT32_MAX);
+    return (uint32_t)MIN(CLAMP(khz, min_khz, max_khz), UINT32_MAX);
 }
 
 /* False unless the kernel keeps a pod's time for each CPU. */
@@ -164,7 +164,7 @@ static bool read_by_cpu(const struct reading *reading)
 {
     struct work *work = &reading->sampler->work;
     struct readings *last = reading->last;
-    uint64_t *now_ns = allocate(work->cpu_count, sizeof *now_ns);
+    uint64_t *now_ns = xcalloc(work->cpu_count, sizeof *now_ns);
 
     if (cgroup_percpu_ns(&reading->sampler->cgroups, reading->path, now_ns, work->cpu_count) < 0) {
         free(now_ns);
@@ -178,17 +178,17 @@ static bool read_by_cpu(const struct reading *reading)
     return true;
 }
 
-static void add_roaming(const struct reading *reading, const char *path, double seconds)
+static void add_unplaced_time(const struct reading *reading, const char *path, double seconds)
 {
     const struct cpus *online = reading->online;
-    struct roaming roaming = { .pod = reading->pod, .seconds = seconds };
+    struct unplaced_time unplaced = { .pod = reading->pod, .seconds = seconds };
 
-    int result = cgroup_cpus(&reading->sampler->cgroups, path, &roaming.cpus);
-    cpus_intersect(&roaming.cpus, online);
-    if (result < 0 || cpus_empty(&roaming.cpus))
-        roaming.cpus = *online;
-    roaming.cpu_count = cpus_count(&roaming.cpus);
-    buffer_add(reading->roaming, &roaming, sizeof roaming);
+    int result = cgroup_cpus(&reading->sampler->cgroups, path, &unplaced.cpus);
+    cpus_intersect(&unplaced.cpus, online);
+    if (result < 0 || cpus_empty(&unplaced.cpus))
+        unplaced.cpus = *online;
+    unplaced.cpu_count = cpus_count(&unplaced.cpus);
+    buffer_add(reading->unplaced, &unplaced, sizeof unplaced);
 }
 
 /* False if one of them has gone. */
@@ -203,7 +203,7 @@ static bool read_containers(const struct reading *reading)
         all &= cgroup_cpu_ns(&reading->sampler->cgroups, path, &now_ns) == 0;
         json_integer_set(counter, (json_int_t)now_ns);
         if (reading->last->known && now_ns > before_ns)
-            add_roaming(reading, path, seconds_since(before_ns, now_ns));
+            add_unplaced_time(reading, path, seconds_since(before_ns, now_ns));
     }
     return all;
 }
@@ -227,7 +227,7 @@ static void list_containers(const struct reading *reading)
 static void read_by_container(const struct reading *reading, double pod_s)
 {
     uint64_t fingerprint = cgroup_fingerprint(&reading->sampler->cgroups, reading->path);
-    size_t first = reading->roaming->length / sizeof(struct roaming);
+    size_t first = reading->unplaced->length / sizeof(struct unplaced_time);
     double containers_s = 0;
 
     if (fingerprint != reading->last->fingerprint || !read_containers(reading)) {
@@ -236,14 +236,14 @@ static void read_by_container(const struct reading *reading, double pod_s)
         read_containers(reading);
     }
 
-    struct roaming *all = (struct roaming *)reading->roaming->data;
-    size_t end = reading->roaming->length / sizeof *all;
+    struct unplaced_time *all = (struct unplaced_time *)reading->unplaced->data;
+    size_t end = reading->unplaced->length / sizeof *all;
     for (size_t i = first; i < end; i++)
         containers_s += all[i].seconds;
     for (size_t i = first; i < end; i++)
         all[i].seconds *= pod_s / containers_s;
     if (first == end && pod_s > 0)
-        add_roaming(reading, reading->path, pod_s);
+        add_unplaced_time(reading, reading->path, pod_s);
 }
 
 static void read_pod(const struct reading *reading)
@@ -267,14 +267,14 @@ static void read_pod(const struct reading *reading)
 
 void sample_pods(struct sampler *sampler, const struct rows *view)
 {
-    AUTO_BUFFER struct buffer roaming = { 0 };
+    AUTO_BUFFER struct buffer unplaced = { 0 };
 
     work_begin(&sampler->work, view, sampler->pod_count);
     cgroups_scan(&sampler->cgroups);
     for (uint32_t i = 0; i < sampler->pod_count; i++)
-        read_pod(&(struct reading){ sampler, &ROW_FIRST(view, machine)->online, &roaming, i,
+        read_pod(&(struct reading){ sampler, &ROW_FIRST(view, machine)->online, &unplaced, i,
                                     cgroups_find(&sampler->cgroups, sampler->pods[i].local_uid),
                                     &sampler->pods[i].last });
-    work_place(&sampler->work, (struct roaming *)roaming.data,
-               roaming.length / sizeof(struct roaming));
+    work_place(&sampler->work, (struct unplaced_time *)unplaced.data,
+               unplaced.length / sizeof(struct unplaced_time));
 }

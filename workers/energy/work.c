@@ -21,7 +21,7 @@ void work_begin(struct work *work, const struct rows *view, size_t pod_count)
     work->pod_count = pod_count;
     work->package_count = ROW_COUNT(view, package);
     free(work->pod_weights);
-    work->pod_weights = allocate(pod_count * (work->package_count + 1), sizeof(double));
+    work->pod_weights = xcalloc(pod_count * (work->package_count + 1), sizeof(double));
 
     for (uint32_t cpu = 0; cpu < work->cpu_count; cpu++) {
         work->cpus[cpu].pods_s = 0;
@@ -46,55 +46,56 @@ void work_add(struct work *work, uint32_t pod, uint32_t cpu, double seconds)
 
 static double unexplained_s(const struct cpu_work *cpu)
 {
-    return GREATER(cpu->busy_s - cpu->pods_s, 0);
+    return MAX(cpu->busy_s - cpu->pods_s, 0);
 }
 
 /* Places a run of entries that have the same CPUs. */
-static void place_alike(struct work *work, const struct roaming *first, const struct roaming *end)
+static void place_alike(struct work *work, const struct unplaced_time *first,
+                        const struct unplaced_time *end)
 {
-    AUTO_FREE double *weights = allocate(work->package_count + 1, sizeof *weights);
+    AUTO_FREE double *weights = xcalloc(work->package_count + 1, sizeof *weights);
     double room_s = 0, wanted_s = 0;
 
-    for (const struct roaming *roaming = first; roaming < end; roaming++)
-        wanted_s += roaming->seconds;
+    for (const struct unplaced_time *unplaced = first; unplaced < end; unplaced++)
+        wanted_s += unplaced->seconds;
     CPUS_EACH (&first->cpus, cpu)
         room_s += unexplained_s(&work->cpus[cpu]);
 
     /* The kernel's two accounts are kept in different ways. What does not fit is spread evenly. */
-    double fitting_s = LESSER(wanted_s, room_s);
+    double fitting_s = MIN(wanted_s, room_s);
     CPUS_EACH (&first->cpus, id) {
         struct cpu_work *cpu = &work->cpus[id];
         double here_s = room_s > 0 ? fitting_s * unexplained_s(cpu) / room_s : 0;
         add_time(work, cpu, here_s + (wanted_s - fitting_s) / first->cpu_count, weights);
     }
-    for (const struct roaming *roaming = first; wanted_s > 0 && roaming < end; roaming++)
+    for (const struct unplaced_time *unplaced = first; wanted_s > 0 && unplaced < end; unplaced++)
         for (size_t i = 0; i < work->package_count; i++)
-            weights_of(work, roaming->pod)[i] += weights[i] * roaming->seconds / wanted_s;
+            weights_of(work, unplaced->pod)[i] += weights[i] * unplaced->seconds / wanted_s;
 }
 
-static int compare_roaming(const void *a, const void *b)
+static int compare_unplaced_times(const void *a, const void *b)
 {
-    const struct roaming *first = a, *second = b;
+    const struct unplaced_time *first = a, *second = b;
     int order = COMPARE(first->cpu_count, second->cpu_count);
     return order ? order : memcmp(&first->cpus, &second->cpus, sizeof first->cpus);
 }
 
-void work_place(struct work *work, struct roaming *roaming, size_t count)
+void work_place(struct work *work, struct unplaced_time *unplaced, size_t count)
 {
     /* The most confined first, so that the others are not put where there was no room. */
     if (count)
-        qsort(roaming, count, sizeof *roaming, compare_roaming);
+        qsort(unplaced, count, sizeof *unplaced, compare_unplaced_times);
     for (size_t first = 0, end = 1; first < count; end++) {
-        if (end < count && compare_roaming(&roaming[first], &roaming[end]) == 0)
+        if (end < count && compare_unplaced_times(&unplaced[first], &unplaced[end]) == 0)
             continue;
-        place_alike(work, &roaming[first], &roaming[end]);
+        place_alike(work, &unplaced[first], &unplaced[end]);
         first = end;
     }
 }
 
 double work_busy_s(const struct work *work, uint32_t cpu)
 {
-    return GREATER(work->cpus[cpu].busy_s, work->cpus[cpu].pods_s);
+    return MAX(work->cpus[cpu].busy_s, work->cpus[cpu].pods_s);
 }
 
 double work_of_cpu(const struct work *work, uint32_t cpu)

@@ -1,8 +1,8 @@
 /* The kubelet's config.yaml. */
-#include "stock.h"
-#include "wattle/decode.h"
-#include "wattle/settings.h"
-#include "wattle/yaml.h"
+#include "allocatable.h"
+#include "wattle/json/decode.h"
+#include "wattle/json/yaml.h"
+#include "wattle/model/settings.h"
 
 #define AT(member) offsetof(struct kubelet_config_row, member)
 

@@ -1,8 +1,8 @@
 #include "dra.h"
 
 #include "listing.h"
-#include "wattle/broker.h"
-#include "wattle/log.h"
+#include "wattle/base/log.h"
+#include "wattle/worker/broker.h"
 
 static void hang_up(struct dra_call *call)
 {

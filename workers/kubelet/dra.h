@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pod_resources.pb-c.h"
-#include "wattle/grpc.h"
+#include "wattle/client/grpc.h"
 
 struct dra_call {
     struct grpc_channel *channel; /* NULL while no call is under way */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <xxhash.h>
 
-#include "wattle/pod.h"
-#include "wattle/qos.h"
+#include "wattle/model/pod.h"
+#include "wattle/model/qos.h"
 
 void fingerprint_add(struct fingerprint *fingerprint, const Kubelet__Pod *pod)
 {

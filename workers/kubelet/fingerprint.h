@@ -6,7 +6,7 @@
 #pragma once
 
 #include "pod_resources.pb-c.h"
-#include "wattle/rows.h"
+#include "wattle/table/rows.h"
 
 struct fingerprint {
     uint64_t *hashes; /* with room for every pod */

@@ -8,23 +8,23 @@
 #include <stdlib.h>
 
 #include "listing.h"
-#include "wattle/pod.h"
-#include "wattle/qos.h"
+#include "wattle/model/pod.h"
+#include "wattle/model/qos.h"
 
 /* A started pod's CPUs are late if they have been unknown for this long. */
 enum { LATE_MS = 2000 };
 
 /* A container that the kubelet could list, and that asks for a profile or should hold CPUs. */
-struct asker {
+struct requester {
     const struct object *pod;
     const char *container;
     bool started, is_sidecar, has_claims, pod_has_claims;
     bool guaranteed; /* so the kubelet itself could have given it CPUs */
 };
 
-#define ASKERS_EACH(grants, item)                     \
-    for (const struct asker *item = (grants)->askers; \
-         (item) && (item) < (grants)->askers + (grants)->asker_count; (item)++)
+#define REQUESTERS_EACH(grants, item)                         \
+    for (const struct requester *item = (grants)->requesters; \
+         (item) && (item) < (grants)->requesters + (grants)->requester_count; (item)++)
 
 static bool has_any_claims(const json_t *pod)
 {
@@ -36,15 +36,15 @@ static bool has_any_claims(const json_t *pod)
     return false;
 }
 
-static void find_askers(struct grants *grants)
+static void find_requesters(struct grants *grants)
 {
-    struct buffer askers = { 0 };
+    struct buffer requesters = { 0 };
     struct qos_container container;
 
     OBJECT_EACH (grants->pods, KIND_POD, pod) {
         bool started = pod_has_started(pod->json), pod_has_claims = has_any_claims(pod->json);
         for (size_t cursor = 0; qos_next_container(pod->json, &cursor, &container);) {
-            struct asker asker = {
+            struct requester requester = {
                 .pod = pod,
                 .container = container.name,
                 .started = started,
@@ -55,17 +55,18 @@ static void find_askers(struct grants *grants)
             };
             if (!container.runs_once && (container_expects_cpus(pod->json, container.json) ||
                                          container_asks_for_profile(container.json)))
-                buffer_add(&askers, &asker, sizeof asker);
+                buffer_add(&requesters, &requester, sizeof requester);
         }
     }
-    free(grants->askers);
-    grants->askers = (struct asker *)askers.data;
-    grants->asker_count = askers.length / sizeof(struct asker);
+    free(grants->requesters);
+    grants->requesters = (struct requester *)requesters.data;
+    grants->requester_count = requesters.length / sizeof(struct requester);
 }
 
-static const struct grant_row *grant_of(const struct grants *grants, const struct asker *asker)
+static const struct grant_row *grant_of(const struct grants *grants,
+                                        const struct requester *requester)
 {
-    return pod_grant(&grants->rows, asker->pod->uid, asker->container);
+    return pod_grant(&grants->rows, requester->pod->uid, requester->container);
 }
 
 static bool has_cpus(const struct grant_row *grant)
@@ -89,7 +90,7 @@ static void sort_grants(struct rows *rows)
     struct grant_row *items = rows->of[ROW_grant].items;
     size_t count = ROW_COUNT(rows, grant), kept = 0;
 
-    count = LESSER(count, MAX_CLAIMS);
+    count = MIN(count, MAX_CLAIMS);
     if (count > 1)
         qsort(items, count, sizeof *items, grant_compare);
     for (size_t i = 0; i < count; i++)
@@ -110,7 +111,7 @@ void grants_follow(struct grants *grants, const struct rows *pods)
     AUTO_ROWS struct rows kept = { 0 };
 
     grants->pods = pods;
-    find_askers(grants);
+    find_requesters(grants);
     OBJECT_EACH (pods, KIND_POD, pod) {
         size_t count;
         const struct grant_row *first = pod_grants(&grants->rows, pod->uid, &count);
@@ -193,20 +194,21 @@ void grants_conclude(struct grants *grants, const Kubelet__Listing *listing, int
     struct grant_row *last = NULL;
     bool any_open = false, started_open = false, omits_started = false;
 
-    ASKERS_EACH (grants, asker) {
-        if (grant_of(grants, asker))
+    REQUESTERS_EACH (grants, requester) {
+        if (grant_of(grants, requester))
             continue;
-        const Kubelet__Pod *entry = listing_find(listing, index, asker->pod);
-        if (!entry || !asker->started || (asker->guaranteed && !believed) ||
-            (asker->pod_has_claims && grants->claims_pending)) {
+        const Kubelet__Pod *entry = listing_find(listing, index, requester->pod);
+        if (!entry || !requester->started || (requester->guaranteed && !believed) ||
+            (requester->pod_has_claims && grants->claims_pending)) {
             any_open = true;
-            started_open |= asker->started;
-            omits_started |= asker->started && !entry;
+            started_open |= requester->started;
+            omits_started |= requester->started && !entry;
             continue;
         }
-        if (!last || !text_equal(last->pod_uid, asker->pod->uid))
-            last = add_grant(&without_cpus, asker->pod, "");
-        last->omits_sidecars |= asker->is_sidecar && !lists_container(entry, asker->container);
+        if (!last || !text_equal(last->pod_uid, requester->pod->uid))
+            last = add_grant(&without_cpus, requester->pod, "");
+        last->omits_sidecars |=
+            requester->is_sidecar && !lists_container(entry, requester->container);
     }
     if (last) {
         rows_append(&grants->rows, &without_cpus, ROWS(grant));
@@ -220,7 +222,7 @@ void grants_conclude(struct grants *grants, const Kubelet__Listing *listing, int
     if (!grants->doubting_since_ms || (restarted && omits_started))
         grants->doubting_since_ms = now_ms;
     if (!(listing->n_pods == 0 ? any_open : started_open) ||
-        now_ms - grants->doubting_since_ms >= KUBELET_DOUBT_MS)
+        now_ms - grants->doubting_since_ms >= KUBELET_RESTART_MS)
         ROW_ADD(&grants->rows, kubelet);
 }
 
@@ -228,8 +230,8 @@ void grants_note_time(struct grants *grants, int64_t now_ms)
 {
     bool unknown = false;
 
-    ASKERS_EACH (grants, asker)
-        unknown |= asker->started && !grant_of(grants, asker);
+    REQUESTERS_EACH (grants, requester)
+        unknown |= requester->started && !grant_of(grants, requester);
     if (!unknown)
         grants->unknown_since_ms = 0;
     else if (!grants->unknown_since_ms)
@@ -239,8 +241,8 @@ void grants_note_time(struct grants *grants, int64_t now_ms)
 
 bool grants_lack_claimed_cpus(const struct grants *grants)
 {
-    ASKERS_EACH (grants, asker)
-        if (asker->has_claims && !has_cpus(grant_of(grants, asker)))
+    REQUESTERS_EACH (grants, requester)
+        if (requester->has_claims && !has_cpus(grant_of(grants, requester)))
             return true;
     return false;
 }
@@ -249,11 +251,11 @@ enum awaiting grants_awaited(const struct grants *grants)
 {
     enum awaiting awaiting = AWAITING_NOTHING;
 
-    ASKERS_EACH (grants, asker) {
-        const struct grant_row *grant = grant_of(grants, asker);
+    REQUESTERS_EACH (grants, requester) {
+        const struct grant_row *grant = grant_of(grants, requester);
         if (!grant)
             return AWAITING_GRANT;
-        if (!asker->started || !has_cpus(grant))
+        if (!requester->started || !has_cpus(grant))
             awaiting = AWAITING_CONFIRMATION;
     }
     return awaiting;

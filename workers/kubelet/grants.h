@@ -2,13 +2,13 @@
 #pragma once
 
 #include "pod_resources.pb-c.h"
-#include "wattle/rows.h"
+#include "wattle/table/rows.h"
 
 struct grants {
     struct rows rows; /* grants, unknown holders, and the kubelet row once it has been believed */
     const struct rows *pods;
-    struct asker *askers;
-    size_t asker_count;
+    struct requester *requesters;
+    size_t requester_count;
 
     char static_suffix[NAME_BYTES + 1]; /* how static pods' names end; empty if that is not known */
     bool claims_pending;                /* the DRA driver has been asked, and has yet to answer */

@@ -1,14 +1,14 @@
 /* The `kubelet` worker: asks which container holds which CPUs, as often as that may change. */
+#include "allocatable.h"
 #include "dra.h"
 #include "grants.h"
 #include "listing.h"
-#include "stock.h"
 #include "unknown_holders.h"
-#include "wattle/grpc_peer.h"
-#include "wattle/log.h"
-#include "wattle/pace.h"
-#include "wattle/pod.h"
-#include "wattle/worker.h"
+#include "wattle/base/log.h"
+#include "wattle/base/ratelimit.h"
+#include "wattle/client/grpc.h"
+#include "wattle/model/pod.h"
+#include "wattle/worker/worker.h"
 
 enum output {
     GRANTS,
@@ -35,13 +35,13 @@ struct kubelet {
     struct dra_call dra;
     Kubelet__Listing *listing; /* the kubelet's last, kept while the DRA driver is being asked */
     int64_t pods_changed_ms, call_at_ms;
-    struct pace pace;
+    struct ratelimit ratelimit;
     bool failing;
 
-    /* With FEATURE_STOCK */
-    bool stocking;
+    /* With FEATURE_ALLOCATABLE */
+    bool wants_allocatable;
     struct rows stock;
-    struct roster roster;
+    struct live_pods live_pods;
     Kubelet__Allocatable *allocatable;
     int64_t allocatable_ms, doubting_since_ms;
 };
@@ -51,11 +51,11 @@ static void *ask_kubelet(struct kubelet *self, const char *method,
 {
     struct error err;
 
-    pace_spend(&self->pace);
+    ratelimit_take(&self->ratelimit);
     void *answer = grpc_peer_fetch(&self->kubelet, method, type, &err);
 
     /* Without a pod that could hold CPUs, a machine need not have a kubelet at all. */
-    if (!answer && !self->failing && (self->stocking || self->grants.asker_count)) {
+    if (!answer && !self->failing && (self->wants_allocatable || self->grants.requester_count)) {
         log_warning("the kubelet does not answer: %s", err.text);
         self->failing = true;
     }
@@ -98,18 +98,18 @@ static void read_allocatable(struct kubelet *self)
 }
 
 /* A kubelet that has just restarted knows neither its pods nor its CPUs yet. */
-static void take_stock(struct kubelet *self, const Kubelet__Listing *listing)
+static void update_allocatable(struct kubelet *self, const Kubelet__Listing *listing)
 {
     bool doubted = self->doubting_since_ms != 0;
-    bool has_tenants = table_features(self->worker->table) & FEATURE_TENANTS;
+    bool has_node_pods = table_features(self->worker->table) & FEATURE_NODE_PODS;
 
-    if (has_tenants && !worker_has(self->worker, OBJECTS(TENANT)))
+    if (has_node_pods && !worker_has(self->worker, OBJECTS(NODE_POD)))
         return;
-    if (!stock_omits_tenants(listing, &self->worker->view))
+    if (!listing_omits_node_pods(listing, &self->worker->view))
         self->doubting_since_ms = 0;
     else if (!self->doubting_since_ms)
         self->doubting_since_ms = monotonic_ms();
-    if (self->doubting_since_ms && monotonic_ms() - self->doubting_since_ms < KUBELET_DOUBT_MS)
+    if (self->doubting_since_ms && monotonic_ms() - self->doubting_since_ms < KUBELET_RESTART_MS)
         return;
 
     if (doubted || !self->allocatable ||
@@ -117,10 +117,10 @@ static void take_stock(struct kubelet *self, const Kubelet__Listing *listing)
         read_allocatable(self);
     if (!self->allocatable)
         return;
-    rows_clear(&self->stock, ROWS(census) | ROWS(stock));
-    self->roster.trusts_listing = !has_tenants || !*self->grants.static_suffix;
-    roster_follow(&self->roster, listing, &self->worker->view, monotonic_ms());
-    stock_count(self->allocatable, listing, &self->roster, &self->stock);
+    rows_clear(&self->stock, ROWS(cpu_manager) | ROWS(zone_resource));
+    self->live_pods.trusts_listing = !has_node_pods || !*self->grants.static_suffix;
+    live_pods_update(&self->live_pods, listing, &self->worker->view, monotonic_ms());
+    allocatable_count(self->allocatable, listing, &self->live_pods, &self->stock);
 }
 
 static void read_listing(struct kubelet *self)
@@ -131,7 +131,7 @@ static void read_listing(struct kubelet *self)
 
     if (!listing)
         return;
-    if (self->failing && (self->allocatable || !self->stocking)) {
+    if (self->failing && (self->allocatable || !self->wants_allocatable)) {
         log_info("the kubelet answers again");
         self->failing = false;
     }
@@ -142,8 +142,8 @@ static void read_listing(struct kubelet *self)
     self->grants.claims_pending = self->dra.channel != NULL;
     grants_conclude(&self->grants, listing, monotonic_ms());
     unknown_holders_update(&self->grants.rows, listing, self->grants.static_suffix, monotonic_ms());
-    if (self->stocking)
-        take_stock(self, listing);
+    if (self->wants_allocatable)
+        update_allocatable(self, listing);
     if (self->dra.channel) {
         Kubelet__Listing *older = self->listing;
         self->listing = listing;
@@ -172,23 +172,23 @@ static int64_t pause_ms(const struct kubelet *self)
     int64_t longest_ms = self->worker->options->kubelet_sync_ms;
     enum awaiting awaiting = grants_awaited(&self->grants);
     bool doubting = self->doubting_since_ms &&
-                    monotonic_ms() - self->doubting_since_ms < 2 * (int64_t)KUBELET_DOUBT_MS;
+                    monotonic_ms() - self->doubting_since_ms < 2 * (int64_t)KUBELET_RESTART_MS;
 
     if (self->failing || doubting || awaiting == AWAITING_GRANT ||
         unknown_holders_in_doubt(&self->grants.rows))
-        longest_ms = LESSER(longest_ms, OVERDUE_PAUSE_MS);
-    if (self->stocking)
-        longest_ms = tenants_pause_ms(pods, waited_ms, longest_ms);
+        longest_ms = MIN(longest_ms, OVERDUE_PAUSE_MS);
+    if (self->wants_allocatable)
+        longest_ms = pod_poll_interval_ms(pods, waited_ms, longest_ms);
     if (awaiting == AWAITING_GRANT && waited_ms < POD_STARTING_MS)
-        return LESSER(CLAMP(waited_ms / 2, SHORTEST_PAUSE_MS, GRANT_PAUSE_MS), longest_ms);
+        return MIN(CLAMP(waited_ms / 2, SHORTEST_PAUSE_MS, GRANT_PAUSE_MS), longest_ms);
     if (awaiting == AWAITING_CONFIRMATION)
-        return LESSER(GREATER(waited_ms / 2, CONFIRMATION_PAUSE_MS), longest_ms);
+        return MIN(MAX(waited_ms / 2, CONFIRMATION_PAUSE_MS), longest_ms);
     return longest_ms;
 }
 
 static int64_t next_call_ms(const struct kubelet *self)
 {
-    return GREATER(self->call_at_ms, pace_next_ms(&self->pace));
+    return MAX(self->call_at_ms, ratelimit_next_ms(&self->ratelimit));
 }
 
 /* Returns whether there is news for which the kubelet should be asked. */
@@ -196,19 +196,19 @@ static bool follow_inputs(struct kubelet *self)
 {
     struct worker *worker = self->worker;
     row_mask changed = worker_refresh(worker);
-    bool was_stocking = self->stocking;
+    bool wanted_allocatable = self->wants_allocatable;
 
-    self->stocking = table_features(worker->table) & FEATURE_STOCK;
-    if (!self->stocking)
+    self->wants_allocatable = table_features(worker->table) & FEATURE_ALLOCATABLE;
+    if (!self->wants_allocatable)
         rows_clear(&self->stock, ALL_ROWS);
-    if (self->stocking != was_stocking) {
+    if (self->wants_allocatable != wanted_allocatable) {
         kubelet__allocatable__free_unpacked(self->allocatable, NULL);
         self->allocatable = NULL;
     }
     if (changed & OBJECTS(POD))
         grants_follow(&self->grants, &worker->view);
     return (changed & OBJECTS(POD)) ||
-           (self->stocking && (!was_stocking || (changed & OBJECTS(TENANT))));
+           (self->wants_allocatable && (!wanted_allocatable || (changed & OBJECTS(NODE_POD))));
 }
 
 /* Returns when there will next be something to do. */
@@ -237,7 +237,7 @@ static int64_t step(struct kubelet *self)
         !worker_publish(worker, STOCK, &self->stock))
         return monotonic_ms() + RETRY_MS;
     worker_finish(worker);
-    return LESSER(next_call_ms(self), self->dra.channel ? self->dra.give_up_ms : NEVER_MS);
+    return MIN(next_call_ms(self), self->dra.channel ? self->dra.give_up_ms : NEVER_MS);
 }
 
 int kubelet_main(struct worker *worker, struct error *err)
@@ -246,8 +246,8 @@ int kubelet_main(struct worker *worker, struct error *err)
     struct kubelet self = {
         .worker = worker,
         .grants.pods = &worker->view,
-        .roster.node_name = options->node_name,
-        .pace = pace_of_kubelet(options),
+        .live_pods.node_name = options->node_name,
+        .ratelimit = kubelet_ratelimit(options),
         .kubelet = { worker->broker_fd, BROKER_KUBELET, CALL_TIMEOUT_MS, NULL },
     };
 
@@ -256,8 +256,8 @@ int kubelet_main(struct worker *worker, struct error *err)
         TEXT_PRINT(self.grants.static_suffix, "-%s", options->node_name);
 
     (void)err;
-    worker_recall(worker, GRANTS, &self.grants.rows);
-    worker_recall(worker, STOCK, &self.stock);
+    worker_read_own_output(worker, GRANTS, &self.grants.rows);
+    worker_read_own_output(worker, STOCK, &self.stock);
     for (;;) {
         int64_t deadline_ms = step(&self);
         struct pollfd dra_socket = dra_pollfd(&self.dra);

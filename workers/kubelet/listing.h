@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pod_resources.pb-c.h"
-#include "wattle/object.h"
+#include "wattle/kube/object.h"
 
 #define POD_RESOURCES_SERVICE "/v1.PodResourcesLister/"
 

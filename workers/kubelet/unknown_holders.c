@@ -1,7 +1,7 @@
 #include "unknown_holders.h"
 
 #include "listing.h"
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
 
 /* Adds the holder unless one of its CPUs is accounted for already, which also bounds the rows. */
 static void add_holder(struct rows *out, const struct unknown_holder_row *holder,
@@ -47,7 +47,7 @@ void unknown_holders_update(struct rows *rows, const Kubelet__Listing *listing,
     for (size_t i = 0; i < ROW_COUNT(rows, unknown_holder); i++) {
         if (!earlier[i].unlisted_since_ms)
             earlier[i].unlisted_since_ms = now_ms;
-        if (now_ms - earlier[i].unlisted_since_ms < KUBELET_DOUBT_MS)
+        if (now_ms - earlier[i].unlisted_since_ms < KUBELET_RESTART_MS)
             add_holder(&found, &earlier[i], &accounted);
     }
     rows_clear(rows, ROWS(unknown_holder));

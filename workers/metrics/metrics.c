@@ -18,9 +18,11 @@ static void add_workers(struct buffer *out, const struct table *table)
         for (unsigned member = SUPERVISOR + 1; member < table->member_count; member++) {
             if (table_dormant(table, member))
                 continue;
-            const struct pulse *pulse = table_pulse(table, member);
-            const double values[] = { (double)supervisor->restarts[member], (double)pulse->passes,
-                                      (double)pulse->busy_us / 1e6, (double)pulse->problems };
+            const struct worker_status *worker_status = table_worker_status(table, member);
+            const double values[] = { (double)supervisor->restarts[member],
+                                      (double)worker_status->passes,
+                                      (double)worker_status->busy_us / 1e6,
+                                      (double)worker_status->problems };
             buffer_printf(out, "wattle_%s{worker=\"%s\"} %.15g\n", families[family].name,
                           table->members[member].name, values[family]);
         }

@@ -1,7 +1,7 @@
 /* What the parts of the `metrics` worker share. Names are given without their prefix. */
 #pragma once
 
-#include "wattle/worker.h"
+#include "wattle/worker/worker.h"
 
 /* It is a counter if its name ends in "_total", and else a gauge. */
 void add_family(struct buffer *out, const char *name, const char *help);

@@ -6,8 +6,8 @@
 #include <netinet/tcp.h>
 
 #include "metrics.h"
-#include "wattle/broker.h"
-#include "wattle/clients.h"
+#include "wattle/worker/broker.h"
+#include "wattle/worker/connections.h"
 
 /* A page is served again for this many times as long as it took to make. */
 enum { REUSE_FACTOR = 10 };
@@ -23,8 +23,8 @@ struct server {
 
 static struct MHD_Response *response_of(const struct buffer *body)
 {
-    struct MHD_Response *response =
-        must(MHD_create_response_from_buffer(body->length, body->data, MHD_RESPMEM_MUST_COPY));
+    struct MHD_Response *response = check_alloc(
+        MHD_create_response_from_buffer(body->length, body->data, MHD_RESPMEM_MUST_COPY));
 
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
                             "text/plain; version=0.0.4; charset=utf-8");
@@ -115,7 +115,7 @@ static int64_t run_once(struct MHD_Daemon *daemon)
     MHD_UNSIGNED_LONG_LONG timeout_ms;
 
     MHD_run(daemon);
-    int64_t sweep_at_ms = clients_sweep();
+    int64_t sweep_at_ms = connections_sweep();
 
     /*
      * Out of descriptors, libmicrohttpd stops listening. It starts again only in the run after the
@@ -125,7 +125,7 @@ static int64_t run_once(struct MHD_Daemon *daemon)
         return 0;
     if (MHD_get_timeout(daemon, &timeout_ms) == MHD_NO)
         return sweep_at_ms;
-    return LESSER(sweep_at_ms, monotonic_ms() + (int64_t)timeout_ms);
+    return MIN(sweep_at_ms, monotonic_ms() + (int64_t)timeout_ms);
 }
 
 int metrics_main(struct worker *worker, struct error *err)
@@ -141,7 +141,7 @@ int metrics_main(struct worker *worker, struct error *err)
         MHD_USE_EPOLL, 0, NULL, NULL, serve, &self,
         MHD_OPTION_LISTEN_SOCKET, listener_fd,
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
-        MHD_OPTION_NOTIFY_CONNECTION, clients_notify, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, connections_notify, NULL,
         MHD_OPTION_END);
     /* clang-format on */
     if (!daemon)

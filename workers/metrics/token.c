@@ -7,8 +7,8 @@
 #include <strings.h>
 
 #include "metrics.h"
-#include "wattle/broker.h"
-#include "wattle/log.h"
+#include "wattle/base/log.h"
+#include "wattle/worker/broker.h"
 
 #define SCHEME "Bearer "
 

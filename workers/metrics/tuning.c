@@ -1,7 +1,7 @@
 /* The series on pools and controls. */
 #include "metrics.h"
-#include "wattle/machine.h"
-#include "wattle/plan.h"
+#include "wattle/machine/machine.h"
+#include "wattle/plan/plan.h"
 
 /* The CPUs of one kind of claim and one profile: a series for each pod would never end. */
 struct pool_series {

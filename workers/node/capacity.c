@@ -1,14 +1,14 @@
 /* The Node's extended resources: the profiles, and what is reclaimed. */
 #include "node.h"
-#include "wattle/pod.h"
-#include "wattle/qos.h"
-#include "wattle/quantity.h"
+#include "wattle/kube/quantity.h"
+#include "wattle/model/pod.h"
+#include "wattle/model/qos.h"
 
 json_t *node_offered_capacity(const struct rows *in)
 {
     json_t *capacity = json_object();
 
-    ROW_EACH (in, offer, offer)
+    ROW_EACH (in, effective_profile, offer)
         if (!offer->shared)
             json_object_set_new(capacity, offer->name, json_integer(offer->capacity_cpus));
     return capacity;
@@ -28,11 +28,10 @@ static void add_reclaimed(const struct rows *in, const json_t *capacity, json_t 
     int64_t millicpus = INT64_C(1000) * cpus_count(&ROW_FIRST(in, machine)->online);
     int64_t bytes = units_at(capacity, "memory");
 
-    millicpus = LESSER(millicpus, reported ? reclaim->advertised.millicpus
-                                           : units_at(capacity, RECLAIMED_MILLICPU));
-    bytes =
-        LESSER(bytes < 0 ? MAX_RESERVE_UNITS : bytes,
-               reported ? reclaim->advertised.memory_bytes : units_at(capacity, RECLAIMED_MEMORY));
+    millicpus = MIN(millicpus, reported ? reclaim->advertised.millicpus
+                                        : units_at(capacity, RECLAIMED_MILLICPU));
+    bytes = MIN(bytes < 0 ? MAX_RESERVE_UNITS : bytes,
+                reported ? reclaim->advertised.memory_bytes : units_at(capacity, RECLAIMED_MEMORY));
     if (millicpus >= 0)
         json_object_set_new(wanted, RECLAIMED_MILLICPU, json_integer(millicpus));
     if (bytes >= 0)
@@ -59,7 +58,7 @@ static json_t *sum_requests(const struct rows *in, bool only_admitted)
         json_object_foreach (json_at(pod->json, POD_REQUESTS), name, units) {
             json_int_t sum = json_integer_value(json_object_get(sums, name)) +
                              CLAMP(json_integer_value(units), 0, MAX_RESERVE_UNITS);
-            json_object_set_new(sums, name, json_integer(LESSER(sum, MAX_RESERVE_UNITS)));
+            json_object_set_new(sums, name, json_integer(MIN(sum, MAX_RESERVE_UNITS)));
         }
     }
     return sums;
@@ -84,7 +83,7 @@ static void cover_requests(const struct rows *in, const json_t *capacity, json_t
                 ? advertised
                 : json_integer_value(json_object_get(all, name));
         int64_t least = json_integer_value(json_object_get(admitted, name));
-        least = GREATER(least, LESSER(requested, advertised));
+        least = MAX(least, MIN(requested, advertised));
         if (json_integer_value(units) < least)
             json_object_set_new(wanted, name, json_integer(least));
     }

@@ -1,6 +1,6 @@
 #include "node.h"
 
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
 
 /* Several workers find problems with pods, so the limit for each pod is kept here. */
 static void request_pod_events(struct pass *pass)

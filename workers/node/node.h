@@ -1,8 +1,8 @@
 /* The `node` worker: from the results to what the cluster sees. */
 #pragma once
 
-#include "wattle/reconcile.h"
-#include "wattle/request.h"
+#include "wattle/worker/reconcile.h"
+#include "wattle/worker/request.h"
 
 /* Each exclusive profile's name, and the CPUs that it offers. */
 json_t *node_offered_capacity(const struct rows *in);

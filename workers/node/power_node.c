@@ -1,8 +1,8 @@
 /* The PowerNode's spec and status. */
 #include "node.h"
-#include "wattle/idle.h"
-#include "wattle/pod.h"
-#include "wattle/qos.h"
+#include "wattle/model/pod.h"
+#include "wattle/model/qos.h"
+#include "wattle/worker/cstate_rows.h"
 
 enum { MAX_ERRORS = 16 }; /* of one object: a PowerNode must stay small */
 
@@ -40,7 +40,7 @@ static json_t *describe_profiles(const struct rows *in)
 {
     json_t *lines = json_array();
 
-    ROW_EACH (in, offer, offer)
+    ROW_EACH (in, effective_profile, offer)
         json_array_append_new(lines, json_sprintf("%s: %u || %u || %s", offer->name, offer->max_khz,
                                                   offer->min_khz, offer->epp));
     return lines;
@@ -50,7 +50,7 @@ static json_t *describe_workloads(const struct rows *in)
 {
     json_t *lines = json_array();
 
-    ROW_EACH (in, offer, offer) {
+    ROW_EACH (in, effective_profile, offer) {
         struct cpus cpus = { 0 };
         ROW_EACH (in, pool, pool)
             if (pool->claim.kind <= CLAIM_WORKLOAD && text_equal(pool->claim.profile, offer->name))
@@ -74,7 +74,8 @@ static json_t *wanted_spec(const struct pass *pass, const struct object *power_n
     ROW_EACH (pass->in, pool, pool) {
         if (is_tuned_container(&pool->claim))
             continue;
-        const struct offer_row *offer = offer_named(pass->in, pool->claim.profile);
+        const struct effective_profile_row *offer =
+            effective_profile_find(pass->in, pool->claim.profile);
         AUTO_FREE char *list = cpus_format(&pool->claim.cpus);
         if (!offer)
             cpus_merge(&unaffected, &pool->claim.cpus);
@@ -134,7 +135,7 @@ static json_t *object_reports(const struct rows *in)
 {
     json_t *reports = json_array();
 
-    ROW_EACH (in, seen, seen) {
+    ROW_EACH (in, observed, seen) {
         const struct origin *origin = &seen->origin;
         if (!*origin->uid)
             continue; /* a base profile that the operator has yet to create */
@@ -180,8 +181,8 @@ static json_t *describe_hardware(const struct rows *in)
     json_t *idle_states = json_array();
 
     ROW_EACH (in, uncore_domain, domain) {
-        uncore_min_khz = LESSER(uncore_min_khz, domain->min_khz);
-        uncore_max_khz = GREATER(uncore_max_khz, domain->max_khz);
+        uncore_min_khz = MIN(uncore_min_khz, domain->min_khz);
+        uncore_max_khz = MAX(uncore_max_khz, domain->max_khz);
     }
     idle_list_states(in, idle_states);
     return json_pack("{so*,so*,so}", "core", describe_range(machine->min_khz, machine->max_khz),

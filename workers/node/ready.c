@@ -21,7 +21,7 @@ static void identify_objects(const struct rows *in, json_t *reports)
 {
     AUTO_JSON json_t *uids = json_object();
 
-    ROW_EACH (in, seen, seen)
+    ROW_EACH (in, observed, seen)
         json_object_set_new(json_ensure(uids, kinds[seen->origin.kind].name, json_object),
                             seen->origin.name, json_string(seen->origin.uid));
     JSON_EACH (reports, report)

@@ -1,14 +1,14 @@
 /* Measures what ordinary pods use, and says how much is left for reclaimed ones. */
 #include "sizing.h"
-#include "wattle/broker.h"
-#include "wattle/qos.h"
-#include "wattle/worker.h"
+#include "wattle/model/qos.h"
+#include "wattle/worker/broker.h"
+#include "wattle/worker/worker.h"
 
 enum { RETRY_MS = 500 };
 
 struct reclaim {
     struct worker *worker;
-    struct meter meter;
+    struct usage_sampler meter;
     struct sizing sizing;
     uint64_t host_memory_bytes;
     int64_t sample_at_ms;
@@ -31,7 +31,7 @@ static void add_problems(const struct reclaim *self, const struct settings_row *
                     "reclaim only advertises, because %s: there is no pool, and reclaimed pods "
                     "share the other pods' CPUs and profile",
                     unpinned);
-    if (warm && self->meter.count == 0 && view->of[KIND_TENANT].count > 0)
+    if (warm && self->meter.count == 0 && view->of[KIND_NODE_POD].count > 0)
         problem_add(out, &settings->origin, SEVERITY_WARNING,
                     "reclaim finds no pod's cgroup in " CGROUP_DIRECTORY
                     " below --host-root, and goes by requests in place of use");
@@ -44,7 +44,7 @@ static bool read_if_due(struct reclaim *self)
     bool first = self->meter.read_us == 0;
 
     /* Without the pods, reclaimed ones would pass for ordinary. */
-    if (!worker_has(self->worker, OBJECTS(TENANT))) {
+    if (!worker_has(self->worker, OBJECTS(NODE_POD))) {
         self->sample_at_ms = NEVER_MS;
         return false;
     }
@@ -58,14 +58,14 @@ static bool read_if_due(struct reclaim *self)
 static void update(struct reclaim *self, bool sampled, row_mask changed)
 {
     const struct rows *view = &self->worker->view;
-    struct situation now =
-        situation_of(view, meter_usage(&self->meter, view),
-                     (int64_t)LESSER(self->host_memory_bytes, (uint64_t)MAX_RESERVE_UNITS));
+    struct sizing_input now =
+        sizing_input_of(view, meter_usage(&self->meter, view),
+                        (int64_t)MIN(self->host_memory_bytes, (uint64_t)MAX_RESERVE_UNITS));
     AUTO_ROWS struct rows out = { 0 };
 
     if (sampled)
         sizing_sample(&self->sizing, &now);
-    else if (changed & (OBJECTS(TENANT) | ROWS(settings)))
+    else if (changed & (OBJECTS(NODE_POD) | ROWS(settings)))
         sizing_react(&self->sizing, &now);
     sizing_describe(&self->sizing, &now, &out);
     add_problems(self, now.settings, &out);
@@ -89,8 +89,8 @@ static int64_t step(struct reclaim *self)
         worker_account(worker, began_us);
     }
 
-    int64_t next_ms = LESSER(self->sample_at_ms, rows_expiry_ms(&worker->view));
-    return self->unpublished ? LESSER(next_ms, monotonic_ms() + RETRY_MS) : next_ms;
+    int64_t next_ms = MIN(self->sample_at_ms, rows_expiry_ms(&worker->view));
+    return self->unpublished ? MIN(next_ms, monotonic_ms() + RETRY_MS) : next_ms;
 }
 
 int reclaim_main(struct worker *worker, struct error *err)
@@ -102,7 +102,7 @@ int reclaim_main(struct worker *worker, struct error *err)
         return error_system(err, -root_fd, "open %s", worker->options->host_root);
     cgroups_init(&self.meter.cgroups, root_fd);
     host_memory_bytes(root_fd, &self.host_memory_bytes); /* for a Node that does not say */
-    worker_demand(worker, FEATURE_TENANTS | FEATURE_STOCK);
+    worker_demand(worker, FEATURE_NODE_PODS | FEATURE_ALLOCATABLE);
     for (;;) {
         int64_t next_ms = step(&self);
         worker_finish(worker);

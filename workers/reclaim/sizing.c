@@ -1,7 +1,7 @@
 #include "sizing.h"
 
-#include "wattle/pod.h"
-#include "wattle/qos.h"
+#include "wattle/model/pod.h"
+#include "wattle/model/qos.h"
 
 enum {
     LEAST_SHARE_CPUS = 4,
@@ -29,24 +29,25 @@ static int64_t node_memory_bytes(const struct rows *rows, const char *path, int6
 }
 
 /* With both pools sized, the smaller reclaim pool counts. */
-static void take_advice(const struct rows *rows, struct situation *now)
+static void take_advice(const struct rows *rows, struct sizing_input *now)
 {
     now->advisor = advice_sizer(rows);
     ROW_EACH (rows, advice, advice) {
         if (!advice->sized || !text_equal(advice->advisor, now->advisor))
             continue;
-        uint32_t cpus = LESSER(advice->cpus, now->cpus);
+        uint32_t cpus = MIN(advice->cpus, now->cpus);
         uint32_t share_cpus = advice->pool == QOS_SHARE ? cpus : now->cpus - cpus;
-        now->advised_share_cpus = GREATER(now->advised_share_cpus, share_cpus);
+        now->advised_share_cpus = MAX(now->advised_share_cpus, share_cpus);
     }
 }
 
-struct situation situation_of(const struct rows *rows, struct usage usage, int64_t memory_bytes)
+struct sizing_input sizing_input_of(const struct rows *rows, struct usage usage,
+                                    int64_t memory_bytes)
 {
     const struct kubelet_config_row *kubelet = ROW_FIRST(rows, kubelet_config);
     struct qos_split split = qos_split(rows);
     uint32_t share_cpus = cpus_count(&split.of[QOS_SHARE]);
-    struct situation now = {
+    struct sizing_input now = {
         .settings = ROW_FIRST(rows, settings),
         .usage = usage,
         .cpus = share_cpus + cpus_count(&split.of[QOS_RECLAIM]),
@@ -63,26 +64,26 @@ struct situation situation_of(const struct rows *rows, struct usage usage, int64
 }
 
 /* On a node too small for both floors, the reclaim pool's gives way. */
-static uint32_t within_bounds(int64_t share_cpus, const struct situation *now)
+static uint32_t within_bounds(int64_t share_cpus, const struct sizing_input *now)
 {
     int64_t most = now->cpus - whole_cpus(now->settings->min_for_allocate.millicpus);
-    most = most > LEAST_SHARE_CPUS ? most : GREATER(now->cpus, LEAST_SHARE_CPUS);
+    most = most > LEAST_SHARE_CPUS ? most : MAX(now->cpus, LEAST_SHARE_CPUS);
     return (uint32_t)CLAMP(share_cpus, LEAST_SHARE_CPUS, most);
 }
 
-static int64_t wanted_cpus(const struct situation *now)
+static int64_t wanted_cpus(const struct sizing_input *now)
 {
     int64_t millicpus =
         now->usage.needed.millicpus + now->settings->reserved_for_allocate.millicpus;
 
     /* Never so few that the present load would read as saturation, and swing the size back. */
     if (now->confined_cpus)
-        millicpus = GREATER(millicpus, now->usage.busy_millicpus * 100 / SATURATED_PERCENT + 1);
+        millicpus = MAX(millicpus, now->usage.busy_millicpus * 100 / SATURATED_PERCENT + 1);
     return whole_cpus(millicpus);
 }
 
 /* Pods cannot use more CPUs than they are left, so their use then says too little. */
-static bool saturated(const struct situation *now)
+static bool saturated(const struct sizing_input *now)
 {
     return now->confined_cpus && now->usage.busy_millicpus * 100 >=
                                      INT64_C(1000) * now->confined_cpus * SATURATED_PERCENT;
@@ -102,7 +103,7 @@ static int64_t even(int64_t cpus)
 }
 
 static void move_share(struct sizing *sizing, int64_t cpus, bool may_fall,
-                       const struct situation *now)
+                       const struct sizing_input *now)
 {
     int64_t last = sizing->share_cpus;
 
@@ -110,11 +111,11 @@ static void move_share(struct sizing *sizing, int64_t cpus, bool may_fall,
     set_share(sizing, within_bounds(even(cpus), now));
 }
 
-static uint32_t pool_cpus(const struct sizing *sizing, const struct situation *now)
+static uint32_t pool_cpus(const struct sizing *sizing, const struct sizing_input *now)
 {
     uint32_t share_cpus =
         within_bounds(now->advisor ? now->advised_share_cpus : sizing->share_cpus, now);
-    return now->cpus - LESSER(share_cpus, now->cpus);
+    return now->cpus - MIN(share_cpus, now->cpus);
 }
 
 static int64_t follow(int64_t last, int64_t mean, int64_t least, int64_t greatest)
@@ -124,7 +125,7 @@ static int64_t follow(int64_t last, int64_t mean, int64_t least, int64_t greates
                : CLAMP(mean, last - greatest, last + greatest);
 }
 
-static void add_to_window(struct sizing *sizing, const struct situation *now)
+static void add_to_window(struct sizing *sizing, const struct sizing_input *now)
 {
     const struct settings_row *settings = now->settings;
     int64_t spare_bytes = now->capacity_bytes - settings->reserved_for_allocate.memory_bytes -
@@ -133,7 +134,7 @@ static void add_to_window(struct sizing *sizing, const struct situation *now)
 
     sizing->window[sizing->reports++ % WINDOW_REPORTS] = (struct reserve){
         INT64_C(1000) * pool_cpus(sizing, now),
-        GREATER(spare_bytes, settings->min_for_allocate.memory_bytes),
+        MAX(spare_bytes, settings->min_for_allocate.memory_bytes),
     };
     for (size_t i = 0; i < WINDOW_REPORTS; i++) {
         sum.millicpus += sizing->window[i].millicpus;
@@ -149,7 +150,7 @@ static void add_to_window(struct sizing *sizing, const struct situation *now)
                                     least_move.memory_bytes, greatest_move.memory_bytes);
 }
 
-void sizing_sample(struct sizing *sizing, const struct situation *now)
+void sizing_sample(struct sizing *sizing, const struct sizing_input *now)
 {
     bool warm = ++sizing->periods >= WARM_UP_PERIODS;
 
@@ -167,13 +168,13 @@ void sizing_sample(struct sizing *sizing, const struct situation *now)
         add_to_window(sizing, now);
 }
 
-void sizing_react(struct sizing *sizing, const struct situation *now)
+void sizing_react(struct sizing *sizing, const struct sizing_input *now)
 {
     if (sizing->share_cpus)
         move_share(sizing, wanted_cpus(now), false, now);
 }
 
-void sizing_describe(const struct sizing *sizing, const struct situation *now, struct rows *out)
+void sizing_describe(const struct sizing *sizing, const struct sizing_input *now, struct rows *out)
 {
     const struct reserve *reserved = &now->settings->reserved_for_report;
     const struct reserve *least = &now->settings->min_for_report;

@@ -12,7 +12,7 @@ enum {
 };
 
 /* The node as it is now. */
-struct situation {
+struct sizing_input {
     const struct settings_row *settings;
     struct usage usage;
     uint32_t cpus;          /* neither reserved nor dedicated */
@@ -32,13 +32,14 @@ struct sizing {
 };
 
 /* `rows` holds the settings, the Node, QOS_ROWS and advice. `memory_bytes` is the machine's. */
-struct situation situation_of(const struct rows *rows, struct usage usage, int64_t memory_bytes);
+struct sizing_input sizing_input_of(const struct rows *rows, struct usage usage,
+                                    int64_t memory_bytes);
 
 /* At the end of each period. */
-void sizing_sample(struct sizing *sizing, const struct situation *now);
+void sizing_sample(struct sizing *sizing, const struct sizing_input *now);
 
 /* In between, when pods have changed. It can only shrink the pool. */
-void sizing_react(struct sizing *sizing, const struct situation *now);
+void sizing_react(struct sizing *sizing, const struct sizing_input *now);
 
 /* Adds the reclaim row, once there is a size. */
-void sizing_describe(const struct sizing *sizing, const struct situation *now, struct rows *out);
+void sizing_describe(const struct sizing *sizing, const struct sizing_input *now, struct rows *out);

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "wattle/pod.h"
-#include "wattle/qos.h"
+#include "wattle/model/pod.h"
+#include "wattle/model/qos.h"
 
 /* What a container is taken to need if it has neither a measurement nor a request. */
 static const struct reserve unknown = { 4000, INT64_C(8) << 30 };
@@ -25,7 +25,7 @@ static int compare_uid(const void *uid, const void *use)
     return strcmp(uid, ((const struct pod_use *)use)->uid);
 }
 
-static const struct pod_use *find_use(const struct meter *meter, const char *uid)
+static const struct pod_use *find_use(const struct usage_sampler *meter, const char *uid)
 {
     return meter->count ? bsearch(uid, meter->pods, meter->count, sizeof *meter->pods, compare_uid)
                         : NULL;
@@ -44,19 +44,19 @@ static void read_pod(struct cgroups *cgroups, const char *path, int64_t elapsed_
         return;
 
     double millicpus = (double)(use->cpu_ns - before_ns) / (double)elapsed_us;
-    use->millicpus = LESSER(millicpus, 1000.0 * MAX_CPUS);
+    use->millicpus = MIN(millicpus, 1000.0 * MAX_CPUS);
     use->has_run |= use->cpu_ns > before_ns;
     for (size_t i = 0; i < COUNT_OF(average_periods); i++)
         use->average_millicpus[i] +=
             (use->millicpus - use->average_millicpus[i]) / average_periods[i];
 }
 
-void meter_read(struct meter *meter, int64_t now_us)
+void meter_read(struct usage_sampler *meter, int64_t now_us)
 {
     struct cgroups *cgroups = &meter->cgroups;
 
     cgroups_scan(cgroups);
-    struct pod_use *pods = allocate(cgroups->count, sizeof *pods);
+    struct pod_use *pods = xcalloc(cgroups->count, sizeof *pods);
     for (size_t i = 0; i < cgroups->count; i++) {
         const struct pod_use *before = find_use(meter, cgroups->pods[i].uid);
         if (before)
@@ -91,7 +91,7 @@ static struct requests requests_of(const struct rows *rows, const struct object 
 
         millicpus = CLAMP(millicpus, 0, 1000 * MAX_CPUS);
         sum.assumed.memory_bytes += bytes > 0 ? bytes : unknown.memory_bytes;
-        sum.assumed.memory_bytes = LESSER(sum.assumed.memory_bytes, MAX_RESERVE_UNITS);
+        sum.assumed.memory_bytes = MIN(sum.assumed.memory_bytes, MAX_RESERVE_UNITS);
         if (qos_place(rows, pod, &container, &cpus) == QOS_DEDICATED) {
             sum.dedicates = true;
             sum.dedicated_millicpus += millicpus;
@@ -110,29 +110,28 @@ static void add_pod(const struct pod_use *use, const struct requests *requests, 
     struct reserve needed = requests->assumed;
 
     if (use && use->has_rss)
-        needed.memory_bytes = (int64_t)LESSER(use->rss_bytes, (uint64_t)MAX_RESERVE_UNITS);
+        needed.memory_bytes = (int64_t)MIN(use->rss_bytes, (uint64_t)MAX_RESERVE_UNITS);
     if (use && use->measured && requests->shares) {
         double peak = use->millicpus;
         for (size_t i = 0; i < COUNT_OF(average_periods); i++)
-            peak = GREATER(peak, use->average_millicpus[i]);
+            peak = MAX(peak, use->average_millicpus[i]);
 
         /* A pod is measured whole. Its dedicated CPUs may be idle, which would hide the rest. */
         int64_t least = !use->has_run || requests->dedicates ? requests->shared_millicpus : 0;
-        needed.millicpus = GREATER((int64_t)peak - requests->dedicated_millicpus, least);
-        usage->busy_millicpus +=
-            GREATER((int64_t)use->millicpus - requests->dedicated_millicpus, 0);
+        needed.millicpus = MAX((int64_t)peak - requests->dedicated_millicpus, least);
+        usage->busy_millicpus += MAX((int64_t)use->millicpus - requests->dedicated_millicpus, 0);
     }
     usage->needed.millicpus += needed.millicpus;
     usage->needed.memory_bytes =
-        LESSER(usage->needed.memory_bytes + needed.memory_bytes, MAX_RESERVE_UNITS);
+        MIN(usage->needed.memory_bytes + needed.memory_bytes, MAX_RESERVE_UNITS);
 }
 
-struct usage meter_usage(const struct meter *meter, const struct rows *rows)
+struct usage meter_usage(const struct usage_sampler *meter, const struct rows *rows)
 {
-    AUTO_FREE bool *listed = allocate(meter->count, sizeof *listed);
+    AUTO_FREE bool *listed = xcalloc(meter->count, sizeof *listed);
     struct usage usage = { 0 };
 
-    OBJECT_EACH (rows, KIND_TENANT, pod) {
+    OBJECT_EACH (rows, KIND_NODE_POD, pod) {
         const struct pod_use *use = find_use(meter, pod_local_uid(pod->json));
         if (use)
             listed[use - meter->pods] = true;

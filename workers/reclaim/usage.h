@@ -1,10 +1,10 @@
 /* What the pods that are not reclaimed need, from their cgroups and else from their requests. */
 #pragma once
 
-#include "wattle/cgroups.h"
-#include "wattle/rows.h"
+#include "wattle/cgroup/cgroups.h"
+#include "wattle/table/rows.h"
 
-struct meter {
+struct usage_sampler {
     struct cgroups cgroups;
     struct pod_use *pods; /* by uid, one for each cgroup at the last reading */
     size_t count;
@@ -17,7 +17,7 @@ struct usage {
 };
 
 /* Reads every pod's cgroup. Called once a period. */
-void meter_read(struct meter *meter, int64_t now_us);
+void meter_read(struct usage_sampler *meter, int64_t now_us);
 
 /* `rows` holds the tenants and QOS_ROWS, which may be newer than the last reading. */
-struct usage meter_usage(const struct meter *meter, const struct rows *rows);
+struct usage meter_usage(const struct usage_sampler *meter, const struct rows *rows);

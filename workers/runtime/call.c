@@ -1,6 +1,6 @@
 #include "call.h"
 
-#include "wattle/broker.h"
+#include "wattle/worker/broker.h"
 
 /* The kubelet's own limit. Pods' authors can swell a listing, through their containers' hooks. */
 enum { MAX_REPLY_BYTES = 16 << 20 };

@@ -1,7 +1,7 @@
 /* A connection to the runtime with one call at a time. Nothing here blocks. */
 #pragma once
 
-#include "wattle/grpc.h"
+#include "wattle/client/grpc.h"
 
 enum { CALL_TIMEOUT_MS = 2500 };
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "wattle/text.h"
+#include "wattle/base/text.h"
 
 #define POD_UID_LABEL "io.kubernetes.pod.uid"
 
@@ -58,7 +58,7 @@ void containers_follow(struct containers *list, const Cri__Listing *listing)
 {
     struct containers earlier = *list;
 
-    *list = (struct containers){ allocate(listing->n_containers, sizeof *list->items), 0 };
+    *list = (struct containers){ xcalloc(listing->n_containers, sizeof *list->items), 0 };
     for (size_t i = 0; i < listing->n_containers; i++) {
         const Cri__Container *listed = listing->containers[i];
         if (!listed->identity || (unsigned)listed->state > CRI__CONTAINER__STATE__RUNNING)
@@ -66,9 +66,9 @@ void containers_follow(struct containers *list, const Cri__Listing *listing)
 
         struct container *container = &list->items[list->count++];
         *container = (struct container){
-            .id = must(strdup(listed->id)),
-            .pod_uid = must(strdup(pod_uid_of(listed))),
-            .name = must(strdup(listed->identity->name)),
+            .id = check_alloc(strdup(listed->id)),
+            .pod_uid = check_alloc(strdup(pod_uid_of(listed))),
+            .name = check_alloc(strdup(listed->identity->name)),
             .running = listed->state == CRI__CONTAINER__STATE__RUNNING,
         };
         struct container *known = containers_find(&earlier, container->pod_uid, container->id);
@@ -136,7 +136,7 @@ void container_conclude(struct container *container, json_t *cpu_list, const str
 
     if (err) {
         free(container->failure);
-        container->failure = must(strdup(err->text));
+        container->failure = check_alloc(strdup(err->text));
     }
     if (refused && ++container->choice < json_array_size(container->goal.cpu_lists))
         return;

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "runtime.pb-c.h"
-#include "wattle/error.h"
-#include "wattle/json.h"
+#include "wattle/base/error.h"
+#include "wattle/json/json.h"
 
 enum {
     FIRST_RETRY_MS = 100,

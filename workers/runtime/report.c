@@ -1,11 +1,11 @@
 #include "report.h"
 
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
 
 /* The keys of `uids` are local ones. The cause must not vary, since each new text is an Event. */
 static void tell_pods(const struct rows *view, json_t *uids, const char *cause, struct rows *out)
 {
-    OBJECT_EACH (view, KIND_TENANT, pod) {
+    OBJECT_EACH (view, KIND_NODE_POD, pod) {
         if (ROW_COUNT(out, problem) > MAX_PODS || json_object_del(uids, pod_local_uid(pod->json)))
             continue;
         struct origin origin = origin_of(pod);

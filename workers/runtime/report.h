@@ -2,7 +2,7 @@
 #pragma once
 
 #include "containers.h"
-#include "wattle/rows.h"
+#include "wattle/table/rows.h"
 
 enum { TOLERATED_FAILURES = 2 }; /* a container may end between the listing and its update */
 

@@ -12,8 +12,8 @@
  */
 #include "report.h"
 #include "updater.h"
-#include "wattle/memory.h"
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
+#include "wattle/worker/state_file.h"
 
 _Static_assert(MAX_UPDATES + 1 < BUS_MAX_OTHER_FDS, "worker_wait() must take all the calls");
 
@@ -30,7 +30,7 @@ struct runtime {
     enum task task;
     struct cpus online;
 
-    struct memory memory;
+    struct state_file state_file;
     bool pinned;
     json_t *waiting;
     struct cpus was_offline;
@@ -53,17 +53,17 @@ static bool remember(struct runtime *self, bool pinned)
     bool owes = json_object_size(entries) > 0;
     if (owes)
         json_set_unless_empty(entries, "wasOffline", json_cpu_list(&self->was_offline));
-    worker_demand(self->worker, owes ? FEATURE_RUNTIME | FEATURE_STOCK : 0);
-    memory_replace(&self->memory, entries);
-    return memory_flush_now(&self->memory, self->worker);
+    worker_demand(self->worker, owes ? FEATURE_RUNTIME | FEATURE_ALLOCATABLE : 0);
+    state_file_replace(&self->state_file, entries);
+    return state_file_flush_now(&self->state_file, self->worker);
 }
 
 static void recall(struct runtime *self)
 {
-    memory_load(&self->memory, self->worker);
-    self->pinned = json_is_true(json_at(self->memory.entries, "pinned"));
-    self->waiting = json_incref(json_at(self->memory.entries, "waiting"));
-    if (cpus_parse(json_text(self->memory.entries, "wasOffline"), &self->was_offline) < 0)
+    state_file_load(&self->state_file, self->worker);
+    self->pinned = json_is_true(json_at(self->state_file.entries, "pinned"));
+    self->waiting = json_incref(json_at(self->state_file.entries, "waiting"));
+    if (cpus_parse(json_text(self->state_file.entries, "wasOffline"), &self->was_offline) < 0)
         self->was_offline = (struct cpus){ 0 };
 }
 
@@ -110,7 +110,7 @@ static enum task choose_task(struct runtime *self)
     }
 
     /* If the kubelet has taken over, it has set every container anew, and its work must stand. */
-    bool can_undo = !wanted && ROW_FIRST(view, census);
+    bool can_undo = !wanted && ROW_FIRST(view, cpu_manager);
     if (can_undo && kubelet_assigns_cpus(view))
         end_pinning(self, NULL);
     remember(self, self->pinned);
@@ -188,12 +188,12 @@ static bool conclude_undo(struct runtime *self)
 static void schedule(struct runtime *self, bool failed)
 {
     const struct worker *worker = self->worker;
-    int64_t pause_ms = tenants_pause_ms(&worker->view, monotonic_ms() - self->pods_changed_ms,
-                                        worker->options->runtime_sync_ms);
+    int64_t pause_ms = pod_poll_interval_ms(&worker->view, monotonic_ms() - self->pods_changed_ms,
+                                            worker->options->runtime_sync_ms);
 
     self->failures = failed ? self->failures + 1 : 0;
     if (failed)
-        pause_ms = LESSER(pause_ms, backoff_ms(self->failures - 1, FIRST_RETRY_MS, LAST_RETRY_MS));
+        pause_ms = MIN(pause_ms, backoff_ms(self->failures - 1, FIRST_RETRY_MS, LAST_RETRY_MS));
     self->due_ms = monotonic_ms() + pause_ms;
 }
 
@@ -266,7 +266,7 @@ static int64_t step(struct runtime *self)
     bool due = !self->listing.stream && monotonic_ms() >= self->due_ms;
     int64_t began_us = monotonic_us();
 
-    if (changed & OBJECTS(TENANT))
+    if (changed & OBJECTS(NODE_POD))
         self->pods_changed_ms = monotonic_ms();
     self->news |= changed != 0;
     updater_collect(&self->updater);
@@ -287,8 +287,8 @@ static int64_t step(struct runtime *self)
     bool busy = self->listing.stream || updater_is_busy(&self->updater);
     if (!busy && !(owes_undo && worker_stopping(worker)))
         worker_finish(worker);
-    return LESSER(retry_at_ms,
-                  self->listing.stream ? self->listing.began_ms + CALL_TIMEOUT_MS : self->due_ms);
+    return MIN(retry_at_ms,
+               self->listing.stream ? self->listing.began_ms + CALL_TIMEOUT_MS : self->due_ms);
 }
 
 int runtime_main(struct worker *worker, struct error *err)

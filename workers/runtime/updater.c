@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "wattle/log.h"
+#include "wattle/base/log.h"
 
 enum {
     /* An update takes some 15 ms. One that takes much longer makes room for another. */
@@ -81,8 +81,8 @@ static void start(struct updater *updater, struct update *update, struct contain
         conclude(container, cpu_list, -err.code, &err);
         return;
     }
-    update->pod_uid = must(strdup(container->pod_uid));
-    update->id = must(strdup(container->id));
+    update->pod_uid = check_alloc(strdup(container->pod_uid));
+    update->id = check_alloc(strdup(container->id));
     update->cpu_list = json_incref(cpu_list);
     update->slow = container->slow;
 }
@@ -144,9 +144,9 @@ int64_t updater_send(struct updater *updater)
             room = room_of(updater);
         }
         if (container_next_list(container) && container->retry_at_ms > now_ms)
-            retry_at_ms = LESSER(retry_at_ms, container->retry_at_ms);
+            retry_at_ms = MIN(retry_at_ms, container->retry_at_ms);
     }
-    return room.idle ? retry_at_ms : LESSER(retry_at_ms, now_ms + PROMPT_MS);
+    return room.idle ? retry_at_ms : MIN(retry_at_ms, now_ms + PROMPT_MS);
 }
 
 bool updater_is_busy(const struct updater *updater)
@@ -165,7 +165,7 @@ size_t updater_waits(const struct updater *updater, struct pollfd waits[MAX_UPDA
     UPDATES_UNDER_WAY(updater, update)
     {
         waits[count++] = grpc_pollfd(update->call.channel);
-        *deadline_ms = LESSER(*deadline_ms, update->call.began_ms + CALL_TIMEOUT_MS);
+        *deadline_ms = MIN(*deadline_ms, update->call.began_ms + CALL_TIMEOUT_MS);
     }
     return count;
 }

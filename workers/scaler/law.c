@@ -1,31 +1,31 @@
 /* The control law: proportional, with a dead band. */
 #include "scaler.h"
-#include "wattle/machine.h"
+#include "wattle/machine/machine.h"
 
 #define SATURATED_PERCENT 99.5
 #define LEAST_RELIEF 0.02 /* of the frequency */
 
-uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct policy_row *policy,
+uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct cpufreq_policy_row *policy,
                             uint32_t khz, double usage)
 {
     const struct scaling *scaling = &cpu->scaling;
-    double target = GREATER(scaling->target_percent, 1), band = scaling->band_percent;
+    double target = MAX(scaling->target_percent, 1), band = scaling->band_percent;
     double least_step_khz = 1000.0 * scaling->least_step_mhz;
-    double wish_khz = khz * (1 + (usage / target - 1) * scaling->gain_percent / 100);
+    double wanted_khz = khz * (1 + (usage / target - 1) * scaling->gain_percent / 100);
 
     /* Beyond saturation the load cannot be seen, so no setting may leave a CPU stuck there. */
     if (usage >= SATURATED_PERCENT)
-        wish_khz = GREATER(wish_khz, khz + GREATER(least_step_khz, khz * LEAST_RELIEF));
+        wanted_khz = MAX(wanted_khz, khz + MAX(least_step_khz, khz * LEAST_RELIEF));
     else if (usage >= target - band && usage <= target + band)
         return khz;
 
     /* A step down that passed the target would only be followed by one up. */
     if (usage < target)
-        wish_khz = GREATER(wish_khz, khz * usage / target);
+        wanted_khz = MAX(wanted_khz, khz * usage / target);
 
-    uint32_t next_khz = (uint32_t)CLAMP(wish_khz, cpu->min_khz, cpu->max_khz);
+    uint32_t next_khz = (uint32_t)CLAMP(wanted_khz, cpu->min_khz, cpu->max_khz);
     bool at_bound = next_khz == cpu->min_khz || next_khz == cpu->max_khz;
-    if (!at_bound && GREATER(next_khz, khz) - LESSER(next_khz, khz) < least_step_khz)
+    if (!at_bound && MAX(next_khz, khz) - MIN(next_khz, khz) < least_step_khz)
         return khz;
     if (!at_bound)
         next_khz = (next_khz + 500) / 1000 * 1000;
@@ -33,7 +33,7 @@ uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct policy_ro
     /* From a table, take the entry below if that is a step up, or can carry the load. */
     uint32_t below_khz = policy_step_down(policy, next_khz);
     if (below_khz > khz ||
-        (next_khz < khz && usage * khz <= LESSER(target + band, SATURATED_PERCENT) * below_khz))
+        (next_khz < khz && usage * khz <= MIN(target + band, SATURATED_PERCENT) * below_khz))
         next_khz = below_khz;
     return policy_step_within(policy, next_khz, cpu->min_khz, cpu->max_khz);
 }

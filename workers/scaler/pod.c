@@ -2,8 +2,8 @@
 #include <sys/epoll.h>
 
 #include "scaler.h"
-#include "wattle/broker.h"
-#include "wattle/machine.h"
+#include "wattle/machine/machine.h"
+#include "wattle/worker/broker.h"
 
 enum {
     PATIENCE_MS = 1000, /* with an answer, and with counters that stand still */
@@ -27,14 +27,15 @@ static int64_t sample_period_ms(const struct scaled_pod *pod)
     uint32_t period_ms = UINT32_MAX;
 
     for (size_t i = 0; i < pod->cpu_count; i++)
-        period_ms = LESSER(period_ms, pod->cpus[i].row.scaling.sample_ms);
-    return GREATER(period_ms, MIN_SAMPLE_MS);
+        period_ms = MIN(period_ms, pod->cpus[i].row.scaling.sample_ms);
+    return MAX(period_ms, MIN_SAMPLE_MS);
 }
 
 static void follow_load(struct scaler *scaler, struct scaled_pod *pod, int64_t now_ms)
 {
     for (struct scaled_cpu *cpu = pod->cpus; cpu < pod->cpus + pod->cpu_count; cpu++) {
-        const struct policy_row *policy = machine_policy(scaler->view, cpu->row.policy);
+        const struct cpufreq_policy_row *policy =
+            machine_cpufreq_policy(scaler->view, cpu->row.policy);
         double usage = telemetry_usage(&pod->telemetry, &pod->cpu_ids, cpu->row.cpu);
         if (usage < 0 || !policy)
             continue;

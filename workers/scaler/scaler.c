@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <sys/epoll.h>
 
-#include "wattle/pod.h"
-#include "wattle/worker.h"
+#include "wattle/model/pod.h"
+#include "wattle/worker/worker.h"
 
 enum output {
     RANGES,
@@ -36,13 +36,13 @@ static struct scaled_pod *find_pod(const struct pods *pods, const char *uid)
 
 static struct scaled_pod *add_pod(struct pods *pods, const struct origin *origin)
 {
-    struct scaled_pod *pod = allocate(1, sizeof *pod);
+    struct scaled_pod *pod = xcalloc(1, sizeof *pod);
 
     pod->origin = *origin;
     pod->telemetry.fd = -1;
     pod->useful_ms = monotonic_ms();
-    pods->items =
-        must(reallocarray((void *)pods->items, pods->count + 1, sizeof(struct scaled_pod *)));
+    pods->items = check_alloc(
+        reallocarray((void *)pods->items, pods->count + 1, sizeof(struct scaled_pod *)));
     return pods->items[pods->count++] = pod;
 }
 
@@ -76,7 +76,7 @@ static void take_cpus(struct scaled_pod *pod, const struct rows *view)
     ROW_EACH (view, scaled, row) {
         if (!text_equal(row->pod.uid, pod->origin.uid))
             continue;
-        pod->cpus = must(reallocarray(pod->cpus, pod->cpu_count + 1, sizeof *pod->cpus));
+        pod->cpus = check_alloc(reallocarray(pod->cpus, pod->cpu_count + 1, sizeof *pod->cpus));
         struct scaled_cpu *cpu = &pod->cpus[pod->cpu_count++];
         *cpu = (struct scaled_cpu){ .row = *row };
         for (size_t i = 0; i < before_count; i++)
@@ -156,7 +156,7 @@ static int64_t attend_to_all(struct scaler *scaler, const struct pods *pods, boo
     for (size_t i = 0; i < pods->count; i++) {
         if (now_ms >= pods->items[i]->due_ms)
             pod_attend(scaler, pods->items[i], false, now_ms);
-        due_ms = LESSER(due_ms, pods->items[i]->due_ms);
+        due_ms = MIN(due_ms, pods->items[i]->due_ms);
     }
     return due_ms;
 }
@@ -185,6 +185,6 @@ int scaler_main(struct worker *worker, struct error *err)
         scaler.complained = scaler.complained && !publish_problems(worker, &pods);
         worker_account(worker, began_us);
         worker_finish(worker);
-        worker_wait(worker, &sockets, 1, LESSER(due_ms, renewed_ms + RENEWAL_MS));
+        worker_wait(worker, &sockets, 1, MIN(due_ms, renewed_ms + RENEWAL_MS));
     }
 }

@@ -1,10 +1,10 @@
 /* What the parts of the `scaler` worker share. */
 #pragma once
 
-#include "wattle/rows.h"
+#include "wattle/table/rows.h"
 
 /* The frequency for a CPU that was `usage` percent busy at `khz`, which may be the same. */
-uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct policy_row *policy,
+uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct cpufreq_policy_row *policy,
                             uint32_t khz, double usage);
 
 /* ---- A conversation with a DPDK application, which may say anything or nothing ---- */

@@ -56,8 +56,8 @@ static struct lcore *find_lcore(struct telemetry *telemetry, uint32_t id)
     if (telemetry->count == MAX_LCORES)
         return NULL;
 
-    telemetry->lcores =
-        must(reallocarray(telemetry->lcores, telemetry->count + 1, sizeof *telemetry->lcores));
+    telemetry->lcores = check_alloc(
+        reallocarray(telemetry->lcores, telemetry->count + 1, sizeof *telemetry->lcores));
     telemetry->lcores[telemetry->count] =
         (struct lcore){ .id = id, .total_cycles = -1, .usage = -1 };
     return &telemetry->lcores[telemetry->count++];
@@ -68,8 +68,8 @@ static void count_cycles(struct lcore *lcore, double total_cycles, double busy_c
 {
     if (lcore->total_cycles >= 0 && total_cycles > lcore->total_cycles &&
         busy_cycles >= lcore->busy_cycles)
-        lcore->usage = 100 * LESSER(1, (busy_cycles - lcore->busy_cycles) /
-                                           (total_cycles - lcore->total_cycles));
+        lcore->usage =
+            100 * MIN(1, (busy_cycles - lcore->busy_cycles) / (total_cycles - lcore->total_cycles));
     lcore->total_cycles = total_cycles;
     lcore->busy_cycles = busy_cycles;
 }
@@ -163,7 +163,7 @@ double telemetry_usage(const struct telemetry *telemetry, const struct cpus *pod
         const struct lcore *lcore = &telemetry->lcores[i];
         if (cpus_has(&lcore->cpus, cpu) ||
             (cpus_empty(&lcore->cpus) && (!ids_are_cpus || lcore->id == cpu)))
-            usage = GREATER(usage, lcore->usage);
+            usage = MAX(usage, lcore->usage);
     }
     return usage;
 }

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "status.h"
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
 
 struct managed_node *fleet_find(const struct fleet *fleet, const char *name)
 {
@@ -30,7 +30,7 @@ static void add_reports(struct fleet *fleet, const struct object *power_node)
 void fleet_gather(struct fleet *fleet, const struct rows *in, const struct object *config)
 {
     *fleet = (struct fleet){
-        .nodes = allocate(in->of[KIND_NODE].count + 1, sizeof *fleet->nodes),
+        .nodes = xcalloc(in->of[KIND_NODE].count + 1, sizeof *fleet->nodes),
         .daemon_set = rows_find_object(in, KIND_DAEMON_SET, AGENT_DAEMON_SET),
         .by_name = json_object(),
         .by_label = json_object(),
@@ -125,7 +125,7 @@ json_t *with_nodes(const char *message, const json_t *nodes)
     AUTO_BUFFER struct buffer names = { 0 };
     size_t count = json_array_size(nodes);
 
-    for (size_t i = 0; i < LESSER(count, NAMED_NODES); i++)
+    for (size_t i = 0; i < MIN(count, NAMED_NODES); i++)
         buffer_join(&names, ", ", json_string_value(json_array_get(nodes, i)));
     if (count == 1)
         return json_sprintf("%s (node %s)", message, buffer_text(&names));

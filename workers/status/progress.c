@@ -1,6 +1,6 @@
 /* Which of the nodes that an object concerns have yet to apply it, and why. */
 #include "status.h"
-#include "wattle/placement.h"
+#include "wattle/model/targeting.h"
 
 enum { MAX_CAUSES = 4 }; /* in one message, the worst first */
 
@@ -14,7 +14,7 @@ static void add_node(json_t *nodes, const struct fleet *fleet, const char *name)
 /* A new {node's name: its index}. This follows the agents' own choice, in each kind's worker. */
 static json_t *nodes_concerned(struct fleet *fleet, const struct object *object, json_t *reports)
 {
-    AUTO_JSON json_t *selector = placement_selector(object);
+    AUTO_JSON json_t *selector = targeting_selector(object);
     AUTO_JSON json_t *selected = selector ? fleet_select(fleet, selector) : NULL;
     json_t *nodes = json_object(), *report;
     const char *name;
@@ -22,7 +22,7 @@ static json_t *nodes_concerned(struct fleet *fleet, const struct object *object,
     JSON_EACH (selected, index)
         json_object_set(nodes, fleet->nodes[json_integer_value(index)].node->name, index);
     add_node(nodes, fleet,
-             object->kind == KIND_WORKLOAD ? placement_named_node(object).name : object->name);
+             object->kind == KIND_WORKLOAD ? targeting_named_node(object).name : object->name);
 
     /* A node that an edit has left out goes on with the older generation until it hears of it. */
     json_object_foreach (reports, name, report)
@@ -67,7 +67,7 @@ struct progress progress_of(struct fleet *fleet, const struct object *object, js
         json_array_append_new(
             json_ensure(nodes_by_cause[node.state], agent_cause(fleet, &node).text, json_array),
             json_string(name));
-        progress.worst = GREATER(progress.worst, node.state);
+        progress.worst = MAX(progress.worst, node.state);
     }
     describe(nodes_by_cause, &progress);
     for (enum node_state state = 0; state < NODE_STATES; state++)

@@ -1,6 +1,6 @@
 /* When a TimeOfDay or a cron job last switched, and when it will next. */
 #include "status.h"
-#include "wattle/calendar.h"
+#include "wattle/model/calendar.h"
 
 /* The entries that came round last and that come next. */
 struct switches {
@@ -35,7 +35,7 @@ static struct switches find_switches(const struct schedule_spec *spec, int64_t n
 
 void status_add_schedule(struct pass *pass, const struct object *object, json_t *status)
 {
-    AUTO_FREE struct schedule_spec *spec = allocate(1, sizeof *spec);
+    AUTO_FREE struct schedule_spec *spec = xcalloc(1, sizeof *spec);
     struct decoder decoder = model_decoder(object);
     bool is_job = object->kind == KIND_CRON_JOB;
 

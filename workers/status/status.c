@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-#include "wattle/placement.h"
+#include "wattle/model/targeting.h"
 
 /* Every agent watches these objects, so their status stays small whatever the cluster's size. */
 enum {
@@ -55,7 +55,7 @@ static void check_object(const struct pass *pass, const struct fleet *fleet,
     struct origin origin = origin_of(object);
     struct error err;
 
-    if (placement_check_namespace(object, pass->options->namespace, &err) < 0) {
+    if (targeting_check_namespace(object, pass->options->namespace, &err) < 0) {
         problem_add(out, &origin, SEVERITY_ERROR, "metadata.namespace: %s", err.text);
         return;
     }
@@ -71,7 +71,7 @@ static void check_object(const struct pass *pass, const struct fleet *fleet,
         problem_add(out, &origin, SEVERITY_WARNING,
                     "there is no PowerConfig, so no node is managed");
 
-    struct named_node node = placement_named_node(object);
+    struct named_node node = targeting_named_node(object);
     if (!*node.name || fleet_find(fleet, node.name))
         return;
     if (!rows_find_object(pass->in, KIND_NODE, node.name))
@@ -86,7 +86,7 @@ static void add_nodes(json_t *status, const struct fleet *fleet)
 {
     json_t *names = json_array();
 
-    for (size_t i = 0; i < LESSER(fleet->count, LISTED_NODES); i++)
+    for (size_t i = 0; i < MIN(fleet->count, LISTED_NODES); i++)
         json_array_append_new(names, json_string(fleet->nodes[i].node->name));
     json_set_unless_empty(status, "nodes", names);
     json_object_set_new(status, "nodeCount", json_integer((json_int_t)fleet->count));

@@ -1,8 +1,8 @@
 /* The operator's `status` worker: which nodes have a live agent, and what each has applied. */
 #pragma once
 
-#include "wattle/reconcile.h"
-#include "wattle/request.h"
+#include "wattle/worker/reconcile.h"
+#include "wattle/worker/request.h"
 
 enum { NAMED_NODES = 3 }; /* in one message */
 

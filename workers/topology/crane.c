@@ -2,7 +2,7 @@
 #include "describe.h"
 #include "needs.h"
 #include "pinning.h"
-#include "wattle/quantity.h"
+#include "wattle/kube/quantity.h"
 
 static json_t *millis(int64_t milli)
 {

@@ -1,6 +1,6 @@
 #include "describe.h"
 
-#include "wattle/quantity.h"
+#include "wattle/kube/quantity.h"
 
 json_t *describe_zone(const struct layout *layout, const struct zone *zone, const char *prefix)
 {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layout.h"
-#include "wattle/rows.h"
+#include "wattle/table/rows.h"
 
 /*
  * Both give the fields that Wattle owns. `facts` holds the kubelet_config, census and stock rows.

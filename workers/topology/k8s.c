@@ -2,18 +2,19 @@
 #include <inttypes.h>
 
 #include "describe.h"
-#include "wattle/nrt.h"
+#include "wattle/kube/nrt_policy.h"
+#include "wattle/kube/quantity.h"
 
 static json_t *amount(uint64_t units)
 {
-    return quantity_json(quantity_of_units((int64_t)LESSER(units, INT64_MAX), false));
+    return quantity_json(quantity_of_units((int64_t)MIN(units, INT64_MAX), false));
 }
 
 static json_t *resource(const char *name, uint64_t capacity, uint64_t allocatable, uint64_t granted)
 {
-    return json_pack("{ss,so,so,so}", "name", name, "capacity",
-                     amount(GREATER(capacity, allocatable)), "allocatable", amount(allocatable),
-                     "available", amount(allocatable - LESSER(granted, allocatable)));
+    return json_pack("{ss,so,so,so}", "name", name, "capacity", amount(MAX(capacity, allocatable)),
+                     "allocatable", amount(allocatable), "available",
+                     amount(allocatable - MIN(granted, allocatable)));
 }
 
 /* 0 for a device, of which only the kubelet knows. */
@@ -32,12 +33,12 @@ static uint64_t capacity_of(const struct zone *zone, int64_t memory_bytes, const
 
 /* Only what is handed out zone by zone: the scheduler would take anything else for aligned. */
 static json_t *resources_of(const struct zone *zone, int64_t memory_bytes, const struct rows *facts,
-                            const struct census_row *cpus)
+                            const struct cpu_manager_row *cpus)
 {
     uint32_t allocatable = zone_count_cpus(zone, &cpus->allocatable);
     json_t *resources = json_array();
 
-    ROW_EACH (facts, stock, stock)
+    ROW_EACH (facts, zone_resource, stock)
         if (stock->zone == zone->id && stock->allocatable)
             json_array_append_new(resources,
                                   resource(stock->resource,
@@ -55,25 +56,26 @@ json_t *describe_for_k8s(const struct layout *layout, const struct object *node,
 {
     const struct kubelet_config_row *kubelet = ROW_FIRST(facts, kubelet_config);
     const struct nrt_policy policy = { kubelet->topology_policy, kubelet->topology_scope };
-    struct census_row census = *ROW_FIRST(facts, census);
+    struct cpu_manager_row cpu_manager = *ROW_FIRST(facts, cpu_manager);
     json_t *zones = json_array(), *attributes = json_array();
 
     if (pinning) {
-        census.allocatable = layout->online;
-        cpus_subtract(&census.allocatable, &pinning->reserved);
-        census.granted = pinning->dedicated;
+        cpu_manager.allocatable = layout->online;
+        cpus_subtract(&cpu_manager.allocatable, &pinning->reserved);
+        cpu_manager.granted = pinning->dedicated;
     }
     ZONES_EACH (layout, zone) {
         json_t *described = describe_zone(layout, zone, "node-");
         json_object_set_new(
             described, "resources",
-            resources_of(zone, zone_memory_bytes(layout, zone, node), facts, &census));
+            resources_of(zone, zone_memory_bytes(layout, zone, node), facts, &cpu_manager));
         json_array_append_new(zones, described);
     }
 
     /* The kubelet does not know which pods Wattle has pinned, so then they all count. */
-    AUTO_FREE char *fingerprint = text_format(
-        "pfp0v001%016" PRIx64, pinning ? census.fingerprint_all : census.fingerprint_exclusive);
+    AUTO_FREE char *fingerprint =
+        text_format("pfp0v001%016" PRIx64,
+                    pinning ? cpu_manager.fingerprint_all : cpu_manager.fingerprint_exclusive);
     AUTO_FREE char *max_numa_nodes = text_format("%u", kubelet->max_numa_nodes);
     const char *const pairs[][2] = {
         { "topologyManagerPolicy", policy.policy },

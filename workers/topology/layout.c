@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "wattle/text.h"
+#include "wattle/base/text.h"
 
 #define ROOT "/proc/self/fd/%d" /* by its descriptor, since the path may be closed to this uid */
 #define NODE_DIRECTORY "sys/devices/system/node"
@@ -54,7 +54,7 @@ static struct cpus cpus_of(hwloc_const_cpuset_t set)
 static bool read_zone_cpus(int root_fd, uint32_t id, const struct cpus *online, struct cpus *out)
 {
     AUTO_FREE char *path = text_format(ROOT "/" NODE_DIRECTORY "/node%u/cpumap", root_fd, id);
-    hwloc_bitmap_t mask = must(hwloc_bitmap_alloc());
+    hwloc_bitmap_t mask = check_alloc(hwloc_bitmap_alloc());
     bool found = hwloc_linux_read_path_as_cpumask(path, mask) == 0;
 
     *out = found ? cpus_of(mask) : *online;
@@ -84,8 +84,8 @@ static void find_zones(hwloc_topology_t topology, int root_fd, struct layout *ou
 {
     struct cpus taken = { 0 }, cpus;
 
-    out->zones = allocate((size_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE),
-                          sizeof *out->zones);
+    out->zones =
+        xcalloc((size_t)hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_NUMANODE), sizeof *out->zones);
     for (hwloc_obj_t node = NULL;
          out->zone_count < MAX_ZONES &&
          (node = hwloc_get_next_obj_by_type(topology, HWLOC_OBJ_NUMANODE, node));)
@@ -106,7 +106,7 @@ static void find_distances(hwloc_topology_t topology, struct layout *out)
     struct hwloc_distances_s *matrix = NULL;
     unsigned count = 1;
 
-    out->distances = allocate(out->zone_count * out->zone_count, sizeof *out->distances);
+    out->distances = xcalloc(out->zone_count * out->zone_count, sizeof *out->distances);
     for (size_t i = 0; i < out->zone_count; i++)
         out->distances[i * out->zone_count + i] = LOCAL_DISTANCE;
     if (hwloc_distances_get_by_name(topology, "NUMALatency", &count, &matrix, 0) < 0 || !count)

@@ -1,8 +1,8 @@
 /* Which CPUs and memory are near each other. */
 #pragma once
 
-#include "wattle/cpus.h"
-#include "wattle/error.h"
+#include "wattle/base/cpus.h"
+#include "wattle/base/error.h"
 
 enum { MAX_PAGE_SIZES = 8 };
 

@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "wattle/quantity.h"
-#include "wattle/settings.h"
+#include "wattle/kube/quantity.h"
+#include "wattle/model/settings.h"
 
 #define CPU_POLICY CRANE_PREFIX "cpu-policy"
 #define RESULT CRANE_PREFIX "topology-result"
@@ -21,7 +21,7 @@ bool node_is_aware(const json_t *labels)
 uint32_t needs_of_container(const json_t *container)
 {
     int64_t cpus = container_whole_cpus(container);
-    return (uint32_t)LESSER(cpus, MAX_CPUS + 1);
+    return (uint32_t)MIN(cpus, MAX_CPUS + 1);
 }
 
 static int read_quota(const json_t *entry, const struct layout *layout, uint32_t *quotas,
@@ -43,14 +43,14 @@ static int read_quota(const json_t *entry, const struct layout *layout, uint32_t
         return error_set(err, EINVAL, "this node has no zone \"%.60s\"", name);
 
     uint32_t *quota = &quotas[zone - layout->zones];
-    *quota = (uint32_t)LESSER(*quota + LESSER(quantity_units(quantity), MAX_CPUS), MAX_CPUS);
+    *quota = (uint32_t)MIN(*quota + MIN(quantity_units(quantity), MAX_CPUS), MAX_CPUS);
     return 0;
 }
 
 static int read_result(const char *text, const struct layout *layout, struct needs *needs,
                        struct error *err)
 {
-    AUTO_FREE uint32_t *quotas = allocate(layout->zone_count, sizeof *quotas);
+    AUTO_FREE uint32_t *quotas = xcalloc(layout->zone_count, sizeof *quotas);
     AUTO_JSON json_t *result = json_loads(text, 0, NULL);
     uint32_t total = 0;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layout.h"
-#include "wattle/pod.h"
+#include "wattle/model/pod.h"
 
 #define AWARENESS CRANE_PREFIX "topology-awareness" /* also a label of the Node */
 

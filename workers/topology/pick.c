@@ -27,7 +27,7 @@ static uint32_t largest_unit(const struct tally *sizes, enum level level)
 {
     uint32_t largest = 0;
     for (size_t unit = 0; unit < MAX_CPUS; unit++)
-        largest = GREATER(largest, sizes->cpus[level][unit]);
+        largest = MAX(largest, sizes->cpus[level][unit]);
     return largest;
 }
 
@@ -81,7 +81,7 @@ static struct cpus members_of(const struct layout *layout, enum level level,
 void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cpus,
                struct cpus *taken)
 {
-    AUTO_FREE struct candidate *line = allocate(cpus_count(free_cpus), sizeof *line);
+    AUTO_FREE struct candidate *line = xcalloc(cpus_count(free_cpus), sizeof *line);
     const struct cpus all = in_any_zone(layout);
     struct tally sizes, free_counts;
 
@@ -115,8 +115,8 @@ void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cp
 
 struct cpus pick_pool(const struct layout *layout, uint32_t limit, const struct cpus *free_cpus)
 {
-    AUTO_FREE struct candidate *line = allocate(cpus_count(free_cpus), sizeof *line);
-    AUTO_FREE uint32_t *dealt = allocate(layout->zone_count, sizeof *dealt);
+    AUTO_FREE struct candidate *line = xcalloc(cpus_count(free_cpus), sizeof *line);
+    AUTO_FREE uint32_t *dealt = xcalloc(layout->zone_count, sizeof *dealt);
     const uint16_t *core_of = layout->unit_of[LEVEL_CORE];
     const struct cpus all = in_any_zone(layout);
     struct tally sizes, free_counts;

@@ -4,7 +4,7 @@
 
 #include "pick.h"
 #include "round.h"
-#include "wattle/settings.h"
+#include "wattle/model/settings.h"
 
 /* Each has a pin row, as has each pod and each container with CPUs of its own. */
 enum { MAX_NUMA_CONTAINERS = MAX_CLAIMS - MAX_PODS - MAX_CPUS };
@@ -114,7 +114,7 @@ static bool keep(struct round *round, const struct object *pod, const struct nee
 static uint32_t room_in(const struct round *round, const struct zone *zone)
 {
     uint32_t free_count = zone_count_cpus(zone, &round->free_cpus);
-    return free_count - LESSER(free_count, round->numa_load_cpus[zone - round->layout->zones]);
+    return free_count - MIN(free_count, round->numa_load_cpus[zone - round->layout->zones]);
 }
 
 /* As Crane's scheduler would: the zone with the most room first. */
@@ -123,14 +123,14 @@ static int choose_zones(const struct round *round, struct needs *needs, struct e
     const struct layout *layout = round->layout;
     uint32_t left = needs->cpus;
 
-    needs->quotas = allocate(layout->zone_count, sizeof *needs->quotas);
+    needs->quotas = xcalloc(layout->zone_count, sizeof *needs->quotas);
     while (left > 0) {
         uint32_t most = 0;
         size_t best = 0;
         for (size_t i = 0; i < layout->zone_count; i++) {
             uint32_t room = needs->quotas[i] ? 0 : room_in(round, &layout->zones[i]);
             best = room > most ? i : best;
-            most = GREATER(most, room);
+            most = MAX(most, room);
         }
         if (most < left && needs->aware)
             return error_set(err, ENOSPC,
@@ -138,7 +138,7 @@ static int choose_zones(const struct round *round, struct needs *needs, struct e
                              needs->cpus);
         if (most == 0)
             return error_set(err, ENOSPC, "the node does not have %u free CPUs", needs->cpus);
-        left -= needs->quotas[best] = LESSER(left, most);
+        left -= needs->quotas[best] = MIN(left, most);
     }
     return 0;
 }
@@ -166,7 +166,7 @@ static json_t *deal_cpus(const struct round *round, const struct object *pod, ui
         struct cpus taken = { 0 };
         for (size_t i = 0; i < round->layout->zone_count && wanted > 0; i++) {
             struct cpus here = round->layout->zones[i].cpus;
-            uint32_t count = LESSER(wanted, quotas[i]);
+            uint32_t count = MIN(wanted, quotas[i]);
             cpus_intersect(&here, &left);
             if (count)
                 pick_cpus(round->layout, count, &here, &taken);
@@ -234,11 +234,11 @@ static void list_distinct(const struct rows *pods, struct rows *out)
 {
     AUTO_JSON json_t *listed = json_object();
 
-    OBJECT_EACH (pods, KIND_TENANT, pod) {
+    OBJECT_EACH (pods, KIND_NODE_POD, pod) {
         if (is_unproven_mirror(pod->json) || json_object_get(listed, pod_local_uid(pod->json)))
             continue;
         json_object_set_new(listed, pod_local_uid(pod->json), json_true());
-        rows_add_document(out, KIND_TENANT, json_incref(pod->json));
+        rows_add_document(out, KIND_NODE_POD, json_incref(pod->json));
     }
 }
 
@@ -249,10 +249,10 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
     list_distinct(pods, &distinct);
 
     const struct layout *layout = pinning->layout;
-    const struct object *tenants = rows_at(&distinct, KIND_TENANT, 0);
-    size_t count = LESSER(distinct.of[KIND_TENANT].count, MAX_PODS);
-    AUTO_FREE uint32_t *load_cpus = allocate(layout->zone_count, sizeof *load_cpus);
-    AUTO_FREE struct needs *needs = allocate(count, sizeof *needs);
+    const struct object *node_pods = rows_at(&distinct, KIND_NODE_POD, 0);
+    size_t count = MIN(distinct.of[KIND_NODE_POD].count, MAX_PODS);
+    AUTO_FREE uint32_t *load_cpus = xcalloc(layout->zone_count, sizeof *load_cpus);
+    AUTO_FREE struct needs *needs = xcalloc(count, sizeof *needs);
     struct round round = { pinning,
                            layout,
                            ROW_ADD(out, pinning),
@@ -264,24 +264,24 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
     ZONES_EACH (layout, zone)
         cpus_merge(&round.free_cpus, &zone->cpus);
     cpus_subtract(&round.free_cpus, &pinning->kubelet->reserved_cpus);
-    if (count < distinct.of[KIND_TENANT].count)
+    if (count < distinct.of[KIND_NODE_POD].count)
         problem_add(out, &this_node, SEVERITY_ERROR,
                     "topology.pinning: only the oldest %d pods of a node are pinned", MAX_PODS);
 
     /* First those that have a place, so that no newcomer can take it. Then the oldest first. */
     for (size_t i = 0; i < count; i++) {
-        needs[i] = needs_read(&tenants[i], layout, pinning->settings, pinning->node_labels, out);
+        needs[i] = needs_read(&node_pods[i], layout, pinning->settings, pinning->node_labels, out);
         if (needs[i].cpus)
-            keep(&round, &tenants[i], &needs[i],
-                 json_object_get(earlier, pod_local_uid(tenants[i].json)));
+            keep(&round, &node_pods[i], &needs[i],
+                 json_object_get(earlier, pod_local_uid(node_pods[i].json)));
     }
     reserve_around_pods(&round);
     for (size_t i = 0; i < count; i++)
-        if (needs[i].cpus && !json_object_get(round.placements, pod_local_uid(tenants[i].json)))
-            place_or_tell(&round, &tenants[i], &needs[i]);
+        if (needs[i].cpus && !json_object_get(round.placements, pod_local_uid(node_pods[i].json)))
+            place_or_tell(&round, &node_pods[i], &needs[i]);
     round_add_pool(&round);
     for (size_t i = 0; i < count; i++) {
-        round_add_pins(&round, &tenants[i], &needs[i]);
+        round_add_pins(&round, &node_pods[i], &needs[i]);
         needs_free(&needs[i]);
     }
     if (ROW_COUNT(out, pin))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "layout.h"
-#include "wattle/rows.h"
+#include "wattle/table/rows.h"
 
 struct pinning {
     const struct layout *layout;

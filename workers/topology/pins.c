@@ -81,8 +81,8 @@ void round_add_pool(struct round *round)
     /* The other pods keep at least one CPU that is not the system's. */
     if (!settings->reclaim || free_count == 0)
         return;
-    sets->reclaim = pick_pool(round->layout, LESSER(round->pinning->pool_cpus, free_count - 1),
-                              &round->free_cpus);
+    sets->reclaim =
+        pick_pool(round->layout, MIN(round->pinning->pool_cpus, free_count - 1), &round->free_cpus);
     cpus_subtract(&sets->shared, &sets->reclaim);
     if (cpus_empty(&sets->reclaim))
         return;

@@ -5,10 +5,10 @@
  */
 #include "describe.h"
 #include "pinning.h"
-#include "wattle/broker.h"
-#include "wattle/memory.h"
-#include "wattle/pod.h"
-#include "wattle/request.h"
+#include "wattle/model/pod.h"
+#include "wattle/worker/broker.h"
+#include "wattle/worker/request.h"
+#include "wattle/worker/state_file.h"
 
 enum output {
     PINS,
@@ -32,7 +32,7 @@ static const struct group {
 
 struct topology {
     struct worker *worker;
-    struct memory memory;
+    struct state_file state_file;
     struct layout layout;
     json_t *capacity; /* the Node's, when the layout was read */
     struct cpus online;
@@ -90,13 +90,13 @@ static bool pin(struct topology *self)
 {
     const struct worker *worker = self->worker;
     const struct reclaim_row *reclaim = ROW_FIRST(&worker->view, reclaim);
-    json_t *earlier = self->memory.entries;
+    json_t *earlier = self->state_file.entries;
 
     if (worker->options->manifests && !worker->options->kubelet_port) {
         refuse_pinning(self, "without a cluster only --kubelet-read-only-port can supply the pods");
         return true;
     }
-    if (!worker_has(worker, OBJECTS(TENANT)) || !ROW_FIRST(&worker->view, census))
+    if (!worker_has(worker, OBJECTS(NODE_POD)) || !ROW_FIRST(&worker->view, cpu_manager))
         return false;
     if (kubelet_assigns_cpus(&worker->view)) {
         refuse_pinning(self, "the kubelet's CPU manager policy is static, and the two would undo "
@@ -155,7 +155,7 @@ static bool publish(struct topology *self, const struct group *group, bool descr
     const struct rows *view = &self->worker->view;
     const struct object *current = rows_at(view, group->kind, 0);
     const struct pinning_row *pinning = ROW_FIRST(&self->out, pinning);
-    bool earlier = json_has_text(json_at(self->memory.entries, "published"), group->name);
+    bool earlier = json_has_text(json_at(self->state_file.entries, "published"), group->name);
     bool wanted = self->settings->publish & group->feature;
 
     if (!worker_has(self->worker, ROW_BIT(group->kind)))
@@ -182,7 +182,7 @@ static bool publish(struct topology *self, const struct group *group, bool descr
 /* Returns the features that the objects need. */
 static unsigned publish_all(struct topology *self, bool settled)
 {
-    bool describable = settled && self->node && ROW_FIRST(&self->worker->view, census);
+    bool describable = settled && self->node && ROW_FIRST(&self->worker->view, cpu_manager);
     json_t *published = json_array();
     unsigned features = self->settings->publish;
 
@@ -225,15 +225,16 @@ static void decide(struct topology *self, const struct error *layout_error)
     bool settled = !self->settings->pinning || (self->layout.zone_count && pin(self));
     if (!settled) {
         AUTO_ROWS struct rows last = { 0 };
-        worker_recall(worker, PINS, &last);
+        worker_read_own_output(worker, PINS, &last);
         rows_append(&self->out, &last, ROWS(pinning) | ROWS(pin) | ROWS(claim));
-        json_object_update(self->next_memory, self->memory.entries);
+        json_object_update(self->next_memory, self->state_file.entries);
     }
     unsigned features = publish_all(self, settled && self->layout.zone_count);
 
     worker_demand(worker,
-                  features | (needed ? FEATURE_TOPOLOGY | FEATURE_TENANTS | FEATURE_STOCK : 0));
-    memory_replace(&self->memory, self->next_memory);
+                  features |
+                      (needed ? FEATURE_TOPOLOGY | FEATURE_NODE_PODS | FEATURE_ALLOCATABLE : 0));
+    state_file_replace(&self->state_file, self->next_memory);
 }
 
 /* Decides again, with only the placements that are on disk. Those are in `earlier`. */
@@ -243,10 +244,10 @@ static void keep_to_the_stored(struct topology *self, json_t *earlier,
     const char *state_dir = self->worker->options->state_dir;
 
     self->cannot_store = true;
-    memory_replace(&self->memory, json_incref(earlier));
+    state_file_replace(&self->state_file, json_incref(earlier));
     decide(self, layout_error);
-    json_object_del(self->memory.entries, "pods");
-    json_object_set(self->memory.entries, "pods", json_at(earlier, "pods"));
+    json_object_del(self->state_file.entries, "pods");
+    json_object_set(self->state_file.entries, "pods", json_at(earlier, "pods"));
 
     if (self->settings->pinning)
         problem_add(&self->out, &this_node, SEVERITY_ERROR,
@@ -262,7 +263,7 @@ static void keep_to_the_stored(struct topology *self, json_t *earlier,
 static bool run_pass(struct topology *self)
 {
     struct worker *worker = self->worker;
-    AUTO_JSON json_t *earlier = json_incref(self->memory.entries);
+    AUTO_JSON json_t *earlier = json_incref(self->state_file.entries);
     struct error err;
 
     self->settings = worker_settings(worker);
@@ -272,7 +273,7 @@ static bool run_pass(struct topology *self)
 
     /* A placement is on disk before it is acted on. */
     decide(self, layout_error);
-    if (!memory_flush_now(&self->memory, worker))
+    if (!state_file_flush_now(&self->state_file, worker))
         keep_to_the_stored(self, earlier, layout_error);
     return worker_publish(worker, PINS, &self->out) &&
            worker_publish(worker, REQUESTS, &self->out) && !layout_error && !self->cannot_store;
@@ -280,13 +281,13 @@ static bool run_pass(struct topology *self)
 
 int topology_main(struct worker *worker, struct error *err)
 {
-    AUTO_FREE struct topology *self = allocate(1, sizeof *self);
+    AUTO_FREE struct topology *self = xcalloc(1, sizeof *self);
     int64_t due_ms = 0;
 
     (void)err;
     self->worker = worker;
     self->groups_changed_ms = monotonic_ms();
-    memory_load(&self->memory, worker);
+    state_file_load(&self->state_file, worker);
 
     for (;;) {
         int64_t began_us = monotonic_us();

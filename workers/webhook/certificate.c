@@ -4,8 +4,8 @@
  */
 #include <pthread.h>
 
-#include "wattle/broker.h"
-#include "wattle/log.h"
+#include "wattle/base/log.h"
+#include "wattle/worker/broker.h"
 #include "webhook.h"
 
 enum {
@@ -106,7 +106,7 @@ static int import_pair(const struct pair *pair, gnutls_pcert_st **chain_out, uns
                        gnutls_privkey_t *key_out)
 {
     gnutls_datum_t chain_pem = datum_of(&pair->chain), key_pem = datum_of(&pair->key);
-    gnutls_pcert_st *chain = must(gnutls_calloc(MAX_CHAIN, sizeof *chain));
+    gnutls_pcert_st *chain = check_alloc(gnutls_calloc(MAX_CHAIN, sizeof *chain));
     gnutls_privkey_t key = NULL;
     unsigned count = MAX_CHAIN;
 

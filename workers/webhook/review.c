@@ -1,5 +1,5 @@
 /* AdmissionReview v1: which checks a request calls for, and how their findings are put. */
-#include "wattle/log.h"
+#include "wattle/base/log.h"
 #include "webhook.h"
 
 #define REVIEW_VERSION "admission.k8s.io/v1"
@@ -10,7 +10,7 @@ enum {
 };
 
 struct subject {
-    const struct world *world;
+    const struct cluster_view *cluster_view;
     const struct object *object;
     const struct object *old; /* NULL if it is being created */
     json_t *findings;
@@ -23,9 +23,9 @@ static void check_with_ratchet(const struct subject *subject)
     AUTO_JSON json_t *before = json_array();
     AUTO_JSON json_t *stored = json_object();
 
-    admit_policy(subject->world, subject->object, findings);
+    admit_policy(subject->cluster_view, subject->object, findings);
     if (subject->old && findings_first_error(findings, 0))
-        admit_policy(subject->world, subject->old, before);
+        admit_policy(subject->cluster_view, subject->old, before);
     JSON_EACH (before, finding) {
         AUTO_FREE char *text = finding_text(finding);
         json_object_set_new(stored, text, json_true());
@@ -48,20 +48,21 @@ static void review_power(const struct subject *subject)
     const struct object *object = subject->object;
 
     if (object->kind == KIND_POD && !subject->old && !text_equal(object->namespace, "kube-system"))
-        admit_pod(subject->world, object->spec, "spec", subject->findings);
+        admit_pod(subject->cluster_view, object->spec, "spec", subject->findings);
     if (object->kind >= POLICY_KINDS || (subject->old && same(object->spec, subject->old->spec)))
         return;
     check_with_ratchet(subject);
     if (object->kind == KIND_CONFIG)
-        admit_strategies(subject->world, object, subject->old, subject->findings);
-    admit_among_rivals(subject->world, object->kind, object, subject->old, subject->findings);
+        admit_strategies(subject->cluster_view, object, subject->old, subject->findings);
+    admit_one_per_node(subject->cluster_view, object->kind, object, subject->old,
+                       subject->findings);
 }
 
 static void review_config_map(const struct subject *subject)
 {
     if (subject->object->kind == KIND_CONFIG_MAP &&
-        is_slo_config(subject->object, subject->world->options))
-        admit_slo_config(subject->world, subject->object, subject->old, subject->findings);
+        is_slo_config(subject->object, subject->cluster_view->options))
+        admit_slo_config(subject->cluster_view, subject->object, subject->old, subject->findings);
 }
 
 static void review_node(const struct subject *subject)
@@ -70,8 +71,8 @@ static void review_node(const struct subject *subject)
 
     if (node->kind != KIND_NODE || (subject->old && same(node->labels, subject->old->labels)))
         return;
-    admit_node_for_slo(subject->world, node, subject->findings);
-    admit_node_for_policy(subject->world, node, subject->old, subject->findings);
+    admit_node_for_slo(subject->cluster_view, node, subject->findings);
+    admit_node_for_policy(subject->cluster_view, node, subject->old, subject->findings);
     if (subject->old)
         return;
 
@@ -155,12 +156,12 @@ static struct object object_in(json_t *request, const char *key)
     return object;
 }
 
-static void check_request(const struct hook *hook, const struct world *world, json_t *request,
-                          json_t *findings)
+static void check_request(const struct hook *hook, const struct cluster_view *cluster_view,
+                          json_t *request, json_t *findings)
 {
     struct object object = object_in(request, "object"), old = object_in(request, "oldObject");
     bool updating = text_equal(json_text(request, "operation"), "UPDATE");
-    struct world seen = *world;
+    struct cluster_view seen = *cluster_view;
 
     seen.hides_nodes = !hook->optional;
     if (json_deeper_than(request, MAX_NESTING + 1) && !json_deeper_than(old.json, MAX_NESTING))
@@ -171,8 +172,8 @@ static void check_request(const struct hook *hook, const struct world *world, js
             &seen, &object, updating && json_is_object(old.json) ? &old : NULL, findings });
 }
 
-json_t *review_answer(const struct hook *hook, const struct world *world, json_t *review,
-                      struct error *err)
+json_t *review_answer(const struct hook *hook, const struct cluster_view *cluster_view,
+                      json_t *review, struct error *err)
 {
     json_t *request = json_at(review, "request");
     bool writes = text_has_word("CREATE UPDATE", json_text(request, "operation"));
@@ -187,7 +188,7 @@ json_t *review_answer(const struct hook *hook, const struct world *world, json_t
         return NULL;
     }
     if (writes && !*json_text(request, "subResource"))
-        check_request(hook, world, request, findings);
+        check_request(hook, cluster_view, request, findings);
 
     json_t *denial = denial_of(findings);
     json_t *response = json_pack("{sO,sb}", "uid", json_at(request, "uid"), "allowed", !denial);

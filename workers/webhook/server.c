@@ -1,7 +1,7 @@
 /* HTTPS: takes in a review, within the limits, and sends the answer. */
-#include "wattle/broker.h"
-#include "wattle/clients.h"
-#include "wattle/log.h"
+#include "wattle/base/log.h"
+#include "wattle/worker/broker.h"
+#include "wattle/worker/connections.h"
 #include "webhook.h"
 
 #define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
@@ -24,7 +24,7 @@ static enum MHD_Result reply(struct MHD_Connection *connection, unsigned status,
 {
     char *line = text_format("%s\n", text);
     struct MHD_Response *response =
-        must(MHD_create_response_from_buffer(strlen(line), line, MHD_RESPMEM_MUST_FREE));
+        check_alloc(MHD_create_response_from_buffer(strlen(line), line, MHD_RESPMEM_MUST_FREE));
 
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
                             status == MHD_HTTP_OK ? "application/json"
@@ -82,10 +82,10 @@ static json_t *answer_to(const struct upload *upload, struct error *err)
 {
     AUTO_JSON json_t *review =
         json_stream_from_server(buffer_text(&upload->body), upload->body.length, NULL, NULL);
-    const struct world *world = world_borrow();
-    json_t *answer = review_answer(upload->hook, world, review, err);
+    const struct cluster_view *cluster_view = cluster_view_acquire();
+    json_t *answer = review_answer(upload->hook, cluster_view, review, err);
 
-    world_give_back(world);
+    cluster_view_release(cluster_view);
     return answer;
 }
 
@@ -116,7 +116,7 @@ static enum MHD_Result serve(void *worker, struct MHD_Connection *connection, co
 {
     (void)version;
     if (!*upload) {
-        *upload = allocate(1, sizeof(struct upload));
+        *upload = xcalloc(1, sizeof(struct upload));
         return begin(((struct worker *)worker)->options, connection, path, method, *upload);
     }
     if (*bytes == 0)
@@ -167,7 +167,7 @@ int server_start(struct worker *worker, struct error *err)
         MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS,
         MHD_OPTION_HTTPS_PRIORITIES, TLS_VERSIONS,
         MHD_OPTION_HTTPS_CERT_CALLBACK2, certificate_retrieve,
-        MHD_OPTION_NOTIFY_CONNECTION, clients_notify, NULL,
+        MHD_OPTION_NOTIFY_CONNECTION, connections_notify, NULL,
         MHD_OPTION_NOTIFY_COMPLETED, request_ended, NULL,
         MHD_OPTION_END);
     /* clang-format on */

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "wattle/clients.h"
+#include "wattle/worker/connections.h"
 
 enum {
     FIRST_LIST_MS = 3000, /* so long, the first clients wait for the objects to be listed */
@@ -12,7 +12,7 @@ enum {
 };
 
 struct snapshot {
-    struct world world;
+    struct cluster_view cluster_view;
     _Atomic unsigned borrowers;
     struct snapshot *older;
 };
@@ -20,22 +20,22 @@ struct snapshot {
 static pthread_mutex_t latest_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct snapshot *latest; /* written by the main thread only */
 
-const struct world *world_borrow(void)
+const struct cluster_view *cluster_view_acquire(void)
 {
     pthread_mutex_lock(&latest_lock);
     struct snapshot *snapshot = latest;
     snapshot->borrowers++;
     pthread_mutex_unlock(&latest_lock);
-    return &snapshot->world;
+    return &snapshot->cluster_view;
 }
 
-void world_give_back(const struct world *world)
+void cluster_view_release(const struct cluster_view *cluster_view)
 {
-    ((struct snapshot *)world)->borrowers--;
+    ((struct snapshot *)cluster_view)->borrowers--;
 }
 
 /* Not left to the last borrower, whose answer would have to wait for it. */
-static void free_older_worlds(void)
+static void free_older_views(void)
 {
     for (struct snapshot **link = &latest->older, *snapshot; (snapshot = *link);) {
         if (snapshot->borrowers > 0) {
@@ -43,18 +43,19 @@ static void free_older_worlds(void)
             continue;
         }
         *link = snapshot->older;
-        world_free(&snapshot->world);
+        cluster_view_free(&snapshot->cluster_view);
         free(snapshot);
     }
 }
 
-static void replace_world(const struct worker *worker, row_mask changed)
+static void replace_view(const struct worker *worker, row_mask changed)
 {
-    struct snapshot *old = latest, *fresh = allocate(1, sizeof *fresh);
+    struct snapshot *old = latest, *fresh = xcalloc(1, sizeof *fresh);
 
-    fresh->world = world_make(worker->options, &worker->view,
-                              old && !(changed & OBJECTS(NODE)) ? &old->world : NULL);
-    fresh->world.nodes_unknown = !worker_has(worker, OBJECTS(NODE));
+    fresh->cluster_view =
+        cluster_view_new(worker->options, &worker->view,
+                         old && !(changed & OBJECTS(NODE)) ? &old->cluster_view : NULL);
+    fresh->cluster_view.nodes_unknown = !worker_has(worker, OBJECTS(NODE));
     fresh->older = old;
 
     pthread_mutex_lock(&latest_lock);
@@ -68,8 +69,8 @@ static int64_t follow_table(struct worker *worker)
     int64_t began_us = monotonic_us();
     row_mask changed = worker_refresh(worker);
 
-    if ((changed & WORLD_OBJECTS) || !latest) {
-        replace_world(worker, changed);
+    if ((changed & CLUSTER_VIEW_OBJECTS) || !latest) {
+        replace_view(worker, changed);
         worker_account(worker, began_us);
     }
     worker_finish(worker);
@@ -79,7 +80,7 @@ static int64_t follow_table(struct worker *worker)
 int webhook_main(struct worker *worker, struct error *err)
 {
     bool watching = worker->options->watch_slo_config;
-    row_mask awaited = WORLD_OBJECTS & ~(watching ? 0 : OBJECTS(CONFIG_MAP));
+    row_mask awaited = CLUSTER_VIEW_OBJECTS & ~(watching ? 0 : OBJECTS(CONFIG_MAP));
     int64_t serve_at_ms = monotonic_ms() + FIRST_LIST_MS, rest_until_ms = 0;
 
     worker_demand(worker, watching ? FEATURE_SLO_CONFIG : 0);
@@ -93,10 +94,11 @@ int webhook_main(struct worker *worker, struct error *err)
     for (;;) {
         if (monotonic_ms() >= rest_until_ms)
             rest_until_ms = follow_table(worker);
-        free_older_worlds();
-        bool behind = worker->stamp != table_stamp(worker->table, worker->member);
+        free_older_views();
+        bool behind = worker->stamp != table_input_generation(worker->table, worker->member);
         /* Other threads set deadlines meanwhile, but none that is sooner than REQUEST_MS. */
-        int64_t due_ms = clients_sweep(), sweep_at_ms = LESSER(due_ms, monotonic_ms() + REQUEST_MS);
-        worker_wait(worker, NULL, 0, behind ? LESSER(rest_until_ms, sweep_at_ms) : sweep_at_ms);
+        int64_t due_ms = connections_sweep(),
+                sweep_at_ms = MIN(due_ms, monotonic_ms() + REQUEST_MS);
+        worker_wait(worker, NULL, 0, behind ? MIN(rest_until_ms, sweep_at_ms) : sweep_at_ms);
     }
 }

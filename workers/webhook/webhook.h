@@ -6,12 +6,12 @@
 
 #include <gnutls/abstract.h>
 
-#include "wattle/admission.h"
-#include "wattle/worker.h"
+#include "wattle/admission/admission.h"
+#include "wattle/worker/worker.h"
 
 /* webhook.c: the latest world, which stays as it is until it is given back. */
-const struct world *world_borrow(void);
-void world_give_back(const struct world *world);
+const struct cluster_view *cluster_view_acquire(void);
+void cluster_view_release(const struct cluster_view *cluster_view);
 
 /* review.c */
 
@@ -22,8 +22,8 @@ const struct hook *hook_at(const char *path);
 bool hook_is_on(const struct hook *hook, const struct options *options);
 
 /* The AdmissionReview that answers one, or NULL if `review` is none. */
-json_t *review_answer(const struct hook *hook, const struct world *world, json_t *review,
-                      struct error *err);
+json_t *review_answer(const struct hook *hook, const struct cluster_view *cluster_view,
+                      json_t *review, struct error *err);
 
 /* server.c */
 int server_start(struct worker *worker, struct error *err);

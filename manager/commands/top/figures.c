@@ -1,10 +1,10 @@
 /* Sockets, pools and pods are each a set of CPUs, with the same few figures over that set. */
 #include <stdlib.h>
 
-#include "../groups.h"
+#include "manager/commands/groups.h"
 #include "top.h"
-#include "wattle/control.h"
-#include "wattle/plan.h"
+#include "wattle/machine/control.h"
+#include "wattle/plan/plan.h"
 
 /* So that CPUs which are all idle still have a mean frequency. */
 #define IDLE_WEIGHT 1e-6
@@ -32,7 +32,7 @@ static json_int_t number_at(const json_t *entry, const char *key)
 
 static void add_number(json_t *entry, const char *key, double value)
 {
-    json_int_t whole = value > 0 ? (json_int_t)(LESSER(value, MAX_FIGURE) + 0.5) : 0;
+    json_int_t whole = value > 0 ? (json_int_t)(MIN(value, MAX_FIGURE) + 0.5) : 0;
     json_object_set_new(entry, key, json_integer(number_at(entry, key) + whole));
 }
 
@@ -57,13 +57,13 @@ static uint32_t read_number(int cpu_fd, uint32_t cpu, const char *file)
 
     TEXT_PRINT(path, "cpu%u/%s", cpu, file);
     sysfs_read_number(cpu_fd, path, &number);
-    return (uint32_t)LESSER(number, UINT32_MAX);
+    return (uint32_t)MIN(number, UINT32_MAX);
 }
 
 /* By CPU id. */
 static struct cpu_figures *measure_cpus(const struct rows *rows, int cpu_fd)
 {
-    struct cpu_figures *all = allocate(MAX_CPUS, sizeof *all);
+    struct cpu_figures *all = xcalloc(MAX_CPUS, sizeof *all);
 
     ROW_EACH (rows, activity, activity)
         all[activity->cpu] = (struct cpu_figures){
@@ -89,8 +89,8 @@ static void add_cpu_figures(const struct group *group, const struct cpu_figures 
     CPUS_EACH (&group->cpus, id) {
         const struct cpu_figures *cpu = &all[id];
         all_limited &= cpu->min_khz && cpu->max_khz;
-        min_khz = LESSER(min_khz, cpu->min_khz);
-        max_khz = GREATER(max_khz, cpu->max_khz);
+        min_khz = MIN(min_khz, cpu->min_khz);
+        max_khz = MAX(max_khz, cpu->max_khz);
         sampled += cpu->sampled;
         busy += cpu->busy;
         weight += cpu->khz ? cpu->busy + IDLE_WEIGHT : 0;

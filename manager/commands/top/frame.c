@@ -141,7 +141,7 @@ static size_t natural_width(const struct column *column, const json_t *entries)
         if (!json_at(entry, column->key))
             continue;
         AUTO_FREE char *text = cell_text(column, entry);
-        width = GREATER(width, GREATER(strlen(text), strlen(column->heading)));
+        width = MAX(width, MAX(strlen(text), strlen(column->heading)));
     }
     return width;
 }
@@ -176,7 +176,7 @@ static void choose_widths(const struct column *columns, const json_t *entries, s
     size_t natural[MAX_COLUMNS] = { 0 };
 
     for (size_t i = 0; i < MAX_COLUMNS && columns[i].key; i++)
-        natural[i] = LESSER(natural_width(&columns[i], entries), GREATER(room, SHORTEST_TEXT));
+        natural[i] = MIN(natural_width(&columns[i], entries), MAX(room, SHORTEST_TEXT));
     for (unsigned kept = MAX_COLUMNS; kept > 0; kept--) {
         for (size_t i = 0; i < MAX_COLUMNS; i++)
             widths[i] = columns[i].spare < kept ? natural[i] : 0;
@@ -215,7 +215,7 @@ static void add_listing(struct buffer *out, struct window *window, size_t which,
     size_t first = 0, widths[MAX_COLUMNS];
 
     if (which == PODS) {
-        first = window->first_pod = LESSER(window->first_pod, count - shown);
+        first = window->first_pod = MIN(window->first_pod, count - shown);
         window->pods_shown = shown;
     }
     choose_widths(listing->columns, entries, window->columns, widths);
@@ -238,7 +238,7 @@ static void share_lines(const json_t *report, size_t left, size_t lines[LISTINGS
 
     for (size_t i = 0; i < LISTINGS; i++) {
         wanted[i] = json_array_size(json_at(report, listings[i].key));
-        size_t least = LESSER(wanted[i], 2);
+        size_t least = MIN(wanted[i], 2);
         lines[i] = LINES_ABOVE + least <= left ? least : 0;
         left -= lines[i] ? LINES_ABOVE + least : 0;
     }

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "wattle/control.h"
+#include "wattle/machine/control.h"
 
 enum {
     REFRESH_MS = 1000,
@@ -87,7 +87,7 @@ static void scroll(struct window *window, enum event event)
     if (event == EVENT_DOWN || event == EVENT_PAGE_DOWN)
         window->first_pod += pods;
     if (event == EVENT_UP || event == EVENT_PAGE_UP)
-        window->first_pod -= LESSER(pods, window->first_pod);
+        window->first_pod -= MIN(pods, window->first_pod);
 }
 
 /* The table comes and goes with the agent, so a failure to read it is only something to show. */

@@ -4,7 +4,7 @@
 #include <signal.h>
 #include <termios.h>
 
-#include "../commands.h"
+#include "manager/commands/commands.h"
 
 /* ---- figures.c: from rows to a report ---- */
 

@@ -2,8 +2,8 @@
 #include <stdio.h>
 
 #include "topology.h"
-#include "wattle/manifest.h"
-#include "wattle/yaml.h"
+#include "wattle/json/yaml.h"
+#include "wattle/model/manifest.h"
 
 struct nrt_list topology_list(const struct options *options)
 {
@@ -25,7 +25,7 @@ static int add_document(json_t *document, struct place place, void *context, str
     (void)place;
     int result = nrt_list_add(reading->list, document, err);
     reading->found |= result == 0;
-    return LESSER(result, 0);
+    return MIN(result, 0);
 }
 
 static void read_file(int fd, const char *path, void *context)

@@ -41,7 +41,7 @@ static struct short_text bar(const struct nrt_resource *resource)
     int filled = 0;
 
     if (available > 0)
-        filled = available >= all ? BAR_CELLS : (int)GREATER(available * BAR_CELLS / all, 1);
+        filled = available >= all ? BAR_CELLS : (int)MAX(available * BAR_CELLS / all, 1);
     memset(out.text, '.', BAR_CELLS);
     memset(out.text, '#', (size_t)filled);
     return out;

@@ -1,9 +1,9 @@
 /* What the `wattle topology` commands share: their input, and its way to the terminal. */
 #pragma once
 
-#include "../client.h"
-#include "../commands.h"
-#include "wattle/nrt.h"
+#include "manager/commands/client.h"
+#include "manager/commands/commands.h"
+#include "nrt/nrt.h"
 
 /* An empty list that takes the groups which --group allows. */
 struct nrt_list topology_list(const struct options *options);

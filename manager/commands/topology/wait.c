@@ -50,13 +50,13 @@ static int await_change(const struct options *options, const struct nrt_list *be
         return -err->code;
     for (unsigned looks = 0;; looks++) {
         client.timeout_s =
-            LESSER(client.timeout_s, GREATER(give_up_ms - monotonic_ms(), 0) / 1000 + GRACE_S);
+            MIN(client.timeout_s, MAX(give_up_ms - monotonic_ms(), 0) / 1000 + GRACE_S);
         if (look(&client, before, changed, err) < 0)
             return -err->code;
         int64_t left_ms = give_up_ms - monotonic_ms();
         if (json_array_size(changed) > 0 || left_ms <= 0)
             return 0;
-        sleep_ms(LESSER(backoff_ms(looks, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), left_ms));
+        sleep_ms(MIN(backoff_ms(looks, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), left_ms));
     }
 }
 

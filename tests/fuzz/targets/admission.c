@@ -1,6 +1,6 @@
 /* What the webhook is asked to admit. */
 #include "scenario.h"
-#include "wattle/model.h"
+#include "wattle/model/model.h"
 #include "workers/webhook/webhook.h"
 
 static json_t *slo_config(json_t *data)
@@ -10,18 +10,18 @@ static json_t *slo_config(json_t *data)
 }
 
 /* The scenario, with a second node and with `extra` among the objects of its kind. */
-static struct world world_with(const struct object *extra)
+static struct cluster_view cluster_view_with(const struct object *extra)
 {
     AUTO_ROWS struct rows objects = { 0 };
 
-    scenario_add(&objects, WORLD_OBJECTS);
+    scenario_add(&objects, CLUSTER_VIEW_OBJECTS);
     rows_add_document(&objects, KIND_NODE,
                       json_pack("{s{ss,s{ss,ss}}}", "metadata", "name", "there", "labels", "rack",
                                 "a", "zone", "east"));
     if (extra && extra->json && extra->kind < KINDS)
         rows_add_document(&objects, extra->kind, json_incref(extra->json));
     rows_sort_objects(&objects, ALL_ROWS);
-    return world_make(&scenario_options, &objects, NULL);
+    return cluster_view_new(&scenario_options, &objects, NULL);
 }
 
 /* The agent can decode whatever the webhook lets anyone create without a warning. */
@@ -46,11 +46,11 @@ FUZZ_TARGET(admission)
     AUTO_JSON json_t *review = json_from_server(input->data, input->length);
     struct object stored =
         object_wrap(kind_named(json_text(review, "stored.kind")), json_at(review, "stored"));
-    AUTO_WORLD struct world world = world_with(&stored);
+    AUTO_CLUSTER_VIEW struct cluster_view cluster_view = cluster_view_with(&stored);
     struct error err;
 
     for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        AUTO_JSON json_t *answer = review_answer(hook_at(paths[i]), &world, review, &err);
+        AUTO_JSON json_t *answer = review_answer(hook_at(paths[i]), &cluster_view, review, &err);
         if (!answer) {
             require_reason(&err);
             return;
@@ -72,17 +72,17 @@ FUZZ_TARGET(slo)
     AUTO_JSON json_t *unchanged = json_array();
     AUTO_JSON json_t *of_nodes = json_array();
     const struct object config = object_wrap(KIND_CONFIG_MAP, json);
-    AUTO_WORLD struct world world = world_with(&config);
+    AUTO_CLUSTER_VIEW struct cluster_view cluster_view = cluster_view_with(&config);
 
-    admit_slo_config(&world, &config, NULL, created);
+    admit_slo_config(&cluster_view, &config, NULL, created);
     const json_t *error = findings_first_error(created, 0);
     REQUIRE(!error || *json_text(error, "message"));
 
-    admit_slo_config(&world, &config, &config, unchanged);
+    admit_slo_config(&cluster_view, &config, &config, unchanged);
     REQUIRE(!findings_first_error(unchanged, 0));
 
     /* If the ConfigMap passes among these nodes, each of them passes under the ConfigMap. */
-    OBJECT_EACH (&world.objects, KIND_NODE, node)
-        admit_node_for_slo(&world, node, of_nodes);
+    OBJECT_EACH (&cluster_view.objects, KIND_NODE, node)
+        admit_node_for_slo(&cluster_view, node, of_nodes);
     REQUIRE(error || !findings_first_error(of_nodes, 0));
 }

@@ -1,14 +1,14 @@
 /* A message from an advisor, and on to the plan. */
 #include "scenario.h"
-#include "wattle/machine.h"
+#include "wattle/machine/machine.h"
 #include "workers/advisor/messages.h"
 
 /* CPUs 4 and 5 are a container's, and CPU 3 is a workload's. */
 static void require_dedicated_untouched(const struct plan *before, const struct plan *after)
 {
-    for (const struct setting *old = before->settings;
+    for (const struct planned_value *old = before->settings;
          old < before->settings + before->setting_count; old++) {
-        const struct setting *new = plan_find(after, old->id);
+        const struct planned_value *new = plan_find(after, old->id);
         if (controls[old->id.kind].scope == SCOPE_POLICY && old->id.unit >= 3)
             REQUIRE(new &&text_equal(new->value, old->value));
     }
@@ -26,7 +26,7 @@ FUZZ_TARGET(advice)
         scenario_add(&view, ALL_ROWS);
         scenario_reconcile(&agent_daemon, &view, NULL);
         require_safe_plan(&view, &unadvised);
-        rows_append(&view, &unadvised.rows, ROWS(offer));
+        rows_append(&view, &unadvised.rows, ROWS(effective_profile));
     }
     if (advice_decode(input, &view, &intent, &err) < 0) {
         require_reason(&err);

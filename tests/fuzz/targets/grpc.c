@@ -1,5 +1,5 @@
 /* What the other end of a gRPC connection sends. The first byte says which end this is. */
-#include "wattle/grpc.h"
+#include "wattle/client/grpc.h"
 
 #include <sys/socket.h>
 

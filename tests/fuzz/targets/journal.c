@@ -1,6 +1,6 @@
 /* The journal of originals, of the boot `this-boot`. */
-#include "wattle/journal.h"
-#include "wattle/boot.h"
+#include "workers/hardware/journal.h"
+#include "wattle/base/boot_id.h"
 
 #include <fcntl.h>
 #include <ftw.h>

@@ -1,8 +1,8 @@
 /* What the kubelet says, as far as the grants and the NodeResourceTopology objects. */
+#include "manager/commands/topology/nrt/nrt.h"
 #include "scenario.h"
-#include "wattle/nrt.h"
+#include "workers/kubelet/allocatable.h"
 #include "workers/kubelet/grants.h"
-#include "workers/kubelet/stock.h"
 #include "workers/topology/describe.h"
 #include "workers/topology/pinning.h"
 
@@ -45,7 +45,7 @@ FUZZ_TARGET(kubelet_config)
     cpus_subtract(&reserved, &scenario_layout()->online);
     REQUIRE(cpus_empty(&reserved));
 
-    ROW_ADD(&facts, census);
+    ROW_ADD(&facts, cpu_manager);
     require_describable(&facts);
 }
 
@@ -59,7 +59,7 @@ static void take_listing(const Kubelet__Allocatable *allocatable, const Kubelet_
     AUTO_ROWS struct rows rows = { 0 };
     AUTO_ROWS struct rows facts = { 0 };
     struct grants grants = { 0 };
-    struct roster roster = { .node_name = "node" };
+    struct live_pods live_pods = { .node_name = "node" };
     struct error err;
 
     scenario_add(&rows, ~(ROWS(kubelet) | ROWS(grant)));
@@ -70,15 +70,15 @@ static void take_listing(const Kubelet__Allocatable *allocatable, const Kubelet_
     require_publishable(&grants.rows, ALL_ROWS);
     rows_append(&rows, &grants.rows, ALL_ROWS);
     rows_free(&grants.rows);
-    free(grants.askers);
-    stock_omits_tenants(listing, &rows);
+    free(grants.requesters);
+    listing_omits_node_pods(listing, &rows);
     scenario_run_agent(&rows, NULL);
 
     kubelet_config_read(-1, ROW_ADD(&facts, kubelet_config), &err);
-    roster_follow(&roster, &(Kubelet__Listing){ 0 }, &rows, 1); /* so that its pods are new */
-    roster_follow(&roster, listing, &rows, 2);
-    stock_count(allocatable, listing, &roster, &facts);
-    roster_free(&roster);
+    live_pods_update(&live_pods, &(Kubelet__Listing){ 0 }, &rows, 1); /* so that its pods are new */
+    live_pods_update(&live_pods, listing, &rows, 2);
+    allocatable_count(allocatable, listing, &live_pods, &facts);
+    live_pods_free(&live_pods);
     require_describable(&facts);
 }
 

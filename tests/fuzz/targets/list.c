@@ -1,6 +1,6 @@
 /* A server's list, read an item at a time, is what jansson makes of it whole. */
 #include "fuzz.h"
-#include "wattle/json.h"
+#include "wattle/json/json.h"
 
 static void collect(json_t *item, void *items)
 {

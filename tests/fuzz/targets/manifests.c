@@ -1,6 +1,6 @@
 /* A file of manifests, through the agent's reconcilers and the planner, and then the operator's. */
 #include "scenario.h"
-#include "wattle/manifest.h"
+#include "wattle/model/manifest.h"
 
 /* JSON is YAML, so what was read must read the same once it has been written out. */
 static void require_round_trip(json_t *objects)

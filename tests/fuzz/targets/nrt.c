@@ -1,8 +1,8 @@
 /* A file of NodeResourceTopology objects, and the questions of `wattle topology`. */
-#include "wattle/nrt.h"
+#include "manager/commands/topology/nrt/nrt.h"
 
 #include "fuzz.h"
-#include "wattle/yaml.h"
+#include "wattle/json/yaml.h"
 
 /* A zone can be padded down to the requests if, and only if, they fit in it. */
 static void try_fitting(const struct nrt *nrt, json_t *requests)

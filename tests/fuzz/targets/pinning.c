@@ -2,8 +2,8 @@
 #include "workers/topology/pinning.h"
 
 #include "scenario.h"
-#include "wattle/pod.h"
-#include "wattle/settings.h"
+#include "wattle/model/pod.h"
+#include "wattle/model/settings.h"
 
 /* An API server sees to it that these are unique. */
 static void set_unique(json_t *object, const char *key, size_t index)
@@ -11,7 +11,7 @@ static void set_unique(json_t *object, const char *key, size_t index)
     json_object_set_new(object, key, json_sprintf("%s%zu", key, index));
 }
 
-static void add_tenants(json_t *pods, struct rows *out)
+static void add_node_pods(json_t *pods, struct rows *out)
 {
     JSON_EACH (pods, original) {
         AUTO_JSON json_t *pod = json_deep_copy(original);
@@ -23,7 +23,7 @@ static void add_tenants(json_t *pods, struct rows *out)
 
         json_t *kept = pod_project(pod);
         if (kept)
-            rows_add_document(out, KIND_TENANT, kept);
+            rows_add_document(out, KIND_NODE_POD, kept);
     }
 }
 
@@ -70,7 +70,7 @@ FUZZ_TARGET(pinning)
                                      &kubelet,          json_at(document, "nodeLabels"),
                                      pool_cpus,         false };
 
-    add_tenants(json_at(document, "pods"), &pods);
+    add_node_pods(json_at(document, "pods"), &pods);
     AUTO_JSON json_t *placed =
         pinning_decide(&pinning, &pods, json_at(document, "placements"), &first);
     require_sound_pins(pinning.layout, &first);

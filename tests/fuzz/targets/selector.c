@@ -1,5 +1,5 @@
 /* {selector, labels} */
-#include "wattle/selector.h"
+#include "wattle/kube/selector.h"
 
 #include "fuzz.h"
 

@@ -1,6 +1,6 @@
 /* A list whose objects are all too large to be read whole gives the fields that were asked for. */
 #include "fuzz.h"
-#include "wattle/json_reader.h"
+#include "wattle/json/json_list.h"
 
 static void collect(json_t *item, void *items)
 {

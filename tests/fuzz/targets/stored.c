@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "scenario.h"
-#include "wattle/broker.h"
-#include "wattle/manifest.h"
-#include "wattle/memory.h"
+#include "wattle/model/manifest.h"
+#include "wattle/worker/broker.h"
+#include "wattle/worker/state_file.h"
 #include "workers/api/api.h"
 
 #define AUTO_BROKER __attribute__((cleanup(broker_close)))
@@ -67,11 +67,11 @@ static void start_with_broken_files(json_t *last_good)
 FUZZ_TARGET(last_good)
 {
     AUTO_BROKER struct broker broker;
-    struct memory memory;
+    struct state_file state_file;
 
     broker_open(&broker, input, 1);
-    memory_load(&memory, &broker.worker);
-    AUTO_JSON json_t *entries = memory.entries;
+    state_file_load(&state_file, &broker.worker);
+    AUTO_JSON json_t *entries = state_file.entries;
     REQUIRE(json_is_object(entries));
     if (json_object_size(entries) == 0)
         return;

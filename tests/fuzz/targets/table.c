@@ -67,7 +67,7 @@ static void edit_rows(const struct edit *edit, unsigned type, struct rows *rows)
     const char *source = rows_at(rows, type, edit->source_row % list->count);
 
     if (action == SET_WORD || action == SET_SMALL)
-        memcpy(row + offset, &value, LESSER(sizeof value, bytes - offset));
+        memcpy(row + offset, &value, MIN(sizeof value, bytes - offset));
     else if (action == COPY_TAIL)
         memmove(row + offset, source + offset, bytes - offset);
     else if (action == ADD_ROW)
@@ -81,7 +81,7 @@ static void edit_encoding(const struct edit *edit, struct buffer *bytes)
     if (edit->action % ACTIONS == SET_ENCODED_BYTE && bytes->length)
         bytes->data[edit->word % bytes->length] = (char)edit->value;
     if (edit->action % ACTIONS == CUT_ENCODING)
-        bytes->length = LESSER(bytes->length, edit->word);
+        bytes->length = MIN(bytes->length, edit->word);
 }
 
 /* `hardware` takes a short cut when only the ranges have changed. */

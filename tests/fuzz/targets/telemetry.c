@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 
 #include "scenario.h"
-#include "wattle/machine.h"
+#include "wattle/machine/machine.h"
 #include "workers/scaler/scaler.h"
 
 static void require_sound_steps(const struct telemetry *telemetry, const struct rows *machine)
@@ -19,7 +19,8 @@ static void require_sound_steps(const struct telemetry *telemetry, const struct 
         REQUIRE(usage <= 100); /* which also fails for a NaN */
         if (usage < 0)
             continue;
-        uint32_t khz = next_frequency_khz(&cpu, machine_policy(machine, id), cpu.min_khz, usage);
+        uint32_t khz =
+            next_frequency_khz(&cpu, machine_cpufreq_policy(machine, id), cpu.min_khz, usage);
         REQUIRE(khz >= cpu.min_khz && khz <= cpu.max_khz);
     }
 }

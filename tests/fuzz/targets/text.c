@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "fuzz.h"
-#include "wattle/quantity.h"
+#include "wattle/kube/quantity.h"
 
 static long double size_of(long double number)
 {
@@ -79,7 +79,7 @@ static void try_printing(const char *text)
 FUZZ_TARGET(text)
 {
     for (struct buffer rest = *input, line; fuzz_next_line(&rest, &line);) {
-        AUTO_FREE char *text = must(strndup(line.data, line.length));
+        AUTO_FREE char *text = check_alloc(strndup(line.data, line.length));
         try_quantity(text);
         try_quantity_list(text);
         try_duration(text);

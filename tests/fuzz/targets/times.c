@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "fuzz.h"
-#include "wattle/calendar.h"
-#include "wattle/model.h"
+#include "wattle/model/calendar.h"
+#include "wattle/model/model.h"
 
 enum {
     DAY_S = 86400,
@@ -34,7 +34,7 @@ static void try_entry(const char *zone, const struct schedule_entry *entry, int6
 FUZZ_TARGET(times)
 {
     AUTO_JSON json_t *document = fuzz_document(input);
-    AUTO_FREE struct schedule_spec *spec = allocate(1, sizeof *spec);
+    AUTO_FREE struct schedule_spec *spec = xcalloc(1, sizeof *spec);
     int64_t now_s = (uint32_t)json_integer_value(json_at(document, "now"));
     int64_t then_s = created_s(json_text(document, "created"));
     struct decoder decoder = { 0 };

@@ -13,7 +13,7 @@ static struct exchange *next_reply(struct watch *watch)
     static struct http http = { .base_url = "" };
 
     if (!http.multi)
-        http.multi = must(curl_multi_init());
+        http.multi = check_alloc(curl_multi_init());
     watch_run(watch, &http);
     http_cancel(&watch->exchange);
     watch->exchange.status = 200;
@@ -32,7 +32,7 @@ static void follow(struct watch *watch, struct buffer list, struct buffer events
 
     exchange = next_reply(watch);
     for (size_t at = 0; at < events.length; at += step_bytes) {
-        buffer_add(&exchange->body, events.data + at, LESSER(step_bytes, events.length - at));
+        buffer_add(&exchange->body, events.data + at, MIN(step_bytes, events.length - at));
         if (!exchange->streamed(exchange)) {
             require_reason(&exchange->failure);
             break;

@@ -1,0 +1,127 @@
+/* Wattle's objects that compete for a node: strategies, and the kinds of which it follows one. */
+#include "selector_group.h"
+#include "wattle/model/model.h"
+#include "wattle/model/targeting.h"
+
+static const char *const one_per_node_plurals[POLICY_KINDS] = {
+    [KIND_WORKLOAD] = "shared workloads",
+    [KIND_CSTATES] = "CStates",
+    [KIND_UNCORE] = "Uncores",
+    [KIND_TIME_OF_DAY] = "TimeOfDays",
+};
+
+static void enter_workload(struct selector_group *group, const struct object *workload)
+{
+    const char *node = targeting_named_node(workload).name;
+    AUTO_JSON json_t *selector = targeting_selector(workload);
+    const char *field = selector ? "spec.powerNodeSelector" : "spec.workloadNodes.name";
+
+    if (!json_is_true(json_at(workload->spec, "allCores")) || workload_is_generated(workload))
+        return;
+    /* So that two claims on a node are found before it has joined. */
+    if (!selector)
+        selector = json_pack("{s{ss}}", "matchLabels", HOSTNAME_LABEL, node);
+    selector_group_add(group, workload->name, field, selector, node);
+}
+
+/* One that is named after a node overrides those that select it, and is no rival of theirs. */
+static void enter(struct selector_group *group, const struct object *object)
+{
+    json_t *selector = json_at(object->spec, "nodeSelector");
+
+    if (!targeting_is_in(object, group->cluster_view->options->namespace) ||
+        json_is_string(json_at(object->json, "metadata.deletionTimestamp")))
+        return;
+    if (object->kind == KIND_WORKLOAD)
+        enter_workload(group, object);
+    else if (selector)
+        selector_group_add(group, object->name, "spec.nodeSelector", selector, "");
+}
+
+/* The stored objects of a kind, with `newcomer`, unless that is NULL, in place of its namesake. */
+static struct selector_group selector_group_of_kind(const struct cluster_view *cluster_view,
+                                                    enum kind kind, const struct object *candidate)
+{
+    struct selector_group group = { cluster_view, .plural = one_per_node_plurals[kind],
+                                    .pairwise = true };
+
+    if (!group.plural)
+        return group;
+    OBJECT_EACH (&cluster_view->objects, kind, object)
+        if (!candidate || !text_equal(object->name, candidate->name))
+            enter(&group, object);
+    if (candidate) {
+        group.settled = group.count;
+        enter(&group, candidate);
+    }
+    return group;
+}
+
+/* `by_setting` is from strategies_by_setting(). */
+static struct selector_group selector_group_for_setting(const struct cluster_view *cluster_view,
+                                                        const json_t *by_setting,
+                                                        const char *setting)
+{
+    struct selector_group group = { cluster_view, .setting = setting, .pairwise = true };
+
+    selector_group_add_strategies(&group, json_object_get(by_setting, setting), STRATEGIES);
+    return group;
+}
+
+void admit_strategies(const struct cluster_view *cluster_view, const struct object *config,
+                      const struct object *old, json_t *findings)
+{
+    AUTO_JSON json_t *by_setting = strategies_by_setting(config);
+    AUTO_JSON json_t *old_by_setting = strategies_by_setting(old);
+    const char *setting;
+    json_t *unused;
+
+    json_object_foreach (by_setting, setting, unused) {
+        AUTO_SELECTOR_GROUP struct selector_group now =
+            selector_group_for_setting(cluster_view, by_setting, setting);
+        AUTO_SELECTOR_GROUP struct selector_group before =
+            selector_group_for_setting(cluster_view, old_by_setting, setting);
+        selector_group_check_edit(&now, old ? &before : NULL, findings);
+    }
+}
+
+void admit_one_per_node(const struct cluster_view *cluster_view, enum kind kind,
+                        const struct object *candidate, const struct object *old, json_t *findings)
+{
+    AUTO_SELECTOR_GROUP struct selector_group now =
+        selector_group_of_kind(cluster_view, kind, candidate);
+    AUTO_SELECTOR_GROUP struct selector_group before =
+        old ? selector_group_of_kind(cluster_view, kind, old) : (struct selector_group){ 0 };
+
+    if (now.count - now.settled > MAX_STRATEGIES)
+        json_object_set_new(finding_warn(findings, "", "over %d %s are too many to compare",
+                                         MAX_STRATEGIES, now.plural),
+                            "object", json_string(now.entries[MAX_STRATEGIES].name));
+    else if (now.count > now.settled)
+        selector_group_check_edit(&now, old ? &before : NULL, findings);
+}
+
+void admit_node_for_policy(const struct cluster_view *cluster_view, const struct object *node,
+                           const struct object *old, json_t *findings)
+{
+    AUTO_JSON json_t *by_setting = strategies_by_setting(
+        config_in_force(&cluster_view->objects, cluster_view->options->namespace));
+    const char *setting;
+    json_t *unused;
+
+    json_object_foreach (by_setting, setting, unused) {
+        AUTO_SELECTOR_GROUP struct selector_group group =
+            selector_group_for_setting(cluster_view, by_setting, setting);
+        group.plural = "the PowerConfig's strategies";
+        selector_group_check_node(&group, node, old, findings);
+    }
+    for (enum kind kind = 0; kind < POLICY_KINDS; kind++) {
+        AUTO_SELECTOR_GROUP struct selector_group group =
+            selector_group_of_kind(cluster_view, kind, NULL);
+        selector_group_check_node(&group, node, old, findings);
+    }
+
+    /* What is under review is the node, and not the object whose selector matches it. */
+    JSON_EACH (findings, finding)
+        json_object_set_new(finding, "field", json_string("metadata.labels"));
+}

@@ -1,0 +1,268 @@
+#include "references.h"
+
+#include "node_set.h"
+#include "secrecy.h"
+#include "wattle/kube/selector.h"
+#include "wattle/model/model.h"
+#include "wattle/model/targeting.h"
+
+enum { SLOWEST_CPU_KHZ = 100000 }; /* a figure up to this was meant as a percentage */
+
+struct advice {
+    const struct cluster_view *cluster_view;
+    json_t *machines; /* the facts of each model among the nodes that the object selects */
+    json_t *findings;
+};
+
+/* `key` is the one under which the value stands. */
+typedef void reference_check_fn(const struct advice *advice, const char *key, json_t *value,
+                                const char *field);
+
+static bool offers(const char *offered, const char *name, struct nearest *nearest)
+{
+    if (nearest)
+        nearest_consider(nearest, offered);
+    return text_equal(offered, name);
+}
+
+/* `nearest` may be NULL, which is far cheaper. */
+static bool has_profile(const struct cluster_view *cluster_view, const char *name,
+                        struct nearest *nearest)
+{
+    const struct object *config =
+        config_in_force(&cluster_view->objects, cluster_view->options->namespace);
+    size_t count = 0;
+
+    OBJECT_EACH (&cluster_view->objects, KIND_PROFILE, profile) {
+        const char *offered = json_label(profile->spec, "name");
+        if (!targeting_is_in(profile, cluster_view->options->namespace))
+            continue;
+        if (++count > MAX_PROFILES) /* no node takes the rest */
+            break;
+        if (offers(*offered ? offered : profile->name, name, nearest))
+            return true;
+    }
+    JSON_EACH (config ? json_at(config->spec, "powerProfiles") : NULL, listed) {
+        const char *offered = json_string_value(listed);
+        if (offered && preset_for_base_profile(offered) && offers(offered, name, nearest))
+            return true;
+    }
+    return false;
+}
+
+void check_profile_name(const struct cluster_view *cluster_view, const char *name,
+                        const char *field, json_t *findings)
+{
+    struct nearest nearest = { .typed = name };
+
+    if (!*name || has_profile(cluster_view, name, NULL))
+        return;
+    has_profile(cluster_view, name, &nearest);
+    if (nearest.name && secrecy_bars_name(cluster_view, nearest.name))
+        nearest.name = NULL;
+    finding_warn(findings, field, "PowerProfile \"%.80s\" does not exist yet%s", name,
+                 nearest_hint(&nearest).text);
+}
+
+static void on_profile(const struct advice *advice, const char *key, json_t *value,
+                       const char *field)
+{
+    (void)key;
+    if (json_is_string(value))
+        check_profile_name(advice->cluster_view, json_string_value(value), field, advice->findings);
+}
+
+static void on_listed_profile(const struct advice *advice, const char *key, json_t *value,
+                              const char *field)
+{
+    if (json_is_string(value) && !preset_for_base_profile(json_string_value(value)))
+        on_profile(advice, key, value, field);
+}
+
+static void on_profile_key(const struct advice *advice, const char *key, json_t *value,
+                           const char *field)
+{
+    (void)value;
+    check_profile_name(advice->cluster_view, key, field, advice->findings);
+}
+
+static void on_idle_state(const struct advice *advice, const char *key, json_t *value,
+                          const char *field)
+{
+    AUTO_JSON json_t *known = json_array();
+    AUTO_BUFFER struct buffer list = { 0 };
+
+    (void)value;
+    JSON_EACH (advice->machines, facts) {
+        JSON_EACH (json_at(facts, "idleStates"), state) {
+            if (!json_is_string(state) || json_has_text(known, json_string_value(state)))
+                continue;
+            json_array_append(known, state);
+            buffer_join(&list, ", ", json_string_value(state));
+        }
+    }
+    if (json_array_size(advice->machines) && !json_has_text(known, key))
+        finding_warn(advice->findings, field,
+                     "no selected node has the idle state %.60s; they have %s", key,
+                     list.length ? list.data : "none");
+}
+
+/* `range` names a {minKHz, maxKHz} among the facts. An agent allows `slack_khz` at either end. */
+static void check_frequency(const struct advice *advice, uint32_t khz, const char *range,
+                            uint32_t slack_khz, const char *field)
+{
+    AUTO_JSON json_t *ranges = json_array();
+    AUTO_BUFFER struct buffer list = { 0 };
+
+    JSON_EACH (advice->machines, facts) {
+        json_int_t low_khz = json_integer_value(json_at(json_at(facts, range), "minKHz"));
+        json_int_t high_khz = json_integer_value(json_at(json_at(facts, range), "maxKHz"));
+        if ((json_int_t)khz + slack_khz >= low_khz && (json_int_t)khz - slack_khz <= high_khz)
+            return;
+        AUTO_FREE char *text = text_format("%s-%s MHz", text_mhz((uint32_t)low_khz).text,
+                                           text_mhz((uint32_t)high_khz).text);
+        if (high_khz && !json_has_text(ranges, text)) {
+            json_array_append_new(ranges, json_string(text));
+            buffer_join(&list, ", ", text);
+        }
+    }
+    if (json_array_size(advice->machines))
+        finding_warn(advice->findings, field, "no selected node can run at %s MHz; they have %s",
+                     text_mhz(khz).text, list.length ? list.data : "no driver for this clock");
+}
+
+/* Has the model read a spec of this one field, so that the units are its own. */
+static bool decode_alone(decode_fn *decode, const char *key, json_t *value, void *spec)
+{
+    AUTO_JSON json_t *alone = json_pack("{sO}", key, value);
+    struct decoder decoder = { 0 };
+    return decode(alone, spec, &decoder) == 0;
+}
+
+static void on_core_frequency(const struct advice *advice, const char *key, json_t *value,
+                              const char *field)
+{
+    struct profile_spec spec;
+
+    (void)key;
+    if (!decode_alone(decode_profile_spec, "max", value, &spec) || spec.max.unit != AMOUNT_ABSOLUTE)
+        return;
+    if (spec.max.value <= SLOWEST_CPU_KHZ)
+        finding_warn(advice->findings, field,
+                     "%s MHz is below any CPU; for a percentage, write \"%s%%\"",
+                     text_mhz(spec.max.value).text, text_mhz(spec.max.value).text);
+    else
+        check_frequency(advice, spec.max.value, "core", 999, field);
+}
+
+static void on_uncore_frequency(const struct advice *advice, const char *key, json_t *value,
+                                const char *field)
+{
+    struct uncore_spec spec;
+
+    (void)key;
+    if (decode_alone(decode_uncore_spec, "sysMax", value, &spec) && spec.max_khz)
+        check_frequency(advice, spec.max_khz, "uncore", 0, field);
+}
+
+/* clang-format off */
+#define CSTATES_AT(kind, prefix)                                   \
+    { kind, prefix "sharedPoolCStates.*", on_idle_state },         \
+    { kind, prefix "exclusivePoolCStates.*", on_profile_key },     \
+    { kind, prefix "exclusivePoolCStates.*.*", on_idle_state },    \
+    { kind, prefix "individualCoreCStates.*.*", on_idle_state }
+/* clang-format on */
+
+/* In a path, * stands for each member of a mapping or a list. */
+static const struct reference {
+    enum kind kind;
+    const char *path;
+    reference_check_fn *advise;
+} references[] = {
+    { KIND_CONFIG, "powerProfiles.*", on_listed_profile },
+    { KIND_CONFIG, "clusterStrategy.reclaim.powerProfile", on_profile },
+    { KIND_CONFIG, "nodeStrategies.*.reclaim.powerProfile", on_profile },
+    { KIND_PROFILE, "min", on_core_frequency },
+    { KIND_PROFILE, "max", on_core_frequency },
+    { KIND_PROFILE, "cstates.names.*", on_idle_state },
+    { KIND_WORKLOAD, "powerProfile", on_profile },
+    { KIND_WORKLOAD, "reservedCPUs.*.powerProfile", on_profile },
+    CSTATES_AT(KIND_CSTATES, ""),
+    { KIND_UNCORE, "sysMin", on_uncore_frequency },
+    { KIND_UNCORE, "sysMax", on_uncore_frequency },
+    { KIND_UNCORE, "dieSelector.*.min", on_uncore_frequency },
+    { KIND_UNCORE, "dieSelector.*.max", on_uncore_frequency },
+    { KIND_TIME_OF_DAY, "schedule.*.powerProfile", on_profile },
+    { KIND_TIME_OF_DAY, "schedule.*.pods.*.target", on_profile },
+    CSTATES_AT(KIND_TIME_OF_DAY, "schedule.*.cState."),
+    { KIND_CRON_JOB, "profile", on_profile },
+    { KIND_CRON_JOB, "pods.*.target", on_profile },
+    CSTATES_AT(KIND_CRON_JOB, "cState."),
+};
+
+/* `path` is what is left of the mention's, below `value`. */
+static void follow(const struct advice *advice, reference_check_fn *advise, const char *path,
+                   const char *key, json_t *value, const char *field)
+{
+    size_t length = strcspn(path, ".");
+    const char *rest = path + length + (path[length] == '.'), *name;
+    json_t *member;
+
+    if (json_array_size(advice->findings) >= MAX_FINDINGS)
+        return;
+    if (!*path) {
+        advise(advice, key, value, field);
+        return;
+    }
+    JSON_EACH (*path == '*' ? value : NULL, item) {
+        AUTO_FREE char *below = text_format("%s[%zu]", field, item_index);
+        follow(advice, advise, rest, "", item, below);
+    }
+    json_object_foreach (value, name, member) {
+        if (*path != '*' && (strncmp(name, path, length) != 0 || name[length]))
+            continue;
+        AUTO_FREE char *below = text_format("%s.%s", field, name);
+        follow(advice, advise, rest, name, member, below);
+    }
+}
+
+/* Where nodes are hidden, any name may be a node's, so it stands for all of them. */
+static struct node_set selected_nodes(const struct cluster_view *cluster_view, json_t *selector,
+                                      const char *name)
+{
+    if (!cluster_view->hides_nodes)
+        return node_set_select(cluster_view, selector, name);
+    if (!selector || secrecy_bars_selector(cluster_view, selector))
+        return node_set_all(cluster_view);
+    return node_set_select(cluster_view, selector, "");
+}
+
+static json_t *selected_machines(const struct cluster_view *cluster_view,
+                                 const struct object *object)
+{
+    AUTO_JSON json_t *selector = targeting_selector(object);
+    json_t *machines = json_array(), *model;
+    struct decoder decoder = { 0 };
+    const char *key;
+
+    if (json_object_size(cluster_view->hardware) == 0 ||
+        decode_selector(selector, (void *)&model, &decoder) < 0)
+        return machines;
+    AUTO_NODE_SET struct node_set nodes = selected_nodes(cluster_view, selector, object->name);
+    json_object_foreach (cluster_view->hardware, key, model)
+        if (node_set_has_any(&nodes, json_at(model, "nodes")))
+            json_array_append(machines, json_at(model, "facts"));
+    return machines;
+}
+
+void check_references(const struct cluster_view *cluster_view, const struct object *object,
+                      json_t *findings)
+{
+    AUTO_JSON json_t *machines = selected_machines(cluster_view, object);
+    const struct advice advice = { cluster_view, machines, findings };
+
+    for (const struct reference *reference = references;
+         reference < references + COUNT_OF(references); reference++)
+        if (reference->kind == object->kind)
+            follow(&advice, reference->advise, reference->path, "", object->spec, "spec");
+}

@@ -1,0 +1,116 @@
+#include "wattle/base/fd_cache.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Well within the usual limit of 1,024 descriptors. Further files are opened for each read. */
+enum { MAX_OPEN_FILES = 768 };
+
+struct open_file {
+    uint64_t key;
+    int fd;
+    bool used, of_kernel;
+};
+
+/* The kernel makes these files in one piece, so a short read is their end. */
+static int read_whole(int fd, struct buffer *out)
+{
+    char chunk[4096];
+    ssize_t got;
+
+    buffer_clear(out);
+    do {
+        got = pread(fd, chunk, sizeof chunk, (off_t)out->length);
+        if (got < 0)
+            return errno == ENODEV ? -ENOENT : -errno; /* removed since it was opened */
+        buffer_add(out, chunk, (size_t)got);
+    } while (got == sizeof chunk && out->length <= MAX_DOCUMENT_BYTES);
+    return got == sizeof chunk ? -EFBIG : 0;
+}
+
+/*
+ * The kernel fails the read of a file that has gone. An ordinary file standing in for its own,
+ * which have no blocks, does not.
+ */
+static bool still_reads(struct open_file *file, struct buffer *out)
+{
+    struct stat status;
+
+    if (read_whole(file->fd, out) < 0)
+        return false;
+    if (file->of_kernel)
+        return true;
+    if (fstat(file->fd, &status) < 0)
+        return false;
+    file->of_kernel = out->length > 0 && status.st_blocks == 0;
+    return status.st_nlink > 0;
+}
+
+/* Where the key is, or belongs. */
+static size_t position_of(const struct fd_cache *files, uint64_t key)
+{
+    size_t low = 0;
+
+    for (size_t high = files->count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (files->items[middle].key < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+int fd_cache_read(struct fd_cache *files, int directory_fd, const char *path, struct buffer *out)
+{
+    if (!files->items)
+        files->items = xcalloc(MAX_OPEN_FILES, sizeof *files->items);
+
+    uint64_t key = text_hash(path) + (uint64_t)directory_fd;
+    struct open_file *file = &files->items[position_of(files, key)];
+    struct open_file *end = &files->items[files->count];
+    bool known = file < end && file->key == key;
+
+    if (known && still_reads(file, out)) {
+        file->used = true;
+        return 0;
+    }
+
+    AUTO_CLOSE int fd = openat(directory_fd, path, O_RDONLY | O_CLOEXEC);
+    int result = fd < 0 ? -errno : read_whole(fd, out);
+    if (result < 0 || (!known && files->count == MAX_OPEN_FILES) || !can_spare_fd(fd))
+        return result;
+    if (known) {
+        close(file->fd);
+    } else {
+        memmove(file + 1, file, (size_t)(end - file) * sizeof *file);
+        files->count++;
+    }
+    *file = (struct open_file){ key, take_fd(&fd), .used = true };
+    return 0;
+}
+
+void fd_cache_sweep(struct fd_cache *files)
+{
+    size_t kept = 0;
+
+    for (size_t i = 0; i < files->count; i++) {
+        struct open_file file = files->items[i];
+        if (file.used)
+            files->items[kept++] = (struct open_file){ file.key, file.fd, false, file.of_kernel };
+        else
+            close(file.fd);
+    }
+    files->count = kept;
+}
+
+void fd_cache_free(struct fd_cache *files)
+{
+    while (files->count)
+        close(files->items[--files->count].fd);
+    free(files->items);
+    files->items = NULL;
+}

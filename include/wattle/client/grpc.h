@@ -1,0 +1,89 @@
+/* gRPC over a connected socket, on nghttp2: a client, and a server of unary calls. */
+#pragma once
+
+#include <poll.h>
+#include <protobuf-c/protobuf-c.h>
+
+#include "wattle/base/error.h"
+#include "wattle/base/text.h"
+#include "wattle/worker/broker.h"
+
+struct grpc_channel;
+struct grpc_stream;
+
+/* Takes over the socket. */
+struct grpc_channel *grpc_open(int fd);
+
+/* Also ends the channel's streams. */
+void grpc_close(struct grpc_channel *channel);
+
+/* Lowers the size of the longest message that it takes from MAX_DOCUMENT_BYTES. */
+void grpc_limit(struct grpc_channel *channel, size_t message_bytes);
+
+/*
+ * Sends a request (NULL for an empty one) and leaves the reply's message in `reply`. Returns -EBUSY
+ * if the server is limiting its rate. After any other error the channel must be closed.
+ */
+int grpc_call(struct grpc_channel *channel, const char *method, const ProtobufCMessage *request,
+              int64_t timeout_ms, struct buffer *reply, struct error *err);
+
+/*
+ * Decodes an untrusted message, in time and memory that its size bounds. NULL if it is damaged.
+ * Hold the result in an AUTO_MESSAGE.
+ */
+void *grpc_unpack(const ProtobufCMessageDescriptor *type, const struct buffer *bytes);
+
+#define AUTO_MESSAGE __attribute__((cleanup(grpc_free_message)))
+void grpc_free_message(void *pointer);
+
+/* ---- Nothing below blocks ---- */
+
+/* What to wait for before the next grpc_pump(). */
+struct pollfd grpc_pollfd(const struct grpc_channel *channel);
+
+/*
+ * Reads a bounded amount and writes what it can. After an error the channel must be closed, though
+ * what has arrived can still be taken.
+ */
+int grpc_pump(struct grpc_channel *channel, struct error *err);
+
+/* Begins a call, which the next grpc_pump() sends. NULL if the channel can take no more. */
+struct grpc_stream *grpc_start(struct grpc_channel *channel, const char *method,
+                               const ProtobufCMessage *request, struct error *err);
+
+/*
+ * For a unary call: 0 while it is under way, or else 1 or an error, and the stream is gone. The
+ * server's own errors are -EBUSY, -ENOSYS for a method that it lacks, and -EREMOTEIO.
+ */
+int grpc_reply(struct grpc_stream *stream, struct buffer *reply, struct error *err);
+
+/*
+ * For a call that streams its replies: 1 with the newest whole message, dropping any before it;
+ * 0 if there is none yet; or an error once the call is over, when the channel must be closed.
+ */
+int grpc_latest(struct grpc_stream *stream, struct buffer *message, struct error *err);
+
+/* Answers a call with grpc_pack(), or returns false if there is no such method. */
+typedef bool grpc_answer_fn(const char *method, struct buffer *reply, void *context);
+
+/* The server's end of a connection, for methods whose requests say nothing. Takes the socket. */
+struct grpc_channel *grpc_serve(int fd, grpc_answer_fn *answer, void *context);
+
+/* Appends a message (NULL for an empty one) as it travels. */
+void grpc_pack(const ProtobufCMessage *message, struct buffer *out);
+
+/* A gRPC server on a socket that the broker connects to, as and when that is needed. */
+struct grpc_peer {
+    int broker_fd;
+    enum broker_item socket;
+    int64_t timeout_ms;
+    struct grpc_channel *channel; /* NULL while not connected */
+};
+
+/* As grpc_call(). */
+int grpc_peer_call(struct grpc_peer *peer, const char *method, const ProtobufCMessage *request,
+                   struct buffer *reply, struct error *err);
+
+/* Sends an empty request, and returns the unpacked reply or NULL. */
+void *grpc_peer_fetch(struct grpc_peer *peer, const char *method,
+                      const ProtobufCMessageDescriptor *type, struct error *err);

@@ -1,0 +1,27 @@
+/* Kubernetes label selectors. */
+#pragma once
+
+#include "wattle/json/decode.h"
+
+/* Checks a {matchLabels, matchExpressions} selector and borrows it into a json_t *. */
+decode_fn decode_selector;
+
+/* The same for a plain map of labels. */
+decode_fn decode_labels;
+
+/* An entry of matchExpressions holds if the label is there, with one of the values if any. */
+struct operation {
+    const char *name;
+    bool takes_values, negated;
+};
+
+/* NULL if its operator is unknown. */
+const struct operation *requirement_operation(const json_t *requirement);
+
+bool selector_is_empty(const json_t *selector);
+
+/* The selector must have passed decode_selector(). An empty one matches everything. */
+bool selector_matches(json_t *selector, const json_t *labels);
+
+/* Whether `labels` hold every pair in `wanted`. */
+bool labels_match(json_t *wanted, const json_t *labels);

@@ -1,0 +1,175 @@
+/*
+ * The specs of the power.intel.com/v1 kinds, decoded, with every check that needs no machine.
+ * Each decode_fn fills the struct of the same name, borrowing from the JSON.
+ */
+#pragma once
+
+#include "wattle/json/decode.h"
+#include "wattle/table/rows.h"
+
+/* Runs a kind's decoder only for its verdict. */
+int model_check(const struct object *object, struct error *err);
+int model_decode(const struct object *object, struct decoder *decoder);
+
+/* A decoder for an object's spec, which is strict if the object came from a file. */
+struct decoder model_decoder(const struct object *object);
+
+/* ---- PowerConfig ---- */
+
+struct config_spec {
+    json_t *node_labels, *profiles, *custom_devices;
+    json_t *cluster_strategy, *node_strategies; /* see settings.h */
+};
+
+decode_fn decode_config_spec;
+
+/* The oldest in Wattle's namespace, or NULL. */
+const struct object *config_in_force(const struct rows *objects, const char *namespace);
+
+/* Whether a config, which may be NULL, selects a node. */
+bool config_selects(const struct object *config, const struct object *node);
+
+/* Adds the problems that a config has in the company of the other objects. */
+void config_report(const struct object *config, const struct object *in_force,
+                   const struct rows *objects, struct rows *out);
+
+/* ---- PowerProfile ---- */
+
+/* What an energy preference implies for a profile that says no more. */
+struct preset {
+    const char *epp, *base_profile;
+    unsigned capacity_percent;
+    bool has_band;              /* without one, the CPU keeps the hardware's whole range */
+    unsigned below_top_percent; /* where in the range the band ends */
+};
+
+/* NULL if there is none. */
+const struct preset *preset_for_epp(const char *epp);
+const struct preset *preset_for_base_profile(const char *name);
+
+struct profile_spec {
+    const char *name, *epp, *governor;
+    bool shared;
+    struct amount min, max, capacity;
+    struct profile_idle {
+        struct cstate_map names;
+        struct maybe_u32 max_latency_us;
+    } idle;
+    struct scaling scaling;
+    json_t *node_selector;
+};
+
+decode_fn decode_profile_spec;
+decode_fn decode_scaling; /* struct scaling */
+
+#define UNFIT_FOR_RESOURCE "cannot name a resource: use up to 63 letters, digits, '-', '_' and '.'"
+#define EPP_UNDER_PERFORMANCE "the performance governor allows no other EPP than performance"
+
+/* Whether the operator made or adopted this base profile, and no user has taken it over. */
+bool profile_is_generated(const struct object *profile);
+
+/* An amount on a scale from `low` to `high`; `unset` if it was left out. */
+uint32_t amount_on_scale(struct amount amount, uint32_t low, uint32_t high, uint32_t unset);
+
+/* ---- PowerWorkload ---- */
+
+struct reserved_group {
+    struct cpus cpus;
+    const char *profile;
+};
+
+struct workload_spec {
+    const char *profile;
+    bool all_cores;
+    json_t *node_labels;
+    json_t *reserved; /* each passes decode_reserved_group() */
+    struct workload_node {
+        const char *name;
+        struct cpus cpus;
+    } node;
+};
+
+decode_fn decode_workload_spec;
+decode_fn decode_reserved_group;
+
+/*
+ * The CPUs that a workload named PROFILE-NODE lists under `containers`. KPM and the operator put
+ * those in `cpuIds` as well, only to show them. In a file, which nothing edits, there are none.
+ */
+struct cpus workload_listed_cpus(const struct object *workload);
+
+/* Whether this is the listing of a profile's containers on a node, and not a user's wish. */
+bool workload_is_generated(const struct object *workload);
+
+/* ---- CStates ---- */
+
+/* The values in `by_profile` and `by_cpu` pass decode_cstate_map(). */
+struct cstates_spec {
+    json_t *shared, *by_profile, *by_cpu;
+    json_t *node_selector;
+};
+
+decode_fn decode_cstates_spec;
+decode_fn decode_scheduled_cstates; /* the same without a selector */
+decode_fn decode_cstate_map;        /* struct cstate_map */
+
+/* ---- Uncore ---- */
+
+struct die_selector {
+    uint32_t package, min_khz, max_khz;
+    struct maybe_u32 die;
+};
+
+struct uncore_spec {
+    uint32_t min_khz, max_khz; /* 0 if left out */
+    json_t *dies;              /* each passes decode_die_selector() */
+    json_t *node_selector;
+};
+
+decode_fn decode_uncore_spec;
+decode_fn decode_die_selector;
+
+/* ---- TimeOfDay and TimeOfDayCronJob ---- */
+
+struct retarget {
+    json_t *selector;
+    const char *profile;
+};
+
+struct schedule_entry {
+    const char *time;    /* as written; empty in a cron job */
+    uint32_t second;     /* of the day */
+    unsigned weekdays;   /* a bit for each, from Sunday */
+    const char *profile; /* of the shared pool, or empty */
+    json_t *pods;        /* each has `labels` and a `target` */
+    json_t *cstates;     /* passes decode_scheduled_cstates() */
+    struct maybe_bool turbo;
+    uint32_t power_limit_watts; /* 0 if left out */
+};
+
+/* A cron job is a schedule of one entry. */
+struct schedule_spec {
+    const char *zone;
+    struct cpus reserved;
+    json_t *node_selector;
+    size_t entry_count;
+    struct schedule_entry entries[MAX_SCHEDULE_ENTRIES];
+};
+
+decode_fn decode_time_of_day_spec; /* struct schedule_spec */
+decode_fn decode_cron_job_spec;    /* struct schedule_spec */
+decode_fn decode_watts;            /* uint32_t, above 0 */
+
+/* Whether a cron job only displays an entry of a TimeOfDay. */
+bool cron_job_is_generated(const struct object *job, const struct rows *objects);
+
+/* ---- Generated objects of any kind ---- */
+
+/* Whether it is a generated workload or cron job. Those only display, and no agent acts on them. */
+bool object_is_listing(const struct object *object, const struct rows *objects);
+
+/*
+ * Whether KPM's agent may still run somewhere: objects of KPM's have yet to be adopted, and a
+ * node that the config selects has yet to report.
+ */
+bool kpm_may_be_running(const struct rows *objects, const struct object *config);

@@ -1,0 +1,49 @@
+/* A node in Katalyst's terms: its pools of CPUs, who runs in which, and advice about them. */
+#pragma once
+
+#include "wattle/table/rows.h"
+
+#define RECLAIMED_MILLICPU "resource.katalyst.kubewharf.io/reclaimed_millicpu"
+#define RECLAIMED_MEMORY "resource.katalyst.kubewharf.io/reclaimed_memory"
+
+/* What qos_split() and qos_place() read. Only the machine's row has to be there. */
+#define QOS_ROWS                                                                              \
+    (ROWS(machine) | ROWS(kubelet_config) | ROWS(cpu_manager) | ROWS(grant) | ROWS(pinning) | \
+     ROWS(pin) | ROWS(pool))
+
+const char *qos_pool_name(enum qos_pool pool);
+
+/* QOS_POOLS if there is none of that name. */
+enum qos_pool qos_pool_named(const char *name);
+
+/* The pool whose profile such a claim sets, or QOS_POOLS. */
+enum qos_pool qos_pool_of_claim(enum claim_kind kind);
+
+/* Each online CPU is in exactly one. */
+struct qos_split {
+    struct cpus of[QOS_POOLS];
+};
+
+struct qos_split qos_split(const struct rows *rows);
+
+struct qos_container {
+    json_t *json;
+    const char *name;
+    size_t index; /* in its own list of the pod's spec */
+    bool is_init, runs_once;
+};
+
+/* Steps through a pod's containers, the init containers last. Start with `*cursor` at 0. */
+bool qos_next_container(const json_t *pod, size_t *cursor, struct qos_container *out);
+
+/* A container's pool. `*cpus` is NULL unless it is known to be confined to some of its own. */
+enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
+                        const struct qos_container *container, const struct cpus **cpus);
+
+/* The profile of that name that is in force on the node, or NULL. */
+const struct effective_profile_row *effective_profile_find(const struct rows *rows,
+                                                           const char *name);
+
+/* Where advisors disagree, the first by name is followed. NULL if none says anything. */
+const struct advice_row *advice_on_profile(const struct rows *rows, enum qos_pool pool);
+const char *advice_sizer(const struct rows *rows);

@@ -1,0 +1,47 @@
+/* Node settings: the flags, overlaid by the cluster's strategy, overlaid by those of the node. */
+#pragma once
+
+#include "wattle/json/decode.h"
+#include "wattle/model/options.h"
+#include "wattle/table/rows.h"
+
+struct strategy {
+    const char *name;
+    json_t *node_selector;
+    struct maybe_bool turbo;
+    uint32_t power_limit_watts; /* 0 if left out */
+    struct settings_row settings;
+};
+
+/* Both fill in what is given of a struct strategy. */
+decode_fn decode_cluster_strategy;
+decode_fn decode_node_strategy;
+
+decode_fn decode_reserve; /* struct reserve */
+decode_fn decode_millis;  /* int64_t, from a quantity */
+decode_fn decode_units;   /* the same */
+
+/* CPU_POLICIES if there is none of that name. */
+enum cpu_policy cpu_policy_named(const char *name);
+const char *cpu_policy_name(enum cpu_policy policy);
+
+/* Whether the flags that stand for settings can be used. */
+int settings_check_flags(const struct options *options, struct error *err);
+
+/* One of the strategies that bear on a node. It has passed its decoder. */
+struct layer {
+    json_t *strategy;          /* may be NULL */
+    char source[SOURCE_BYTES]; /* "nodeStrategies[edge]" */
+    char path[48];             /* "spec.nodeStrategies[2]" */
+};
+
+/*
+ * Takes each setting from the first layer that has it, or else from the flags and the defaults.
+ * Adds a source row for each, but for those that a schedule can override: the planner adds these.
+ */
+struct strategy settings_resolve(const struct options *options, const struct layer *layers,
+                                 size_t layer_count, struct rows *out);
+
+/* Warns of each node strategy that sets a field which an earlier one of these sets too. */
+void settings_report_overridden(const struct layer *layers, size_t layer_count,
+                                const struct origin *config, struct rows *out);

@@ -1,0 +1,35 @@
+/* What every control should be, and why: one pure function of the table. */
+#pragma once
+
+#include "wattle/table/rows.h"
+
+struct planned_value {
+    struct control_id id;
+    char value[VALUE_BYTES];
+    const struct origin *origin; /* points into the plan's input */
+    bool follows_load;           /* it follows a pod's load, many times a second */
+    bool moved;                  /* by the last plan_narrow() */
+};
+
+struct plan {
+    enum phase phase;
+    struct planned_value *settings; /* by control_compare(); what is not here goes back */
+    size_t setting_count, setting_capacity;
+    struct rows rows; /* offers, pools, narrowed ranges, scaled CPUs and problems */
+    struct freq_bounds *cpu_bounds, *policy_bounds; /* private */
+};
+
+/*
+ * `machine` holds MACHINE_ROWS. `intent` holds INTENT_ROWS, ranges and the lifecycle, in any
+ * order and from untrusted writers. `out` is zeroed or an earlier plan, which is replaced.
+ */
+void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out);
+
+/* The same result, much sooner, if nothing but the ranges has changed since the plan was made. */
+void plan_narrow(const struct rows *machine, const struct rows *intent, struct plan *plan);
+
+const struct planned_value *plan_find(const struct plan *plan, struct control_id id);
+void plan_free(struct plan *plan);
+
+const char *claim_kind_name(enum claim_kind kind);
+const char *phase_name(enum phase phase);

@@ -1,0 +1,79 @@
+/*
+ * A reconciler is a function from rows to rows. It sees all of its inputs on every pass, keeps
+ * no state and does no I/O, so the daemons, `wattle plan` and the tests run it alike.
+ */
+#pragma once
+
+#include "wattle/model/model.h"
+#include "wattle/worker/worker.h"
+
+struct pass {
+    const struct options *options;
+    const struct rows *in;
+    struct rows *out;
+    int64_t now_s;
+    int64_t again_at_s; /* 0 for never */
+    unsigned demand;    /* the features that the output calls for */
+    unsigned replica, replicas;
+    bool table_is_stale;                /* some worker cannot publish what it has found */
+    json_t *agent_template;             /* the operator's DaemonSet manifest, if it has one */
+    json_t *last_good, *next_last_good; /* for pass_accept() */
+};
+
+/* Whether this replica answers for a key. What concerns a node as a whole has one key. */
+bool pass_owns(const struct pass *pass, const char *key);
+bool pass_owns_node(const struct pass *pass);
+
+/* Asks for another pass at that time, for an answer that will change by itself. */
+void pass_again_at(struct pass *pass, int64_t time_s);
+
+/* The labels of the agent's Node; NULL if it has none or does not exist. */
+const json_t *pass_node_labels(const struct pass *pass);
+
+enum verdict {
+    NOT_FOR_THIS_NODE,
+    ACCEPTED,
+};
+
+/* Decodes a spec into `out` and checks it against the node. Returns a verdict or an error. */
+typedef int validate_fn(const struct pass *pass, const struct object *object, void *out,
+                        struct decoder *decoder);
+
+/*
+ * Judges an object, and returns whether `out` now holds a spec to act on. A bad spec is
+ * reported, and the object's last good one takes its place.
+ */
+bool pass_accept(struct pass *pass, const struct object *object, validate_fn *validate, void *out);
+
+/*
+ * Checks a power limit against the node's packages, and returns whether `limit` is now one to act
+ * on. A refused one is reported as the field below `path`, and the last good one for `key` takes
+ * its place.
+ */
+bool pass_accept_power_limit(struct pass *pass, const char *key, const char *path,
+                             struct power_limit_row *limit);
+
+/* The two halves of that. A limit is forgotten after a pass that calls neither for its key. */
+void pass_store_power_limit(struct pass *pass, const char *key,
+                            const struct power_limit_row *limit);
+bool pass_load_power_limit(struct pass *pass, const char *key, struct power_limit_row *limit);
+
+/* Reports an object that is past a limit, without judging it. */
+void pass_refuse(struct pass *pass, const struct origin *origin, const char *message);
+
+/* For CStates, Uncore and TimeOfDay: named after the node, or selecting it. */
+bool pass_is_addressed(const struct pass *pass, const struct object *object, json_t *selector);
+
+/*
+ * Picks the one object of such a kind that is in force: the one named after the node, else the
+ * oldest. The others are told. `out` and `scratch` are each the size that `judge` fills.
+ */
+const struct object *pass_choose(struct pass *pass, enum kind kind, validate_fn *validate,
+                                 void *out, void *scratch);
+
+/* Reports the CPUs in `cpus` that this machine does not have. */
+void pass_report_absent_cpus(struct pass *pass, const struct origin *origin, const char *field,
+                             const struct cpus *cpus);
+
+/* The loop of a worker whose spec has `reconcile`. */
+int reconcile_main(struct worker *worker, struct error *err);

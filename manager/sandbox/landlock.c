@@ -1,0 +1,92 @@
+/* Landlock: which files a worker may open. Without it, file modes and seccomp still apply. */
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "sandbox.h"
+#include "wattle/base/boot_id.h"
+#include "wattle/machine/rapl.h"
+#include "wattle/model/calendar.h"
+#include "workers/hardware/journal.h"
+
+/* From later versions of the interface than some distributions' headers have. */
+#define ACCESS_REFER (UINT64_C(1) << 13)
+#define ACCESS_TRUNCATE (UINT64_C(1) << 14)
+
+#define READ (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR)
+#define WRITE (READ | LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE)
+#define REPLACE (WRITE | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_REMOVE_FILE)
+
+static int allow(int ruleset_fd, const char *root, const char *path, uint64_t access)
+{
+    AUTO_FREE char *whole = text_format("%s/%s", root, path);
+    AUTO_CLOSE int fd = open(whole, O_PATH | O_CLOEXEC);
+    struct stat file;
+
+    if (fd < 0 || fstat(fd, &file) < 0)
+        return error_is_shortage(errno) ? -1 : 0; /* what is not there needs no rule */
+    struct landlock_path_beneath_attr rule = {
+        .allowed_access = S_ISDIR(file.st_mode) ? access : access & ~LANDLOCK_ACCESS_FS_READ_DIR,
+        .parent_fd = fd,
+    };
+    return (int)syscall(SYS_landlock_add_rule, ruleset_fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+long sandbox_landlock_version(void)
+{
+    long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+    return MAX(version, 0);
+}
+
+int sandbox_restrict_files(const struct privileges *may, const struct options *options,
+                           struct error *err)
+{
+    const struct {
+        bool wanted;
+        const char *root, *path;
+        uint64_t access;
+    } rules[] = {
+        /* On stable parents: hotplug makes new directories below them. */
+        { may->control_hardware, options->host_root, CPU_DIRECTORY, WRITE },
+        { may->control_hardware, options->host_root, POWERCAP_DIRECTORY, WRITE },
+        { may->control_hardware && options->allow_msr, options->host_root, MSR_DIRECTORY, WRITE },
+        { may->control_hardware && options->allow_msr, options->host_root, CPUINFO_FILE, READ },
+        { may->control_hardware, options->host_root, BOOT_ID_FILE, READ },
+        { may->control_hardware, "", BOOT_ID_FILE, READ },
+        { may->control_hardware, options->run_dir, JOURNAL_DIRECTORY, REPLACE },
+        { may->browse[0] != NULL, options->host_root, "", LANDLOCK_ACCESS_FS_READ_DIR },
+        { may->time_zones, ZONEINFO_DIRECTORY, "", READ },
+
+        /* The resolver's configuration and modules, and the system's certificates. */
+        { may->network, "", "etc", READ },
+        { may->network, "", "etc/resolv.conf", READ }, /* often a link into /run */
+        { may->network, "", "lib", READ },
+        { may->network, "", "usr", READ },
+    };
+
+    long version = sandbox_landlock_version();
+    if (version == 0)
+        return 0;
+
+    uint64_t handled = (ACCESS_REFER - 1) | (version >= 2 ? ACCESS_REFER : 0) |
+                       (version >= 3 ? ACCESS_TRUNCATE : 0);
+    struct landlock_ruleset_attr attributes = { .handled_access_fs = handled };
+    AUTO_CLOSE int fd =
+        (int)syscall(SYS_landlock_create_ruleset, &attributes, sizeof attributes, 0);
+    if (fd < 0)
+        return error_system(err, errno, "create a Landlock ruleset");
+
+    for (size_t i = 0; i < COUNT_OF(rules); i++)
+        if (rules[i].wanted &&
+            allow(fd, rules[i].root, rules[i].path, rules[i].access & handled) < 0)
+            return error_system(err, errno, "add a Landlock rule for %s/%s", rules[i].root,
+                                rules[i].path);
+    for (size_t i = 0; i < COUNT_OF(may->browse) && may->browse[i]; i++)
+        if (allow(fd, options->host_root, may->browse[i], READ) < 0)
+            return error_system(err, errno, "add a Landlock rule for %s", may->browse[i]);
+    return syscall(SYS_landlock_restrict_self, fd, 0) < 0
+               ? error_system(err, errno, "enter Landlock")
+               : 0;
+}

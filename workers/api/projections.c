@@ -1,0 +1,148 @@
+#include "projections.h"
+
+enum { MAX_STRAY_STATUS_BYTES = 4096 }; /* far more than the operator writes there */
+
+#define EDITABLE                                                                                \
+    IDENTITY, "metadata.resourceVersion", "metadata.deletionTimestamp", "metadata.annotations", \
+        "metadata.ownerReferences"
+
+/* Custom resources name their kind in a list too, unlike built-in ones. */
+static json_t *project_policy(json_t *object, const char *const *fields)
+{
+    return object_project(kind_named(json_text(object, "kind")), object, fields);
+}
+
+json_t *project_policy_for_agent(json_t *object)
+{
+    static const char *const fields[] = { IDENTITY, "metadata.annotations", "spec", NULL };
+    return project_policy(object, fields);
+}
+
+json_t *project_policy_for_operator(json_t *object)
+{
+    static const char *const fields[] = { EDITABLE, "spec", "status", NULL };
+    json_t *kept = project_policy(object, fields);
+
+    JSON_EACH (json_at(object, "metadata.managedFields"), entry)
+        if (text_equal(json_text(entry, "manager"), "wattle") &&
+            text_equal(json_text(entry, "subresource"), "status"))
+            json_object_set(kept, "statusWrittenAt", json_at(entry, "time"));
+    return kept;
+}
+
+json_t *project_stray_policy(json_t *object)
+{
+    static const char *const identity[] = { "metadata.name", "metadata.namespace", "metadata.uid",
+                                            "metadata.generation", NULL };
+    json_t *kept = json_project(object, identity), *status = json_at(object, "status");
+
+    if (json_dumpb(status, NULL, 0, JSON_COMPACT) <= MAX_STRAY_STATUS_BYTES)
+        json_object_set(kept, "status", status);
+    return kept;
+}
+
+json_t *project_power_node(json_t *power_node)
+{
+    static const char *const fields[] = {
+        EDITABLE,
+        "spec.nodeName",
+        "spec.customDevices",
+        "spec.powerContainers",
+        "status.capacity",
+        "status.objects",
+        "status.hardware",
+        "status.conditions",
+        NULL,
+    };
+    return object_project(KIND_POWER_NODE, power_node, fields);
+}
+
+json_t *project_daemon_set(json_t *daemon_set)
+{
+    static const char *const fields[] = { EDITABLE, "spec.template.spec.nodeSelector",
+                                          "status.desiredNumberScheduled",
+                                          "status.currentNumberScheduled", NULL };
+    return object_project(KIND_DAEMON_SET, daemon_set, fields);
+}
+
+json_t *project_node(json_t *node)
+{
+    static const char *const fields[] = { "metadata.name", "metadata.labels", NULL };
+    json_t *kept = json_project(node, fields);
+
+    if (node_is_down(node))
+        json_object_set_new(kept, "status",
+                            json_pack("{s[{ss,ss}]}", "conditions", "type", "Ready", "status",
+                                      json_text(ready_condition(node), "status")));
+    return kept;
+}
+
+/* A template of the user's may have labels of its own, so the server cannot pick these out. */
+static bool is_agent_pod(const json_t *pod)
+{
+    JSON_EACH (json_at(pod, "metadata.ownerReferences"), owner)
+        if (text_equal(json_text(owner, "kind"), kinds[KIND_DAEMON_SET].name) &&
+            text_equal(json_text(owner, "name"), AGENT_DAEMON_SET))
+            return true;
+    return text_equal(json_text(pod, "metadata.labels.name"), AGENT_POD_NAME_LABEL);
+}
+
+/* Until it is scheduled, a DaemonSet's pod names its node only in its affinity. */
+static const char *node_in_affinity(const json_t *pod)
+{
+    JSON_EACH (json_at(pod, "spec.affinity.nodeAffinity."
+                            "requiredDuringSchedulingIgnoredDuringExecution.nodeSelectorTerms"),
+               term)
+        JSON_EACH (json_at(term, "matchFields"), field)
+            if (text_equal(json_text(field, "key"), "metadata.name") &&
+                json_is_string(json_array_get(json_at(field, "values"), 0)))
+                return json_string_value(json_array_get(json_at(field, "values"), 0));
+    return "";
+}
+
+/* A crash loop keeps one name between its restarts, so that statuses do not follow its turns. */
+static const char *container_obstacle(const json_t *container)
+{
+    if (!json_at(container, "state.terminated"))
+        return json_text(container, "state.waiting.reason");
+    return json_integer_value(json_at(container, "restartCount")) > 0
+               ? "CrashLoopBackOff"
+               : json_text(container, "state.terminated.reason");
+}
+
+/* In the words that `kubectl get pods` shows. */
+static const char *pod_obstacle(const json_t *pod)
+{
+    const char *phase = json_text(pod, "status.phase");
+
+    if (json_at(pod, "metadata.deletionTimestamp"))
+        return "Terminating";
+    if (*json_text(pod, "status.reason"))
+        return json_text(pod, "status.reason");
+    JSON_EACH (json_at(pod, "status.initContainerStatuses"), container)
+        if (!json_is_true(json_at(container, "ready")) && *container_obstacle(container))
+            return container_obstacle(container);
+    JSON_EACH (json_at(pod, "status.containerStatuses"), container)
+        if (*container_obstacle(container))
+            return container_obstacle(container);
+    JSON_EACH (json_at(pod, "status.conditions"), condition)
+        if (text_equal(json_text(condition, "type"), "PodScheduled") &&
+            *json_text(condition, "reason"))
+            return json_text(condition, "reason");
+    return text_equal(phase, "Running") ? "" : phase;
+}
+
+json_t *project_agent_pod(json_t *pod)
+{
+    const char *node = json_text(pod, "spec.nodeName");
+    char obstacle[LABEL_BYTES];
+
+    if (!is_agent_pod(pod))
+        return NULL;
+    bool ready = text_equal(json_text(ready_condition(pod), "status"), "True") &&
+                 !json_at(pod, "metadata.deletionTimestamp");
+    TEXT_COPY(obstacle, ready ? "" : pod_obstacle(pod));
+    return json_pack("{s{ss},ss,sb,ss}", "metadata", "name", json_text(pod, "metadata.name"),
+                     "node", *node ? node : node_in_affinity(pod), "ready", ready, "obstacle",
+                     obstacle);
+}

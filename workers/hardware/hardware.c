@@ -1,0 +1,230 @@
+/* The only writer of sysfs and MSRs: plans from the table, and keeps the machine at that plan. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "tuner.h"
+#include "wattle/base/log.h"
+#include "wattle/machine/rapl.h"
+#include "wattle/worker/worker.h"
+
+enum output {
+    MACHINE,
+    RESULTS,
+    CONTROLS,
+    METERS,
+};
+
+enum {
+    READ_BACK_MS = 9800,
+    PATIENCE_MS = 250, /* with a reconciler that is still working on the same change */
+    RETRY_MS = 500,
+};
+
+struct hardware {
+    struct worker *worker;
+    struct tuner tuner;
+
+    struct plan plan; /* points into the worker's view */
+    bool planned, outdated;
+    bool machine_unpublished, results_unpublished;
+    int64_t read_back_at_ms;
+
+    struct rows meters;
+    int64_t meter_at_ms;
+    int meter_failure;
+    ino_t powercap; /* as it was when this process entered its sandbox; 0 if it was missing */
+};
+
+/*
+ * One edit may pass through several reconcilers. Planning in between would be right for an
+ * instant and then undone, so wait for the rest; but not for long, since one may be stuck.
+ */
+static void await_reconcilers(struct hardware *self)
+{
+    struct worker *worker = self->worker;
+
+    for (int64_t give_up_ms = monotonic_ms() + PATIENCE_MS;
+         worker_has(worker, INTENT_ROWS) && !worker_inputs_settled(worker, INTENT_ROWS) &&
+         monotonic_ms() < give_up_ms;) {
+        worker_wait(worker, NULL, 0, monotonic_ms() + 1);
+        worker_refresh(worker);
+    }
+}
+
+static void replan(struct hardware *self)
+{
+    static const char *const news[PHASES] = {
+        [PHASE_APPLIED] = "applying the plan",
+        [PHASE_HOLDING] = "pods may hold CPUs; all are left alone until the kubelet says which",
+        [PHASE_RELEASED] = "restoring the originals: this node is not selected",
+    };
+    enum phase before = self->planned ? self->plan.phase : PHASES;
+
+    await_reconcilers(self);
+    if (!worker_has(self->worker, INTENT_ROWS) && !worker_restoring(self->worker))
+        return;
+    plan_make(&self->tuner.machine, &self->worker->view, &self->plan);
+    self->planned = true;
+    self->outdated = false;
+    if (self->plan.phase != before)
+        log_info("%s", worker_restoring(self->worker) ? "restoring the originals"
+                                                      : news[self->plan.phase]);
+}
+
+/* Returns whether that was all there was to do. A step is reported when it is read back. */
+static bool follow_ranges(struct hardware *self, bool busy)
+{
+    int64_t began_us = monotonic_us();
+
+    plan_narrow(&self->tuner.machine, &self->worker->view, &self->plan);
+    if (busy || !tuner_step(&self->tuner, &self->plan, began_us / 1000))
+        return false;
+    worker_account(self->worker, began_us);
+    return true;
+}
+
+static bool publish_results(struct hardware *self)
+{
+    AUTO_ROWS struct rows results = { 0 };
+
+    rows_append(&results, &self->plan.rows, ALL_ROWS);
+    tuner_report(&self->tuner, &self->plan, &results);
+    tuner_report_late_pods(&self->tuner, &self->plan, &results);
+    bool published = worker_publish(self->worker, RESULTS, &results);
+    return worker_publish(self->worker, CONTROLS, &results) && published;
+}
+
+/* Returns when there will next be something to do. */
+static int64_t step(struct hardware *self)
+{
+    struct worker *worker = self->worker;
+    struct tuner *tuner = &self->tuner;
+    bool read_back = monotonic_ms() >= self->read_back_at_ms;
+
+    if (read_back)
+        self->read_back_at_ms = monotonic_ms() + READ_BACK_MS;
+    if ((read_back || tuner->needs_rediscovery) && tuner_rediscover(tuner, read_back))
+        self->outdated = self->machine_unpublished = true;
+    else if (read_back)
+        read_back = !tuner_no_drift(tuner);
+    if (self->machine_unpublished)
+        self->machine_unpublished = !worker_publish(worker, MACHINE, &tuner->machine);
+
+    row_mask changed = worker_refresh(worker);
+    changed |= rows_expire(&worker->view, monotonic_ms());
+    self->outdated |= (changed & ~ROWS(range)) != 0;
+    bool busy = self->outdated || read_back || self->results_unpublished ||
+                monotonic_ms() >= tuner_due_ms(tuner);
+    if (self->outdated)
+        replan(self);
+    else if (changed)
+        busy = !follow_ranges(self, busy);
+
+    if (self->planned && busy) {
+        int64_t began_us = monotonic_us();
+        tuner_apply(tuner, &self->plan, read_back, monotonic_ms());
+        self->results_unpublished = !publish_results(self);
+        worker_account(worker, began_us);
+    }
+    const struct config_row *config = ROW_FIRST(&worker->view, config);
+    table_worker_status(worker->table, worker->member)->node_released =
+        self->planned && config && !config->selected && tuner->count == 0;
+    if (!worker_restoring(worker) || tuner_unfinished(tuner) == 0)
+        worker_finish(worker);
+
+    if (tuner->needs_rediscovery)
+        return 0;
+
+    int64_t due_ms = MIN(tuner_due_ms(tuner), rows_expiry_ms(&worker->view));
+    if (self->machine_unpublished || self->results_unpublished)
+        return MIN(monotonic_ms() + RETRY_MS, due_ms);
+    return MIN(self->read_back_at_ms, due_ms);
+}
+
+/* Returns when it is next due. Only `energy` is woken by this, and nothing is planned. */
+static int64_t meter(struct hardware *self)
+{
+    const struct rows *machine = &self->tuner.machine;
+    struct error err;
+
+    if (ROW_COUNT(machine, package) + ROW_COUNT(&self->meters, meter) == 0) {
+        worker_publish(self->worker, METERS, &self->meters);
+        return NEVER_MS;
+    }
+    if (monotonic_ms() < self->meter_at_ms)
+        return self->meter_at_ms;
+
+    int failure = meters_sample(&self->tuner.host, machine, &self->meters, &err);
+    if (failure && failure != self->meter_failure)
+        log_warning("cannot %s", err.text);
+    self->meter_failure = failure;
+    worker_publish(self->worker, METERS, &self->meters);
+    return self->meter_at_ms = monotonic_ms() + self->worker->options->energy_period_ms;
+}
+
+/* Until there is a plan, a scaler from before a restart stays. */
+static void demand_features(struct hardware *self)
+{
+    struct worker *worker = self->worker;
+    bool scaling = self->planned ? ROW_COUNT(&self->plan.rows, scaled) > 0
+                                 : table_features(worker->table) & FEATURE_SCALER;
+
+    worker_demand(worker, (ROW_COUNT(&self->meters, meter) ? FEATURE_ENERGY : 0) |
+                              (scaling ? FEATURE_SCALER : 0));
+}
+
+static ino_t powercap_inode(const struct host *host)
+{
+    struct stat directory;
+    return fstatat(host->root_fd, POWERCAP_DIRECTORY, &directory, 0) < 0 ? 0 : directory.st_ino;
+}
+
+/* A Landlock rule holds a directory and not its name, so one that is new takes a new process. */
+static bool is_shut_out_of_rapl(const struct hardware *self)
+{
+    const struct host *host = &self->tuner.host;
+
+    if (powercap_inode(host) == self->powercap)
+        return false;
+    AUTO_CLOSE int fd = openat(host->root_fd, POWERCAP_DIRECTORY, O_RDONLY | O_CLOEXEC);
+    return fd < 0 && errno == EACCES;
+}
+
+int hardware_main(struct worker *worker, struct error *err)
+{
+    struct hardware self = {
+        .worker = worker,
+        .outdated = true,
+        .machine_unpublished = true,
+        .read_back_at_ms = monotonic_ms() + READ_BACK_MS,
+    };
+
+    struct rows earlier = { 0 };
+    worker_read_own_output(worker, CONTROLS, &earlier);
+    int result = tuner_open(&self.tuner, worker->options, &earlier, err);
+    rows_free(&earlier);
+    if (result < 0)
+        return result;
+
+    const struct machine_row *machine = ROW_FIRST(&self.tuner.machine, machine);
+    if (machine->max_khz)
+        log_info("%u CPUs, %s-%s MHz, driver %s", cpus_count(&machine->online),
+                 text_mhz(machine->min_khz).text, text_mhz(machine->max_khz).text, machine->driver);
+    else
+        log_warning("%u CPUs and no cpufreq driver: frequencies cannot be set here",
+                    cpus_count(&machine->online));
+    if (ROW_COUNT(&self.tuner.machine, package) == 0)
+        log_info("this machine has no RAPL counters in /" POWERCAP_DIRECTORY
+                 ", so energy is not metered");
+
+    worker_read_own_output(worker, METERS, &self.meters);
+    self.powercap = powercap_inode(&self.tuner.host);
+    while (monotonic_ms() < self.read_back_at_ms || !is_shut_out_of_rapl(&self)) {
+        int64_t step_at_ms = step(&self);
+        worker_announce(worker);
+        int64_t meter_at_ms = meter(&self);
+        demand_features(&self);
+        worker_wait(worker, NULL, 0, MIN(step_at_ms, meter_at_ms));
+    }
+    return error_set(err, ESTALE, "the RAPL driver has been loaded; starting again to use it");
+}

@@ -1,0 +1,345 @@
+/* Undo before do: which originals the journal holds, and what they really were. */
+#include <stdlib.h>
+
+#include "tuner_private.h"
+
+enum {
+    PROBE_MS = 100,
+    PROBE_STEP_MS = 2,
+};
+
+static struct managed_control *append(struct tuner *tuner, struct control_id id,
+                                      enum provenance provenance)
+{
+    if (tuner->count == tuner->capacity) {
+        tuner->capacity += tuner->capacity / 2 + 16;
+        tuner->managed =
+            check_alloc(reallocarray(tuner->managed, tuner->capacity, sizeof *tuner->managed));
+    }
+    struct managed_control *control = memset(&tuner->managed[tuner->count++], 0, sizeof *control);
+    control->row.id = id;
+    control->provenance = provenance;
+    control->pending = true;
+    control->due_ms = NEVER_MS;
+    control->fd = -1;
+    control->position = tuner->count;
+    return control;
+}
+
+static int compare_loaded(const void *a, const void *b)
+{
+    const struct managed_control *first = a, *second = b;
+    int order = control_compare(first, second);
+    return order ? order : COMPARE(first->position, second->position);
+}
+
+/* Sorts, and keeps the last of any that share an id. */
+static void put_in_order(struct tuner *tuner)
+{
+    size_t kept = 0;
+
+    if (tuner->count > 1)
+        qsort(tuner->managed, tuner->count, sizeof *tuner->managed, compare_loaded);
+    MANAGED_EACH (tuner, control) {
+        kept -= kept > 0 && control_compare(&tuner->managed[kept - 1], control) == 0;
+        tuner->managed[kept++] = *control;
+    }
+    tuner->count = kept;
+}
+
+static void inherit(const struct journal_record *record, void *context)
+{
+    struct tuner *tuner = context;
+    struct managed_control *control = append(tuner, record->id, INHERITED);
+
+    TEXT_COPY(control->row.original, record->original);
+}
+
+int originals_load(struct tuner *tuner, const char *run_dir, const struct rows *earlier,
+                   struct error *err)
+{
+    /* These first, so that the journal has the last word. */
+    for (size_t i = 0; earlier && i < ROW_COUNT(earlier, control); i++) {
+        struct journal_record record = { ROW_AT(earlier, control, i)->id, "" };
+        TEXT_COPY(record.original, ROW_AT(earlier, control, i)->original);
+        inherit(&record, tuner);
+    }
+    tuner->journal_stale = tuner->count > 0;
+
+    if (journal_open(&tuner->journal, run_dir, &tuner->host, inherit, tuner, err) < 0)
+        return -err->code;
+    tuner->originals_lost = tuner->journal.damaged && !tuner->journal_stale;
+    put_in_order(tuner);
+    return 0;
+}
+
+/* Reads a control that is new to the journal. The caller puts the list in order afterwards. */
+static struct managed_control *capture(struct tuner *tuner, struct control_id id)
+{
+    struct managed_control *control = append(tuner, id, UNJOURNALLED);
+
+    if (id.kind == CONTROL_RATED_MAX) {
+        TEXT_PRINT(control->row.original, "%u",
+                   machine_cpufreq_policy(&tuner->machine, id.unit)->max_khz);
+        return control;
+    }
+    int result = tuner_read(tuner, control);
+    if (result < 0) {
+        error_system(&tuner->undo_failure, -result, "read %s", control_path(id).text);
+        tuner->needs_rediscovery = true;
+        tuner->count--;
+        return NULL;
+    }
+    bool at_bound = control_is_limit(id) &&
+                    machine_shows(&tuner->machine, id, control_released(id), control->row.actual);
+    uint32_t khz;
+    at_bound |= id.kind == CONTROL_SPEED && !text_to_u32(control->row.actual, &khz); /* none set */
+    TEXT_COPY(control->row.original, at_bound ? control_released(id) : control->row.actual);
+    return control;
+}
+
+static bool is_among_first(const struct tuner *tuner, size_t sorted, struct control_id id)
+{
+    return sorted && bsearch(&id, tuner->managed, sorted, sizeof *tuner->managed, control_compare);
+}
+
+/*
+ * After damage to the journal, a control that it lacks and that already matches the plan most
+ * likely holds our own value. The hardware's default is then the better guess at its original.
+ */
+static void guess_lost_originals(struct tuner *tuner)
+{
+    AUTO_ROWS struct rows defaults = { 0 };
+
+    machine_defaults(&tuner->host, &tuner->machine, &defaults);
+    ROW_EACH (&defaults, control, fallback) {
+        struct managed_control *control =
+            tuner_find(tuner, fallback->id.kind, fallback->id.unit, fallback->id.index);
+        if (control && control->provenance == UNJOURNALLED &&
+            machine_shows(&tuner->machine, fallback->id, control->row.wanted, control->row.actual))
+            TEXT_COPY(control->row.original, fallback->wanted);
+    }
+}
+
+static void capture_wanted(struct tuner *tuner, const struct plan *plan)
+{
+    size_t sorted = tuner->count;
+
+    for (size_t i = 0, at = 0; i < plan->setting_count; i++) {
+        while (at < sorted && control_compare(&tuner->managed[at], &plan->settings[i]) < 0)
+            at++;
+        if (at < sorted && control_compare(&tuner->managed[at], &plan->settings[i]) == 0)
+            continue;
+        struct managed_control *control = capture(tuner, plan->settings[i].id);
+        if (control) {
+            TEXT_COPY(control->row.wanted, plan->settings[i].value);
+            control->follows_load = plan->settings[i].follows_load;
+        } else {
+            tuner->without_undo++;
+        }
+    }
+    if (tuner->count > sorted)
+        put_in_order(tuner);
+}
+
+static bool will_change(const struct tuner *tuner, const struct plan *plan,
+                        const struct managed_control *control)
+{
+    return control->pending && !is_frozen(plan, control->row.id) &&
+           (control->row.state == CONTROL_SETTLING ||
+            !machine_shows(&tuner->machine, control->row.id, target_of(control),
+                           control->row.actual));
+}
+
+static bool has_profiles(const struct plan *plan)
+{
+    return ROW_COUNT(&plan->rows, effective_profile) > 0;
+}
+
+/*
+ * A governor can reset the EPP, turbo moves the range, and a boost file can overwrite the max.
+ * Returns whether the last is about to happen. Anyone may switch turbo off, so the range is also
+ * saved for as long as there are profiles to judge by it.
+ */
+static bool journal_side_effects(struct tuner *tuner, const struct plan *plan)
+{
+    size_t sorted = tuner->count;
+    struct cpus governed = { 0 };
+    bool turbo = false, boost = false;
+
+    MANAGED_EACH (tuner, control) {
+        struct control_id id = control->row.id;
+        if (id.kind > CONTROL_GOVERNOR || !will_change(tuner, plan, control))
+            continue;
+        if (id.kind == CONTROL_GOVERNOR)
+            cpus_add(&governed, id.unit);
+        turbo |= is_turbo(id);
+        boost |= is_turbo(id) && id.kind != CONTROL_NO_TURBO;
+    }
+    bool rated = (turbo || has_profiles(plan)) && !ROW_FIRST(&tuner->machine, machine)->max_unknown;
+    if (!rated && !boost && cpus_empty(&governed))
+        return false;
+
+    ROW_EACH (&tuner->machine, cpufreq_policy, policy) {
+        const bool affected[CONTROL_KINDS] = {
+            [CONTROL_RATED_MAX] = rated,
+            [CONTROL_EPP] = *policy->preferences && cpus_has(&governed, policy->id),
+            [CONTROL_MAX] = boost,
+        };
+        for (struct control_id id = { 0, policy->id, 0 }; id.kind < CONTROL_KINDS; id.kind++)
+            if (affected[id.kind] && !is_among_first(tuner, sorted, id))
+                capture(tuner, id);
+    }
+    if (tuner->count > sorted)
+        put_in_order(tuner);
+    return boost;
+}
+
+/* Appends the new originals, or writes the whole journal if it is stale or not as we left it. */
+static int record(struct tuner *tuner, bool whole)
+{
+    AUTO_FREE struct journal_record *records = xcalloc(tuner->count, sizeof *records);
+    size_t count = 0;
+
+    whole |= !journal_intact(&tuner->journal);
+    MANAGED_EACH (tuner, control) {
+        if (!whole && control->provenance != UNJOURNALLED)
+            continue;
+        records[count].id = control->row.id;
+        TEXT_COPY(records[count].original, control->row.original);
+        count++;
+    }
+    int result = (whole ? journal_rewrite : journal_append)(&tuner->journal, records, count,
+                                                            &tuner->undo_failure);
+    if (result == 0 && whole)
+        tuner->journal_stale = false;
+    return result;
+}
+
+void originals_assume_defaults(struct tuner *tuner)
+{
+    AUTO_ROWS struct rows defaults = { 0 };
+
+    machine_defaults(&tuner->host, &tuner->machine, &defaults);
+    ROW_EACH (&defaults, control, control) {
+        char actual[VALUE_BYTES];
+        if (machine_read(&tuner->host, &tuner->machine, control->id, actual) < 0 ||
+            machine_shows(&tuner->machine, control->id, control->wanted, actual))
+            continue;
+        struct managed_control *left_over = append(tuner, control->id, INHERITED);
+        TEXT_COPY(left_over->row.original, control->wanted);
+    }
+    put_in_order(tuner);
+    tuner->journal_stale = record(tuner, true) < 0;
+}
+
+static void record_captured(struct tuner *tuner)
+{
+    size_t captured = 0, kept = 0;
+
+    MANAGED_EACH (tuner, control)
+        captured += control->provenance == UNJOURNALLED;
+    if (captured == 0)
+        return;
+
+    bool recorded = record(tuner, false) == 0;
+    MANAGED_EACH (tuner, control) {
+        if (control->provenance == UNJOURNALLED && !recorded) {
+            tuner->without_undo += *control->row.wanted != '\0';
+            continue;
+        }
+        if (control->provenance == UNJOURNALLED)
+            control->provenance = UNTOUCHED;
+        tuner->managed[kept++] = *control;
+    }
+    tuner->count = kept;
+}
+
+static bool needs_probe(const struct tuner *tuner, const struct plan *plan,
+                        const struct managed_control *control, bool boost)
+{
+    struct control_id id = control->row.id;
+    return control_is_limit(id) && control->provenance == UNTOUCHED && !is_frozen(plan, id) &&
+           !text_equal(control->row.original, control_released(id)) &&
+           (will_change(tuner, plan, control) || (boost && id.kind == CONTROL_MAX));
+}
+
+/*
+ * A limit reads as the tightest of all requests, so one inside the hardware's range is either
+ * an administrator's, to be put back, or a thermal or firmware cap, which putting back would
+ * make permanent. Withdrawing the administrator's request tells them apart: only theirs moves.
+ */
+static void probe_limits(struct tuner *tuner, const struct plan *plan, bool boost)
+{
+    AUTO_FREE struct managed_control **unmoved =
+        xcalloc(tuner->count, sizeof(struct managed_control *));
+    size_t count = 0;
+
+    MANAGED_EACH (tuner, control) {
+        if (!needs_probe(tuner, plan, control, boost) || tuner_read(tuner, control) < 0 ||
+            machine_write(&tuner->host, &tuner->machine, control->row.id,
+                          control_released(control->row.id)) < 0)
+            continue;
+        tuner->counters.writes++;
+        control->provenance = WRITTEN;
+        control->pending = true;
+        unmoved[count++] = control;
+    }
+
+    /* The kernel applies a request from a work queue, a little later. */
+    for (int waited_ms = 0; count > 0 && waited_ms < PROBE_MS; waited_ms += PROBE_STEP_MS) {
+        if (waited_ms > 0)
+            sleep_ms(PROBE_STEP_MS);
+        for (size_t i = count; i-- > 0;) {
+            struct control_row before = unmoved[i]->row;
+            if (tuner_read(tuner, unmoved[i]) < 0 ||
+                !text_equal(before.actual, unmoved[i]->row.actual))
+                unmoved[i] = unmoved[--count];
+        }
+    }
+
+    for (size_t i = 0; i < count; i++)
+        TEXT_COPY(unmoved[i]->row.original, control_released(unmoved[i]->row.id));
+    if (count > 0 && record(tuner, true) < 0)
+        tuner->journal_stale = true;
+}
+
+void originals_save(struct tuner *tuner, const struct plan *plan)
+{
+    tuner->without_undo = 0;
+    capture_wanted(tuner, plan);
+    if (tuner->originals_lost)
+        guess_lost_originals(tuner);
+    tuner->originals_lost &= plan->phase == PHASE_HOLDING;
+    bool boost = journal_side_effects(tuner, plan);
+    record_captured(tuner);
+    probe_limits(tuner, plan, boost);
+}
+
+void originals_forget(struct tuner *tuner, const struct plan *plan, bool read_back)
+{
+    bool turbo_journalled = false;
+    size_t kept = 0;
+
+    MANAGED_EACH (tuner, control) {
+        bool restored = control->row.id.kind == CONTROL_RATED_MAX
+                            ? !turbo_journalled && !has_profiles(plan)
+                            : !*control->row.wanted && !control->pending &&
+                                  control->row.state <= CONTROL_SETTLING;
+        if (restored) {
+            readback_close(tuner, control);
+            continue;
+        }
+        turbo_journalled |= is_turbo(control->row.id);
+        if (control != &tuner->managed[kept])
+            tuner->managed[kept] = *control;
+        kept++;
+    }
+
+    /* After a failure, or damage from outside, the next try is at the next read-back. */
+    bool shrank = kept < tuner->count;
+    tuner->count = kept;
+    if (shrank ||
+        (read_back && (tuner->journal_stale || (kept && !journal_intact(&tuner->journal)))))
+        tuner->journal_stale = record(tuner, true) < 0;
+}

@@ -1,0 +1,91 @@
+/* Brings the hardware to a plan, keeps it there, and puts it back. */
+#pragma once
+
+#include "journal.h"
+#include "wattle/plan/plan.h"
+
+/* A control whose original is in the journal. */
+struct managed_control {
+    struct control_row row;
+    enum provenance {
+        UNJOURNALLED, /* only while its original is being saved */
+        UNTOUCHED,    /* the kernel still has the original request */
+        INHERITED,    /* an earlier process may have written it */
+        WRITTEN,
+    } provenance;
+    bool pending;           /* its target is new, or a write to another control may have moved it */
+    bool follows_load;      /* as its setting is */
+    bool contested;         /* it has needed more repairs than chance explains */
+    int failure;            /* errno of the last write */
+    unsigned failed_writes; /* writes in a row that failed or did not hold */
+    unsigned holds;         /* times in a row that it was found held */
+    unsigned repairs;       /* since it was last left in peace */
+    int64_t repaired_ms, due_ms;
+    int fd;          /* kept open to be read back; negative if it is not */
+    size_t position; /* in the journal, while that is being loaded */
+};
+
+struct tuner {
+    struct host host;
+    struct journal journal;
+    struct rows machine;
+    uint64_t fingerprint;
+    bool needs_rediscovery;  /* a write suggests that it has changed */
+    bool machine_incomplete; /* some CPUs lack what others have */
+
+    struct managed_control *managed; /* by control_compare() */
+    size_t count, capacity;
+    size_t open_files, looks; /* by tuner_no_drift() */
+    struct counters_row counters;
+
+    bool journal_stale;        /* it lists controls that have been restored */
+    bool originals_lost;       /* it was damaged, and no plan has shown yet which it lacks */
+    size_t without_undo;       /* wanted controls that are left alone for that reason */
+    struct error undo_failure; /* why */
+    json_t *late_pods;         /* a missed pod's uid: whether its CPUs had yet to be tuned */
+    int64_t now_ms;
+};
+
+/*
+ * Loads the journal and discovers the machine. Writes to no control. `earlier` is NULL, or what
+ * tuner_report() last gave in this run of the agent; it makes good any damage to the journal.
+ */
+int tuner_open(struct tuner *tuner, const struct options *options, const struct rows *earlier,
+               struct error *err);
+
+/* Only discovers the machine, with the ranges that an agent's journal gives it if there is one. */
+int tuner_inspect(struct tuner *tuner, const struct options *options, struct error *err);
+void tuner_close(struct tuner *tuner);
+
+/*
+ * Discovers the machine again if it has changed, and says whether it did so. With `read_back` it
+ * also does if the machine looked incomplete, as some always will.
+ */
+bool tuner_rediscover(struct tuner *tuner, bool read_back);
+
+/*
+ * Writes what differs from the plan, restores what it no longer mentions, and does the checks
+ * and retries that are due. With `read_back`, every control is checked.
+ */
+void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, int64_t now_ms);
+
+/* Reads every control. True only if tuner_apply() with `read_back` would find nothing to do. */
+bool tuner_no_drift(struct tuner *tuner);
+
+/*
+ * Writes only what plan_narrow() has moved in a plan that was applied before. Returns false, with
+ * nothing done, unless all of that is the scaler's and needs no journalling.
+ */
+bool tuner_step(struct tuner *tuner, const struct plan *plan, int64_t now_ms);
+
+/* When tuner_apply() next has a check or a retry to do. */
+int64_t tuner_due_ms(const struct tuner *tuner);
+
+/* Adds the outcome, control, counters and problem rows. */
+void tuner_report(const struct tuner *tuner, const struct plan *plan, struct rows *out);
+
+/* After tuner_apply(): adds a problem for each missed pod whose CPUs were found untuned. */
+void tuner_report_late_pods(struct tuner *tuner, const struct plan *plan, struct rows *out);
+
+/* How many controls are not yet as the plan has them, leaving out those that have to wait. */
+size_t tuner_unfinished(const struct tuner *tuner);
