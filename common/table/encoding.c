@@ -65,11 +65,11 @@ static int check_structs(const struct row_type_info *type, const char *data, siz
         return error_set(err, EBADMSG, "%s rows: cut short, or more than %zu", type->name,
                          type->max_rows);
 
-    for (const char *row = data; row < data + bytes; row += type->row_bytes)
-        for (size_t i = 0; i < COUNT_OF(type->rules) && type->rules[i].test != RULE_END; i++)
-            if (!rule_holds(&type->rules[i], row))
+    for (const struct row_rule *rule = type->rules(); rule->test != RULE_END; rule++)
+        for (size_t at = 0; rule->test != RULE_NONE && at < bytes; at += type->row_bytes)
+            if (!rule_holds(rule, data + at))
                 return error_set(err, EBADMSG, "%s row: bad value at byte %u", type->name,
-                                 type->rules[i].offset);
+                                 rule->offset);
     return 0;
 }
 
@@ -124,8 +124,8 @@ size_t rows_capacity_bytes(row_mask types, size_t document_bytes)
 uint64_t rows_layout(void)
 {
     uint64_t hash = ROW_TYPES;
-    for (unsigned type = 0; type < ROW_TYPES; type++)
-        hash = XXH64(row_types[type].rules, sizeof row_types[type].rules,
-                     hash + row_types[type].row_bytes);
+    for (unsigned type = ROW_request + 1; type < ROW_TYPES; type++)
+        for (const struct row_rule *rule = row_types[type].rules(); rule->test != RULE_END; rule++)
+            hash = XXH64(rule, sizeof *rule, hash + row_types[type].row_bytes);
     return hash;
 }

@@ -7,6 +7,7 @@
 struct row_rule {
     enum {
         RULE_END,
+        RULE_NONE,
         RULE_TEXT,  /* each `width` bytes end in a NUL */
         RULE_BELOW, /* each `width` bytes hold a number below `limit` */
     } test;
@@ -16,10 +17,10 @@ struct row_rule {
 struct row_type_info {
     const char *name;
     size_t row_bytes, max_rows;
-    struct row_rule rules[16];
+    const struct row_rule *(*rules)(void); /* they end in RULE_END */
 };
 
-/* Has entries only for the types in ROW_STRUCTS. */
+/* Has entries only for the types in rows.def. */
 extern const struct row_type_info row_types[ROW_TYPES];
 
 static inline bool is_document(unsigned type)

@@ -64,6 +64,9 @@ static void replan(struct hardware *self)
     if (!worker_has(self->worker, INTENT_ROWS) && !worker_restoring(self->worker))
         return;
     plan_make(&self->tuner.machine, &self->worker->view, &self->plan);
+    ROW_EACH (&self->worker->view, observed, observed)
+        memcpy(&ROW_ADD(&self->plan.rows, applied)->origin, &observed->origin,
+               sizeof observed->origin);
     self->planned = true;
     self->outdated = false;
     if (self->plan.phase != before)

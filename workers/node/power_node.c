@@ -135,8 +135,8 @@ static json_t *object_reports(const struct rows *in)
 {
     json_t *reports = json_array();
 
-    ROW_EACH (in, observed, seen) {
-        const struct origin *origin = &seen->origin;
+    ROW_EACH (in, applied, applied) {
+        const struct origin *origin = &applied->origin;
         if (!*origin->uid)
             continue; /* a base profile that the operator has yet to create */
         json_t *report = json_pack("{ss,ss,sI}", "kind", kinds[origin->kind].name, "name",

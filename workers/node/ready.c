@@ -21,9 +21,9 @@ static void identify_objects(const struct rows *in, json_t *reports)
 {
     AUTO_JSON json_t *uids = json_object();
 
-    ROW_EACH (in, observed, seen)
-        json_object_set_new(json_ensure(uids, kinds[seen->origin.kind].name, json_object),
-                            seen->origin.name, json_string(seen->origin.uid));
+    ROW_EACH (in, applied, applied)
+        json_object_set_new(json_ensure(uids, kinds[applied->origin.kind].name, json_object),
+                            applied->origin.name, json_string(applied->origin.uid));
     JSON_EACH (reports, report)
         json_object_set(report, "uid",
                         json_object_get(json_object_get(uids, json_text(report, "kind")),

@@ -1,29 +1,25 @@
-/* Sets of rows, in memory and as the bytes of a section. */
+/*
+ * The rows of the node-state table, which are all that one worker can tell another: as sets in
+ * memory, and as the bytes of a section. A row is a JSON document, or a struct without pointers.
+ */
 #pragma once
 
-#include "wattle/table/row_structs.h"
-
-/* clang-format off */
-#define ROW_STRUCTS(X) \
-    X(machine) X(cpu) X(cpufreq_policy) X(uncore_domain) X(package) \
-    X(release_request) X(kubelet) X(grant) X(unknown_holder) X(kubelet_config) X(cpu_manager) X(zone_resource) \
-    X(pinning) X(pin) X(zone) \
-    X(reclaim) X(advice) \
-    X(config) X(settings) X(source) X(base_profile) X(custom_device) \
-    X(profile) X(claim) X(pending_pods) X(idle) X(uncore) X(turbo) X(overlay) X(range) \
-    X(power_limit) \
-    X(observed) X(problem) \
-    X(outcome) X(effective_profile) X(pool) X(narrowed) X(scaled) X(control) X(counters) X(meter) \
-    X(package_energy) X(profile_energy) X(pod_energy) X(activity) \
-    X(lifecycle)
-/* clang-format on */
-
-#define ROW_ENUMERATOR(name) ROW_##name,
+#include "wattle/base/error.h"
+#include "wattle/table/feature.h"
+#include "wattle/table/rows/advice.h"
+#include "wattle/table/rows/energy.h"
+#include "wattle/table/rows/kubelet.h"
+#include "wattle/table/rows/pinning.h"
+#include "wattle/table/rows/result.h"
+#include "wattle/table/rows/status.h"
 
 /* Types below KINDS are the objects of that kind. They and requests are `struct object`. */
 enum row_type {
     ROW_request = KINDS, /* a write that `api` should send; see request.h */
-    ROW_STRUCTS(ROW_ENUMERATOR) ROW_TYPES,
+#define ROW(name, ...) ROW_##name,
+#include "wattle/table/rows.def"
+#undef ROW
+    ROW_TYPES,
 };
 
 typedef unsigned __int128 row_mask;

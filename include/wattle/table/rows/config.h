@@ -1,0 +1,51 @@
+/* Whether the node is managed, and with which node-wide settings. */
+#pragma once
+
+#include "wattle/kube/object.h"
+#include "wattle/table/rows/reclaim.h"
+
+/* Its PowerNode tells this node to restore itself. Apart from that object, which changes often. */
+struct release_request_row {
+    bool dismissed;
+};
+
+struct config_row {
+    bool selected;
+};
+
+enum cpu_policy {
+    CPU_POLICY_NONE,
+    CPU_POLICY_EXCLUSIVE,
+    CPU_POLICY_NUMA,
+    CPU_POLICY_IMMOVABLE,
+    CPU_POLICIES,
+};
+
+/* Absent while the node is not selected, when everything is off. */
+struct settings_row {
+    struct origin origin; /* the PowerConfig, or `this_node` */
+    uint32_t publish;     /* FEATURE_K8S_TOPOLOGY and FEATURE_CRANE_TOPOLOGY */
+    enum cpu_policy default_cpu_policy;
+    bool pinning, reclaim;
+    char reclaim_profile[NAME_BYTES];
+    struct reserve reserved_for_report, min_for_report, reserved_for_allocate, min_for_allocate;
+};
+
+enum { SOURCE_BYTES = NAME_BYTES + 32 }; /* "nodeStrategies[edge]", "TimeOfDay night" */
+
+/* A setting in force and where it came from, for people to read. */
+struct source_row {
+    char setting[LABEL_BYTES], value[NAME_BYTES], source[SOURCE_BYTES];
+};
+
+struct base_profile_row {
+    char name[VALUE_BYTES];
+};
+
+struct custom_device_row {
+    char name[NAME_BYTES + LABEL_BYTES];
+};
+
+struct lifecycle_row {
+    bool stopping, restoring;
+};

@@ -1,0 +1,39 @@
+/* Estimates of who used the energy, from `energy`. */
+#pragma once
+
+#include "wattle/base/base.h"
+
+struct account {
+    uint64_t total_uj;
+    double watts; /* in the last interval */
+};
+
+enum { LOAD_LEVELS = 16 };
+
+/* The three accounts add up to the meter of that package and die, as it was at `at_us`. */
+struct package_energy_row {
+    struct account pods, system, idle;
+    double floor_watts;
+    struct load_level {
+        double load, watts;
+    } levels[LOAD_LEVELS]; /* what the floor is learned from */
+    int64_t at_us;
+    uint32_t package, die;
+};
+
+/* All that ran on CPUs with this profile. The name is empty for those that have none. */
+struct profile_energy_row {
+    struct account used;
+    char name[NAME_BYTES];
+};
+
+struct pod_energy_row {
+    char uid[UID_BYTES], namespace[LABEL_BYTES], name[NAME_BYTES];
+    struct account used;
+};
+
+/* A CPU in the last interval. */
+struct activity_row {
+    uint32_t cpu, khz;  /* the frequency is 0 without cpufreq */
+    double busy, watts; /* from 0 to 1; above the idle floor */
+};
