@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "wattle/kube/selector.h"
+#include "wattle/machine/power_limit.h"
 #include "wattle/model/settings.h"
 #include "wattle/worker/reconcile.h"
 
@@ -61,6 +62,20 @@ static void add_turbo(struct pass *pass, const struct origin *origin, const stru
     }
 }
 
+/* Whether the last good limit came from a weaker layer, which may have been edited since. */
+static bool last_good_is_below(struct pass *pass, const struct layer *layer,
+                               const struct layers *layers)
+{
+    struct power_limit_row last_good;
+
+    if (!pass_load_power_limit(pass, STRATEGY_LIMIT, &last_good))
+        return false;
+    while (++layer < layers->items + layers->count)
+        if (text_equal(layer->source, last_good.source) && strategy_of(layer).power_limit_watts)
+            return true;
+    return false;
+}
+
 /* A limit that is refused gives way to the last good one or, without that, to the next layer's. */
 static void add_power_limit(struct pass *pass, const struct origin *origin,
                             const struct layers *layers)
@@ -74,7 +89,10 @@ static void add_power_limit(struct pass *pass, const struct origin *origin,
         limit->origin = *origin;
         limit->watts = watts;
         TEXT_COPY(limit->source, layer->source);
-        if (pass_accept_power_limit(pass, STRATEGY_LIMIT, layer->path, limit))
+        bool is_valid = power_limit_check(pass->in, watts, &(struct error){ 0 }) == 0;
+        const char *key =
+            !is_valid && last_good_is_below(pass, layer, layers) ? "" : STRATEGY_LIMIT;
+        if (pass_accept_power_limit(pass, key, layer->path, limit))
             return;
         rows_clear(pass->out, ROWS(power_limit));
     }

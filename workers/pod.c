@@ -172,7 +172,7 @@ static void serve_requests(const struct subject *subject)
              "their profile");
     if (json_at(pod, POD_LABELS_TRIMMED))
         tell(subject, "PodTooLarge", NULL,
-             "its labels are too many to be read whole, so a schedule may not see some");
+             "its labels are too many to be read whole, so no schedule changes its profile");
     for (size_t cursor = 0; pod_next_profile_request(pod, &cursor, &request);)
         serve_request(subject, &request);
 }

@@ -259,7 +259,8 @@ void time_of_day_reconcile(struct pass *pass)
     warn_of_lone_settings(pass, &timeline);
     overlay_node(pass, &timeline);
     OBJECT_EACH (pass->in, KIND_POD, pod)
-        if (pod_asks_for_profile(pod->json) && ROW_COUNT(pass->out, overlay) < MAX_CLAIMS)
+        if (pod_asks_for_profile(pod->json) && !json_at(pod->json, POD_LABELS_TRIMMED) &&
+            ROW_COUNT(pass->out, overlay) < MAX_CLAIMS)
             overlay_pod(pass, &timeline, pod);
     free(timeline.entries);
 }

@@ -7,6 +7,7 @@
 enum {
     PREFIX_BYTES = 5, /* of a message: whether it is compressed, then its length */
     PUMP_BYTES = 64 << 10,
+    LARGE_FIELD_BYTES = 16 << 10,
     MAX_QUEUED_FRAMES = 256, /* a peer that asks and never listens makes them pile up */
 
     /* What decoding may allocate, in all. Real messages take under ten times their size. */
@@ -151,6 +152,48 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
     return 0;
 }
 
+/* The size of the length-delimited field at `data`, with its tag; 0 unless it is all there. */
+static size_t field_bytes(const uint8_t *data, size_t available)
+{
+    uint64_t length = 0;
+
+    if (available == 0 || (data[0] & 0x87) != PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED)
+        return 0;
+    for (size_t i = 1; i < available && i <= 5; i++) {
+        length |= (uint64_t)(data[i] & 0x7f) << (7 * (i - 1));
+        if (!(data[i] & 0x80))
+            return length <= available - i - 1 ? i + 1 + length : 0;
+    }
+    return 0;
+}
+
+static void shrink_fields(struct grpc_stream *stream, grpc_shrink_fn *shrink)
+{
+    struct buffer *received = &stream->received;
+
+    for (size_t at; (at = PREFIX_BYTES + stream->shrunk_bytes) < received->length;) {
+        size_t bytes = field_bytes((uint8_t *)received->data + at, received->length - at);
+        AUTO_BUFFER struct buffer rest = { 0 };
+        uint32_t length;
+
+        if (bytes == 0)
+            return;
+        if (bytes < LARGE_FIELD_BYTES) {
+            stream->shrunk_bytes += bytes;
+            continue;
+        }
+        shrink(&(struct buffer){ .data = received->data + at, .length = bytes }, &rest);
+        stream->shrunk_bytes += rest.length;
+        memcpy(&length, received->data + 1, sizeof length);
+        length = htonl(ntohl(length) - (uint32_t)bytes + (uint32_t)rest.length);
+        memcpy(received->data + 1, &length, sizeof length);
+
+        buffer_add(&rest, received->data + at + bytes, received->length - at - bytes);
+        received->length = at;
+        buffer_add(received, rest.data, rest.length);
+    }
+}
+
 static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const uint8_t *data,
                    size_t bytes, void *context)
 {
@@ -168,6 +211,8 @@ static int on_data(nghttp2_session *session, uint8_t flags, int32_t id, const ui
         return NGHTTP2_ERR_CALLBACK_FAILURE;
     }
     buffer_add(&stream->received, data, bytes);
+    if (channel->shrink)
+        shrink_fields(stream, channel->shrink);
     return 0;
 }
 
@@ -225,6 +270,11 @@ void grpc_close(struct grpc_channel *channel)
 void grpc_limit(struct grpc_channel *channel, size_t message_bytes)
 {
     channel->message_limit_bytes = message_bytes;
+}
+
+void grpc_shrink(struct grpc_channel *channel, grpc_shrink_fn *shrink)
+{
+    channel->shrink = shrink;
 }
 
 struct pollfd grpc_pollfd(const struct grpc_channel *channel)

@@ -18,6 +18,7 @@ struct grpc_stream {
     int32_t id; /* 0 while the slot is free */
     struct buffer unsent, received;
     size_t sent_bytes;
+    size_t shrunk_bytes; /* of the message being received, whole fields that are done with */
     int status;
     bool closed;
     char method[128], message[128];
@@ -28,6 +29,7 @@ struct grpc_channel {
     int fd;
     nghttp2_session *session;
     size_t message_limit_bytes;
+    grpc_shrink_fn *shrink;
     bool overflowed;
     struct grpc_stream streams[MAX_STREAMS];
 

@@ -8,6 +8,7 @@ static int attempt(struct grpc_peer *peer, const char *method, const ProtobufCMe
         if (fd < 0)
             return error_system(err, -fd, "connect to its socket");
         peer->channel = grpc_open(fd);
+        grpc_shrink(peer->channel, peer->shrink);
     }
 
     int result = grpc_call(peer->channel, method, request, peer->timeout_ms, reply, err);

@@ -1,11 +1,15 @@
 /* Which objects Wattle or KPM generated, and which are the user's. In doubt, the user's. */
 #include "wattle/model/model.h"
 
+/* Removing a field leaves no trace in managedFields, so the spec must also still be the preset's.
+ */
 bool profile_is_generated(const struct object *profile)
 {
+    const struct preset *preset = preset_for_base_profile(profile->name);
+
     return object_author(profile) == AUTHOR_WATTLE &&
-           text_equal(json_label(profile->labels, LABEL_MANAGED_BY), "wattle") &&
-           preset_for_base_profile(profile->name) &&
+           text_equal(json_label(profile->labels, LABEL_MANAGED_BY), "wattle") && preset &&
+           text_equal(json_text(profile->spec, "epp"), preset->epp) &&
            !json_is_true(json_at(profile->spec, "shared"));
 }
 
@@ -72,28 +76,15 @@ bool object_is_listing(const struct object *object, const struct rows *objects)
            (object->kind == KIND_CRON_JOB && cron_job_is_generated(object, objects));
 }
 
-static bool has_objects_of_kpm(const struct rows *objects, const char *namespace)
-{
-    static const enum kind traces[] = { KIND_POWER_NODE, KIND_PROFILE, KIND_CRON_JOB };
-
-    for (size_t i = 0; i < COUNT_OF(traces); i++)
-        OBJECT_EACH (objects, traces[i], object)
-            if (object_author(object) == AUTHOR_KPM && text_equal(object->namespace, namespace))
-                return true;
-    return false;
-}
-
 bool kpm_may_be_running(const struct rows *objects, const struct object *config)
 {
-    if (!config || !has_objects_of_kpm(objects, config->namespace))
-        return false;
+    AUTO_JSON json_t *awaited = json_object(); /* KPM's nodes on which Wattle has yet to report */
 
-    AUTO_JSON json_t *reported = json_object();
     OBJECT_EACH (objects, KIND_POWER_NODE, power_node)
-        if (power_node_has_report(power_node))
-            json_object_set_new(reported, power_node->name, json_true());
+        if (object_author(power_node) == AUTHOR_KPM && !power_node_has_report(power_node))
+            json_object_set_new(awaited, power_node->name, json_true());
     OBJECT_EACH (objects, KIND_NODE, node)
-        if (config_selects(config, node) && !json_object_get(reported, node->name))
+        if (json_object_get(awaited, node->name) && config_selects(config, node))
             return true;
     return false;
 }

@@ -100,6 +100,7 @@ static json_t *project_container(json_t *container, const json_t *status)
 /* The order in which containers get room: the ones that matter most to tuning come first. */
 enum rank {
     ASKS_FOR_PROFILE,
+    MAY_HOLD_CPUS,
     KEEPS_RUNNING,
     RUNS_ONCE,
     RANKS,
@@ -107,9 +108,13 @@ enum rank {
 
 static enum rank rank_of(const struct qos_container *container)
 {
-    return container->runs_once                          ? RUNS_ONCE
-           : container_asks_for_profile(container->json) ? ASKS_FOR_PROFILE
-                                                         : KEEPS_RUNNING;
+    if (container->runs_once)
+        return RUNS_ONCE;
+    if (container_asks_for_profile(container->json))
+        return ASKS_FOR_PROFILE;
+    return container_whole_cpus(container->json) || container_has_claims(container->json)
+               ? MAY_HOLD_CPUS
+               : KEEPS_RUNNING;
 }
 
 static json_t *statuses_by_name(const json_t *pod)

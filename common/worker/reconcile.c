@@ -76,7 +76,6 @@ static void run_pass(struct reconciler *self)
         .replica = worker->replica,
         .replicas = worker->replicas,
         .agent_template = self->agent_template,
-        .table_is_stale = table_unpublished(worker->table) != NULL,
         .last_good = self->state_file.entries,
         .next_last_good = json_object(),
     };

@@ -291,3 +291,16 @@ struct ratelimit kubelet_ratelimit(const struct options *options)
     return (struct ratelimit){ INT64_C(1000000) / options->kubelet_max_rate, options->kubelet_burst,
                                0 };
 }
+
+const char *why_not_applied(const struct rows *view)
+{
+    const struct lifecycle_row *lifecycle = ROW_FIRST(view, lifecycle);
+    const struct outcome_row *outcome = ROW_FIRST(view, outcome);
+    const struct kubelet_row *kubelet = ROW_FIRST(view, kubelet);
+
+    if (lifecycle && *lifecycle->fault)
+        return lifecycle->fault;
+    if ((outcome && outcome->phase == PHASE_HOLDING) || (kubelet && kubelet->silent))
+        return "waiting for the kubelet to say which CPUs the pods hold";
+    return outcome && outcome->failed_controls ? "some controls could not be set" : NULL;
+}

@@ -282,7 +282,7 @@ int command_uninstall(const struct options *options)
     if (self.left_out.count > 0)
         printf("%zu left out, being down, and tuned until a reboot: %s\n", self.left_out.count,
                buffer_text(&self.left_out.text));
-    printf("Every %snode has its original settings. Your own objects are still there.\n",
+    printf("Every %smanaged node has its original settings. Your own objects are still there.\n",
            self.left_out.count > 0 ? "other " : "");
     return EXIT_YES;
 }

@@ -17,6 +17,7 @@ enum {
     FIRST_RESTART_MS = 10,
     LAST_RESTART_MS = 2000,
     STABLE_MS = 5000, /* a worker that lived this long starts again at once */
+    CRASH_LOOP = 8,   /* shorter lives in a row, after which the daemon is not ready */
 
     /* Counted in checks and not in time, so that pausing the whole machine stalls nobody. */
     CHECK_MS = HEARTBEAT_MS,
@@ -33,7 +34,6 @@ struct run {
     int64_t check_at_ms, stop_by_ms; /* the latter is NEVER_MS until a signal comes */
     int64_t settle_at_ms;
     struct lifecycle_row lifecycle;
-    const struct section *unpublished; /* as of the last announcement */
     bool announced, misconfigured;
 };
 
@@ -110,11 +110,36 @@ static void announce(struct run *run)
     AUTO_BUFFER struct buffer bytes = { 0 };
     struct error err;
 
-    run->unpublished = table_unpublished(&run->supervisor.table);
     *ROW_ADD(&rows, lifecycle) = run->lifecycle;
     rows_encode(&rows, ROWS(lifecycle), &bytes);
     run->announced = section_publish(&run->supervisor.table.sections[0], &bytes, &err) == 0;
     wake_children(run);
+}
+
+static bool is_crash_looping(const struct child *child)
+{
+    return child->crashes >= CRASH_LOOP &&
+           (!child->pid || monotonic_ms() - child->started_ms < STABLE_MS);
+}
+
+/* The worker of a feature does not count, because the others do their work without it. */
+static void update_fault(struct run *run)
+{
+    const struct section *unpublished = table_unpublished(&run->supervisor.table);
+    char fault[sizeof run->lifecycle.fault] = "";
+
+    if (unpublished)
+        TEXT_PRINT(fault, "the section %s cannot be published; the log says why",
+                   unpublished->name);
+    CHILDREN (run, member) {
+        const struct child *child = &run->supervisor.children[member];
+        if (!child->spec->feature && is_crash_looping(child))
+            TEXT_PRINT(fault, "the worker %s keeps dying; the log says why", name_of(run, member));
+    }
+    if (text_equal(fault, run->lifecycle.fault))
+        return;
+    memcpy(run->lifecycle.fault, fault, sizeof fault);
+    announce(run);
 }
 
 static int prepare(struct run *run, const unsigned *replicas, struct error *err)
@@ -368,8 +393,7 @@ int supervise(const struct daemon *daemon, const struct options *options)
     if (!sandbox_landlock_version())
         log_info("this kernel has no Landlock, so workers are confined by uid and seccomp only");
     while (!run->misconfigured && monotonic_ms() < run->stop_by_ms) {
-        if (table_unpublished(&run->supervisor.table) != run->unpublished)
-            announce(run); /* no row may have changed, and yet the node's status has to */
+        update_fault(run);
         if (features_update(&run->supervisor))
             wake_children(run);
         else if (run->lifecycle.stopping && at_rest(run))

@@ -6,7 +6,7 @@ import pytest
 
 from lab.agent_pod import daemon_set
 from lab.api import path_of
-from lab.objects import (BALANCE_POWER, BASE_PROFILES, PERFORMANCE, STOCK, clock, config,
+from lab.objects import (BALANCE_POWER, BASE_PROFILES, PERFORMANCE, SHARED, STOCK, clock, config,
                          pinned_workload, power, profile, schedule)
 from lab.wait import eventually, eventually_says, steadily
 
@@ -111,3 +111,20 @@ def test_cpus_added_by_hand_to_kpms_workload_stay_in_force(site, api, last_write
     eventually(lambda: node.machine.each(4, 9), [PERFORMANCE, STOCK])
     eventually_says(lambda: api.errors(*LISTING), "warning: ", "CPU 9 is left to the pods")
     assert api.spec(*LISTING)["workloadNodes"] == {"name": "node-a", **listing}
+
+
+def test_a_copy_of_a_generated_cron_job_is_kept_and_acts_on_no_node(api, node):
+    job = power("TimeOfDayCronJob", "node-b-0-0-0", hour=0, minute=0, timeZone="UTC",
+                profile="performance")
+    job["metadata"]["labels"] = {"power.intel.com/generated": "true"}
+    api.create(job)
+    eventually_says(lambda: api.errors("TimeOfDayCronJob", "node-b-0-0-0"), "not in force")
+    steadily(lambda: node.machine.limits(4), SHARED)
+
+
+def test_a_base_profile_that_has_lost_a_field_is_the_users(api, bare):
+    eventually(lambda: api.names("PowerProfile"), set(BASE_PROFILES))
+    api.edit("PowerProfile", "performance", epp=None)
+    api.edit("PowerConfig", "power-config", powerProfiles=[])
+    eventually(lambda: api.names("PowerProfile"), {"performance"})
+    steadily(lambda: api.names("PowerProfile"), {"performance"})

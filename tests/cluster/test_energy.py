@@ -9,7 +9,7 @@ import pytest
 from lab import rapl
 from lab.cgroups import Cgroups
 from lab.kubelet import container
-from lab.objects import PERFORMANCE, SHARED, config
+from lab.objects import PERFORMANCE, SHARED, clock, config, schedule
 from lab.wait import eventually
 
 
@@ -95,3 +95,8 @@ def test_a_node_s_strategy_sets_its_limit_and_one_out_of_range_is_reported(site,
     eventually(lambda: "500 W is outside the 52-205 W" in
                str(api.get("PowerConfig", "power-config").get("status")))
     assert [zone.limit_watts() for zone in zones] == [120, 120]
+
+    api.create(schedule({"time": clock(-60), "packagePowerLimitWatts": 90}))
+    eventually(lambda: [(item["value"], item["source"])
+                        for item in api.status("PowerNode", "node-a")["settings"]
+                        if item["name"] == "packagePowerLimitWatts"], [("90", "TimeOfDay node-a")])

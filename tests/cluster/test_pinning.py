@@ -216,7 +216,7 @@ def test_no_pod_is_pinned_before_its_place_is_stored(api, node, runtime, run):
     draft.mkdir()  # so that it cannot be opened, as on a full or read-only disk
     run("late", container("main", None, 2))
     eventually_says(lambda: api.events("late"), "NotPinned", "state directory")
-    eventually_says(lambda: api.errors("PowerNode", "node-a"), "no further pod is pinned")
+    eventually_says(lambda: api.errors("PowerConfig", "power-config"), "no further pod is pinned")
 
     runtime.end("leaver")
     node.kubelet.remove("leaver")

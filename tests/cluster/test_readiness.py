@@ -1,5 +1,7 @@
 """Ready means that every node concerned has a live agent, which has applied this generation."""
 
+import signal
+
 import pytest
 
 from lab.agent_pod import AgentPod
@@ -182,3 +184,20 @@ def test_an_object_waits_for_just_the_nodes_that_it_concerns(site, api, bare):
     api.label("Node", "silent", {"tier": None})
     await_unknown(api, "NoAgent", "(node silent)", objects=[("PowerProfile", "core")])
     eventually(lambda: api.ready("PowerProfile", "edge"), ACCEPTED)
+
+
+def test_a_generation_that_hardware_has_not_planned_is_not_ready(api, node):
+    def kill_hardware():
+        node.agent.signal_worker("hardware")
+        return api.ready("PowerNode", node.name)
+
+    eventually(lambda: api.ready("PowerProfile", "thrifty"), ("True", "Accepted"))
+    node.agent.signal_worker("hardware", signal.SIGSTOP)
+    api.edit("PowerProfile", "thrifty", max=1800)
+    eventually(lambda: api.ready("PowerProfile", "thrifty"), ("Unknown", "Progressing"))
+    steadily(lambda: api.ready("PowerProfile", "thrifty"), ("Unknown", "Progressing"), 1.5)
+
+    eventually(kill_hardware, ("False", "NotApplied"))
+    assert "hardware keeps dying" in api.ready_message("PowerNode", node.name)
+    eventually(lambda: api.ready("PowerProfile", "thrifty"), ("True", "Accepted"))
+    assert node.machine.limits(4) == (1000, 1800)

@@ -1,9 +1,12 @@
 """Nothing that is missing, refused or silent slows a running pod or gets it failed."""
 
+import contextlib
+
 import pytest
 
 from lab.kubelet import container
-from lab.objects import PERFORMANCE, SHARED, STOCK, profile
+from lab.objects import BALANCE_POWER, PERFORMANCE, SHARED, STOCK, profile, schedule
+from lab.relay import Relay
 from lab.wait import eventually, eventually_says, steadily
 
 
@@ -88,7 +91,35 @@ def test_a_pod_that_starts_while_the_kubelet_is_silent_is_told(api, node):
     node.kubelet.exhausted = True
     node.kubelet.run("app", "performance", [4])
     node.await_log("the kubelet does not answer")
-    steadily(lambda: api.events("app"), [], 2.5)
+    eventually(lambda: (node.http("/readyz")[0], api.ready("PowerNode", node.name)),
+               (503, ("False", "NotApplied")))
     node.kubelet.exhausted = False
+    node.await_ready()
     eventually_says(lambda: api.events("app"), "Warning TunedLate")
     assert node.machine.limits(4) == PERFORMANCE
+
+
+def test_cpus_that_the_kubelet_grants_during_an_outage_are_not_slowed(api, bench, cluster, waiting):
+    relay = bench.cleanup.enter_context(contextlib.closing(Relay(cluster.port)))
+    api.create(profile("slow", 1000, 1200))
+    waiting.kubelet.run("old", "slow", [6])
+    waiting.start(kubeconfig=cluster.write_kubeconfig(waiting.home / "kubeconfig", relay.port))
+    eventually(lambda: waiting.machine.each(4, 6), [SHARED, (1000, 1200)])
+
+    relay.accepting = False
+    relay.cut()
+    waiting.kubelet.remove("old")
+    waiting.kubelet.run("plain", None, [4])
+    waiting.kubelet.run("new", "performance", [6])
+    eventually(lambda: waiting.machine.each(4, 5, 6), [STOCK, SHARED, STOCK])
+    relay.accepting = True
+    eventually(lambda: waiting.machine.each(4, 5, 6), [STOCK, SHARED, PERFORMANCE])
+
+
+def test_a_schedule_leaves_alone_a_pod_whose_labels_were_not_all_read(api, node):
+    others = {"matchExpressions": [{"key": "tier", "operator": "NotIn", "values": ["critical"]}]}
+    api.create(schedule({"time": "0:00", "pods": [{"labels": others, "target": "balance-power"}]}))
+    many = {f"label-{number}": "x" * 60 for number in range(100)}
+    node.kubelet.run("app", "performance", [4], labels={**many, "tier": "critical"})
+    node.kubelet.run("batch", "performance", [5])
+    eventually(lambda: node.machine.each(4, 5), [PERFORMANCE, BALANCE_POWER])

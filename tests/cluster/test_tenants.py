@@ -7,7 +7,7 @@ import pytest
 
 from lab.caps import CAPPED, assert_within_caps
 from lab.kubelet import container
-from lab.objects import PERFORMANCE, SHARED, profile, shared_workload
+from lab.objects import PERFORMANCE, SHARED, STOCK, profile, shared_workload
 from lab.wait import eventually, eventually_says, steadily
 
 
@@ -34,6 +34,15 @@ def test_thousands_of_init_containers_get_a_few_events(api, capped):
     eventually_says(lambda: api.events("many"), "PodTooLarge")
     eventually(lambda: capped.machine.limits(4), PERFORMANCE)
     steadily(lambda: len(api.events("many")) <= 8, True)
+
+
+def test_a_listing_past_8_mib_is_still_read(capped):
+    idle = {f"{number:063}": [] for number in range(12_000)}
+    capped.kubelet.grants |= {("other", f"many-{number}"): idle for number in range(12)}
+    capped.kubelet.grants["other", "last-node-a"] = {**idle, "main": [4]}
+    capped.kubelet.run("app", None, [5])
+    eventually(lambda: capped.machine.each(4, 5), [STOCK, STOCK], 90)
+    capped.kubelet.grants = {}
 
 
 def test_a_bad_pod_counts_for_no_alert(api, capped):

@@ -3,7 +3,7 @@
 import pytest
 
 from lab import numa
-from lab.api import CRDS, read_manifests
+from lab.api import CRDS, path_of, read_manifests
 from lab.bench import CHECKOUT
 from lab.kubelet import container
 from lab.numa import GIB
@@ -193,3 +193,14 @@ def test_a_missing_crd_is_reported_and_does_not_hold_up_the_other_group(site, ap
         api.create(crd)
     eventually(lambda: bool(api.get("crane", "node-a")))
     eventually(lambda: api.errors("PowerNode", "node-a"), [])
+
+
+def test_another_exporter_s_object_is_kept_up_but_never_deleted(api, node):
+    api.call("POST", path_of("k8s"), {
+        "apiVersion": "topology.node.k8s.io/v1alpha2", "kind": "NodeResourceTopology",
+        "metadata": {"name": "node-a"}, "zones": []})
+    node.start()
+    eventually(lambda: free_cpus(api), ["6", "8"])
+    api.edit("PowerConfig", "power-config", clusterStrategy=None)
+    eventually(lambda: api.get("crane", "node-a"), {})
+    steadily(lambda: free_cpus(api), ["6", "8"])

@@ -198,3 +198,28 @@ def test_a_strategy_that_sets_only_turbo_leaves_a_later_one_s_limit(host, zones)
     host.start()
     assert (limits(zones), host.machine.read("intel_pstate/no_turbo")) == ([120, 120], "1")
     assert host.status()["problems"] == []
+
+
+def test_a_refused_limit_for_one_node_does_not_hold_back_the_cluster_s(host, zones):
+    def strategies(cluster_watts, *node_watts):
+        return power("PowerConfig", "config",
+                     clusterStrategy={"packagePowerLimitWatts": cluster_watts},
+                     nodeStrategies=[{"name": "typo", "nodeSelector": {"matchLabels": SELECTED},
+                                      "packagePowerLimitWatts": watts} for watts in node_watts])
+
+    host.apply(strategies(200))
+    host.start()
+    host.apply(strategies(200, 1200))
+    host.await_log("1200 W is outside")
+    host.apply(strategies(100, 1200))
+    eventually(lambda: limits(zones), [100, 100])
+
+
+def test_a_typo_in_the_namespace_lifts_no_limit(host, zones):
+    config = limit(120)
+    host.apply(config)
+    host.start()
+    config["metadata"]["namespace"] = "intel-powr"
+    host.apply(config)
+    host.await_log("metadata.namespace", "last good content stays")
+    steadily(lambda: limits(zones), [120, 120], 0.2)

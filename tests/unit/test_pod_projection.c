@@ -60,6 +60,21 @@ TEST_CASES(a_huge_pod_is_kept_small_and_keeps_its_request, COUNT_OF(inflaters))
 }
 END_TEST
 
+TEST(a_container_with_whole_cpus_is_kept_before_those_without)
+{
+    AUTO_JSON json_t *pod = parse("{spec: {containers: [{name: main, resources: "
+                                  "{requests: {cpu: '1'}, limits: {cpu: '1'}}}]}}");
+
+    for (int i = 0; i < 200; i++) {
+        AUTO_FREE char *name = text_format("name-%d", i);
+        add_containers(pod, name);
+    }
+    AUTO_JSON json_t *kept = pod_project(pod);
+    AUTO_FREE char *text = json_compact(kept);
+    assert_contains(text, "\"main\"");
+}
+END_TEST
+
 TEST(a_long_annotation_that_wattle_reads_is_cut)
 {
     AUTO_JSON json_t *pod = plain_pod();

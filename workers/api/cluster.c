@@ -110,6 +110,8 @@ static void publish_problems(struct cluster *self)
         if (message)
             problem_add(&rows, &this_node, SEVERITY_ERROR, "%s", message);
     }
+    if (self->pods->down)
+        ROW_ADD(&rows, pods_outage)->ongoing = true;
     if (self->pods->over_quota)
         problem_add(&rows, &this_node, SEVERITY_WARNING,
                     "more pods are bound to this node than the agent can follow; some are left "

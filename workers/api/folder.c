@@ -10,6 +10,7 @@
 #include "api.h"
 #include "wattle/base/log.h"
 #include "wattle/model/manifest.h"
+#include "wattle/model/targeting.h"
 #include "wattle/worker/broker.h"
 #include "wattle/worker/state_file.h"
 
@@ -46,6 +47,28 @@ static bool has_last_good(const struct folder *self, const char *name)
     return json_array_size(json_object_get(self->state_file.entries, name)) > 0;
 }
 
+/* An object that was in force and is now in another namespace has most likely had a typo. */
+static int check_namespaces(const struct folder *self, const char *name, const json_t *objects,
+                            struct error *err)
+{
+    const char *namespace = self->worker->options->namespace;
+    AUTO_JSON json_t *in_force = json_object();
+
+    for (int fresh = 0; fresh <= 1; fresh++) {
+        JSON_EACH (fresh ? objects : json_object_get(self->state_file.entries, name), json) {
+            struct object object = object_wrap(kind_named(json_text(json, "kind")), json);
+            AUTO_FREE char *key = text_format("%s %s", json_text(json, "kind"), object.name);
+            bool is_ours = targeting_check_namespace(&object, namespace, err) == 0;
+            if (!fresh && is_ours)
+                json_object_set_new(in_force, key, json_true());
+            if (fresh && !is_ours && json_object_get(in_force, key))
+                return error_wrap(err, "%s: %s: metadata.namespace", name, key);
+        }
+    }
+    *err = (struct error){ 0 };
+    return 0;
+}
+
 /* Returns false if the file is being written just now. */
 static bool read_file(struct folder *self, const char *name, json_t *files, json_t *readings)
 {
@@ -78,6 +101,8 @@ static bool read_file(struct folder *self, const char *name, json_t *files, json
     else if (manifest_read(fd, name, &objects, &err) == 0 && json_is_null(objects) &&
              has_last_good(self, name))
         error_set(&err, ENODATA, "%s: " MANIFEST_IS_BLANK, name);
+    if (!err.code && check_namespaces(self, name, objects, &err) < 0)
+        json_decref(objects);
     if (!err.code)
         json_object_set_new(files, name, objects);
     json_object_set_new(readings, name, json_pack("{ss,ss}", "stamp", stamp, "error", err.text));

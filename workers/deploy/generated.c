@@ -69,10 +69,9 @@ static void hand_over(struct pass *pass, const struct object *listing)
                   "");
 }
 
+/* Not cron jobs: a copy of one that shows a single node's schedule would act on every node. */
 void generated_hand_over(struct pass *pass)
 {
     OBJECT_EACH (pass->in, KIND_WORKLOAD, workload)
         hand_over(pass, workload);
-    OBJECT_EACH (pass->in, KIND_CRON_JOB, job)
-        hand_over(pass, job);
 }

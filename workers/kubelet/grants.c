@@ -156,6 +156,8 @@ void grants_absorb(struct grants *grants, const Kubelet__Listing *listing, bool 
     sort_grants(&listed);
     ROW_EACH (&listed, grant, grant)
         cpus_merge(&listed_cpus, &grant->cpus);
+    if (grants_lack_pods(grants))
+        listed_cpus = listing_cpus(listing);
 
     /* CPUs that the kubelet has passed on are gone, even before the API says that their pod is. */
     ROW_EACH (&grants->rows, grant, grant) {
@@ -237,6 +239,19 @@ void grants_note_time(struct grants *grants, int64_t now_ms)
     else if (!grants->unknown_since_ms)
         grants->unknown_since_ms = now_ms;
     grants->overdue = unknown && now_ms - grants->unknown_since_ms >= LATE_MS;
+}
+
+void grants_note_silence(struct grants *grants, bool failed)
+{
+    struct kubelet_row *believed = grants->rows.of[ROW_kubelet].items;
+
+    if (ROW_COUNT(&grants->rows, kubelet))
+        believed->silent = failed && grants->overdue;
+}
+
+bool grants_lack_pods(const struct grants *grants)
+{
+    return ROW_FIRST(grants->pods, pods_outage) != NULL;
 }
 
 bool grants_lack_claimed_cpus(const struct grants *grants)

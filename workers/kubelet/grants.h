@@ -29,6 +29,12 @@ void grants_conclude(struct grants *grants, const Kubelet__Listing *listing, int
 /* Call before each attempt to get a listing, so that grants can be known to be late. */
 void grants_note_time(struct grants *grants, int64_t now_ms);
 
+/* Call after each attempt. */
+void grants_note_silence(struct grants *grants, bool failed);
+
+/* Whether the pods at hand may be out of date, because the API server is out of reach. */
+bool grants_lack_pods(const struct grants *grants);
+
 /* Whether some container with a resource claim has no CPUs on record. */
 bool grants_lack_claimed_cpus(const struct grants *grants);
 

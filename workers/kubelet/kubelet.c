@@ -129,6 +129,7 @@ static void read_listing(struct kubelet *self)
     AUTO_MESSAGE Kubelet__Listing *listing =
         ask_kubelet(self, POD_RESOURCES_SERVICE "List", &kubelet__listing__descriptor);
 
+    grants_note_silence(&self->grants, !listing);
     if (!listing)
         return;
     if (self->failing && (self->allocatable || !self->wants_allocatable)) {
@@ -141,7 +142,9 @@ static void read_listing(struct kubelet *self)
         dra_start(&self->dra, self->worker->broker_fd, CALL_TIMEOUT_MS);
     self->grants.claims_pending = self->dra.channel != NULL;
     grants_conclude(&self->grants, listing, monotonic_ms());
-    unknown_holders_update(&self->grants.rows, listing, self->grants.static_suffix, monotonic_ms());
+    unknown_holders_update(&self->grants.rows, listing,
+                           grants_lack_pods(&self->grants) ? "" : self->grants.static_suffix,
+                           monotonic_ms());
     if (self->wants_allocatable)
         update_allocatable(self, listing);
     if (self->dra.channel) {
@@ -175,7 +178,7 @@ static int64_t pause_ms(const struct kubelet *self)
                     monotonic_ms() - self->doubting_since_ms < 2 * (int64_t)KUBELET_RESTART_MS;
 
     if (self->failing || doubting || awaiting == AWAITING_GRANT ||
-        unknown_holders_in_doubt(&self->grants.rows))
+        grants_lack_pods(&self->grants) || unknown_holders_in_doubt(&self->grants.rows))
         longest_ms = MIN(longest_ms, OVERDUE_PAUSE_MS);
     if (self->wants_allocatable)
         longest_ms = pod_poll_interval_ms(pods, waited_ms, longest_ms);
@@ -207,7 +210,7 @@ static bool follow_inputs(struct kubelet *self)
     }
     if (changed & OBJECTS(POD))
         grants_follow(&self->grants, &worker->view);
-    return (changed & OBJECTS(POD)) ||
+    return (changed & (OBJECTS(POD) | ROWS(pods_outage))) ||
            (self->wants_allocatable && (!wanted_allocatable || (changed & OBJECTS(NODE_POD))));
 }
 
@@ -248,7 +251,7 @@ int kubelet_main(struct worker *worker, struct error *err)
         .grants.pods = &worker->view,
         .live_pods.node_name = options->node_name,
         .ratelimit = kubelet_ratelimit(options),
-        .kubelet = { worker->broker_fd, BROKER_KUBELET, CALL_TIMEOUT_MS, NULL },
+        .kubelet = { worker->broker_fd, BROKER_KUBELET, CALL_TIMEOUT_MS, .shrink = listing_shrink },
     };
 
     /* Without a source of pods, the empty suffix makes every pod an unknown holder. */

@@ -14,3 +14,9 @@ const Kubelet__Pod *listing_find(const Kubelet__Listing *listing, const json_t *
                                  const struct object *pod);
 
 void add_listed_cpus(struct cpus *set, const int64_t *cpus, size_t count);
+
+/* The CPUs of all its containers. */
+struct cpus listing_cpus(const Kubelet__Listing *listing);
+
+/* A grpc_shrink_fn. Of a pod's containers that hold nothing, it keeps only the first few. */
+void listing_shrink(const struct buffer *field, struct buffer *out);

@@ -31,18 +31,12 @@ static void add_workers(struct buffer *out, const struct table *table)
 
 const char *why_not_ready(const struct worker *worker)
 {
-    const struct outcome_row *outcome = ROW_FIRST(&worker->view, outcome);
-
     for (unsigned i = 0; i < worker->table->section_count; i++) {
         const struct section *section = &worker->table->sections[i];
         if ((section->types & ~OBJECTS_ON_DEMAND) && section->header->generation == 0)
             return "waiting for the first complete list of objects";
     }
-    if (table_unpublished(worker->table))
-        return "a worker cannot publish its section of the table; the log says why";
-    if (outcome && outcome->phase == PHASE_HOLDING)
-        return "waiting for the kubelet to say which CPUs the pods hold";
-    return outcome && outcome->failed_controls ? "some controls could not be set" : NULL;
+    return why_not_applied(&worker->view);
 }
 
 void add_all_series(struct buffer *out, const struct worker *worker, bool name_pods)

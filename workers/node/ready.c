@@ -1,4 +1,6 @@
 /* The PowerNode's Ready condition. */
+#include <ctype.h>
+
 #include "node.h"
 
 /* Whether the operator's Unknown must stand, for it would only write it again. See object.h. */
@@ -34,15 +36,12 @@ void node_set_ready(const struct pass *pass, const struct object *power_node,
                     const struct outcome_row *outcome, json_t *status)
 {
     struct condition ready = { "True", "Applied", "The plan is in force." };
+    const char *obstacle = why_not_applied(pass->in);
+    AUTO_FREE char *sentence =
+        obstacle ? text_format("%c%s.", toupper(*obstacle), obstacle + 1) : NULL;
 
-    if (pass->table_is_stale)
-        ready = (struct condition){ "False", "NotApplied",
-                                    "The agent cannot take in all its input; its log says why." };
-    else if (outcome->phase == PHASE_HOLDING)
-        ready = (struct condition){ "False", "NotApplied",
-                                    "Waiting for the kubelet to say which CPUs the pods hold." };
-    else if (outcome->failed_controls)
-        ready = (struct condition){ "False", "NotApplied", "Some controls could not be set." };
+    if (obstacle)
+        ready = (struct condition){ "False", "NotApplied", sentence };
     else if (outcome->phase == PHASE_RELEASED)
         ready =
             (struct condition){ "False", REASON_RELEASED, "The node has its original settings." };

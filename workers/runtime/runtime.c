@@ -248,8 +248,8 @@ static void report(struct runtime *self)
     AUTO_ROWS struct rows rows = { 0 };
 
     if (self->failures > TOLERATED_FAILURES) {
-        problem_add(&rows, &this_node, SEVERITY_ERROR, "topology.pinning: cannot %s",
-                    self->failure.text);
+        problem_add(&rows, &worker_settings(self->worker)->origin, SEVERITY_ERROR,
+                    "topology.pinning: cannot %s", self->failure.text);
         if (self->task == TASK_MARK)
             report_waiting_pods(view, "the agent cannot write to its state directory", &rows);
     } else {

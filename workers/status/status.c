@@ -61,6 +61,10 @@ static void check_object(const struct pass *pass, const struct fleet *fleet,
     }
     if (model_check(object, &err) < 0)
         problem_add(out, &origin, SEVERITY_ERROR, "%s", err.text);
+    if (object->kind == KIND_CRON_JOB && json_object_get(object->labels, LABEL_GENERATED))
+        problem_add(out, &origin, SEVERITY_ERROR,
+                    "metadata.labels: not in force while it has " LABEL_GENERATED "; without that "
+                    "label it would act on every node");
     if (object->kind == KIND_CONFIG)
         config_report(object, config, pass->in, out);
     if (object == config && fleet->daemon_set && object_author(fleet->daemon_set) == AUTHOR_USER)

@@ -135,13 +135,11 @@ static void create_object(struct topology *self, enum kind kind, json_t *fields)
     request_create(&self->out, kind, object);
 }
 
-/* Metadata is only added to. The label makes the object ours, to be deleted in the end. */
+/* Metadata is only added to. Another exporter's object gets no label, and so is never deleted. */
 static void update_object(struct topology *self, const struct object *current, json_t *fields)
 {
-    AUTO_JSON json_t *identity = request_new_object(current->kind, NULL, current->name);
     AUTO_JSON json_t *metadata = json_deep_copy(json_at(current->json, "metadata"));
 
-    json_object_update_recursive(metadata, json_at(identity, "metadata"));
     json_object_update_recursive(metadata, json_at(fields, "metadata"));
     json_object_set(fields, "metadata", metadata);
     json_t *patch = json_merge_patch(current->json, fields);
@@ -250,7 +248,7 @@ static void keep_to_the_stored(struct topology *self, json_t *earlier,
     json_object_set(self->state_file.entries, "pods", json_at(earlier, "pods"));
 
     if (self->settings->pinning)
-        problem_add(&self->out, &this_node, SEVERITY_ERROR,
+        problem_add(&self->out, &self->settings->origin, SEVERITY_ERROR,
                     "topology.pinning: cannot write to %s, so no further pod is pinned", state_dir);
     else if (self->settings->publish)
         problem_add(&self->out, &this_node, SEVERITY_WARNING,

@@ -20,6 +20,12 @@ void grpc_close(struct grpc_channel *channel);
 /* Lowers the size of the longest message that it takes from MAX_DOCUMENT_BYTES. */
 void grpc_limit(struct grpc_channel *channel, size_t message_bytes);
 
+/* Appends a smaller form of one top-level field of a reply, which comes as a message by itself. */
+typedef void grpc_shrink_fn(const struct buffer *field, struct buffer *out);
+
+/* Has each large field of a unary reply shrunk as it arrives, before it counts for the limit. */
+void grpc_shrink(struct grpc_channel *channel, grpc_shrink_fn *shrink);
+
 /*
  * Sends a request (NULL for an empty one) and leaves the reply's message in `reply`. Returns -EBUSY
  * if the server is limiting its rate. After any other error the channel must be closed.
@@ -77,6 +83,7 @@ struct grpc_peer {
     int broker_fd;
     enum broker_item socket;
     int64_t timeout_ms;
+    grpc_shrink_fn *shrink;       /* may be NULL */
     struct grpc_channel *channel; /* NULL while not connected */
 };
 

@@ -103,8 +103,7 @@ bool table_settled(const struct table *table, unsigned member);
 
 /*
  * The first section whose readers see an old version, because its writer cannot publish the latest:
- * it is too large, or the run directory is full. NULL if there is none. When the answer changes,
- * the supervisor wakes every worker.
+ * it is too large, or the run directory is full. NULL if there is none.
  */
 const struct section *table_unpublished(const struct table *table);
 

@@ -15,7 +15,6 @@ struct pass {
     int64_t again_at_s; /* 0 for never */
     unsigned demand;    /* the features that the output calls for */
     unsigned replica, replicas;
-    bool table_is_stale;                /* some worker cannot publish what it has found */
     json_t *agent_template;             /* the operator's DaemonSet manifest, if it has one */
     json_t *last_good, *next_last_good; /* for pass_accept() */
 };

@@ -127,3 +127,6 @@ const struct settings_row *worker_settings(const struct worker *worker);
 
 /* For calls to the kubelet, as the flags have it. */
 struct ratelimit kubelet_ratelimit(const struct options *options);
+
+/* Why the plan in `view` is not in force, or not up to date. NULL if it is. */
+const char *why_not_applied(const struct rows *view);

@@ -9,6 +9,11 @@ struct release_request_row {
     bool dismissed;
 };
 
+/* Present while `api` cannot follow the pods, so that the kubelet may know of newer ones. */
+struct pods_outage_row {
+    bool ongoing;
+};
+
 struct config_row {
     bool selected;
 };
@@ -48,4 +53,5 @@ struct custom_device_row {
 
 struct lifecycle_row {
     bool stopping, restoring;
+    char fault[NAME_BYTES]; /* why the daemon cannot act on its input; empty if it can */
 };

@@ -6,6 +6,7 @@
 /* Present once the kubelet has given a believable answer in this run. */
 struct kubelet_row {
     uint64_t late_grants; /* first seen when the container was already running */
+    bool silent;          /* it no longer answers, and a started container's CPUs are unknown */
 };
 
 /*
