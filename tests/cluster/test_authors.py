@@ -65,6 +65,7 @@ def test_a_copy_of_a_listing_is_the_users_and_reaches_the_nodes(api, node):
     api.create(copy_of(job, "my-job"),
                copy_of(api.get(*LISTING), "mine", workloadNodes={"name": "node-a", "cpuIds": [4]}))
     eventually(lambda: api.names("TimeOfDayCronJob"), {"my-job"})
+    api.label("TimeOfDayCronJob", "my-job", {"power.intel.com/generated": None})
     for item in (("PowerWorkload", "mine"), ("TimeOfDayCronJob", "my-job")):
         eventually(lambda: api.ready(*item), ("True", "Accepted"))
     eventually(lambda: node.machine.each(4, 5), [PERFORMANCE, BALANCE_POWER])
