@@ -4,6 +4,8 @@
 #include "wattle/model/qos.h"
 #include "wattle/worker/broker.h"
 #include "wattle/worker/reconcile.h"
+#include "workers/api/api.h"
+#include "workers/deploy/deploy.h"
 
 #define AGENT
 #define OPERATOR
@@ -44,7 +46,7 @@ static int unknown_worker(const struct daemon *daemon, const char *name, struct 
 }
 
 /* Applies `name`, `-name` or `name=N`, unless the name has been mentioned before. */
-static int apply_term(const struct daemon *daemon, char *term, unsigned *replicas, bool *referenced,
+static int apply_term(const struct daemon *daemon, char *term, unsigned *replicas, bool *mentioned,
                       struct error *err)
 {
     bool off = *term == '-';
@@ -65,9 +67,9 @@ static int apply_term(const struct daemon *daemon, char *term, unsigned *replica
     if (wanted == 0 && daemon->workers[i].essential)
         return error_set(err, EINVAL, "the %s cannot run without %s", daemon->name, name);
 
-    if (!referenced[i])
+    if (!mentioned[i])
         replicas[i] = wanted;
-    referenced[i] = true;
+    mentioned[i] = true;
     return 0;
 }
 
@@ -80,7 +82,7 @@ const char *daemon_address(const struct worker_spec *spec, const struct options 
 int daemon_select(const struct daemon *daemon, const struct options *options, unsigned *replicas,
                   struct error *err)
 {
-    AUTO_FREE bool *referenced = xcalloc(daemon->worker_count, sizeof *referenced);
+    AUTO_FREE bool *mentioned = xcalloc(daemon->worker_count, sizeof *mentioned);
     AUTO_FREE char *terms = text_format("%s", options->workers);
     unsigned reconcilers = 0;
     bool all = false;
@@ -88,11 +90,11 @@ int daemon_select(const struct daemon *daemon, const struct options *options, un
     for (char *rest = terms, *term; (term = strsep(&rest, ", "));) {
         if (text_equal(term, "*"))
             all = true;
-        else if (*term && apply_term(daemon, term, replicas, referenced, err) < 0)
+        else if (*term && apply_term(daemon, term, replicas, mentioned, err) < 0)
             return error_wrap(err, "--workers");
     }
     for (size_t i = 0; i < daemon->worker_count; i++) {
-        if (!referenced[i])
+        if (!mentioned[i])
             replicas[i] = all || !daemon->workers[i].reconcile;
         if (daemon->workers[i].may.serve && !daemon_address(&daemon->workers[i], options))
             replicas[i] = 0;

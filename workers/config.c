@@ -161,8 +161,9 @@ void config_reconcile(struct pass *pass)
 
     /* As for the operator, the selector counts even while the rest of the spec is refused. */
     const struct object *node = rows_find_object(pass->in, KIND_NODE, pass->options->node_name);
-    const struct release_request_row *dismissal = ROW_FIRST(pass->in, release_request);
-    config->selected = node && config_selects(oldest, node) && !(dismissal && dismissal->dismissed);
+    const struct release_request_row *release_request = ROW_FIRST(pass->in, release_request);
+    config->selected =
+        node && config_selects(oldest, node) && !(release_request && release_request->requested);
     struct origin origin = origin_of(oldest);
     bool accepted = pass_accept(pass, oldest, validate_config, &spec);
     if (config->selected && accepted)

@@ -81,7 +81,7 @@ static void pack_event(msgpack_sbuffer *out, unsigned section, uint64_t generati
 
 static bool subscribe(struct bus *bus, unsigned section)
 {
-    /* Everything but the generation, whose 0 packs into one byte. */
+    /* The prefix is the whole event but its generation, for which 0 packs into one byte. */
     msgpack_sbuffer event;
     pack_event(&event, section, 0);
     int result = zmq_setsockopt(bus->subscriber.socket, ZMQ_SUBSCRIBE, event.data, event.size - 1);

@@ -83,7 +83,7 @@ void rows_free(struct rows *rows)
 struct problem_row *problem_add(struct rows *rows, const struct origin *origin,
                                 enum severity severity, const char *format, ...)
 {
-    /* A flood of problems must not make a section too large to publish: the last is reused. */
+    /* Past the limit the last row is overwritten, so that the section can still be published. */
     if (ROW_COUNT(rows, problem) == row_types[ROW_problem].max_rows)
         ROW_COUNT(rows, problem)--;
 

@@ -81,7 +81,7 @@ static const char *first_type_name(row_mask types)
 int table_join(struct table *table, int directory_fd, const struct member *member,
                const row_mask outputs[MAX_OUTPUTS], size_t document_bytes, struct error *err)
 {
-    unsigned count = 1; /* even without outputs, for the pulse */
+    unsigned count = 1; /* even without outputs, for the worker_status */
     while (count < MAX_OUTPUTS && outputs[count])
         count++;
     if (table->member_count == MAX_MEMBERS || table->section_count + count > MAX_SECTIONS)

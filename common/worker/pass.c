@@ -1,4 +1,4 @@
-/* What reconcilers have in common: whose key is whose, and which objects count. */
+/* Helpers for reconcilers: which replica handles what, and which objects are in force. */
 #include "wattle/kube/selector.h"
 #include "wattle/worker/reconcile.h"
 
@@ -35,12 +35,12 @@ bool pass_accept(struct pass *pass, const struct object *object, validate_fn *va
     AUTO_FREE char *key = text_format("%s/%s", kinds[object->kind].name, object->name);
     struct decoder decoder = model_decoder(object);
 
-    int verdict = validate(pass, object, out, &decoder);
-    if (verdict == NOT_FOR_THIS_NODE)
+    int result = validate(pass, object, out, &decoder);
+    if (result == NOT_FOR_THIS_NODE)
         return false;
     struct origin origin = origin_of(object);
     mark_observed(pass, &origin);
-    if (verdict == ACCEPTED) {
+    if (result == ACCEPTED) {
         if (decoder.impossible_cpu)
             problem_add(pass->out, &origin, SEVERITY_ERROR,
                         "spec: CPU %lld does not exist; ids end at %d",
@@ -56,13 +56,13 @@ bool pass_accept(struct pass *pass, const struct object *object, validate_fn *va
         struct object earlier = *object;
         earlier.spec = json_at(last_good, "spec");
         struct decoder again = model_decoder(&earlier);
-        verdict = validate(pass, &earlier, out, &again);
+        result = validate(pass, &earlier, out, &again);
         json_object_set(pass->next_last_good, key, last_good);
     }
     problem_add(pass->out, &origin, SEVERITY_ERROR, "%s%s%s%s", object->file,
                 *object->file ? ": " : "", decoder.err.text,
-                verdict == ACCEPTED ? "; the last good version stays in force" : "");
-    return verdict == ACCEPTED;
+                result == ACCEPTED ? "; the last good version stays in force" : "");
+    return result == ACCEPTED;
 }
 
 void pass_refuse(struct pass *pass, const struct origin *origin, const char *message)

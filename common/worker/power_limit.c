@@ -46,11 +46,12 @@ bool pass_accept_power_limit(struct pass *pass, const char *key, const char *pat
         return true;
     }
 
-    /* Also without RAPL, so that the last good limit is still known when a late driver loads. */
-    bool recalled = pass_load_power_limit(pass, key, limit) && result == -ERANGE;
+    /* The limit is loaded even without RAPL, so that it is still stored when a late driver comes.
+     */
+    bool loaded = pass_load_power_limit(pass, key, limit) && result == -ERANGE;
     AUTO_FREE char *instead =
-        text_format(recalled ? "; the last good limit, %u W, stays in force" : "", limit->watts);
+        text_format(loaded ? "; the last good limit, %u W, stays in force" : "", limit->watts);
     problem_add(pass->out, &limit->origin, SEVERITY_ERROR, "%s." POWER_LIMIT_FIELD ": %s%s", path,
                 err.text, instead);
-    return recalled;
+    return loaded;
 }

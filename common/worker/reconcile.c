@@ -4,44 +4,26 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "wattle/json/yaml.h"
 #include "wattle/worker/broker.h"
 #include "wattle/worker/state_file.h"
 
 enum {
     RETRY_MS = 500,
     BURST_PASSES = 12,
-    QUIET_MS = 1000, /* ends the wait for the pace: the flurry seems to be over */
+    QUIET_MS = 1000, /* without a change for this long, a pass need not wait for the rate limit */
     REST_FACTOR = 4, /* a debounced reconciler rests this many times as long as it worked */
 };
 
 struct reconciler {
     struct worker *worker;
     struct state_file state_file;
-    json_t *agent_template;
+    json_t *start_data;
     int alarm_fd;
     int64_t due_ms, rest_ms;
-    int64_t first_change_ms;    /* by the first change since the last pass */
-    uint64_t stamp;             /* of the inputs, at the latest change */
+    int64_t first_change_ms;    /* since the last pass */
+    uint64_t generation;        /* of the inputs, at the latest change */
     struct ratelimit ratelimit; /* of passes that ask for new writes */
 };
-
-static int load_agent_template(struct reconciler *self, struct error *err)
-{
-    AUTO_CLOSE int fd = broker_ask(self->worker->broker_fd, BROKER_AGENT_TEMPLATE, 0, "");
-    AUTO_JSON json_t *documents = NULL;
-
-    if (fd == -ENOENT)
-        return 0;
-    if (fd < 0)
-        return error_system(err, -fd, "open " AGENT_TEMPLATE_FILE);
-    if (yaml_read(fd, &documents, err) < 0)
-        return error_wrap(err, AGENT_TEMPLATE_FILE);
-    self->agent_template = json_incref(json_array_get(documents, 0));
-    if (!json_is_object(json_at(self->agent_template, "spec.template.spec")))
-        return error_set(err, EINVAL, AGENT_TEMPLATE_FILE ": expected a DaemonSet");
-    return 0;
-}
 
 /* The alarm also rings when the clock is set. 0 turns it off. */
 static void set_alarm(int alarm_fd, int64_t time_s)
@@ -64,7 +46,7 @@ static void run_pass(struct reconciler *self)
 
     worker_refresh(worker);
     self->due_ms = self->first_change_ms = NEVER_MS;
-    self->stamp = worker->stamp;
+    self->generation = worker->generation;
     if (!worker_has(worker, ALL_ROWS))
         return;
 
@@ -75,7 +57,7 @@ static void run_pass(struct reconciler *self)
         .now_s = wall_clock_s(),
         .replica = worker->replica,
         .replicas = worker->replicas,
-        .agent_template = self->agent_template,
+        .start_data = self->start_data,
         .last_good = self->state_file.entries,
         .next_last_good = json_object(),
     };
@@ -91,12 +73,13 @@ static void run_pass(struct reconciler *self)
     state_file_replace(&self->state_file, pass.next_last_good);
     set_alarm(self->alarm_fd, pass.again_at_s);
 
-    uint64_t errors = 0; /* but not those of pods, which are their owners' to mend */
+    uint64_t errors = 0; /* pods' errors do not count: they are their owners' to mend */
     ROW_EACH (&out, problem, problem)
         errors += problem->severity == SEVERITY_ERROR && problem->origin.kind != KIND_POD;
     table_worker_status(worker->table, worker->member)->problems = errors;
-    if (errors &&
-        (worker->spec->may.ask & MAY_ASK(STATE_OPEN))) { /* a last good spec now matters */
+
+    /* After a bad edit the last good spec is in use, so it must be on disk. */
+    if (errors && (worker->spec->may.ask & MAY_ASK(STATE_OPEN))) {
         worker_announce(worker);
         state_file_flush_now(&self->state_file, worker);
     }
@@ -120,7 +103,7 @@ static void schedule_pass(struct reconciler *self)
 
 int reconcile_main(struct worker *worker, struct error *err)
 {
-    unsigned may_ask = worker->spec->may.ask;
+    bool persists = worker->spec->may.ask & MAY_ASK(STATE_OPEN);
     struct reconciler self = {
         .worker = worker,
         .state_file.save_at_ms = NEVER_MS,
@@ -131,22 +114,22 @@ int reconcile_main(struct worker *worker, struct error *err)
 
     if (self.alarm_fd < 0)
         return error_system(err, errno, "timerfd_create");
-    if ((may_ask & MAY_ASK(AGENT_TEMPLATE)) && load_agent_template(&self, err) < 0)
+    if (worker->spec->start && worker->spec->start(worker, &self.start_data, err) < 0)
         return -err->code;
-    if (may_ask & MAY_ASK(STATE_OPEN))
+    if (persists)
         state_file_load(&self.state_file, worker);
 
     for (struct pollfd alarm = { .fd = self.alarm_fd, .events = POLLIN };;) {
         bool rang = alarm.revents && alarm_rang(self.alarm_fd);
-        uint64_t stamp = table_input_generation(worker->table, worker->member);
-        if (rang || stamp != self.stamp)
+        uint64_t generation = table_input_generation(worker->table, worker->member);
+        if (rang || generation != self.generation)
             schedule_pass(&self);
-        self.stamp = stamp;
+        self.generation = generation;
         if (monotonic_ms() >= self.due_ms)
             run_pass(&self);
 
         int64_t deadline_ms = self.due_ms;
-        if (may_ask & MAY_ASK(STATE_OPEN)) {
+        if (persists) {
             state_file_flush(&self.state_file, worker);
             deadline_ms = MIN(deadline_ms, self.state_file.save_at_ms);
         }

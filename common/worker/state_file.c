@@ -36,8 +36,9 @@ int state_file_quarantine(const struct worker *worker, uint32_t number, bool *un
     return *unread ? result : 0;
 }
 
-/* Each replica sees to its own file, which is the only one that it would overwrite. */
-static void pass_over(struct state_file *state_file, const struct worker *worker, unsigned replica)
+/* A replica quarantines only its own file, which is the only one that it would overwrite. */
+static void skip_unreadable(struct state_file *state_file, const struct worker *worker,
+                            unsigned replica)
 {
     bool is_own = replica == worker->replica;
 
@@ -57,7 +58,7 @@ void state_file_load(struct state_file *state_file, const struct worker *worker)
     for (unsigned replica = 0; replica < MAX_REPLICAS; replica++) {
         AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_STATE_OPEN, replica, "");
         struct stat file;
-        if (error_is_shortage(-fd)) { /* to go on would be to forget what the file holds */
+        if (error_is_shortage(-fd)) { /* going on without the file would lose its entries */
             log_error("cannot open the state directory's files: %s", strerror(-fd));
             _exit(EXIT_FAILURE);
         }
@@ -66,7 +67,7 @@ void state_file_load(struct state_file *state_file, const struct worker *worker)
 
         AUTO_JSON json_t *entries = read_entries(fd);
         if (!entries) {
-            pass_over(state_file, worker, replica);
+            skip_unreadable(state_file, worker, replica);
             continue;
         }
         int64_t saved_ns = file.st_mtim.tv_sec * INT64_C(1000000000) + file.st_mtim.tv_nsec;

@@ -1,16 +1,19 @@
 #include "wattle/worker/worker.h"
 
+#include <malloc.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-#include "wattle/base/footprint.h"
 #include "wattle/base/log.h"
 #include "wattle/worker/broker.h"
 #include "wattle/worker/reconcile.h"
 
-enum { LONGEST_SLEEP_MS = 300000 };
+enum {
+    LONGEST_SLEEP_MS = 300000,
+    STARTUP_MS = 3000, /* after this, a worker returns the heap that only its start needed */
+};
 
 static unsigned output_section(const struct worker *worker, unsigned output)
 {
@@ -51,13 +54,13 @@ row_mask worker_refresh(struct worker *worker)
     const struct table *table = worker->table;
     row_mask changed = 0;
 
-    worker->stamp = 1;
+    worker->generation = 1;
     for (unsigned i = 0; i < table->section_count; i++) {
         if (!is_input(worker, i, ALL_ROWS))
             continue;
         if (update_copy(worker, i))
             changed |= table->sections[i].types & table->members[worker->member].reads;
-        worker->stamp += worker->copies[i].generation;
+        worker->generation += worker->copies[i].generation;
     }
 
     rows_clear(&worker->view, changed);
@@ -86,7 +89,7 @@ bool worker_inputs_settled(const struct worker *worker, row_mask types)
     for (unsigned i = 0; i < table->section_count; i++)
         if (is_input(worker, i, types) && !table_settled(table, table->sections[i].writer))
             return false;
-    return worker->stamp == table_input_generation(table, worker->member);
+    return worker->generation == table_input_generation(table, worker->member);
 }
 
 static char *problem_text(const struct problem_row *problem)
@@ -100,31 +103,31 @@ static void log_new_problems(const struct buffer *before, const struct buffer *a
 {
     AUTO_ROWS struct rows old = { 0 };
     AUTO_ROWS struct rows new = { 0 };
-    AUTO_JSON json_t *told = json_object();
+    AUTO_JSON json_t *logged = json_object();
 
     rows_decode(before, ROWS(problem), &old);
     rows_decode(after, ROWS(problem), &new);
     ROW_EACH (&old, problem, problem) {
         AUTO_FREE char *text = problem_text(problem);
-        json_object_set_new_nocheck(told, text, json_true());
+        json_object_set_new_nocheck(logged, text, json_true());
     }
     ROW_EACH (&new, problem, problem) {
         AUTO_FREE char *text = problem_text(problem);
-        if (!json_object_get(told, text))
+        if (!json_object_get(logged, text))
             log_write(problem->severity == SEVERITY_ERROR ? LOG_LEVEL_ERROR : LOG_LEVEL_WARNING,
                       "%s", text);
     }
 }
 
-/* Tells the supervisor of a change. Returns whether there was one. */
+/* Records whether an output's latest version was refused. Returns whether that has changed. */
 static bool record_unpublished(struct worker *worker, unsigned output, bool unpublished)
 {
-    struct worker_status *worker_status = table_worker_status(worker->table, worker->member);
+    struct worker_status *status = table_worker_status(worker->table, worker->member);
     uint64_t bit = UINT64_C(1) << output;
 
-    if (((worker_status->unpublished & bit) != 0) == unpublished)
+    if (((status->unpublished & bit) != 0) == unpublished)
         return false;
-    worker_status->unpublished ^= bit;
+    status->unpublished ^= bit;
     broker_ask(worker->broker_fd, BROKER_NUDGE, 0, "");
     return true;
 }
@@ -181,14 +184,14 @@ void worker_demand(struct worker *worker, unsigned features)
 
 void worker_account(struct worker *worker, int64_t began_us)
 {
-    struct worker_status *worker_status = table_worker_status(worker->table, worker->member);
-    worker_status->passes++;
-    worker_status->busy_us += (uint64_t)(monotonic_us() - began_us);
+    struct worker_status *status = table_worker_status(worker->table, worker->member);
+    status->passes++;
+    status->busy_us += (uint64_t)(monotonic_us() - began_us);
 }
 
 void worker_finish(struct worker *worker)
 {
-    table_worker_status(worker->table, worker->member)->reconciled_generation = worker->stamp;
+    table_worker_status(worker->table, worker->member)->reconciled_generation = worker->generation;
 }
 
 void worker_announce(struct worker *worker)
@@ -204,16 +207,19 @@ void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_
 {
     struct pollfd all[BUS_MAX_OTHER_FDS] = { { .fd = worker->signal_fd, .events = POLLIN } };
     struct signalfd_siginfo signal;
-    struct worker_status *worker_status = table_worker_status(worker->table, worker->member);
+    struct worker_status *status = table_worker_status(worker->table, worker->member);
     int64_t now_ms = monotonic_ms();
-    int64_t left_ms = MIN(deadline_ms, worker->settle_at_ms) - now_ms;
+    int64_t left_ms = MIN(deadline_ms, worker->trim_at_ms) - now_ms;
     int timeout_ms = (int)CLAMP(left_ms, 0, LONGEST_SLEEP_MS);
 
     worker_announce(worker);
-    footprint_settle(&worker->settle_at_ms);
-    worker_status->observed_generation = worker->stamp;
-    worker_status->asleep_until_ms = now_ms + timeout_ms;
-    worker_status->heartbeats++;
+    if (now_ms >= worker->trim_at_ms) {
+        worker->trim_at_ms = NEVER_MS;
+        malloc_trim(0);
+    }
+    status->observed_generation = worker->generation;
+    status->asleep_until_ms = now_ms + timeout_ms;
+    status->heartbeats++;
 
     count = MIN(count, COUNT_OF(all) - 1);
     for (size_t i = 0; i < count; i++)
@@ -222,7 +228,7 @@ void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_
         poll(all, 1 + count, timeout_ms);
     else
         bus_poll(&worker->bus, all, 1 + count, timeout_ms);
-    worker_status->asleep_until_ms = 0;
+    status->asleep_until_ms = 0;
     for (size_t i = 0; i < count; i++)
         fds[i] = all[1 + i];
 
@@ -252,11 +258,11 @@ const struct settings_row *worker_settings(const struct worker *worker)
 static int start(struct worker *worker, struct error *err)
 {
     /* The supervisor, which is not on the bus, announces its section with this signal. */
-    sigset_t bell;
-    sigemptyset(&bell);
-    sigaddset(&bell, SIGUSR1);
-    worker->settle_at_ms = monotonic_ms() + FOOTPRINT_SETTLE_MS;
-    worker->signal_fd = signalfd(-1, &bell, SFD_NONBLOCK | SFD_CLOEXEC);
+    sigset_t wakeup;
+    sigemptyset(&wakeup);
+    sigaddset(&wakeup, SIGUSR1);
+    worker->trim_at_ms = monotonic_ms() + STARTUP_MS;
+    worker->signal_fd = signalfd(-1, &wakeup, SFD_NONBLOCK | SFD_CLOEXEC);
     if (worker->signal_fd < 0)
         return error_system(err, errno, "signalfd");
 

@@ -2,8 +2,6 @@
  * The advisor worker's sockets. Advisors can write to these directories, so nothing in them is
  * followed: a link there must not get the supervisor to connect, as root, to some other socket.
  */
-#include "advisor.h"
-
 #include <fcntl.h>
 #include <libgen.h>
 #include <sys/socket.h>
@@ -11,7 +9,7 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "manager/supervisor/supervisor.h"
+#include "broker.h"
 #include "open.h"
 
 enum {

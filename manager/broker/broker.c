@@ -1,14 +1,11 @@
 /* Opens root-only files and sockets for workers. No request can block, or name a new path. */
-#include "wattle/worker/broker.h"
+#include "broker.h"
 
 #include <stdlib.h>
 #include <sys/inotify.h>
 #include <sys/socket.h>
 
-#include "advisor.h"
-#include "manager/supervisor/supervisor.h"
 #include "open.h"
-#include "state_files.h"
 #include "wattle/base/boot_id.h"
 
 #define POD_RESOURCES "var/lib/kubelet/pod-resources"
@@ -37,7 +34,7 @@ static int connect_below(const char *root, const char *path)
     return connect_to(open_below(root, path, O_PATH | O_CLOEXEC), SOCK_STREAM);
 }
 
-/* The pod controls all that is below its uid. */
+/* A pod controls everything below the directory of its uid, so no link there is followed. */
 static int connect_to_pod(const char *host_root, const char *uid)
 {
     AUTO_FREE char *directory = text_format("%s/" TELEMETRY_DIRECTORY, host_root);
@@ -47,7 +44,7 @@ static int connect_to_pod(const char *host_root, const char *uid)
                               : connect_untrusted(open_beneath(directory, path), SOCK_SEQPACKET);
 }
 
-/* Under either cgroup version, and either of the kubelet's drivers. */
+/* Watches the parents of pods' cgroups, for either cgroup version and either kubelet driver. */
 static int watch_pod_cgroups(const char *host_root)
 {
     static const char *const hierarchies[] = { "", "cpu" };
@@ -87,7 +84,7 @@ static int serve(const struct supervisor *supervisor, struct child *child,
 {
     const struct options *options = supervisor->options;
     const char *manifests = options->manifests;
-    unsigned allowed = child->spec->may.ask | MAY_ASK(NUDGE);
+    uint64_t allowed = child->spec->may.ask | MAY_ASK(NUDGE);
 
     if (request->item >= BROKER_ITEMS || !(allowed >> request->item & 1))
         return -EPERM;
@@ -145,13 +142,13 @@ static int serve(const struct supervisor *supervisor, struct child *child,
         return options->metrics_token_file ? checked(open(options->metrics_token_file, READ_FLAGS))
                                            : -EPERM;
     case BROKER_STATE_OPEN:
-        return storage_read(supervisor, child, request->number);
+        return state_files_open(supervisor, child, request->number);
     case BROKER_STATE_TEMP:
-        return storage_draft(supervisor, child, request->number);
+        return state_files_temp(supervisor, child, request->number);
     case BROKER_STATE_COMMIT:
-        return storage_commit(supervisor, child, request->number);
+        return state_files_commit(supervisor, child, request->number);
     case BROKER_STATE_QUARANTINE:
-        return storage_set_aside(supervisor, child, request->number);
+        return state_files_quarantine(supervisor, child, request->number);
     case BROKER_ITEMS:
         break;
     }

@@ -43,7 +43,7 @@ int connect_to(int looked_fd, int type)
     if (file_fd < 0)
         return file_fd;
 
-    /* By way of the descriptor: so it is this very file, and the path need not fit an address. */
+    /* Going through /proc reaches the very file that was checked, whatever its path's length. */
     TEXT_PRINT(address.sun_path, "/proc/self/fd/%d", file_fd);
     AUTO_CLOSE int fd = socket(AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     return fd < 0 || connect(fd, (struct sockaddr *)&address, sizeof address) < 0 ? -errno

@@ -2,6 +2,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
+#include "manager/broker/broker.h"
 #include "supervisor.h"
 #include "wattle/base/log.h"
 
@@ -15,7 +16,7 @@ static unsigned demand_of(const struct supervisor *supervisor, unsigned member)
     return (unsigned)demand & (child->spec->may.demand | child->spec->feature);
 }
 
-/* Takes the place of a worker that is gone, to withdraw all that it has said. */
+/* Empties the sections of a worker that has been ended, by writing them in its place. */
 static int withdraw(struct supervisor *supervisor, unsigned member, struct error *err)
 {
     struct table *table = &supervisor->table;
@@ -23,9 +24,9 @@ static int withdraw(struct supervisor *supervisor, unsigned member, struct error
 
     if (table_claim(table, member, err) < 0)
         return -err->code;
-    table_worker_status(table, member)->demand = DEMAND_STATED;
-    table_worker_status(table, member)->reconciled_generation =
-        table_worker_status(table, member)->unpublished = 0;
+    struct worker_status *status = table_worker_status(table, member);
+    status->demand = DEMAND_STATED;
+    status->reconciled_generation = status->unpublished = 0;
     for (unsigned i = 0; i < gone->sections; i++)
         section_publish(&table->sections[gone->first_section + i], &(struct buffer){ 0 }, err);
     return table_disown_others(table, SUPERVISOR, supervisor->table_fd, err);
@@ -40,17 +41,17 @@ static void retire(struct supervisor *supervisor, unsigned member)
     child->pid = 0;
     child->start_at_ms = 0;
     broker_forget(child);
-    storage_erase(supervisor, child->spec);
+    state_files_erase(supervisor, child->spec);
     child->must_withdraw = true;
 }
 
-/* One that fails for want of memory is tried again. Returns whether any was done. */
+/* Returns whether it withdrew any worker's rows. After a failure it tries again next time. */
 static bool withdraw_retired(struct supervisor *supervisor)
 {
     bool any = false;
     struct error err;
 
-    for (unsigned member = SUPERVISOR + 1; member < supervisor->table.member_count; member++) {
+    CHILDREN (supervisor, member) {
         struct child *child = &supervisor->children[member];
         if (!child->must_withdraw || !table_dormant(&supervisor->table, member))
             continue;
@@ -64,7 +65,7 @@ static bool withdraw_retired(struct supervisor *supervisor)
 
 static bool has_member(const struct supervisor *supervisor, const struct worker_spec *spec)
 {
-    for (unsigned member = SUPERVISOR + 1; member < supervisor->table.member_count; member++)
+    CHILDREN (supervisor, member)
         if (supervisor->children[member].spec == spec)
             return true;
     return false;
@@ -88,18 +89,18 @@ bool features_update(struct supervisor *supervisor)
 {
     struct table *table = &supervisor->table;
 
-    /* A worker that is retired takes its own demands with it, so go round again. */
+    /* A worker that is ended takes its demands with it, which may turn further features off. */
     for (bool changed = false;; changed = true) {
         unsigned before = table_features(table), now = 0;
         changed |= withdraw_retired(supervisor);
-        for (unsigned member = SUPERVISOR + 1; member < table->member_count; member++)
+        CHILDREN (supervisor, member)
             now |= demand_of(supervisor, member);
         if (now == before)
             return changed;
 
         table_worker_status(table, SUPERVISOR)->demand = now;
         warn_of_missing_workers(supervisor, now);
-        for (unsigned member = SUPERVISOR + 1; member < table->member_count; member++)
+        CHILDREN (supervisor, member)
             if (table->members[member].feature & before & ~now)
                 retire(supervisor, member);
     }

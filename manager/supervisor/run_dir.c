@@ -1,4 +1,6 @@
 /*
+ * The run directory:
+ *
  *   lock              held by the agent
  *   hardware/         the journal
  *   table/            a file for each section; root only
@@ -65,7 +67,7 @@ static int take_lock(const char *directory, const char *name, struct error *err)
     if (directory_fd < 0)
         return directory_fd;
 
-    /* It may be in a directory that everyone can write to, as Katalyst's is. */
+    /* The file may be in a directory that everyone can write to, as Katalyst's lock file is. */
     AUTO_CLOSE int fd =
         openat(directory_fd, name, O_RDONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
@@ -75,7 +77,7 @@ static int take_lock(const char *directory, const char *name, struct error *err)
     return error_system(err, errno, "lock %s/%s", directory, name);
 }
 
-/* Comes on top of the run directory's lock, unless it is that very file. */
+/* Takes --locking-file as well, unless that is the run directory's own lock. */
 static int take_locking_file(struct supervisor *supervisor, struct error *err)
 {
     const char *path = supervisor->options->locking_file;

@@ -18,13 +18,13 @@ static bool keeps(const struct supervisor *supervisor, const struct worker *work
         if (supervisor->table.sections[member->first_section + i].write_fd == fd)
             return true;
 
-    /* With the lock, so that no new agent starts while an old `hardware` could still write. */
+    /* A worker that writes to hardware holds the locks, so that no new agent starts beside it. */
     return fd == worker->broker_fd || fd == worker->sockets.out_fd || fd == worker->sockets.in_fd ||
            ((fd == supervisor->lock_fd || fd == supervisor->shared_lock_fd) &&
             worker->spec->may.control_hardware);
 }
 
-/* Also those that the supervisor was started with, of which it knows nothing. */
+/* Goes by /proc, so as to close the descriptors that the supervisor itself inherited too. */
 static int close_other_descriptors(const struct supervisor *supervisor, const struct worker *worker,
                                    struct error *err)
 {
@@ -43,15 +43,15 @@ static int close_other_descriptors(const struct supervisor *supervisor, const st
 
 static void reset_signals(void)
 {
-    sigset_t bell;
+    sigset_t wakeup;
 
-    /* Terminals and service managers signal the whole group; winding up is the supervisor's job. */
+    /* Terminals and service managers signal the whole group; only the supervisor acts on that. */
     signal(SIGTERM, SIG_IGN);
     signal(SIGINT, SIG_IGN);
     signal(SIGHUP, SIG_IGN);
-    sigemptyset(&bell);
-    sigaddset(&bell, SIGUSR1);
-    sigprocmask(SIG_SETMASK, &bell, NULL);
+    sigemptyset(&wakeup);
+    sigaddset(&wakeup, SIGUSR1);
+    sigprocmask(SIG_SETMASK, &wakeup, NULL);
 }
 
 static int confine(struct supervisor *supervisor, struct worker *worker, pid_t parent,
@@ -65,16 +65,15 @@ static int confine(struct supervisor *supervisor, struct worker *worker, pid_t p
     if (close_other_descriptors(supervisor, worker, err) < 0)
         return -err->code;
 
-    /* Without a cluster, `api` has a directory to list, and the network only for the kubelet. */
-    may.folder |= may.network && worker->options->manifests;
-    may.network &= !may.folder || worker->options->kubelet_port;
+    if (worker->spec->adjust)
+        worker->spec->adjust(&may, worker->options);
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
         return error_system(err, errno, "set no_new_privs");
     if (sandbox_restrict_files(&may, worker->options, err) < 0 ||
         sandbox_drop_privileges(&may, worker->options, worker->member, err) < 0)
         return -err->code;
 
-    /* Only now, because a change of uid clears it. */
+    /* A change of uid clears the parent-death signal, so it is set afterwards. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
         _exit(EXIT_FAILURE);
     return sandbox_filter_syscalls(&may, err);

@@ -16,16 +16,15 @@ struct child {
     unsigned replica, replicas;
     struct bus_sockets sockets;
     int listener_fd;
-    bool has_leftovers; /* of an earlier run, which it must get the chance to clean up */
-    bool must_withdraw; /* its feature has gone off, and its rows are still there */
+    bool has_leftovers; /* it has a state file from an earlier run, and must run to clean up */
+    bool must_withdraw; /* its feature has gone off, and its rows are still in the table */
 
     pid_t pid; /* 0 while it is down */
     int channel_fd;
     unsigned crashes, silent_checks;
-    uint64_t heartbeats;
-    uint64_t
-        inherited_heartbeats; /* at its start: until it beats, the pulse is its predecessor's */
-    bool stopped;             /* by a signal */
+    uint64_t heartbeats;           /* as of the last check */
+    uint64_t inherited_heartbeats; /* at its start: until they grow, the status is an older one's */
+    bool stopped;                  /* by a signal */
     int64_t started_ms, start_at_ms;
 
     char *credentials[MAX_CREDENTIALS];
@@ -40,7 +39,27 @@ struct supervisor {
     int lock_fd, shared_lock_fd;        /* the second is --locking-file, if that is another file */
     int table_fd, state_fd, checkpoint_fd;
     unsigned features_seen; /* all that have been on in this run */
+    bool misconfigured;     /* a worker has found that the daemon cannot go on */
 };
+
+#define CHILDREN(supervisor, member) \
+    for (unsigned member = SUPERVISOR + 1; (member) < (supervisor)->table.member_count; (member)++)
+
+/* children.c */
+
+/* Starts the workers that are due, and returns when the next one is. */
+int64_t children_start(struct supervisor *supervisor);
+void children_reap(struct supervisor *supervisor);
+
+/* Sends each worker the signal that stands in for an event on the bus. */
+void children_wake(const struct supervisor *supervisor);
+
+/*
+ * The watchdog, to be called every HEARTBEAT_MS. It wakes a worker that has missed an event, and
+ * kills one that has work and makes no progress. A worker with nothing to do need not wake for it.
+ */
+void children_check_progress(struct supervisor *supervisor);
+bool child_is_crash_looping(const struct child *child);
 
 /* run_dir.c */
 
@@ -61,19 +80,6 @@ int spawn(struct supervisor *supervisor, unsigned member, struct error *err);
 
 /* listener.c */
 int listener_open(const char *address, struct error *err);
-
-/* broker.c */
-void broker_serve(struct supervisor *supervisor, struct child *child);
-void broker_forget(struct child *child);
-
-/* storage.c: the workers' files in the state directory, and the checkpoint. */
-int storage_serve(const struct supervisor *supervisor, const struct child *child,
-                  const struct broker_request *request);
-bool storage_has(const struct supervisor *supervisor, const struct worker_spec *spec);
-void storage_erase(const struct supervisor *supervisor, const struct worker_spec *spec);
-
-/* broker_advisor.c */
-int broker_serve_advisor(const struct options *options, const struct broker_request *request);
 
 /* features.c */
 

@@ -1,4 +1,4 @@
-/* Preloaded into a daemon, it makes one libc function fail while a shared file names it. */
+/* Preloaded into a daemon, it makes one library function fail while a shared file names it. */
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <dlfcn.h>
@@ -11,6 +11,7 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
+#include <zmq.h>
 
 #define REAL(function) ((__typeof__(&(function)))dlsym(RTLD_NEXT, #function))
 
@@ -68,4 +69,10 @@ int signalfd(int fd, const sigset_t *signals, int flags)
         for (;;)
             sleep(1);
     return strikes("signalfd", EMFILE) ? -1 : REAL(signalfd)(fd, signals, flags);
+}
+
+/* How a worker announces a section. The event is lost, and the worker does not notice. */
+int zmq_send(void *socket, const void *data, size_t bytes, int flags)
+{
+    return strikes("zmq_send", 0) ? (int)bytes : REAL(zmq_send)(socket, data, bytes, flags);
 }

@@ -1,4 +1,4 @@
-"""The agent carries on when memory or descriptors run out, or a new worker hangs."""
+"""The agent carries on when memory or descriptors run out, events are lost or a worker hangs."""
 
 import pytest
 
@@ -57,3 +57,12 @@ def test_a_new_worker_that_hangs_is_not_taken_for_its_sleeping_predecessor(host,
         eventually(shortage.strikes, 1)
     host.await_log("metrics has stopped making progress")
     host.await_ready()
+
+
+def test_an_edit_takes_effect_although_every_event_is_lost(host, shortage):
+    workers = host.agent.workers()
+    with shortage.of("zmq_send"):
+        host.apply(profile("thrifty", *RAISED, shared=True))
+        eventually(lambda: host.machine.limits(2), RAISED)
+        assert shortage.strikes() >= 2  # from `api` to `profile`, and from there to `hardware`
+    assert host.agent.workers() == workers

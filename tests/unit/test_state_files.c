@@ -3,10 +3,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "manager/supervisor/supervisor.h"
+#include "manager/broker/broker.h"
 #include "unit.h"
 
-static const struct worker_spec api = { "api", .may.ask = MAY_PERSIST };
+static const struct worker_spec api = { "api", .may.ask = MAY_PERSIST, .may.checkpoint = true };
 static const struct worker_spec profile = { "profile", .may.ask = MAY_PERSIST };
 static const struct worker_spec metrics = { "metrics", .may.ask = MAY_SERVE_METRICS };
 
@@ -52,7 +52,7 @@ TEST(a_worker_sets_aside_its_own_file_and_no_other)
     ck_assert_str_eq(get("profile.0.json" DAMAGED_SUFFIX), "first");
     ck_assert_str_eq(get("profile.1.json"), "second");
 
-    storage_erase(supervisor, &profile);
+    state_files_erase(supervisor, &profile);
     ck_assert_int_lt(faccessat(supervisor->state_fd, "profile.0.json" DAMAGED_SUFFIX, F_OK, 0), 0);
     ck_assert_str_eq(get(CHECKPOINT_FILE), "checkpoint");
 }

@@ -11,10 +11,10 @@ static bool answer(const char *method, struct buffer *reply, void *context)
 
     if (!text_equal(method, "/cpuadvisor.CPUPlugin/GetCheckpoint"))
         return false;
-    if (server->checkpoint_stamp != server->worker->stamp) {
+    if (server->checkpoint_stamp != server->worker->generation) {
         buffer_clear(&server->checkpoint);
         checkpoint_pack(&server->worker->view, &server->checkpoint);
-        server->checkpoint_stamp = server->worker->stamp;
+        server->checkpoint_stamp = server->worker->generation;
     }
     buffer_add(reply, server->checkpoint.data, server->checkpoint.length);
     client->used_ms = monotonic_ms();

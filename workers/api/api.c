@@ -23,7 +23,7 @@ static bool publish_as(struct worker *worker, struct watch *watch, enum kind kin
 static bool publish_release_request(struct worker *worker, const struct watch *watch)
 {
     AUTO_ROWS struct rows rows = { 0 };
-    ROW_ADD(&rows, release_request)->dismissed = watch_any_marked(watch);
+    ROW_ADD(&rows, release_request)->requested = watch_any_marked(watch);
     return worker_publish(worker, (unsigned)api_output(worker, ROW_release_request), &rows);
 }
 
@@ -50,6 +50,13 @@ int api_refuse_to_start(struct error *err)
 {
     err->code = ENOTRECOVERABLE;
     return error_wrap(err, "--config-skip-failed-dynamic-update=false");
+}
+
+/* With --manifests there is a directory to list, and the network is only for the kubelet's port. */
+void agent_api_adjust(struct privileges *may, const struct options *options)
+{
+    may->folder = options->manifests != NULL;
+    may->network = !options->manifests || options->kubelet_port;
 }
 
 int agent_api_main(struct worker *worker, struct error *err)

@@ -239,7 +239,8 @@ int api_output(const struct worker *worker, unsigned type);
 /* Of the section for that kind; 0 until it is first published. */
 uint64_t api_generation(const struct worker *worker, enum kind kind);
 
-/* Publishes a watch's objects and what follows from them: the dismissal, and perhaps tenants. */
+/* Publishes a watch's objects and what follows from them: the release_request, and perhaps tenants.
+ */
 bool api_publish(struct worker *worker, struct watch *watch, bool with_node_pods);
 
 /* Once tenants have been demanded they are kept up, so that nobody can find stale ones. */
@@ -248,5 +249,6 @@ void api_follow_node_pods(const struct worker *worker, struct watch *pods, bool 
 /* Turns the cause of a failed first load into the end of the agent. */
 int api_refuse_to_start(struct error *err);
 
+void agent_api_adjust(struct privileges *may, const struct options *options);
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err);
 int api_follow_folder(struct worker *worker, struct error *err);

@@ -63,7 +63,7 @@ static json_t *wanted_daemon_set(const struct pass *pass, const struct object *c
 {
     const struct options *options = pass->options;
     AUTO_JSON json_t *manifest =
-        pass->agent_template ? json_deep_copy(pass->agent_template) : built_in_template(options);
+        pass->start_data ? json_deep_copy(pass->start_data) : built_in_template(options);
     json_t *pod = json_at(manifest, "spec.template.spec");
     json_t *selector = json_at(config->spec, "powerNodeSelector");
 

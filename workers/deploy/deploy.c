@@ -1,5 +1,25 @@
 #include "deploy.h"
 
+#include "wattle/json/yaml.h"
+#include "wattle/worker/broker.h"
+
+int deploy_start(struct worker *worker, json_t **template, struct error *err)
+{
+    AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_AGENT_TEMPLATE, 0, "");
+    AUTO_JSON json_t *documents = NULL;
+
+    if (fd == -ENOENT)
+        return 0;
+    if (fd < 0)
+        return error_system(err, -fd, "open " AGENT_TEMPLATE_FILE);
+    if (yaml_read(fd, &documents, err) < 0)
+        return error_wrap(err, AGENT_TEMPLATE_FILE);
+    *template = json_incref(json_array_get(documents, 0));
+    if (!json_is_object(json_at(*template, "spec.template.spec")))
+        return error_set(err, EINVAL, AGENT_TEMPLATE_FILE ": expected a DaemonSet");
+    return 0;
+}
+
 static bool is_generated_power_node(const struct object *power_node, const struct rows *in)
 {
     (void)in;

@@ -32,3 +32,6 @@ void deploy_daemon_set(struct pass *pass, const struct object *config);
 /* `power_nodes` holds those of the selected nodes, by name. */
 void deploy_workloads(struct pass *pass, json_t *power_nodes);
 void deploy_cron_jobs(struct pass *pass, json_t *power_nodes);
+
+/* Reads the DaemonSet's manifest, if the operator has been given one, for `pass->start_data`. */
+int deploy_start(struct worker *worker, json_t **template, struct error *err);

@@ -95,7 +95,7 @@ int webhook_main(struct worker *worker, struct error *err)
         if (monotonic_ms() >= rest_until_ms)
             rest_until_ms = follow_table(worker);
         free_older_views();
-        bool behind = worker->stamp != table_input_generation(worker->table, worker->member);
+        bool behind = worker->generation != table_input_generation(worker->table, worker->member);
         /* Other threads set deadlines meanwhile, but none that is sooner than REQUEST_MS. */
         int64_t due_ms = connections_sweep(),
                 sweep_at_ms = MIN(due_ms, monotonic_ms() + REQUEST_MS);

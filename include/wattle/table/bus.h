@@ -26,12 +26,12 @@ struct bus {
 
 enum { BUS_MAX_OTHER_FDS = 32 };
 
-/* Both work in the current directory. */
+/* The sockets of both functions are files in the current directory. */
 int bus_listen(const struct member *member, struct bus_sockets *out, struct error *err);
 int bus_open(struct bus *bus, const struct table *table, unsigned member,
              const struct bus_sockets *sockets, struct error *err);
 
 void bus_announce(struct bus *bus, unsigned section);
 
-/* poll(), which an event also ends. */
+/* Like poll(), but also returns when an event comes. */
 void bus_poll(struct bus *bus, struct pollfd *fds, size_t count, int timeout_ms);

@@ -15,11 +15,11 @@
 enum {
     MAX_MEMBERS = 72,
     MAX_SECTIONS = 127, /* an index is one byte of msgpack, which the bus subscribes to */
-    MAX_OUTPUTS = 16,
-    SUPERVISOR = 0, /* the first member */
+    MAX_OUTPUTS = 48,   /* of one member; at most 64, for the bits of `unpublished` */
+    SUPERVISOR = 0,     /* the first member */
 };
 
-/* In a pulse's demand, so that "none" differs from "not said yet". */
+/* In a worker_status's demand, so that "none" differs from "not said yet". */
 #define DEMAND_STATED (UINT64_C(1) << 63)
 
 /* How a member is doing. It lives in the member's first section. */
@@ -31,10 +31,9 @@ struct worker_status {
     _Atomic uint64_t reconciled_generation; /* the table_input_generation() of the inputs that it
                                                has fully dealt with */
     _Atomic uint64_t passes, busy_us, problems;
-    _Atomic uint64_t unpublished; /* a bit for each output whose latest version was refused */
-    _Atomic uint64_t demand;      /* features; the supervisor's are those that are on */
-    _Atomic uint64_t
-        node_released; /* by `hardware`: the node is not selected, and has been restored */
+    _Atomic uint64_t unpublished;   /* a bit for each output whose latest version was refused */
+    _Atomic uint64_t demand;        /* features; the supervisor's are those that are on */
+    _Atomic uint64_t node_released; /* the node is not selected, and has been restored */
 };
 
 struct section_header {
@@ -80,8 +79,8 @@ int table_join(struct table *table, int directory_fd, const struct member *membe
                const row_mask outputs[MAX_OUTPUTS], size_t document_bytes, struct error *err);
 
 /*
- * Makes a member's sections writable in this process. This and the next move the headers. After a
- * failure of either, every section is still mapped.
+ * Makes a member's sections writable in this process. This function and the next map sections anew,
+ * so older pointers into them are void. After a failure, every section is still mapped.
  */
 int table_claim(struct table *table, unsigned member, struct error *err);
 

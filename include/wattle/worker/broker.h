@@ -12,7 +12,7 @@
 #define WEBHOOK_CHAIN_FILE "tls.crt"
 #define WEBHOOK_KEY_FILE "tls.key"
 
-/* Cluster Power Manager's, with a pod's uid between the two. */
+/* A DPDK pod's socket is at DIRECTORY/UID/SOCKET, as with Cluster Power Manager. */
 #define TELEMETRY_DIRECTORY "var/lib/power-node-agent/pods"
 #define TELEMETRY_SOCKET "dpdk/rte/dpdk_telemetry.v2"
 
@@ -31,7 +31,7 @@ enum broker_item {
     BROKER_DRA_DRIVER,
     BROKER_RUNTIME,
     BROKER_KUBELET_CONFIG,
-    BROKER_ADVISOR, /* this and the next four give -EXDEV where a path or link leads astray */
+    BROKER_ADVISOR, /* this and the next four give -EXDEV for a path that leads out */
     BROKER_ADVISOR_LISTENER,
     BROKER_PLUGIN,      /* connected; by its path within the registration directory */
     BROKER_PLUGIN_FILE, /* a directory there to list, or else O_PATH; "" is the top */
@@ -48,21 +48,21 @@ enum broker_item {
     BROKER_POD_CGROUP_WATCH, /* an inotify descriptor */
 
     /*
-     * By number: of a replica of this worker, of which it may change only its own, or
-     * STORE_CHECKPOINT, which is for `api` alone.
+     * A state file, by number: that of one of this worker's replicas, or STORE_CHECKPOINT if it has
+     * `may.checkpoint`. A replica may open the others' files, but change only its own.
      */
     BROKER_STATE_OPEN,
     BROKER_STATE_TEMP,
-    BROKER_STATE_COMMIT,     /* the draft replaces the file */
-    BROKER_STATE_QUARANTINE, /* the file gets DAMAGED_SUFFIX */
+    BROKER_STATE_COMMIT,     /* the temporary file replaces the file */
+    BROKER_STATE_QUARANTINE, /* the file is renamed with DAMAGED_SUFFIX */
     BROKER_ITEMS,
 };
 
-_Static_assert(BROKER_ITEMS <= sizeof(unsigned) * CHAR_BIT, "each item needs a MAY_ASK() bit");
+_Static_assert(BROKER_ITEMS <= 64, "each item needs a MAY_ASK() bit");
 
 enum { STORE_CHECKPOINT = INT32_MAX };
 
-#define MAY_ASK(item) (1U << BROKER_##item)
+#define MAY_ASK(item) (UINT64_C(1) << BROKER_##item)
 #define MAY_MEET_ADVISORS                                                                    \
     (MAY_ASK(ADVISOR) | MAY_ASK(ADVISOR_LISTENER) | MAY_ASK(PLUGIN) | MAY_ASK(PLUGIN_FILE) | \
      MAY_ASK(PLUGIN_WATCH))

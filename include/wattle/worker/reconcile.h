@@ -15,11 +15,11 @@ struct pass {
     int64_t again_at_s; /* 0 for never */
     unsigned demand;    /* the features that the output calls for */
     unsigned replica, replicas;
-    json_t *agent_template;             /* the operator's DaemonSet manifest, if it has one */
+    json_t *start_data;                 /* from the spec's `start`, or NULL */
     json_t *last_good, *next_last_good; /* for pass_accept() */
 };
 
-/* Whether this replica answers for a key. What concerns a node as a whole has one key. */
+/* Whether this replica is responsible for a key, or for what concerns the node as a whole. */
 bool pass_owns(const struct pass *pass, const char *key);
 bool pass_owns_node(const struct pass *pass);
 
@@ -29,17 +29,17 @@ void pass_again_at(struct pass *pass, int64_t time_s);
 /* The labels of the agent's Node; NULL if it has none or does not exist. */
 const json_t *pass_node_labels(const struct pass *pass);
 
-enum verdict {
+enum acceptance {
     NOT_FOR_THIS_NODE,
     ACCEPTED,
 };
 
-/* Decodes a spec into `out` and checks it against the node. Returns a verdict or an error. */
+/* Decodes a spec into `out` and checks it against the node. Returns one of those, or an error. */
 typedef int validate_fn(const struct pass *pass, const struct object *object, void *out,
                         struct decoder *decoder);
 
 /*
- * Judges an object, and returns whether `out` now holds a spec to act on. A bad spec is
+ * Validates an object, and returns whether `out` now holds a spec to act on. A bad spec is
  * reported, and the object's last good one takes its place.
  */
 bool pass_accept(struct pass *pass, const struct object *object, validate_fn *validate, void *out);
@@ -52,12 +52,12 @@ bool pass_accept(struct pass *pass, const struct object *object, validate_fn *va
 bool pass_accept_power_limit(struct pass *pass, const char *key, const char *path,
                              struct power_limit_row *limit);
 
-/* The two halves of that. A limit is forgotten after a pass that calls neither for its key. */
+/* Store and load a last good limit. A pass that calls neither for a key forgets that limit. */
 void pass_store_power_limit(struct pass *pass, const char *key,
                             const struct power_limit_row *limit);
 bool pass_load_power_limit(struct pass *pass, const char *key, struct power_limit_row *limit);
 
-/* Reports an object that is past a limit, without judging it. */
+/* Reports an object that is past a limit, without validating it. */
 void pass_refuse(struct pass *pass, const struct origin *origin, const char *message);
 
 /* For CStates, Uncore and TimeOfDay: named after the node, or selecting it. */
@@ -65,7 +65,7 @@ bool pass_is_addressed(const struct pass *pass, const struct object *object, jso
 
 /*
  * Picks the one object of such a kind that is in force: the one named after the node, else the
- * oldest. The others are told. `out` and `scratch` are each the size that `judge` fills.
+ * oldest. The others get an error. `out` and `scratch` each have room for a decoded spec.
  */
 const struct object *pass_choose(struct pass *pass, enum kind kind, validate_fn *validate,
                                  void *out, void *scratch);

@@ -34,7 +34,7 @@ void request_annotation(struct rows *out, const struct object *current, const ch
 /* Makes the status equal to `status`, if it is not yet. */
 void request_status(struct rows *out, const struct object *current, json_t *status);
 
-/* A Warning, named after its content so that it is recorded once however often it is asked. */
+/* A Warning Event. Its name is a hash of its content, so that it is recorded only once. */
 void request_event(struct rows *out, const struct origin *about, const char *reason,
                    const char *message, const char *host);
 
@@ -46,7 +46,7 @@ struct condition {
 void status_set_ready(json_t *status, const struct object *current, struct condition ready,
                       int64_t now_s);
 
-/* Sets only those, if they differ and the object is still as it was seen. */
+/* Requests only those two, if they differ and the object is still as it was seen. */
 void request_ready(struct rows *out, const struct object *current, struct condition ready,
                    int64_t now_s);
 

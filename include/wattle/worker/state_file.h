@@ -9,10 +9,10 @@ struct state_file {
     int64_t save_at_ms;
     struct ratelimit ratelimit;
     bool failing;
-    bool unread; /* its file could not be read, and has yet to be set aside */
+    bool unread; /* the file could not be read, and has yet to be quarantined */
 };
 
-/* A flurry of changes is not written change by change. */
+/* Limits writes to the disk during a burst of changes. */
 #define STATE_FILE_RATELIMIT ((struct ratelimit){ .spacing_us = 2000000, .burst = 6 })
 
 /* Replaces a file in one step. `number` is as for BROKER_STATE_OPEN. */
@@ -22,8 +22,8 @@ int state_file_write(const struct worker *worker, uint32_t number, const char *t
 int state_file_quarantine(const struct worker *worker, uint32_t number, bool *unread);
 
 /*
- * Loads what any replica stored. A file that is damaged or from a later release is reported and set
- * aside. If descriptors or memory are short, the worker exits, to be started again.
+ * Loads what any replica stored. A file that is damaged or from a later release is reported and
+ * quarantined. If descriptors or memory are short, the worker exits, to be started again.
  */
 void state_file_load(struct state_file *state_file, const struct worker *worker);
 

@@ -21,7 +21,8 @@ struct privileges {
     bool folder;     /* lists a directory from the broker */
     bool serve;      /* accepts connections on a listener from the broker */
     bool time_zones; /* reads tzdata */
-    unsigned ask;    /* MAY_ASK() bits */
+    bool checkpoint; /* with MAY_PERSIST: also keeps the checkpoint */
+    uint64_t ask;    /* MAY_ASK() bits */
     unsigned demand; /* features */
 
     /* Reads below these paths of the host's root, which it gets as BROKER_HOST_ROOT. */
@@ -34,14 +35,23 @@ struct worker_spec {
     /* Either a pure function of the table (see reconcile.h), or a loop of its own. */
     void (*reconcile)(struct pass *pass);
     int (*main)(struct worker *worker, struct error *err);
+
+    /* Optional. A reconciler reads in it what it needs once, and then finds that in its pass. */
+    int (*start)(struct worker *worker, json_t **start_data, struct error *err);
+
+    /* Optional. Fits `may` to the flags, just before the sandbox is built. */
+    void (*adjust)(struct privileges *may, const struct options *options);
     size_t address_offset; /* of the option that says where it serves */
 
     row_mask reads;
     row_mask writes[MAX_OUTPUTS]; /* one section each */
-    unsigned debounce_ms;         /* for reconcilers whose output is costly and not urgent */
-    unsigned min_interval_ms; /* the same: the time between outputs, once a flurry has gone on */
-    bool on_demand;           /* only reads, and only when asked: it is not on the bus */
-    bool essential;           /* cannot be switched off */
+    unsigned debounce_ms;         /* delays each pass of a reconciler whose output is not urgent */
+    unsigned min_interval_ms;     /* between such a reconciler's requests, after a first burst */
+    bool on_demand;               /* only reads, and only when asked: it is not on the bus */
+    bool essential;               /* cannot be switched off */
+
+    /* Set if it changes the node: what the user can do if it stops before it has undone that. */
+    const char *undo_hint;
 
     /*
      * It is forked while this feature is on, and killed when it goes off. To clean up first, it
@@ -59,13 +69,13 @@ struct worker {
     int broker_fd;
     struct bus_sockets sockets;
 
-    struct rows view; /* the inputs, as of the last worker_refresh() */
-    uint64_t stamp;   /* their table_input_generation() */
+    struct rows view;    /* the inputs, as of the last worker_refresh() */
+    uint64_t generation; /* their table_input_generation() */
 
     /* Private to worker.c */
     struct bus bus;
     int signal_fd;
-    int64_t settle_at_ms;
+    int64_t trim_at_ms;
     struct section_copy {
         struct buffer bytes;
         struct documents documents; /* of an input */
@@ -77,7 +87,9 @@ struct worker {
 /* Joins the bus and runs the worker. Returns its exit status. */
 int worker_run(struct worker *worker);
 
-/* For a worker that cannot start. A shortage, or a fault that it once got past, is worth a retry.
+/*
+ * The exit status of a worker that cannot start. It is restarted after a shortage of memory or
+ * descriptors, and after a fault that an earlier process of it did not have.
  */
 int worker_exit_status(const struct worker *worker, const struct error *err);
 
@@ -87,7 +99,7 @@ row_mask worker_refresh(struct worker *worker);
 /* Whether every section that supplies these types has been published in this run. */
 bool worker_has(const struct worker *worker, row_mask types);
 
-/* Whether the writers of these types have nothing in hand, and the view has their last word. */
+/* True if the writers of these types have no work pending, and the view has their latest rows. */
 bool worker_inputs_settled(const struct worker *worker, row_mask types);
 
 /*
@@ -101,7 +113,7 @@ bool worker_publish_bytes(struct worker *worker, unsigned output, const struct b
 /* Grows with each version of an output; 0 until it is first published in this run. */
 uint64_t worker_generation(const struct worker *worker, unsigned output);
 
-/* What this member last published there, even if that was before a crash. */
+/* The rows that this member last published in an output, even if that was before a crash. */
 void worker_read_own_output(const struct worker *worker, unsigned output, struct rows *out);
 
 /* Replaces this worker's demands. */

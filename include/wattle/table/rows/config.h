@@ -4,9 +4,12 @@
 #include "wattle/kube/object.h"
 #include "wattle/table/rows/reclaim.h"
 
-/* Its PowerNode tells this node to restore itself. Apart from that object, which changes often. */
+/*
+ * Whether the PowerNode asks this node to restore itself. It is a row of its own so that its
+ * readers do not wake for each change to that object.
+ */
 struct release_request_row {
-    bool dismissed;
+    bool requested;
 };
 
 /* Present while `api` cannot follow the pods, so that the kubelet may know of newer ones. */
