@@ -91,7 +91,12 @@ class Trial:
         eventually(lambda: [zone.limit_watts() for zone in self.zones], [self.watts] * 2)
         self.node.await_ready()
         self.check_undisturbed()
-        self.untouched_since = {cpu: self.written(cpu) for cpu in self.pods}
+
+        # While the journal lists a plain pod's CPU, a new agent writes its originals once more.
+        journal = (self.node.run_dir / "hardware/journal.jsonl").read_text()
+        self.untouched_since = {
+            cpu: self.written(cpu) for cpu, (_, profile) in self.pods.items()
+            if profile or f'"control":"max","unit":{cpu},' not in journal}
         self.limit_written = self.limits_written()
 
 

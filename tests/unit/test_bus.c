@@ -7,6 +7,7 @@
 
 enum {
     WRITERS = 7,
+    OUTPUTS = 16, /* of each */
     READER = 1 + WRITERS,
 };
 
@@ -36,14 +37,14 @@ TEST_CASES(a_reader_of_many_sections_hears_of_each, 2)
     ck_assert_int_eq(chdir(scratch()), 0);
     join(0, (struct member){ 0 });
     for (unsigned i = 0; i < WRITERS; i++)
-        join(MAX_OUTPUTS, (struct member){ 0 });
+        join(OUTPUTS, (struct member){ 0 });
     join(0, (struct member){ .reads = ALL_ROWS, .no_connect = _i });
     for (unsigned member = SUPERVISOR + 1; member <= READER; member++) {
         ck_assert_int_eq(bus_listen(&table.members[member], &sockets, &err), 0);
         ck_assert_int_eq(bus_open(&buses[member], &table, member, &sockets, &err), 0);
     }
 
-    for (unsigned unheard = WRITERS * MAX_OUTPUTS; unheard > 0;) {
+    for (unsigned unheard = WRITERS * OUTPUTS; unheard > 0;) {
         unsigned char event[3]; /* the array's header, the section and the generation */
         for (unsigned member = SUPERVISOR + 1; member < READER; member++)
             bus_poll(&buses[member], &none, 0, 1);

@@ -15,7 +15,7 @@
 enum {
     MAX_MEMBERS = 72,
     MAX_SECTIONS = 127, /* an index is one byte of msgpack, which the bus subscribes to */
-    MAX_OUTPUTS = 48,   /* of one member; at most 64, for the bits of `unpublished` */
+    MAX_OUTPUTS = 32,   /* of one member; at most 64, for the bits of `unpublished` */
     SUPERVISOR = 0,     /* the first member */
 };
 
