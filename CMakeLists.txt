@@ -27,7 +27,6 @@ add_compile_options(-Wall -Wextra -Wshadow -Wformat-security -Wstrict-prototypes
   -fstack-protector-strong $<$<BOOL:${WATTLE_WERROR}>:-Werror>)
 # A switch on an enumeration names every value, so that a new value cannot fall into `default`.
 add_compile_options(-Werror=switch -Werror=switch-enum)
-set_source_files_properties(common/machine/machine.c PROPERTIES COMPILE_OPTIONS -Wno-switch-enum)
 # Binding everything before the fork also keeps the relocated pages shared between the workers.
 add_link_options(LINKER:-z,relro,-z,now LINKER:--as-needed)
 if(WATTLE_SANITIZE)

@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "wattle/base/simulated.h"
+
 /* Well within the usual limit of 1,024 descriptors. Further files are opened for each read. */
 enum { MAX_OPEN_FILES = 768 };
 
@@ -31,25 +33,7 @@ static int read_whole(int fd, struct buffer *out)
     return got == sizeof chunk ? -EFBIG : 0;
 }
 
-/*
- * The kernel fails the read of a file that has gone. An ordinary file standing in for its own,
- * which have no blocks, does not.
- */
-static bool still_reads(struct open_file *file, struct buffer *out)
-{
-    struct stat status;
-
-    if (read_whole(file->fd, out) < 0)
-        return false;
-    if (file->of_kernel)
-        return true;
-    if (fstat(file->fd, &status) < 0)
-        return false;
-    file->of_kernel = out->length > 0 && status.st_blocks == 0;
-    return status.st_nlink > 0;
-}
-
-/* Where the key is, or belongs. */
+/* The index of the key, or the index at which to insert it. */
 static size_t position_of(const struct fd_cache *files, uint64_t key)
 {
     size_t low = 0;
@@ -74,7 +58,8 @@ int fd_cache_read(struct fd_cache *files, int directory_fd, const char *path, st
     struct open_file *end = &files->items[files->count];
     bool known = file < end && file->key == key;
 
-    if (known && still_reads(file, out)) {
+    if (known && read_whole(file->fd, out) == 0 &&
+        !simulated_is_removed(file->fd, &file->of_kernel)) {
         file->used = true;
         return 0;
     }
@@ -113,4 +98,14 @@ void fd_cache_free(struct fd_cache *files)
         close(files->items[--files->count].fd);
     free(files->items);
     files->items = NULL;
+}
+
+uint64_t directory_fingerprint(int parent_fd, const char *path)
+{
+    struct stat directory;
+
+    /* A directory has a link from each directory in it. */
+    return fstatat(parent_fd, path, &directory, 0) < 0
+               ? 0
+               : (uint64_t)directory.st_ino << 16 ^ directory.st_nlink;
 }

@@ -11,7 +11,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -76,12 +75,7 @@ void cgroup_each_child(const struct cgroups *cgroups, const char *path, cgroup_v
 
 uint64_t cgroup_fingerprint(const struct cgroups *cgroups, const char *path)
 {
-    struct stat directory;
-
-    /* A directory has a link from each directory in it. */
-    return fstatat(cgroups->cpu_fd, path, &directory, 0) < 0
-               ? 0
-               : (uint64_t)directory.st_ino << 16 ^ directory.st_nlink;
+    return directory_fingerprint(cgroups->cpu_fd, path);
 }
 
 static void find_roots(const char *path, void *context)
@@ -107,7 +101,7 @@ static int open_directory(int parent_fd, const char *path)
     return openat(parent_fd, path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* A hybrid system has its controllers in v1, and so counts as that. */
+/* A hybrid system has its controllers in cgroup v1, so it is treated as v1. */
 static void open_hierarchies(struct cgroups *cgroups)
 {
     AUTO_CLOSE int top_fd = open_directory(cgroups->root_fd, CGROUP_DIRECTORY);
@@ -165,7 +159,7 @@ static int compare_uids(const void *a, const void *b)
 
 void cgroups_scan(struct cgroups *cgroups)
 {
-    /* The usual root is at the top. Others take a walk to find, which is not done every time. */
+    /* kubepods is usually at the top. A deeper search is costly, so it runs once a period. */
     bool thorough = cgroups->count == 0 && monotonic_ms() >= cgroups->search_at_ms;
 
     if (cgroups->count == 0) {

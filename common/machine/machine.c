@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-#include "wattle/machine/rapl.h"
-
 /* CPU and policy rows both start with their id. */
 static int compare_id(const void *a, const void *b)
 {
@@ -44,73 +42,70 @@ const struct package_row *machine_package(const struct rows *machine, uint32_t z
 
 bool machine_has_control(const struct rows *machine, struct control_id id)
 {
-    const struct machine_row *whole = ROW_FIRST(machine, machine);
+    const struct cpu_row *cpu = machine_cpu(machine, id.unit);
+    const struct cpufreq_policy_row *policy = machine_cpufreq_policy(machine, id.unit);
+    const struct uncore_domain_row *domain = machine_uncore(machine, id.unit);
+    const struct package_row *package = machine_package(machine, id.unit);
+    bool always = !controls[id.kind].optional;
 
     switch (controls[id.kind].scope) {
     case SCOPE_NODE:
-        return id.kind == CONTROL_NO_TURBO ? whole->has_no_turbo : whole->has_boost;
-    case SCOPE_POLICY: {
-        const struct cpufreq_policy_row *policy = machine_cpufreq_policy(machine, id.unit);
-        return policy && (id.kind != CONTROL_EPP || *policy->preferences) &&
-               (id.kind != CONTROL_POLICY_BOOST || policy->has_boost);
-    }
-    case SCOPE_CPU: {
-        const struct cpu_row *cpu = machine_cpu(machine, id.unit);
+        return always || HAS_OPTIONAL(ROW_FIRST(machine, machine), id.kind);
+    case SCOPE_CPU:
+        return cpu && (always || HAS_OPTIONAL(cpu, id.kind));
+    case SCOPE_IDLE_STATE:
         return cpu && id.index < cpu->idle_states;
-    }
-    case SCOPE_PACKAGE: {
-        const struct package_row *package = machine_package(machine, id.unit);
-        return package && (id.kind == CONTROL_POWER_LIMIT ? package->constraint == id.index
-                                                          : package->has_switch);
-    }
-    default: {
-        const struct uncore_domain_row *domain = machine_uncore(machine, id.unit);
+    case SCOPE_CPUFREQ_POLICY:
+        return policy && (always || HAS_OPTIONAL(policy, id.kind));
+    case SCOPE_UNCORE:
         return domain && domain->interface == id.index;
+    case SCOPE_PACKAGE:
+        return package && (always || HAS_OPTIONAL(package, id.kind));
+    case SCOPE_POWER_CONSTRAINT:
+        return package && package->constraint == id.index;
     }
-    }
+    return false;
 }
 
 void machine_control_cpus(const struct rows *machine, struct control_id id, struct cpus *out)
 {
-    if (controls[id.kind].scope == SCOPE_CPU)
-        cpus_add(out, id.unit);
-    if (controls[id.kind].scope != SCOPE_POLICY)
-        return;
+    bool of_policy = controls[id.kind].scope == SCOPE_CPUFREQ_POLICY;
 
     /* A policy is numbered after its first CPU, which stands for it while all are offline. */
-    if (!machine_cpufreq_policy(machine, id.unit))
+    if (of_policy ? !machine_cpufreq_policy(machine, id.unit) : control_is_per_cpu(id))
         cpus_add(out, id.unit);
-    ROW_EACH (machine, cpu, cpu)
-        if (cpu->policy == id.unit)
-            cpus_add(out, cpu->id);
+    if (of_policy)
+        ROW_EACH (machine, cpu, cpu)
+            if (cpu->policy == id.unit)
+                cpus_add(out, cpu->id);
+}
+
+struct short_text package_text(const struct package_row *package)
+{
+    struct short_text out;
+
+    TEXT_PRINT(out.text, package->die == RAPL_NONE ? "package %u" : "package %u die %u",
+               package->id, package->die);
+    return out;
 }
 
 struct control_label machine_control_label(const struct rows *machine, struct control_id id)
 {
-    static const char *const labels[CONTROL_KINDS] = {
-        [CONTROL_NO_TURBO] = "turbo",          [CONTROL_BOOST] = "turbo",
-        [CONTROL_POLICY_BOOST] = "turbo",      [CONTROL_RATED_MAX] = "rated frequency",
-        [CONTROL_GOVERNOR] = "governor",       [CONTROL_EPP] = "energy preference",
-        [CONTROL_MIN] = "min frequency",       [CONTROL_MAX] = "max frequency",
-        [CONTROL_SPEED] = "set frequency",     [CONTROL_IDLE_DISABLE] = "idle state",
-        [CONTROL_UNCORE_MIN] = "uncore min",   [CONTROL_UNCORE_MAX] = "uncore max",
-        [CONTROL_POWER_LIMIT] = "power limit", [CONTROL_POWER_LIMITING] = "power limiting",
-    };
+    const char *name = controls[id.kind].label;
     enum control_scope scope = controls[id.kind].scope;
     const struct cpu_row *cpu = machine_cpu(machine, id.unit);
     const struct uncore_domain_row *domain = machine_uncore(machine, id.unit);
     const struct package_row *package = machine_package(machine, id.unit);
     struct control_label label;
 
-    if (scope == SCOPE_CPU && cpu && id.index < cpu->idle_states)
-        TEXT_PRINT(label.text, "%s %s", labels[id.kind], cpu->idle_names[id.index]);
+    if (scope == SCOPE_IDLE_STATE && cpu && id.index < cpu->idle_states)
+        TEXT_PRINT(label.text, "%s %s", name, cpu->idle_names[id.index]);
     else if (scope == SCOPE_UNCORE && domain)
-        TEXT_PRINT(label.text, "%s, package %u die %u", labels[id.kind], domain->package,
-                   domain->die);
-    else if (scope == SCOPE_PACKAGE && package)
-        TEXT_PRINT(label.text, "%s, %s", labels[id.kind], package_text(package).text);
+        TEXT_PRINT(label.text, "%s, package %u die %u", name, domain->package, domain->die);
+    else if ((scope == SCOPE_PACKAGE || scope == SCOPE_POWER_CONSTRAINT) && package)
+        TEXT_PRINT(label.text, "%s, %s", name, package_text(package).text);
     else
-        TEXT_COPY(label.text, labels[id.kind]);
+        TEXT_COPY(label.text, name);
     return label;
 }
 
@@ -144,7 +139,7 @@ static uint32_t effective_khz(const struct cpufreq_policy_row *policy, enum cont
                               uint32_t khz)
 {
     khz = CLAMP(khz, policy->min_khz, policy->current_max_khz);
-    if (kind == CONTROL_MAX || policy_step_up(policy, khz) == khz)
+    if (!controls[kind].is_floor || policy_step_up(policy, khz) == khz)
         return policy_step_down(policy, khz);
     return policy_step_up(policy, khz);
 }
@@ -156,54 +151,12 @@ bool machine_shows(const struct rows *machine, struct control_id id, const char 
         control_is_limit(id) ? machine_cpufreq_policy(machine, id.unit) : NULL;
     uint32_t asked, shown;
 
-    if ((!policy && id.kind != CONTROL_POWER_LIMIT) || !text_to_u32(target, &asked) ||
+    if ((!policy && !controls[id.kind].step) || !text_to_u32(target, &asked) ||
         !text_to_u32(actual, &shown))
         return text_equal(target, actual);
     if (!policy)
-        return shown <= asked && asked - shown < POWER_STEP_UW;
+        return shown <= asked && asked - shown < controls[id.kind].step;
     return effective_khz(policy, id.kind, asked) == effective_khz(policy, id.kind, shown);
-}
-
-int machine_read(const struct host *host, const struct rows *machine, struct control_id id,
-                 char out[VALUE_BYTES])
-{
-    const struct cpufreq_policy_row *policy =
-        control_is_limit(id) ? machine_cpufreq_policy(machine, id.unit) : NULL;
-    int result = control_read(host, id, out);
-    uint32_t khz;
-
-    if (policy && text_to_u32(out, &khz) && (khz < policy->min_khz || khz > policy->max_khz))
-        text_print(out, VALUE_BYTES, "%u", CLAMP(khz, policy->min_khz, policy->max_khz));
-    return result;
-}
-
-uint32_t policy_request_limit_khz(const struct host *host, const struct cpufreq_policy_row *policy)
-{
-    char value[VALUE_BYTES];
-
-    for (enum control_kind kind = CONTROL_BOOST;
-         policy->unboosted_max_khz && kind <= CONTROL_POLICY_BOOST; kind++)
-        if (control_read(host, (struct control_id){ kind, policy->id, 0 }, value) == 0 &&
-            text_equal(value, "0"))
-            return policy->unboosted_max_khz;
-    return UINT32_MAX;
-}
-
-int machine_write(const struct host *host, const struct rows *machine, struct control_id id,
-                  const char *value)
-{
-    const struct cpufreq_policy_row *policy =
-        id.kind == CONTROL_MAX ? machine_cpufreq_policy(machine, id.unit) : NULL;
-    uint32_t limit_khz = policy ? policy_request_limit_khz(host, policy) : UINT32_MAX, khz;
-    char limited[VALUE_BYTES];
-
-    /* The kernel hands out a zone's number again, perhaps to something else. */
-    if (controls[id.kind].scope == SCOPE_PACKAGE && !machine_has_control(machine, id))
-        return -ENODEV;
-    if (!text_to_u32(value, &khz) || khz <= limit_khz)
-        return control_write(host, id, value);
-    TEXT_PRINT(limited, "%u", limit_khz);
-    return control_write(host, id, limited);
 }
 
 const char *policy_default_governor(const struct cpufreq_policy_row *policy)

@@ -1,6 +1,7 @@
-#include "wattle/machine/power_limit.h"
+/* Which package power limits a machine allows. */
+#include "wattle/machine/machine.h"
 
-#include "wattle/machine/rapl.h"
+#define MAX_POWER_LIMIT_UW (4095 * UW_PER_WATT) /* 15 bits of 1/8 W */
 
 /* A firmware limit above this is a way of saying that there is none. */
 #define HIGHEST_REAL_LIMIT_UW (2000 * UW_PER_WATT)

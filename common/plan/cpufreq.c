@@ -34,9 +34,8 @@ static struct bid make_bid(const struct planner *planner, uint16_t pool,
     return bid;
 }
 
-/* The highest ceiling wins; then a bid that does not yield; then the stronger claim, listed first.
- */
-static bool heartbeats(const struct bid *bid, const struct bid *best)
+/* The highest ceiling wins; then a bid that does not yield; then the pool that is listed first. */
+static bool outbids(const struct bid *bid, const struct bid *best)
 {
     if (!bid->made || !best->made)
         return bid->made;
@@ -75,7 +74,7 @@ static void set_policy(struct planner *planner, const struct cpufreq_policy_row 
             ->follows_load = true;
 }
 
-static void tell_outbid(struct planner *planner, const struct bid *winners, size_t pool_index)
+static void report_outbid(struct planner *planner, const struct bid *winners, size_t pool_index)
 {
     const struct pool_row *pool = ROW_AT(&planner->plan->rows, pool, pool_index);
     const struct profile_row *instead = NULL;
@@ -101,7 +100,7 @@ static void tell_outbid(struct planner *planner, const struct bid *winners, size
     TEXT_COPY(problem->reason, "SharedPolicy");
 }
 
-/* A pod's load must not move a CPU that is not the pod's, so it has to hold whole policies. */
+/* A pod's load must not move a CPU that is not the pod's, so the pod has to hold whole policies. */
 static void plan_scaling(struct planner *planner, size_t pool_index, const struct cpus *mixed)
 {
     const struct rows *machine = planner->machine;
@@ -167,7 +166,7 @@ void plan_cpufreq(struct planner *planner)
         if (!policy)
             continue;
         struct bid bid = make_bid(planner, planner->pool_of[cpu->id], policy);
-        if (heartbeats(&bid, &winners[policy->id]))
+        if (outbids(&bid, &winners[policy->id]))
             winners[policy->id] = bid;
         plan->cpu_bounds[cpu - ROW_FIRST(machine, cpu)] =
             (struct freq_bounds){ .min_khz = bid.min_khz, .max_khz = bid.max_khz };
@@ -177,7 +176,7 @@ void plan_cpufreq(struct planner *planner)
         last_pool[policy->id] = bid.pool;
     }
     for (size_t pool = 0; pool < ROW_COUNT(&plan->rows, pool); pool++) {
-        tell_outbid(planner, winners, pool);
+        report_outbid(planner, winners, pool);
         plan_scaling(planner, pool, &mixed);
     }
     ROW_EACH (machine, cpufreq_policy, policy)

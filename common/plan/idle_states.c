@@ -1,12 +1,12 @@
 /* For each state of each CPU: the CPU's own entry, its pool's, its profile's, or nothing. */
 #include "planner.h"
 
-/* Whether `wishes` name the state. If so, `*enabled` is what they say. */
-static bool look_up(const struct cstate_map *wishes, const char *name, bool *enabled)
+/* Whether `states` has an entry of that name. If so, `*enabled` is its value. */
+static bool look_up(const struct cstate_map *states, const char *name, bool *enabled)
 {
-    for (uint32_t i = 0; i < wishes->count; i++) {
-        if (text_equal(wishes->names[i], name)) {
-            *enabled = wishes->enabled[i];
+    for (uint32_t i = 0; i < states->count; i++) {
+        if (text_equal(states->names[i], name)) {
+            *enabled = states->enabled[i];
             return true;
         }
     }
@@ -35,9 +35,9 @@ static void plan_cpu(struct planner *planner, const struct cpu_row *cpu,
         const struct origin *origin = NULL;
         bool enabled = false;
 
-        if (for_cpu && look_up(&for_cpu->wishes, name, &enabled))
+        if (for_cpu && look_up(&for_cpu->states, name, &enabled))
             origin = &for_cpu->origin;
-        else if (for_pool && look_up(&for_pool->wishes, name, &enabled))
+        else if (for_pool && look_up(&for_pool->states, name, &enabled))
             origin = &for_pool->origin;
         else if (profile && (look_up(&profile->idle, name, &enabled) ||
                              (profile->max_latency_us.unit != AMOUNT_UNSET &&
@@ -49,7 +49,7 @@ static void plan_cpu(struct planner *planner, const struct cpu_row *cpu,
     }
 }
 
-static void tell_if_unused(struct planner *planner, const struct idle_row *row, bool has_pool)
+static void report_if_unused(struct planner *planner, const struct idle_row *row, bool has_pool)
 {
     if (row->scope == IDLE_SHARED_POOL && !has_pool)
         problem_add(&planner->plan->rows, &row->origin, SEVERITY_WARNING,
@@ -88,7 +88,7 @@ void plan_idle(struct planner *planner)
                 has_pool = true;
             }
         }
-        tell_if_unused(planner, row, has_pool);
+        report_if_unused(planner, row, has_pool);
     }
 
     for (size_t i = 0; i < cpu_count; i++)

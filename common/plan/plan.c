@@ -20,15 +20,15 @@ struct planned_value *planner_set(struct planner *planner, struct control_id id,
 {
     struct plan *plan = planner->plan;
 
-    if (plan->setting_count == plan->setting_capacity) {
-        plan->setting_capacity += plan->setting_capacity / 2 + 16;
-        plan->settings = check_alloc(
-            reallocarray(plan->settings, plan->setting_capacity, sizeof *plan->settings));
+    if (plan->value_count == plan->value_capacity) {
+        plan->value_capacity += plan->value_capacity / 2 + 16;
+        plan->values =
+            check_alloc(reallocarray(plan->values, plan->value_capacity, sizeof *plan->values));
     }
-    struct planned_value *setting = &plan->settings[plan->setting_count++];
-    *setting = (struct planned_value){ .id = id, .origin = origin };
-    TEXT_COPY(setting->value, value);
-    return setting;
+    struct planned_value *planned = &plan->values[plan->value_count++];
+    *planned = (struct planned_value){ .id = id, .origin = origin };
+    TEXT_COPY(planned->value, value);
+    return planned;
 }
 
 void planner_note_source(struct planner *planner, const char *setting, const char *value,
@@ -41,19 +41,11 @@ void planner_note_source(struct planner *planner, const char *setting, const cha
     TEXT_COPY(row->source, source);
 }
 
-static void set_khz(struct planner *planner, struct control_id id, const struct origin *origin,
-                    uint32_t khz)
-{
-    char value[VALUE_BYTES];
-    TEXT_PRINT(value, "%u", khz);
-    planner_set(planner, id, origin, value);
-}
-
 static void plan_turbo(struct planner *planner)
 {
     const struct machine_row *machine = ROW_FIRST(planner->machine, machine);
     const struct turbo_row *turbo = NULL;
-    size_t before = planner->plan->setting_count;
+    size_t before = planner->plan->value_count;
 
     ROW_EACH (planner->intent, turbo, row)
         if (!turbo || row->scheduled)
@@ -62,17 +54,17 @@ static void plan_turbo(struct planner *planner)
         return;
 
     const char *boost = turbo->enabled ? "1" : "0";
-    if (machine->has_no_turbo)
+    if (HAS_OPTIONAL(machine, CONTROL_NO_TURBO))
         planner_set(planner, (struct control_id){ .kind = CONTROL_NO_TURBO }, &turbo->origin,
                     turbo->enabled ? "0" : "1");
-    else if (machine->has_boost)
+    else if (HAS_OPTIONAL(machine, CONTROL_BOOST))
         planner_set(planner, (struct control_id){ .kind = CONTROL_BOOST }, &turbo->origin, boost);
     ROW_EACH (planner->machine, cpufreq_policy, policy)
-        if (policy->has_boost && !machine->has_no_turbo)
+        if (HAS_OPTIONAL(policy, CONTROL_POLICY_BOOST) && !HAS_OPTIONAL(machine, CONTROL_NO_TURBO))
             planner_set(planner, (struct control_id){ CONTROL_POLICY_BOOST, policy->id, 0 },
                         &turbo->origin, boost);
 
-    if (planner->plan->setting_count > before)
+    if (planner->plan->value_count > before)
         planner_note_source(planner, "turbo", turbo->enabled ? "true" : "false", turbo->source);
     else
         problem_add(&planner->plan->rows, &turbo->origin, SEVERITY_WARNING,
@@ -88,9 +80,11 @@ static void plan_uncore(struct planner *planner)
             uint32_t max_khz = CLAMP(request->max_khz, domain->min_khz, domain->max_khz);
             uint32_t min_khz = CLAMP(request->min_khz, domain->min_khz, max_khz);
             struct control_id id = { CONTROL_UNCORE_MIN, domain->unit, domain->interface };
-            set_khz(planner, id, &request->origin, min_khz - min_khz % UNCORE_STEP_KHZ);
+            planner_set(planner, id, &request->origin,
+                        control_number(min_khz - min_khz % UNCORE_STEP_KHZ).text);
             id.kind = CONTROL_UNCORE_MAX;
-            set_khz(planner, id, &request->origin, max_khz - max_khz % UNCORE_STEP_KHZ);
+            planner_set(planner, id, &request->origin,
+                        control_number(max_khz - max_khz % UNCORE_STEP_KHZ).text);
             break;
         }
     }
@@ -118,7 +112,7 @@ void plan_make(const struct rows *machine, const struct rows *intent, struct pla
     static const struct rows nothing;
 
     out->phase = decide_phase(intent);
-    out->setting_count = 0;
+    out->value_count = 0;
     forget_bounds(out);
     rows_clear(&out->rows, ALL_ROWS);
 
@@ -140,21 +134,21 @@ void plan_make(const struct rows *machine, const struct rows *intent, struct pla
     free((void *)planner.profiles);
     free((void *)planner.pool_profiles);
 
-    if (out->setting_count > 1)
-        qsort(out->settings, out->setting_count, sizeof *out->settings, control_compare);
+    if (out->value_count > 1)
+        qsort(out->values, out->value_count, sizeof *out->values, control_compare);
     plan_narrow(machine, intent, out);
 }
 
 const struct planned_value *plan_find(const struct plan *plan, struct control_id id)
 {
-    return plan->setting_count ? bsearch(&id, plan->settings, plan->setting_count,
-                                         sizeof *plan->settings, control_compare)
-                               : NULL;
+    return plan->value_count ? bsearch(&id, plan->values, plan->value_count, sizeof *plan->values,
+                                       control_compare)
+                             : NULL;
 }
 
 void plan_free(struct plan *plan)
 {
-    free(plan->settings);
+    free(plan->values);
     forget_bounds(plan);
     rows_free(&plan->rows);
     *plan = (struct plan){ 0 };

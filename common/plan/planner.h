@@ -38,7 +38,7 @@ const struct profile_row *planner_profile(const struct planner *planner, const c
 const struct profile_row *planner_advised_profile(const struct planner *planner,
                                                   enum claim_kind kind, const char **advisor);
 
-/* The pointer is good until the next setting is added. */
+/* The pointer is good until the next value is added. */
 struct planned_value *planner_set(struct planner *planner, struct control_id id,
                                   const struct origin *origin, const char *value);
 

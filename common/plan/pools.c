@@ -16,8 +16,9 @@ static int compare_claims(const void *a, const void *b)
     return order ? order : COMPARE(cpus_next(&first->cpus, 0), cpus_next(&second->cpus, 0));
 }
 
-static const struct profile_row *find_or_tell(struct planner *planner, const char *name,
-                                              const struct origin *requester, const char *container)
+static const struct profile_row *find_or_report(struct planner *planner, const char *name,
+                                                const struct origin *requester,
+                                                const char *container)
 {
     const struct profile_row *profile = planner_profile(planner, name);
 
@@ -70,11 +71,11 @@ struct choice {
     const char *advisor;
 };
 
-/* The profile that the claim itself names, if it may have it. */
+/* The profile that the claim names; NULL if that is missing, or shared and asked for by a pod. */
 static const struct profile_row *own_profile(struct planner *planner, const struct claim_row *claim)
 {
     const struct profile_row *profile =
-        find_or_tell(planner, claim->profile, &claim->origin, claim->container);
+        find_or_report(planner, claim->profile, &claim->origin, claim->container);
 
     if (!profile || !profile->shared || claim->kind != CLAIM_CONTAINER)
         return profile;
@@ -91,7 +92,7 @@ static struct choice choose(struct planner *planner, const struct claim_row *cla
                             const struct overlay_row *overlay)
 {
     const struct profile_row *scheduled =
-        overlay ? find_or_tell(planner, overlay->profile, &overlay->origin, "") : NULL;
+        overlay ? find_or_report(planner, overlay->profile, &overlay->origin, "") : NULL;
     const struct profile_row *own = own_profile(planner, claim);
     struct choice choice = { 0 };
 
@@ -139,8 +140,8 @@ static void grant(struct planner *planner, const struct claim_row *claim, const 
         add_pool(planner, claim, cpus, choice, free_cpus);
 }
 
-static void tell_if_taken(struct planner *planner, const struct claim_row *claim,
-                          const struct cpus *free_cpus)
+static void report_if_taken(struct planner *planner, const struct claim_row *claim,
+                            const struct cpus *free_cpus)
 {
     struct cpus lost = claim->cpus;
 
@@ -159,9 +160,9 @@ static void tell_if_taken(struct planner *planner, const struct claim_row *claim
     }
 }
 
-/* Tells the owner of reserved CPUs that containers have been given some of them. */
-static void tell_if_held(struct planner *planner, const struct claim_row *claim,
-                         const struct cpus *held_cpus)
+/* Warns the owner of reserved CPUs that containers have been given some of them. */
+static void report_if_held(struct planner *planner, const struct claim_row *claim,
+                           const struct cpus *held_cpus)
 {
     struct cpus overlap = claim->cpus;
 
@@ -175,9 +176,9 @@ static void tell_if_held(struct planner *planner, const struct claim_row *claim,
                 list);
 }
 
-/* Tells a container without a profile if a workload has given its CPUs one. */
-static void tell_if_overruled(struct planner *planner, const struct claim_row *claim,
-                              const struct cpus *free_cpus)
+/* Warns a container without a profile if a workload has given its CPUs one. */
+static void report_if_overruled(struct planner *planner, const struct claim_row *claim,
+                                const struct cpus *free_cpus)
 {
     struct cpus taken = claim->cpus;
 
@@ -215,7 +216,7 @@ struct settlement {
 static void grant_reserved(struct planner *planner, struct settlement *settlement,
                            const struct claim_row *claim)
 {
-    tell_if_held(planner, claim, &settlement->held_cpus);
+    report_if_held(planner, claim, &settlement->held_cpus);
     grant(planner, claim, &claim->cpus, NULL, &settlement->free_cpus);
 }
 
@@ -235,7 +236,7 @@ static void grant_all(struct planner *planner, struct settlement *settlement,
                   free_cpus);
     }
     CLAIMS_EACH (settlement, CLAIM_WORKLOAD, claim) {
-        tell_if_taken(planner, claim, free_cpus);
+        report_if_taken(planner, claim, free_cpus);
         grant(planner, claim, &claim->cpus, NULL, free_cpus);
     }
     CLAIMS_EACH (settlement, CLAIM_RESERVED, claim)
@@ -248,7 +249,7 @@ static void grant_all(struct planner *planner, struct settlement *settlement,
 
     /* What a container holds without a usable profile is left untouched, and never pooled. */
     CLAIMS_EACH (settlement, CLAIM_CONTAINER, claim) {
-        tell_if_overruled(planner, claim, free_cpus);
+        report_if_overruled(planner, claim, free_cpus);
         add_pool(planner, claim, &claim->cpus, (struct choice){ 0 }, free_cpus);
     }
 

@@ -1,7 +1,5 @@
 /* The packages' long-term power limit: a schedule's, else a strategy's. */
 #include "planner.h"
-#include "wattle/machine/power_limit.h"
-#include "wattle/machine/rapl.h"
 
 /* The reconcilers have checked this already, but `hardware` trusts no other process. */
 static bool fits(struct planner *planner, const struct power_limit_row *limit)
@@ -18,7 +16,6 @@ static bool fits(struct planner *planner, const struct power_limit_row *limit)
 void plan_power(struct planner *planner)
 {
     const struct power_limit_row *limit = NULL;
-    char value[VALUE_BYTES];
 
     ROW_EACH (planner->intent, power_limit, row)
         if (fits(planner, row) && (!limit || row->scheduled))
@@ -26,17 +23,16 @@ void plan_power(struct planner *planner)
     if (!limit)
         return;
 
-    TEXT_PRINT(value, "%u", limit->watts);
-    planner_note_source(planner, POWER_LIMIT_FIELD, value, limit->source);
+    planner_note_source(planner, POWER_LIMIT_FIELD, control_number(limit->watts).text,
+                        limit->source);
     ROW_EACH (planner->machine, package, package) {
         uint64_t limit_uw =
             limit->watts * UW_PER_WATT / power_limit_zones(planner->machine, package);
 
-        TEXT_PRINT(value, "%llu", (unsigned long long)limit_uw);
         planner_set(planner,
                     (struct control_id){ CONTROL_POWER_LIMIT, package->zone, package->constraint },
-                    &limit->origin, value);
-        if (package->has_switch)
+                    &limit->origin, control_number(limit_uw).text);
+        if (HAS_OPTIONAL(package, CONTROL_POWER_LIMITING))
             planner_set(planner, (struct control_id){ CONTROL_POWER_LIMITING, package->zone, 0 },
                         &limit->origin, "1");
     }

@@ -15,15 +15,15 @@ static int compare_profiles(const void *a, const void *b)
 static void add_effective_profile(struct planner *planner, const struct profile_row *profile)
 {
     const struct machine_row *machine = ROW_FIRST(planner->machine, machine);
-    struct effective_profile_row *offer = ROW_ADD(&planner->plan->rows, effective_profile);
+    struct effective_profile_row *effective = ROW_ADD(&planner->plan->rows, effective_profile);
     uint32_t low_khz = machine->min_khz, high_khz = machine->max_khz;
 
-    offer->min_khz = amount_on_scale(profile->min, low_khz, high_khz, low_khz);
-    offer->max_khz = amount_on_scale(profile->max, low_khz, high_khz, high_khz);
-    offer->capacity_cpus = profile->capacity_cpus;
-    offer->shared = profile->shared;
-    TEXT_COPY(offer->name, profile->name);
-    TEXT_COPY(offer->epp, profile->epp);
+    effective->min_khz = amount_on_scale(profile->min, low_khz, high_khz, low_khz);
+    effective->max_khz = amount_on_scale(profile->max, low_khz, high_khz, high_khz);
+    effective->capacity_cpus = profile->capacity_cpus;
+    effective->shared = profile->shared;
+    TEXT_COPY(effective->name, profile->name);
+    TEXT_COPY(effective->epp, profile->epp);
 }
 
 void plan_profiles(struct planner *planner)

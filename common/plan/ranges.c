@@ -24,13 +24,13 @@ static void admit(const struct range_row *range, const struct cpus open_to[RANGE
 {
     struct narrowed_row narrowed = { *range };
 
-    narrowed.range.expires_ms = 0; /* or each renewal would be news to the readers */
+    narrowed.range.expires_ms = 0; /* or each renewal would wake the readers */
     cpus_intersect(&narrowed.range.cpus, &open_to[range->source]);
     if (!cpus_empty(&narrowed.range.cpus))
         *ROW_ADD(results, narrowed) = narrowed;
 }
 
-/* Lists the ranges that bear on a CPU, outermost first. */
+/* Lists the ranges that apply to some CPU, outermost first. */
 static void admit_ranges(const struct rows *intent, struct rows *results)
 {
     struct cpus open_to[RANGE_SOURCES] = { 0 };
@@ -92,13 +92,13 @@ static void narrow_policies(const struct rows *machine, const struct plan *plan,
 
 static void move(struct plan *plan, enum control_kind kind, uint32_t policy, uint32_t khz)
 {
-    struct planned_value *setting =
+    struct planned_value *planned =
         (struct planned_value *)plan_find(plan, (struct control_id){ kind, policy, 0 });
     uint32_t before_khz;
 
-    setting->moved = !text_to_u32(setting->value, &before_khz) || before_khz != khz;
-    if (setting->moved)
-        TEXT_PRINT(setting->value, "%u", khz);
+    planned->moved = !text_to_u32(planned->value, &before_khz) || before_khz != khz;
+    if (planned->moved)
+        TEXT_PRINT(planned->value, "%u", khz);
 }
 
 void plan_narrow(const struct rows *machine, const struct rows *intent, struct plan *plan)

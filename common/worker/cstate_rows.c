@@ -8,35 +8,31 @@ void idle_list_states(const struct rows *machine, json_t *names)
                 json_array_append_new(names, json_string(cpu->idle_names[state]));
 }
 
-static int check_names(json_t *known, const struct cstate_map *wishes, struct decoder *decoder)
+/* `known` is the array of known names. */
+static int check_map(json_t *value, void *known, struct decoder *decoder)
 {
+    struct cstate_map states;
     AUTO_BUFFER struct buffer unknown = { 0 };
-    AUTO_BUFFER struct buffer offered = { 0 };
+    AUTO_BUFFER struct buffer available = { 0 };
 
-    for (uint32_t i = 0; i < wishes->count; i++)
-        if (!json_has_text(known, wishes->names[i]))
-            buffer_join(&unknown, ", ", wishes->names[i]);
+    if (decode_cstate_map(value, &states, decoder) < 0)
+        return -EINVAL;
+    for (uint32_t i = 0; i < states.count; i++)
+        if (!json_has_text(known, states.names[i]))
+            buffer_join(&unknown, ", ", states.names[i]);
     if (unknown.length == 0)
         return 0;
 
-    JSON_EACH (known, name)
-        buffer_join(&offered, ", ", json_string_value(name));
+    JSON_EACH ((json_t *)known, name)
+        buffer_join(&available, ", ", json_string_value(name));
     return decode_fail(decoder, "unknown idle state %s; this node has %s", buffer_text(&unknown),
-                       offered.length ? buffer_text(&offered) : "no cpuidle states");
-}
-
-/* `out` is the array of known names. */
-static int check_cstate_maps(json_t *value, void *out, struct decoder *decoder)
-{
-    struct cstate_map wishes;
-    return decode_cstate_map(value, &wishes, decoder) < 0 ? -EINVAL
-                                                          : check_names(out, &wishes, decoder);
+                       available.length ? buffer_text(&available) : "no cpuidle states");
 }
 
 static int check_entry(const char *key, json_t *value, void *out, struct decoder *decoder)
 {
     (void)key;
-    return check_cstate_maps(value, out, decoder);
+    return check_map(value, out, decoder);
 }
 
 static int check_entries(json_t *value, void *out, struct decoder *decoder)
@@ -44,21 +40,21 @@ static int check_entries(json_t *value, void *out, struct decoder *decoder)
     return decode_map(value, check_entry, out, decoder);
 }
 
-int cstate_map_check(const struct rows *machine, const char *key, json_t *wishes,
+int cstate_map_check(const struct rows *machine, const char *key, json_t *states,
                      struct decoder *decoder)
 {
     AUTO_JSON json_t *known = json_array();
 
-    if (json_object_size(wishes) == 0)
+    if (json_object_size(states) == 0)
         return 0;
     idle_list_states(machine, known);
-    return decode_member(key, wishes, check_cstate_maps, known, decoder);
+    return decode_member(key, states, check_map, known, decoder);
 }
 
 int idle_check_spec(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
-        { "sharedPoolCStates", check_cstate_maps, 0, OPTIONAL },
+        { "sharedPoolCStates", check_map, 0, OPTIONAL },
         { "exclusivePoolCStates", check_entries, 0, OPTIONAL },
         { "individualCoreCStates", check_entries, 0, OPTIONAL },
         { "nodeSelector", NULL, 0, OPTIONAL },
@@ -71,7 +67,7 @@ int idle_check_spec(json_t *value, void *out, struct decoder *decoder)
 }
 
 static struct idle_row *add_row(struct pass *pass, const struct idle_row *common,
-                                enum idle_scope scope, json_t *wishes)
+                                enum idle_scope scope, json_t *states)
 {
     struct idle_row *row = ROW_ADD(pass->out, idle);
     struct decoder decoder = { 0 };
@@ -79,7 +75,7 @@ static struct idle_row *add_row(struct pass *pass, const struct idle_row *common
     row->origin = common->origin;
     row->scheduled = common->scheduled;
     row->scope = scope;
-    decode_cstate_map(json_is_object(wishes) ? wishes : NULL, &row->wishes, &decoder);
+    decode_cstate_map(json_is_object(states) ? states : NULL, &row->states, &decoder);
     return row;
 }
 
@@ -89,20 +85,20 @@ void idle_add_rows(struct pass *pass, const struct origin *origin, const struct 
     const struct idle_row common = { .origin = *origin, .scheduled = scheduled };
     struct cpus named = { 0 };
     const char *key;
-    json_t *wishes;
+    json_t *states;
 
     add_row(pass, &common, IDLE_OBJECT, NULL);
     if (json_object_size(spec->shared) > 0)
         add_row(pass, &common, IDLE_SHARED_POOL, spec->shared);
-    json_object_foreach (spec->by_profile, key, wishes) {
-        struct idle_row *row = add_row(pass, &common, IDLE_PROFILE_POOL, wishes);
+    json_object_foreach (spec->by_profile, key, states) {
+        struct idle_row *row = add_row(pass, &common, IDLE_PROFILE_POOL, states);
         TEXT_COPY(row->profile, key);
     }
-    json_object_foreach (spec->by_cpu, key, wishes) {
+    json_object_foreach (spec->by_cpu, key, states) {
         uint32_t cpu;
         if (!text_to_u32(key, &cpu) || cpu >= MAX_CPUS)
             continue;
-        add_row(pass, &common, IDLE_CPU, wishes)->cpu = cpu;
+        add_row(pass, &common, IDLE_CPU, states)->cpu = cpu;
         cpus_add(&named, cpu);
     }
     pass_report_absent_cpus(pass, origin, "individualCoreCStates", &named);

@@ -2,8 +2,7 @@
  * The last good power limit. It is kept apart from its object's last good spec, because a limit
  * that does not suit one node must not hold back the rest of the object there.
  */
-#include "wattle/machine/power_limit.h"
-
+#include "wattle/machine/machine.h"
 #include "wattle/worker/reconcile.h"
 
 static char *state_key(const char *key)

@@ -5,7 +5,6 @@
 
 #include "commands.h"
 #include "manager/daemon.h"
-#include "wattle/machine/machine.h"
 #include "wattle/model/manifest.h"
 #include "workers/hardware/tuner.h"
 
@@ -32,13 +31,13 @@ static void compare_with_hardware(const struct host *host, const struct plan *pl
                                   struct rows *rows, struct rows *writes)
 {
     rows_append(writes, rows, MACHINE_ROWS);
-    for (const struct planned_value *setting = plan->settings;
-         setting && setting < plan->settings + plan->setting_count; setting++) {
+    for (const struct planned_value *planned = plan->values;
+         planned && planned < plan->values + plan->value_count; planned++) {
         struct control_row *control = ROW_ADD(rows, control);
-        control->id = setting->id;
-        TEXT_COPY(control->wanted, setting->value);
-        machine_read(host, rows, setting->id, control->actual);
-        if (!machine_shows(rows, setting->id, control->wanted, control->actual))
+        control->id = planned->id;
+        TEXT_COPY(control->wanted, planned->value);
+        machine_read(host, rows, planned->id, control->actual);
+        if (!machine_shows(rows, planned->id, control->wanted, control->actual))
             *ROW_ADD(writes, control) = *control;
     }
 }

@@ -3,10 +3,9 @@
 
 #include "commands.h"
 #include "manager/supervisor/supervisor.h"
-#include "wattle/machine/machine.h"
 #include "workers/hardware/tuner.h"
 
-enum { PATIENCE_MS = 1000 }; /* with the passing EBUSY of a hotplug */
+enum { RETRY_FOR_MS = 1000 }; /* a CPU hotplug makes writes fail with EBUSY for a moment */
 
 static void note_change(struct rows *rows, struct control_id id, const char *from, const char *to)
 {
@@ -25,7 +24,7 @@ static void restore_originals(struct tuner *tuner, struct rows *rows)
 
     tuner_report(tuner, &nothing, &before);
     tuner_apply(tuner, &nothing, true, monotonic_ms());
-    for (int64_t give_up_ms = monotonic_ms() + PATIENCE_MS; tuner_due_ms(tuner) < give_up_ms;) {
+    for (int64_t give_up_ms = monotonic_ms() + RETRY_FOR_MS; tuner_due_ms(tuner) < give_up_ms;) {
         sleep_ms(MAX(tuner_due_ms(tuner) - monotonic_ms(), 0));
         tuner_apply(tuner, &nothing, false, monotonic_ms());
     }

@@ -7,7 +7,6 @@
 
 #include "sandbox.h"
 #include "wattle/base/boot_id.h"
-#include "wattle/machine/rapl.h"
 #include "wattle/model/calendar.h"
 #include "workers/hardware/journal.h"
 
@@ -18,20 +17,28 @@
 #define READ (LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR)
 #define WRITE (READ | LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE)
 #define REPLACE (WRITE | LANDLOCK_ACCESS_FS_MAKE_REG | LANDLOCK_ACCESS_FS_REMOVE_FILE)
+#define CANNOT_ALLOW "add a Landlock rule for %s"
 
-static int allow(int ruleset_fd, const char *root, const char *path, uint64_t access)
+/* A path that is NULL or does not exist needs no rule. */
+static int allow(int ruleset_fd, const char *root, const char *path, uint64_t access,
+                 struct error *err)
 {
+    if (!path)
+        return 0;
+
     AUTO_FREE char *whole = text_format("%s/%s", root, path);
     AUTO_CLOSE int fd = open(whole, O_PATH | O_CLOEXEC);
     struct stat file;
 
     if (fd < 0 || fstat(fd, &file) < 0)
-        return error_is_shortage(errno) ? -1 : 0; /* what is not there needs no rule */
+        return error_is_shortage(errno) ? error_system(err, errno, CANNOT_ALLOW, whole) : 0;
     struct landlock_path_beneath_attr rule = {
         .allowed_access = S_ISDIR(file.st_mode) ? access : access & ~LANDLOCK_ACCESS_FS_READ_DIR,
         .parent_fd = fd,
     };
-    return (int)syscall(SYS_landlock_add_rule, ruleset_fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+    if (syscall(SYS_landlock_add_rule, ruleset_fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0)
+        return error_system(err, errno, CANNOT_ALLOW, whole);
+    return 0;
 }
 
 long sandbox_landlock_version(void)
@@ -48,11 +55,6 @@ int sandbox_restrict_files(const struct privileges *may, const struct options *o
         const char *root, *path;
         uint64_t access;
     } rules[] = {
-        /* On stable parents: hotplug makes new directories below them. */
-        { may->control_hardware, options->host_root, CPU_DIRECTORY, WRITE },
-        { may->control_hardware, options->host_root, POWERCAP_DIRECTORY, WRITE },
-        { may->control_hardware && options->allow_msr, options->host_root, MSR_DIRECTORY, WRITE },
-        { may->control_hardware && options->allow_msr, options->host_root, CPUINFO_FILE, READ },
         { may->control_hardware, options->host_root, BOOT_ID_FILE, READ },
         { may->control_hardware, "", BOOT_ID_FILE, READ },
         { may->control_hardware, options->run_dir, JOURNAL_DIRECTORY, REPLACE },
@@ -80,12 +82,16 @@ int sandbox_restrict_files(const struct privileges *may, const struct options *o
 
     for (size_t i = 0; i < COUNT_OF(rules); i++)
         if (rules[i].wanted &&
-            allow(fd, rules[i].root, rules[i].path, rules[i].access & handled) < 0)
-            return error_system(err, errno, "add a Landlock rule for %s/%s", rules[i].root,
-                                rules[i].path);
-    for (size_t i = 0; i < COUNT_OF(may->browse) && may->browse[i]; i++)
-        if (allow(fd, options->host_root, may->browse[i], READ) < 0)
-            return error_system(err, errno, "add a Landlock rule for %s", may->browse[i]);
+            allow(fd, rules[i].root, rules[i].path, rules[i].access & handled, err) < 0)
+            return -err->code;
+    for (size_t i = 0; i < COUNT_OF(may->browse); i++)
+        if (allow(fd, options->host_root, may->browse[i], READ, err) < 0)
+            return -err->code;
+    BACKENDS_EACH (options, backend)
+        if (may->control_hardware &&
+            (allow(fd, options->host_root, backend->access.writable, WRITE & handled, err) < 0 ||
+             allow(fd, options->host_root, backend->access.readable, READ, err) < 0))
+            return -err->code;
     return syscall(SYS_landlock_restrict_self, fd, 0) < 0
                ? error_system(err, errno, "enter Landlock")
                : 0;

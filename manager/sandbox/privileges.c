@@ -26,12 +26,12 @@ int sandbox_drop_privileges(const struct privileges *may, const struct options *
                             unsigned member, struct error *err)
 {
     uid_t id = FIRST_UID + member;
+    uint32_t capabilities = 0;
 
-    /* The kernel wants CAP_SYS_ADMIN for an idle state's `disable`, and CAP_SYS_RAWIO for MSRs. */
+    BACKENDS_EACH (options, backend)
+        capabilities |= backend->access.capabilities;
     if (may->control_hardware)
-        return keep_capabilities(CAP_TO_MASK(CAP_SYS_ADMIN) |
-                                     (options->allow_msr ? CAP_TO_MASK(CAP_SYS_RAWIO) : 0),
-                                 err);
+        return keep_capabilities(capabilities, err);
 
     if (geteuid() == 0 &&
         (setgroups(0, NULL) < 0 || setresgid(id, id, id) < 0 || setresuid(id, id, id) < 0))

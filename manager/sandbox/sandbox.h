@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wattle/worker/worker.h"
+#include "workers/hardware/backend.h"
 
 /* 0 if the kernel has no Landlock. */
 long sandbox_landlock_version(void);
@@ -11,4 +12,5 @@ int sandbox_drop_privileges(const struct privileges *may, const struct options *
                             unsigned member, struct error *err);
 int sandbox_restrict_files(const struct privileges *may, const struct options *options,
                            struct error *err);
-int sandbox_filter_syscalls(const struct privileges *may, struct error *err);
+int sandbox_filter_syscalls(const struct privileges *may, const struct options *options,
+                            struct error *err);

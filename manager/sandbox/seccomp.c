@@ -19,13 +19,13 @@ static const char everyone[] =
     "rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall getpid gettid "
     "sched_yield sched_getaffinity sched_getparam sched_getscheduler "
     "sched_get_priority_min sched_get_priority_max "
-    /* time and chance */
+    /* clocks and random numbers */
     "clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday getrandom "
     "timerfd_create timerfd_settime "
-    /* descriptors that it has already */
+    /* descriptors that are already open */
     "read write writev lseek close fcntl fstat newfstatat statx fdatasync "
     "poll ppoll epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 signalfd4 "
-    /* sockets that it has already */
+    /* sockets that are already open */
     "accept accept4 recvfrom recvmsg sendto shutdown getsockopt setsockopt getsockname getpeername";
 
 static const char unless_no_connect[] = "connect";
@@ -41,7 +41,7 @@ static const char for_browsing[] = "dup getdents64 pread64 readlinkat faccessat 
 static const char for_serving[] = "sendmsg";
 
 static const char for_hardware[] =
-    "openat pread64 pwrite64 ftruncate readlinkat getdents64 renameat renameat2 unlinkat";
+    "openat pread64 ftruncate readlinkat getdents64 renameat renameat2 unlinkat";
 
 static int allow_all(scmp_filter_ctx filter, const char *names)
 {
@@ -53,6 +53,16 @@ static int allow_all(scmp_filter_ctx filter, const char *names)
         if (number != __NR_SCMP_ERROR)
             result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, number, 0);
     }
+    return result;
+}
+
+static int allow_backend(scmp_filter_ctx filter, const struct backend_access *access)
+{
+    int result = access->syscalls ? allow_all(filter, access->syscalls) : 0;
+
+    for (size_t i = 0; result == 0 && i < COUNT_OF(access->ioctls) && access->ioctls[i]; i++)
+        result = seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(ioctl), 1,
+                                  SCMP_A1(SCMP_CMP_MASKED_EQ, UINT32_MAX, access->ioctls[i]));
     return result;
 }
 
@@ -94,7 +104,7 @@ static int add_rules(scmp_filter_ctx filter, const struct privileges *may)
     /* clone3's flags are out of a filter's sight. On ENOSYS, libc falls back to clone. */
     int result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SCMP_SYS(clone3), 0);
 
-    /* ZeroMQ's threads set the policy that they have, and abort on failure: say yes, do nothing. */
+    /* ZeroMQ's threads set their policy again and abort on failure, so fake success. */
     if (result == 0)
         result = seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(sched_setscheduler), 0);
 
@@ -109,11 +119,15 @@ static int add_rules(scmp_filter_ctx filter, const struct privileges *may)
     return result;
 }
 
-int sandbox_filter_syscalls(const struct privileges *may, struct error *err)
+int sandbox_filter_syscalls(const struct privileges *may, const struct options *options,
+                            struct error *err)
 {
     scmp_filter_ctx filter = check_alloc(seccomp_init(SCMP_ACT_ERRNO(EPERM)));
 
     int result = add_rules(filter, may);
+    BACKENDS_EACH (options, backend)
+        if (result == 0 && may->control_hardware)
+            result = allow_backend(filter, &backend->access);
     if (result == 0)
         result = seccomp_load(filter);
     seccomp_release(filter);

@@ -77,7 +77,7 @@ static int confine(struct supervisor *supervisor, struct worker *worker, pid_t p
     /* Only now, because a change of uid clears it. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
         _exit(EXIT_FAILURE);
-    return sandbox_filter_syscalls(&may, err);
+    return sandbox_filter_syscalls(&may, worker->options, err);
 }
 
 static _Noreturn void become_worker(struct supervisor *supervisor, unsigned member, int channel_fd,

@@ -34,10 +34,12 @@ static const char pod_yaml[] =
 
 static const struct cpufreq_policy_row policies[] = {
     { 0, 600000, 2400000, 2400000, .steps = 3, .step_khz = { 2400000, 1500000, 600000 },
-      .has_boost = true, .governors = "userspace performance schedutil" },
+      .optional_controls = CONTROL_BIT(CONTROL_POLICY_BOOST),
+      .governors = "userspace performance schedutil" },
     { 2, 307200, 2803200, 2803200, .governors = "ondemand performance" },
     { 3, 800000, 3500000, 3500000, .self_governing = true, .governors = "performance powersave" },
     { 4, 1000000, 4000000, 2700000, .self_governing = true, .governors = "performance powersave",
+      .optional_controls = CONTROL_BIT(CONTROL_EPP),
       .preferences = "default performance balance_performance balance_power power" },
     { 5, 1000000, 4000000, 4000000, .governors = "userspace performance schedutil" },
 };
@@ -55,29 +57,31 @@ static void add_machine(struct rows *rows)
 {
     struct machine_row *machine = ROW_ADD(rows, machine);
 
-    *machine = (struct machine_row){ .min_khz = 307200, .max_khz = 4000000, .has_boost = true };
+    *machine = (struct machine_row){ .min_khz = 307200,
+                                     .max_khz = 4000000,
+                                     .optional_controls = CONTROL_BIT(CONTROL_BOOST) };
     cpus_parse("0-5,7", &machine->online);
     cpus_parse("0-7", &machine->present);
     CPUS_EACH (&machine->online, id)
         *ROW_ADD(rows, cpu) = (struct cpu_row){ id,
-                                                id == 1   ? 0
-                                                : id == 7 ? NO_POLICY
-                                                          : id,
+                                                id == 1 ? 0 : id == 7 ? NO_POLICY : id,
                                                 2 + id % 2,
                                                 { 2, 133, 400 },
-                                                { "C1", "C6", "C10" } };
+                                                { "C1", "C6", "C10" },
+                                                0 };
     for (size_t i = 0; i < COUNT_OF(policies); i++)
         *ROW_ADD(rows, cpufreq_policy) = policies[i];
     for (uint32_t id = 0; id < 2; id++) {
         *ROW_ADD(rows, uncore_domain) =
             (struct uncore_domain_row){ UNCORE_LEGACY, UNCORE_DIE(id, 0),    id, 0,
                                         800000,        2400000 + id * 100000 };
-        *ROW_ADD(rows, package) = (struct package_row){ .min_uw = 20000000,
-                                                        .max_uw = 200000000,
-                                                        .id = id,
-                                                        .die = RAPL_NONE,
-                                                        .zone = id,
-                                                        .has_switch = true };
+        *ROW_ADD(rows, package) =
+            (struct package_row){ .min_uw = 20000000,
+                                  .max_uw = 200000000,
+                                  .id = id,
+                                  .die = RAPL_NONE,
+                                  .zone = id,
+                                  .optional_controls = CONTROL_BIT(CONTROL_POWER_LIMITING) };
     }
 }
 
@@ -198,7 +202,7 @@ static bool is_safe(const struct rows *machine, const struct planned_value *sett
 
 static void require_below_ceiling(const struct plan *plan, const struct planned_value *floor)
 {
-    struct control_id id = { floor->id.kind + 1, floor->id.unit, floor->id.index };
+    struct control_id id = { controls[floor->id.kind].ceiling, floor->id.unit, floor->id.index };
     const struct planned_value *ceiling = plan_find(plan, id);
     uint32_t ceiling_khz;
 
@@ -213,8 +217,8 @@ void require_safe_plan(const struct rows *intent, struct plan *out)
     uint32_t pooled_count = 0;
 
     plan_make(scenario(), intent, out);
-    for (size_t i = 0; i < out->setting_count; i++) {
-        const struct planned_value *setting = &out->settings[i];
+    for (size_t i = 0; i < out->value_count; i++) {
+        const struct planned_value *setting = &out->values[i];
         REQUIRE(i == 0 || control_compare(setting - 1, setting) < 0);
         REQUIRE(is_safe(scenario(), setting));
         if (controls[setting->id.kind].is_floor)

@@ -5,7 +5,7 @@ from lab.standalone import Standalone
 from lab.wait import eventually, steadily
 
 
-def test_each_state_follows_the_most_specific_wish(pooled):
+def test_each_state_follows_the_most_specific_entry(pooled):
     pooled.apply(
         profile("gold", 3000, 3500, cstates={"names": {"C1": False, "C1E": False}}),
         pinned_workload("pinned", "gold", [4, 5]),

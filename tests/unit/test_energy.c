@@ -2,8 +2,8 @@
 #include <stdlib.h>
 
 #include "unit.h"
-#include "wattle/machine/rapl.h"
 #include "workers/energy/energy.h"
+#include "workers/hardware/backends/rapl.h"
 
 enum { CPUS = 16, PODS = 5, TOP_KHZ = 4000000 };
 

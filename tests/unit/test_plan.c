@@ -1,6 +1,6 @@
 /* From manifests and pods, through the reconcilers, to the plan. */
 #include "kernel.h"
-#include "wattle/machine/machine.h"
+#include "workers/hardware/backend.h"
 
 #define LOW PROFILE("low", "max: 1500")
 #define MID PROFILE("mid", "max: 2500")
@@ -288,8 +288,8 @@ TEST(a_silent_kubelet_holds_the_cpus_but_not_turbo)
                        OBJECT("PowerConfig", "c", "clusterStrategy: {turbo: no}"),
                    &rows, 0, &plan);
     ck_assert_int_eq(plan.phase, PHASE_HOLDING);
-    ck_assert_uint_eq(plan.setting_count, 1);
-    ck_assert_int_eq(plan.settings[0].id.kind, CONTROL_NO_TURBO);
+    ck_assert_uint_eq(plan.value_count, 1);
+    ck_assert_int_eq(plan.values[0].id.kind, CONTROL_NO_TURBO);
 }
 END_TEST
 
@@ -353,8 +353,8 @@ TEST(scrambled_intent_is_refused_or_harmless)
         accepted++;
         rows_decode(&bytes, INTENT_ROWS, &intent);
         plan_make(&rows, &intent, &plan);
-        for (size_t i = 0; i < plan.setting_count; i++) {
-            const struct planned_value *setting = &plan.settings[i];
+        for (size_t i = 0; i < plan.value_count; i++) {
+            const struct planned_value *setting = &plan.values[i];
             uint32_t khz = 0;
             bool safe =
                 control_is_limit(setting->id)

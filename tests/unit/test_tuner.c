@@ -4,7 +4,6 @@
 #include <unistd.h>
 
 #include "kernel.h"
-#include "wattle/machine/machine.h"
 #include "workers/hardware/tuner.h"
 
 #define SLOW PROFILE("slow", "min: 1200, max: 1500, epp: power") SHARED("slow", "")
@@ -67,7 +66,7 @@ static void apply(const char *yaml)
     run_for(1000);
 }
 
-static const char *troubles(void)
+static const char *problems(void)
 {
     static struct buffer text;
     AUTO_ROWS struct rows report = { 0 };
@@ -121,23 +120,24 @@ TEST(nothing_is_written_at_rest_or_after_a_restart)
 }
 END_TEST
 
-TEST(a_file_that_was_replaced_is_not_read_for_ever_through_its_old_descriptor)
+TEST(a_file_that_was_replaced_is_not_read_through_its_old_descriptor)
 {
     AUTO_FREE char *path = text_format("%s/" POLICY_FILE(0, "scaling_max_freq"), scratch());
 
     boot(INTEL_PSTATE);
     apply(SLOW);
-    run_for(READ_BACK_MS);
-    ck_assert_uint_eq(tuner.open_files, tuner.count - KERNEL_CPUS); /* but for the rated maxima */
+    run_for(INT64_C(2) * READ_BACK_MS);
+    ck_assert_uint_eq(tuner.host.open_controls->count + KERNEL_CPUS, tuner.count); /* ratedMax */
 
     ck_assert_int_eq(unlink(path), 0);
     kernel.policies[0].max_request_khz = 3000000;
     kernel_show();
-    run_for(INT64_C(30) * READ_BACK_MS);
+    run_for(READ_BACK_MS);
     ck_assert_uint_eq(kernel.policies[0].max_request_khz, 1500000);
 
     apply("");
-    ck_assert_uint_eq(tuner.open_files, 0);
+    run_for(INT64_C(2) * READ_BACK_MS);
+    ck_assert_uint_eq(tuner.host.open_controls->count, 0);
 }
 END_TEST
 
@@ -159,7 +159,7 @@ TEST_CASES(the_performance_governor_gives_the_epp_back, 2)
     apply(FLAT_OUT);
     run_for(600000);
     ck_assert_uint_eq(kernel.refusals, 0);
-    ck_assert_str_eq(troubles(), "");
+    ck_assert_str_eq(problems(), "");
 
     apply(SLOW);
     assert_contains(kernel.log.data,
@@ -233,7 +233,7 @@ TEST(a_thermal_cap_is_reported_and_does_not_become_permanent)
     kernel.policies[1].max_request_khz = 2000000;
     kernel_show();
     apply(FAST);
-    assert_contains(troubles(), "CPU 0: the kernel holds max frequency at 2000 MHz, not 3500 MHz");
+    assert_contains(problems(), "CPU 0: the kernel holds max frequency at 2000 MHz, not 3500 MHz");
 
     kernel.writes = 0;
     run_for(300000);
@@ -271,11 +271,11 @@ TEST(a_wandering_cap_causes_few_writes)
         run_for(READ_BACK_MS + 500);
     }
     ck_assert_uint_le(kernel.writes, 15);
-    assert_contains(troubles(), "the kernel holds");
+    assert_contains(problems(), "the kernel holds");
 }
 END_TEST
 
-TEST(a_rival_is_named_and_answered_ever_less_often)
+TEST(another_daemon_is_named_and_answered_ever_less_often)
 {
     boot(INTEL_PSTATE);
     apply(SLOW);
@@ -284,17 +284,17 @@ TEST(a_rival_is_named_and_answered_ever_less_often)
         kernel_show();
         run_for(READ_BACK_MS + 500);
     }
-    assert_contains(troubles(), "CPU 3: something else");
+    assert_contains(problems(), "CPU 3: something else");
     ck_assert_uint_ge(tuner.counters.repairs, 5);
     ck_assert_uint_le(tuner.counters.repairs, 15);
 
     run_for(1000000);
     ck_assert_str_eq(kernel.policies[3].epp, "power");
-    ck_assert_str_eq(troubles(), "");
+    ck_assert_str_eq(problems(), "");
 }
 END_TEST
 
-TEST(a_rival_that_passed_for_a_cap_does_not_win_for_ever)
+TEST(another_daemon_that_looked_like_a_cap_does_not_win_for_ever)
 {
     kernel.thermal_cap_khz = 1200000;
     boot(INTEL_PSTATE);
@@ -316,12 +316,12 @@ TEST(a_refused_write_is_reported_and_tried_again)
     boot(INTEL_PSTATE);
     kernel.failure = EBUSY;
     apply(SLOW);
-    assert_contains(troubles(),
+    assert_contains(problems(),
                     "CPU 0-3: cannot set max frequency to 1500 MHz: Device or resource busy");
     kernel.failure = 0;
     run_for(5000);
     ck_assert_str_eq(get(POLICY_FILE(3, "scaling_max_freq")), "1500000");
-    ck_assert_str_eq(troubles(), "");
+    ck_assert_str_eq(problems(), "");
 }
 END_TEST
 
@@ -333,7 +333,7 @@ TEST(nothing_is_written_without_an_undo)
     ck_assert_int_eq(mkdir(draft, 0755), 0);
     apply(SLOW);
     ck_assert_uint_eq(kernel.writes, 0);
-    assert_contains(troubles(), "originals cannot be saved");
+    assert_contains(problems(), "originals cannot be saved");
 
     ck_assert_int_eq(rmdir(draft), 0);
     run_for(2000);
@@ -353,7 +353,7 @@ TEST(a_journal_damaged_from_outside_is_written_again)
 }
 END_TEST
 
-TEST(a_workers_last_report_makes_good_a_lost_journal)
+TEST(a_workers_last_report_replaces_a_lost_journal)
 {
     AUTO_ROWS struct rows report = { 0 };
     struct error err;
@@ -435,7 +435,7 @@ TEST(the_scaler_s_steps_never_cross_the_limits_and_raise_no_alarm_under_a_cap)
     for (uint32_t mhz = 1600; mhz < 3500; mhz += 100) {
         step_to(mhz);
         run_for(mhz);
-        ck_assert_str_eq(troubles(), "");
+        ck_assert_str_eq(problems(), "");
     }
     ck_assert_uint_eq(kernel.refusals, 0);
     kernel.thermal_cap_khz = 0;
@@ -454,7 +454,7 @@ TEST_CASES(under_userspace_a_step_is_one_write_and_the_speed_does_not_outlast_th
     ck_assert_uint_eq(kernel.policies[0].speed_khz, 3500000);
     ck_assert_str_eq(step_to(2345), "scaling_setspeed=2345000 ");
     run_for(60000);
-    ck_assert_str_eq(troubles(), "");
+    ck_assert_str_eq(problems(), "");
     ck_assert_uint_eq(tuner.counters.repairs, 0);
 
     rows_clear(&rows, OBJECTS(POD));

@@ -1,4 +1,4 @@
-/* Takes one control to its target, checks that it stays, and knows when to stop insisting. */
+/* Takes one control to its target, checks that it stays there, and backs off if it does not. */
 #include "tuner_private.h"
 
 enum {
@@ -12,7 +12,10 @@ enum {
     LAST_REPAIR_PAUSE_MS = 300000,
     REPAIR_RESET_MS = 600000, /* without a repair for this long, a control starts afresh */
 
-    /* A quick rival looks just like a cap. One write tells, once it has had time to go away. */
+    /*
+     * Another daemon that rewrites a limit at once reads the same as a thermal cap. A held limit
+     * is therefore rewritten at growing intervals, up to this one.
+     */
     HELD_RECHECK_MAX_MS = 86400000,
 };
 
@@ -99,14 +102,14 @@ static bool epp_is_forced(const struct tuner *tuner, struct control_id id)
     return policy && policy->self_governing && has_governor(tuner, id, "performance");
 }
 
-/* If it is not, it was `performance` from the start and there is nothing to wait for. */
+/* If Wattle did not set `performance`, no change of governor is coming to wait for. */
 static bool governor_is_ours(const struct tuner *tuner, struct control_id id)
 {
     const struct managed_control *governor = tuner_find(tuner, CONTROL_GOVERNOR, id.unit, 0);
     return governor && *governor->row.wanted;
 }
 
-/* It exists only under the userspace governor, and goes with it. */
+/* scaling_setspeed exists only under the userspace governor, so needs no restoring without it. */
 static void take_up_speed(struct tuner *tuner, struct managed_control *control)
 {
     control->pending = false;
@@ -119,7 +122,7 @@ static void take_up_speed(struct tuner *tuner, struct managed_control *control)
 
 static void take_up_target(struct tuner *tuner, struct managed_control *control)
 {
-    /* A limit that reads right may only be capped there, with another request of ours behind it. */
+    /* A limit that reads right may only be capped there, and hide an older request of ours. */
     bool reading_misleads = control_is_limit(control->row.id) &&
                             (control->provenance == WRITTEN ||
                              (control->provenance == INHERITED && !*control->row.wanted));
@@ -176,24 +179,13 @@ static void repair(struct tuner *tuner, struct managed_control *control)
     write_target(tuner, control);
 }
 
-/* It reads as what the driver made of it. But a limit that has since moved may have clamped it. */
+/* The driver rounds scaling_setspeed. It is written twice, in case an old limit clamped it. */
 static void recheck_setspeed(struct tuner *tuner, struct managed_control *control)
 {
     if (control->row.state == CONTROL_SETTLING && control->failed_writes++ > 0)
         enter(control, CONTROL_IN_FORCE, NEVER_MS);
     else
         write_target(tuner, control);
-}
-
-static int read_again(struct tuner *tuner, struct managed_control *control)
-{
-    struct control_row *row = &control->row;
-
-    if (row->state != CONTROL_SETTLING || !*row->wanted ||
-        !readback_matches(tuner, control, row->wanted))
-        return tuner_read(tuner, control);
-    memcpy(row->actual, row->wanted, sizeof row->actual);
-    return 0;
 }
 
 static void check(struct tuner *tuner, struct managed_control *control)
@@ -206,7 +198,7 @@ static void check(struct tuner *tuner, struct managed_control *control)
         control->contested = false;
     }
 
-    int result = read_again(tuner, control);
+    int result = tuner_read(tuner, control);
     bool moved = !text_equal(before.actual, control->row.actual);
     if (result < 0) {
         tuner->needs_rediscovery = true; /* most likely its CPU has gone offline */

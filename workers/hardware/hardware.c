@@ -2,9 +2,9 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "backends/rapl.h"
 #include "tuner.h"
 #include "wattle/base/log.h"
-#include "wattle/machine/rapl.h"
 #include "wattle/worker/worker.h"
 
 enum output {
@@ -16,7 +16,7 @@ enum output {
 
 enum {
     READ_BACK_MS = 9800,
-    PATIENCE_MS = 250, /* with a reconciler that is still working on the same change */
+    RECONCILER_WAIT_MS = 250, /* for a reconciler that is still working on the same change */
     RETRY_MS = 500,
 };
 
@@ -43,7 +43,7 @@ static void await_reconcilers(struct hardware *self)
 {
     struct worker *worker = self->worker;
 
-    for (int64_t give_up_ms = monotonic_ms() + PATIENCE_MS;
+    for (int64_t give_up_ms = monotonic_ms() + RECONCILER_WAIT_MS;
          worker_has(worker, INTENT_ROWS) && !worker_inputs_settled(worker, INTENT_ROWS) &&
          monotonic_ms() < give_up_ms;) {
         worker_wait(worker, NULL, 0, monotonic_ms() + 1);
@@ -53,7 +53,7 @@ static void await_reconcilers(struct hardware *self)
 
 static void replan(struct hardware *self)
 {
-    static const char *const news[PHASES] = {
+    static const char *const messages[PHASES] = {
         [PHASE_APPLIED] = "applying the plan",
         [PHASE_HOLDING] = "pods may hold CPUs; all are left alone until the kubelet says which",
         [PHASE_RELEASED] = "restoring the originals: this node is not selected",
@@ -71,10 +71,10 @@ static void replan(struct hardware *self)
     self->outdated = false;
     if (self->plan.phase != before)
         log_info("%s", worker_restoring(self->worker) ? "restoring the originals"
-                                                      : news[self->plan.phase]);
+                                                      : messages[self->plan.phase]);
 }
 
-/* Returns whether that was all there was to do. A step is reported when it is read back. */
+/* Applies new ranges. False if a full tuner_apply() is needed. Results wait for the read-back. */
 static bool follow_ranges(struct hardware *self, bool busy)
 {
     int64_t began_us = monotonic_us();
@@ -144,7 +144,7 @@ static int64_t step(struct hardware *self)
     return MIN(self->read_back_at_ms, due_ms);
 }
 
-/* Returns when it is next due. Only `energy` is woken by this, and nothing is planned. */
+/* Samples the energy counters if that is due, and returns the time of the next sample. */
 static int64_t meter(struct hardware *self)
 {
     const struct rows *machine = &self->tuner.machine;
@@ -165,7 +165,7 @@ static int64_t meter(struct hardware *self)
     return self->meter_at_ms = monotonic_ms() + self->worker->options->energy_period_ms;
 }
 
-/* Until there is a plan, a scaler from before a restart stays. */
+/* After a restart, a running scaler is kept until there is a plan. */
 static void demand_features(struct hardware *self)
 {
     struct worker *worker = self->worker;
@@ -182,7 +182,7 @@ static ino_t powercap_inode(const struct host *host)
     return fstatat(host->root_fd, POWERCAP_DIRECTORY, &directory, 0) < 0 ? 0 : directory.st_ino;
 }
 
-/* A Landlock rule holds a directory and not its name, so one that is new takes a new process. */
+/* Landlock binds a rule to an inode, so only a new process can use a new powercap directory. */
 static bool is_shut_out_of_rapl(const struct hardware *self)
 {
     const struct host *host = &self->tuner.host;

@@ -131,7 +131,7 @@ bool journal_intact(const struct journal *journal)
            file.st_size == journal->length_bytes;
 }
 
-/* There is no fsync(): whatever would lose the page cache resets the hardware too. */
+/* There is no fsync(): only a reboot loses the page cache, and it resets the controls too. */
 static int write_file(const struct journal *journal, const char *name, int flags,
                       const struct buffer *text, struct error *err)
 {

@@ -3,14 +3,14 @@
  *
  * The file is JSON lines: a header {"version", "bootId"}, then a record {"control", "unit",
  * "index", "original"} for each control. A record is appended before its control is written,
- * so a torn last line is of a write that never happened. A later record replaces an earlier.
- * A record of a control that this release does not know is kept as it is, for the one that does.
+ * so the control of a torn last line was never written. A later record replaces an earlier one.
+ * A record of a control that only a later release knows is kept unchanged for that release.
  */
 #pragma once
 
 #include <sys/types.h>
 
-#include "wattle/machine/control.h"
+#include "backend.h"
 
 #define JOURNAL_DIRECTORY "hardware"
 #define JOURNAL_FILE "journal.jsonl"
@@ -23,7 +23,7 @@ struct journal_record {
 struct journal {
     int directory_fd;
     char boot_id[UID_BYTES];
-    bool found; /* there was one for this boot, if only an empty one */
+    bool found; /* this boot had a journal already, even one without records */
     bool damaged;
     struct buffer unknown; /* the lines of controls that this release does not know */
     size_t unknown_count;

@@ -1,6 +1,5 @@
 /* Whether a pod that started while the agent was down really ran without its profile. */
 #include "tuner_private.h"
-#include "wattle/machine/machine.h"
 #include "wattle/model/pod.h"
 
 static bool were_just_written(const struct tuner *tuner, const struct cpus *cpus)
@@ -27,7 +26,7 @@ void tuner_report_late_pods(struct tuner *tuner, const struct plan *plan, struct
         if (!claim->missed || !*claim->profile)
             continue;
 
-        /* Only the first plan that has the pod tells: later writes follow from later edits. */
+        /* Only the first plan with the pod counts: later writes are caused by later edits. */
         tuner->late_pods = tuner->late_pods ? tuner->late_pods : json_object();
         if (!json_object_get(tuner->late_pods, claim->origin.uid))
             json_object_set_new(tuner->late_pods, claim->origin.uid,

@@ -1,7 +1,7 @@
 /* Turns RAPL's wrapping counters into totals that only grow. */
 #include <time.h>
 
-#include "wattle/machine/rapl.h"
+#include "backends/rapl.h"
 
 enum { CLOCK_SKEW_MS = 500 }; /* between two readings of two clocks */
 
@@ -43,9 +43,11 @@ static int sample(const struct host *host, const struct package_row *package, bo
                   struct rows *meters)
 {
     struct meter_row *meter = find_meter(meters, package, dram);
+    uint32_t zone = package->zone, child = dram ? package->dram_zone : RAPL_NONE;
     uint64_t reading_uj, range_uj = 0;
 
-    int result = rapl_read_counter(host, package, dram, "energy_uj", &reading_uj);
+    int result = sysfs_read_number(host->root_fd, rapl_zone_path(zone, child, "energy_uj").text,
+                                   &reading_uj);
     if (result < 0)
         return result;
     if (!meter) {
@@ -55,18 +57,17 @@ static int sample(const struct host *host, const struct package_row *package, bo
         meter->dram = dram;
     }
     if (reading_uj < meter->reading_uj)
-        rapl_read_counter(host, package, dram, "max_energy_range_uj", &range_uj);
+        sysfs_read_number(host->root_fd, rapl_zone_path(zone, child, "max_energy_range_uj").text,
+                          &range_uj);
 
-    /* Waking up resets the counter, which would pass for a wrap. */
+    /* A resume from suspend resets the counter, which would look like a wrap. */
     int64_t slept_ms = asleep_ms();
     meter->live &= slept_ms - meter->asleep_ms < CLOCK_SKEW_MS;
     meter->asleep_ms = slept_ms;
     meter_advance(meter, reading_uj, range_uj, monotonic_us());
 
     if (!dram && package->constraint != RAPL_NONE)
-        sysfs_read_number(host->root_fd,
-                          rapl_path(package->zone, package->constraint, "power_limit_uw").text,
-                          &meter->limit_uw);
+        meter->limit_uw = rapl_read_constraint(host, package, "power_limit_uw");
     return 0;
 }
 

@@ -1,4 +1,4 @@
-/* Undo before do: which originals the journal holds, and what they really were. */
+/* Finds each control's original value, and journals it before the control is first written. */
 #include <stdlib.h>
 
 #include "tuner_private.h"
@@ -21,7 +21,6 @@ static struct managed_control *append(struct tuner *tuner, struct control_id id,
     control->provenance = provenance;
     control->pending = true;
     control->due_ms = NEVER_MS;
-    control->fd = -1;
     control->position = tuner->count;
     return control;
 }
@@ -58,7 +57,7 @@ static void inherit(const struct journal_record *record, void *context)
 int originals_load(struct tuner *tuner, const char *run_dir, const struct rows *earlier,
                    struct error *err)
 {
-    /* These first, so that the journal has the last word. */
+    /* The earlier report is loaded first, so that records in the journal override it. */
     for (size_t i = 0; earlier && i < ROW_COUNT(earlier, control); i++) {
         struct journal_record record = { ROW_AT(earlier, control, i)->id, "" };
         TEXT_COPY(record.original, ROW_AT(earlier, control, i)->original);
@@ -125,15 +124,15 @@ static void capture_wanted(struct tuner *tuner, const struct plan *plan)
 {
     size_t sorted = tuner->count;
 
-    for (size_t i = 0, at = 0; i < plan->setting_count; i++) {
-        while (at < sorted && control_compare(&tuner->managed[at], &plan->settings[i]) < 0)
+    for (size_t i = 0, at = 0; i < plan->value_count; i++) {
+        while (at < sorted && control_compare(&tuner->managed[at], &plan->values[i]) < 0)
             at++;
-        if (at < sorted && control_compare(&tuner->managed[at], &plan->settings[i]) == 0)
+        if (at < sorted && control_compare(&tuner->managed[at], &plan->values[i]) == 0)
             continue;
-        struct managed_control *control = capture(tuner, plan->settings[i].id);
+        struct managed_control *control = capture(tuner, plan->values[i].id);
         if (control) {
-            TEXT_COPY(control->row.wanted, plan->settings[i].value);
-            control->follows_load = plan->settings[i].follows_load;
+            TEXT_COPY(control->row.wanted, plan->values[i].value);
+            control->follows_load = plan->values[i].follows_load;
         } else {
             tuner->without_undo++;
         }
@@ -158,8 +157,8 @@ static bool has_profiles(const struct plan *plan)
 
 /*
  * A governor can reset the EPP, turbo moves the range, and a boost file can overwrite the max.
- * Returns whether the last is about to happen. Anyone may switch turbo off, so the range is also
- * saved for as long as there are profiles to judge by it.
+ * Returns whether a boost file is about to be written. Anyone may switch turbo off, so the range
+ * is also saved for as long as there are profiles to validate against it.
  */
 static bool journal_side_effects(struct tuner *tuner, const struct plan *plan)
 {
@@ -267,7 +266,7 @@ static bool needs_probe(const struct tuner *tuner, const struct plan *plan,
 /*
  * A limit reads as the tightest of all requests, so one inside the hardware's range is either
  * an administrator's, to be put back, or a thermal or firmware cap, which putting back would
- * make permanent. Withdrawing the administrator's request tells them apart: only theirs moves.
+ * make permanent. Withdrawing the administrator's request moves the limit only in the first case.
  */
 static void probe_limits(struct tuner *tuner, const struct plan *plan, bool boost)
 {
@@ -326,10 +325,8 @@ void originals_forget(struct tuner *tuner, const struct plan *plan, bool read_ba
                             ? !turbo_journalled && !has_profiles(plan)
                             : !*control->row.wanted && !control->pending &&
                                   control->row.state <= CONTROL_SETTLING;
-        if (restored) {
-            readback_close(tuner, control);
+        if (restored)
             continue;
-        }
         turbo_journalled |= is_turbo(control->row.id);
         if (control != &tuner->managed[kept])
             tuner->managed[kept] = *control;

@@ -1,40 +1,20 @@
-/* The tuner's state as rows, with like troubles on many CPUs told once. */
+/* The tuner's state as rows, with a problem that many CPUs share reported once. */
 #include <stdlib.h>
 
 #include "tuner_private.h"
 
-enum { MAX_TROUBLES = 64 };
+enum { MAX_PROBLEMS = 64 };
 
-struct trouble {
+struct control_problem {
     const struct origin *origin;
     enum severity severity;
     char text[256];
     struct cpus cpus;
 };
 
-static const char *advice(const struct managed_control *control)
-{
-    if (control->failure == EPERM && control->row.id.kind == CONTROL_IDLE_DISABLE)
-        return " (it needs CAP_SYS_ADMIN)";
-    if (control->failure == EPERM && is_turbo(control->row.id))
-        return " (the firmware has turbo off)";
-    if (control->failure == EACCES && controls[control->row.id.kind].scope == SCOPE_PACKAGE)
-        return " (it is locked, or the agent may not write it)";
-    return control->failure == EROFS ? " (sysfs is mounted read-only)" : "";
-}
-
-/* The powercap core hides its drivers' errors behind these two. A lock is the usual one. */
-static const char *cause(const struct managed_control *control)
-{
-    if (controls[control->row.id.kind].scope == SCOPE_PACKAGE &&
-        (control->failure == ENODATA || control->failure == ENOSYS))
-        return "the firmware has locked it; look for a power limit lock in the BIOS setup";
-    return strerror(control->failure);
-}
-
 /* False if all is well with the control. */
 static bool describe(const struct tuner *tuner, const struct plan *plan,
-                     const struct managed_control *control, struct trouble *out)
+                     const struct managed_control *control, struct control_problem *out)
 {
     const struct control_row *row = &control->row;
     bool rounded =
@@ -45,18 +25,21 @@ static bool describe(const struct tuner *tuner, const struct plan *plan,
     if (row->state != CONTROL_FAILED && !held && !control->contested)
         return false;
 
-    const struct planned_value *setting = plan_find(plan, row->id);
+    const struct planned_value *planned = plan_find(plan, row->id);
     struct control_label label = machine_control_label(&tuner->machine, row->id);
     struct short_text target = control_value_text(row->id, target_of(control));
 
     if (control->follows_load)
         TEXT_COPY(target.text, "what the load calls for");
-    *out = (struct trouble){ .origin = &this_node, .severity = SEVERITY_WARNING };
+    *out = (struct control_problem){ .origin = &this_node, .severity = SEVERITY_WARNING };
     if (row->state == CONTROL_FAILED) {
-        out->origin = setting ? setting->origin : &this_node;
+        struct hint hint = control_hint(row->id, control->failure);
+        out->origin = planned ? planned->origin : &this_node;
         out->severity = SEVERITY_ERROR;
-        TEXT_PRINT(out->text, "cannot set %s to %s: %s%s", label.text, target.text, cause(control),
-                   advice(control));
+        TEXT_PRINT(out->text,
+                   hint.advice ? "cannot set %s to %s: %s (%s)" : "cannot set %s to %s: %s",
+                   label.text, target.text, hint.cause ? hint.cause : strerror(control->failure),
+                   hint.advice);
     } else if (control->contested) {
         TEXT_PRINT(out->text,
                    "something else (TuneD, another power manager?) keeps changing %s away from %s",
@@ -69,32 +52,32 @@ static bool describe(const struct tuner *tuner, const struct plan *plan,
     return true;
 }
 
-static void report_troubles(const struct tuner *tuner, const struct plan *plan, struct rows *out)
+static void report_problems(const struct tuner *tuner, const struct plan *plan, struct rows *out)
 {
-    AUTO_FREE struct trouble *troubles = NULL;
+    AUTO_FREE struct control_problem *problems = NULL;
     size_t count = 0;
 
     MANAGED_EACH (tuner, control) {
-        struct trouble found;
+        struct control_problem found;
         if (!describe(tuner, plan, control, &found))
             continue;
         size_t at = 0;
         while (at < count &&
-               (troubles[at].origin != found.origin || !text_equal(troubles[at].text, found.text)))
+               (problems[at].origin != found.origin || !text_equal(problems[at].text, found.text)))
             at++;
-        if (at == MAX_TROUBLES)
+        if (at == MAX_PROBLEMS)
             continue;
         if (at == count) {
-            troubles = check_alloc(reallocarray(troubles, ++count, sizeof *troubles));
-            troubles[at] = found;
+            problems = check_alloc(reallocarray(problems, ++count, sizeof *problems));
+            problems[at] = found;
         }
-        machine_control_cpus(&tuner->machine, control->row.id, &troubles[at].cpus);
+        machine_control_cpus(&tuner->machine, control->row.id, &problems[at].cpus);
     }
 
     for (size_t i = 0; i < count; i++) {
-        AUTO_FREE char *list = cpus_format(&troubles[i].cpus);
-        problem_add(out, troubles[i].origin, troubles[i].severity, "%s%.300s%s%s",
-                    *list ? "CPU " : "", list, *list ? ": " : "", troubles[i].text);
+        AUTO_FREE char *list = cpus_format(&problems[i].cpus);
+        problem_add(out, problems[i].origin, problems[i].severity, "%s%.300s%s%s",
+                    *list ? "CPU " : "", list, *list ? ": " : "", problems[i].text);
     }
 }
 
@@ -103,10 +86,10 @@ void tuner_report(const struct tuner *tuner, const struct plan *plan, struct row
     *ROW_ADD(out, outcome) = (struct outcome_row){ plan->phase, (uint32_t)tuner_unfinished(tuner) };
     *ROW_ADD(out, counters) = tuner->counters;
     MANAGED_EACH (tuner, control)
-        if (control->row.id.kind != CONTROL_RATED_MAX)
+        if (!controls[control->row.id.kind].journal_only)
             *ROW_ADD(out, control) = control->row;
 
-    report_troubles(tuner, plan, out);
+    report_problems(tuner, plan, out);
     if (tuner->without_undo)
         problem_add(out, &this_node, SEVERITY_ERROR,
                     "%zu controls are left alone because their originals cannot be saved: %s",

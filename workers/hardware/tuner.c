@@ -28,8 +28,8 @@ static uint32_t original_khz(const struct tuner *tuner, enum control_kind kind, 
 }
 
 /*
- * Neither Wattle's own writes nor turbo going off may shrink the ranges by which profiles, Uncore
- * objects and power limits are judged.
+ * Neither Wattle's own writes nor turbo going off may shrink the ranges against which profiles,
+ * Uncore objects and power limits are validated.
  */
 static void restore_ranges(const struct tuner *tuner, const struct rows *before, struct rows *found)
 {
@@ -88,8 +88,6 @@ static int discover(struct tuner *tuner, struct error *err)
     rows_free(&tuner->machine);
     tuner->machine = found;
     tuner->machine_incomplete = looks_incomplete(&found);
-    MANAGED_EACH (tuner, control)
-        readback_close(tuner, control);
     return 0;
 }
 
@@ -123,8 +121,6 @@ int tuner_inspect(struct tuner *tuner, const struct options *options, struct err
 void tuner_close(struct tuner *tuner)
 {
     json_decref(tuner->late_pods);
-    MANAGED_EACH (tuner, control)
-        readback_close(tuner, control);
     host_close(&tuner->host);
     journal_close(&tuner->journal);
     rows_free(&tuner->machine);
@@ -152,16 +148,10 @@ bool tuner_rediscover(struct tuner *tuner, bool read_back)
 
 static void take_targets(struct tuner *tuner, const struct plan *plan)
 {
-    size_t at = 0; /* both lists are in the same order */
-
     MANAGED_EACH (tuner, control) {
-        while (at < plan->setting_count && control_compare(&plan->settings[at], control) < 0)
-            at++;
-        bool planned =
-            at < plan->setting_count && control_compare(&plan->settings[at], control) == 0;
-        const struct planned_value *setting = planned ? &plan->settings[at] : NULL;
-        const char *wanted = setting ? setting->value : "";
-        control->follows_load = setting && setting->follows_load;
+        const struct planned_value *planned = plan_find(plan, control->row.id);
+        const char *wanted = planned ? planned->value : "";
+        control->follows_load = planned && planned->follows_load;
         if (is_frozen(plan, control->row.id)) {
             control->due_ms = NEVER_MS;
             control->pending |= control->row.state != CONTROL_IN_FORCE;
@@ -176,24 +166,22 @@ static void take_targets(struct tuner *tuner, const struct plan *plan)
 static bool would_cross(const struct tuner *tuner, const struct managed_control *floor,
                         const struct managed_control *ceiling)
 {
-    char actual[VALUE_BYTES];
-    uint32_t floor_khz, ceiling_khz;
-
-    return control_read(&tuner->host, ceiling->row.id, actual) == 0 &&
-           text_to_u32(target_of(floor), &floor_khz) && text_to_u32(actual, &ceiling_khz) &&
-           floor_khz > ceiling_khz;
+    uint32_t floor_khz;
+    return text_to_u32(target_of(floor), &floor_khz) &&
+           floor_khz > control_u32(&tuner->host, ceiling->row.id, UINT32_MAX);
 }
 
 /*
- * All floors come before all ceilings, but for this. Repairs need the same order, but reading every
- * ceiling twice would cost more than it saves: a floor that an old kernel refuses is tried again,
- * after the ceiling has been repaired.
+ * Floors are written before ceilings, unless a new floor would cross its ceiling. Repairs skip this
+ * check, which would read every ceiling twice: if an old kernel refuses the repair of a floor, the
+ * write is retried after the ceiling has been repaired.
  */
 static void converge_in_order(struct tuner *tuner, struct managed_control *control, bool read_back)
 {
     struct control_id id = control->row.id;
-    struct managed_control *ceiling = control->pending && controls[id.kind].is_floor
-                                          ? tuner_find(tuner, id.kind + 1, id.unit, id.index)
+    const struct control_info *info = &controls[id.kind];
+    struct managed_control *ceiling = control->pending && info->is_floor
+                                          ? tuner_find(tuner, info->ceiling, id.unit, id.index)
                                           : NULL;
 
     if (ceiling && would_cross(tuner, control, ceiling))
@@ -210,37 +198,59 @@ void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, i
     tuner->now_ms = now_ms + (monotonic_ms() - began_ms); /* probing may have taken a while */
 
     MANAGED_EACH (tuner, control)
-        if (!is_frozen(plan, control->row.id) && control->row.id.kind != CONTROL_RATED_MAX)
+        if (!is_frozen(plan, control->row.id) && !controls[control->row.id.kind].journal_only)
             converge_in_order(tuner, control, read_back);
     originals_forget(tuner, plan, read_back);
 }
 
-static struct managed_control *control_of(const struct tuner *tuner,
-                                          const struct planned_value *setting)
+bool tuner_no_drift(struct tuner *tuner)
 {
-    return tuner_find(tuner, setting->id.kind, setting->id.unit, setting->id.index);
+    fd_cache_sweep(tuner->host.open_controls);
+    if (tuner->without_undo || tuner->journal_stale ||
+        (tuner->count && !journal_intact(&tuner->journal)))
+        return false;
+
+    MANAGED_EACH (tuner, control) {
+        const struct control_row *row = &control->row;
+        char actual[VALUE_BYTES];
+
+        if (controls[row->id.kind].journal_only)
+            continue;
+        if (control->pending || control->repairs ||
+            (row->state != CONTROL_IN_FORCE && row->state != CONTROL_HELD) ||
+            machine_read(&tuner->host, &tuner->machine, row->id, actual) < 0 ||
+            !text_equal(actual, row->actual))
+            return false;
+    }
+    return true;
+}
+
+static struct managed_control *control_of(const struct tuner *tuner,
+                                          const struct planned_value *planned)
+{
+    return tuner_find(tuner, planned->id.kind, planned->id.unit, planned->id.index);
 }
 
 bool tuner_step(struct tuner *tuner, const struct plan *plan, int64_t now_ms)
 {
     AUTO_FREE const struct planned_value **moved =
-        xcalloc(plan->setting_count, sizeof(struct planned_value *));
+        xcalloc(plan->value_count, sizeof(struct planned_value *));
     size_t count = 0;
 
-    for (size_t i = 0; i < plan->setting_count; i++) {
-        if (!plan->settings[i].moved)
+    for (size_t i = 0; i < plan->value_count; i++) {
+        if (!plan->values[i].moved)
             continue;
-        const struct managed_control *control = control_of(tuner, &plan->settings[i]);
+        const struct managed_control *control = control_of(tuner, &plan->values[i]);
         if (!control || !control->follows_load || control->provenance == UNTOUCHED)
             return false;
-        moved[count++] = &plan->settings[i];
+        moved[count++] = &plan->values[i];
     }
 
     tuner->now_ms = now_ms;
     for (size_t i = 0; i < count; i++) {
         struct managed_control *control = control_of(tuner, moved[i]);
         TEXT_COPY(control->row.wanted, moved[i]->value);
-        control->pending = control->row.state != CONTROL_FAILED; /* that keeps to its backoff */
+        control->pending = control->row.state != CONTROL_FAILED; /* failures keep their backoff */
     }
     for (size_t i = 0; i < count; i++)
         converge_in_order(tuner, control_of(tuner, moved[i]), false);

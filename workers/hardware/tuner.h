@@ -14,14 +14,13 @@ struct managed_control {
         WRITTEN,
     } provenance;
     bool pending;           /* its target is new, or a write to another control may have moved it */
-    bool follows_load;      /* as its setting is */
+    bool follows_load;      /* as in its planned_value */
     bool contested;         /* it has needed more repairs than chance explains */
     int failure;            /* errno of the last write */
     unsigned failed_writes; /* writes in a row that failed or did not hold */
     unsigned holds;         /* times in a row that it was found held */
-    unsigned repairs;       /* since it was last left in peace */
+    unsigned repairs;       /* since the last REPAIR_RESET_MS without one */
     int64_t repaired_ms, due_ms;
-    int fd;          /* kept open to be read back; negative if it is not */
     size_t position; /* in the journal, while that is being loaded */
 };
 
@@ -30,25 +29,24 @@ struct tuner {
     struct journal journal;
     struct rows machine;
     uint64_t fingerprint;
-    bool needs_rediscovery;  /* a write suggests that it has changed */
+    bool needs_rediscovery;  /* a read or a write suggests that the machine has changed */
     bool machine_incomplete; /* some CPUs lack what others have */
 
     struct managed_control *managed; /* by control_compare() */
     size_t count, capacity;
-    size_t open_files, looks; /* by tuner_no_drift() */
     struct counters_row counters;
 
-    bool journal_stale;        /* it lists controls that have been restored */
-    bool originals_lost;       /* it was damaged, and no plan has shown yet which it lacks */
-    size_t without_undo;       /* wanted controls that are left alone for that reason */
-    struct error undo_failure; /* why */
+    bool journal_stale;        /* the journal has to be rewritten */
+    bool originals_lost;       /* the journal was damaged, and no full plan has followed */
+    size_t without_undo;       /* controls left alone because their originals cannot be saved */
+    struct error undo_failure; /* the last reason for that */
     json_t *late_pods;         /* a missed pod's uid: whether its CPUs had yet to be tuned */
     int64_t now_ms;
 };
 
 /*
  * Loads the journal and discovers the machine. Writes to no control. `earlier` is NULL, or what
- * tuner_report() last gave in this run of the agent; it makes good any damage to the journal.
+ * tuner_report() last gave in this run of the agent; it replaces what a damaged journal has lost.
  */
 int tuner_open(struct tuner *tuner, const struct options *options, const struct rows *earlier,
                struct error *err);
@@ -59,7 +57,7 @@ void tuner_close(struct tuner *tuner);
 
 /*
  * Discovers the machine again if it has changed, and says whether it did so. With `read_back` it
- * also does if the machine looked incomplete, as some always will.
+ * also rediscovers a machine on which some CPUs lacked a policy or idle states.
  */
 bool tuner_rediscover(struct tuner *tuner, bool read_back);
 
@@ -74,7 +72,7 @@ bool tuner_no_drift(struct tuner *tuner);
 
 /*
  * Writes only what plan_narrow() has moved in a plan that was applied before. Returns false, with
- * nothing done, unless all of that is the scaler's and needs no journalling.
+ * nothing done, unless every moved value follows load and needs no journalling.
  */
 bool tuner_step(struct tuner *tuner, const struct plan *plan, int64_t now_ms);
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "tuner.h"
-#include "wattle/machine/machine.h"
 
 #define MANAGED_EACH(tuner, control)                         \
     for (struct managed_control *control = (tuner)->managed; \
@@ -15,15 +14,13 @@ static inline const char *target_of(const struct managed_control *control)
 
 static inline bool is_turbo(struct control_id id)
 {
-    return id.kind <= CONTROL_POLICY_BOOST;
+    return controls[id.kind].is_turbo;
 }
 
 /* While the plan is holding, whatever belongs to particular CPUs stays as it is. */
 static inline bool is_frozen(const struct plan *plan, struct control_id id)
 {
-    enum control_scope scope = controls[id.kind].scope;
-    return plan->phase == PHASE_HOLDING && !is_turbo(id) &&
-           (scope == SCOPE_POLICY || scope == SCOPE_CPU);
+    return plan->phase == PHASE_HOLDING && control_is_per_cpu(id) && !is_turbo(id);
 }
 
 struct managed_control *tuner_find(const struct tuner *tuner, enum control_kind kind, uint32_t unit,
@@ -32,14 +29,10 @@ struct managed_control *tuner_find(const struct tuner *tuner, enum control_kind 
 /* Updates `row.actual`. */
 int tuner_read(const struct tuner *tuner, struct managed_control *control);
 
-/* Whether the control reads exactly so. Its descriptor stays open for as long as it does. */
-bool readback_matches(struct tuner *tuner, struct managed_control *control, const char *value);
-void readback_close(struct tuner *tuner, struct managed_control *control);
-
 int originals_load(struct tuner *tuner, const char *run_dir, const struct rows *earlier,
                    struct error *err);
 
-/* Takes all that differs from the hardware's defaults for another manager's leftovers. */
+/* Journals the default as the original of each control that another manager left changed. */
 void originals_assume_defaults(struct tuner *tuner);
 
 /* Journals the originals of all that this plan is about to change, directly or not. */

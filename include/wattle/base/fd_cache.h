@@ -15,6 +15,9 @@ struct fd_cache {
 /* Replaces `out` by the file's content. Returns -ENOENT once the file has gone. */
 int fd_cache_read(struct fd_cache *files, int directory_fd, const char *path, struct buffer *out);
 
-/* Closes those that have not been read since the last call. */
+/* Closes the files that have not been read since the last call. */
 void fd_cache_sweep(struct fd_cache *files);
 void fd_cache_free(struct fd_cache *files);
+
+/* Changes when a directory is replaced, or the number of directories in it changes. */
+uint64_t directory_fingerprint(int parent_fd, const char *path);

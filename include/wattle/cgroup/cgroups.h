@@ -34,7 +34,7 @@ void cgroups_init(struct cgroups *cgroups, int root_fd);
 void cgroups_free(struct cgroups *cgroups);
 
 /*
- * Lists the pods' cgroups anew, which takes a few directory reads. Earlier paths become void, and
+ * Lists the pods' cgroups anew, which takes a few directory reads. Earlier paths are freed, and
  * files that have not been read since the last scan are closed.
  */
 void cgroups_scan(struct cgroups *cgroups);
@@ -47,12 +47,12 @@ typedef void cgroup_visit_fn(const char *path, void *context);
 void cgroup_each_child(const struct cgroups *cgroups, const char *path, cgroup_visit_fn *visit,
                        void *context);
 
-/* Changes with the number of those. That one has replaced another shows only in reading it. */
+/* Changes with the number of cgroups below `path`, but not if one replaces another. */
 uint64_t cgroup_fingerprint(const struct cgroups *cgroups, const char *path);
 
 /*
  * Each of these reads one file, and covers the cgroup with all that is or was below it. They
- * return -ENOENT once it has gone, and -EINVAL if the file makes no sense.
+ * return -ENOENT once the cgroup has gone, and -EINVAL if the file cannot be parsed.
  */
 int cgroup_cpu_ns(struct cgroups *cgroups, const char *path, uint64_t *out);
 
@@ -62,10 +62,10 @@ int cgroup_percpu_ns(struct cgroups *cgroups, const char *path, uint64_t *out, u
 /* Anonymous memory, which leaves out the page cache. */
 int cgroup_rss_bytes(struct cgroups *cgroups, const char *path, uint64_t *out);
 
-/* Where it may run. The kubelet confines containers, and leaves their pod on every CPU. */
+/* The CPUs that a cgroup may use. The kubelet confines containers, but not their pod. */
 int cgroup_cpus(struct cgroups *cgroups, const char *path, struct cpus *out);
 
-/* The number in any file below the host's root, which stays open as a cgroup's does. */
+/* The number in any file below the host's root, read through the cache of open files. */
 int host_number(struct cgroups *cgroups, const char *path, uint64_t *out);
 
 /* For each CPU id below `count`, the time that it has spent neither idle nor stolen. */

@@ -1,55 +1,47 @@
-/*
- * A control is one value that Wattle may write. Its id gives the file:
- *
- *   cpufreq kinds   unit is the policy's number
- *   idle states     unit is the CPU, and index the state
- *   uncore          index is the uncore_interface; unit is UNCORE_DIE(package, die) in the
- *                   legacy layout, the directory's number under TPMI, and a CPU for the MSR
- *   power limits    unit is the RAPL zone's number, and index the constraint's
- */
+/* A control is one value that Wattle may write. controls.def lists them. */
 #pragma once
 
-#include "wattle/model/options.h"
 #include "wattle/table/rows.h"
 
 #define CPU_DIRECTORY "sys/devices/system/cpu"
-#define UNCORE_DIRECTORY "intel_uncore_frequency"
-#define MSR_DIRECTORY "dev/cpu"
-#define CPUINFO_FILE "proc/cpuinfo"
 #define UNCORE_DIE(package, die) ((package) << 16 | (die))
+#define UW_PER_WATT UINT64_C(1000000)
 
 enum { UNCORE_STEP_KHZ = 100000 };
 
-/* The machine's files. */
-struct host {
-    int root_fd, cpu_fd;
-    bool allow_msr;
-};
-
-int host_open(struct host *host, const struct options *options, struct error *err);
-void host_close(struct host *host);
-
-/* The first line of a file, trimmed. On failure, `out` is empty. */
-int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes);
-
-/* The same for a whole number. On failure, `out` is 0. */
-int sysfs_read_number(int directory_fd, const char *path, uint64_t *out);
-int sysfs_write(int directory_fd, const char *path, const char *value);
-
+/* What a control belongs to, and so what the `unit` and `index` of its id mean. */
 enum control_scope {
     SCOPE_NODE,
-    SCOPE_POLICY,
-    SCOPE_CPU,
-    SCOPE_UNCORE,
-    SCOPE_PACKAGE,
+    SCOPE_CPU,              /* the CPU's id */
+    SCOPE_IDLE_STATE,       /* the CPU's id, and the state's number */
+    SCOPE_CPUFREQ_POLICY,   /* the policy's number */
+    SCOPE_UNCORE,           /* the `unit` and `interface` of an uncore_domain_row */
+    SCOPE_PACKAGE,          /* the RAPL zone's number */
+    SCOPE_POWER_CONSTRAINT, /* the RAPL zone's number, and the constraint's */
 };
 
 struct control_info {
-    const char *name; /* in the journal and in JSON output: never change one */
-    const char *file;
     enum control_scope scope;
-    bool is_frequency; /* in kHz */
-    bool is_floor;     /* the next kind is the ceiling that it must not cross */
+    const char *name;  /* in the journal and in JSON output */
+    const char *label; /* in messages */
+    const char *file;  /* below CPU_DIRECTORY, with a %u for `unit` and `index`; see backend.path */
+
+    /* A value is shown as one of `words`, or else as a number of `unit_name`, or else as it is. */
+    struct {
+        const char *value, *text;
+    } words[2];
+    const char *unit_name;
+    uint32_t per_unit;
+    bool is_frequency;
+
+    bool optional;     /* exists only where discovery has set its bit in `optional_controls` */
+    bool journal_only; /* never written or read back */
+    bool is_turbo;     /* a write moves the range of frequencies */
+    bool is_limit;     /* a write is one request among several, and a read gives the tightest */
+    bool is_floor;     /* must not cross `ceiling` */
+    enum control_kind ceiling;
+    const char *released; /* the value that leaves it to the hardware; NULL if there is none */
+    uint32_t step;        /* the kernel may round a value down by less than this */
 };
 
 extern const struct control_info controls[CONTROL_KINDS];
@@ -68,25 +60,23 @@ static inline int control_compare(const void *a, const void *b)
                                        : COMPARE(first->index, second->index);
 }
 
-struct control_path {
-    char text[112];
-};
+static inline bool control_is_limit(struct control_id id)
+{
+    return controls[id.kind].is_limit;
+}
 
-/* Relative to CPU_DIRECTORY, or to the host's root for an MSR or a RAPL zone. */
-struct control_path control_path(struct control_id id);
+static inline const char *control_released(struct control_id id)
+{
+    return controls[id.kind].released;
+}
 
-/* For reading again and again. Negative for a control that is no file of its own. */
-int control_open(const struct host *host, struct control_id id);
-int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES]);
-int control_write(const struct host *host, struct control_id id, const char *value);
-
-/* Whether it is a cpufreq limit, where a write is a request and a read gives the result. */
-bool control_is_limit(struct control_id id);
-
-/* The request that leaves a limit to the hardware, however its range may move. */
-const char *control_released(struct control_id id);
+/* Whether the control belongs to particular CPUs, rather than to a package or the node. */
+bool control_is_per_cpu(struct control_id id);
 
 const char *control_state_name(enum control_state state);
+
+/* A number as the value of a control. */
+struct short_text control_number(uint64_t number);
 
 /* "2400 MHz", "150 W", "disabled", "powersave" */
 struct short_text control_value_text(struct control_id id, const char *value);

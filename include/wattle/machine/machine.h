@@ -1,18 +1,14 @@
-/* What this machine has, judged only by the files present. */
+/* Questions about a machine that has been discovered. None of them makes a system call. */
 #pragma once
 
 #include "wattle/machine/control.h"
 
-/* Replaces the MACHINE_ROWS in `out`. CPUs and policies come in order of id. */
-int machine_discover(const struct host *host, struct rows *out, struct error *err);
+#define POWER_LIMIT_FIELD "packagePowerLimitWatts"
 
-/* Adds a control row for each control that has a default, with that as `wanted`. */
-void machine_defaults(const struct host *host, const struct rows *machine, struct rows *out);
+/* For a machine, CPU, policy or package row. */
+#define HAS_OPTIONAL(row, kind) (((row)->optional_controls & CONTROL_BIT(kind)) != 0)
 
-/* A cheap number that changes when it is worth discovering again. */
-uint64_t machine_fingerprint(const struct host *host);
-
-/* NULL if it is offline or does not exist. */
+/* Each returns NULL for one that is offline or does not exist. */
 const struct cpu_row *machine_cpu(const struct rows *machine, uint32_t id);
 const struct cpufreq_policy_row *machine_cpufreq_policy(const struct rows *machine, uint32_t id);
 const struct uncore_domain_row *machine_uncore(const struct rows *machine, uint32_t unit);
@@ -20,7 +16,7 @@ const struct package_row *machine_package(const struct rows *machine, uint32_t z
 
 bool machine_has_control(const struct rows *machine, struct control_id id);
 
-/* Adds the online CPUs that a control bears on. Those of a node or a package add none. */
+/* Adds the online CPUs that a control affects; none for a control of a node or a package. */
 void machine_control_cpus(const struct rows *machine, struct control_id id, struct cpus *out);
 
 /* "max frequency", "idle state C6", "uncore min, package 0 die 1" */
@@ -41,23 +37,18 @@ uint32_t policy_step_within(const struct cpufreq_policy_row *policy, uint32_t kh
 bool machine_shows(const struct rows *machine, struct control_id id, const char *target,
                    const char *actual);
 
-/* control_read(), with a limit clamped as the kernel would, for machines that are simulated. */
-int machine_read(const struct host *host, const struct rows *machine, struct control_id id,
-                 char out[VALUE_BYTES]);
-
-/*
- * The most that may be asked of a policy now. Where boost is further entries in a table, turning
- * it off only lowers the request for the max, so a higher request would turn it on again.
- */
-uint32_t policy_request_limit_khz(const struct host *host, const struct cpufreq_policy_row *policy);
-
-/* control_write(), kept within that limit, and out of a RAPL zone that is no package. */
-int machine_write(const struct host *host, const struct rows *machine, struct control_id id,
-                  const char *value);
-
 /* The governor that follows load, or "" if none is offered. */
 const char *policy_default_governor(const struct cpufreq_policy_row *policy);
 
 /* A self-governing driver refuses any other EPP under the performance governor. */
 bool policy_takes_epp(const struct cpufreq_policy_row *policy, const char *governor,
                       const char *epp);
+
+/* "package 0" or "package 0 die 1" */
+struct short_text package_text(const struct package_row *package);
+
+/* Returns -ENOTSUP if the machine cannot limit its power at all, or else 0 or -ERANGE. */
+int power_limit_check(const struct rows *machine, uint32_t watts, struct error *err);
+
+/* How many zones share the package's limit equally: one, or one for each die. */
+uint64_t power_limit_zones(const struct rows *machine, const struct package_row *package);

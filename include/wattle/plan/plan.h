@@ -13,9 +13,9 @@ struct planned_value {
 
 struct plan {
     enum phase phase;
-    struct planned_value *settings; /* by control_compare(); what is not here goes back */
-    size_t setting_count, setting_capacity;
-    struct rows rows; /* offers, pools, narrowed ranges, scaled CPUs and problems */
+    struct planned_value *values; /* by control_compare(); other controls are restored */
+    size_t value_count, value_capacity;
+    struct rows rows; /* effective profiles, pools, ranges, scaled CPUs and problems */
     struct freq_bounds *cpu_bounds, *policy_bounds; /* private */
 };
 

@@ -3,8 +3,8 @@
 
 #include "manager/commands/groups.h"
 #include "top.h"
-#include "wattle/machine/control.h"
 #include "wattle/plan/plan.h"
+#include "workers/hardware/host.h"
 
 /* So that CPUs which are all idle still have a mean frequency. */
 #define IDLE_WEIGHT 1e-6
@@ -52,12 +52,7 @@ static uint32_t limit_khz(const struct rows *rows, enum control_kind kind, uint3
 
 static uint32_t read_number(int cpu_fd, uint32_t cpu, const char *file)
 {
-    char path[64];
-    uint64_t number;
-
-    TEXT_PRINT(path, "cpu%u/%s", cpu, file);
-    sysfs_read_number(cpu_fd, path, &number);
-    return (uint32_t)MIN(number, UINT32_MAX);
+    return sysfs_u32(cpu_fd, sysfs_path("cpu%u/%s", cpu, file).text, 0);
 }
 
 /* By CPU id. */

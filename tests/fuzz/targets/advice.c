@@ -6,10 +6,10 @@
 /* CPUs 4 and 5 are a container's, and CPU 3 is a workload's. */
 static void require_dedicated_untouched(const struct plan *before, const struct plan *after)
 {
-    for (const struct planned_value *old = before->settings;
-         old < before->settings + before->setting_count; old++) {
+    for (const struct planned_value *old = before->values;
+         old < before->values + before->value_count; old++) {
         const struct planned_value *new = plan_find(after, old->id);
-        if (controls[old->id.kind].scope == SCOPE_POLICY && old->id.unit >= 3)
+        if (controls[old->id.kind].scope == SCOPE_CPUFREQ_POLICY && old->id.unit >= 3)
             REQUIRE(new &&text_equal(new->value, old->value));
     }
 }

@@ -74,7 +74,7 @@ static void require_durable(struct journal *journal, const struct host *host,
 
 FUZZ_TARGET(journal)
 {
-    static struct host host = { -1, -1, false };
+    static struct host host = { .root_fd = -1 };
     AUTO_BUFFER struct buffer records = { 0 };
     struct journal journal;
     struct error err;

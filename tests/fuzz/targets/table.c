@@ -96,9 +96,9 @@ static void require_same_by_narrowing(const struct rows *intent, const struct pl
     rows_append(&rows, intent, ROWS(range));
     plan_narrow(&rows, &rows, &plan);
 
-    REQUIRE(plan.setting_count == whole->setting_count);
-    for (size_t i = 0; i < plan.setting_count; i++)
-        REQUIRE(text_equal(plan.settings[i].value, whole->settings[i].value));
+    REQUIRE(plan.value_count == whole->value_count);
+    for (size_t i = 0; i < plan.value_count; i++)
+        REQUIRE(text_equal(plan.values[i].value, whole->values[i].value));
 }
 
 FUZZ_TARGET(table)

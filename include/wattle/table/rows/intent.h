@@ -38,12 +38,12 @@ struct profile_row {
     struct scaling scaling;
     uint32_t capacity_cpus;
     bool shared;
-    enum profile_rank { /* among those of one name */
-                        RANK_NAMED_AFTER_NODE,
-                        RANK_ORDINARY,
-                        RANK_GENERATED,
-                        PROFILE_RANKS,
-    } rank;
+    enum profile_rank {
+        RANK_NAMED_AFTER_NODE,
+        RANK_ORDINARY,
+        RANK_GENERATED,
+        PROFILE_RANKS,
+    } rank; /* among profiles of one name, the first wins */
     char name[NAME_BYTES], governor[VALUE_BYTES], epp[VALUE_BYTES];
 };
 
@@ -74,7 +74,7 @@ struct pending_pods_row {
 };
 
 enum idle_scope {
-    IDLE_OBJECT, /* no wishes: stands for the object, so that an empty one still counts */
+    IDLE_OBJECT, /* no states: lets a schedule with an empty spec replace the others */
     IDLE_SHARED_POOL,
     IDLE_PROFILE_POOL,
     IDLE_CPU,
@@ -83,7 +83,7 @@ enum idle_scope {
 
 struct idle_row {
     struct origin origin;
-    struct cstate_map wishes;
+    struct cstate_map states;
     enum idle_scope scope;
     uint32_t cpu;
     bool scheduled; /* scheduled rows replace all others */
@@ -116,9 +116,9 @@ struct overlay_row {
 };
 
 /*
- * Narrows the limits of CPUs within their profile. One without a profile is left alone. Ranges
- * on one CPU nest, the advisors' by name. The scaler's is one frequency within them, and counts
- * only on a CPU that is scaled.
+ * Narrows the limits of CPUs within their profile. A CPU without a profile is left alone.
+ * Advisors' ranges on one CPU nest, in order of the advisors' names. The scaler's range is one
+ * frequency within those, and counts only on a CPU that is scaled.
  */
 struct range_row {
     int64_t expires_ms; /* by monotonic_ms(); see rows_expire() */

@@ -12,9 +12,9 @@ enum {
 
 struct machine_row {
     struct cpus online, present;
-    uint32_t min_khz, max_khz; /* over all policies; 0 without cpufreq */
-    bool has_no_turbo, has_boost;
-    bool max_unknown; /* turbo has been off for all that is known, so max_khz may be too low */
+    uint32_t min_khz, max_khz;  /* over all policies; 0 without cpufreq */
+    uint32_t optional_controls; /* a CONTROL_BIT() for each IF_PRESENT control that is there */
+    bool max_unknown;           /* turbo was never seen on, so max_khz may be too low */
     char driver[VALUE_BYTES];
 };
 
@@ -24,17 +24,18 @@ struct cpu_row {
     uint32_t idle_states;
     uint32_t idle_latency_us[MAX_IDLE_STATES];
     char idle_names[MAX_IDLE_STATES][IDLE_NAME_BYTES];
+    uint32_t optional_controls;
 };
 
 /* A cpufreq policy with at least one online CPU. */
 struct cpufreq_policy_row {
     uint32_t id;
-    uint32_t min_khz, max_khz;  /* max_khz stays put when turbo is switched off */
-    uint32_t current_max_khz;   /* and this one may follow it */
+    uint32_t min_khz, max_khz;  /* with turbo on, even while it is off */
+    uint32_t current_max_khz;   /* cpuinfo_max_freq now, which may drop with turbo */
     uint32_t unboosted_max_khz; /* if its table has further entries for boost; else 0 */
     uint32_t steps, step_khz[MAX_TABLE_STEPS];
+    uint32_t optional_controls;
     bool self_governing; /* the driver scales by itself, under the name powersave */
-    bool has_boost;
     char governors[128];
     char preferences[96]; /* EPP names; empty without EPP */
 };
@@ -48,7 +49,7 @@ enum uncore_interface {
 
 struct uncore_domain_row {
     enum uncore_interface interface;
-    uint32_t unit; /* see control.h */
+    uint32_t unit; /* legacy: UNCORE_DIE(); TPMI: the directory's number; MSR: a CPU */
     uint32_t package, die;
     uint32_t min_khz, max_khz;
 };
@@ -60,10 +61,10 @@ enum { MAX_CONSTRAINTS = 10 }; /* MAX_CONSTRAINTS_PER_ZONE */
 /* The RAPL zone of a package, or of one of its dies. */
 struct package_row {
     struct cpus cpus;
-    uint64_t min_uw, max_uw;  /* as the zone gives them, or 0; the second is its rated power */
+    uint64_t min_uw, max_uw;  /* 0 if the zone gives none; max_uw is its rated power */
     uint64_t firmware_uw;     /* its limit before Wattle first wrote it */
     uint32_t id, die;         /* the die is RAPL_NONE if the zone covers them all */
-    uint32_t zone, dram_zone; /* the kernel's numbers; the second may be RAPL_NONE */
+    uint32_t zone, dram_zone; /* the kernel's numbers; dram_zone may be RAPL_NONE */
     uint32_t constraint;      /* the long-term one, or RAPL_NONE */
-    bool has_switch;          /* the file `enabled` */
+    uint32_t optional_controls;
 };

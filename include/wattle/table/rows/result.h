@@ -31,10 +31,10 @@ struct effective_profile_row {
 struct pool_row {
     struct claim_row claim;    /* with the CPUs that it won and the profile in force, if any */
     struct origin schedule;    /* named if a schedule chose that profile */
-    char advisor[LABEL_BYTES]; /* likewise */
+    char advisor[LABEL_BYTES]; /* set if an advisor chose it */
 };
 
-/* A range as it was asked for, with those of its CPUs that have a profile for it to narrow. */
+/* A range as it was asked for, limited to the CPUs that have a profile. */
 struct narrowed_row {
     struct range_row range;
 };
@@ -48,28 +48,18 @@ struct scaled_row {
     char container[LABEL_BYTES];
 };
 
-/* In the order of writing. */
 enum control_kind {
-    CONTROL_NO_TURBO,
-    CONTROL_BOOST,
-    CONTROL_POLICY_BOOST,
-    CONTROL_RATED_MAX, /* only ever journalled: the top frequency with turbo on */
-    CONTROL_GOVERNOR,
-    CONTROL_EPP,
-    CONTROL_MIN,
-    CONTROL_MAX,
-    CONTROL_SPEED, /* under the userspace governor */
-    CONTROL_IDLE_DISABLE,
-    CONTROL_UNCORE_MIN,
-    CONTROL_UNCORE_MAX,
-    CONTROL_POWER_LIMIT,
-    CONTROL_POWER_LIMITING,
+#define CONTROL(kind, ...) CONTROL_##kind,
+#include "wattle/machine/controls.def"
     CONTROL_KINDS,
 };
 
+#define CONTROL_BIT(kind) (UINT32_C(1) << (kind))
+_Static_assert(CONTROL_KINDS <= 32, "`optional_controls` has a bit for each kind");
+
 struct control_id {
     enum control_kind kind;
-    uint32_t unit, index; /* see control.h */
+    uint32_t unit, index; /* see enum control_scope */
 };
 
 enum control_state {

@@ -1,0 +1,76 @@
+/* A backend is one kernel interface. controls.def registers it, and says which controls it has. */
+#pragma once
+
+#include "host.h"
+#include "wattle/machine/machine.h"
+
+/* What the sandbox grants `hardware` for a backend. Paths are below the host's root. */
+struct backend_access {
+    size_t flag_offset;   /* of the bool in `struct options` that enables it; 0 if always enabled */
+    const char *writable; /* a directory that outlives hotplug: Landlock binds to its inode */
+    const char *readable;
+    const char *syscalls; /* names, with spaces between them */
+    uint32_t ioctls[8];   /* request numbers, up to the first 0 */
+    uint32_t capabilities;
+};
+
+/* Every member may be left out. Without `path`, `read` and `write`, a control is its row's file. */
+struct backend {
+    struct backend_access access;
+
+    /* Discovery: `discover_cpu` for each online CPU, and then `discover` once. */
+    void (*discover_cpu)(const struct host *host, struct cpu_row *cpu);
+    void (*discover)(const struct host *host, struct machine_row *machine, struct rows *out);
+
+    /* Discovery is repeated when one of these files below CPU_DIRECTORY or this number changes. */
+    const char *fingerprint_files[2];
+    uint64_t (*fingerprint)(const struct host *host);
+
+    /* Calls add_default() with what each control holds on a machine that nobody has tuned. */
+    void (*defaults)(const struct host *host, const struct rows *machine, struct rows *out);
+
+    bool (*takes_over)(struct control_id id); /* from the backend that the control's row names */
+    struct sysfs_path (*path)(struct control_id id);
+    bool paths_from_root; /* rather than from CPU_DIRECTORY */
+    int (*read)(const struct host *host, struct control_id id, char out[VALUE_BYTES]);
+    int (*write)(const struct host *host, const struct rows *machine, struct control_id id,
+                 const char *value);
+
+    /* For the errno of a failed write: `cause` replaces the system's text, `advice` follows it. */
+    struct hint {
+        int code;
+        const char *cause, *advice;
+    } hints[4];
+};
+
+/* The enabled backend that follows `previous`, or the first for NULL. NULL after the last. */
+const struct backend *backend_next(const struct options *options, const struct backend *previous);
+
+#define BACKENDS_EACH(options, each) \
+    for (const struct backend *each = NULL; ((each) = backend_next(options, each));)
+
+/* Fills an empty `out` with MACHINE_ROWS. CPUs and policies come in order of id. */
+int machine_discover(const struct host *host, struct rows *out, struct error *err);
+
+/* A cheap number that changes when it is worth discovering again. */
+uint64_t machine_fingerprint(const struct host *host);
+
+/* Adds a control row for each control that has a default, with the default as `wanted`. */
+void machine_defaults(const struct host *host, const struct rows *machine, struct rows *out);
+
+/* control_read(), with a cpufreq limit brought into its policy's range. */
+int machine_read(const struct host *host, const struct rows *machine, struct control_id id,
+                 char out[VALUE_BYTES]);
+int machine_write(const struct host *host, const struct rows *machine, struct control_id id,
+                  const char *value);
+
+struct sysfs_path control_path(struct control_id id);
+int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES]);
+struct hint control_hint(struct control_id id, int code);
+
+/* For backends: the control's number, or `otherwise` if it cannot be read. */
+uint32_t control_u32(const struct host *host, struct control_id id, uint32_t otherwise);
+
+/* For backends: the `optional_controls` of one CPU, policy or package. */
+uint32_t probe_optional_controls(const struct host *host, enum control_scope scope, uint32_t unit);
+void add_default(struct rows *out, struct control_id id, const char *value);

@@ -1,0 +1,188 @@
+/* Passes each request on to the backends that controls.def registers. */
+#include <xxhash.h>
+
+#include "backend.h"
+#include "wattle/base/simulated.h"
+
+enum { CPU_LIST_BYTES = 4 * MAX_CPUS };
+
+#define BACKEND(name) extern const struct backend name##_backend;
+#include "wattle/machine/controls.def"
+
+static const struct backend *const backends[] = {
+#define BACKEND(name) &name##_backend,
+#include "wattle/machine/controls.def"
+};
+
+static const struct backend *const backend_of_kind[CONTROL_KINDS] = {
+#define CONTROL(kind, backend, ...) &backend##_backend,
+#include "wattle/machine/controls.def"
+};
+
+static bool is_enabled(const struct backend *backend, const struct options *options)
+{
+    size_t offset = backend->access.flag_offset;
+    return !offset || *(const bool *)((const char *)options + offset);
+}
+
+const struct backend *backend_next(const struct options *options, const struct backend *previous)
+{
+    for (size_t i = 0; i < COUNT_OF(backends); i++) {
+        if (!previous && is_enabled(backends[i], options))
+            return backends[i];
+        previous = previous == backends[i] ? NULL : previous;
+    }
+    return NULL;
+}
+
+static const struct backend *backend_of(struct control_id id)
+{
+    for (size_t i = 0; i < COUNT_OF(backends); i++)
+        if (backends[i]->takes_over && backends[i]->takes_over(id))
+            return backends[i];
+    return backend_of_kind[id.kind];
+}
+
+struct sysfs_path control_path(struct control_id id)
+{
+    const struct backend *backend = backend_of(id);
+    return backend->path ? backend->path(id)
+                         : sysfs_path(controls[id.kind].file, id.unit, id.index);
+}
+
+int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES])
+{
+    const struct backend *backend = backend_of(id);
+    int directory_fd = backend->paths_from_root ? host->root_fd : host->cpu_fd;
+
+    out[0] = '\0';
+    if (!is_enabled(backend, host->options))
+        return -EPERM;
+    return backend->read ? backend->read(host, id, out)
+                         : sysfs_reread(host, directory_fd, control_path(id).text, out);
+}
+
+uint32_t control_u32(const struct host *host, struct control_id id, uint32_t otherwise)
+{
+    char value[VALUE_BYTES];
+    uint32_t number;
+    return control_read(host, id, value) == 0 && text_to_u32(value, &number) ? number : otherwise;
+}
+
+int machine_read(const struct host *host, const struct rows *machine, struct control_id id,
+                 char out[VALUE_BYTES])
+{
+    const struct cpufreq_policy_row *policy = machine_cpufreq_policy(machine, id.unit);
+    int result = control_read(host, id, out);
+
+    if (policy && control_is_limit(id))
+        simulated_clamp(out, policy->min_khz, policy->max_khz);
+    return result;
+}
+
+int machine_write(const struct host *host, const struct rows *machine, struct control_id id,
+                  const char *value)
+{
+    const struct backend *backend = backend_of(id);
+    int directory_fd = backend->paths_from_root ? host->root_fd : host->cpu_fd;
+
+    if (!is_enabled(backend, host->options))
+        return -EPERM;
+    return backend->write ? backend->write(host, machine, id, value)
+                          : sysfs_write(directory_fd, control_path(id).text, value);
+}
+
+struct hint control_hint(struct control_id id, int code)
+{
+    const struct backend *backend = backend_of(id);
+
+    for (size_t i = 0; i < COUNT_OF(backend->hints); i++)
+        if (backend->hints[i].code == code)
+            return backend->hints[i];
+    return (struct hint){ .advice = code == EROFS ? "sysfs is mounted read-only" : NULL };
+}
+
+uint32_t probe_optional_controls(const struct host *host, enum control_scope scope, uint32_t unit)
+{
+    char value[VALUE_BYTES];
+    uint32_t found = 0;
+
+    for (struct control_id id = { .unit = unit }; id.kind < CONTROL_KINDS; id.kind++)
+        if (controls[id.kind].optional && controls[id.kind].scope == scope &&
+            control_read(host, id, value) == 0)
+            found |= CONTROL_BIT(id.kind);
+    return found;
+}
+
+static int read_cpus(const struct host *host, const char *path, struct cpus *out, struct error *err)
+{
+    char text[CPU_LIST_BYTES];
+    int result = sysfs_read(host->cpu_fd, path, text, sizeof text);
+
+    result = result < 0 ? result : cpus_parse(text, out);
+    if (result == -ERANGE)
+        return error_set(err, ERANGE, "this machine has CPUs beyond the limit of %d", MAX_CPUS);
+    return result < 0 ? error_system(err, -result, "read " CPU_DIRECTORY "/%s", path) : 0;
+}
+
+int machine_discover(const struct host *host, struct rows *out, struct error *err)
+{
+    struct machine_row machine = { 0 };
+
+    if (read_cpus(host, "online", &machine.online, err) < 0)
+        return -err->code;
+    if (read_cpus(host, "present", &machine.present, err) < 0)
+        machine.present = machine.online;
+    fd_cache_free(host->open_controls);
+    machine.optional_controls = probe_optional_controls(host, SCOPE_NODE, 0);
+
+    CPUS_EACH (&machine.online, id) {
+        struct cpu_row *cpu = ROW_ADD(out, cpu);
+        cpu->id = id;
+        cpu->optional_controls = probe_optional_controls(host, SCOPE_CPU, id);
+        BACKENDS_EACH (host->options, backend)
+            if (backend->discover_cpu)
+                backend->discover_cpu(host, cpu);
+    }
+    BACKENDS_EACH (host->options, backend)
+        if (backend->discover)
+            backend->discover(host, &machine, out);
+    *ROW_ADD(out, machine) = machine;
+    return 0;
+}
+
+static uint64_t hash_file(const struct host *host, const char *path, uint64_t seed)
+{
+    char text[CPU_LIST_BYTES];
+
+    sysfs_read(host->cpu_fd, path, text, sizeof text);
+    return XXH64(text, strlen(text), seed);
+}
+
+uint64_t machine_fingerprint(const struct host *host)
+{
+    uint64_t hash = hash_file(host, "online", 0);
+
+    BACKENDS_EACH (host->options, backend) {
+        for (size_t i = 0; i < COUNT_OF(backend->fingerprint_files); i++)
+            if (backend->fingerprint_files[i])
+                hash = hash_file(host, backend->fingerprint_files[i], hash);
+        hash += backend->fingerprint ? backend->fingerprint(host) : 0;
+    }
+    return hash;
+}
+
+void add_default(struct rows *out, struct control_id id, const char *value)
+{
+    struct control_row *control = ROW_ADD(out, control);
+
+    control->id = id;
+    TEXT_COPY(control->wanted, value);
+}
+
+void machine_defaults(const struct host *host, const struct rows *machine, struct rows *out)
+{
+    BACKENDS_EACH (host->options, backend)
+        if (backend->defaults)
+            backend->defaults(host, machine, out);
+}

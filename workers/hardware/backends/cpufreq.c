@@ -1,0 +1,151 @@
+/* cpufreq: each policy's governor, energy preference and frequency limits. */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "workers/hardware/backend.h"
+
+enum { PAGE_BYTES = 4096 };
+
+static void discover_cpu(const struct host *host, struct cpu_row *cpu)
+{
+    char target[256] = "";
+    uint32_t id;
+
+    cpu->policy = NO_POLICY;
+    if (readlinkat(host->cpu_fd, sysfs_path("cpu%u/cpufreq", cpu->id).text, target,
+                   sizeof target - 1) < 0)
+        return;
+    const char *number = text_after(basename(target), "policy");
+    if (number && text_to_u32(number, &id) && id < MAX_CPUS)
+        cpu->policy = id;
+}
+
+/*
+ * The highest max that may be requested now. Where boost is further entries in a table, turning
+ * boost off only lowers the request for the max, so a higher request would turn boost on again.
+ */
+static uint32_t request_limit_khz(const struct host *host, const struct cpufreq_policy_row *policy)
+{
+    if (policy->unboosted_max_khz &&
+        (!control_u32(host, (struct control_id){ .kind = CONTROL_BOOST }, 1) ||
+         !control_u32(host, (struct control_id){ CONTROL_POLICY_BOOST, policy->id, 0 }, 1)))
+        return policy->unboosted_max_khz;
+    return UINT32_MAX;
+}
+
+static void read_steps(int policy_fd, const char *path, struct cpufreq_policy_row *policy)
+{
+    char text[PAGE_BYTES];
+    uint64_t khz;
+
+    sysfs_read(policy_fd, path, text, sizeof text);
+    for (const char *at = text; text_scan_number(&at, UINT32_MAX, &khz); at += strspn(at, " ")) {
+        if (policy->steps == MAX_TABLE_STEPS) {
+            policy->steps = 0; /* a table this fine is treated as a continuous range */
+            break;
+        }
+        policy->step_khz[policy->steps++] = (uint32_t)khz;
+    }
+}
+
+static void read_boost_steps(const struct host *host, int policy_fd,
+                             struct cpufreq_policy_row *policy)
+{
+    uint32_t ordinary = policy->steps, top_khz = policy_step_down(policy, UINT32_MAX);
+
+    if (ordinary > 0)
+        read_steps(policy_fd, "scaling_boost_frequencies", policy);
+    if (policy->steps <= ordinary)
+        return;
+    policy->unboosted_max_khz = top_khz;
+    policy->current_max_khz = MIN(policy->current_max_khz, request_limit_khz(host, policy));
+}
+
+static void read_preferences(int policy_fd, struct cpufreq_policy_row *policy)
+{
+    /* Under the performance governor, AMD lists only what that governor would take. */
+    sysfs_read(policy_fd, "energy_performance_available_preferences", policy->preferences,
+               sizeof policy->preferences);
+    if (!strchr(policy->preferences, ' '))
+        TEXT_COPY(policy->preferences,
+                  "default performance balance_performance balance_power power");
+}
+
+static void add_policy(const struct host *host, uint32_t id, struct machine_row *machine,
+                       struct rows *out)
+{
+    AUTO_CLOSE int fd = openat(host->cpu_fd, sysfs_path("cpufreq/policy%u", id).text,
+                               O_PATH | O_DIRECTORY | O_CLOEXEC);
+    uint32_t min_khz = sysfs_u32(fd, "cpuinfo_min_freq", 0);
+    uint32_t max_khz = sysfs_u32(fd, "cpuinfo_max_freq", 0);
+
+    if (max_khz == 0 || min_khz > max_khz)
+        return;
+    machine->min_khz = machine->max_khz ? MIN(machine->min_khz, min_khz) : min_khz;
+    machine->max_khz = MAX(machine->max_khz, max_khz);
+    if (!*machine->driver)
+        sysfs_read(fd, "scaling_driver", machine->driver, sizeof machine->driver);
+
+    struct cpufreq_policy_row *policy = ROW_ADD(out, cpufreq_policy);
+    policy->id = id;
+    policy->min_khz = min_khz;
+    policy->max_khz = policy->current_max_khz = max_khz;
+    policy->optional_controls = probe_optional_controls(host, SCOPE_CPUFREQ_POLICY, id);
+    read_steps(fd, "scaling_available_frequencies", policy);
+    if (HAS_OPTIONAL(policy, CONTROL_EPP))
+        read_preferences(fd, policy);
+    sysfs_read(fd, "scaling_available_governors", policy->governors, sizeof policy->governors);
+
+    /* A driver that needs a governor may also offer just these two, but has no EPP or no_turbo. */
+    policy->self_governing = text_equal(policy->governors, "performance powersave") &&
+                             !policy->steps &&
+                             (*policy->preferences || HAS_OPTIONAL(machine, CONTROL_NO_TURBO));
+    read_boost_steps(host, fd, policy);
+}
+
+static void discover(const struct host *host, struct machine_row *machine, struct rows *out)
+{
+    struct cpus policies = { 0 };
+
+    ROW_EACH (out, cpu, cpu)
+        cpus_add(&policies, cpu->policy);
+    CPUS_EACH (&policies, id)
+        add_policy(host, id, machine, out);
+}
+
+static void defaults(const struct host *host, const struct rows *machine, struct rows *out)
+{
+    (void)host;
+    ROW_EACH (machine, cpufreq_policy, policy) {
+        const char *governor = policy_default_governor(policy);
+        if (*governor)
+            add_default(out, (struct control_id){ CONTROL_GOVERNOR, policy->id, 0 }, governor);
+        if (*policy->preferences)
+            add_default(out, (struct control_id){ CONTROL_EPP, policy->id, 0 }, "default");
+        for (struct control_id id = { CONTROL_MIN, policy->id, 0 }; id.kind <= CONTROL_MAX;
+             id.kind++)
+            add_default(out, id, control_released(id));
+    }
+}
+
+static int write_control(const struct host *host, const struct rows *machine, struct control_id id,
+                         const char *value)
+{
+    const struct cpufreq_policy_row *policy =
+        id.kind == CONTROL_MAX ? machine_cpufreq_policy(machine, id.unit) : NULL;
+    uint32_t limit_khz = policy ? request_limit_khz(host, policy) : UINT32_MAX, khz;
+
+    if (text_to_u32(value, &khz) && khz > limit_khz)
+        return sysfs_write(host->cpu_fd, control_path(id).text, control_number(limit_khz).text);
+    return sysfs_write(host->cpu_fd, control_path(id).text, value);
+}
+
+const struct backend cpufreq_backend = {
+    .access.writable = CPU_DIRECTORY,
+    .discover_cpu = discover_cpu,
+    .discover = discover,
+    .fingerprint_files = { "cpufreq/policy0/scaling_available_governors",
+                           "cpufreq/policy0/cpuinfo_max_freq" },
+    .defaults = defaults,
+    .write = write_control,
+};

@@ -1,0 +1,85 @@
+/* The intel_uncore_frequency driver, in its TPMI layout or else its legacy one. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "workers/hardware/backend.h"
+
+#define UNCORE_DIRECTORY "intel_uncore_frequency"
+
+static struct sysfs_path path(struct control_id id)
+{
+    const char *file = controls[id.kind].file;
+
+    if (id.index == UNCORE_TPMI)
+        return sysfs_path(UNCORE_DIRECTORY "/uncore%02u/%s", id.unit, file);
+    return sysfs_path(UNCORE_DIRECTORY "/package_%02u_die_%02u/%s", id.unit >> 16, id.unit & 0xffff,
+                      file);
+}
+
+static bool parse_domain_name(const char *name, struct uncore_domain_row *domain)
+{
+    uint64_t package, die;
+    const char *at;
+
+    if (domain->interface == UNCORE_TPMI)
+        return (at = text_after(name, "uncore")) && text_to_u32(at, &domain->unit);
+    if (!(at = text_after(name, "package_")) || !text_scan_number(&at, UINT16_MAX, &package) ||
+        !(at = text_after(at, "_die_")) || !text_scan_number(&at, UINT16_MAX, &die))
+        return false;
+    domain->package = (uint32_t)package;
+    domain->die = (uint32_t)die;
+    domain->unit = UNCORE_DIE(domain->package, domain->die);
+    return true;
+}
+
+/* All the TPMI domains of a package make up what the legacy layout calls its die 0. */
+static void add_domains(const struct host *host, enum uncore_interface interface, struct rows *out)
+{
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandirat(host->cpu_fd, UNCORE_DIRECTORY, &entries, NULL, versionsort);
+
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE struct dirent *entry = entries[i];
+        struct uncore_domain_row domain = { .interface = interface };
+        if (!parse_domain_name(entry->d_name, &domain) || ROW_COUNT(out, uncore_domain) == MAX_CPUS)
+            continue;
+
+        AUTO_CLOSE int fd =
+            openat(host->cpu_fd, sysfs_path(UNCORE_DIRECTORY "/%s", entry->d_name).text,
+                   O_PATH | O_DIRECTORY | O_CLOEXEC);
+        domain.package = sysfs_u32(fd, "package_id", domain.package);
+        domain.min_khz = sysfs_u32(fd, "initial_min_freq_khz", 0);
+        domain.max_khz = sysfs_u32(fd, "initial_max_freq_khz", 0);
+        if (domain.min_khz > 0 && domain.min_khz <= domain.max_khz)
+            *ROW_ADD(out, uncore_domain) = domain;
+    }
+}
+
+static void discover(const struct host *host, struct machine_row *machine, struct rows *out)
+{
+    (void)machine;
+    add_domains(host, UNCORE_TPMI, out);
+    if (ROW_COUNT(out, uncore_domain) == 0)
+        add_domains(host, UNCORE_LEGACY, out);
+}
+
+/* Also for the domains of uncore_msr.c. */
+static void defaults(const struct host *host, const struct rows *machine, struct rows *out)
+{
+    (void)host;
+    ROW_EACH (machine, uncore_domain, domain) {
+        struct control_id id = { CONTROL_UNCORE_MIN, domain->unit, domain->interface };
+        add_default(out, id, control_number(domain->min_khz).text);
+        id.kind = CONTROL_UNCORE_MAX;
+        add_default(out, id, control_number(domain->max_khz).text);
+    }
+}
+
+const struct backend uncore_backend = {
+    .access.writable = CPU_DIRECTORY,
+    .discover = discover,
+    .fingerprint_files = { UNCORE_DIRECTORY "/package_00_die_00/initial_max_freq_khz" },
+    .defaults = defaults,
+    .path = path,
+};

@@ -1,0 +1,109 @@
+/* sysfs reports a refused value as an error of write() itself, so this file uses no stdio. */
+#include "host.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "wattle/base/simulated.h"
+#include "wattle/machine/control.h"
+
+int host_open(struct host *host, const struct options *options, struct error *err)
+{
+    const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
+
+    *host = (struct host){ -1, -1, options, xcalloc(1, sizeof *host->open_controls) };
+    if ((host->root_fd = open(options->host_root, flags)) < 0 ||
+        (host->cpu_fd = openat(host->root_fd, CPU_DIRECTORY, flags)) < 0)
+        return error_system(err, errno, "open " CPU_DIRECTORY " in %s", options->host_root);
+    return 0;
+}
+
+void host_close(struct host *host)
+{
+    close_if_open(&host->root_fd);
+    close_if_open(&host->cpu_fd);
+    fd_cache_free(host->open_controls);
+    free(host->open_controls);
+}
+
+struct sysfs_path sysfs_path(const char *format, ...)
+{
+    struct sysfs_path path;
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprint(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    return path;
+}
+
+static void trim_to_first_line(char *text)
+{
+    size_t length = strcspn(text, "\n");
+
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    text_copy(text, length + 1, text);
+}
+
+int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes)
+{
+    AUTO_CLOSE int fd = openat(directory_fd, path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = fd < 0 ? -1 : read(fd, out, out_bytes - 1);
+
+    out[MAX(got, 0)] = '\0';
+    trim_to_first_line(out);
+    return got < 0 ? -errno : 0;
+}
+
+int sysfs_reread(const struct host *host, int directory_fd, const char *path, char out[VALUE_BYTES])
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    int result = fd_cache_read(host->open_controls, directory_fd, path, &text);
+
+    *stpncpy(out, result < 0 ? "" : buffer_text(&text), VALUE_BYTES - 1) = '\0';
+    trim_to_first_line(out);
+    return result;
+}
+
+int sysfs_read_number(int directory_fd, const char *path, uint64_t *out)
+{
+    char text[VALUE_BYTES];
+    const char *end = text;
+
+    *out = 0;
+    int result = sysfs_read(directory_fd, path, text, sizeof text);
+    if (result < 0 || (text_scan_number(&end, INT64_MAX, out) && !*end))
+        return result;
+    *out = 0;
+    return -EINVAL;
+}
+
+uint32_t sysfs_u32(int directory_fd, const char *path, uint32_t otherwise)
+{
+    char text[VALUE_BYTES];
+    uint32_t number;
+
+    sysfs_read(directory_fd, path, text, sizeof text);
+    return text_to_u32(text, &number) ? number : otherwise;
+}
+
+int sysfs_write(int directory_fd, const char *path, const char *value)
+{
+    char line[VALUE_BYTES + 1];
+    size_t length = strnlen(value, VALUE_BYTES - 1);
+
+    memcpy(line, value, length);
+    line[length++] = '\n';
+
+    AUTO_CLOSE int fd = openat(directory_fd, path, O_WRONLY | O_CLOEXEC);
+    ssize_t wrote = fd < 0 || simulated_drop_tail(fd, length) < 0 ? -1 : write(fd, line, length);
+    if (wrote < 0)
+        return -errno;
+    return (size_t)wrote == length ? 0 : -EIO;
+}
+
+uint32_t cpu_topology_id(const struct host *host, uint32_t cpu, const char *file)
+{
+    return sysfs_u32(host->cpu_fd, sysfs_path("cpu%u/topology/%s", cpu, file).text, 0);
+}
