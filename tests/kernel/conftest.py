@@ -18,8 +18,7 @@ KERNEL_COMPLAINT = re.compile(r"WARNING:|BUG:|Oops|segfault")
 
 def kernel_parameters():
     if not debian.is_host():
-        skip = pytest.mark.skip(reason="the real-kernel tests need Debian on x86-64")
-        return [pytest.param(None, marks=skip)]
+        return [None]
     kernels = debian.current_kernels()
     if not kernels:
         raise RuntimeError("apt offers no linux-headers-amd64: run apt-get update")
@@ -29,6 +28,9 @@ def kernel_parameters():
 
 @pytest.fixture(scope="session", params=kernel_parameters())
 def kernel(request):
+    if request.param is None:
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop("the real-kernel tests need Debian on x86-64")
     request.param.unpack()
     return request.param
 
