@@ -1,16 +1,6 @@
-/* What advisors may do to the plan: choose a pool's profile, and narrow its limits. */
+/* Turns advisors' limits into ranges, and reports advice that has no effect. */
 #include "planner.h"
 #include "wattle/model/qos.h"
-
-const struct profile_row *planner_advised_profile(const struct planner *planner,
-                                                  enum claim_kind kind, const char **advisor)
-{
-    const struct advice_row *advice = advice_on_profile(planner->intent, qos_pool_of_claim(kind));
-    const struct profile_row *profile = advice ? planner_profile(planner, advice->profile) : NULL;
-
-    *advisor = profile ? advice->advisor : "";
-    return profile;
-}
 
 /* By pool and not by CPU, so that a CPU is free of the range as soon as a container holds it. */
 static void narrow_pool(struct planner *planner, const struct advice_row *advice,

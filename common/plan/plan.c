@@ -100,21 +100,12 @@ static enum phase decide_phase(const struct rows *intent)
     return ROW_COUNT(intent, pending_pods) ? PHASE_HOLDING : PHASE_APPLIED;
 }
 
-static void forget_bounds(struct plan *plan)
-{
-    free(plan->cpu_bounds);
-    free(plan->policy_bounds);
-    plan->cpu_bounds = plan->policy_bounds = NULL;
-}
-
 void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out)
 {
     static const struct rows nothing;
 
+    plan_free(out);
     out->phase = decide_phase(intent);
-    out->value_count = 0;
-    forget_bounds(out);
-    rows_clear(&out->rows, ALL_ROWS);
 
     struct planner planner = {
         .machine = machine,
@@ -149,7 +140,8 @@ const struct planned_value *plan_find(const struct plan *plan, struct control_id
 void plan_free(struct plan *plan)
 {
     free(plan->values);
-    forget_bounds(plan);
+    free(plan->cpu_bounds);
+    free(plan->policy_bounds);
     rows_free(&plan->rows);
     *plan = (struct plan){ 0 };
 }

@@ -10,6 +10,7 @@ struct freq_bounds {
     uint32_t min_khz, max_khz; /* 0 for a policy that is left alone */
     uint32_t speed_khz;        /* if it is scaled, the fallback; else 0 */
     bool sets_speed;           /* through the userspace governor, and not by moving the limits */
+    bool has_floor;            /* while ranges are applied: an advisor has asked for a min */
 };
 
 struct planner {
@@ -33,10 +34,6 @@ void plan_power(struct planner *planner);
 
 /* By spec.name, or else by the object's name. NULL if none is in force. */
 const struct profile_row *planner_profile(const struct planner *planner, const char *name);
-
-/* The profile that an advisor has chosen for such a claim's pool. Else NULL, and "". */
-const struct profile_row *planner_advised_profile(const struct planner *planner,
-                                                  enum claim_kind kind, const char **advisor);
 
 /* The pointer is good until the next value is added. */
 struct planned_value *planner_set(struct planner *planner, struct control_id id,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "planner.h"
+#include "wattle/model/qos.h"
 
 static int compare_claims(const void *a, const void *b)
 {
@@ -32,36 +33,12 @@ static const struct profile_row *find_or_report(struct planner *planner, const c
     return profile;
 }
 
-struct overlay_entry {
-    const char *pod_uid;
-    const struct overlay_row *row;
-};
-
-static int compare_overlays(const void *a, const void *b)
-{
-    const struct overlay_entry *first = a, *second = b;
-    return strcmp(first->pod_uid, second->pod_uid);
-}
-
-static struct overlay_entry *index_overlays(const struct rows *intent)
-{
-    struct overlay_entry *index = xcalloc(ROW_COUNT(intent, overlay), sizeof *index);
-    size_t count = 0;
-
-    ROW_EACH (intent, overlay, overlay)
-        index[count++] = (struct overlay_entry){ overlay->pod_uid, overlay };
-    qsort(index, count, sizeof *index, compare_overlays);
-    return index;
-}
-
 /* The schedule's row for a pod, or for the shared pool if `pod_uid` is empty. */
-static const struct overlay_row *
-find_overlay(const struct planner *planner, const struct overlay_entry *index, const char *pod_uid)
+static const struct overlay_row *find_overlay(const struct planner *planner, const json_t *by_uid,
+                                              const char *pod_uid)
 {
-    const struct overlay_entry *found =
-        bsearch(&(struct overlay_entry){ .pod_uid = pod_uid }, index,
-                ROW_COUNT(planner->intent, overlay), sizeof *index, compare_overlays);
-    return found ? found->row : NULL;
+    const json_t *index = json_object_get(by_uid, pod_uid);
+    return index ? ROW_AT(planner->intent, overlay, (size_t)json_integer_value(index)) : NULL;
 }
 
 /* The profile that a claim's CPUs are to have, and who chose it if the claim's owner did not. */
@@ -94,14 +71,15 @@ static struct choice choose(struct planner *planner, const struct claim_row *cla
     const struct profile_row *scheduled =
         overlay ? find_or_report(planner, overlay->profile, &overlay->origin, "") : NULL;
     const struct profile_row *own = own_profile(planner, claim);
-    struct choice choice = { 0 };
+    const struct advice_row *advice =
+        advice_on_profile(planner->intent, qos_pool_of_claim(claim->kind));
+    const struct profile_row *advised = advice ? planner_profile(planner, advice->profile) : NULL;
 
-    choice.profile = planner_advised_profile(planner, claim->kind, &choice.advisor);
-    if (!choice.profile && scheduled)
-        choice.schedule = &overlay->origin;
-    if (!choice.profile)
-        choice.profile = scheduled ? scheduled : own;
-    return choice;
+    if (advised)
+        return (struct choice){ advised, .advisor = advice->advisor };
+    if (scheduled)
+        return (struct choice){ scheduled, .schedule = &overlay->origin };
+    return (struct choice){ .profile = own };
 }
 
 /* Makes a pool of those of `cpus` that are still free. */
@@ -222,7 +200,7 @@ static void grant_reserved(struct planner *planner, struct settlement *settlemen
 
 /* A schedule that names a profile makes a shared pool where no workload does. */
 static void grant_all(struct planner *planner, struct settlement *settlement,
-                      const struct overlay_entry *overlays)
+                      const json_t *overlays)
 {
     const struct overlay_row *pool_overlay = find_overlay(planner, overlays, "");
     const struct claim_row *shared = settlement->shared;
@@ -268,7 +246,7 @@ void plan_pools(struct planner *planner)
 {
     AUTO_FREE const struct claim_row **claims =
         xcalloc(ROW_COUNT(planner->intent, claim), sizeof(struct claim_row *));
-    AUTO_FREE struct overlay_entry *overlays = index_overlays(planner->intent);
+    AUTO_JSON json_t *overlays = json_object(); /* by pod uid, the index of its row */
     struct settlement settlement = {
         .claims = claims,
         .free_cpus = ROW_FIRST(planner->machine, machine)->online,
@@ -278,6 +256,9 @@ void plan_pools(struct planner *planner)
     planner->pool_profiles =
         xcalloc(cpus_count(&settlement.free_cpus), sizeof(struct profile_row *));
 
+    for (size_t i = 0; i < ROW_COUNT(planner->intent, overlay); i++)
+        json_object_set_new_nocheck(overlays, ROW_AT(planner->intent, overlay, i)->pod_uid,
+                                    json_integer((json_int_t)i));
     ROW_EACH (planner->intent, claim, claim)
         claims[settlement.count++] = claim;
     qsort((void *)claims, settlement.count, sizeof(struct claim_row *), compare_claims);

@@ -3,13 +3,6 @@
 
 #include "planner.h"
 
-/* A CPU, or all those of a policy, as the ranges leave it. */
-struct narrowing {
-    uint32_t min_khz, max_khz;
-    uint32_t speed_khz; /* 0 unless it is scaled */
-    bool has_floor;     /* an advisor has asked for one */
-};
-
 static int compare_ranges(const void *a, const void *b)
 {
     const struct range_row *first = a, *second = b;
@@ -51,7 +44,7 @@ static void admit_ranges(const struct rows *intent, struct rows *results)
               sizeof(struct narrowed_row), compare_ranges);
 }
 
-static void narrow_cpu(struct narrowing *cpu, const struct range_row *range)
+static void narrow_cpu(struct freq_bounds *cpu, const struct range_row *range)
 {
     if (range->source == RANGE_SCALER) {
         cpu->speed_khz = MAX(range->max_khz, 1);
@@ -65,16 +58,13 @@ static void narrow_cpu(struct narrowing *cpu, const struct range_row *range)
 
 /* A policy keeps the highest that any of its CPUs is left with, so no range slows a neighbour. */
 static void narrow_policies(const struct rows *machine, const struct plan *plan,
-                            struct narrowing *policies)
+                            struct freq_bounds *policies)
 {
     const struct cpu_row *rows = ROW_FIRST(machine, cpu);
     size_t count = ROW_COUNT(machine, cpu);
-    AUTO_FREE struct narrowing *cpus = xcalloc(count, sizeof *cpus);
+    AUTO_FREE struct freq_bounds *cpus = xcalloc(count, sizeof *cpus);
 
-    for (size_t i = 0; i < count; i++) {
-        const struct freq_bounds *bounds = &plan->cpu_bounds[i];
-        cpus[i] = (struct narrowing){ bounds->min_khz, bounds->max_khz, bounds->speed_khz, false };
-    }
+    memcpy(cpus, plan->cpu_bounds, count * sizeof *cpus);
     ROW_EACH (&plan->rows, narrowed, narrowed)
         CPUS_EACH (&narrowed->range.cpus, id)
             narrow_cpu(&cpus[machine_cpu(machine, id) - rows], &narrowed->range);
@@ -83,7 +73,7 @@ static void narrow_policies(const struct rows *machine, const struct plan *plan,
         const struct cpufreq_policy_row *policy = machine_cpufreq_policy(machine, rows[i].policy);
         if (!policy)
             continue;
-        struct narrowing *all = &policies[policy - ROW_FIRST(machine, cpufreq_policy)];
+        struct freq_bounds *all = &policies[policy - ROW_FIRST(machine, cpufreq_policy)];
         all->min_khz = MAX(all->min_khz, cpus[i].has_floor ? cpus[i].min_khz : 0);
         all->max_khz = MAX(all->max_khz, cpus[i].max_khz);
         all->speed_khz = MAX(all->speed_khz, cpus[i].speed_khz);
@@ -108,7 +98,7 @@ void plan_narrow(const struct rows *machine, const struct rows *intent, struct p
     if (!plan->cpu_bounds)
         return;
 
-    AUTO_FREE struct narrowing *narrowed = xcalloc(count, sizeof *narrowed);
+    AUTO_FREE struct freq_bounds *narrowed = xcalloc(count, sizeof *narrowed);
     admit_ranges(intent, &plan->rows);
     narrow_policies(machine, plan, narrowed);
 

@@ -26,18 +26,17 @@ static void read_file(int fd, const char *path, void *context)
         problem_add(input->problems, &this_node, SEVERITY_ERROR, "%s", err.text);
 }
 
-/* Adds a control row for each setting to `rows`, and for those that differ to `writes` too. */
+/* Adds a control row for each planned value to `rows`, and for those that differ to `writes` too.
+ */
 static void compare_with_hardware(const struct host *host, const struct plan *plan,
                                   struct rows *rows, struct rows *writes)
 {
     rows_append(writes, rows, MACHINE_ROWS);
-    for (const struct planned_value *planned = plan->values;
-         planned && planned < plan->values + plan->value_count; planned++) {
-        struct control_row *control = ROW_ADD(rows, control);
-        control->id = planned->id;
-        TEXT_COPY(control->wanted, planned->value);
-        machine_read(host, rows, planned->id, control->actual);
-        if (!machine_shows(rows, planned->id, control->wanted, control->actual))
+    for (size_t i = 0; i < plan->value_count; i++) {
+        struct control_row *control =
+            control_row_add(rows, plan->values[i].id, plan->values[i].value);
+        machine_read(host, rows, control->id, control->actual);
+        if (!machine_shows(rows, control->id, control->wanted, control->actual))
             *ROW_ADD(writes, control) = *control;
     }
 }

@@ -7,15 +7,6 @@
 
 enum { RETRY_FOR_MS = 1000 }; /* a CPU hotplug makes writes fail with EBUSY for a moment */
 
-static void note_change(struct rows *rows, struct control_id id, const char *from, const char *to)
-{
-    struct control_row *change = ROW_ADD(rows, control);
-
-    change->id = id;
-    TEXT_COPY(change->actual, from);
-    TEXT_COPY(change->wanted, to);
-}
-
 static void restore_originals(struct tuner *tuner, struct rows *rows)
 {
     const struct plan nothing = { .phase = PHASE_RELEASED };
@@ -31,16 +22,14 @@ static void restore_originals(struct tuner *tuner, struct rows *rows)
     tuner_report(tuner, &nothing, &after);
     rows_append(rows, &after, ROWS(problem));
 
-    size_t left = 0, waiting = 0; /* `after` is what remains of `before`, in the same order */
+    size_t waiting = 0;
     ROW_EACH (&before, control, control) {
-        const struct control_row *remaining;
-        while ((remaining = ROW_AT(&after, control, left)) &&
-               control_compare(remaining, control) < 0)
-            left++;
-        if (remaining && control_compare(remaining, control) == 0)
+        const struct control_row *remaining = find_control(&after, control->id);
+        if (remaining)
             waiting += remaining->state == CONTROL_WAITING;
         else if (!machine_shows(&tuner->machine, control->id, control->original, control->actual))
-            note_change(rows, control->id, control->actual, control->original);
+            memcpy(control_row_add(rows, control->id, control->original)->actual, control->actual,
+                   VALUE_BYTES);
     }
     if (waiting)
         problem_add(
@@ -58,7 +47,7 @@ static void restore_originals(struct tuner *tuner, struct rows *rows)
 static void reset(const struct tuner *tuner, struct control_id id, const char *value,
                   struct rows *rows)
 {
-    char before[VALUE_BYTES];
+    char before[VALUE_BYTES] = "";
 
     if (machine_read(&tuner->host, &tuner->machine, id, before) < 0)
         return;
@@ -72,7 +61,7 @@ static void reset(const struct tuner *tuner, struct control_id id, const char *v
         problem_add(rows, &this_node, SEVERITY_ERROR, "cannot write %s to %s: %s", value,
                     control_path(id).text, strerror(-result));
     else if (differs)
-        note_change(rows, id, before, value);
+        memcpy(control_row_add(rows, id, value)->actual, before, VALUE_BYTES);
 }
 
 int command_restore(const struct options *options)

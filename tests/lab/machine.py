@@ -1,4 +1,4 @@
-"""Looks at and meddles with a simulated machine."""
+"""Reads and changes a simulated machine."""
 
 import os
 import shutil

@@ -22,11 +22,11 @@ struct backend {
     void (*discover_cpu)(const struct host *host, struct cpu_row *cpu);
     void (*discover)(const struct host *host, struct machine_row *machine, struct rows *out);
 
-    /* Discovery is repeated when one of these files below CPU_DIRECTORY or this number changes. */
-    const char *fingerprint_files[2];
-    uint64_t (*fingerprint)(const struct host *host);
+    /* Discovery is repeated when one of these changes. */
+    const char *fingerprint_files[2];  /* below CPU_DIRECTORY */
+    const char *fingerprint_directory; /* below the host's root */
 
-    /* Calls add_default() with what each control holds on a machine that nobody has tuned. */
+    /* Adds a control row for each default: the value on a machine that nobody has tuned. */
     void (*defaults)(const struct host *host, const struct rows *machine, struct rows *out);
 
     bool (*takes_over)(struct control_id id); /* from the backend that the control's row names */
@@ -43,11 +43,14 @@ struct backend {
     } hints[4];
 };
 
-/* The enabled backend that follows `previous`, or the first for NULL. NULL after the last. */
-const struct backend *backend_next(const struct options *options, const struct backend *previous);
+extern const struct backend *const backends[]; /* ends in NULL */
 
-#define BACKENDS_EACH(options, each) \
-    for (const struct backend *each = NULL; ((each) = backend_next(options, each));)
+bool backend_enabled(const struct backend *backend, const struct options *options);
+
+#define BACKENDS_EACH(options, each)                                                      \
+    for (const struct backend *const *each##_at = backends, *each; ((each) = *each##_at); \
+         each##_at++)                                                                     \
+        if (backend_enabled(each, options))
 
 /* Fills an empty `out` with MACHINE_ROWS. CPUs and policies come in order of id. */
 int machine_discover(const struct host *host, struct rows *out, struct error *err);
@@ -67,10 +70,10 @@ int machine_write(const struct host *host, const struct rows *machine, struct co
 struct sysfs_path control_path(struct control_id id);
 int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES]);
 struct hint control_hint(struct control_id id, int code);
+struct control_row *control_row_add(struct rows *out, struct control_id id, const char *wanted);
 
-/* For backends: the control's number, or `otherwise` if it cannot be read. */
+/* The control's number, or `otherwise` if it cannot be read. */
 uint32_t control_u32(const struct host *host, struct control_id id, uint32_t otherwise);
 
-/* For backends: the `optional_controls` of one CPU, policy or package. */
+/* The `optional_controls` of one CPU, policy or package. */
 uint32_t probe_optional_controls(const struct host *host, enum control_scope scope, uint32_t unit);
-void add_default(struct rows *out, struct control_id id, const char *value);

@@ -9,9 +9,10 @@ enum { CPU_LIST_BYTES = 4 * MAX_CPUS };
 #define BACKEND(name) extern const struct backend name##_backend;
 #include "wattle/machine/controls.def"
 
-static const struct backend *const backends[] = {
+const struct backend *const backends[] = {
 #define BACKEND(name) &name##_backend,
 #include "wattle/machine/controls.def"
+    NULL,
 };
 
 static const struct backend *const backend_of_kind[CONTROL_KINDS] = {
@@ -19,25 +20,15 @@ static const struct backend *const backend_of_kind[CONTROL_KINDS] = {
 #include "wattle/machine/controls.def"
 };
 
-static bool is_enabled(const struct backend *backend, const struct options *options)
+bool backend_enabled(const struct backend *backend, const struct options *options)
 {
     size_t offset = backend->access.flag_offset;
     return !offset || *(const bool *)((const char *)options + offset);
 }
 
-const struct backend *backend_next(const struct options *options, const struct backend *previous)
-{
-    for (size_t i = 0; i < COUNT_OF(backends); i++) {
-        if (!previous && is_enabled(backends[i], options))
-            return backends[i];
-        previous = previous == backends[i] ? NULL : previous;
-    }
-    return NULL;
-}
-
 static const struct backend *backend_of(struct control_id id)
 {
-    for (size_t i = 0; i < COUNT_OF(backends); i++)
+    for (size_t i = 0; backends[i]; i++)
         if (backends[i]->takes_over && backends[i]->takes_over(id))
             return backends[i];
     return backend_of_kind[id.kind];
@@ -54,12 +45,18 @@ int control_read(const struct host *host, struct control_id id, char out[VALUE_B
 {
     const struct backend *backend = backend_of(id);
     int directory_fd = backend->paths_from_root ? host->root_fd : host->cpu_fd;
+    AUTO_BUFFER struct buffer text = { 0 };
 
     out[0] = '\0';
-    if (!is_enabled(backend, host->options))
+    if (!backend_enabled(backend, host->options))
         return -EPERM;
-    return backend->read ? backend->read(host, id, out)
-                         : sysfs_reread(host, directory_fd, control_path(id).text, out);
+    if (backend->read)
+        return backend->read(host, id, out);
+
+    int result = fd_cache_read(host->open_controls, directory_fd, control_path(id).text, &text);
+    if (result == 0 && text.length > 0)
+        text_copy(out, MIN(strcspn(text.data, "\n") + 1, (size_t)VALUE_BYTES), text.data);
+    return result;
 }
 
 uint32_t control_u32(const struct host *host, struct control_id id, uint32_t otherwise)
@@ -86,7 +83,7 @@ int machine_write(const struct host *host, const struct rows *machine, struct co
     const struct backend *backend = backend_of(id);
     int directory_fd = backend->paths_from_root ? host->root_fd : host->cpu_fd;
 
-    if (!is_enabled(backend, host->options))
+    if (!backend_enabled(backend, host->options))
         return -EPERM;
     return backend->write ? backend->write(host, machine, id, value)
                           : sysfs_write(directory_fd, control_path(id).text, value);
@@ -167,17 +164,19 @@ uint64_t machine_fingerprint(const struct host *host)
         for (size_t i = 0; i < COUNT_OF(backend->fingerprint_files); i++)
             if (backend->fingerprint_files[i])
                 hash = hash_file(host, backend->fingerprint_files[i], hash);
-        hash += backend->fingerprint ? backend->fingerprint(host) : 0;
+        if (backend->fingerprint_directory)
+            hash += directory_fingerprint(host->root_fd, backend->fingerprint_directory);
     }
     return hash;
 }
 
-void add_default(struct rows *out, struct control_id id, const char *value)
+struct control_row *control_row_add(struct rows *out, struct control_id id, const char *wanted)
 {
     struct control_row *control = ROW_ADD(out, control);
 
     control->id = id;
-    TEXT_COPY(control->wanted, value);
+    TEXT_COPY(control->wanted, wanted);
+    return control;
 }
 
 void machine_defaults(const struct host *host, const struct rows *machine, struct rows *out)

@@ -1,6 +1,5 @@
 /* The only writer of sysfs and MSRs: plans from the table, and keeps the machine at that plan. */
 #include <fcntl.h>
-#include <sys/stat.h>
 
 #include "backends/rapl.h"
 #include "tuner.h"
@@ -32,7 +31,7 @@ struct hardware {
     struct rows meters;
     int64_t meter_at_ms;
     int meter_failure;
-    ino_t powercap; /* as it was when this process entered its sandbox; 0 if it was missing */
+    uint64_t powercap; /* its directory_fingerprint() when this process entered its sandbox */
 };
 
 /*
@@ -176,18 +175,12 @@ static void demand_features(struct hardware *self)
                               (scaling ? FEATURE_SCALER : 0));
 }
 
-static ino_t powercap_inode(const struct host *host)
-{
-    struct stat directory;
-    return fstatat(host->root_fd, POWERCAP_DIRECTORY, &directory, 0) < 0 ? 0 : directory.st_ino;
-}
-
 /* Landlock binds a rule to an inode, so only a new process can use a new powercap directory. */
 static bool is_shut_out_of_rapl(const struct hardware *self)
 {
     const struct host *host = &self->tuner.host;
 
-    if (powercap_inode(host) == self->powercap)
+    if (directory_fingerprint(host->root_fd, POWERCAP_DIRECTORY) == self->powercap)
         return false;
     AUTO_CLOSE int fd = openat(host->root_fd, POWERCAP_DIRECTORY, O_RDONLY | O_CLOEXEC);
     return fd < 0 && errno == EACCES;
@@ -221,7 +214,7 @@ int hardware_main(struct worker *worker, struct error *err)
                  ", so energy is not metered");
 
     worker_read_own_output(worker, METERS, &self.meters);
-    self.powercap = powercap_inode(&self.tuner.host);
+    self.powercap = directory_fingerprint(self.tuner.host.root_fd, POWERCAP_DIRECTORY);
     while (monotonic_ms() < self.read_back_at_ms || !is_shut_out_of_rapl(&self)) {
         int64_t step_at_ms = step(&self);
         worker_announce(worker);

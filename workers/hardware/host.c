@@ -37,55 +37,37 @@ struct sysfs_path sysfs_path(const char *format, ...)
     return path;
 }
 
-static void trim_to_first_line(char *text)
-{
-    size_t length = strcspn(text, "\n");
-
-    while (length > 0 && text[length - 1] == ' ')
-        length--;
-    text_copy(text, length + 1, text);
-}
-
 int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes)
 {
     AUTO_CLOSE int fd = openat(directory_fd, path, O_RDONLY | O_CLOEXEC);
     ssize_t got = fd < 0 ? -1 : read(fd, out, out_bytes - 1);
 
     out[MAX(got, 0)] = '\0';
-    trim_to_first_line(out);
-    return got < 0 ? -errno : 0;
+    if (got < 0)
+        return -errno;
+    size_t length = strcspn(out, "\n");
+    while (length > 0 && out[length - 1] == ' ')
+        length--;
+    text_copy(out, length + 1, out);
+    return 0;
 }
 
-int sysfs_reread(const struct host *host, int directory_fd, const char *path, char out[VALUE_BYTES])
-{
-    AUTO_BUFFER struct buffer text = { 0 };
-    int result = fd_cache_read(host->open_controls, directory_fd, path, &text);
-
-    *stpncpy(out, result < 0 ? "" : buffer_text(&text), VALUE_BYTES - 1) = '\0';
-    trim_to_first_line(out);
-    return result;
-}
-
-int sysfs_read_number(int directory_fd, const char *path, uint64_t *out)
+int64_t sysfs_number(int directory_fd, const char *path)
 {
     char text[VALUE_BYTES];
     const char *end = text;
+    uint64_t number;
 
-    *out = 0;
     int result = sysfs_read(directory_fd, path, text, sizeof text);
-    if (result < 0 || (text_scan_number(&end, INT64_MAX, out) && !*end))
+    if (result < 0)
         return result;
-    *out = 0;
-    return -EINVAL;
+    return text_scan_number(&end, INT64_MAX, &number) && !*end ? (int64_t)number : -EINVAL;
 }
 
 uint32_t sysfs_u32(int directory_fd, const char *path, uint32_t otherwise)
 {
-    char text[VALUE_BYTES];
-    uint32_t number;
-
-    sysfs_read(directory_fd, path, text, sizeof text);
-    return text_to_u32(text, &number) ? number : otherwise;
+    int64_t number = sysfs_number(directory_fd, path);
+    return number >= 0 && number <= UINT32_MAX ? (uint32_t)number : otherwise;
 }
 
 int sysfs_write(int directory_fd, const char *path, const char *value)

@@ -23,12 +23,8 @@ struct sysfs_path sysfs_path(const char *format, ...) PRINTF(1, 2);
 /* The first line of a file, trimmed. On failure, `out` is empty. */
 int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes);
 
-/* The same through `open_controls`, for a file that is read again and again. */
-int sysfs_reread(const struct host *host, int directory_fd, const char *path,
-                 char out[VALUE_BYTES]);
-
-/* A whole number. On failure, `out` is 0. */
-int sysfs_read_number(int directory_fd, const char *path, uint64_t *out);
+/* The file's whole number, or a negative errno. */
+int64_t sysfs_number(int directory_fd, const char *path);
 
 /* The file's number, or `otherwise` if the file is missing or holds something else. */
 uint32_t sysfs_u32(int directory_fd, const char *path, uint32_t otherwise);

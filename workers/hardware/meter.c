@@ -44,27 +44,26 @@ static int sample(const struct host *host, const struct package_row *package, bo
 {
     struct meter_row *meter = find_meter(meters, package, dram);
     uint32_t zone = package->zone, child = dram ? package->dram_zone : RAPL_NONE;
-    uint64_t reading_uj, range_uj = 0;
+    int64_t reading_uj = sysfs_number(host->root_fd, rapl_zone_path(zone, child, "energy_uj").text);
+    int64_t range_uj = 0;
 
-    int result = sysfs_read_number(host->root_fd, rapl_zone_path(zone, child, "energy_uj").text,
-                                   &reading_uj);
-    if (result < 0)
-        return result;
+    if (reading_uj < 0)
+        return (int)reading_uj;
     if (!meter) {
         meter = ROW_ADD(meters, meter);
         meter->package = package->id;
         meter->die = package->die;
         meter->dram = dram;
     }
-    if (reading_uj < meter->reading_uj)
-        sysfs_read_number(host->root_fd, rapl_zone_path(zone, child, "max_energy_range_uj").text,
-                          &range_uj);
+    if ((uint64_t)reading_uj < meter->reading_uj)
+        range_uj =
+            sysfs_number(host->root_fd, rapl_zone_path(zone, child, "max_energy_range_uj").text);
 
     /* A resume from suspend resets the counter, which would look like a wrap. */
     int64_t slept_ms = asleep_ms();
     meter->live &= slept_ms - meter->asleep_ms < CLOCK_SKEW_MS;
     meter->asleep_ms = slept_ms;
-    meter_advance(meter, reading_uj, range_uj, monotonic_us());
+    meter_advance(meter, (uint64_t)reading_uj, (uint64_t)MAX(range_uj, 0), monotonic_us());
 
     if (!dram && package->constraint != RAPL_NONE)
         meter->limit_uw = rapl_read_constraint(host, package, "power_limit_uw");

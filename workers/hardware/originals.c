@@ -124,10 +124,8 @@ static void capture_wanted(struct tuner *tuner, const struct plan *plan)
 {
     size_t sorted = tuner->count;
 
-    for (size_t i = 0, at = 0; i < plan->value_count; i++) {
-        while (at < sorted && control_compare(&tuner->managed[at], &plan->values[i]) < 0)
-            at++;
-        if (at < sorted && control_compare(&tuner->managed[at], &plan->values[i]) == 0)
+    for (size_t i = 0; i < plan->value_count; i++) {
+        if (is_among_first(tuner, sorted, plan->values[i].id))
             continue;
         struct managed_control *control = capture(tuner, plan->values[i].id);
         if (control) {

@@ -119,12 +119,12 @@ static void defaults(const struct host *host, const struct rows *machine, struct
     ROW_EACH (machine, cpufreq_policy, policy) {
         const char *governor = policy_default_governor(policy);
         if (*governor)
-            add_default(out, (struct control_id){ CONTROL_GOVERNOR, policy->id, 0 }, governor);
+            control_row_add(out, (struct control_id){ CONTROL_GOVERNOR, policy->id, 0 }, governor);
         if (*policy->preferences)
-            add_default(out, (struct control_id){ CONTROL_EPP, policy->id, 0 }, "default");
+            control_row_add(out, (struct control_id){ CONTROL_EPP, policy->id, 0 }, "default");
         for (struct control_id id = { CONTROL_MIN, policy->id, 0 }; id.kind <= CONTROL_MAX;
              id.kind++)
-            add_default(out, id, control_released(id));
+            control_row_add(out, id, control_released(id));
     }
 }
 

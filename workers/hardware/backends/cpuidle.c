@@ -23,8 +23,8 @@ static void defaults(const struct host *host, const struct rows *machine, struct
         for (uint32_t state = 0; state < cpu->idle_states; state++) {
             char status[VALUE_BYTES];
             sysfs_read(host->cpu_fd, STATE_FILE(cpu, state, "default_status"), status, VALUE_BYTES);
-            add_default(out, (struct control_id){ CONTROL_IDLE_DISABLE, cpu->id, state },
-                        text_equal(status, "disabled") ? "1" : "0");
+            control_row_add(out, (struct control_id){ CONTROL_IDLE_DISABLE, cpu->id, state },
+                            text_equal(status, "disabled") ? "1" : "0");
         }
     }
 }

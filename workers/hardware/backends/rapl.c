@@ -35,11 +35,8 @@ static struct sysfs_path path(struct control_id id)
 uint64_t rapl_read_constraint(const struct host *host, const struct package_row *package,
                               const char *file)
 {
-    uint64_t number;
-
-    sysfs_read_number(host->root_fd, constraint_path(package->zone, package->constraint, file).text,
-                      &number);
-    return number;
+    struct sysfs_path at = constraint_path(package->zone, package->constraint, file);
+    return (uint64_t)MAX(sysfs_number(host->root_fd, at.text), 0);
 }
 
 static bool reads_as(const struct host *host, struct sysfs_path file, const char *expected)
@@ -140,11 +137,6 @@ static void discover(const struct host *host, struct machine_row *machine, struc
             assign_cpu(host, cpu, out);
 }
 
-static uint64_t fingerprint(const struct host *host)
-{
-    return directory_fingerprint(host->root_fd, RAPL_DIRECTORY);
-}
-
 static int write_control(const struct host *host, const struct rows *machine, struct control_id id,
                          const char *value)
 {
@@ -156,7 +148,7 @@ static int write_control(const struct host *host, const struct rows *machine, st
 const struct backend rapl_backend = {
     .access.writable = POWERCAP_DIRECTORY,
     .discover = discover,
-    .fingerprint = fingerprint,
+    .fingerprint_directory = RAPL_DIRECTORY,
     .path = path,
     .paths_from_root = true,
     .write = write_control,

@@ -70,9 +70,9 @@ static void defaults(const struct host *host, const struct rows *machine, struct
     (void)host;
     ROW_EACH (machine, uncore_domain, domain) {
         struct control_id id = { CONTROL_UNCORE_MIN, domain->unit, domain->interface };
-        add_default(out, id, control_number(domain->min_khz).text);
+        control_row_add(out, id, control_number(domain->min_khz).text);
         id.kind = CONTROL_UNCORE_MAX;
-        add_default(out, id, control_number(domain->max_khz).text);
+        control_row_add(out, id, control_number(domain->max_khz).text);
     }
 }
 
