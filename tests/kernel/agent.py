@@ -24,6 +24,9 @@ class Agent:
     def apply(self, *groups):
         """Replaces all the objects in one step."""
         text = "\n---\n".join(json.dumps(item) for group in groups for item in group)
+        if not text:  # an empty file would leave its last good content in force
+            self.guest.run(f"rm -f {self.manifests}/objects.yaml")
+            return
         self.guest.run(f"cd {FOLDER}; printf '%s\\n' {shlex.quote(text)} >new; "
                        "mv new manifests/objects.yaml")
 
