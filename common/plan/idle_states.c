@@ -25,10 +25,25 @@ static bool is_for_pool(const struct planner *planner, const struct idle_row *ro
            profile == planner->pool_profiles[pool];
 }
 
+/* Limits the CPU's resume latency to the profile's. False if the CPU lacks that control. */
+static bool plan_resume_latency(struct planner *planner, const struct cpu_row *cpu,
+                                const struct profile_row *profile)
+{
+    struct control_id id = { CONTROL_RESUME_LATENCY, cpu->id, 0 };
+    uint32_t limit_us = MIN(profile->max_latency_us.value, INT32_MAX - 1U); /* the kernel's most */
+
+    if (!machine_has_control(planner->machine, id))
+        return false;
+    planner_set(planner, id, &profile->origin, limit_us ? control_number(limit_us).text : "n/a");
+    return true;
+}
+
 static void plan_cpu(struct planner *planner, const struct cpu_row *cpu,
                      const struct idle_row *for_cpu, const struct idle_row *for_pool)
 {
     const struct profile_row *profile = planner->pool_profiles[planner->pool_of[cpu->id]];
+    bool disables_slow_states = profile && profile->max_latency_us.unit != AMOUNT_UNSET &&
+                                !plan_resume_latency(planner, cpu, profile);
 
     for (uint32_t state = 0; state < cpu->idle_states; state++) {
         const char *name = cpu->idle_names[state];
@@ -40,7 +55,7 @@ static void plan_cpu(struct planner *planner, const struct cpu_row *cpu,
         else if (for_pool && look_up(&for_pool->states, name, &enabled))
             origin = &for_pool->origin;
         else if (profile && (look_up(&profile->idle, name, &enabled) ||
-                             (profile->max_latency_us.unit != AMOUNT_UNSET &&
+                             (disables_slow_states &&
                               cpu->idle_latency_us[state] > profile->max_latency_us.value)))
             origin = &profile->origin;
         if (origin)

@@ -93,6 +93,11 @@ static json_t *pool_line(const json_t *pool)
     json_object_foreach (json_at(pool, "idleStates"), state, enabled)
         buffer_printf(&idle, "%s%c%s", idle.length ? "," : "", json_is_true(enabled) ? '+' : '-',
                       state);
+    if (json_at(pool, "resumeLatency"))
+        buffer_printf(&idle, "%s<=%s", idle.length ? "," : "",
+                      control_value_text((struct control_id){ .kind = CONTROL_RESUME_LATENCY },
+                                         json_text(pool, "resumeLatency"))
+                          .text);
     buffer_printf(&why, "%s", owner);
     if (json_at(pool, "container"))
         buffer_printf(&why, " (%s)", json_text(pool, "container"));

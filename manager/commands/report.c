@@ -59,6 +59,8 @@ static void add_settings(json_t *entry, const struct rows *rows, const struct cp
                                 json_boolean(text_equal(disable, "0")));
     }
     json_set_unless_empty(entry, "idleStates", idle);
+    json_set_unless_empty(entry, "resumeLatency",
+                          json_string(wanted(rows, CONTROL_RESUME_LATENCY, cpu->id, 0)));
 }
 
 json_t *report_pools(const struct rows *rows, const struct cpus *only)

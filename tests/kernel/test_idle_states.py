@@ -7,6 +7,8 @@ from .objects import idle_states, shared_pool, workload
 from .waiting import eventually
 
 NO_C6_ON_CPU_2 = idle_states(individualCoreCStates={"2": {"C6": False}})
+WITHOUT_SYS_ADMIN = "/usr/bin/setpriv --bounding-set -sys_admin"
+RESUME_LATENCY = "cpu2/power/pm_qos_resume_latency_us"
 
 
 def test_a_disabled_state_is_no_longer_entered_until_it_is_given_back(machine, agent):
@@ -29,11 +31,30 @@ def test_a_latency_bound_leaves_only_the_faster_states_in_use(machine, agent):
     eventually(lambda: machine.disabled_states(2), {"C1E", "C6", "C10"})
     machine.idle_entries(2, naps=1)
     assert {name for name, count in machine.idle_entries(2).items() if count} == {"C1"}
+    assert machine.read(RESUME_LATENCY) == "0"
+
+
+@pytest.mark.parametrize("limit_us, written, deepest", [(10, "10", "C1E"), (0, "n/a", "C1")])
+def test_without_cap_sys_admin_a_latency_bound_limits_resume_latency(machine, agent, limit_us,
+                                                                     written, deepest):
+    before = machine.settings()
+    eventually(lambda: machine.idle_entries(2)["C6"] > 0)
+
+    agent.start(workload("prompt", [2], cstates={"maxLatencyUs": limit_us}),
+                launcher=WITHOUT_SYS_ADMIN)
+
+    eventually(lambda: machine.read(RESUME_LATENCY), written)
+    machine.idle_entries(2, naps=1)
+    assert [name for name, count in machine.idle_entries(2).items() if count][-1] == deepest
+    assert (machine.disabled_states(2), machine.refused_writes()) == ({"C10"}, [])
+    eventually(lambda: machine.idle_entries(3)["C6"] > 0)
+    agent.stop()
+    eventually(machine.settings, before)
+    eventually(lambda: machine.idle_entries(2)["C6"] > 0)
 
 
 def test_without_cap_sys_admin_the_refusal_is_reported_and_frequencies_still_apply(machine, agent):
-    agent.start(shared_pool(min=1200, max=2400), NO_C6_ON_CPU_2,
-                launcher="/usr/bin/setpriv --bounding-set -sys_admin")
+    agent.start(shared_pool(min=1200, max=2400), NO_C6_ON_CPU_2, launcher=WITHOUT_SYS_ADMIN)
 
     eventually(machine.all_limits, {(1_200_000, 2_400_000)})
     eventually(lambda: "CPU 2: cannot set idle state C6" in agent.log())

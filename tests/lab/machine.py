@@ -9,6 +9,7 @@ from lab import cpulist, sysfs
 from lab.models import MODELS
 
 Limits = tuple[int, int]
+RESUME_LATENCY = "cpu{}/power/pm_qos_resume_latency_us"
 
 
 class Machine:
@@ -67,6 +68,15 @@ class Machine:
         states = (self.base / f"cpu{cpu}/cpuidle").glob("state*")
         return {self.read(state / "name") for state in states
                 if self.read(state / "disable") == "1"}
+
+    def add_resume_latency(self) -> None:
+        """Gives each CPU the file. No model has it, so that plans do not depend on capabilities."""
+        for cpu in self.cpus:
+            (self.base / f"cpu{cpu}/power").mkdir()
+            self.write(RESUME_LATENCY.format(cpu), 0)
+
+    def resume_latency(self, *cpus: int) -> list[str]:
+        return [self.read(RESUME_LATENCY.format(cpu)) for cpu in cpus]
 
     def uncore(self, domain: int | str) -> Limits:
         """In MHz, of a package's first die or of a directory given by name."""

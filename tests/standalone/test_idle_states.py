@@ -1,8 +1,23 @@
 """Idle states by pool, by profile and by CPU."""
 
+import json
+import os
+import subprocess
+
+import pytest
+
+from lab.bench import BINARY
+from lab.machine import RESUME_LATENCY
 from lab.objects import pinned_workload, power, profile, shared_pool, shared_workload
 from lab.standalone import Standalone
 from lab.wait import eventually, steadily
+
+WITHOUT_SYS_ADMIN = ("setpriv", "--bounding-set", "-sys_admin") if os.geteuid() == 0 else ()
+
+
+def limit_latency(host, limit_us):
+    host.apply(profile("gold", cstates={"maxLatencyUs": limit_us}),
+               pinned_workload("pinned", "gold", [4, 5]))
 
 
 def test_each_state_follows_the_most_specific_entry(pooled):
@@ -57,3 +72,51 @@ def test_a_bad_edit_keeps_the_last_good_states(pooled):
     pooled.apply(power("CStates", "node-a", sharedPoolCStates={"C1": False, "C9": False}))
     pooled.await_log("C9")
     steadily(lambda: pooled.machine.disabled(15), {"C6"}, 0.5)
+
+
+@pytest.mark.parametrize("limit_us, written, shown", [
+    (10, "10", "10 us"), (0, "n/a", "0 us"), (2**31 - 1, "2147483646", "2147483646 us")])
+def test_without_cap_sys_admin_a_bound_limits_resume_latency(host, limit_us, written, shown):
+    host.machine.add_resume_latency()
+    host.machine.write(RESUME_LATENCY.format(5), 70)
+    before = host.machine.snapshot()
+    limit_latency(host, limit_us)
+    host.start(program=(*WITHOUT_SYS_ADMIN, BINARY))
+    assert host.machine.resume_latency(4, 5, 6) == [written, written, "0"]
+    assert host.machine.disabled(4) == set()
+    assert f"<={shown}" in host.ask("status").stdout
+    assert f"resume latency {shown}" in " ".join(host.ask("explain", 4).stdout.split())
+
+    host.delete(pinned_workload("pinned", "gold", [4, 5]))
+    eventually(lambda: host.machine.changes(before), {})
+
+
+def test_resume_latency_is_repaired_and_is_restored_from_the_journal(host):
+    host.machine.add_resume_latency()
+    limit_latency(host, 10)
+    host.start(program=(*WITHOUT_SYS_ADMIN, BINARY))
+    host.machine.write(RESUME_LATENCY.format(4), 99)
+    eventually(lambda: host.machine.resume_latency(4), ["10"], 20)
+
+    host.agent.kill()
+    eventually(lambda: host.restore().returncode, 0)
+    assert host.machine.resume_latency(4, 5) == ["0", "0"]
+
+
+def test_a_plan_without_cap_sys_admin_falls_back_only_where_the_file_exists(host):
+    host.machine.add_resume_latency()
+    (host.machine.base / RESUME_LATENCY.format(5)).unlink()
+    limit_latency(host, 10)
+    plan = subprocess.run([*WITHOUT_SYS_ADMIN, BINARY, "plan", "-f", host.folder, "-o", "json",
+                           "--host-root", host.machine.root, "--node-name", host.name],
+                          capture_output=True, check=True)
+    writes = {write["control"]: (write["cpus"], write["to"])
+              for write in json.loads(plan.stdout)["writes"]}
+    assert (writes["resumeLatency"], writes["idleDisable"]) == (("4", "10"), ("5", "1"))
+
+
+def test_restoring_the_defaults_lifts_a_limit_on_resume_latency(host):
+    host.machine.add_resume_latency()
+    host.machine.write(RESUME_LATENCY.format(4), "n/a")
+    assert "resume latency 0 us no limit" in " ".join(host.restore("--defaults").stdout.split())
+    assert host.machine.resume_latency(4) == ["0"]
