@@ -1,12 +1,12 @@
 /* For each state of each CPU: the CPU's own entry, its pool's, its profile's, or nothing. */
 #include "planner.h"
 
-/* Whether `wishes` name the state. If so, `*enabled` is what they say. */
-static bool look_up(const struct cstate_map *wishes, const char *name, bool *enabled)
+/* Whether `states` has an entry of that name. If so, `*enabled` is its value. */
+static bool look_up(const struct cstate_map *states, const char *name, bool *enabled)
 {
-    for (uint32_t i = 0; i < wishes->count; i++) {
-        if (text_equal(wishes->names[i], name)) {
-            *enabled = wishes->enabled[i];
+    for (uint32_t i = 0; i < states->count; i++) {
+        if (text_equal(states->names[i], name)) {
+            *enabled = states->enabled[i];
             return true;
         }
     }
@@ -25,22 +25,37 @@ static bool is_for_pool(const struct planner *planner, const struct idle_row *ro
            profile == planner->pool_profiles[pool];
 }
 
+/* Limits the CPU's resume latency to the profile's. False if the CPU lacks that control. */
+static bool plan_resume_latency(struct planner *planner, const struct cpu_row *cpu,
+                                const struct profile_row *profile)
+{
+    struct control_id id = { CONTROL_RESUME_LATENCY, cpu->id, 0 };
+    uint32_t limit_us = MIN(profile->max_latency_us.value, INT32_MAX - 1U); /* the kernel's most */
+
+    if (!machine_has_control(planner->machine, id))
+        return false;
+    planner_set(planner, id, &profile->origin, limit_us ? control_number(limit_us).text : "n/a");
+    return true;
+}
+
 static void plan_cpu(struct planner *planner, const struct cpu_row *cpu,
                      const struct idle_row *for_cpu, const struct idle_row *for_pool)
 {
     const struct profile_row *profile = planner->pool_profiles[planner->pool_of[cpu->id]];
+    bool disables_slow_states = profile && profile->max_latency_us.unit != AMOUNT_UNSET &&
+                                !plan_resume_latency(planner, cpu, profile);
 
     for (uint32_t state = 0; state < cpu->idle_states; state++) {
         const char *name = cpu->idle_names[state];
         const struct origin *origin = NULL;
         bool enabled = false;
 
-        if (for_cpu && look_up(&for_cpu->wishes, name, &enabled))
+        if (for_cpu && look_up(&for_cpu->states, name, &enabled))
             origin = &for_cpu->origin;
-        else if (for_pool && look_up(&for_pool->wishes, name, &enabled))
+        else if (for_pool && look_up(&for_pool->states, name, &enabled))
             origin = &for_pool->origin;
         else if (profile && (look_up(&profile->idle, name, &enabled) ||
-                             (profile->max_latency_us.unit != AMOUNT_UNSET &&
+                             (disables_slow_states &&
                               cpu->idle_latency_us[state] > profile->max_latency_us.value)))
             origin = &profile->origin;
         if (origin)
@@ -49,7 +64,7 @@ static void plan_cpu(struct planner *planner, const struct cpu_row *cpu,
     }
 }
 
-static void tell_if_unused(struct planner *planner, const struct idle_row *row, bool has_pool)
+static void report_if_unused(struct planner *planner, const struct idle_row *row, bool has_pool)
 {
     if (row->scope == IDLE_SHARED_POOL && !has_pool)
         problem_add(&planner->plan->rows, &row->origin, SEVERITY_WARNING,
@@ -88,7 +103,7 @@ void plan_idle(struct planner *planner)
                 has_pool = true;
             }
         }
-        tell_if_unused(planner, row, has_pool);
+        report_if_unused(planner, row, has_pool);
     }
 
     for (size_t i = 0; i < cpu_count; i++)

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "planner.h"
+#include "wattle/model/qos.h"
 
 static int compare_claims(const void *a, const void *b)
 {
@@ -16,8 +17,9 @@ static int compare_claims(const void *a, const void *b)
     return order ? order : COMPARE(cpus_next(&first->cpus, 0), cpus_next(&second->cpus, 0));
 }
 
-static const struct profile_row *find_or_tell(struct planner *planner, const char *name,
-                                              const struct origin *requester, const char *container)
+static const struct profile_row *find_or_report(struct planner *planner, const char *name,
+                                                const struct origin *requester,
+                                                const char *container)
 {
     const struct profile_row *profile = planner_profile(planner, name);
 
@@ -31,36 +33,12 @@ static const struct profile_row *find_or_tell(struct planner *planner, const cha
     return profile;
 }
 
-struct overlay_entry {
-    const char *pod_uid;
-    const struct overlay_row *row;
-};
-
-static int compare_overlays(const void *a, const void *b)
-{
-    const struct overlay_entry *first = a, *second = b;
-    return strcmp(first->pod_uid, second->pod_uid);
-}
-
-static struct overlay_entry *index_overlays(const struct rows *intent)
-{
-    struct overlay_entry *index = xcalloc(ROW_COUNT(intent, overlay), sizeof *index);
-    size_t count = 0;
-
-    ROW_EACH (intent, overlay, overlay)
-        index[count++] = (struct overlay_entry){ overlay->pod_uid, overlay };
-    qsort(index, count, sizeof *index, compare_overlays);
-    return index;
-}
-
 /* The schedule's row for a pod, or for the shared pool if `pod_uid` is empty. */
-static const struct overlay_row *
-find_overlay(const struct planner *planner, const struct overlay_entry *index, const char *pod_uid)
+static const struct overlay_row *find_overlay(const struct planner *planner, const json_t *by_uid,
+                                              const char *pod_uid)
 {
-    const struct overlay_entry *found =
-        bsearch(&(struct overlay_entry){ .pod_uid = pod_uid }, index,
-                ROW_COUNT(planner->intent, overlay), sizeof *index, compare_overlays);
-    return found ? found->row : NULL;
+    const json_t *index = json_object_get(by_uid, pod_uid);
+    return index ? ROW_AT(planner->intent, overlay, (size_t)json_integer_value(index)) : NULL;
 }
 
 /* The profile that a claim's CPUs are to have, and who chose it if the claim's owner did not. */
@@ -70,11 +48,11 @@ struct choice {
     const char *advisor;
 };
 
-/* The profile that the claim itself names, if it may have it. */
+/* The profile that the claim names; NULL if that is missing, or shared and asked for by a pod. */
 static const struct profile_row *own_profile(struct planner *planner, const struct claim_row *claim)
 {
     const struct profile_row *profile =
-        find_or_tell(planner, claim->profile, &claim->origin, claim->container);
+        find_or_report(planner, claim->profile, &claim->origin, claim->container);
 
     if (!profile || !profile->shared || claim->kind != CLAIM_CONTAINER)
         return profile;
@@ -91,16 +69,17 @@ static struct choice choose(struct planner *planner, const struct claim_row *cla
                             const struct overlay_row *overlay)
 {
     const struct profile_row *scheduled =
-        overlay ? find_or_tell(planner, overlay->profile, &overlay->origin, "") : NULL;
+        overlay ? find_or_report(planner, overlay->profile, &overlay->origin, "") : NULL;
     const struct profile_row *own = own_profile(planner, claim);
-    struct choice choice = { 0 };
+    const struct advice_row *advice =
+        advice_on_profile(planner->intent, qos_pool_of_claim(claim->kind));
+    const struct profile_row *advised = advice ? planner_profile(planner, advice->profile) : NULL;
 
-    choice.profile = planner_advised_profile(planner, claim->kind, &choice.advisor);
-    if (!choice.profile && scheduled)
-        choice.schedule = &overlay->origin;
-    if (!choice.profile)
-        choice.profile = scheduled ? scheduled : own;
-    return choice;
+    if (advised)
+        return (struct choice){ advised, .advisor = advice->advisor };
+    if (scheduled)
+        return (struct choice){ scheduled, .schedule = &overlay->origin };
+    return (struct choice){ .profile = own };
 }
 
 /* Makes a pool of those of `cpus` that are still free. */
@@ -139,8 +118,8 @@ static void grant(struct planner *planner, const struct claim_row *claim, const 
         add_pool(planner, claim, cpus, choice, free_cpus);
 }
 
-static void tell_if_taken(struct planner *planner, const struct claim_row *claim,
-                          const struct cpus *free_cpus)
+static void report_if_taken(struct planner *planner, const struct claim_row *claim,
+                            const struct cpus *free_cpus)
 {
     struct cpus lost = claim->cpus;
 
@@ -159,9 +138,9 @@ static void tell_if_taken(struct planner *planner, const struct claim_row *claim
     }
 }
 
-/* Tells the owner of reserved CPUs that containers have been given some of them. */
-static void tell_if_held(struct planner *planner, const struct claim_row *claim,
-                         const struct cpus *held_cpus)
+/* Warns the owner of reserved CPUs that containers have been given some of them. */
+static void report_if_held(struct planner *planner, const struct claim_row *claim,
+                           const struct cpus *held_cpus)
 {
     struct cpus overlap = claim->cpus;
 
@@ -175,9 +154,9 @@ static void tell_if_held(struct planner *planner, const struct claim_row *claim,
                 list);
 }
 
-/* Tells a container without a profile if a workload has given its CPUs one. */
-static void tell_if_overruled(struct planner *planner, const struct claim_row *claim,
-                              const struct cpus *free_cpus)
+/* Warns a container without a profile if a workload has given its CPUs one. */
+static void report_if_overruled(struct planner *planner, const struct claim_row *claim,
+                                const struct cpus *free_cpus)
 {
     struct cpus taken = claim->cpus;
 
@@ -215,13 +194,13 @@ struct settlement {
 static void grant_reserved(struct planner *planner, struct settlement *settlement,
                            const struct claim_row *claim)
 {
-    tell_if_held(planner, claim, &settlement->held_cpus);
+    report_if_held(planner, claim, &settlement->held_cpus);
     grant(planner, claim, &claim->cpus, NULL, &settlement->free_cpus);
 }
 
 /* A schedule that names a profile makes a shared pool where no workload does. */
 static void grant_all(struct planner *planner, struct settlement *settlement,
-                      const struct overlay_entry *overlays)
+                      const json_t *overlays)
 {
     const struct overlay_row *pool_overlay = find_overlay(planner, overlays, "");
     const struct claim_row *shared = settlement->shared;
@@ -235,7 +214,7 @@ static void grant_all(struct planner *planner, struct settlement *settlement,
                   free_cpus);
     }
     CLAIMS_EACH (settlement, CLAIM_WORKLOAD, claim) {
-        tell_if_taken(planner, claim, free_cpus);
+        report_if_taken(planner, claim, free_cpus);
         grant(planner, claim, &claim->cpus, NULL, free_cpus);
     }
     CLAIMS_EACH (settlement, CLAIM_RESERVED, claim)
@@ -248,7 +227,7 @@ static void grant_all(struct planner *planner, struct settlement *settlement,
 
     /* What a container holds without a usable profile is left untouched, and never pooled. */
     CLAIMS_EACH (settlement, CLAIM_CONTAINER, claim) {
-        tell_if_overruled(planner, claim, free_cpus);
+        report_if_overruled(planner, claim, free_cpus);
         add_pool(planner, claim, &claim->cpus, (struct choice){ 0 }, free_cpus);
     }
 
@@ -267,7 +246,7 @@ void plan_pools(struct planner *planner)
 {
     AUTO_FREE const struct claim_row **claims =
         xcalloc(ROW_COUNT(planner->intent, claim), sizeof(struct claim_row *));
-    AUTO_FREE struct overlay_entry *overlays = index_overlays(planner->intent);
+    AUTO_JSON json_t *overlays = json_object(); /* by pod uid, the index of its row */
     struct settlement settlement = {
         .claims = claims,
         .free_cpus = ROW_FIRST(planner->machine, machine)->online,
@@ -277,6 +256,9 @@ void plan_pools(struct planner *planner)
     planner->pool_profiles =
         xcalloc(cpus_count(&settlement.free_cpus), sizeof(struct profile_row *));
 
+    for (size_t i = 0; i < ROW_COUNT(planner->intent, overlay); i++)
+        json_object_set_new_nocheck(overlays, ROW_AT(planner->intent, overlay, i)->pod_uid,
+                                    json_integer((json_int_t)i));
     ROW_EACH (planner->intent, claim, claim)
         claims[settlement.count++] = claim;
     qsort((void *)claims, settlement.count, sizeof(struct claim_row *), compare_claims);

@@ -1,7 +1,7 @@
 /* Turns RAPL's wrapping counters into totals that only grow. */
 #include <time.h>
 
-#include "wattle/machine/rapl.h"
+#include "backends/rapl.h"
 
 enum { CLOCK_SKEW_MS = 500 }; /* between two readings of two clocks */
 
@@ -43,30 +43,30 @@ static int sample(const struct host *host, const struct package_row *package, bo
                   struct rows *meters)
 {
     struct meter_row *meter = find_meter(meters, package, dram);
-    uint64_t reading_uj, range_uj = 0;
+    uint32_t zone = package->zone, child = dram ? package->dram_zone : RAPL_NONE;
+    int64_t reading_uj = sysfs_number(host->root_fd, rapl_zone_path(zone, child, "energy_uj").text);
+    int64_t range_uj = 0;
 
-    int result = rapl_read_counter(host, package, dram, "energy_uj", &reading_uj);
-    if (result < 0)
-        return result;
+    if (reading_uj < 0)
+        return (int)reading_uj;
     if (!meter) {
         meter = ROW_ADD(meters, meter);
         meter->package = package->id;
         meter->die = package->die;
         meter->dram = dram;
     }
-    if (reading_uj < meter->reading_uj)
-        rapl_read_counter(host, package, dram, "max_energy_range_uj", &range_uj);
+    if ((uint64_t)reading_uj < meter->reading_uj)
+        range_uj =
+            sysfs_number(host->root_fd, rapl_zone_path(zone, child, "max_energy_range_uj").text);
 
-    /* Waking up resets the counter, which would pass for a wrap. */
+    /* A resume from suspend resets the counter, which would look like a wrap. */
     int64_t slept_ms = asleep_ms();
     meter->live &= slept_ms - meter->asleep_ms < CLOCK_SKEW_MS;
     meter->asleep_ms = slept_ms;
-    meter_advance(meter, reading_uj, range_uj, monotonic_us());
+    meter_advance(meter, (uint64_t)reading_uj, (uint64_t)MAX(range_uj, 0), monotonic_us());
 
     if (!dram && package->constraint != RAPL_NONE)
-        sysfs_read_number(host->root_fd,
-                          rapl_path(package->zone, package->constraint, "power_limit_uw").text,
-                          &meter->limit_uw);
+        meter->limit_uw = rapl_read_constraint(host, package, "power_limit_uw");
     return 0;
 }
 

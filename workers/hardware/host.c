@@ -1,16 +1,20 @@
-/* Reads and writes single attributes. Errors come from write() itself, so there is no stdio. */
+/* sysfs reports a refused value as an error of write() itself, so this file uses no stdio. */
+#include "host.h"
+
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "wattle/base/simulated.h"
 #include "wattle/machine/control.h"
 
 int host_open(struct host *host, const struct options *options, struct error *err)
 {
     const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
 
-    *host = (struct host){ open(options->host_root, flags), -1, options->allow_msr };
-    if (host->root_fd < 0 || (host->cpu_fd = openat(host->root_fd, CPU_DIRECTORY, flags)) < 0)
+    *host = (struct host){ -1, -1, options, xcalloc(1, sizeof *host->open_controls) };
+    if ((host->root_fd = open(options->host_root, flags)) < 0 ||
+        (host->cpu_fd = openat(host->root_fd, CPU_DIRECTORY, flags)) < 0)
         return error_system(err, errno, "open " CPU_DIRECTORY " in %s", options->host_root);
     return 0;
 }
@@ -19,6 +23,18 @@ void host_close(struct host *host)
 {
     close_if_open(&host->root_fd);
     close_if_open(&host->cpu_fd);
+    fd_cache_free(host->open_controls);
+    free(host->open_controls);
+}
+
+struct sysfs_path sysfs_path(const char *format, ...)
+{
+    struct sysfs_path path;
+    va_list arguments;
+    va_start(arguments, format);
+    text_vprint(path.text, sizeof path.text, format, arguments);
+    va_end(arguments);
+    return path;
 }
 
 int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes)
@@ -36,37 +52,40 @@ int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes)
     return 0;
 }
 
-int sysfs_read_number(int directory_fd, const char *path, uint64_t *out)
+int64_t sysfs_number(int directory_fd, const char *path)
 {
     char text[VALUE_BYTES];
     const char *end = text;
+    uint64_t number;
 
-    *out = 0;
     int result = sysfs_read(directory_fd, path, text, sizeof text);
-    if (result < 0 || (text_scan_number(&end, INT64_MAX, out) && !*end))
+    if (result < 0)
         return result;
-    *out = 0;
-    return -EINVAL;
+    return text_scan_number(&end, INT64_MAX, &number) && !*end ? (int64_t)number : -EINVAL;
+}
+
+uint32_t sysfs_u32(int directory_fd, const char *path, uint32_t otherwise)
+{
+    int64_t number = sysfs_number(directory_fd, path);
+    return number >= 0 && number <= UINT32_MAX ? (uint32_t)number : otherwise;
 }
 
 int sysfs_write(int directory_fd, const char *path, const char *value)
 {
     char line[VALUE_BYTES + 1];
     size_t length = strnlen(value, VALUE_BYTES - 1);
-    struct stat file;
 
     memcpy(line, value, length);
     line[length++] = '\n';
 
     AUTO_CLOSE int fd = openat(directory_fd, path, O_WRONLY | O_CLOEXEC);
-    if (fd < 0 || fstat(fd, &file) < 0)
-        return -errno;
-
-    /* sysfs has no blocks. An ordinary file standing in for it would keep a longer tail. */
-    if (file.st_blocks > 0 && (size_t)file.st_size > length && ftruncate(fd, 0) < 0)
-        return -errno;
-    ssize_t wrote = write(fd, line, length);
+    ssize_t wrote = fd < 0 || simulated_drop_tail(fd, length) < 0 ? -1 : write(fd, line, length);
     if (wrote < 0)
         return -errno;
     return (size_t)wrote == length ? 0 : -EIO;
+}
+
+uint32_t cpu_topology_id(const struct host *host, uint32_t cpu, const char *file)
+{
+    return sysfs_u32(host->cpu_fd, sysfs_path("cpu%u/topology/%s", cpu, file).text, 0);
 }
