@@ -168,12 +168,10 @@ metadata:
 rules:
   # In every namespace, to tell those who put an object in the wrong one.
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays,
-                timeofdaycronjobs]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs]
     verbs: [list, watch]
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs/status, powerprofiles/status, powerworkloads/status, cstates/status,
-                uncores/status, timeofdays/status, timeofdaycronjobs/status]
+    resources: [powerconfigs/status, powerprofiles/status, powerworkloads/status, cstates/status, uncores/status, timeofdays/status, timeofdaycronjobs/status]
     verbs: [patch]
   - apiGroups: [""]
     resources: [nodes]
@@ -214,8 +212,7 @@ metadata:
     app.kubernetes.io/version: "0.1.0"
 rules:
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays,
-                timeofdaycronjobs, powernodes]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powernodes]
     verbs: [list, watch]
   - apiGroups: [power.intel.com]
     resources: [powernodes, powernodes/status]

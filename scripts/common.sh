@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2034 # the variables are for those scripts
-# What scripts/demo and scripts/test share. Sourcing it enters the checkout.
+# What the scripts share. Sourcing it enters the checkout.
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 build_dir=$(realpath -m "${WATTLE_BUILD_DIR:-build}")

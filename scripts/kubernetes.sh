@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Finds or fetches etcd and the Kubernetes programs. Source it after common.sh.
+# Finds or fetches etcd, helm and the Kubernetes programs. Source it after common.sh.
 
 kubernetes_version=1.34.3
 etcd_version=3.6.5 # of the release download; conda-forge chooses its own
@@ -59,4 +59,16 @@ need_kubernetes() {
     for program; do
         have_programs "$program" || fetch_release "$program"
     done
+}
+
+need_helm() {
+    local conda prefix=${XDG_CACHE_HOME:-$HOME/.cache}/wattle/helm
+    PATH=$PATH:$prefix/bin
+    for conda in micromamba conda; do
+        have_programs helm && return
+        have_programs $conda || continue
+        echo "Installing helm into $prefix"
+        quietly $conda create -y -p "$prefix" --override-channels -c conda-forge kubernetes-helm
+    done
+    have_programs helm || die "install helm, or micromamba to fetch it from conda-forge"
 }

@@ -1,3 +1,4 @@
+# Generated from config/schema/power.yaml by scripts/generate; do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -12,298 +13,295 @@ spec:
     singular: powernode
     categories: [power]
   versions:
-    - name: v1
-      served: true
-      storage: true
-      subresources:
-        status: {}
-      additionalPrinterColumns:
-        - name: Driver
-          type: string
-          jsonPath: .status.driver
-        - name: Shared Pool
-          type: string
-          jsonPath: .spec.sharedPool
-        - name: Untouched
-          type: string
-          jsonPath: .spec.unaffectedCores
-        - name: Capacity
-          type: string
-          jsonPath: .status.capacity
-          priority: 1
-        - name: Ready
-          type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].status
-        - name: Age
-          type: date
-          jsonPath: .metadata.creationTimestamp
-        - name: Message
-          type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].message
-          priority: 1
-      schema:
-        openAPIV3Schema:
-          description: >-
-            PowerNode is the report of one managed node, and has its name. The operator creates it
-            and the node's agent fills it in, spec included; editing it tunes nothing.
-          type: object
-          properties:
-            apiVersion:
-              description: >-
-                The group and version: power.intel.com/v1.
-              type: string
-            kind:
-              description: >-
-                The kind of object: PowerNode.
-              type: string
-            metadata:
-              type: object
-            spec:
-              description: >-
-                The pools in force, in the text form of Kubernetes Power Manager. Frequencies are in
-                kHz.
-              type: object
-              properties:
-                nodeName:
-                  description: The node that the report is about.
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Driver
+      type: string
+      jsonPath: .status.driver
+    - name: Shared Pool
+      type: string
+      jsonPath: .spec.sharedPool
+    - name: Untouched
+      type: string
+      jsonPath: .spec.unaffectedCores
+    - name: Capacity
+      type: string
+      jsonPath: .status.capacity
+      priority: 1
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          PowerNode is the report of one managed node, and has its name. The operator creates
+          it and the node's agent fills it in, spec included; editing it tunes nothing.
+        type: object
+        properties:
+          apiVersion:
+            description: 'The group and version: power.intel.com/v1.'
+            type: string
+          kind:
+            description: 'The kind of object: PowerNode.'
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: >-
+              The pools in force, in the text form of Kubernetes Power Manager. Frequencies
+              are in kHz.
+            type: object
+            properties:
+              nodeName:
+                description: The node that the report is about.
+                type: string
+              customDevices:
+                description: A copy of the PowerConfig's customDevices.
+                type: array
+                items:
                   type: string
-                customDevices:
-                  description: A copy of the PowerConfig's customDevices.
-                  type: array
-                  items:
-                    type: string
-                powerProfiles:
-                  description: >-
-                    The node's profiles, each as "NAME: MAX || MIN || EPP".
-                  type: array
-                  items:
-                    type: string
-                powerWorkloads:
-                  description: >-
-                    The exclusive pools, each as "PROFILE: PROFILE || CPULIST".
-                  type: array
-                  items:
-                    type: string
-                sharedPool:
-                  description: The shared pool, as "PROFILE || MAX || MIN || CPULIST".
+              powerProfiles:
+                description: 'The node''s profiles, each as "NAME: MAX || MIN || EPP".'
+                type: array
+                items:
                   type: string
-                reservedPools:
-                  description: >-
-                    The reserved groups that have a profile, each as "MAX || MIN || CPULIST".
-                  type: array
-                  items:
-                    type: string
-                unaffectedCores:
-                  description: The CPUs that have no profile, as a list such as "0-1,56".
+              powerWorkloads:
+                description: 'The exclusive pools, each as "PROFILE: PROFILE || CPULIST".'
+                type: array
+                items:
                   type: string
-                powerContainers:
-                  description: The containers that hold CPUs under a profile.
-                  type: array
-                  items:
-                    type: object
-                    properties:
-                      name:
-                        description: The container's name in its pod.
-                        type: string
-                      id:
-                        description: The runtime's id for the container, once it has one.
-                        type: string
-                      pod:
-                        description: The pod's name.
-                        type: string
-                      exclusiveCpus:
-                        description: The CPUs that the kubelet granted to the container.
-                        type: array
-                        items:
-                          type: integer
-                      powerProfile:
-                        description: The container's profile.
-                        type: string
-                      workload:
-                        description: The generated PowerWorkload that lists the container.
-                        type: string
-            status:
-              description: The state of the node. Written by its agent.
-              type: object
-              properties:
-                driver:
-                  description: The node's cpufreq driver, such as intel_pstate.
+              sharedPool:
+                description: The shared pool, as "PROFILE || MAX || MIN || CPULIST".
+                type: string
+              reservedPools:
+                description: >-
+                  The reserved groups that have a profile, each as "MAX || MIN || CPULIST".
+                type: array
+                items:
                   type: string
-                hardware:
-                  description: What the node can do, which admission compares objects with.
+              unaffectedCores:
+                description: The CPUs that have no profile, such as 0-1,56.
+                type: string
+              powerContainers:
+                description: The containers that hold CPUs under a profile.
+                type: array
+                items:
                   type: object
                   properties:
-                    core:
-                      description: The range of its cores. Absent without a cpufreq driver.
-                      type: object
-                      properties:
-                        minKHz:
-                          description: The lowest frequency.
-                          type: integer
-                        maxKHz:
-                          description: The highest frequency.
-                          type: integer
-                    uncore:
-                      description: The range of its uncore. Absent if that cannot be set.
-                      type: object
-                      properties:
-                        minKHz:
-                          description: The lowest frequency.
-                          type: integer
-                        maxKHz:
-                          description: The highest frequency.
-                          type: integer
-                    idleStates:
-                      description: The names of its idle states.
+                    name:
+                      description: The container's name in its pod.
+                      type: string
+                    id:
+                      description: The runtime's id for the container, once it has one.
+                      type: string
+                    pod:
+                      description: The pod's name.
+                      type: string
+                    exclusiveCpus:
+                      description: The CPUs that the kubelet granted to the container.
                       type: array
                       items:
-                        type: string
-                settings:
-                  description: The node settings in force.
-                  type: array
-                  items:
-                    type: object
-                    properties:
-                      name:
-                        description: The field of a strategy, such as topology.pinning.
-                        type: string
-                      value:
-                        description: Its value, as it would be typed after a flag.
-                        type: string
-                      source:
-                        description: default, flag, clusterStrategy, nodeStrategies[NAME] or a schedule.
-                        type: string
-                capacity:
-                  description: How many CPUs the node advertises, by profile.
-                  type: object
-                  additionalProperties:
-                    type: integer
-                objects:
-                  description: >-
-                    The policy objects that apply on this node. The operator builds each object's
-                    own status from these entries.
-                  type: array
-                  items:
-                    type: object
-                    properties:
-                      kind:
-                        description: The object's kind.
-                        type: string
-                      name:
-                        description: The object's metadata.name.
-                        type: string
-                      uid:
-                        description: The object's metadata.uid.
-                        type: string
-                      generation:
-                        description: The metadata.generation that the agent has processed.
                         type: integer
-                        format: int64
-                      errors:
-                        description: The problems that this node found with the object.
-                        type: array
-                        items:
+                    powerProfile:
+                      description: The container's profile.
+                      type: string
+                    workload:
+                      description: The generated PowerWorkload that lists the container.
+                      type: string
+          status:
+            description: The state of the node. Written by its agent.
+            type: object
+            properties:
+              errors:
+                description: >-
+                  Problems of the node itself. One that starts with "warning: " leaves Ready
+                  true.
+                type: array
+                items:
+                  type: string
+              observedGeneration:
+                description: The metadata.generation that this status describes.
+                type: integer
+                format: int64
+              conditions:
+                description: >-
+                  One condition, Ready. It is True (Applied) when the node is tuned as planned,
+                  and False (NotApplied) when it is not. The operator makes it Unknown while
+                  the node has no live agent.
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [type]
+                items:
+                  type: object
+                  required: [type, status]
+                  properties:
+                    type:
+                      description: 'The name of the condition: Ready.'
+                      type: string
+                    status:
+                      description: Whether the condition holds.
+                      type: string
+                      enum: ['True', 'False', Unknown]
+                    reason:
+                      description: The cause in one word, for programs.
+                      type: string
+                    message:
+                      description: The cause in a sentence, for people.
+                      type: string
+                    lastTransitionTime:
+                      description: When status last took another value.
+                      type: string
+                      format: date-time
+                    observedGeneration:
+                      description: The metadata.generation that the condition describes.
+                      type: integer
+                      format: int64
+              powerNodeCPUState:
+                description: Who has which CPUs.
+                type: object
+                properties:
+                  sharedPool:
+                    description: The CPUs in the shared pool.
+                    type: array
+                    items:
+                      type: integer
+                  reclaimPool:
+                    description: The CPUs in the reclaim pool, while it has a profile.
+                    type: array
+                    items:
+                      type: integer
+                  guaranteedPods:
+                    description: The pods that hold CPUs under a profile.
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        node:
+                          description: The pod's node.
                           type: string
-                powerNodeCPUState:
-                  description: Who has which CPUs.
+                        name:
+                          description: The pod's name.
+                          type: string
+                        namespace:
+                          description: The pod's namespace.
+                          type: string
+                        uid:
+                          description: The pod's UID.
+                          type: string
+                        containers:
+                          description: The pod's containers that hold CPUs under a profile.
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                description: The container's name in its pod.
+                                type: string
+                              id:
+                                description: The runtime's id for the container, once it has
+                                  one.
+                                type: string
+                              pod:
+                                description: The pod's name.
+                                type: string
+                              exclusiveCpus:
+                                description: The CPUs that the kubelet granted to the container.
+                                type: array
+                                items:
+                                  type: integer
+                              powerProfile:
+                                description: The container's profile.
+                                type: string
+                              workload:
+                                description: The generated PowerWorkload that lists the container.
+                                type: string
+              driver:
+                description: The node's cpufreq driver, such as intel_pstate.
+                type: string
+              settings:
+                description: Each node setting in force, and its source.
+                type: array
+                items:
                   type: object
                   properties:
-                    sharedPool:
-                      description: The CPUs in the shared pool.
-                      type: array
-                      items:
-                        type: integer
-                    reclaimPool:
-                      description: The CPUs in the reclaim pool, while it has a profile.
-                      type: array
-                      items:
-                        type: integer
-                    guaranteedPods:
-                      description: The pods that hold CPUs under a profile.
-                      type: array
-                      items:
-                        type: object
-                        properties:
-                          node:
-                            description: The pod's node.
-                            type: string
-                          name:
-                            description: The pod's name.
-                            type: string
-                          namespace:
-                            description: The pod's namespace.
-                            type: string
-                          uid:
-                            description: The pod's UID.
-                            type: string
-                          containers:
-                            description: The pod's containers that hold CPUs under a profile.
-                            type: array
-                            items:
-                              type: object
-                              properties:
-                                name:
-                                  description: The container's name in its pod.
-                                  type: string
-                                id:
-                                  description: The runtime's id for the container, once it has one.
-                                  type: string
-                                pod:
-                                  description: The pod's name.
-                                  type: string
-                                exclusiveCpus:
-                                  description: The CPUs that the kubelet granted to the container.
-                                  type: array
-                                  items:
-                                    type: integer
-                                powerProfile:
-                                  description: The container's profile.
-                                  type: string
-                                workload:
-                                  description: The generated PowerWorkload that lists the container.
-                                  type: string
-                observedGeneration:
-                  description: The metadata.generation that this status describes.
-                  type: integer
-                  format: int64
-                conditions:
-                  description: >-
-                    One condition, Ready. It is True (Applied) when the node is tuned as planned,
-                    and False (NotApplied) when it is not. The operator makes it Unknown while the
-                    node has no live agent.
-                  type: array
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys: [type]
-                  items:
+                    name:
+                      description: The field of a strategy, such as topology.pinning.
+                      type: string
+                    value:
+                      description: Its value, as it would be typed after a flag.
+                      type: string
+                    source:
+                      description: default, flag, clusterStrategy, nodeStrategies[NAME] or a
+                        schedule.
+                      type: string
+              hardware:
+                description: What the node can do, which admission compares objects with.
+                type: object
+                properties:
+                  core:
+                    description: The range of its cores. Absent without a cpufreq driver.
                     type: object
-                    required: [type, status]
                     properties:
-                      type:
-                        description: >-
-                          The name of the condition: Ready.
-                        type: string
-                      status:
-                        description: Whether the condition holds.
-                        type: string
-                        enum: ['True', 'False', Unknown]
-                      reason:
-                        description: The cause in one word, for programs.
-                        type: string
-                      message:
-                        description: The cause in a sentence, for people.
-                        type: string
-                      lastTransitionTime:
-                        description: When status last took another value.
-                        type: string
-                        format: date-time
-                      observedGeneration:
-                        description: The metadata.generation that the condition describes.
+                      minKHz:
+                        description: The lowest frequency.
                         type: integer
-                        format: int64
-                errors:
-                  description: >-
-                    Problems of the node itself. An entry that starts with "warning: " leaves Ready
-                    True.
-                  type: array
-                  items:
-                    type: string
+                      maxKHz:
+                        description: The highest frequency.
+                        type: integer
+                  uncore:
+                    description: The range of its uncore. Absent if that cannot be set.
+                    type: object
+                    properties:
+                      minKHz:
+                        description: The lowest frequency.
+                        type: integer
+                      maxKHz:
+                        description: The highest frequency.
+                        type: integer
+                  idleStates:
+                    description: The names of its idle states.
+                    type: array
+                    items:
+                      type: string
+              capacity:
+                description: How many CPUs the node advertises, by profile.
+                type: object
+                additionalProperties:
+                  type: integer
+              objects:
+                description: >-
+                  The policy objects that apply on this node. The operator builds each object's
+                  own status from these entries.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    kind:
+                      description: The object's kind.
+                      type: string
+                    name:
+                      description: The object's metadata.name.
+                      type: string
+                    uid:
+                      description: The object's metadata.uid.
+                      type: string
+                    generation:
+                      description: The metadata.generation that the agent has processed.
+                      type: integer
+                      format: int64
+                    errors:
+                      description: The problems that this node found with the object.
+                      type: array
+                      items:
+                        type: string

@@ -1,3 +1,4 @@
+# Generated from config/schema/power.yaml by scripts/generate; do not edit.
 apiVersion: apiextensions.k8s.io/v1
 kind: CustomResourceDefinition
 metadata:
@@ -12,183 +13,180 @@ spec:
     singular: powerworkload
     categories: [power]
   versions:
-    - name: v1
-      served: true
-      storage: true
-      subresources:
-        status: {}
-      additionalPrinterColumns:
-        - name: Profile
-          type: string
-          jsonPath: .spec.powerProfile
-        - name: Shared
-          type: boolean
-          jsonPath: .spec.allCores
-        - name: Node
-          type: string
-          jsonPath: '.status.node:'
-        - name: CPUs
-          type: string
-          jsonPath: .spec.workloadNodes.cpuIds
-          priority: 1
-        - name: Ready
-          type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].status
-        - name: Age
-          type: date
-          jsonPath: .metadata.creationTimestamp
-        - name: Message
-          type: string
-          jsonPath: .status.conditions[?(@.type=="Ready")].message
-          priority: 1
-      schema:
-        openAPIV3Schema:
-          description: >-
-            PowerWorkload gives a profile to CPUs that no container holds: to the shared pool
-            (allCores) or to a fixed list (workloadNodes.cpuIds). The operator also generates
-            workloads named PROFILE-NODE, which only list the containers that use a profile.
-          type: object
-          properties:
-            apiVersion:
-              description: >-
-                The group and version: power.intel.com/v1.
-              type: string
-            kind:
-              description: >-
-                The kind of object: PowerWorkload.
-              type: string
-            metadata:
-              type: object
-            spec:
-              description: >-
-                The CPUs and their profile. With neither powerNodeSelector nor workloadNodes.name,
-                it acts on every managed node.
-              type: object
-              required: [name]
-              properties:
-                name:
-                  description: The workload's name, by convention the same as metadata.name.
-                  type: string
-                powerProfile:
-                  description: The profile for the shared pool, or for workloadNodes.cpuIds.
-                  type: string
-                  maxLength: 253
-                allCores:
+  - name: v1
+    served: true
+    storage: true
+    subresources:
+      status: {}
+    additionalPrinterColumns:
+    - name: Profile
+      type: string
+      jsonPath: .spec.powerProfile
+    - name: Shared
+      type: boolean
+      jsonPath: .spec.allCores
+    - name: Node
+      type: string
+      jsonPath: '.status.node:'
+    - name: CPUs
+      type: string
+      jsonPath: .spec.workloadNodes.cpuIds
+      priority: 1
+    - name: Ready
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].status
+    - name: Age
+      type: date
+      jsonPath: .metadata.creationTimestamp
+    - name: Message
+      type: string
+      jsonPath: .status.conditions[?(@.type=="Ready")].message
+      priority: 1
+    schema:
+      openAPIV3Schema:
+        description: >-
+          PowerWorkload gives a profile to CPUs that no container holds: to the shared pool
+          (allCores) or to a fixed list (workloadNodes.cpuIds). The operator also generates
+          workloads named PROFILE-NODE, which only list the containers that use a profile.
+        type: object
+        properties:
+          apiVersion:
+            description: 'The group and version: power.intel.com/v1.'
+            type: string
+          kind:
+            description: 'The kind of object: PowerWorkload.'
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: The CPUs and their profile.
+            type: object
+            required: [name]
+            properties:
+              name:
+                description: By convention the same as metadata.name.
+                type: string
+              powerProfile:
+                description: The profile for the shared pool, or for workloadNodes.cpuIds.
+                type: string
+                maxLength: 253
+              allCores:
+                description: >-
+                  Makes this the shared pool: every CPU that is neither reserved nor exclusive.
+                  A node has one shared pool; the oldest workload wins.
+                type: boolean
+              reservedCPUs:
+                description: >-
+                  CPUs kept out of the shared pool, each an id or a group such as {cores: [0,
+                  1], powerProfile: performance}. A bare id, or a group without a valid profile,
+                  is not touched. Groups must not overlap, though a node refuses only an overlap
+                  with a group that has a profile.
+                type: array
+                items:
                   description: >-
-                    If true, this is the shared pool: every CPU that is neither reserved nor
-                    exclusive. A node has one shared pool; the oldest workload wins.
-                  type: boolean
-                powerNodeSelector:
-                  description: Labels that a node must all have for the workload to act there.
-                  type: object
-                  additionalProperties:
+                    A CPU id, or an object with cores (a list of CPU ids) and an optional powerProfile.
+                  x-kubernetes-preserve-unknown-fields: true
+              powerNodeSelector:
+                description: >-
+                  Labels that a node must all have. With neither this nor workloadNodes.name,
+                  the workload acts on every managed node.
+                type: object
+                additionalProperties:
+                  type: string
+              workloadNodes:
+                description: One node, and CPUs to tune.
+                type: object
+                properties:
+                  name:
+                    description: The node to act on.
                     type: string
-                reservedCPUs:
-                  description: >-
-                    CPUs to leave out of the shared pool. Each item is a CPU id, or a group such as
-                    {cores: [0, 1], powerProfile: performance}. A bare id, or a group without a
-                    valid profile, is left untouched. Groups must not overlap.
-                  type: array
-                  items:
+                    maxLength: 253
+                  cpuIds:
                     description: >-
-                      A CPU id, or an object with cores (a list of CPU ids) and an optional
-                      powerProfile.
-                    x-kubernetes-preserve-unknown-fields: true
-                workloadNodes:
-                  description: One node, and CPUs to tune.
-                  type: object
-                  properties:
-                    name:
-                      description: The node to act on.
-                      type: string
-                      maxLength: 253
-                    cpuIds:
-                      description: >-
-                        The CPUs that take powerProfile, unless a container holds them under a
-                        profile of its own. In a generated workload, the CPUs of its containers.
-                      type: array
-                      items:
-                        type: integer
-                        minimum: 0
-                    containers:
-                      description: >-
-                        In a generated workload, the containers that use the profile on the node.
-                        Writing it changes nothing.
-                      type: array
-                      items:
-                        type: object
-                        properties:
-                          name:
-                            description: The container's name in its pod.
-                            type: string
-                          id:
-                            description: The runtime's id for the container, once it has one.
-                            type: string
-                          pod:
-                            description: The pod's name.
-                            type: string
-                          exclusiveCpus:
-                            description: The CPUs that the kubelet granted to the container.
-                            type: array
-                            items:
-                              type: integer
-                          powerProfile:
-                            description: The container's profile.
-                            type: string
-                          workload:
-                            description: The generated PowerWorkload that lists the container.
-                            type: string
-            status:
-              description: What became of the object. Written by the operator.
-              type: object
-              properties:
-                'node:':
-                  description: >-
-                    The node's name, when exactly one node uses the workload. The colon is part of
-                    the field's name.
+                      Fixed CPUs that take powerProfile, unless a container holds them under
+                      a profile of its own. In a generated workload, the CPUs of its containers.
+                    type: array
+                    items:
+                      type: integer
+                      minimum: 0
+                  containers:
+                    description: >-
+                      In a generated workload, the containers that use the profile on the node.
+                      Writing it changes nothing.
+                    type: array
+                    items:
+                      type: object
+                      properties:
+                        name:
+                          description: The container's name in its pod.
+                          type: string
+                        id:
+                          description: The runtime's id for the container, once it has one.
+                          type: string
+                        pod:
+                          description: The pod's name.
+                          type: string
+                        exclusiveCpus:
+                          description: The CPUs that the kubelet granted to the container.
+                          type: array
+                          items:
+                            type: integer
+                        powerProfile:
+                          description: The container's profile.
+                          type: string
+                        workload:
+                          description: The generated PowerWorkload that lists the container.
+                          type: string
+          status:
+            description: What became of the object. Written by the operator.
+            type: object
+            properties:
+              errors:
+                description: >-
+                  Problems with the object. One that nodes found ends in "(node a)" or "(5 nodes:
+                  a, b, c, ...)". One that starts with "warning: " leaves Ready true.
+                type: array
+                items:
                   type: string
-                observedGeneration:
-                  description: The metadata.generation that this status describes.
-                  type: integer
-                  format: int64
-                conditions:
-                  description: >-
-                    One condition, Ready. It is True (Accepted) when there is no error, False
-                    (Refused) when there is one, and Unknown (Progressing) while a node still
-                    reports an older generation.
-                  type: array
-                  x-kubernetes-list-type: map
-                  x-kubernetes-list-map-keys: [type]
-                  items:
-                    type: object
-                    required: [type, status]
-                    properties:
-                      type:
-                        description: >-
-                          The name of the condition: Ready.
-                        type: string
-                      status:
-                        description: Whether the condition holds.
-                        type: string
-                        enum: ['True', 'False', Unknown]
-                      reason:
-                        description: The cause in one word, for programs.
-                        type: string
-                      message:
-                        description: The cause in a sentence, for people.
-                        type: string
-                      lastTransitionTime:
-                        description: When status last took another value.
-                        type: string
-                        format: date-time
-                      observedGeneration:
-                        description: The metadata.generation that the condition describes.
-                        type: integer
-                        format: int64
-                errors:
-                  description: >-
-                    Problems with the object. One that nodes found ends with their names. An entry
-                    that starts with "warning: " leaves Ready True.
-                  type: array
-                  items:
-                    type: string
+              observedGeneration:
+                description: The metadata.generation that this status describes.
+                type: integer
+                format: int64
+              conditions:
+                description: >-
+                  One condition, Ready. It is True (Accepted) when there is no error, False
+                  (Refused) when there is one, and Unknown (Progressing) while a node still
+                  reports an older generation.
+                type: array
+                x-kubernetes-list-type: map
+                x-kubernetes-list-map-keys: [type]
+                items:
+                  type: object
+                  required: [type, status]
+                  properties:
+                    type:
+                      description: 'The name of the condition: Ready.'
+                      type: string
+                    status:
+                      description: Whether the condition holds.
+                      type: string
+                      enum: ['True', 'False', Unknown]
+                    reason:
+                      description: The cause in one word, for programs.
+                      type: string
+                    message:
+                      description: The cause in a sentence, for people.
+                      type: string
+                    lastTransitionTime:
+                      description: When status last took another value.
+                      type: string
+                      format: date-time
+                    observedGeneration:
+                      description: The metadata.generation that the condition describes.
+                      type: integer
+                      format: int64
+              'node:':
+                description: >-
+                  The node, if exactly one uses the workload. The colon is part of the field's
+                  name.
+                type: string

@@ -1,7 +1,6 @@
 {{- define "wattle.agentRules" -}}
 - apiGroups: [power.intel.com]
-  resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays,
-              timeofdaycronjobs, powernodes]
+  resources: [{{ include "wattle.policyResources" . }}, powernodes]
   verbs: [list, watch]
 - apiGroups: [power.intel.com]
   resources: [powernodes, powernodes/status]

@@ -33,12 +33,10 @@
 {{- define "wattle.operatorClusterRules" -}}
 # In every namespace, to tell those who put an object in the wrong one.
 - apiGroups: [power.intel.com]
-  resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays,
-              timeofdaycronjobs]
+  resources: [{{ include "wattle.policyResources" . }}]
   verbs: [list, watch]
 - apiGroups: [power.intel.com]
-  resources: [powerconfigs/status, powerprofiles/status, powerworkloads/status, cstates/status,
-              uncores/status, timeofdays/status, timeofdaycronjobs/status]
+  resources: [{{ regexReplaceAll "[a-z]+" (include "wattle.policyResources" .) "${0}/status" }}]
   verbs: [patch]
 - apiGroups: [""]
   resources: [nodes]

@@ -53,8 +53,7 @@ webhooks:
     rules:
       - apiGroups: [power.intel.com]
         apiVersions: [v1]
-        resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays,
-                    timeofdaycronjobs]
+        resources: [{{ include "wattle.policyResources" . }}]
         operations: [CREATE, UPDATE]
     matchConditions:
       - name: is-not-the-operator

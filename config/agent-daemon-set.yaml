@@ -1,0 +1,155 @@
+# Generated from config/chart by scripts/generate; do not edit.
+apiVersion: apps/v1
+kind: DaemonSet
+metadata:
+  name: power-node-agent
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: 0.1.0
+spec:
+  selector:
+    matchLabels:
+      name: power-node-agent-pod
+  updateStrategy:
+    rollingUpdate:
+      maxUnavailable: 10%
+  template:
+    metadata:
+      labels:
+        name: power-node-agent-pod
+        app.kubernetes.io/component: agent
+        app.kubernetes.io/name: wattle
+        app.kubernetes.io/version: 0.1.0
+      annotations: {}
+    spec:
+      serviceAccountName: intel-power-node-agent
+      priorityClassName: system-node-critical
+      tolerations:
+      - operator: Exists
+      imagePullSecrets: []
+      containers:
+      - name: power-node-agent
+        image: wattle:0.1.0
+        command: [/nodeagent]
+        args:
+        - --log-level=info
+        - --log-format=text
+        - --host-root=/host
+        - --originals=found
+        - --metrics-token-file=/metrics-token/token
+        env:
+        - name: NODE_NAME
+          valueFrom:
+            fieldRef:
+              fieldPath: spec.nodeName
+        ports:
+        - name: metrics
+          containerPort: 10001
+        startupProbe:
+          httpGet:
+            path: /healthz
+            port: metrics
+          periodSeconds: 1
+          failureThreshold: 60
+        livenessProbe:
+          httpGet:
+            path: /healthz
+            port: metrics
+          timeoutSeconds: 5
+        readinessProbe:
+          httpGet:
+            path: /readyz
+            port: metrics
+          periodSeconds: 5
+          timeoutSeconds: 5
+        resources:
+          requests:
+            cpu: 10m
+            memory: 32Mi
+        securityContext:
+          runAsUser: 0
+          runAsGroup: 0
+          readOnlyRootFilesystem: true
+          allowPrivilegeEscalation: false
+          seccompProfile:
+            type: RuntimeDefault
+          capabilities:
+            drop: [ALL]
+            add: [SETUID, SETGID, KILL, SYS_ADMIN]
+        volumeMounts:
+        - name: system
+          mountPath: /host/sys/devices/system
+          readOnly: true
+        - name: cpu
+          mountPath: /host/sys/devices/system/cpu
+        - name: pod-resources
+          mountPath: /host/var/lib/kubelet/pod-resources
+          readOnly: true
+        - name: cgroup
+          mountPath: /host/sys/fs/cgroup
+          readOnly: true
+          recursiveReadOnly: IfPossible
+        - name: stat
+          mountPath: /host/proc/stat
+          readOnly: true
+        - name: meminfo
+          mountPath: /host/proc/meminfo
+          readOnly: true
+        - name: virtual
+          mountPath: /host/sys/devices/virtual
+        - name: telemetry
+          mountPath: /host/var/lib/power-node-agent/pods
+          readOnly: true
+        - name: run
+          mountPath: /run/wattle
+        - name: state
+          mountPath: /var/lib/wattle
+        - name: metrics-token
+          mountPath: /metrics-token
+          readOnly: true
+      volumes:
+      - name: metrics-token
+        secret:
+          secretName: wattle-metrics
+          optional: true
+          defaultMode: 256
+      - name: system
+        hostPath:
+          path: /sys/devices/system
+          type: Directory
+      - name: cpu
+        hostPath:
+          path: /sys/devices/system/cpu
+          type: Directory
+      - name: pod-resources
+        hostPath:
+          path: /var/lib/kubelet/pod-resources
+          type: Directory
+      - name: cgroup
+        hostPath:
+          path: /sys/fs/cgroup
+          type: Directory
+      - name: stat
+        hostPath:
+          path: /proc/stat
+          type: File
+      - name: meminfo
+        hostPath:
+          path: /proc/meminfo
+          type: File
+      - name: virtual
+        hostPath:
+          path: /sys/devices/virtual
+          type: Directory
+      - name: telemetry
+        hostPath:
+          path: /var/lib/power-node-agent/pods
+          type: DirectoryOrCreate
+      - name: run
+        hostPath:
+          path: /run/wattle
+          type: DirectoryOrCreate
+      - name: state
+        hostPath:
+          path: /var/lib/wattle
+          type: DirectoryOrCreate

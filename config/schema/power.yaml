@@ -1,0 +1,1023 @@
+# The power.intel.com/v1 API. From this file, scripts/generate writes config/crd/*.yaml, the chart's
+# list of kinds and the docs' tables of fields. tests/unit/test_schema.c holds the C decoders to it.
+#
+# A field is an OpenAPI schema. Its description is Markdown, whose links start from docs/; the CRD
+# gets it as plain text. These keywords are added, and never reach a CRD:
+#
+#   x-addition           KPM lacks the field and everything in it: † in the docs
+#   x-default            the value that Wattle assumes; the API server does not fill it in
+#   x-default-text       the same in words, where no value says it
+#   x-range              the range in words, where `minimum` and `maximum` cannot say it
+#   x-flag               the agent's flag that changes the default
+#   x-optional-in-files  the CRD requires the field, as KPM's did, and the decoder does not
+#   x-see                a link for the docs
+#   x-page               the page that lists the fields inside this one; other pages link to it
+#   x-type               the docs' name for the type, in place of rows for the fields inside
+#   x-collapse           the docs only name the fields inside
+#   x-same-as            fields inside that share one row, which says where they are described
+#
+# Every CEL rule accepts a value that is already stored, because before Kubernetes 1.33 the API
+# server applies the rules to writes of the status too.
+
+# The fields that every kind has in its status.
+status: &status
+  description: What became of the object. Written by the operator.
+  type: object
+  properties: &status-fields
+    errors: &errors
+      description: >-
+        Problems with the object. One that nodes found ends in `(node a)` or
+        `(5 nodes: a, b, c, ...)`. One that starts with `warning: ` leaves Ready true.
+      type: array
+      items: {type: string}
+    observedGeneration:
+      description: The `metadata.generation` that this status describes.
+      type: integer
+      format: int64
+      x-addition: true
+    conditions: &conditions
+      description: >-
+        One condition, `Ready`. It is `True` (Accepted) when there is no error, `False` (Refused)
+        when there is one, and `Unknown` (Progressing) while a node still reports an older
+        generation.
+      type: array
+      x-addition: true
+      x-type: list
+      x-kubernetes-list-type: map
+      x-kubernetes-list-map-keys: [type]
+      items:
+        type: object
+        required: [type, status]
+        properties:
+          type: {description: "The name of the condition: Ready.", type: string}
+          status:
+            description: Whether the condition holds.
+            type: string
+            enum: ["True", "False", Unknown]
+          reason: {description: "The cause in one word, for programs.", type: string}
+          message: {description: "The cause in a sentence, for people.", type: string}
+          lastTransitionTime:
+            description: When `status` last took another value.
+            type: string
+            format: date-time
+          observedGeneration:
+            description: The `metadata.generation` that the condition describes.
+            type: integer
+            format: int64
+
+# What many fields have in common. Other anchors stand where their fragment is first used.
+fragments:
+  - &ready-column {name: Ready, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].status'}
+  - &age-column {name: Age, type: date, jsonPath: .metadata.creationTimestamp}
+  - &message-column
+    {name: Message, type: string, jsonPath: '.status.conditions[?(@.type=="Ready")].message', priority: 1}
+
+  - &strings {type: array, items: {type: string}}
+  - &integers {type: array, items: {type: integer}}
+  - &cpu-ids {type: array, items: {type: integer, minimum: 0}}
+  - &labels {type: object, additionalProperties: {type: string}}
+  - &name {type: string, maxLength: 253}
+  - &timestamp {type: string, format: date-time}
+  - &idle-states {type: object, additionalProperties: {type: boolean}, x-type: "`{state: bool}`"}
+  - &unused Never written. Kept so that objects stored by Kubernetes Power Manager stay valid.
+
+  - &node-selector
+    type: object
+    x-addition: true
+    x-type: "[selector](#selecting-nodes)"
+    x-kubernetes-map-type: atomic
+    properties:
+      matchLabels: &match-labels
+        <<: *labels
+        description: Labels that must all be present, with these values.
+      matchExpressions: &match-expressions
+        description: Tests on labels that must all pass.
+        type: array
+        items: &requirement
+          type: object
+          required: [key, operator]
+          anyOf:
+            - required: [values]
+              properties:
+                operator: {enum: [In, NotIn]}
+                values: {minItems: 1}
+            - properties:
+                operator: {enum: [Exists, DoesNotExist]}
+                values: {maxItems: 0}
+          properties: &requirement-fields
+            key: {description: The label to test., type: string}
+            operator:
+              description: &operators In, NotIn, Exists or DoesNotExist.
+              type: string
+              enum: [In, NotIn, Exists, DoesNotExist]
+            values:
+              <<: *strings
+              description: >-
+                What In and NotIn compare the label with. Leave it out for Exists and DoesNotExist.
+
+  - &selector-or-name
+    <<: *node-selector
+    description: >-
+      The nodes to act on; `{}` selects all. Left out, the node that the object is named after. A
+      node follows one object of this kind: the one named after it, else the oldest that selects it.
+
+  - &containers
+    type: array
+    x-collapse: true
+    items:
+      type: object
+      properties:
+        name: {description: The container's name in its pod., type: string}
+        id: {description: "The runtime's id for the container, once it has one.", type: string}
+        pod: {description: The pod's name., type: string}
+        exclusiveCpus:
+          <<: *integers
+          description: The CPUs that the kubelet granted to the container.
+        powerProfile: {description: The container's profile., type: string}
+        workload: {description: The generated PowerWorkload that lists the container., type: string}
+
+  - &reserve
+    type: object
+    x-collapse: true
+    x-default: {cpu: 4, memory: 5Gi}
+    properties:
+      cpu: &quantity
+        description: CPUs, such as `4` or `500m`. Left out, 0.
+        x-kubernetes-int-or-string: true
+        minimum: 0
+        pattern: '^[0-9.]+([numkMGTPE]|[KMGTPE]i|[eE][-+]?[0-9]+)?$'
+      memory:
+        <<: *quantity
+        description: Bytes, such as `5Gi`. Left out, 0.
+
+# Users write the kinds that have `policy: true`. Those are the ones in policy_kinds.def.
+kinds:
+  PowerConfig:
+    plural: powerconfigs
+    policy: true
+    description: >-
+      PowerConfig turns power management on: it picks the nodes that run the agent, the base
+      profiles to create and the node-wide settings. A cluster follows one; if there are several,
+      the oldest wins.
+    columns:
+      - {name: Profiles, type: string, jsonPath: .spec.powerProfiles}
+      - {name: Turbo, type: boolean, jsonPath: .spec.clusterStrategy.turbo}
+      - {name: Nodes, type: integer, jsonPath: .status.nodeCount}
+      - {name: Selector, type: string, jsonPath: .spec.powerNodeSelector, priority: 1}
+      - *ready-column
+      - *age-column
+      - *message-column
+    spec:
+      description: The nodes to manage and their settings.
+      type: object
+      properties:
+        powerNodeSelector:
+          <<: *labels
+          description: >-
+            Labels that a managed node must all have. Empty or left out, every node is managed. A
+            node that stops matching gets its original settings back.
+        powerProfiles:
+          <<: *strings
+          description: >-
+            Base profiles to generate: `performance`, `balance-performance`, `balance-power` or
+            `power`. An existing PowerProfile of that name is left as it is; any other name must
+            have one. Dropping a name removes the generated profile.
+          maxItems: 256
+        customDevices:
+          <<: *strings
+          description: >-
+            Resources through which a device plugin hands out CPUs. If a [container](#pods) requests
+            any, their total stands in for its `cpu` when that is compared with its request for a
+            profile.
+          maxItems: 256
+        clusterStrategy:
+          description: Node-wide settings for every managed node.
+          type: object
+          x-addition: true
+          properties: &strategy-fields
+            turbo:
+              description: Turns turbo (boost) on or off.
+              type: boolean
+              x-default-text: as the node had it
+            packagePowerLimitWatts:
+              description: The long-term power limit of each CPU package.
+              type: integer
+              minimum: 1
+              x-default-text: as the node had it
+              x-see: energy.md#limiting-power
+            topology:
+              description: NUMA topology and CPU pinning.
+              type: object
+              x-page: settings.md
+              properties:
+                publish:
+                  description: >-
+                    The API groups in which the node has a NodeResourceTopology: `k8s`
+                    (topology.node.k8s.io) and `crane` (topology.crane.io).
+                  type: array
+                  maxItems: 2
+                  items: {type: string, enum: [k8s, crane]}
+                  x-default: []
+                  x-see: topology.md#publishing
+                pinning:
+                  description: >-
+                    Pins containers to CPUs through the container runtime, where the kubelet's CPU
+                    manager policy is `none`.
+                  type: boolean
+                  x-default: false
+                  x-see: topology.md#pinning
+                defaultCPUPolicy:
+                  description: For pods without the annotation `topology.crane.io/cpu-policy`.
+                  type: string
+                  enum: [none, exclusive, numa, immovable]
+                  x-default: exclusive
+                  x-flag: --default-cpu-policy
+            reclaim:
+              description: Offers what pods leave idle to `reclaimed_cores` pods.
+              type: object
+              x-page: settings.md
+              properties:
+                enableReclaim:
+                  description: Turns reclaim on. Turning it off removes the resources and the pool.
+                  type: boolean
+                  x-default: false
+                  x-flag: --enable-reclaim
+                  x-see: reclaim.md
+                powerProfile:
+                  <<: *name
+                  description: >-
+                    The profile of the reclaim pool, which needs pinning. Without one, the pool's
+                    CPUs keep the shared pool's.
+                  x-default-text: none
+                reservedResourceForAllocate:
+                  <<: *reserve
+                  description: What ordinary pods keep beyond their measured need.
+                  x-flag: --reserved-resource-for-allocate
+                minReclaimedResourceForAllocate:
+                  <<: *reserve
+                  description: The least headroom for reclaimed pods; for CPU, the smallest pool.
+                  x-flag: --min-reclaimed-resource-for-allocate
+                reservedResourceForReport:
+                  <<: *reserve
+                  description: What to take off the advertised figures.
+                  x-default: {cpu: 0, memory: 0}
+                  x-flag: --reserved-resource-for-report
+                minReclaimedResourceForReport:
+                  <<: *reserve
+                  description: The least to advertise, even on a full node.
+                  x-flag: --min-reclaimed-resource-for-report
+        nodeStrategies:
+          description: >-
+            Settings for some of the nodes. A node takes each field from the first entry that
+            selects the node and sets the field, else from `clusterStrategy`. A later entry that
+            sets it too gets a warning.
+          type: array
+          x-addition: true
+          items:
+            description: A field's default holds only where `clusterStrategy` leaves it out too.
+            type: object
+            required: [nodeSelector]
+            x-same-as:
+              where: "`clusterStrategy`"
+              fields: [turbo, packagePowerLimitWatts, topology, reclaim]
+            properties:
+              <<: *strategy-fields
+              name: {description: What messages call this entry., type: string}
+              nodeSelector:
+                <<: *node-selector
+                description: The nodes that take this entry; `{}` selects all.
+    status:
+      <<: *status
+      properties:
+        <<: *status-fields
+        nodes:
+          <<: *strings
+          description: >-
+            The selected nodes, up to the 250 oldest, because every agent receives this object.
+            There is a PowerNode for each.
+        nodeCount:
+          description: How many nodes `powerNodeSelector` matches.
+          type: integer
+          x-addition: true
+
+  PowerProfile:
+    plural: powerprofiles
+    policy: true
+    description: >-
+      PowerProfile is a named set of CPU settings: frequency limits, governor, energy preference and
+      idle states. Containers ask for it as the resource power.intel.com/NAME; workloads and
+      schedules refer to it by name.
+    columns:
+      - {name: Profile, type: string, jsonPath: .spec.name}
+      - {name: Min, type: string, jsonPath: .spec.min}
+      - {name: Max, type: string, jsonPath: .spec.max}
+      - {name: EPP, type: string, jsonPath: .spec.epp}
+      - {name: Shared, type: boolean, jsonPath: .spec.shared}
+      - {name: Governor, type: string, jsonPath: .spec.governor, priority: 1}
+      - {name: Capacity, type: string, jsonPath: .spec.cpuCapacity, priority: 1}
+      - *ready-column
+      - *age-column
+      - *message-column
+    spec:
+      description: The settings, and where they are offered.
+      type: object
+      required: [name]
+      x-kubernetes-validations:
+        - message: min is above max
+          optionalOldSelf: true
+          rule: >-
+            !has(self.min) || !has(self.max) || type(self.min) != int || type(self.max) != int ||
+            self.max == 0 || self.min <= self.max ||
+            (oldSelf.hasValue() && oldSelf.value().?min.orValue(0) == int(self.min) &&
+             oldSelf.value().?max.orValue(0) == int(self.max))
+      properties:
+        name:
+          description: >-
+            The name that pods, workloads and schedules use; `metadata.name` also resolves. Of
+            several objects that share it, a node takes the one named after the node, else the
+            oldest.
+          type: string
+          x-optional-in-files: true
+        shared:
+          description: >-
+            Keeps the profile from pods: it is not advertised, and a pod that asks for it anyway is
+            refused. Meant for the shared pool.
+          type: boolean
+        min: &frequency
+          description: >-
+            The lowest frequency. A number is **MHz**. Strings † are `"2.4GHz"`, `"2400MHz"`,
+            `"2400000kHz"`, `"2400"`, or `"40%"` of the way from each CPU's lowest frequency to its
+            highest. Left out or 0, the hardware's lowest, unless `epp` picks a preset.
+          x-kubernetes-int-or-string: true
+          minimum: 0
+          pattern: '(?i)^[0-9]+(\.[0-9]*)? *(%|[kmg]hz)?$'
+        max:
+          <<: *frequency
+          description: >-
+            The highest frequency, in MHz or as a string like those of `min`. Left out or 0, the
+            hardware's highest, unless `epp` picks a preset.
+        epp:
+          description: >-
+            The energy-performance preference: `performance`, `balance_performance`, `balance_power`
+            or `power`. With neither `min` nor `max` it also picks a [preset](#presets): a band of
+            200 MHz that ends at 100%, 75% or 50% of the machine's range, in that order, or for
+            `power` the whole range. Hardware without the preference gives a warning, and the rest
+            applies.
+          type: string
+          enum: [performance, balance_performance, balance_power, power, ""]
+        governor:
+          description: >-
+            A cpufreq governor that the node offers. Left out, the one that follows load:
+            `powersave` under intel_pstate and amd-pstate-epp; elsewhere `schedutil` or `ondemand`
+            if offered, else unchanged.
+          type: string
+        cpuCapacity:
+          description: >-
+            CPUs advertised on each node: a number, or a share such as `"75%"`, of at most the
+            online CPUs. Left out, 40%, 60% or 80% if `epp` is `performance`, `balance_performance`
+            or `balance_power`, else 100%. It never falls below what the node's unfinished pods
+            request, since a kubelet that restarts would fail them.
+          x-addition: true
+          x-kubernetes-int-or-string: true
+          minimum: 0
+          pattern: '^[0-9]+((\.[0-9]*)? *%)?$'
+        cstates:
+          description: >-
+            Idle states of the profile's CPUs: `names` or `maxLatencyUs`, not both. A CStates object
+            beats it, state by state.
+          type: object
+          x-addition: true
+          x-kubernetes-validations:
+            - message: give either names or maxLatencyUs, not both
+              optionalOldSelf: true
+              rule: >-
+                !has(self.names) || size(self.names) == 0 || !has(self.maxLatencyUs) ||
+                (oldSelf.hasValue() && oldSelf.value() == self)
+          properties:
+            names:
+              <<: *idle-states
+              description: >-
+                Idle states by name, as in `{C6: false}`; `true` enables and `false` disables.
+            maxLatencyUs:
+              description: >-
+                Disables the states that take longer than this many microseconds to leave, and
+                leaves the others alone.
+              type: integer
+              minimum: 0
+        cpuScalingPolicy:
+          description: >-
+            Moves the frequency of each CPU that a container holds, between `min` and `max`, by the
+            load that the pod reports through DPDK's telemetry socket.
+          type: object
+          x-addition: true
+          x-page: scaling.md#fields
+          properties:
+            workloadType:
+              description: Where the load comes from. There is no other type.
+              type: string
+              enum: [polling-dpdk]
+              x-default: polling-dpdk
+            samplePeriod:
+              description: How often the pod is asked.
+              type: string
+              x-default: 10ms
+              x-range: "`10ms` to `1s`"
+            cooldownPeriod:
+              description: How long a CPU is left alone after a step.
+              type: string
+              x-default: 30ms
+              x-default-text: "`30ms`, or `samplePeriod` if longer"
+              x-range: from `samplePeriod`
+            targetUsage:
+              description: The percentage of its cycles that a CPU should be busy.
+              type: integer
+              minimum: 1
+              maximum: 100
+              x-default: 80
+            allowedUsageDifference:
+              description: >-
+                The dead band: how many points the usage may be on either side of the target without
+                a step.
+              type: integer
+              minimum: 0
+              maximum: 50
+              x-default: 5
+            allowedFrequencyDifference:
+              description: The smallest step worth taking, in MHz.
+              type: integer
+              minimum: 0
+              x-default: 25
+            scalePercentage:
+              description: How much of the way to the target one step goes, in percent.
+              type: integer
+              minimum: 10
+              maximum: 200
+              x-default: 50
+            fallbackFreqPercent:
+              description: >-
+                The frequency without telemetry, from 0 for the profile's `min` to 100 for its
+                `max`.
+              type: integer
+              minimum: 0
+              maximum: 100
+              x-default: 100
+        nodeSelector:
+          <<: *node-selector
+          description: The nodes that have the profile. Left out, all managed nodes.
+    status:
+      <<: *status
+      properties:
+        <<: *status-fields
+        id: {description: *unused, type: integer}
+
+  PowerWorkload:
+    plural: powerworkloads
+    policy: true
+    description: >-
+      PowerWorkload gives a profile to CPUs that no container holds: to the shared pool (allCores)
+      or to a fixed list (workloadNodes.cpuIds). The operator also generates workloads named
+      PROFILE-NODE, which only list the containers that use a profile.
+    columns:
+      - {name: Profile, type: string, jsonPath: .spec.powerProfile}
+      - {name: Shared, type: boolean, jsonPath: .spec.allCores}
+      - {name: Node, type: string, jsonPath: ".status.node:"}
+      - {name: CPUs, type: string, jsonPath: .spec.workloadNodes.cpuIds, priority: 1}
+      - *ready-column
+      - *age-column
+      - *message-column
+    spec:
+      description: The CPUs and their profile.
+      type: object
+      required: [name]
+      properties:
+        name:
+          description: By convention the same as `metadata.name`.
+          type: string
+          x-optional-in-files: true
+        powerProfile:
+          <<: *name
+          description: The profile for the shared pool, or for `workloadNodes.cpuIds`.
+        allCores:
+          description: >-
+            Makes this the shared pool: every CPU that is neither reserved nor exclusive. A node has
+            one shared pool; the oldest workload wins.
+          type: boolean
+        reservedCPUs:
+          description: >-
+            CPUs kept out of the shared pool, each an id or a group such as
+            `{cores: [0, 1], powerProfile: performance}`. A bare id, or a group without a valid
+            profile, is not touched. Groups must not overlap, though a node refuses only an overlap
+            with a group that has a profile.
+          type: array
+          x-type: list of int or `{cores*, powerProfile}`
+          items:
+            description: >-
+              A CPU id, or an object with `cores` (a list of CPU ids) and an optional
+              `powerProfile`.
+            x-kubernetes-preserve-unknown-fields: true
+        powerNodeSelector:
+          <<: *labels
+          description: >-
+            Labels that a node must all have. With neither this nor `workloadNodes.name`, the
+            workload acts on every managed node.
+        workloadNodes:
+          description: One node, and CPUs to tune.
+          type: object
+          properties:
+            name:
+              <<: *name
+              description: The node to act on.
+            cpuIds:
+              <<: *cpu-ids
+              description: >-
+                Fixed CPUs that take `powerProfile`, unless a container holds them under a profile
+                of its own. In a generated workload, the CPUs of its containers.
+            containers:
+              <<: *containers
+              description: >-
+                In a generated workload, the containers that use the profile on the node. Writing it
+                changes nothing.
+              x-type: "[containers](#powernode)"
+    status:
+      <<: *status
+      properties:
+        <<: *status-fields
+        "node:":
+          description: >-
+            The node, if exactly one uses the workload. The colon is part of the field's name.
+          type: string
+
+  CStates:
+    plural: cstates
+    policy: true
+    description: >-
+      CStates enables and disables idle states, by pool and by CPU. States go by the names that the
+      node's cpuidle driver gives them, such as C1E or C6; a name that the node lacks refuses the
+      object.
+    columns:
+      - {name: Shared Pool, type: string, jsonPath: .spec.sharedPoolCStates}
+      - {name: Exclusive Pools, type: string, jsonPath: .spec.exclusivePoolCStates, priority: 1}
+      - {name: Selector, type: string, jsonPath: .spec.nodeSelector, priority: 1}
+      - *ready-column
+      - *age-column
+      - *message-column
+    spec:
+      description: >-
+        The states to set. One that is not named follows the CPU's profile, or stays as the node had
+        it.
+      type: object
+      properties:
+        sharedPoolCStates: &shared-pool-cstates
+          <<: *idle-states
+          description: >-
+            Idle states of the shared pool, which must exist, as in `{C6: false}`; `true` enables
+            and `false` disables.
+        exclusivePoolCStates:
+          <<: &exclusive-pool-cstates
+            description: >-
+              Idle states by profile, as in `{performance: {C6: false}}`. They cover the CPUs that
+              containers and hand-written workloads hold under that profile, but not reserved
+              groups.
+            type: object
+            x-type: "`{profile: {state: bool}}`"
+            additionalProperties: *idle-states
+          maxProperties: 256
+        individualCoreCStates:
+          <<: &individual-core-cstates
+            description: >-
+              Idle states of single CPUs, in any pool or none, by id in quotes, as in
+              `{"5": {C6: false}}`. For each state named, this beats the entry of the CPU's pool.
+            type: object
+            x-type: '`{"cpu": {state: bool}}`'
+            additionalProperties: *idle-states
+          x-kubernetes-validations:
+            - message: each key must be one CPU's number
+              optionalOldSelf: true
+              rule: >-
+                self.all(cpu, cpu.matches('^(0|[1-9][0-9]*)$')) ||
+                (oldSelf.hasValue() && oldSelf.value() == self)
+        nodeSelector: *selector-or-name
+    status: *status
+
+  Uncore:
+    plural: uncores
+    policy: true
+    description: >-
+      Uncore limits the uncore clock (last-level cache and interconnect) of Intel processors. Values
+      are in kHz, round down to 100 MHz, and must lie between the die's initial_min_freq_khz and
+      initial_max_freq_khz.
+    columns:
+      - {name: Min kHz, type: integer, jsonPath: .spec.sysMin}
+      - {name: Max kHz, type: integer, jsonPath: .spec.sysMax}
+      - {name: Selector, type: string, jsonPath: .spec.nodeSelector, priority: 1}
+      - *ready-column
+      - *age-column
+      - *message-column
+    spec:
+      description: >-
+        The limits. An entry for a die beats one for its package, which beats sysMin and sysMax.
+      type: object
+      x-kubernetes-validations:
+        - message: sysMin is above sysMax
+          optionalOldSelf: true
+          rule: >-
+            !has(self.sysMin) || !has(self.sysMax) || self.sysMax < 100000 ||
+            self.sysMin / 100000 <= self.sysMax / 100000 ||
+            (oldSelf.hasValue() && oldSelf.value().?sysMin.orValue(0) == self.sysMin &&
+             oldSelf.value().?sysMax.orValue(0) == self.sysMax)
+      properties:
+        sysMin:
+          description: The lowest uncore frequency of every die, in kHz. May stand without `sysMax`.
+          type: integer
+          minimum: 0
+        sysMax:
+          description: The highest uncore frequency of every die, in kHz. May stand without `sysMin`.
+          type: integer
+          minimum: 0
+        dieSelector:
+          description: >-
+            Limits for single packages or dies. One that does not exist is reported, and the rest
+            applies.
+          type: array
+          x-kubernetes-validations:
+            - message: an entry's min is above its max
+              optionalOldSelf: true
+              rule: >-
+                self.all(die, die.max < 100000 || die.min / 100000 <= die.max / 100000) ||
+                (oldSelf.hasValue() && oldSelf.value() == self)
+          items:
+            type: object
+            required: [package, min, max]
+            properties:
+              package: {description: The id of the package (socket)., type: integer, minimum: 0}
+              die:
+                description: >-
+                  The id of a die in that package. Left out, all of them. Under the TPMI driver, all
+                  domains of a package count as die 0.
+                type: integer
+                minimum: 0
+              min: {description: "The lowest uncore frequency, in kHz.", type: integer, minimum: 0}
+              max: {description: "The highest uncore frequency, in kHz.", type: integer, minimum: 0}
+        nodeSelector: *selector-or-name
+    status: *status
+
+  TimeOfDay:
+    plural: timeofdays
+    policy: true
+    description: >-
+      TimeOfDay changes the shared pool's profile, idle states, turbo and the profiles of pods by
+      the clock. It is an overlay that edits no other object: for each setting, the entry that set
+      it most recently is in force.
+    columns:
+      - {name: Zone, type: string, jsonPath: .spec.timeZone}
+      - {name: Profile, type: string, jsonPath: .status.powerProfile}
+      - {name: Last, type: string, jsonPath: .status.lastSchedule}
+      - {name: Next, type: string, jsonPath: .status.nextSchedule}
+      - {name: Next At, type: string, jsonPath: .status.nextScheduleTime, priority: 1}
+      - *ready-column
+      - *age-column
+      - *message-column
+    spec:
+      description: The schedule, and where it acts.
+      type: object
+      required: [schedule]
+      properties:
+        timeZone: &time-zone
+          description: >-
+            An IANA time zone, such as `Europe/Dublin`. Left out, UTC. An unknown one refuses the
+            object.
+          type: string
+          pattern: '^[-+/\w]*$'
+        schedule:
+          description: >-
+            The entries, in any order. A setting stays until another entry sets it, past midnight
+            too.
+          type: array
+          maxItems: 256
+          items:
+            type: object
+            required: [time]
+            properties:
+              time:
+                description: >-
+                  When to switch, on the 24-hour clock: `"9:00"`, `"21:30"` or `"21:30:15"`. Wattle
+                  and kubectl need no quotes, but some YAML tools read `9:00` as a number. A time
+                  that daylight saving skips fires at the jump; one that it repeats fires the first
+                  time only.
+                type: string
+                pattern: '^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$'
+              days: &days
+                description: >-
+                  The days on which to switch, in the time zone: `Mon` to `Sun` or full names, in
+                  any letter case. Left out, every day.
+                type: array
+                x-addition: true
+                items: {type: string, pattern: "(?i)^(sun|mon|tue|wed|thu|fri|sat)[a-z]*$"}
+              powerProfile:
+                <<: *name
+                description: The profile that the shared pool takes.
+              cState: &scheduled-cstates
+                description: >-
+                  The three maps of [CStates](#cstates). They stand in for the whole spec of the
+                  node's CStates object.
+                type: object
+                x-type: object
+                properties:
+                  sharedPoolCStates: *shared-pool-cstates
+                  exclusivePoolCStates: *exclusive-pool-cstates
+                  individualCoreCStates: *individual-core-cstates
+              pods: &scheduled-pods
+                description: >-
+                  Pods that ask for a profile, and that the label selector `labels` matches, run
+                  under the profile `target` instead. Other pods are not affected, and no pod is
+                  edited.
+                type: array
+                x-collapse: true
+                items:
+                  type: object
+                  required: [labels, target]
+                  properties:
+                    labels:
+                      description: The pods to retarget, by label.
+                      type: object
+                      x-kubernetes-map-type: atomic
+                      properties:
+                        matchLabels: *match-labels
+                        matchExpressions:
+                          <<: *match-expressions
+                          items:
+                            <<: *requirement
+                            properties:
+                              <<: *requirement-fields
+                              operator: {description: *operators, type: string}
+                    target: {description: The profile that their exclusive CPUs take., type: string}
+              turbo: &scheduled-turbo
+                description: >-
+                  Turns turbo on or off for the whole node, over the PowerConfig's strategies.
+                type: boolean
+                x-addition: true
+              packagePowerLimitWatts: &scheduled-power-limit
+                description: >-
+                  The long-term [power limit](energy.md#limiting-power) of each CPU package, over
+                  the PowerConfig's strategies.
+                type: integer
+                minimum: 1
+                x-addition: true
+        reservedCPUs: &scheduled-reserved-cpus
+          <<: *cpu-ids
+          description: >-
+            If no shared PowerWorkload covers the node, the schedule's profile makes a shared pool
+            from all CPUs but these.
+        nodeSelector: *selector-or-name
+    status:
+      <<: *status
+      properties:
+        <<: *status-fields
+        lastSchedule:
+          description: The `time` of the entry that fired last, as the schedule spells it.
+          type: string
+        nextSchedule:
+          description: The `time` of the entry that fires next, as the schedule spells it.
+          type: string
+        lastScheduleTime:
+          <<: *timestamp
+          description: The moment of the last switch.
+          x-addition: true
+        nextScheduleTime:
+          <<: *timestamp
+          description: The moment of the next switch.
+          x-addition: true
+        powerProfile:
+          description: The profile that the schedule now gives the shared pool.
+          type: string
+
+  TimeOfDayCronJob:
+    plural: timeofdaycronjobs
+    policy: true
+    description: >-
+      TimeOfDayCronJob is a single schedule entry. One that you write acts on every managed node.
+      The operator also generates one named NODE-HOUR-MINUTE-SECOND for each entry of a TimeOfDay,
+      for display only.
+    columns:
+      - {name: Hour, type: integer, jsonPath: .spec.hour}
+      - {name: Minute, type: integer, jsonPath: .spec.minute}
+      - {name: Second, type: integer, jsonPath: .spec.second, priority: 1}
+      - {name: Zone, type: string, jsonPath: .spec.timeZone}
+      - {name: Profile, type: string, jsonPath: .spec.profile}
+      - {name: Days, type: string, jsonPath: .spec.days, priority: 1}
+      - *ready-column
+      - *age-column
+      - *message-column
+    spec:
+      description: When to switch, and to what.
+      type: object
+      required: [hour, minute, timeZone, profile]
+      x-same-as:
+        where: "[TimeOfDay](#timeofday)"
+        fields: [days, cState, pods, turbo, packagePowerLimitWatts, reservedCPUs]
+      properties:
+        hour: {description: The hour., type: integer, minimum: 0, maximum: 23}
+        minute: {description: The minute., type: integer, minimum: 0, maximum: 59}
+        second: {description: "The second, or 0 if left out.", type: integer, minimum: 0, maximum: 59}
+        timeZone:
+          <<: *time-zone
+          description: >-
+            An IANA time zone, such as `Europe/Dublin` or `UTC`. An unknown one refuses the object.
+        profile:
+          <<: *name
+          description: The profile that the shared pool takes, or `""` to leave the pool alone.
+          x-optional-in-files: true
+        days: *days
+        cState: *scheduled-cstates
+        pods: *scheduled-pods
+        turbo: *scheduled-turbo
+        packagePowerLimitWatts: *scheduled-power-limit
+        reservedCPUs: *scheduled-reserved-cpus
+    status:
+      <<: *status
+      properties:
+        <<: *status-fields
+        lastScheduleTime:
+          <<: *timestamp
+          description: When a hand-written job last fired.
+        lastSuccessfulTime:
+          <<: *timestamp
+          description: *unused
+        active:
+          description: *unused
+          type: array
+          x-type: list
+          items:
+            description: A reference to an object.
+            type: object
+            x-kubernetes-map-type: atomic
+            properties:
+              apiVersion: {description: The object's group and version., type: string}
+              kind: {description: The object's kind., type: string}
+              namespace: {description: The object's namespace., type: string}
+              name: {description: The object's name., type: string}
+              uid: {description: The object's UID., type: string}
+              resourceVersion: {description: The object's resource version., type: string}
+              fieldPath: {description: The part of the object that is meant., type: string}
+
+  PowerNode:
+    plural: powernodes
+    policy: false
+    description: >-
+      PowerNode is the report of one managed node, and has its name. The operator creates it and the
+      node's agent fills it in, spec included; editing it tunes nothing.
+    columns:
+      - {name: Driver, type: string, jsonPath: .status.driver}
+      - {name: Shared Pool, type: string, jsonPath: .spec.sharedPool}
+      - {name: Untouched, type: string, jsonPath: .spec.unaffectedCores}
+      - {name: Capacity, type: string, jsonPath: .status.capacity, priority: 1}
+      - *ready-column
+      - *age-column
+      - *message-column
+    spec:
+      description: >-
+        The pools in force, in the text form of Kubernetes Power Manager. Frequencies are in kHz.
+      type: object
+      properties:
+        nodeName: {description: The node that the report is about., type: string}
+        customDevices:
+          <<: *strings
+          description: A copy of the PowerConfig's `customDevices`.
+        powerProfiles:
+          <<: *strings
+          description: "The node's profiles, each as `NAME: MAX || MIN || EPP`."
+        powerWorkloads:
+          <<: *strings
+          description: "The exclusive pools, each as `PROFILE: PROFILE || CPULIST`."
+        sharedPool:
+          description: The shared pool, as `PROFILE || MAX || MIN || CPULIST`.
+          type: string
+        reservedPools:
+          <<: *strings
+          description: The reserved groups that have a profile, each as `MAX || MIN || CPULIST`.
+        unaffectedCores:
+          description: The CPUs that have no profile, such as `0-1,56`.
+          type: string
+        powerContainers:
+          <<: *containers
+          description: The containers that hold CPUs under a profile.
+    status:
+      description: The state of the node. Written by its agent.
+      type: object
+      properties:
+        <<: *status-fields
+        errors:
+          <<: *errors
+          description: >-
+            Problems of the node itself. One that starts with `warning: ` leaves Ready true.
+        conditions:
+          <<: *conditions
+          description: >-
+            One condition, `Ready`. It is `True` (Applied) when the node is tuned as planned, and
+            `False` (NotApplied) when it is not. The operator makes it `Unknown` while the node has
+            no live agent.
+        powerNodeCPUState:
+          description: Who has which CPUs.
+          type: object
+          properties:
+            sharedPool:
+              <<: *integers
+              description: The CPUs in the shared pool.
+            reclaimPool:
+              <<: *integers
+              description: The CPUs in the [reclaim pool](reclaim.md), while it has a profile.
+              x-addition: true
+            guaranteedPods:
+              description: The pods that hold CPUs under a profile.
+              type: array
+              x-collapse: true
+              items:
+                type: object
+                properties:
+                  node: {description: The pod's node., type: string}
+                  name: {description: The pod's name., type: string}
+                  namespace: {description: The pod's namespace., type: string}
+                  uid: {description: The pod's UID., type: string}
+                  containers:
+                    <<: *containers
+                    description: The pod's containers that hold CPUs under a profile.
+        driver:
+          description: The node's cpufreq driver, such as `intel_pstate`.
+          type: string
+          x-addition: true
+        settings:
+          description: Each [node setting](settings.md) in force, and its source.
+          type: array
+          x-addition: true
+          x-collapse: true
+          items:
+            type: object
+            properties:
+              name: {description: "The field of a strategy, such as topology.pinning.", type: string}
+              value: {description: "Its value, as it would be typed after a flag.", type: string}
+              source:
+                description: default, flag, clusterStrategy, nodeStrategies[NAME] or a schedule.
+                type: string
+        hardware:
+          description: What the node can do, which admission compares objects with.
+          type: object
+          x-addition: true
+          properties:
+            core: &frequency-range
+              description: The range of its cores. Absent without a cpufreq driver.
+              type: object
+              x-collapse: true
+              properties:
+                minKHz: {description: The lowest frequency., type: integer}
+                maxKHz: {description: The highest frequency., type: integer}
+            uncore:
+              <<: *frequency-range
+              description: The range of its uncore. Absent if that cannot be set.
+            idleStates:
+              <<: *strings
+              description: The names of its idle states.
+        capacity:
+          description: How many CPUs the node advertises, by profile.
+          type: object
+          x-addition: true
+          additionalProperties: {type: integer}
+        objects:
+          description: >-
+            The policy objects that apply on this node. The operator builds each object's own status
+            from these entries.
+          type: array
+          x-addition: true
+          x-collapse: true
+          items:
+            type: object
+            properties:
+              kind: {description: The object's kind., type: string}
+              name: {description: The object's `metadata.name`., type: string}
+              uid: {description: The object's `metadata.uid`., type: string}
+              generation:
+                description: The `metadata.generation` that the agent has processed.
+                type: integer
+                format: int64
+              errors:
+                <<: *strings
+                description: The problems that this node found with the object.
+
+  PowerPod:
+    plural: powerpods
+    policy: false
+    description: >-
+      PowerPod has no effect. It exists so that manifests and roles written for Kubernetes Power
+      Manager still apply. A pod asks for a profile through the resource power.intel.com/NAME.
+    columns: [*ready-column, *age-column]
+    spec: {description: Has no fields., type: object}
+    status:
+      description: Has the fields that all kinds share, but is never written.
+      type: object
+      properties:
+        <<: *status-fields
+        errors:
+          <<: *errors
+          description: Would list problems. Never written.
+        conditions:
+          <<: *conditions
+          description: Would hold the Ready condition. Never written.

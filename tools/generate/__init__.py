@@ -1,0 +1,1 @@
+"""Writes the files that follow from other files. Run it as scripts/generate."""
