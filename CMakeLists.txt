@@ -50,6 +50,14 @@ add_custom_command(
   COMMAND ${PROTOC_C} --c_out=${generated} --proto_path=${CMAKE_SOURCE_DIR}/proto ${protos}
   DEPENDS ${proto_paths})
 
+# The operator's built-in DaemonSet, as a C string.
+set(daemon_set ${CMAKE_SOURCE_DIR}/config/agent-daemon-set.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${daemon_set})
+file(READ ${daemon_set} daemon_set_hex HEX)
+string(REGEX REPLACE ".." "\\\\x\\0" daemon_set_text ${daemon_set_hex})
+file(CONFIGURE OUTPUT ${generated}/agent_daemon_set.h
+  CONTENT "#define AGENT_DAEMON_SET_YAML \"@daemon_set_text@\"\n" @ONLY)
+
 # Everything but main(), so that the tests link the very code that ships.
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS common/*.c workers/*.c manager/*.c)
 list(REMOVE_ITEM sources ${CMAKE_SOURCE_DIR}/manager/main.c)

@@ -28,6 +28,8 @@ def test_a_config_yields_agents_nodes_profiles_and_capacity(site, api):
     eventually(node.capacity, {"performance": 44, "balance-performance": 67, "balance-power": 89})
     eventually(lambda: agent_pod(api).get("nodeSelector"), SELECTED)
     assert agent_pod(api)["containers"][0]["image"] == "example.com/wattle:test"
+    assert [arg for arg in agent_pod(api)["containers"][0]["args"]
+            if arg.startswith("--namespace")] == ["--namespace=intel-power"]
     eventually(lambda: api.names("PowerNode"), {"node-a"})
     eventually(lambda: api.spec("PowerNode", "node-a").get("customDevices"), ["example.com/cpus"])
     eventually(lambda: api.status("PowerConfig", "power-config").get("nodes"), ["node-a"])

@@ -26,9 +26,12 @@ def host_paths(pod):
     return {volume["hostPath"]["path"] for volume in pod["volumes"] if "hostPath" in volume}
 
 
-def test_the_plain_manifest_is_up_to_date():
-    assert (CHECKOUT / "config/wattle.yaml").read_text() == run(CHECKOUT / "scripts/manifest"), \
-        "run: scripts/manifest >config/wattle.yaml"
+def test_the_built_in_daemon_set_has_kpm_s_account_and_the_binary_s_version():
+    built_in = yaml.safe_load((CHECKOUT / "config/agent-daemon-set.yaml").read_text())
+    pod = built_in["spec"]["template"]["spec"]
+    assert pod["serviceAccountName"] == "intel-power-node-agent"
+    assert pod["containers"][0]["image"] == f"wattle:{version()}"
+    assert pod["volumes"] == agent()[0]["volumes"]
 
 
 def test_the_packaged_chart_lints_and_holds_the_crds_and_the_binary_s_version(tmp_path):

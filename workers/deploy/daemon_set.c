@@ -1,62 +1,24 @@
 /* The agents' DaemonSet. */
 #include <inttypes.h>
 
+#include "agent_daemon_set.h"
 #include "deploy.h"
 #include "wattle/json/yaml.h"
 
 #define TEMPLATE_HASH POWER_GROUP "/template-hash"
 
-/*
- * The selector is KPM's, because a DaemonSet's cannot change and ours replaces it in place.
- * The supervisor needs SETUID, SETGID and KILL, and writing idle states needs SYS_ADMIN. Sysfs is
- * mounted away from /sys, which the container runtime protects by path.
- */
-static const char built_in[] =
-    "spec:\n"
-    "  selector: {matchLabels: {name: " AGENT_POD_NAME_LABEL "}}\n"
-    "  template:\n"
-    "    metadata: {labels: {name: " AGENT_POD_NAME_LABEL "}}\n"
-    "    spec:\n"
-    "      serviceAccountName: intel-power-node-agent\n"
-    "      priorityClassName: system-node-critical\n"
-    "      tolerations: [{operator: Exists}]\n"
-    "      securityContext: {runAsUser: 0, seccompProfile: {type: RuntimeDefault}}\n"
-    "      containers:\n"
-    "      - name: power-node-agent\n"
-    "        command: [/nodeagent]\n"
-    "        args: [--host-root=/host]\n"
-    "        env: [{name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}]\n"
-    "        ports: [{name: metrics, containerPort: 10001}]\n"
-    "        livenessProbe: {httpGet: {path: /healthz, port: metrics}}\n"
-    "        readinessProbe: {httpGet: {path: /readyz, port: metrics}}\n"
-    "        resources: {requests: {cpu: 10m, memory: 32Mi}}\n"
-    "        securityContext:\n"
-    "          readOnlyRootFilesystem: true\n"
-    "          capabilities: {drop: [ALL], add: [SETUID, SETGID, KILL, SYS_ADMIN]}\n"
-    "        volumeMounts:\n"
-    "        - {name: cpu, mountPath: /host/sys/devices/system/cpu}\n"
-    "        - {name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: "
-    "true}\n"
-    "        - {name: run, mountPath: /run/wattle}\n"
-    "        - {name: state, mountPath: /var/lib/wattle}\n"
-    "      volumes:\n"
-    "      - {name: cpu, hostPath: {path: /sys/devices/system/cpu}}\n"
-    "      - {name: pod-resources, hostPath: {path: /var/lib/kubelet/pod-resources}}\n"
-    "      - {name: run, hostPath: {path: /run/wattle, type: DirectoryOrCreate}}\n"
-    "      - {name: state, hostPath: {path: /var/lib/wattle, type: DirectoryOrCreate}}\n";
-
+/* The template for an operator that has none mounted. CMake embeds config/agent-daemon-set.yaml. */
 static json_t *built_in_template(const struct options *options)
 {
     AUTO_JSON json_t *documents = NULL;
     struct error err;
 
-    yaml_parse(built_in, sizeof built_in - 1, &documents, &err);
-    json_t *manifest = check_alloc(json_array_get(documents, 0));
+    yaml_parse(AGENT_DAEMON_SET_YAML, sizeof AGENT_DAEMON_SET_YAML - 1, &documents, &err);
+    json_t *manifest = check_alloc(json_deep_copy(json_array_get(documents, 0)));
     json_t *container = json_array_get(json_at(manifest, "spec.template.spec.containers"), 0);
-    json_object_set_new(container, "image", json_string("wattle:" WATTLE_VERSION));
     json_array_append_new(json_at(container, "args"),
                           json_sprintf("--namespace=%s", options->namespace));
-    return json_incref(manifest);
+    return manifest;
 }
 
 static json_t *wanted_daemon_set(const struct pass *pass, const struct object *config)
@@ -72,7 +34,7 @@ static json_t *wanted_daemon_set(const struct pass *pass, const struct object *c
                             json_string(options->agent_image));
     json_set_unless_empty(pod, "nodeSelector", json_incref(selector));
 
-    /* The server fills in defaults, so a hash tells better than a comparison whether it is ours. */
+    /* The API server fills in defaults, so a change is found by a hash and not by comparison. */
     AUTO_FREE char *text = check_alloc(json_dumps(manifest, JSON_COMPACT | JSON_SORT_KEYS));
     json_t *daemon_set = request_new_object(KIND_DAEMON_SET, options->namespace, AGENT_DAEMON_SET);
     json_t *annotations = json_ensure(json_at(daemon_set, "metadata"), "annotations", json_object);
