@@ -11,16 +11,16 @@ enum {
 static void apply_preset(struct profile_spec *spec, const struct machine_row *machine)
 {
     const struct preset *preset = preset_for_epp(spec->epp);
-    if (!preset || !preset->has_band || spec->min.unit != AMOUNT_UNSET ||
-        spec->max.unit != AMOUNT_UNSET)
+    if (!preset || !preset->has_band || spec->row.min.unit != AMOUNT_UNSET ||
+        spec->row.max.unit != AMOUNT_UNSET)
         return;
 
     uint64_t range_khz = machine->max_khz - machine->min_khz;
     uint32_t max_khz = machine->max_khz - (uint32_t)(range_khz * preset->below_top_percent / 100);
     max_khz = MAX(max_khz - max_khz % 1000, machine->min_khz);
-    spec->max = (struct amount){ AMOUNT_ABSOLUTE, max_khz };
-    spec->min = (struct amount){ AMOUNT_ABSOLUTE,
-                                 max_khz - MIN(PRESET_SPAN_KHZ, max_khz - machine->min_khz) };
+    spec->row.max = (struct amount){ AMOUNT_ABSOLUTE, max_khz };
+    spec->row.min = (struct amount){ AMOUNT_ABSOLUTE,
+                                     max_khz - MIN(PRESET_SPAN_KHZ, max_khz - machine->min_khz) };
 }
 
 static int check_limit(const char *field, struct amount limit, const struct machine_row *machine,
@@ -45,11 +45,11 @@ static int check_limits(const struct profile_spec *spec, const struct machine_ro
                         struct decoder *decoder)
 {
     uint32_t low_khz = machine->min_khz, high_khz = machine->max_khz;
-    uint32_t min_khz = amount_on_scale(spec->min, low_khz, high_khz, 0);
-    uint32_t max_khz = amount_on_scale(spec->max, low_khz, high_khz, UINT32_MAX);
+    uint32_t min_khz = amount_on_scale(spec->row.min, low_khz, high_khz, 0);
+    uint32_t max_khz = amount_on_scale(spec->row.max, low_khz, high_khz, UINT32_MAX);
 
-    if (check_limit("max", spec->max, machine, decoder) < 0 ||
-        check_limit("min", spec->min, machine, decoder) < 0)
+    if (check_limit("max", spec->row.max, machine, decoder) < 0 ||
+        check_limit("min", spec->row.min, machine, decoder) < 0)
         return -EINVAL;
     if (min_khz > max_khz && !(machine->max_unknown && max_khz == high_khz))
         return decode_fail(decoder, "on this node min comes to %s MHz, above max at %s MHz",
@@ -69,7 +69,7 @@ static int validate_profile(const struct pass *pass, const struct object *object
         return NOT_FOR_THIS_NODE;
     if (!*spec->name)
         spec->name = object->name;
-    if (!spec->shared && !is_label_value(spec->name))
+    if (!spec->row.shared && !is_label_value(spec->name))
         return decode_fail_at(decoder, "name", UNFIT_FOR_RESOURCE);
     if (machine->max_khz == 0)
         return decode_fail(decoder,
@@ -118,7 +118,7 @@ static uint32_t capacity_cpus(const struct profile_spec *spec, uint32_t online)
     const struct preset *preset = preset_for_epp(spec->epp);
     uint32_t preset_cpus = preset ? online * preset->capacity_percent / 100 : online;
     uint32_t cpus = amount_on_scale(spec->capacity, 0, online, preset_cpus);
-    return spec->shared ? 0 : MIN(cpus, online);
+    return spec->row.shared ? 0 : MIN(cpus, online);
 }
 
 static void add_profile(struct pass *pass, const struct object *object)
@@ -129,15 +129,9 @@ static void add_profile(struct pass *pass, const struct object *object)
         return;
 
     struct profile_row *row = ROW_ADD(pass->out, profile);
+    memcpy(row, &spec.row, sizeof *row);
     row->origin = origin_of(object);
-    row->min = spec.min;
-    row->max = spec.max;
-    row->idle = spec.idle.names;
-    row->scaling = spec.scaling;
-    if (spec.idle.max_latency_us.set)
-        row->max_latency_us = (struct amount){ AMOUNT_ABSOLUTE, spec.idle.max_latency_us.value };
     row->capacity_cpus = capacity_cpus(&spec, (uint32_t)ROW_COUNT(pass->in, cpu));
-    row->shared = spec.shared;
     row->rank = text_equal(object->name, pass->options->node_name) ? RANK_NAMED_AFTER_NODE
                 : profile_is_generated(object)                     ? RANK_GENERATED
                                                                    : RANK_ORDINARY;
@@ -146,7 +140,7 @@ static void add_profile(struct pass *pass, const struct object *object)
     TEXT_COPY(row->epp, spec.epp);
     warn_about_epp(pass, row);
     warn_if_held_lower(pass, row);
-    if (spec.shared && spec.scaling.sample_ms)
+    if (row->shared && row->scaling.sample_ms)
         problem_add(pass->out, &row->origin, SEVERITY_WARNING,
                     "spec.cpuScalingPolicy: only CPUs that a container holds are scaled, and pods "
                     "cannot ask for a shared profile");

@@ -3,13 +3,6 @@
 #include "wattle/model/model.h"
 #include "wattle/model/targeting.h"
 
-static const char *const one_per_node_plurals[POLICY_KINDS] = {
-    [KIND_WORKLOAD] = "shared workloads",
-    [KIND_CSTATES] = "CStates",
-    [KIND_UNCORE] = "Uncores",
-    [KIND_TIME_OF_DAY] = "TimeOfDays",
-};
-
 static void enter_workload(struct selector_group *group, const struct object *workload)
 {
     const char *node = targeting_named_node(workload).name;
@@ -42,7 +35,7 @@ static void enter(struct selector_group *group, const struct object *object)
 static struct selector_group selector_group_of_kind(const struct cluster_view *cluster_view,
                                                     enum kind kind, const struct object *candidate)
 {
-    struct selector_group group = { cluster_view, .plural = one_per_node_plurals[kind],
+    struct selector_group group = { cluster_view, .plural = kinds[kind].one_per_node,
                                     .pairwise = true };
 
     if (!group.plural)

@@ -145,14 +145,15 @@ static void on_core_frequency(const struct advice *advice, const char *key, json
     struct profile_spec spec;
 
     (void)key;
-    if (!decode_alone(decode_profile_spec, "max", value, &spec) || spec.max.unit != AMOUNT_ABSOLUTE)
+    if (!decode_alone(decode_profile_spec, "max", value, &spec) ||
+        spec.row.max.unit != AMOUNT_ABSOLUTE)
         return;
-    if (spec.max.value <= SLOWEST_CPU_KHZ)
+    if (spec.row.max.value <= SLOWEST_CPU_KHZ)
         finding_warn(advice->findings, field,
                      "%s MHz is below any CPU; for a percentage, write \"%s%%\"",
-                     text_mhz(spec.max.value).text, text_mhz(spec.max.value).text);
+                     text_mhz(spec.row.max.value).text, text_mhz(spec.row.max.value).text);
     else
-        check_frequency(advice, spec.max.value, "core", 999, field);
+        check_frequency(advice, spec.row.max.value, "core", 999, field);
 }
 
 static void on_uncore_frequency(const struct advice *advice, const char *key, json_t *value,

@@ -5,29 +5,26 @@
 #include <time.h>
 
 const struct kind_info kinds[KINDS] = {
-    [KIND_CONFIG] = { "PowerConfig", "powerconfigs", POWER_API_VERSION, true, NULL },
-    [KIND_PROFILE] = { "PowerProfile", "powerprofiles", POWER_API_VERSION, true, NULL },
-    [KIND_WORKLOAD] = { "PowerWorkload", "powerworkloads", POWER_API_VERSION, true, NULL },
-    [KIND_CSTATES] = { "CStates", "cstates", POWER_API_VERSION, true, NULL },
-    [KIND_UNCORE] = { "Uncore", "uncores", POWER_API_VERSION, true, NULL },
-    [KIND_TIME_OF_DAY] = { "TimeOfDay", "timeofdays", POWER_API_VERSION, true, NULL },
-    [KIND_CRON_JOB] = { "TimeOfDayCronJob", "timeofdaycronjobs", POWER_API_VERSION, true, NULL },
-    [KIND_POWER_NODE] = { "PowerNode", "powernodes", POWER_API_VERSION, true, NULL },
-    [KIND_NODE] = { "Node", "nodes", "v1", false, NULL },
-    [KIND_POD] = { "Pod", "pods", "v1", true, NULL },
-    [KIND_NODE_POD] = { "Pod", "pods", "v1", true, "tenants" },
+#define POLICY_KIND(id, decoder, spec, has_listings, ...) \
+    [KIND_##id] = { __VA_ARGS__, .api_version = POWER_API_VERSION, .namespaced = true },
+#include "wattle/kube/policy_kinds.def"
+#undef POLICY_KIND
+    [KIND_POWER_NODE] = { "PowerNode", "powernodes", POWER_API_VERSION, .namespaced = true },
+    [KIND_NODE] = { "Node", "nodes", "v1", .namespaced = false },
+    [KIND_POD] = { "Pod", "pods", "v1", .namespaced = true },
+    [KIND_NODE_POD] = { "Pod", "pods", "v1", .namespaced = true, .alias = "tenants" },
     [KIND_K8S_TOPOLOGY] = { "NodeResourceTopology", "noderesourcetopologies",
-                            "topology.node.k8s.io/v1alpha2", false,
-                            "noderesourcetopologies.topology.node.k8s.io" },
+                            "topology.node.k8s.io/v1alpha2",
+                            .alias = "noderesourcetopologies.topology.node.k8s.io" },
     [KIND_CRANE_TOPOLOGY] = { "NodeResourceTopology", "noderesourcetopologies",
-                              "topology.crane.io/v1alpha1", false,
-                              "noderesourcetopologies.topology.crane.io" },
-    [KIND_DAEMON_SET] = { "DaemonSet", "daemonsets", "apps/v1", true, NULL },
-    [KIND_AGENT_POD] = { "Pod", "pods", "v1", true, "agent-pods" },
-    [KIND_CONFIG_MAP] = { "ConfigMap", "configmaps", "v1", true, NULL },
-    [KIND_EVENT] = { "Event", "events", "v1", true, NULL },
-    [KIND_LEASE] = { "Lease", "leases", "coordination.k8s.io/v1", true, NULL },
-    [KIND_DEPLOYMENT] = { "Deployment", "deployments", "apps/v1", true, NULL },
+                              "topology.crane.io/v1alpha1",
+                              .alias = "noderesourcetopologies.topology.crane.io" },
+    [KIND_DAEMON_SET] = { "DaemonSet", "daemonsets", "apps/v1", .namespaced = true },
+    [KIND_AGENT_POD] = { "Pod", "pods", "v1", .namespaced = true, .alias = "agent-pods" },
+    [KIND_CONFIG_MAP] = { "ConfigMap", "configmaps", "v1", .namespaced = true },
+    [KIND_EVENT] = { "Event", "events", "v1", .namespaced = true },
+    [KIND_LEASE] = { "Lease", "leases", "coordination.k8s.io/v1", .namespaced = true },
+    [KIND_DEPLOYMENT] = { "Deployment", "deployments", "apps/v1", .namespaced = true },
 };
 
 enum kind kind_named(const char *name)

@@ -43,7 +43,7 @@ static int64_t first_moment(int64_t wall_s)
         return early_s;
     if (wall_seconds(late_s) == wall_s)
         return late_s;
-    while (early_s < late_s) { /* the clocks jump over it, somewhere in between */
+    while (early_s < late_s) { /* the clocks skip `wall_s`: search for the jump */
         int64_t middle_s = early_s + (late_s - early_s) / 2;
         if (wall_seconds(middle_s) >= wall_s)
             late_s = middle_s;

@@ -2,7 +2,7 @@
 #include "wattle/model/model.h"
 #include "wattle/model/settings.h"
 
-static int borrow_cluster_strategy(json_t *value, void *out, struct decoder *decoder)
+static int check_cluster_strategy(json_t *value, void *out, struct decoder *decoder)
 {
     struct strategy strategy = { 0 };
     *(json_t **)out = value;
@@ -29,8 +29,8 @@ int decode_config_spec(json_t *value, void *out, struct decoder *decoder)
         { "powerNodeSelector", decode_labels, offsetof(struct config_spec, node_labels), OPTIONAL },
         { "powerProfiles", decode_names, offsetof(struct config_spec, profiles), OPTIONAL },
         { "customDevices", decode_names, offsetof(struct config_spec, custom_devices), OPTIONAL },
-        { "clusterStrategy", borrow_cluster_strategy,
-          offsetof(struct config_spec, cluster_strategy), OPTIONAL },
+        { "clusterStrategy", check_cluster_strategy, offsetof(struct config_spec, cluster_strategy),
+          OPTIONAL },
         { "nodeStrategies", decode_node_strategies, offsetof(struct config_spec, node_strategies),
           OPTIONAL },
         { 0 },

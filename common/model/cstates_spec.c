@@ -3,14 +3,14 @@
 
 static int decode_cstate_entry(const char *key, json_t *value, void *out, struct decoder *decoder)
 {
-    struct cstate_map *wishes = out;
+    struct cstate_map *states = out;
 
-    if (wishes->count == COUNT_OF(wishes->names))
+    if (states->count == COUNT_OF(states->names))
         return decode_fail(decoder, "more idle states than any machine has");
-    /* A name that is cut here is longer than the kernel's, and must not pass for one of them. */
-    TEXT_PRINT(wishes->names[wishes->count], strlen(key) < IDLE_NAME_BYTES ? "%s" : "%.12s...",
+    /* A name too long for the kernel is cut, and ends in dots so that it matches no real state. */
+    TEXT_PRINT(states->names[states->count], strlen(key) < IDLE_NAME_BYTES ? "%s" : "%.12s...",
                key);
-    return decode_bool(value, &wishes->enabled[wishes->count++], decoder);
+    return decode_bool(value, &states->enabled[states->count++], decoder);
 }
 
 int decode_cstate_map(json_t *value, void *out, struct decoder *decoder)
@@ -21,9 +21,9 @@ int decode_cstate_map(json_t *value, void *out, struct decoder *decoder)
 
 static int decode_shared(json_t *value, void *out, struct decoder *decoder)
 {
-    struct cstate_map wishes;
+    struct cstate_map states;
     *(json_t **)out = value;
-    return decode_cstate_map(value, &wishes, decoder);
+    return decode_cstate_map(value, &states, decoder);
 }
 
 static int check_profile_entry(const char *key, json_t *value, void *out, struct decoder *decoder)
@@ -35,12 +35,12 @@ static int check_profile_entry(const char *key, json_t *value, void *out, struct
 
 static int decode_by_profile(json_t *value, void *out, struct decoder *decoder)
 {
-    struct cstate_map wishes;
+    struct cstate_map states;
 
     *(json_t **)out = value;
     if (json_object_size(value) > MAX_PROFILES)
         return decode_fail(decoder, "more than the limit of %d profiles", MAX_PROFILES);
-    return decode_map(value, check_profile_entry, &wishes, decoder);
+    return decode_map(value, check_profile_entry, &states, decoder);
 }
 
 static int check_cpu_entry(const char *key, json_t *value, void *out, struct decoder *decoder)
@@ -56,9 +56,9 @@ static int check_cpu_entry(const char *key, json_t *value, void *out, struct dec
 
 static int decode_by_cpu(json_t *value, void *out, struct decoder *decoder)
 {
-    struct cstate_map wishes;
+    struct cstate_map states;
     *(json_t **)out = value;
-    return decode_map(value, check_cpu_entry, &wishes, decoder);
+    return decode_map(value, check_cpu_entry, &states, decoder);
 }
 
 static const struct field fields[] = {

@@ -8,18 +8,14 @@ struct decoder model_decoder(const struct object *object)
 int model_decode(const struct object *object, struct decoder *decoder)
 {
     static decode_fn *const decoders[POLICY_KINDS] = {
-        [KIND_CONFIG] = decode_config_spec,     [KIND_PROFILE] = decode_profile_spec,
-        [KIND_WORKLOAD] = decode_workload_spec, [KIND_CSTATES] = decode_cstates_spec,
-        [KIND_UNCORE] = decode_uncore_spec,     [KIND_TIME_OF_DAY] = decode_time_of_day_spec,
-        [KIND_CRON_JOB] = decode_cron_job_spec,
+#define POLICY_KIND(id, decode, ...) [KIND_##id] = (decode),
+#include "wattle/kube/policy_kinds.def"
+#undef POLICY_KIND
     };
     union {
-        struct config_spec config;
-        struct profile_spec profile;
-        struct workload_spec workload;
-        struct cstates_spec cstates;
-        struct uncore_spec uncore;
-        struct schedule_spec schedule;
+#define POLICY_KIND(id, decode, type, ...) struct type as_##id;
+#include "wattle/kube/policy_kinds.def"
+#undef POLICY_KIND
     } spec;
 
     return decoders[object->kind](object->spec, &spec, decoder);

@@ -83,7 +83,7 @@ static int decode_frequency(json_t *value, void *out, struct decoder *decoder)
                          "you mean %llu?",
                          (unsigned long long)khz / 1000, (unsigned long long)khz / 1000000) < 0)
             return -EINVAL;
-        /* KPM cannot tell 0 from a field that was left out. */
+        /* As in KPM, 0 means the same as leaving the field out. */
         *(struct amount *)out =
             (struct amount){ khz ? AMOUNT_ABSOLUTE : AMOUNT_UNSET, (uint32_t)MIN(khz, UINT32_MAX) };
         return 0;
@@ -121,19 +121,26 @@ static int decode_epp(json_t *value, void *out, struct decoder *decoder)
         decoder, "\"%.60s\" is not performance, balance_performance, balance_power or power", *epp);
 }
 
-static int decode_profile_idle(json_t *value, void *out, struct decoder *decoder)
+static int decode_latency(json_t *value, void *out, struct decoder *decoder)
+{
+    struct amount *latency_us = out;
+
+    latency_us->unit = AMOUNT_ABSOLUTE;
+    return decode_u32(value, &latency_us->value, decoder);
+}
+
+static int decode_profile_cstates(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
-        { "names", decode_cstate_map, offsetof(struct profile_idle, names), OPTIONAL },
-        { "maxLatencyUs", decode_maybe_u32, offsetof(struct profile_idle, max_latency_us),
-          OPTIONAL },
+        { "names", decode_cstate_map, offsetof(struct profile_row, idle), OPTIONAL },
+        { "maxLatencyUs", decode_latency, offsetof(struct profile_row, max_latency_us), OPTIONAL },
         { 0 },
     };
-    const struct profile_idle *idle = out;
+    const struct profile_row *row = out;
 
     if (decode_fields(value, fields, out, decoder) < 0)
         return -EINVAL;
-    if (idle->names.count && idle->max_latency_us.set)
+    if (row->idle.count && row->max_latency_us.unit != AMOUNT_UNSET)
         return decode_fail(decoder, "give either names or maxLatencyUs, not both");
     return 0;
 }
@@ -142,27 +149,30 @@ int decode_profile_spec(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
         { "name", decode_name, offsetof(struct profile_spec, name), OPTIONAL },
-        { "shared", decode_bool, offsetof(struct profile_spec, shared), OPTIONAL },
-        { "min", decode_frequency, offsetof(struct profile_spec, min), OPTIONAL },
-        { "max", decode_frequency, offsetof(struct profile_spec, max), OPTIONAL },
+        { "shared", decode_bool, offsetof(struct profile_spec, row.shared), OPTIONAL },
+        { "min", decode_frequency, offsetof(struct profile_spec, row.min), OPTIONAL },
+        { "max", decode_frequency, offsetof(struct profile_spec, row.max), OPTIONAL },
         { "epp", decode_epp, offsetof(struct profile_spec, epp), OPTIONAL },
         { "governor", decode_name, offsetof(struct profile_spec, governor), OPTIONAL },
         { "cpuCapacity", decode_capacity, offsetof(struct profile_spec, capacity), OPTIONAL },
-        { "cstates", decode_profile_idle, offsetof(struct profile_spec, idle), OPTIONAL },
-        { "cpuScalingPolicy", decode_scaling, offsetof(struct profile_spec, scaling), OPTIONAL },
+        { "cstates", decode_profile_cstates, offsetof(struct profile_spec, row), OPTIONAL },
+        { "cpuScalingPolicy", decode_scaling, offsetof(struct profile_spec, row.scaling),
+          OPTIONAL },
         { "nodeSelector", decode_selector, offsetof(struct profile_spec, node_selector), OPTIONAL },
         { 0 },
     };
     struct profile_spec *spec = out;
+    const struct profile_row *row = &spec->row;
 
-    *spec = (struct profile_spec){ .name = "", .epp = "", .governor = "" };
+    memset(spec, 0, sizeof *spec); /* padding too: rows are compared as bytes */
+    spec->name = spec->epp = spec->governor = "";
     if (decode_fields(value, fields, spec, decoder) < 0)
         return -EINVAL;
-    if (spec->min.unit != spec->max.unit || spec->min.value <= spec->max.value)
+    if (row->min.unit != row->max.unit || row->min.value <= row->max.value)
         return 0;
-    if (spec->min.unit == AMOUNT_PERMILLE)
-        return decode_fail(decoder, "min %g%% is above max %g%%", spec->min.value / 10.0,
-                           spec->max.value / 10.0);
-    return decode_fail(decoder, "min %s MHz is above max %s MHz", text_mhz(spec->min.value).text,
-                       text_mhz(spec->max.value).text);
+    if (row->min.unit == AMOUNT_PERMILLE)
+        return decode_fail(decoder, "min %g%% is above max %g%%", row->min.value / 10.0,
+                           row->max.value / 10.0);
+    return decode_fail(decoder, "min %s MHz is above max %s MHz", text_mhz(row->min.value).text,
+                       text_mhz(row->max.value).text);
 }

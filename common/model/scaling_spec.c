@@ -7,7 +7,7 @@
 enum {
     NS_PER_MS = 1000000,
     MAX_SAMPLE_MS = 1000,
-    USUAL_COOLDOWN_MS = 30,
+    DEFAULT_COOLDOWN_MS = 30,
 };
 
 static int decode_workload_type(json_t *value, void *out, struct decoder *decoder)
@@ -84,6 +84,6 @@ int decode_scaling(json_t *value, void *out, struct decoder *decoder)
     if (decode_fields(value, fields, scaling, decoder) < 0)
         return -EINVAL;
     if (scaling->cooldown_ms == 0)
-        scaling->cooldown_ms = MAX(USUAL_COOLDOWN_MS, scaling->sample_ms);
+        scaling->cooldown_ms = MAX(DEFAULT_COOLDOWN_MS, scaling->sample_ms);
     return check_ranges(scaling, decoder);
 }

@@ -143,15 +143,15 @@ int decode_time_of_day_spec(json_t *value, void *out, struct decoder *decoder)
     return decode_fields(value, fields, out, decoder);
 }
 
-static int add_clock_part(json_t *value, uint32_t *second, uint32_t most, uint32_t unit_s,
+static int add_clock_part(json_t *value, uint32_t *second, uint32_t max, uint32_t unit_s,
                           struct decoder *decoder)
 {
     uint32_t part;
 
     if (decode_u32(value, &part, decoder) < 0)
         return -EINVAL;
-    if (part > most)
-        return decode_fail(decoder, "%u is outside 0-%u", part, most);
+    if (part > max)
+        return decode_fail(decoder, "%u is outside 0-%u", part, max);
     *second += part * unit_s;
     return 0;
 }

@@ -4,18 +4,18 @@
 
 #define FLAG(name, member) .flag = (name), .option_offset = offsetof(struct options, member)
 
-/* The flags and defaults are put into the shape of a strategy, which goes below the others. */
+/* The fields of a strategy, each with the default and the flag that apply if no layer sets it. */
 static const struct known_setting {
-    const char *group, *key; /* where it is in a strategy; the group may be NULL */
-    const char *preset;      /* as JSON; NULL if it has no default */
+    const char *group, *key;  /* where it is in a strategy; the group may be NULL */
+    const char *default_json; /* NULL if it has no default */
     const char *flag;
     size_t option_offset;
     bool schedulable;
 } known_settings[] = {
     { .key = "turbo", .schedulable = true },
     { .key = "packagePowerLimitWatts", .schedulable = true },
-    { "topology", "publish", .preset = "[]" },
-    { "topology", "pinning", .preset = "false" },
+    { "topology", "publish", .default_json = "[]" },
+    { "topology", "pinning", .default_json = "false" },
     { "topology", "defaultCPUPolicy", "\"exclusive\"",
       FLAG("default-cpu-policy", default_cpu_policy) },
     { "reclaim", "enableReclaim", "false", FLAG("enable-reclaim", enable_reclaim) },
@@ -34,35 +34,35 @@ static const struct known_setting {
     for (const struct known_setting *setting = known_settings; \
          (setting) < known_settings + COUNT_OF(known_settings); (setting)++)
 
-/* NULL unless it was given. */
+/* NULL unless the flag was given. */
 static const char *flag_text(const struct options *options, const struct known_setting *setting)
 {
     return setting->flag ? *(const char *const *)((const char *)options + setting->option_offset)
                          : NULL;
 }
 
-/* The default, as the flag changes it. A list is merged by key. */
+/* The flag's value, or else the default. A flag's list is merged into the default by key. */
 static int base_value(const struct options *options, const struct known_setting *setting,
                       json_t **out, struct error *err)
 {
-    AUTO_JSON json_t *preset =
-        setting->preset ? json_loads(setting->preset, JSON_DECODE_ANY, NULL) : NULL;
+    AUTO_JSON json_t *fallback =
+        setting->default_json ? json_loads(setting->default_json, JSON_DECODE_ANY, NULL) : NULL;
     const char *text = flag_text(options, setting);
     struct decoder decoder = { .strict = true };
     struct reserve reserve;
 
     if (!text) {
-        *out = json_incref(preset);
-    } else if (json_is_boolean(preset)) {
+        *out = json_incref(fallback);
+    } else if (json_is_boolean(fallback)) {
         *out = json_boolean(text_equal(text, "true"));
-    } else if (json_is_string(preset)) {
+    } else if (json_is_string(fallback)) {
         *out = json_string(text);
     } else {
         if (quantity_list_parse(text, out, err) < 0)
             return -err->code;
         if (decode_reserve(*out, &reserve, &decoder) < 0)
             return error_set(err, EINVAL, "%s", decoder.err.text);
-        json_object_update_missing(*out, preset);
+        json_object_update_missing(*out, fallback);
     }
     return 0;
 }
@@ -84,7 +84,7 @@ static json_t *value_in(const json_t *strategy, const struct known_setting *sett
     return json_is_null(value) ? NULL : value;
 }
 
-/* As it would be typed after a flag. */
+/* Prints a value as it would be typed after a flag. */
 static void print_value(json_t *value, struct buffer *out)
 {
     AUTO_FREE char *compact = json_compact(value);

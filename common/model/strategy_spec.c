@@ -62,7 +62,7 @@ static int decode_topology(json_t *value, void *out, struct decoder *decoder)
     return decode_fields(value, fields, out, decoder);
 }
 
-static int decode_amount_of(json_t *value, struct quantity *out, struct decoder *decoder)
+static int decode_quantity(json_t *value, struct quantity *out, struct decoder *decoder)
 {
     AUTO_FREE char *found = json_compact(value);
 
@@ -76,7 +76,7 @@ static int decode_amount_of(json_t *value, struct quantity *out, struct decoder 
 int decode_millis(json_t *value, void *out, struct decoder *decoder)
 {
     struct quantity quantity;
-    int result = decode_amount_of(value, &quantity, decoder);
+    int result = decode_quantity(value, &quantity, decoder);
     *(int64_t *)out = quantity_millis(quantity);
     return result;
 }
@@ -84,12 +84,12 @@ int decode_millis(json_t *value, void *out, struct decoder *decoder)
 int decode_units(json_t *value, void *out, struct decoder *decoder)
 {
     struct quantity quantity;
-    int result = decode_amount_of(value, &quantity, decoder);
+    int result = decode_quantity(value, &quantity, decoder);
     *(int64_t *)out = quantity_units(quantity);
     return result;
 }
 
-/* As in Katalyst, a list replaces the whole of the one below it. */
+/* As in Katalyst, a key that is left out is 0. It does not come from a lower layer. */
 int decode_reserve(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {

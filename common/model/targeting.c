@@ -13,15 +13,10 @@ int targeting_check_namespace(const struct object *object, const char *namespace
                      namespace);
 }
 
-static bool is_named_after_node(const struct object *object)
-{
-    return object->kind >= KIND_CSTATES && object->kind <= KIND_TIME_OF_DAY &&
-           !json_is_object(json_at(object->spec, "nodeSelector"));
-}
-
 struct named_node targeting_named_node(const struct object *object)
 {
-    if (is_named_after_node(object))
+    if (kinds[object->kind].named_after_node &&
+        !json_is_object(json_at(object->spec, "nodeSelector")))
         return (struct named_node){ object->name, "metadata.name",
                                     "; name the object after its node, or give it a nodeSelector" };
     return (struct named_node){ json_text(object->spec, "workloadNodes.name"),
@@ -36,7 +31,7 @@ json_t *targeting_selector(const struct object *object)
 
     if (json_is_object(selector))
         return json_incref(selector);
-    /* Beside a node's name, only a shared workload's labels count. */
+    /* An object that names a node has no selector, unless it is a shared workload with labels. */
     if (*targeting_named_node(object).name && !(shared && json_object_size(labels)))
         return NULL;
     return json_pack("{sO*}", "matchLabels", labels);

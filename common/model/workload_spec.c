@@ -12,17 +12,17 @@ int decode_reserved_group(json_t *value, void *out, struct decoder *decoder)
     bool was_strict = decoder->strict;
 
     *group = (struct reserved_group){ .profile = "" };
-    if (!json_is_object(value)) /* KPM up to 2.3 */
+    if (!json_is_object(value)) /* a bare CPU id, as in KPM up to 2.3 */
         return decode_cpu(value, &group->cpus, decoder);
 
-    /* To allow both forms the CRD has no schema here, so no API server has caught typos. */
+    /* The CRD has no schema here, to allow both forms, so the API server lets typos through. */
     decoder->strict = true;
     int result = decode_fields(value, fields, group, decoder);
     decoder->strict = was_strict;
     return result;
 }
 
-/* A node puts up with a CPU that is listed twice, as long as no two profiles are asked for. */
+/* A node refuses an overlap only with a group that has a profile; admission, with any group. */
 struct reservations {
     struct cpus all, exclusive;
 };
@@ -36,14 +36,14 @@ static int check_reserved_group(json_t *value, void *out, struct decoder *decode
         return decode_cpu(value, &taken->all, decoder);
     if (decode_reserved_group(value, &group, decoder) < 0)
         return -EINVAL;
-    bool alone = *group.profile || (decoder->findings && json_is_object(value));
-    struct cpus twice = alone ? taken->all : taken->exclusive;
-    cpus_intersect(&twice, &group.cpus);
+    bool exclusive = *group.profile || (decoder->findings && json_is_object(value));
+    struct cpus overlap = exclusive ? taken->all : taken->exclusive;
+    cpus_intersect(&overlap, &group.cpus);
     cpus_merge(&taken->all, &group.cpus);
-    if (alone)
+    if (exclusive)
         cpus_merge(&taken->exclusive, &group.cpus);
-    if (!cpus_empty(&twice))
-        return decode_fail(decoder, "CPU %u is in an earlier group too", cpus_next(&twice, 0));
+    if (!cpus_empty(&overlap))
+        return decode_fail(decoder, "CPU %u is in an earlier group too", cpus_next(&overlap, 0));
     return 0;
 }
 

@@ -28,13 +28,11 @@ static bool is_released(json_t *power_node)
 }
 
 static const struct resource agent_resources[] = {
-    { KIND_CONFIG, .project = project_policy_for_agent },
-    { KIND_PROFILE, .project = project_policy_for_agent },
-    { KIND_WORKLOAD, .label_selector = "!" LABEL_GENERATED, .project = project_policy_for_agent },
-    { KIND_CSTATES, .project = project_policy_for_agent },
-    { KIND_UNCORE, .project = project_policy_for_agent },
-    { KIND_TIME_OF_DAY, .project = project_policy_for_agent },
-    { KIND_CRON_JOB, .label_selector = "!" LABEL_GENERATED, .project = project_policy_for_agent },
+#define POLICY_KIND(id, decoder, spec, has_listings, ...)                       \
+    { KIND_##id, .label_selector = (has_listings) ? "!" LABEL_GENERATED : NULL, \
+      .project = project_policy_for_agent },
+#include "wattle/kube/policy_kinds.def"
+#undef POLICY_KIND
     { KIND_POWER_NODE, .node_field = "metadata.name", .fields = own_power_node_fields,
       .marks = is_released },
     { KIND_NODE, .node_field = "metadata.name", .fields = own_node_fields },
@@ -73,15 +71,11 @@ const struct role agent_role = { agent_resources, COUNT_OF(agent_resources), age
 
 static const char *const config_map_fields[] = { "metadata.name", "data", NULL };
 
-/* Policy is watched everywhere, to tell those who put it in the wrong namespace. */
+/* Policy is watched in every namespace, so that an object in the wrong one gets an error. */
 static const struct resource operator_resources[] = {
-    { KIND_CONFIG, EVERYWHERE, .project = project_policy_for_operator },
-    { KIND_PROFILE, EVERYWHERE, .project = project_policy_for_operator },
-    { KIND_WORKLOAD, EVERYWHERE, .project = project_policy_for_operator },
-    { KIND_CSTATES, EVERYWHERE, .project = project_policy_for_operator },
-    { KIND_UNCORE, EVERYWHERE, .project = project_policy_for_operator },
-    { KIND_TIME_OF_DAY, EVERYWHERE, .project = project_policy_for_operator },
-    { KIND_CRON_JOB, EVERYWHERE, .project = project_policy_for_operator },
+#define POLICY_KIND(id, ...) { KIND_##id, EVERYWHERE, .project = project_policy_for_operator },
+#include "wattle/kube/policy_kinds.def"
+#undef POLICY_KIND
     { KIND_POWER_NODE, .project = project_power_node },
     { KIND_NODE, .project = project_node },
     { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .project = project_daemon_set },

@@ -8,45 +8,40 @@
 #define POWER_API_VERSION POWER_GROUP "/v1"
 #define RESOURCE_PREFIX POWER_GROUP "/"
 
-/* Labels on what the operator generates. Agents do not watch what carries the second. */
+/* Labels on what the operator generates. Agents do not watch objects with LABEL_GENERATED. */
 #define LABEL_MANAGED_BY "app.kubernetes.io/managed-by"
 #define LABEL_GENERATED POWER_GROUP "/generated"
 
 #define AGENT_DAEMON_SET "power-node-agent"
 #define AGENT_POD_NAME_LABEL "power-node-agent-pod" /* the value of its pods' label `name` */
-#define OPERATOR_LEASE "power-operator-6846766c"    /* KPM's */
+#define OPERATOR_LEASE "power-operator-6846766c"    /* the same as KPM's */
 
-/* On a PowerNode: its agent is to restore the node, then give this reason for not being Ready. */
+/* On a PowerNode: the agent is to restore the node, then report Ready=False with this reason. */
 #define ANNOTATION_RELEASE POWER_GROUP "/release"
 #define REASON_RELEASED "Released"
 
 /*
  * A dead agent cannot take back its report, so the operator turns its PowerNode's Ready condition
  * to Unknown. The reason says when an agent may write the condition again, so that the two never
- * overwrite each other in turn. Under any reason but these, it may not.
+ * overwrite each other in turn. Under any other reason than these, the agent leaves it alone.
  */
 #define REASON_PROGRESSING "Progressing"       /* at once */
 #define REASON_AGENT_NOT_READY "AgentNotReady" /* only to say why the plan is not applied */
 
 /*
  * On a PowerNode: the node has no agent pod, and the condition is not one that a pod left behind.
- * An agent outside a pod may write it, whatever its reason, and is believed.
+ * An agent outside a pod may then overwrite the condition, whatever its reason.
  */
 #define ANNOTATION_NO_AGENT_POD POWER_GROUP "/no-agent-pod"
 
 enum kind {
-    KIND_CONFIG,
-    KIND_PROFILE,
-    KIND_WORKLOAD,
-    KIND_CSTATES,
-    KIND_UNCORE,
-    KIND_TIME_OF_DAY,
-    KIND_CRON_JOB,
+#define POLICY_KIND(id, ...) KIND_##id,
+#include "wattle/kube/policy_kinds.def"
+#undef POLICY_KIND
     KIND_POWER_NODE,
     KIND_NODE,
     KIND_POD,
-    KIND_NODE_POD, /* any unfinished pod of this node, where KIND_POD has those that want profiles
-                    */
+    KIND_NODE_POD, /* any unfinished pod of this node; KIND_POD has those that request profiles */
     KIND_K8S_TOPOLOGY,
     KIND_CRANE_TOPOLOGY,
     KIND_DAEMON_SET,
@@ -56,18 +51,20 @@ enum kind {
     KIND_LEASE,
     KIND_DEPLOYMENT,
     KINDS,
-    POLICY_KINDS = KIND_POWER_NODE, /* those before it are what users write */
+    POLICY_KINDS = KIND_POWER_NODE, /* how many kinds policy_kinds.def has */
 };
 
 struct kind_info {
     const char *name, *plural, *api_version;
     bool namespaced;
-    const char *alias; /* in the table and the log, where two kinds share a plural */
+    const char *alias;        /* the name in the table and the log, if two kinds share a plural */
+    const char *one_per_node; /* if a node follows only one: what messages call several of them */
+    bool named_after_node;    /* without a nodeSelector, an object is for the node of its name */
 };
 
 extern const struct kind_info kinds[KINDS];
 
-/* The first of that name, or KINDS. */
+/* The first kind of that name, or KINDS. */
 enum kind kind_named(const char *name);
 
 /* The strings and values point into `json`, of which the object holds a reference. */
@@ -79,7 +76,7 @@ struct object {
     enum kind kind;
 };
 
-/* The Unix time of a timestamp in an object, or 0 if it is none. */
+/* The Unix time of a timestamp in an object, or 0 if the text is no timestamp. */
 int64_t timestamp_s(const char *text);
 
 /* Steals `json`. */
@@ -93,7 +90,7 @@ enum author {
     AUTHORS,
 };
 
-/* Goes by metadata.managedFields, or by what object_project() has kept of those. */
+/* Reads metadata.managedFields, or the summary of them that object_project() has kept. */
 enum author object_author(const struct object *object);
 
 /* Like json_project(), and keeps the author as one word, which no write to the status changes. */
@@ -105,10 +102,10 @@ bool object_has_annotation(const struct object *object, const char *key);
 /* The Ready condition of an object, or NULL. */
 json_t *ready_condition(const json_t *object);
 
-/* Whether a Node says that it is not ready. One that has said nothing yet does not. */
+/* Whether a Node has a Ready condition that is not True. False if it has none yet. */
 bool node_is_down(const json_t *node);
 
-/* Both are false for NULL. KPM's agent never writes a report in this sense. */
+/* Both are false for NULL. A report includes status.hardware, which KPM never writes. */
 bool power_node_is_released(const struct object *power_node);
 bool power_node_has_report(const struct object *power_node);
 

@@ -1,4 +1,4 @@
-/* When a time of day last came round, and when it next will. */
+/* The last and the next occurrence of a time of day, in a time zone. */
 #pragma once
 
 #include "wattle/base/base.h"

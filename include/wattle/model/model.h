@@ -7,7 +7,7 @@
 #include "wattle/json/decode.h"
 #include "wattle/table/rows.h"
 
-/* Runs a kind's decoder only for its verdict. */
+/* Both run the kind's decoder only to validate the spec. */
 int model_check(const struct object *object, struct error *err);
 int model_decode(const struct object *object, struct decoder *decoder);
 
@@ -23,19 +23,19 @@ struct config_spec {
 
 decode_fn decode_config_spec;
 
-/* The oldest in Wattle's namespace, or NULL. */
+/* The oldest PowerConfig in Wattle's namespace, or NULL. */
 const struct object *config_in_force(const struct rows *objects, const char *namespace);
 
 /* Whether a config, which may be NULL, selects a node. */
 bool config_selects(const struct object *config, const struct object *node);
 
-/* Adds the problems that a config has in the company of the other objects. */
+/* Adds a problem if another config is in force, and one for each profile that is missing. */
 void config_report(const struct object *config, const struct object *in_force,
                    const struct rows *objects, struct rows *out);
 
 /* ---- PowerProfile ---- */
 
-/* What an energy preference implies for a profile that says no more. */
+/* The capacity and limits that an EPP implies, for a profile that leaves them out. */
 struct preset {
     const char *epp, *base_profile;
     unsigned capacity_percent;
@@ -49,13 +49,8 @@ const struct preset *preset_for_base_profile(const char *name);
 
 struct profile_spec {
     const char *name, *epp, *governor;
-    bool shared;
-    struct amount min, max, capacity;
-    struct profile_idle {
-        struct cstate_map names;
-        struct maybe_u32 max_latency_us;
-    } idle;
-    struct scaling scaling;
+    struct amount capacity;
+    struct profile_row row; /* the other fields, decoded in place */
     json_t *node_selector;
 };
 
@@ -94,11 +89,11 @@ decode_fn decode_reserved_group;
 
 /*
  * The CPUs that a workload named PROFILE-NODE lists under `containers`. KPM and the operator put
- * those in `cpuIds` as well, only to show them. In a file, which nothing edits, there are none.
+ * those in `cpuIds` as well, only to show them. A workload from a file has none.
  */
 struct cpus workload_listed_cpus(const struct object *workload);
 
-/* Whether this is the listing of a profile's containers on a node, and not a user's wish. */
+/* Whether a workload only lists a profile's containers on a node, and no user wrote it. */
 bool workload_is_generated(const struct object *workload);
 
 /* ---- CStates ---- */
@@ -139,7 +134,7 @@ struct retarget {
 struct schedule_entry {
     const char *time;    /* as written; empty in a cron job */
     uint32_t second;     /* of the day */
-    unsigned weekdays;   /* a bit for each, from Sunday */
+    unsigned weekdays;   /* a bit for each day; bit 0 is Sunday */
     const char *profile; /* of the shared pool, or empty */
     json_t *pods;        /* each has `labels` and a `target` */
     json_t *cstates;     /* passes decode_scheduled_cstates() */

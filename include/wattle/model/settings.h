@@ -13,13 +13,13 @@ struct strategy {
     struct settings_row settings;
 };
 
-/* Both fill in what is given of a struct strategy. */
+/* Both fill a struct strategy, and leave alone the members whose fields are absent. */
 decode_fn decode_cluster_strategy;
 decode_fn decode_node_strategy;
 
 decode_fn decode_reserve; /* struct reserve */
-decode_fn decode_millis;  /* int64_t, from a quantity */
-decode_fn decode_units;   /* the same */
+decode_fn decode_millis;  /* int64_t, in thousandths, from a quantity */
+decode_fn decode_units;   /* int64_t, in whole units, from a quantity */
 
 /* CPU_POLICIES if there is none of that name. */
 enum cpu_policy cpu_policy_named(const char *name);
@@ -28,7 +28,7 @@ const char *cpu_policy_name(enum cpu_policy policy);
 /* Whether the flags that stand for settings can be used. */
 int settings_check_flags(const struct options *options, struct error *err);
 
-/* One of the strategies that bear on a node. It has passed its decoder. */
+/* One of the strategies that apply to a node. It has passed its decoder. */
 struct layer {
     json_t *strategy;          /* may be NULL */
     char source[SOURCE_BYTES]; /* "nodeStrategies[edge]" */
@@ -37,11 +37,11 @@ struct layer {
 
 /*
  * Takes each setting from the first layer that has it, or else from the flags and the defaults.
- * Adds a source row for each, but for those that a schedule can override: the planner adds these.
+ * Adds a source row for each, except those that a schedule can override, which the planner adds.
  */
 struct strategy settings_resolve(const struct options *options, const struct layer *layers,
                                  size_t layer_count, struct rows *out);
 
-/* Warns of each node strategy that sets a field which an earlier one of these sets too. */
+/* Warns of each layer that sets a field which an earlier layer sets too. */
 void settings_report_overridden(const struct layer *layers, size_t layer_count,
                                 const struct origin *config, struct rows *out);
