@@ -52,7 +52,7 @@ static const struct {
       "In takes at least one value" },
 };
 
-TEST_CASES(a_spec_passes_or_its_fault_is_named, COUNT_OF(specs))
+TEST_CASES(a_spec_passes_or_its_error_names_the_field, COUNT_OF(specs))
 {
     AUTO_JSON json_t *json =
         json_pack("{ss,so}", "file", "policy.yaml", "spec", parse(specs[_i].spec));
