@@ -56,10 +56,10 @@ enum kind {
 
 struct kind_info {
     const char *name, *plural, *api_version;
-    bool namespaced;
     const char *alias;        /* the name in the table and the log, if two kinds share a plural */
     const char *one_per_node; /* if a node follows only one: what messages call several of them */
-    bool named_after_node;    /* without a nodeSelector, an object is for the node of its name */
+    bool namespaced;
+    bool named_after_node; /* without a nodeSelector, an object is for the node of its name */
 };
 
 extern const struct kind_info kinds[KINDS];
