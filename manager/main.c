@@ -119,7 +119,7 @@ static int run(const struct command *command, int argc, char **argv)
     int result = command_line_parse(command, argc, argv, &options, &err);
     if (result < 0)
         return command_fail("%s; see `wattle %s --help`", err.text, command->name);
-    log_identify(command->id & (COMMAND_AGENT | COMMAND_OPERATOR) ? "supervisor" : command->name);
+    log_identify(command->id & DAEMONS ? "supervisor" : command->name);
     int status = result > 0 ? EXIT_YES : command->run(&options);
     return fflush(stdout) == 0 ? status
                                : command_fail("cannot write the output: %s", strerror(errno));

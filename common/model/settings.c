@@ -2,63 +2,65 @@
 
 #include "wattle/kube/quantity.h"
 
-#define FLAG(name, member) .flag = (name), .option_offset = offsetof(struct options, member)
+#define FLAG(name, member, as) \
+    .flag = (name), .option_offset = offsetof(struct options, member), .type = (as)
 
 /* The flags and defaults are put into the shape of a strategy, which goes below the others. */
 static const struct known_setting {
     const char *group, *key; /* where it is in a strategy; the group may be NULL */
-    const char *preset;      /* as JSON; NULL if it has no default */
+    const char *preset;      /* the default as JSON, for a setting that has no flag */
     const char *flag;
     size_t option_offset;
+    enum { AS_BOOLEAN, AS_STRING, AS_RESERVE } type; /* of the flag's value in a strategy */
     bool schedulable;
 } known_settings[] = {
     { .key = "turbo", .schedulable = true },
     { .key = "packagePowerLimitWatts", .schedulable = true },
     { "topology", "publish", .preset = "[]" },
     { "topology", "pinning", .preset = "false" },
-    { "topology", "defaultCPUPolicy", "\"exclusive\"",
-      FLAG("default-cpu-policy", default_cpu_policy) },
-    { "reclaim", "enableReclaim", "false", FLAG("enable-reclaim", enable_reclaim) },
+    { "topology", "defaultCPUPolicy", FLAG("default-cpu-policy", default_cpu_policy, AS_STRING) },
+    { "reclaim", "enableReclaim", FLAG("enable-reclaim", enable_reclaim, AS_BOOLEAN) },
     { "reclaim", .key = "powerProfile" },
-    { "reclaim", "reservedResourceForReport", "{\"cpu\":\"0\",\"memory\":\"0\"}",
-      FLAG("reserved-resource-for-report", reserved_for_report) },
-    { "reclaim", "minReclaimedResourceForReport", "{\"cpu\":\"4\",\"memory\":\"5Gi\"}",
-      FLAG("min-reclaimed-resource-for-report", min_for_report) },
-    { "reclaim", "reservedResourceForAllocate", "{\"cpu\":\"4\",\"memory\":\"5Gi\"}",
-      FLAG("reserved-resource-for-allocate", reserved_for_allocate) },
-    { "reclaim", "minReclaimedResourceForAllocate", "{\"cpu\":\"4\",\"memory\":\"5Gi\"}",
-      FLAG("min-reclaimed-resource-for-allocate", min_for_allocate) },
+    { "reclaim", "reservedResourceForReport",
+      FLAG("reserved-resource-for-report", reserved_for_report, AS_RESERVE) },
+    { "reclaim", "minReclaimedResourceForReport",
+      FLAG("min-reclaimed-resource-for-report", min_for_report, AS_RESERVE) },
+    { "reclaim", "reservedResourceForAllocate",
+      FLAG("reserved-resource-for-allocate", reserved_for_allocate, AS_RESERVE) },
+    { "reclaim", "minReclaimedResourceForAllocate",
+      FLAG("min-reclaimed-resource-for-allocate", min_for_allocate, AS_RESERVE) },
 };
 
 #define SETTINGS_EACH(setting)                                 \
     for (const struct known_setting *setting = known_settings; \
          (setting) < known_settings + COUNT_OF(known_settings); (setting)++)
 
-/* NULL unless it was given. */
-static const char *flag_text(const struct options *options, const struct known_setting *setting)
+static struct flag_text flag_of(const struct options *options, const struct known_setting *setting)
 {
-    return setting->flag ? *(const char *const *)((const char *)options + setting->option_offset)
-                         : NULL;
+    return setting->flag
+               ? *(const struct flag_text *)((const char *)options + setting->option_offset)
+               : (struct flag_text){ 0 };
 }
 
 /* The default, as the flag changes it. A list is merged by key. */
 static int base_value(const struct options *options, const struct known_setting *setting,
                       json_t **out, struct error *err)
 {
-    AUTO_JSON json_t *preset =
-        setting->preset ? json_loads(setting->preset, JSON_DECODE_ANY, NULL) : NULL;
-    const char *text = flag_text(options, setting);
+    struct flag_text flag = flag_of(options, setting);
+    const char *text = flag_in_force(flag);
     struct decoder decoder = { .strict = true };
     struct reserve reserve;
 
     if (!text) {
-        *out = json_incref(preset);
-    } else if (json_is_boolean(preset)) {
+        *out = setting->preset ? json_loads(setting->preset, JSON_DECODE_ANY, NULL) : NULL;
+    } else if (setting->type == AS_BOOLEAN) {
         *out = json_boolean(text_equal(text, "true"));
-    } else if (json_is_string(preset)) {
+    } else if (setting->type == AS_STRING) {
         *out = json_string(text);
     } else {
-        if (quantity_list_parse(text, out, err) < 0)
+        AUTO_JSON json_t *preset = NULL;
+        if (quantity_list_parse(text, out, err) < 0 ||
+            quantity_list_parse(flag.preset, &preset, err) < 0)
             return -err->code;
         if (decode_reserve(*out, &reserve, &decoder) < 0)
             return error_set(err, EINVAL, "%s", decoder.err.text);
@@ -140,9 +142,9 @@ struct strategy settings_resolve(const struct options *options, const struct lay
 
     SETTINGS_EACH (setting) {
         const struct layer *layer = layer_with(setting, layers, layers + layer_count);
-        const char *source = layer                         ? layer->source
-                             : flag_text(options, setting) ? "flag"
-                                                           : "default";
+        const char *source = layer                             ? layer->source
+                             : flag_of(options, setting).given ? "flag"
+                                                               : "default";
         AUTO_JSON json_t *value = layer ? json_incref(value_in(layer->strategy, setting)) : NULL;
 
         if (!layer)

@@ -8,20 +8,24 @@
 #include "wattle/kube/quantity.h"
 
 enum {
-    DAEMONS = COMMAND_AGENT | COMMAND_OPERATOR,
-    PRINTERS = COMMAND_STATUS | COMMAND_TOP | COMMAND_EXPLAIN | COMMAND_PLAN | COMMAND_RESTORE,
-    ON_MACHINE = COMMAND_AGENT | COMMAND_PLAN | COMMAND_RESTORE,
-    QUERIES = COMMAND_TOPOLOGY_SHOW | COMMAND_TOPOLOGY_FIT | COMMAND_TOPOLOGY_PAD,
-    TOPOLOGY = QUERIES | COMMAND_TOPOLOGY_DIFF | COMMAND_TOPOLOGY_WAIT,
-    ADMITTERS = COMMAND_OPERATOR | COMMAND_VALIDATE,
     FOREIGN_FLAG = 256, /* as a code of getopt's: one that only other commands take */
     FIRST_LONG_ONLY,
     NS_PER_MS = 1000000,
 };
 
+/* clang-format off */
+/* A default is parsed into the member itself, or into the `preset` of a struct flag_text. */
+#define PRESET_OFFSET(member) _Generic((struct options){ 0 }.member, \
+    struct flag_text: offsetof(struct options, member) + offsetof(struct flag_text, preset), \
+    default: offsetof(struct options, member))
+
+#define FLAG(name, commands, type, member, value, ...) \
+    { name, commands, type, offsetof(struct options, member), PRESET_OFFSET(member), value, \
+      .help = __VA_ARGS__ },
+/* clang-format on */
+
 static const struct flag {
     const char *name;
-    char letter;
     unsigned commands;
     enum {
         TEXT,
@@ -29,23 +33,38 @@ static const struct flag {
         CHOICE,
         LIST,     /* may be repeated */
         SWITCH,   /* a bool */
-        TOGGLE,   /* a switch that is kept as text, to tell "false" from "not given" */
+        TOGGLE,   /* a switch that is kept as text, so that "false" differs from "not given" */
         NUMBER,   /* a uint32_t */
         DURATION, /* an int64_t of milliseconds, above 0 */
     } type;
-    size_t offset;
-    const char *value; /* what the help calls it; for a choice, the choices */
+    size_t offset, preset_offset;
+    const char *value; /* what the help calls the value; for a choice, the choices */
     const char *help;  /* NULL for another name of the flag before */
+    char letter;
+
+    const char *preset;          /* the default, as it would be typed */
+    const char *operator_preset; /* the operator's default, if that differs */
+    const char *host_preset;     /* a default path below --host-root */
+    const char *computed;        /* describes a default that the program works out */
 } flags[] = {
 #include "flags.def"
 };
+
+#define FLAGS_EACH(flag) \
+    for (const struct flag *flag = flags; (flag) < flags + COUNT_OF(flags); (flag)++)
+
+static const char *preset_for(const struct command *command, const struct flag *flag)
+{
+    return command->id == COMMAND_OPERATOR && flag->operator_preset ? flag->operator_preset
+                                                                    : flag->preset;
+}
 
 static void print_help(const struct command *command)
 {
     printf("Usage: wattle %s [FLAG]...%s%s\n\n%s.\n%s\n\nFlags:\n", command->name,
            command->operands ? " " : "", command->operands ? command->operands : "",
            command->summary, command->details);
-    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+    FLAGS_EACH (flag) {
         if (!(flag->commands & command->id))
             continue;
         printf("  ");
@@ -53,9 +72,14 @@ static void print_help(const struct command *command)
             printf("-%c, ", flag->letter);
         printf("--%s%s%s\n", flag->name, flag->value ? " " : "", flag->value ? flag->value : "");
         if (flag->help)
-            printf("      %s\n", flag->help);
+            printf("      %s%s", flag->help, flag->type == LIST ? "; may be repeated" : "");
         else
-            printf("      the same as --%s\n", flag[-1].name);
+            printf("      the same as --%s", flag[-1].name);
+        if (flag->host_preset)
+            printf(" (default HOST-ROOT/%s)", flag->host_preset);
+        else if (flag->preset || flag->computed)
+            printf(" (default %s)", flag->preset ? preset_for(command, flag) : flag->computed);
+        putchar('\n');
     }
     printf("  -h, --help\n      this text\n");
 }
@@ -83,10 +107,8 @@ static int set_duration(const char *value, int64_t *ms, struct error *err)
     return 0;
 }
 
-static int set_flag(const struct flag *flag, const char *value, struct options *out,
-                    struct error *err)
+static int set_flag(const struct flag *flag, const char *value, void *member, struct error *err)
 {
-    void *member = (char *)out + flag->offset;
     const char **text = member;
     const char *choices = is_switch(flag)        ? "true|false"
                           : flag->type == CHOICE ? flag->value
@@ -130,18 +152,18 @@ static int code_of(const struct flag *flag)
 
 static const struct flag *flag_for(const struct command *command, int code)
 {
-    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++)
+    FLAGS_EACH (flag)
         if ((flag->commands & command->id) && code == code_of(flag))
             return flag;
     return NULL;
 }
 
-/* Those of other commands follow, or getopt would take --zone to be short for --zones. */
+/* Other commands' flags are listed too, or getopt would take --zone to be short for --zones. */
 static void list_flags(const struct command *command, struct option *out)
 {
     struct option *own = out, *foreign = out + COUNT_OF(flags);
 
-    for (const struct flag *flag = flags; flag < flags + COUNT_OF(flags); flag++) {
+    FLAGS_EACH (flag) {
         int value = is_switch(flag) ? optional_argument : required_argument;
         if (flag->commands & command->id)
             *own++ = (struct option){ flag->name, value, NULL, code_of(flag) };
@@ -150,7 +172,7 @@ static void list_flags(const struct command *command, struct option *out)
     }
 }
 
-/* `usage` has a word for each, in brackets if it may be left out. */
+/* `usage` has a word for each operand, in brackets if the operand may be left out. */
 static int read_operands(const char *usage, char **rest, struct options *out, struct error *err)
 {
     for (const char **operand = out->operands; usage && *usage; operand++) {
@@ -183,28 +205,34 @@ static int read_flags(const struct command *command, int argc, char **argv, stru
             return error_set(err, EINVAL, "unknown flag -%c", letter);
         if (!flag)
             return error_set(err, EINVAL, "unknown flag %s", argv[optind - 1]);
-        if (set_flag(flag, optarg, out, err) < 0)
+        if (set_flag(flag, optarg, (char *)out + flag->offset, err) < 0)
             return error_wrap(err, "--%s", flag->name);
     }
 
     return read_operands(command->operands, argv + optind, out, err);
 }
 
-/* The daemons change directory. */
-static int make_paths_absolute(struct options *out, struct error *err)
+/* Fills in the defaults below --host-root. Makes paths absolute, as the daemons change directory.
+ */
+static int resolve_paths(struct options *out, struct error *err)
 {
     static char absolute[COUNT_OF(flags)][PATH_MAX];
     char here[PATH_MAX];
 
-    for (size_t i = 0; i < COUNT_OF(flags); i++) {
-        const char **path = (const char **)((char *)out + flags[i].offset);
-        if (flags[i].type != PATH || !*path || **path == '/')
+    FLAGS_EACH (flag) {
+        const char **path = (const char **)((char *)out + flag->offset);
+        char *resolved = absolute[flag - flags];
+        if (flag->host_preset && !*path) {
+            snprintf(resolved, PATH_MAX, "%s%s%s", out->host_root,
+                     text_ends_with(out->host_root, "/") ? "" : "/", flag->host_preset);
+            *path = resolved;
+        }
+        if (flag->type != PATH || !*path || **path == '/')
             continue;
         if (!getcwd(here, sizeof here) ||
-            snprintf(absolute[i], PATH_MAX, "%s/%s", here, *path) >= PATH_MAX)
-            return error_set(err, ENAMETOOLONG, "--%s: cannot make the path absolute",
-                             flags[i].name);
-        *path = absolute[i];
+            snprintf(resolved, PATH_MAX, "%s/%s", here, *path) >= PATH_MAX)
+            return error_set(err, ENAMETOOLONG, "--%s: cannot make the path absolute", flag->name);
+        *path = resolved;
     }
     return 0;
 }
@@ -212,11 +240,16 @@ static int make_paths_absolute(struct options *out, struct error *err)
 int command_line_parse(const struct command *command, int argc, char **argv, struct options *out,
                        struct error *err)
 {
-    *out = options_defaults(command);
+    *out = (struct options){ 0 };
+    FLAGS_EACH (flag)
+        if (flag->preset &&
+            set_flag(flag, preset_for(command, flag), (char *)out + flag->preset_offset, err) < 0)
+            return error_wrap(err, "the default of --%s", flag->name);
+
     int result = read_flags(command, argc, argv, out, err);
     if (result != 0)
         return result;
 
     options_complete(out);
-    return make_paths_absolute(out, err) < 0 ? -err->code : options_settle(command, out, err);
+    return resolve_paths(out, err) < 0 ? -err->code : options_check(command, out, err);
 }

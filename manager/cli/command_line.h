@@ -4,11 +4,6 @@
 #include "wattle/base/error.h"
 #include "wattle/model/options.h"
 
-/* Below the host's root. */
-#define CPU_ADVISOR_SOCKET "var/lib/katalyst/qrm_advisor/cpu_advisor.sock"
-#define CPU_PLUGIN_SOCKET "var/lib/katalyst/qrm_advisor/cpu_plugin.sock"
-#define PLUGIN_DIRECTORY "var/lib/katalyst/plugin-socks"
-
 enum exit_status {
     EXIT_YES,
     EXIT_NO,
@@ -19,23 +14,30 @@ enum command_id {
     COMMAND_AGENT = 1 << 0,
     COMMAND_OPERATOR = 1 << 1,
     COMMAND_STATUS = 1 << 2,
-    COMMAND_EXPLAIN = 1 << 3,
-    COMMAND_PLAN = 1 << 4,
-    COMMAND_RESTORE = 1 << 5,
-    COMMAND_UNINSTALL = 1 << 6,
-    COMMAND_VALIDATE = 1 << 7,
-    COMMAND_TOP = 1 << 8,
+    COMMAND_TOP = 1 << 3,
+    COMMAND_EXPLAIN = 1 << 4,
+    COMMAND_PLAN = 1 << 5,
+    COMMAND_VALIDATE = 1 << 6,
+    COMMAND_RESTORE = 1 << 7,
+    COMMAND_UNINSTALL = 1 << 8,
     COMMAND_TOPOLOGY_SHOW = 1 << 9,
     COMMAND_TOPOLOGY_FIT = 1 << 10,
     COMMAND_TOPOLOGY_PAD = 1 << 11,
     COMMAND_TOPOLOGY_DIFF = 1 << 12,
     COMMAND_TOPOLOGY_WAIT = 1 << 13,
+
+    DAEMONS = COMMAND_AGENT | COMMAND_OPERATOR,
+    PRINTERS = COMMAND_STATUS | COMMAND_TOP | COMMAND_EXPLAIN | COMMAND_PLAN | COMMAND_RESTORE,
+    ON_MACHINE = COMMAND_AGENT | COMMAND_PLAN | COMMAND_RESTORE,
+    QUERIES = COMMAND_TOPOLOGY_SHOW | COMMAND_TOPOLOGY_FIT | COMMAND_TOPOLOGY_PAD,
+    TOPOLOGY = QUERIES | COMMAND_TOPOLOGY_DIFF | COMMAND_TOPOLOGY_WAIT,
+    ADMITTERS = COMMAND_OPERATOR | COMMAND_VALIDATE,
 };
 
 struct command {
     enum command_id id;
     const char *name;    /* one word, or two */
-    const char *program; /* KPM's name for it: a link of this name needs no command */
+    const char *program; /* KPM's binary: a link of this name runs the command */
     int (*run)(const struct options *options);
     const char *operands; /* as the usage line shows them; NULL if it takes none */
     const char *summary, *details;
@@ -45,11 +47,8 @@ struct command {
 int command_line_parse(const struct command *command, int argc, char **argv, struct options *out,
                        struct error *err);
 
-/* options.c */
-struct options options_defaults(const struct command *command);
-
-/* Once the flags are read: adds the defaults that depend on them, or on the environment. */
+/* Works out the defaults that depend on other flags or on the environment. */
 void options_complete(struct options *out);
 
-/* Once the paths are absolute: checks the whole, and places the advisors' sockets. */
-int options_settle(const struct command *command, struct options *out, struct error *err);
+/* Refuses values that are out of range, and flags that contradict each other. */
+int options_check(const struct command *command, const struct options *options, struct error *err);

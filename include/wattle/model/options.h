@@ -8,6 +8,17 @@ enum {
     MAX_OPERANDS = 2,
 };
 
+/* A flag whose default is kept beside its value, for code that must know whether it was given. */
+struct flag_text {
+    const char *given; /* NULL if the flag was left out */
+    const char *preset;
+};
+
+static inline const char *flag_in_force(struct flag_text flag)
+{
+    return flag.given ? flag.given : flag.preset;
+}
+
 struct options {
     const char *kubeconfig; /* NULL in a cluster's own pod */
     const char *manifests;  /* NULL unless running without a cluster */
@@ -46,7 +57,8 @@ struct options {
     uint32_t timeout_s;                       /* of `wattle uninstall` */
 
     /* Of `wattle topology`; NULL unless given. */
-    const char *group, *max_allocatable, *scope, *zones, *leave, *zone, *consumed, *qos;
+    const char *group, *max_allocatable, *zones, *leave, *zone, *consumed;
+    struct flag_text scope, qos;
     const char *policies[MAX_REPEATS + 1]; /* ends in NULL */
     int64_t wait_ms;
 
@@ -55,9 +67,9 @@ struct options {
     const char *cpu_advisor_socket, *cpu_plugin_socket, *plugin_dir;
     bool advisor;
 
-    /* Settings, which strategies override; NULL unless given. */
-    const char *default_cpu_policy, *enable_reclaim;
-    const char *reserved_for_report, *min_for_report, *reserved_for_allocate, *min_for_allocate;
+    /* Node settings, which strategies override. */
+    struct flag_text default_cpu_policy, enable_reclaim;
+    struct flag_text reserved_for_report, min_for_report, reserved_for_allocate, min_for_allocate;
 
     int64_t reclaim_period_ms, energy_period_ms;
     bool allow_msr;

@@ -7,15 +7,16 @@
 static int read_consumption(const struct options *options, struct nrt_consumption *out,
                             struct error *err)
 {
-    const char *qos = options->qos ? options->qos : "Guaranteed";
+    const char *qos = flag_in_force(options->qos);
 
-    out->whole_node = options->scope && text_equal(options->scope, "node");
+    out->whole_node = text_equal(flag_in_force(options->scope), "node");
     out->guaranteed = strcasecmp(qos, "Guaranteed") == 0;
     if (!out->guaranteed && strcasecmp(qos, "Burstable") != 0 && strcasecmp(qos, "BestEffort") != 0)
         return error_set(err, EINVAL,
                          "--qos: expected Guaranteed, Burstable or BestEffort, found \"%s\"", qos);
-    if (!options->consumed && (options->qos || options->scope))
-        return error_set(err, EINVAL, "--%s needs --consumed", options->qos ? "qos" : "scope");
+    if (!options->consumed && (options->qos.given || options->scope.given))
+        return error_set(err, EINVAL, "--%s needs --consumed",
+                         options->qos.given ? "qos" : "scope");
     if (options->consumed && nrt_requests_parse(options->consumed, &out->requests, err) < 0)
         return error_wrap(err, "--consumed");
     return 0;

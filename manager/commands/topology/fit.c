@@ -34,7 +34,7 @@ int command_topology_fit(const struct options *options)
 {
     AUTO_NRT_LIST struct nrt_list list = topology_list(options);
     AUTO_JSON json_t *requests = NULL;
-    bool whole_node = options->scope && text_equal(options->scope, "node");
+    bool whole_node = text_equal(flag_in_force(options->scope), "node");
     uint32_t zone_count = 0;
     struct error err;
 
