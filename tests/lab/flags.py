@@ -3,14 +3,8 @@
 import functools
 import re
 import subprocess
-from typing import NamedTuple
 
 from lab.bench import BINARY
-
-
-class Flag(NamedTuple):
-    value: str  # what the help calls it; empty for a switch
-    help: str
 
 
 def _help(*command: str) -> str:
@@ -18,7 +12,8 @@ def _help(*command: str) -> str:
 
 
 @functools.cache
-def flags_by_command() -> dict[str, dict[str, Flag]]:
-    return {command: {name: Flag(*rest) for name, *rest in re.findall(
-                r"^  (?:-\w, )?(--[\w-]+) ?(.*)\n +(.*)", _help(*command.split()), re.M)}
+def flags_by_command() -> dict[str, dict[str, str]]:
+    """Each flag maps to what the help calls its value, which is empty for a switch."""
+    return {command: dict(re.findall(r"^  (?:-\w, )?(--[\w-]+) ?(.*)", _help(*command.split()),
+                                     re.M))
             for command in re.findall(r"^  (\w+(?: \w+)?)  ", _help(), re.M)}

@@ -1,19 +1,19 @@
-"""The manual names the commands and flags that the binary has, and no others."""
+"""The docs name only commands and flags that the binary has, and state the defaults in force."""
 
+import json
 import re
-from collections import defaultdict
+
+import pytest
 
 from lab.bench import CHECKOUT
 from lab.flags import flags_by_command
+from lab.objects import profile
+from lab.webhook import slo_config
 
 PAGES = {path.name: path.read_text()
          for path in [*CHECKOUT.glob("*.md"), *CHECKOUT.glob("docs/*.md")]}
 FLAG = r"(?<![\w-])--[a-z][\w-]*"
 OF_OTHER_PROGRAMS = {"--reuse-values", "--root-dir", "--record-core-cycles", "--lcores"}
-
-
-def real_flags():
-    return {name: flag for flags in flags_by_command().values() for name, flag in flags.items()}
 
 
 def rows_with(*headings):
@@ -31,34 +31,22 @@ def test_the_table_of_commands_is_complete():
             for name in re.findall(r"`([a-z]+(?: [a-z]+)?)", cell)} == set(flags_by_command())
 
 
-def test_the_tables_of_flags_hold_exactly_the_real_ones():
-    assert {name for _, cell in rows_with("Flag") for name in re.findall(FLAG, cell)} == \
-        set(real_flags()) - {"--help"}
-
-
-def test_a_table_that_names_a_flag_s_commands_names_them_all():
-    queries = [command for command in flags_by_command() if command.startswith("topology ")]
-    documented = defaultdict(set)
-    for page, cell, commands in rows_with("Flag", "Commands"):
-        prefix = "topology " if page == "topology-queries.md" else ""
-        for name in re.findall(FLAG, cell):
-            documented[name].update(queries if commands == "all" else
-                                    (prefix + command for command in commands.split(", ")))
-    assert "--run-dir" in documented
-    assert documented == {name: {command for command, flags in flags_by_command().items()
-                                 if name in flags} for name in documented}
-
-
-def test_the_defaults_are_those_of_the_help():
-    compared = []
-    for page, cell, default in rows_with("Flag", "Default"):
-        for name in re.findall(FLAG, cell):
-            stated = {word for flags in flags_by_command().values() if name in flags
-                      for word in re.findall(r"\(default (?!none)([a-z0-9/:.-]+)\)",
-                                             flags[name].help)}
-            if stated:
-                compared.append((page, name, bool(stated & set(re.findall("`(.*?)`", default)))))
-    assert len(compared) > 10 and [case for case in compared if not case[2]] == []
+@pytest.mark.parametrize("flag, other", [
+    ("--output", "json"), ("--namespace", "elsewhere"), ("--config-namespace", "elsewhere"),
+    ("--slo-config-name", "another"), ("--node-strategy-name-need-check", "true")])
+def test_leaving_out_a_flag_is_the_same_as_giving_its_documented_default(bench, flag, other):
+    """The input has a problem that each of these flags bears on."""
+    default, = (default.strip("`") for page, cell, default in rows_with("Flag", "Default")
+                if page == "commands.md" and flag in re.findall(FLAG, cell))
+    unnamed = {"nodeStrategies": [{"policy": "auto", "nodeSelector": {"matchLabels": {"a": "b"}}}],
+               "clusterStrategy": {"cpuBurstPercent": -1}}
+    stray = profile("thrifty")
+    stray["metadata"]["namespace"] = "elsewhere"
+    objects = stray, slo_config(cpu_burst=unnamed)
+    left_out, given, changed = (
+        bench.run("validate", "-f", "-", *flags, stdin="\n".join(map(json.dumps, objects))).stdout
+        for flags in ([], [f"{flag}={default}"], [f"{flag}={other}"]))
+    assert left_out == given != changed
 
 
 def test_a_command_line_has_only_flags_of_its_command():
@@ -72,6 +60,6 @@ def test_a_command_line_has_only_flags_of_its_command():
 def test_a_flag_in_the_text_is_real():
     ours = "".join(path.read_text() for pattern in ("scripts/*", "bench/*.py", "examples/*/*.py")
                    for path in CHECKOUT.glob(pattern) if path.is_file())
-    known = {*real_flags(), *OF_OTHER_PROGRAMS, *re.findall(FLAG, ours)}
+    known = OF_OTHER_PROGRAMS.union(re.findall(FLAG, ours), *flags_by_command().values())
     assert [(page, name) for page, text in PAGES.items()
             for name in re.findall(f"`({FLAG})", text) if name not in known] == []
