@@ -8,7 +8,7 @@
 
 static int run_daemon(const struct daemon *daemon, const struct options *options)
 {
-    /* zap's names too, for KPM's manifests. Its numbers count up to more detail. */
+    /* KPM's manifests use zap's levels: its names, and numbers that rise with the detail. */
     static const char *const levels[] = {
         [LOG_LEVEL_DEBUG] = "debug",
         [LOG_LEVEL_INFO] = "info",
@@ -93,7 +93,7 @@ static const char *name_within(const struct command *command, const char *family
     return rest && *rest == ' ' ? rest + 1 : NULL;
 }
 
-/* Of one family of commands, or of all if that is "". */
+/* Lists one family of commands, or all commands if `family` is "". */
 static void print_usage(FILE *to, const char *family)
 {
     fprintf(to, "Wattle is a CPU power manager for Kubernetes.\n\nUsage: wattle COMMAND "
@@ -125,7 +125,7 @@ static int run(const struct command *command, int argc, char **argv)
                                : command_fail("cannot write the output: %s", strerror(errno));
 }
 
-/* For a first word that needs a second. */
+/* Runs a command of two words, such as `topology show`. `argv` starts at the second. */
 static int run_within(const char *family, int argc, char **argv)
 {
     if (argc == 0) {
@@ -149,7 +149,7 @@ int main(int argc, char **argv)
     const char *first = argc > 1 ? argv[1] : "";
 
     json_set_alloc_funcs(allocate_for_json, free);
-    json_object_seed(0); /* now, while /dev/urandom is still in reach */
+    json_object_seed(0); /* before the sandbox hides /dev/urandom */
 
     for (const struct command *command = commands; command < commands + COUNT_OF(commands);
          command++)

@@ -8,7 +8,7 @@
 #include "wattle/kube/quantity.h"
 
 enum {
-    FOREIGN_FLAG = 256, /* as a code of getopt's: one that only other commands take */
+    FOREIGN_FLAG = 256, /* getopt's code for a flag that only other commands take */
     FIRST_LONG_ONLY,
     NS_PER_MS = 1000000,
 };

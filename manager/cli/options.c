@@ -13,7 +13,7 @@ static const char *from_environment(const char *name)
     return value && *value ? value : NULL;
 }
 
-/* In lower case, as the kubelet registers it. */
+/* In lower case, as the kubelet registers the node. */
 static const char *host_name(void)
 {
     static char name[NAME_BYTES];

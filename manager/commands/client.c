@@ -15,7 +15,7 @@ static void keep_reply(struct exchange *exchange)
 
     client->reply = json_from_server(buffer_text(&exchange->body), exchange->body.length);
     if (client->discovery >= DISCOVERY_ASK_RESOURCES)
-        client->discovery = discovery_next(client->discovery, client->doubted_kind, exchange);
+        client->discovery = discovery_next(client->discovery, client->discovery_kind, exchange);
 }
 
 int client_open(struct client *client, const char *kubeconfig, struct error *err)
@@ -59,12 +59,12 @@ static enum kind own_kind_of(const char *collection)
     return KINDS;
 }
 
-/* After a list's 404, which `err` describes. Returns -ENOENT only if the CRD really is missing. */
+/* Follows up a list's 404, which `err` describes. Returns -ENOENT only if the CRD is missing. */
 static int confirm_missing(struct client *client, enum kind kind, struct error *err)
 {
     struct error ignored;
 
-    client->doubted_kind = kind;
+    client->discovery_kind = kind;
     client->discovery = discovery_begin(kind);
     while (client->discovery >= DISCOVERY_ASK_RESOURCES) {
         AUTO_FREE char *path = discovery_path(client->discovery, kind);

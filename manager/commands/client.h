@@ -12,7 +12,7 @@ struct client {
 
     /* Private to client.c */
     enum discovery_step discovery;
-    enum kind doubted_kind;
+    enum kind discovery_kind;
     bool noted_missing[KINDS];
 };
 

@@ -25,7 +25,7 @@ int agent_read(const struct options *options, row_mask types, struct rows *out, 
 /* {running, phase, machine} */
 json_t *agent_report(const struct rows *rows, bool running);
 
-/* A sentence on how far it has got. `outcome` may be NULL. */
+/* A sentence on the agent's phase. `outcome` may be NULL. */
 const char *agent_headline(const struct outcome_row *outcome, bool running);
 
 /* report.c: from rows to JSON. `only` limits a report to some CPUs; NULL is the whole node. */
@@ -54,11 +54,14 @@ json_t *report_problems(const struct rows *rows);
 /* Prints to standard error and returns EXIT_UNABLE. */
 int command_fail(const char *format, ...) PRINTF(1, 2);
 
-/* Prints the report if -o json was asked for, and says whether it did. */
+/* With -o json, prints the report and returns true. */
 bool print_json(const struct options *options, const json_t *report);
 
 /* Steals an array of lines, each an array of cells, headings first. Empty columns are left out. */
 void print_table(json_t *table);
+
+/* A new string that is safe for a terminal and cut to a name's length; NULL if `text` is empty. */
+json_t *printable_name(const char *text);
 
 /* "Pod default/app", or "" for NULL. Newly allocated. */
 char *object_text(const json_t *object);

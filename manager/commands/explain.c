@@ -56,7 +56,7 @@ static json_t *reason_for_range(const json_t *range)
     return json_sprintf("%s on CPU %s.", buffer_text(&text), json_text(range, "cpus"));
 }
 
-/* An advisor's size decides of each of these CPUs whether it is in the reclaim pool. */
+/* Adds a reason if an advisor's size decides whether any of `cpus` is in the reclaim pool. */
 static void add_reason_for_size(const struct rows *rows, const struct cpus *cpus, json_t *reasons)
 {
     const struct reclaim_row *reclaim = ROW_FIRST(rows, reclaim);
@@ -81,9 +81,9 @@ static bool is_pod(const struct origin *origin, const char *namespaced_name)
     return origin->kind == KIND_POD && text_equal(name, namespaced_name);
 }
 
-/* Whether a problem is with the subject, or with an object that has a say in these CPUs. */
-static bool bears_on(const struct rows *rows, const struct origin *origin, const struct cpus *cpus,
-                     const char *subject)
+/* Whether `origin` is the pod asked about, or an object that configures any of `cpus`. */
+static bool is_relevant(const struct rows *rows, const struct origin *origin,
+                        const struct cpus *cpus, const char *subject)
 {
     ROW_EACH (rows, pool, pool) {
         struct cpus shared = *cpus;
@@ -100,7 +100,7 @@ static bool bears_on(const struct rows *rows, const struct origin *origin, const
     return is_pod(origin, subject);
 }
 
-/* Those that a pod holds, or the pool that it is confined to. */
+/* Adds the CPUs that the pod holds, or those of the reclaim pool if the pod runs there. */
 static void add_cpus_of_pod(const struct rows *rows, const char *subject, struct cpus *cpus)
 {
     const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
@@ -115,7 +115,7 @@ static void add_cpus_of_pod(const struct rows *rows, const char *subject, struct
     }
 }
 
-static const char *why_nothing(const struct rows *rows, const char *subject)
+static const char *reason_for_no_cpus(const struct rows *rows, const char *subject)
 {
     if (ROW_COUNT(rows, pool) == 0)
         return agent_headline(ROW_FIRST(rows, outcome), true);
@@ -157,9 +157,9 @@ int command_explain(const struct options *options)
         json_array_append_new(reasons, reason_for_range(range));
     add_reason_for_size(&rows, &cpus, reasons);
     if (!found)
-        json_array_append_new(reasons, json_string(why_nothing(&rows, subject)));
+        json_array_append_new(reasons, json_string(reason_for_no_cpus(&rows, subject)));
     ROW_EACH (&rows, problem, problem)
-        if (bears_on(&rows, &problem->origin, &cpus, subject))
+        if (is_relevant(&rows, &problem->origin, &cpus, subject))
             json_array_append_new(problems, report_problem(problem));
 
     AUTO_JSON json_t *report = json_pack(

@@ -1,4 +1,4 @@
-/* The entries of a report, each with a set of CPUs. Those that are otherwise equal become one. */
+/* Merges the entries of a report that differ only in their CPUs. */
 #pragma once
 
 #include "wattle/json/json.h"
@@ -12,11 +12,11 @@ struct group {
 struct groups {
     struct group *items;
     size_t count, capacity;
-    json_t *positions; /* by the text that an entry had at first */
+    json_t *positions; /* indexes into `items`, by each entry's JSON when it was added */
 };
 
-/* Steals `entry`. The result is good until the next call. */
+/* Steals `entry`. The result is valid until the next call. */
 struct group *group_for(struct groups *groups, json_t *entry);
 
-/* Gives each entry its `cpus`, and returns them as an array. Frees the rest. */
+/* Sets each entry's `cpus`, returns the entries as an array, and frees `groups`. */
 json_t *groups_finish(struct groups *groups);

@@ -70,6 +70,14 @@ void print_machine(const json_t *machine)
         printf("CPUs %s, no cpufreq driver\n", json_text(machine, "cpus"));
 }
 
+json_t *printable_name(const char *text)
+{
+    char name[NAME_BYTES];
+
+    TEXT_COPY(name, text);
+    return *name ? json_string(name) : NULL;
+}
+
 char *object_text(const json_t *object)
 {
     const char *namespace = json_text(object, "namespace");

@@ -40,7 +40,7 @@ static const char *wanted(const struct rows *rows, enum control_kind kind, uint3
     return control ? control->wanted : "";
 }
 
-static void add_settings(json_t *entry, const struct rows *rows, const struct cpu_row *cpu)
+static void add_planned_values(json_t *entry, const struct rows *rows, const struct cpu_row *cpu)
 {
     json_t *idle = json_object();
     uint32_t khz;
@@ -76,7 +76,7 @@ json_t *report_pools(const struct rows *rows, const struct cpus *only)
             json_set_unless_empty(entry, "container", json_string(pool->claim.container));
             json_set_unless_empty(entry, "profile", json_string(pool->claim.profile));
             json_set_unless_empty(entry, "advisor", json_string(pool->advisor));
-            add_settings(entry, rows, cpu);
+            add_planned_values(entry, rows, cpu);
             cpus_add(&group_for(&groups, entry)->cpus, id);
         }
     }

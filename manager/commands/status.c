@@ -3,7 +3,7 @@
 
 #include "commands.h"
 
-/* The pools table covers the rest. */
+/* The controls that are not per CPU, or not in force. The table of pools shows the others. */
 static json_t *noteworthy(const json_t *entries)
 {
     json_t *kept = json_array();

@@ -1,4 +1,4 @@
-/* `wattle validate`: the webhook's checks on files, in a world of only the objects in them. */
+/* `wattle validate`: the webhook's checks on files, as if the cluster held only their objects. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,12 +10,12 @@
 
 enum {
     MAX_OBJECTS = 100000,
-    MAX_PROBLEMS = 10000, /* past this, only an error that decides the verdict is kept */
+    MAX_PROBLEMS = 10000, /* past this, only the first error is kept */
 };
 
 /* A document, or a fault that kept the rest of a file from being read. */
 struct entry {
-    struct object object; /* of kind KINDS if it is none that Wattle knows */
+    struct object object; /* its kind is KINDS if Wattle does not know the kind */
     struct place place;
     json_t *findings;
     size_t replaced; /* the index of the entry that this one replaces, or its own */
@@ -41,7 +41,7 @@ static const struct {
     { "CronJob", "spec.jobTemplate.spec.template.spec" },
 };
 
-/* NULL if it has none that is checked. */
+/* The path of the object's pod spec; NULL if it has none, or is exempt from the checks. */
 static const char *pod_spec_field(const struct object *object)
 {
     for (size_t i = 0; i < COUNT_OF(pod_specs); i++)
@@ -207,11 +207,11 @@ static void count_findings(struct input *input, struct entry *entry)
 
     input->problems += json_array_size(findings);
     if (before > MAX_PROBLEMS) {
-        json_decref(findings); /* clearing it would keep its room */
+        json_decref(findings); /* json_array_clear() would not free the array's memory */
         entry->findings = json_array();
         json_array_append(entry->findings, input->failed ? NULL : error);
     } else if (input->problems > MAX_PROBLEMS) {
-        AUTO_JSON json_t *note = json_array(); /* `findings` may have no room for a warning */
+        AUTO_JSON json_t *note = json_array(); /* `findings` may be at its limit of warnings */
         finding_warn(note, "", "there are too many problems to list those of later objects");
         json_array_extend(findings, note);
     }
@@ -252,13 +252,6 @@ static void check_all(struct input *input)
     }
 }
 
-static json_t *printable(const char *text)
-{
-    char copy[NAME_BYTES];
-    TEXT_COPY(copy, text);
-    return json_string(copy);
-}
-
 static json_t *describe(const struct entry *entry, json_t *finding)
 {
     static const char *const shown[] = { "severity", "reason", "message", NULL };
@@ -269,9 +262,9 @@ static json_t *describe(const struct entry *entry, json_t *finding)
         json_pack("{ss,so*}", "file", entry->object.file, "line", line ? json_integer(line) : NULL);
     json_t *object = json_object();
 
-    json_set_unless_empty(object, "kind", printable(json_text(entry->object.json, "kind")));
-    json_set_unless_empty(object, "namespace", printable(entry->object.namespace));
-    json_set_unless_empty(object, "name", printable(entry->object.name));
+    json_set_unless_empty(object, "kind", printable_name(json_text(entry->object.json, "kind")));
+    json_set_unless_empty(object, "namespace", printable_name(entry->object.namespace));
+    json_set_unless_empty(object, "name", printable_name(entry->object.name));
     json_set_unless_empty(problem, "object", object);
     json_set_unless_empty(problem, "field", json_string(field));
     json_object_update_new(problem, json_project(finding, shown));

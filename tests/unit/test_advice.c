@@ -47,8 +47,8 @@ static int validate(const struct buffer *message)
 {
     if (!ROW_FIRST(&view, machine)) {
         cpus_parse("0-15", &ROW_ADD(&view, machine)->present);
-        struct effective_profile_row *offer = ROW_ADD(&view, effective_profile);
-        TEXT_COPY(offer->name, "low");
+        struct effective_profile_row *profile = ROW_ADD(&view, effective_profile);
+        TEXT_COPY(profile->name, "low");
     }
     rows_clear(&advice, ALL_ROWS);
     return advice_decode(message, &view, &advice, &err);

@@ -132,7 +132,7 @@ TEST(the_floor_follows_a_change_in_idle_power)
 }
 END_TEST
 
-TEST_CASES(an_interval_that_was_watched_only_in_part_does_not_raise_the_floor, 3)
+TEST_CASES(an_interval_that_was_sampled_only_in_part_does_not_raise_the_floor, 3)
 {
     boot();
     run_at_load(2, 40, 1);
@@ -148,7 +148,7 @@ TEST_CASES(an_interval_that_was_watched_only_in_part_does_not_raise_the_floor, 3
 }
 END_TEST
 
-TEST(energy_from_before_the_first_sample_is_booked_without_watts)
+TEST(energy_from_before_the_first_sample_is_counted_without_watts)
 {
     boot();
     rows_clear(&accounts, ROWS(package_energy));
@@ -168,7 +168,7 @@ static void add_unplaced_time(struct buffer *all, uint32_t pod, const char *list
     buffer_add(all, &unplaced, sizeof unplaced);
 }
 
-TEST(a_roaming_pod_is_placed_where_a_pinned_one_left_room)
+TEST(an_unpinned_pod_is_placed_where_a_pinned_one_left_room)
 {
     AUTO_BUFFER struct buffer all = { 0 };
 

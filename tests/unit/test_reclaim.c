@@ -14,7 +14,7 @@ enum { PERIOD_S = 5 };
 
 static struct rows rows;
 static struct settings_row *settings;
-static struct usage_sampler meter;
+static struct usage_sampler sampler;
 static struct sizing sizing;
 static int64_t now_us = 1;
 
@@ -43,7 +43,7 @@ static void boot(void)
         (struct reserve){ 4000, GI(5) };
     put("sys/fs/cgroup/cgroup.controllers", "cpu memory\n");
     put("sys/fs/cgroup/kubepods/cgroup.controllers", "cpu memory\n");
-    cgroups_init(&meter.cgroups, open(scratch(), O_PATH | O_CLOEXEC));
+    cgroups_init(&sampler.cgroups, open(scratch(), O_PATH | O_CLOEXEC));
 }
 
 static void add_pod(const char *uid, const char *metadata, const char *rest)
@@ -66,12 +66,12 @@ static void read_period(void)
 {
     charge(&web);
     charge(&batch);
-    meter_read(&meter, now_us += PERIOD_S * 1000000);
+    usage_sample(&sampler, now_us += PERIOD_S * 1000000);
 }
 
 static struct sizing_input input(void)
 {
-    return sizing_input_of(&rows, meter_usage(&meter, &rows), 0);
+    return sizing_input_of(&rows, usage_estimate(&sampler, &rows), 0);
 }
 
 /* With a pool of -1 if there is no row. */
@@ -183,7 +183,7 @@ TEST_CASES(a_pod_needs_what_it_uses_or_else_what_it_asks_for, COUNT_OF(needs))
     for (int i = 0; i < 2 && web.cpus >= 0; i++)
         read_period();
 
-    struct usage usage = meter_usage(&meter, &rows);
+    struct usage usage = usage_estimate(&sampler, &rows);
     ck_assert_int_eq(usage.needed.millicpus, needs[_i].millicpus);
     ck_assert_int_eq(usage.needed.memory_bytes, GI(needs[_i].memory_gi));
 }
@@ -194,13 +194,13 @@ TEST(a_cgroup_counts_without_its_pod_and_a_counter_that_goes_back_does_not)
     web.cpus = 3;
     read_period();
     read_period();
-    ck_assert_int_eq(meter_usage(&meter, &rows).needed.millicpus, 3000);
+    ck_assert_int_eq(usage_estimate(&sampler, &rows).needed.millicpus, 3000);
     web.used_s = web.cpus = 0;
     read_period();
-    ck_assert_int_eq(meter_usage(&meter, &rows).busy_millicpus, 0);
+    ck_assert_int_eq(usage_estimate(&sampler, &rows).busy_millicpus, 0);
 }
 
-TEST(reserved_and_dedicated_cpus_are_not_on_offer)
+TEST(reserved_and_dedicated_cpus_are_not_advertised)
 {
     boot();
     ck_assert_uint_eq(input().cpus, 30);
@@ -329,7 +329,7 @@ TEST_CASES(an_advisors_size_counts_at_once_within_the_floors, COUNT_OF(sizes))
     ck_assert_str_eq(row.advisor, "first");
 }
 
-TEST_CASES(nothing_is_offered_that_does_not_exist, 20)
+TEST_CASES(nothing_is_advertised_that_does_not_exist, 20)
 {
     uint64_t seed = (uint64_t)_i;
 

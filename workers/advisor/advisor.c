@@ -1,4 +1,4 @@
-/* Listens to advisors, and publishes what they advise for as long as they keep saying it. */
+/* Listens to advisors, and publishes their advice for as long as they repeat it. */
 #include "advisor.h"
 
 #include <stdlib.h>
@@ -12,14 +12,14 @@ enum output {
 };
 
 enum {
-    PATIENCE_MS = 2000,    /* for the pods, which do not come while the API server is down */
-    PUBLISH_GAP_MS = 1000, /* so that no advisor can make the node's settings or status flicker */
+    POD_LIST_WAIT_MS = 2000, /* no list comes while the API server is down */
+    PUBLISH_GAP_MS = 1000,   /* so that no advisor can make the node's settings or status flicker */
 
     /* However much the peers send, the worker spends a tenth of a CPU on them, after a burst. */
     COST_FACTOR = 10,
-    LEAST_COST_US = 1000,
+    MIN_COST_US = 1000,
     BURST_US = 1000000,
-    LONGEST_REST_US = 250000,
+    MAX_THROTTLE_US = 250000,
 };
 
 struct advisor {
@@ -28,7 +28,7 @@ struct advisor {
     struct registry registry;
     struct session session; /* with the advisor on the fixed socket */
     int64_t started_ms;
-    int64_t budget_us; /* when the rounds so far would have been paid for */
+    int64_t budget_us; /* the time until which past rounds have used up the CPU budget */
     struct published {
         struct buffer bytes;
         int64_t again_at_ms;
@@ -88,11 +88,11 @@ static void run_socket_advisor(struct advisor *self, bool alone)
     if (!session->connection.channel && hub_due(hub, session->retry_at_ms)) {
         int fd = broker_ask(hub->worker->broker_fd, BROKER_ADVISOR, 0, "");
         if (fd >= 0) {
-            if (session->trouble.code == ENOENT || session->trouble.code == ECONNREFUSED)
-                session->trouble = (struct error){ 0 }; /* it is there now, if only starting up */
+            if (session->last_error.code == ENOENT || session->last_error.code == ECONNREFUSED)
+                session->last_error = (struct error){ 0 }; /* the socket now accepts */
             session_open(session, fd);
         } else {
-            error_system(&session->trouble, fd == -EXDEV ? ENOTSOCK : -fd, "connect to %.200s",
+            error_system(&session->last_error, fd == -EXDEV ? ENOTSOCK : -fd, "connect to %.200s",
                          hub->worker->options->cpu_advisor_socket);
             session_fail(session, hub, HEARTBEAT_MS);
         }
@@ -101,29 +101,29 @@ static void run_socket_advisor(struct advisor *self, bool alone)
         session_fail(session, hub, LAST_RETRY_MS);
     hub_due(hub, session->retry_at_ms);
 
-    /* A node with plugins need not have this one. */
-    if (session->trouble.code && (alone || session->trouble.code != ENOENT))
+    /* The fixed socket may be missing on a node that has plugins. */
+    if (session->last_error.code && (alone || session->last_error.code != ENOENT))
         problem_add(&hub->problems, &this_node, SEVERITY_WARNING, "advisor " SOCKET_ADVISOR ": %s",
-                    session->trouble.text);
+                    session->last_error.text);
 }
 
-/* The planner does the same for profiles and limits. */
-static void report_idle_sizes(struct hub *hub)
+/* Warns of advised sizes that have no effect. The planner warns of unused profiles and limits. */
+static void report_unused_sizes(struct hub *hub)
 {
     const struct settings_row *settings = ROW_FIRST(&hub->worker->view, settings);
-    const char *sizer = advice_sizer(&hub->advice), *told = "";
+    const char *sizer = advice_sizer(&hub->advice), *reported = "";
 
     ROW_EACH (&hub->advice, advice, advice) {
-        if (!advice->sized || text_equal(advice->advisor, told))
+        if (!advice->sized || text_equal(advice->advisor, reported))
             continue;
-        told = advice->advisor;
+        reported = advice->advisor;
         if (!settings || !settings->reclaim)
             problem_add(&hub->problems, &this_node, SEVERITY_WARNING,
-                        "advisor %s: sizes have no effect while reclaim is off", told);
-        else if (!text_equal(told, sizer))
+                        "advisor %s: sizes have no effect while reclaim is off", reported);
+        else if (!text_equal(reported, sizer))
             problem_add(&hub->problems, &this_node, SEVERITY_WARNING,
-                        "advisor %s: sizes are left to advisor %s, which comes first by name", told,
-                        sizer);
+                        "advisor %s: sizes are left to advisor %s, which comes first by name",
+                        reported, sizer);
     }
 }
 
@@ -145,14 +145,14 @@ static void publish(struct advisor *self, enum output output, const struct rows 
     }
 }
 
-/* Advice is checked against the machine and its profiles, and comes after the pods' replay. */
+/* Checking advice needs the machine and its profiles, and a session starts by sending the pods. */
 static bool ready(struct advisor *self)
 {
     const struct worker *worker = self->hub.worker;
 
     return ROW_FIRST(&worker->view, machine) && worker_has(worker, ROWS(effective_profile)) &&
            (worker_has(worker, OBJECTS(NODE_POD)) ||
-            hub_due(&self->hub, self->started_ms + PATIENCE_MS));
+            hub_due(&self->hub, self->started_ms + POD_LIST_WAIT_MS));
 }
 
 static void run_round(struct advisor *self)
@@ -167,14 +167,14 @@ static void run_round(struct advisor *self)
     rows_expire(&hub->advice, hub->now_ms);
 
     if (worker_stopping(hub->worker)) {
-        /* A node that keeps its tuning would keep the advice too, with nobody to end it. */
+        /* With --on-exit=keep, advice would otherwise stay in force and never expire. */
         rows_clear(&hub->advice, ALL_ROWS);
         self->published[ADVICE].again_at_ms = 0;
     } else if (ready(self)) {
-        /* The server comes first: an advisor may call it as soon as it is called itself. */
+        /* The server comes first: an advisor may call GetCheckpoint once Wattle connects. */
         server_run(&self->server, hub);
         run_socket_advisor(self, registry_run(&self->registry, hub) == 0);
-        report_idle_sizes(hub);
+        report_unused_sizes(hub);
     }
     publish(self, ADVICE, &hub->advice);
     publish(self, PROBLEMS, &hub->problems);
@@ -182,14 +182,14 @@ static void run_round(struct advisor *self)
     worker_finish(hub->worker);
 }
 
-static void rest(struct advisor *self, int64_t began_us)
+static void throttle_and_wait(struct advisor *self, int64_t began_us)
 {
     struct hub *hub = &self->hub;
     int64_t now_us = monotonic_us();
-    int64_t cost_us = MAX(COST_FACTOR * (now_us - began_us), LEAST_COST_US);
+    int64_t cost_us = MAX(COST_FACTOR * (now_us - began_us), MIN_COST_US);
 
     self->budget_us = MAX(self->budget_us, began_us) + cost_us;
-    self->budget_us = MIN(self->budget_us, now_us + BURST_US + LONGEST_REST_US);
+    self->budget_us = MIN(self->budget_us, now_us + BURST_US + MAX_THROTTLE_US);
     if (self->budget_us > now_us + BURST_US)
         worker_wait(hub->worker, NULL, 0, (self->budget_us - BURST_US) / 1000 + 1);
     else
@@ -211,7 +211,7 @@ int advisor_main(struct worker *worker, struct error *err)
     worker_demand(worker,
                   FEATURE_NODE_PODS | FEATURE_TOPOLOGY | (has_kubelet ? FEATURE_ALLOCATABLE : 0));
 
-    /* What it said before a crash stands until its time is up, and no longer. */
+    /* Advice that this worker published before a crash stays in force until it expires. */
     for (enum output output = 0; output < OUTPUTS; output++) {
         AUTO_ROWS struct rows before = { 0 };
         worker_read_own_output(worker, output, &before);
@@ -222,6 +222,6 @@ int advisor_main(struct worker *worker, struct error *err)
         int64_t began_us = monotonic_us();
         run_round(&self);
         worker_account(worker, began_us);
-        rest(&self, began_us);
+        throttle_and_wait(&self, began_us);
     }
 }

@@ -1,6 +1,6 @@
 /*
  * The parts of the advisor worker. It runs in rounds: each part does what it can without blocking,
- * and then says what it waits for and what is wrong.
+ * and then records in the hub what it waits for and what is wrong.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 #include "messages.h"
 #include "wattle/worker/worker.h"
 
-#define SOCKET_ADVISOR "cpu-advisor" /* the name of the one on --cpu-advisor-sock-abs-path */
+#define SOCKET_ADVISOR "cpu-advisor" /* names the advisor on --cpu-advisor-sock-abs-path */
 
 enum {
     MAX_PLUGINS = 8,    /* registered at once */
@@ -29,7 +29,7 @@ _Static_assert((int)MAX_WAITS < (int)BUS_MAX_OTHER_FDS, "worker_wait() must take
 struct hub {
     struct worker *worker;
     struct rows advice;    /* in force, by advisor */
-    uint64_t pods_version; /* grows when the tenants, or their pools, may have changed */
+    uint64_t pods_version; /* grows when the node's pods, or their pools, may have changed */
 
     /* Of this round */
     int64_t now_ms, wake_at_ms;
@@ -40,10 +40,10 @@ struct hub {
 
 void hub_wait_for(struct hub *hub, struct pollfd descriptor);
 
-/* Whether that time has come. If not, there will be a round then. */
+/* Whether `time_ms` has come. If not, schedules a round for that time. */
 bool hub_due(struct hub *hub, int64_t time_ms);
 
-/* Replaces an advisor's rows with `advice`, and starts their time. NULL withdraws them. */
+/* Replaces an advisor's rows with `advice`, which expires after --advice-ttl. NULL withdraws. */
 int hub_take_advice(struct hub *hub, const char *advisor, const struct rows *advice,
                     struct error *err);
 
@@ -51,7 +51,7 @@ int hub_take_advice(struct hub *hub, const char *advisor, const struct rows *adv
 
 struct session {
     char name[LABEL_BYTES];
-    struct error trouble; /* the last, until good advice comes */
+    struct error last_error; /* cleared by valid advice */
     unsigned failures;
     int64_t retry_at_ms;
 
@@ -60,8 +60,8 @@ struct session {
         struct grpc_stream *watch, *call;
         int64_t advice_by_ms, reply_by_ms;
 
-        json_t *told;  /* by uid, the pools of the containers that it knows of, or soon will */
-        json_t *queue; /* uids to remove and pods to add */
+        json_t *announced; /* by pod uid, the containers' pools as sent or queued */
+        json_t *queue;     /* uids to remove and pods to add */
         size_t next, cursor;
         uint64_t pods_version;
         bool replayed;
@@ -72,10 +72,10 @@ struct session {
 void session_open(struct session *session, int fd);
 void session_close(struct session *session);
 
-/* After an error, which is left in `trouble`, the caller fails the session. */
+/* An error is left in `last_error`. The caller then calls session_fail(). */
 int session_run(struct session *session, struct hub *hub);
 
-/* Closes it, and sets the time for another try. */
+/* Closes the connection, and sets the time for another try. */
 void session_fail(struct session *session, const struct hub *hub, int64_t longest_pause_ms);
 
 /* ---- plugin.c: registering one socket ---- */
@@ -88,16 +88,16 @@ struct plugin {
 
     enum stage {
         WAITING,
-        ASKING,
+        GETTING_INFO,
         NOTIFYING,
         ADVISING,
-        DISMISSED, /* until the socket is made anew */
+        IGNORED, /* until the socket is made anew */
     } stage;
-    bool hopeless; /* it is being refused for what it is */
+    bool refused_for_good; /* a retry would be refused too */
     struct grpc_channel *channel;
     struct grpc_stream *call;
     int64_t reply_by_ms;
-    struct session session; /* open from the moment that it is accepted */
+    struct session session; /* opened when the plugin is accepted */
 };
 
 struct registry {
@@ -107,12 +107,12 @@ struct registry {
     ino_t watched_inode;
     int64_t scanned_ms;
     bool outdated;
-    struct error trouble;
+    struct error last_error;
 };
 
 void plugin_run(struct plugin *plugin, const struct registry *registry, struct hub *hub);
 
-/* Ends its connections, withdraws its advice and frees it. It has left the registry already. */
+/* Frees a plugin that has been taken out of the registry, and withdraws its advice. */
 void plugin_remove(struct plugin *plugin, const struct registry *registry, struct hub *hub);
 
 /* ---- registry.c: following the registration directory ---- */
@@ -128,12 +128,12 @@ struct server {
     struct client {
         struct server *server;
         struct grpc_channel *channel;
-        int64_t used_ms; /* 0 while the place is free */
+        int64_t used_ms; /* 0 while the slot is free */
     } clients[MAX_CLIENTS];
 
     const struct worker *worker;
     struct buffer checkpoint;
-    uint64_t checkpoint_stamp;
+    uint64_t checkpoint_generation;
 };
 
 void server_run(struct server *server, struct hub *hub);

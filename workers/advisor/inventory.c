@@ -1,4 +1,4 @@
-/* What advisors are told: the node's containers, and which CPUs each pool and container has. */
+/* Messages to advisors: the node's containers, and which CPUs each pool and container has. */
 #include <stdlib.h>
 
 #include "cpu_advisor.pb-c.h"
@@ -55,9 +55,9 @@ static int64_t requested_cpus(const json_t *pod, const json_t *container)
     return millicpus <= 0 ? 0 : (millicpus - 1) / 1000 + 1;
 }
 
-bool next_told_container(const json_t *pod, size_t *cursor, struct qos_container *out)
+bool next_announced_container(const json_t *pod, size_t *cursor, struct qos_container *out)
 {
-    return *cursor < MAX_TOLD_CONTAINERS && qos_next_container(pod, cursor, out);
+    return *cursor < MAX_ANNOUNCED_CONTAINERS && qos_next_container(pod, cursor, out);
 }
 
 /* The level that goes with the container's pool in the checkpoint, whatever its pod asks for. */
@@ -161,30 +161,31 @@ static void add_pool(struct arena *arena, Cpuadvisor__Checkpoint *checkpoint,
     Cpuadvisor__Placements *entry = add_entry(arena, checkpoint, qos_pool_name(pool), 1);
 
     MAP_ADD(arena, entry, entries, placements__entries_entry, "", placement);
-    ROW_EACH (view, pool, tuned)
-        if (qos_pool_of_claim(tuned->claim.kind) == pool)
-            placement->power_profile = (char *)tuned->claim.profile;
+    ROW_EACH (view, pool, pool_row)
+        if (qos_pool_of_claim(pool_row->claim.kind) == pool)
+            placement->power_profile = (char *)pool_row->claim.profile;
 
-    const struct effective_profile_row *offer =
+    const struct effective_profile_row *profile =
         effective_profile_find(view, placement->power_profile);
-    placement->min_khz = offer ? offer->min_khz : 0;
-    placement->max_khz = offer ? offer->max_khz : 0;
+    placement->min_khz = profile ? profile->min_khz : 0;
+    placement->max_khz = profile ? profile->max_khz : 0;
 }
 
-/* `usual` has each pool's placement for a container without CPUs of its own. */
+/* `pool_placements` has each pool's placement for a container without CPUs of its own. */
 static void add_pod(struct arena *arena, Cpuadvisor__Checkpoint *checkpoint,
                     const struct rows *view, const struct object *pod,
-                    Cpuadvisor__Placement *const usual[QOS_POOLS])
+                    Cpuadvisor__Placement *const pool_placements[QOS_POOLS])
 {
-    Cpuadvisor__Placements *entry = add_entry(arena, checkpoint, pod->uid, MAX_TOLD_CONTAINERS);
+    Cpuadvisor__Placements *entry =
+        add_entry(arena, checkpoint, pod->uid, MAX_ANNOUNCED_CONTAINERS);
     struct qos_container container;
     const struct cpus *cpus;
 
-    for (size_t cursor = 0; next_told_container(pod->json, &cursor, &container);) {
+    for (size_t cursor = 0; next_announced_container(pod->json, &cursor, &container);) {
         enum qos_pool pool = qos_place(view, pod, &container, &cpus);
         if (!container.runs_once)
             MAP_ADD(arena, entry, entries, placements__entries_entry, (char *)container.name,
-                    cpus ? new_placement(arena, view, pool, cpus) : usual[pool]);
+                    cpus ? new_placement(arena, view, pool, cpus) : pool_placements[pool]);
     }
 }
 
@@ -196,7 +197,7 @@ void checkpoint_pack(const struct rows *view, struct buffer *out)
     bool has_reclaim = !cpus_empty(&split.of[QOS_RECLAIM]);
     Cpuadvisor__Placement *share = new_placement(&arena, view, QOS_SHARE, &split.of[QOS_SHARE]);
     const struct cpus unknown = { 0 };
-    Cpuadvisor__Placement *const usual[QOS_POOLS] = {
+    Cpuadvisor__Placement *const pool_placements[QOS_POOLS] = {
         [QOS_SHARE] = share,
         [QOS_RECLAIM] =
             has_reclaim ? new_placement(&arena, view, QOS_RECLAIM, &split.of[QOS_RECLAIM]) : share,
@@ -208,6 +209,6 @@ void checkpoint_pack(const struct rows *view, struct buffer *out)
         if (pool != QOS_RECLAIM || has_reclaim)
             add_pool(&arena, &checkpoint, view, pool, &split.of[pool]);
     OBJECT_EACH (view, KIND_NODE_POD, pod)
-        add_pod(&arena, &checkpoint, view, pod, usual);
+        add_pod(&arena, &checkpoint, view, pod, pool_placements);
     grpc_pack(&checkpoint.base, out);
 }

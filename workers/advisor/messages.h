@@ -5,20 +5,20 @@
 #include "wattle/model/qos.h"
 
 /*
- * Checks a message whole against the machine and its offers in `view`. Only if all of it is good
+ * Checks a message whole against the machine and its profiles in `view`. Only if all of it is good
  * does it add rows to `out`, whose `advisor` and `expires_ms` the caller fills in.
  */
 int advice_decode(const struct buffer *message, const struct rows *view, struct rows *out,
                   struct error *err);
 
-/* Appends GetCheckpoint's reply. `view` holds the tenants, zones, offers and QOS_ROWS. */
+/* Appends GetCheckpoint's reply. `view` holds the node's pods, zones, profiles and QOS_ROWS. */
 void checkpoint_pack(const struct rows *view, struct buffer *out);
 
-/* Katalyst's advice names every container that it knows of, and has to stay within its limit. */
-enum { MAX_TOLD_CONTAINERS = 32 }; /* of one pod */
+/* Katalyst's advice names every container that it knows of, and must fit in one message. */
+enum { MAX_ANNOUNCED_CONTAINERS = 32 }; /* of one pod */
 
-/* As qos_next_container(), but only through those that advisors are told of. */
-bool next_told_container(const json_t *pod, size_t *cursor, struct qos_container *out);
+/* As qos_next_container(), but only through the containers that are sent to advisors. */
+bool next_announced_container(const json_t *pod, size_t *cursor, struct qos_container *out);
 
 /* Both start a call, as grpc_start() does. */
 struct grpc_stream *call_add_container(struct grpc_channel *channel, const json_t *pod,

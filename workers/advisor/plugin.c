@@ -64,8 +64,8 @@ static int await_reply(struct plugin *plugin, struct hub *hub, struct buffer *re
     return 0;
 }
 
-static int ask(struct plugin *plugin, const struct registry *registry, struct hub *hub,
-               struct error *err)
+static int start_get_info(struct plugin *plugin, const struct registry *registry, struct hub *hub,
+                          struct error *err)
 {
     size_t handshakes = 0;
 
@@ -83,7 +83,7 @@ static int ask(struct plugin *plugin, const struct registry *registry, struct hu
         return error_system(err, -fd, "connect");
     plugin->channel = grpc_open(fd);
     grpc_limit(plugin->channel, MAX_INFO_BYTES);
-    plugin->stage = ASKING;
+    plugin->stage = GETTING_INFO;
     return call(plugin, hub, SERVICE "GetInfo", NULL, INFO_TIMEOUT_MS, err);
 }
 
@@ -116,7 +116,7 @@ static const char *below(const char *path, const char *directory)
     return strncmp(path, directory, length) == 0 && path[length] == '/' ? path + length : NULL;
 }
 
-/* The broker sees to it that the rest of the path stays in the directory. */
+/* The broker refuses a path that leaves the registration directory. */
 static int connect_endpoint(const struct plugin *plugin, const struct worker *worker,
                             const char *endpoint, struct error *err)
 {
@@ -169,17 +169,17 @@ static int admit(struct plugin *plugin, const struct registry *registry, struct 
     return 0;
 }
 
-static int hear_identity(struct plugin *plugin, const struct registry *registry, struct hub *hub,
-                         struct error *err)
+static int finish_get_info(struct plugin *plugin, const struct registry *registry, struct hub *hub,
+                           struct error *err)
 {
-    Pluginregistration__Verdict verdict = PLUGINREGISTRATION__VERDICT__INIT;
+    Pluginregistration__Verdict status = PLUGINREGISTRATION__VERDICT__INIT;
     AUTO_BUFFER struct buffer reply = { 0 };
     struct error reason = { 0 };
 
     int result = await_reply(plugin, hub, &reply, err);
     if (result == -ENOSYS) { /* such as another plugin's endpoint */
         *err = (struct error){ 0 };
-        end_handshake(plugin, DISMISSED);
+        end_handshake(plugin, IGNORED);
         return 0;
     }
     if (result <= 0)
@@ -188,15 +188,15 @@ static int hear_identity(struct plugin *plugin, const struct registry *registry,
     result = admit(plugin, registry, hub, &reply, &reason);
     if (result < 0)
         error_set(err, reason.code, "refused: %s", reason.text);
-    verdict.plugin_registered = result == 0;
-    verdict.error = reason.text;
-    plugin->hopeless = result == -EINVAL;
+    status.plugin_registered = result == 0;
+    status.error = reason.text;
+    plugin->refused_for_good = result == -EINVAL;
     plugin->stage = NOTIFYING;
-    return call(plugin, hub, SERVICE "NotifyRegistrationStatus", &verdict.base, CALL_TIMEOUT_MS,
+    return call(plugin, hub, SERVICE "NotifyRegistrationStatus", &status.base, CALL_TIMEOUT_MS,
                 err);
 }
 
-static int hear_receipt(struct plugin *plugin, struct hub *hub, struct error *err)
+static int finish_notify(struct plugin *plugin, struct hub *hub, struct error *err)
 {
     AUTO_BUFFER struct buffer reply = { 0 };
     struct error cause;
@@ -206,24 +206,24 @@ static int hear_receipt(struct plugin *plugin, struct hub *hub, struct error *er
         return 0;
     if (result < 0 && is_accepted(plugin))
         return error_set(err, cause.code, "NotifyRegistrationStatus: %s", cause.text);
-    if (!is_accepted(plugin) && !plugin->hopeless)
+    if (!is_accepted(plugin) && !plugin->refused_for_good)
         return -EAGAIN; /* `err` still holds the refusal */
-    end_handshake(plugin, plugin->hopeless ? DISMISSED : ADVISING);
+    end_handshake(plugin, plugin->refused_for_good ? IGNORED : ADVISING);
     return 0;
 }
 
 void plugin_run(struct plugin *plugin, const struct registry *registry, struct hub *hub)
 {
     struct session *session = &plugin->session;
-    struct error *err = &session->trouble;
+    struct error *err = &session->last_error;
     int result = 0;
 
     if (plugin->stage == WAITING)
-        result = ask(plugin, registry, hub, err);
-    else if (plugin->stage == ASKING)
-        result = hear_identity(plugin, registry, hub, err);
+        result = start_get_info(plugin, registry, hub, err);
+    else if (plugin->stage == GETTING_INFO)
+        result = finish_get_info(plugin, registry, hub, err);
     else if (plugin->stage == NOTIFYING)
-        result = hear_receipt(plugin, hub, err);
+        result = finish_notify(plugin, hub, err);
     if (plugin->stage == ADVISING)
         result = session_run(session, hub);
 
@@ -247,7 +247,7 @@ void plugin_remove(struct plugin *plugin, const struct registry *registry, struc
         log_info("plugin %s is gone", plugin->path);
     if (*name && !holder_of(registry, name))
         hub_take_advice(hub, name, NULL, &err);
-    end_handshake(plugin, DISMISSED);
+    end_handshake(plugin, IGNORED);
     session_close(&plugin->session);
     close_if_open(&plugin->file_fd);
     free(plugin->path);

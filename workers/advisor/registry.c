@@ -30,7 +30,7 @@ static void note_socket(struct registry *registry, const char *path, int *fd, in
         }
     }
     if (registry->count == MAX_SOCKETS) {
-        error_set(&registry->trouble, E2BIG, "it holds over %d sockets", MAX_SOCKETS);
+        error_set(&registry->last_error, E2BIG, "it holds over %d sockets", MAX_SOCKETS);
         return;
     }
 
@@ -49,7 +49,7 @@ static void list_directory(struct scan *scan, const char *path, int fd, unsigned
 
     for (const struct dirent *entry; (entry = readdir(directory));) {
         if (++scan->entries > MAX_ENTRIES) {
-            error_set(&scan->registry->trouble, E2BIG, "it holds over %d files", MAX_ENTRIES);
+            error_set(&scan->registry->last_error, E2BIG, "it holds over %d files", MAX_ENTRIES);
             break;
         }
         if (entry->d_name[0] == '.' ||
@@ -68,11 +68,11 @@ static void visit(struct scan *scan, const char *path, unsigned depth)
     struct stat file;
 
     if (fd < 0 && fd != -ENOENT && fd != -EXDEV)
-        error_system(&registry->trouble, -fd, "open %.200s", *path ? path : "it");
+        error_system(&registry->last_error, -fd, "open %.200s", *path ? path : "it");
     if (fd < 0 || fstat(fd, &file) < 0)
         return;
 
-    /* Before the listing, so that no socket falls between the two. */
+    /* Watch before listing, so that a socket made in between is not missed. */
     if (depth == 0 && (registry->watch_fd < 0 || registry->watched_inode != file.st_ino)) {
         close_if_open(&registry->watch_fd);
         registry->watch_fd = broker_ask(scan->broker_fd, BROKER_PLUGIN_WATCH, 0, "");
@@ -86,7 +86,7 @@ static void visit(struct scan *scan, const char *path, unsigned depth)
 
 static void scan_directory(struct registry *registry, struct hub *hub)
 {
-    registry->trouble = (struct error){ 0 };
+    registry->last_error = (struct error){ 0 };
     registry->scanned_ms = hub->now_ms;
     registry->outdated = false;
     for (size_t i = 0; i < registry->count; i++)
@@ -126,10 +126,10 @@ size_t registry_run(struct registry *registry, struct hub *hub)
     hub_due(hub, registry->scanned_ms + RESCAN_MS);
     if (registry->watch_fd >= 0)
         hub_wait_for(hub, (struct pollfd){ registry->watch_fd, POLLIN, 0 });
-    if (registry->trouble.code)
+    if (registry->last_error.code)
         problem_add(&hub->problems, &this_node, SEVERITY_WARNING,
                     "plugins in %.200s may be missed: %s", hub->worker->options->plugin_dir,
-                    registry->trouble.text);
+                    registry->last_error.text);
 
     for (size_t i = 0; i < registry->count; i++) {
         plugin_run(registry->plugins[i], registry, hub);

@@ -1,4 +1,4 @@
-/* Serves cpuadvisor.CPUPlugin, whose one method tells an advisor what is in force. */
+/* Serves cpuadvisor.CPUPlugin, whose one method gives an advisor the pools in force. */
 #include <sys/socket.h>
 
 #include "advisor.h"
@@ -11,24 +11,24 @@ static bool answer(const char *method, struct buffer *reply, void *context)
 
     if (!text_equal(method, "/cpuadvisor.CPUPlugin/GetCheckpoint"))
         return false;
-    if (server->checkpoint_stamp != server->worker->stamp) {
+    if (server->checkpoint_generation != server->worker->stamp) {
         buffer_clear(&server->checkpoint);
         checkpoint_pack(&server->worker->view, &server->checkpoint);
-        server->checkpoint_stamp = server->worker->stamp;
+        server->checkpoint_generation = server->worker->stamp;
     }
     buffer_add(reply, server->checkpoint.data, server->checkpoint.length);
     client->used_ms = monotonic_ms();
     return true;
 }
 
-static void hang_up(struct client *client)
+static void close_client(struct client *client)
 {
     if (client->channel)
         grpc_close(client->channel);
     *client = (struct client){ 0 };
 }
 
-/* With every place taken, the client that has gone longest without a call makes room. */
+/* With every slot taken, the client that has gone longest without a call makes room. */
 static void accept_one(struct server *server)
 {
     int fd = accept4(server->listener_fd, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
@@ -39,7 +39,7 @@ static void accept_one(struct server *server)
     for (struct client *client = server->clients; client < server->clients + MAX_CLIENTS; client++)
         if (client->used_ms < idlest->used_ms)
             idlest = client;
-    hang_up(idlest);
+    close_client(idlest);
     *idlest = (struct client){ server, grpc_serve(fd, answer, idlest), monotonic_ms() };
 }
 
@@ -64,7 +64,7 @@ void server_run(struct server *server, struct hub *hub)
     for (struct client *client = server->clients; client < server->clients + MAX_CLIENTS;
          client++) {
         if (client->channel && grpc_pump(client->channel, &err) < 0)
-            hang_up(client);
+            close_client(client);
         if (client->channel)
             hub_wait_for(hub, grpc_pollfd(client->channel));
     }

@@ -1,4 +1,4 @@
-/* One connection to an advisor: tells it of the containers, then takes its advice. */
+/* One connection to an advisor: sends the node's containers, then receives advice. */
 #include "advisor.h"
 
 enum {
@@ -11,7 +11,7 @@ void session_open(struct session *session, int fd)
 {
     session->connection = (struct connection){
         .channel = grpc_open(fd),
-        .told = json_object(),
+        .announced = json_object(),
         .queue = json_array(),
     };
     grpc_limit(session->connection.channel, MAX_ADVICE_BYTES);
@@ -23,7 +23,7 @@ void session_close(struct session *session)
 
     if (connection->channel)
         grpc_close(connection->channel);
-    json_decref(connection->told);
+    json_decref(connection->announced);
     json_decref(connection->queue);
     *connection = (struct connection){ 0 };
 }
@@ -35,23 +35,23 @@ void session_fail(struct session *session, const struct hub *hub, int64_t longes
         hub->now_ms + backoff_ms(session->failures++, FIRST_RETRY_MS, longest_pause_ms);
 }
 
-/* The pool of each container, in the order of next_told_container(). */
+/* The pool of each container, in the order of next_announced_container(). */
 static json_t *pools_of(const struct rows *view, const struct object *pod)
 {
     json_t *pools = json_array();
     struct qos_container container;
     const struct cpus *cpus;
 
-    for (size_t cursor = 0; next_told_container(pod->json, &cursor, &container);)
+    for (size_t cursor = 0; next_announced_container(pod->json, &cursor, &container);)
         json_array_append_new(pools, json_integer(qos_place(view, pod, &container, &cpus)));
     return pools;
 }
 
 /*
- * Queues the difference between what the advisor has been told and what is. A pod whose pools have
+ * Queues the difference between the announced pods and the current ones. A pod whose pools have
  * changed is removed and added again, since Katalyst holds a container to its first pool.
  */
-static void queue_news(struct connection *connection, const struct hub *hub)
+static void queue_pod_changes(struct connection *connection, const struct hub *hub)
 {
     const struct rows *view = &hub->worker->view;
     json_t *pods = json_object(), *pools;
@@ -60,29 +60,30 @@ static void queue_news(struct connection *connection, const struct hub *hub)
     json_array_clear(connection->queue);
     OBJECT_EACH (view, KIND_NODE_POD, pod)
         json_object_set_new(pods, pod->uid, pools_of(view, pod));
-    json_object_foreach (connection->told, uid, pools)
+    json_object_foreach (connection->announced, uid, pools)
         if (!json_equal(pools, json_object_get(pods, uid)))
             json_array_append_new(connection->queue, json_string(uid));
     OBJECT_EACH (view, KIND_NODE_POD, pod)
-        if (!json_equal(json_object_get(connection->told, pod->uid),
+        if (!json_equal(json_object_get(connection->announced, pod->uid),
                         json_object_get(pods, pod->uid)))
             json_array_append(connection->queue, pod->json);
 
-    json_decref(connection->told);
-    connection->told = pods;
+    json_decref(connection->announced);
+    connection->announced = pods;
     connection->next = 0;
     connection->pods_version = hub->pods_version;
 }
 
 /* Starts the next call in the queue, if there is one. */
-static int tell_next(struct connection *connection, struct error *err)
+static int start_next_call(struct connection *connection, struct error *err)
 {
     struct qos_container container;
 
     for (json_t *item; (item = json_array_get(connection->queue, connection->next));) {
-        const json_t *pools = json_object_get(connection->told, json_text(item, "metadata.uid"));
+        const json_t *pools =
+            json_object_get(connection->announced, json_text(item, "metadata.uid"));
         json_int_t pool = json_integer_value(json_array_get(pools, connection->cursor));
-        if (next_told_container(item, &connection->cursor, &container)) {
+        if (next_announced_container(item, &connection->cursor, &container)) {
             connection->call =
                 call_add_container(connection->channel, item, &container, (enum qos_pool)pool, err);
             return connection->call ? 0 : -err->code;
@@ -98,7 +99,7 @@ static int tell_next(struct connection *connection, struct error *err)
     return 0;
 }
 
-static int tell(struct connection *connection, struct hub *hub, struct error *err)
+static int announce_pods(struct connection *connection, struct hub *hub, struct error *err)
 {
     AUTO_BUFFER struct buffer reply = { 0 };
     struct error ignored;
@@ -111,25 +112,25 @@ static int tell(struct connection *connection, struct hub *hub, struct error *er
                    : 0;
 
     connection->call = NULL;
-    if (tell_next(connection, err) < 0)
+    if (start_next_call(connection, err) < 0)
         return -err->code;
     if (!connection->call) {
         connection->replayed = connection->pods_version != 0;
         if (connection->pods_version == hub->pods_version)
             return 0;
-        queue_news(connection, hub);
-        return tell(connection, hub, err);
+        queue_pod_changes(connection, hub);
+        return announce_pods(connection, hub, err);
     }
     connection->reply_by_ms = hub->now_ms + CALL_TIMEOUT_MS;
     hub_due(hub, connection->reply_by_ms);
     return 0;
 }
 
-/* Bad advice changes nothing, and does not prolong what came before it. */
-static void validate(struct session *session, struct hub *hub, const struct buffer *message)
+/* Bad advice changes nothing, and does not renew the earlier advice. */
+static void receive_advice(struct session *session, struct hub *hub, const struct buffer *message)
 {
     AUTO_ROWS struct rows advice = { 0 };
-    struct error *err = &session->trouble;
+    struct error *err = &session->last_error;
 
     if (advice_decode(message, &hub->worker->view, &advice, err) < 0 ||
         hub_take_advice(hub, session->name, &advice, err) < 0) {
@@ -155,7 +156,7 @@ static int watch(struct session *session, struct hub *hub, struct error *err)
             return -err->code;
     }
     while ((result = grpc_latest(connection->watch, &message, err)) > 0) {
-        validate(session, hub, &message);
+        receive_advice(session, hub, &message);
         connection->advice_by_ms = hub->now_ms + ttl_ms;
     }
     if (result < 0)
@@ -171,10 +172,10 @@ int session_run(struct session *session, struct hub *hub)
     struct error err;
 
     int result = grpc_pump(connection->channel, &err);
-    result = result < 0 ? result : tell(connection, hub, &err);
+    result = result < 0 ? result : announce_pods(connection, hub, &err);
     result = result < 0 || !connection->replayed ? result : watch(session, hub, &err);
     if (result < 0)
-        session->trouble = err;
+        session->last_error = err;
     else
         hub_wait_for(hub, grpc_pollfd(connection->channel));
     return result;

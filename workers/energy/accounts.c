@@ -1,14 +1,8 @@
-/* The accounts, which last as long as what they stand for. */
+/* The energy accounts. Each lasts as long as its pod, profile or package. */
 #include <stdlib.h>
 
 #include "energy.h"
 #include "wattle/model/qos.h"
-
-/* A pod's row starts with its uid. */
-static int compare_uids(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
 
 void accounts_follow_pods(const struct rows *view, struct rows *accounts)
 {
@@ -45,8 +39,8 @@ void accounts_follow_profiles(const struct rows *view, struct rows *accounts)
     ROW_COUNT(accounts, profile_energy) = kept;
 
     accounts_profile(accounts, "");
-    ROW_EACH (view, effective_profile, offer)
-        accounts_profile(accounts, offer->name);
+    ROW_EACH (view, effective_profile, profile)
+        accounts_profile(accounts, profile->name);
 }
 
 struct profile_energy_row *accounts_profile(struct rows *accounts, const char *name)

@@ -31,7 +31,7 @@ static double watts_of(const struct interval *interval, uint64_t energy_uj)
 }
 
 /* Takes the share of a weight out of `*left_uj`. */
-static uint64_t take(const struct interval *interval, double weight, uint64_t *left_uj)
+static uint64_t take_share(const struct interval *interval, double weight, uint64_t *left_uj)
 {
     double share_uj = weight > 0 ? (double)interval->active_uj * weight / interval->weight : 0;
     uint64_t taken_uj = share_uj < (double)*left_uj ? (uint64_t)share_uj : *left_uj;
@@ -53,7 +53,7 @@ static void charge_pods(const struct interval *interval, struct package_energy_r
 
     for (size_t i = 0; i < ROW_COUNT(interval->accounts, pod_energy); i++)
         charge(interval, &pods[i].used,
-               take(interval, work_of_pod(interval->work, i, interval->package), &left_uj));
+               take_share(interval, work_of_pod(interval->work, i, interval->package), &left_uj));
     charge(interval, &package->pods, interval->active_uj - left_uj);
     charge(interval, &package->system, left_uj);
 }
@@ -68,12 +68,12 @@ static void charge_profiles(const struct interval *interval)
             weight += weight_of(interval, cpu);
         if (weight > 0)
             charge(interval, &accounts_profile(interval->accounts, pool->claim.profile)->used,
-                   take(interval, weight, &left_uj));
+                   take_share(interval, weight, &left_uj));
     }
     charge(interval, &accounts_profile(interval->accounts, "")->used, left_uj);
 }
 
-static void show_activity(const struct interval *interval)
+static void add_activity_rows(const struct interval *interval)
 {
     const struct work *work = interval->work;
 
@@ -85,7 +85,7 @@ static void show_activity(const struct interval *interval)
             .cpu = cpu,
             .khz = work->cpus[cpu].khz,
             .busy = work->length_s > 0 ? MIN(work_busy_s(work, cpu) / work->length_s, 1) : 0,
-            .watts = watts_of(interval, take(interval, work_of_cpu(work, cpu), &left_uj)),
+            .watts = watts_of(interval, take_share(interval, work_of_cpu(work, cpu), &left_uj)),
         };
     }
 }
@@ -93,9 +93,10 @@ static void show_activity(const struct interval *interval)
 static void attribute_package(struct interval *interval, const struct meter_row *meter)
 {
     struct package_energy_row *package = accounts_package(interval->accounts, meter);
-    uint64_t booked_uj = package->pods.total_uj + package->system.total_uj + package->idle.total_uj;
-    uint64_t energy_uj = meter->total_uj - MIN(booked_uj, meter->total_uj);
-    double watched_s = interval->work->length_s;
+    uint64_t accounted_uj =
+        package->pods.total_uj + package->system.total_uj + package->idle.total_uj;
+    uint64_t energy_uj = meter->total_uj - MIN(accounted_uj, meter->total_uj);
+    double sampled_s = interval->work->length_s;
 
     interval->length_us = (double)MAX(meter->at_us - package->at_us, 0);
     package->at_us = meter->at_us;
@@ -103,14 +104,14 @@ static void attribute_package(struct interval *interval, const struct meter_row 
         interval->weight += weight_of(interval, cpu);
 
     /* A worker that starts between two readings sees only part of the work behind the second. */
-    bool watched = watched_s > 0 && watched_s * 1e6 >= interval->length_us / 2;
-    if (watched && watts_of(interval, energy_uj) > 0)
-        floor_learn(package, cpus_count(interval->cpus), interval->weight / watched_s,
+    bool sampled = sampled_s > 0 && sampled_s * 1e6 >= interval->length_us / 2;
+    if (sampled && watts_of(interval, energy_uj) > 0)
+        floor_learn(package, cpus_count(interval->cpus), interval->weight / sampled_s,
                     watts_of(interval, energy_uj));
 
-    /* What was used while nobody watched the CPUs goes to the system, if it is above the floor. */
+    /* Without a sample of the CPUs, the energy above the floor goes to the system. */
     double floor_uj = package->floor_watts * interval->length_us;
-    bool nothing_ran = watched && interval->weight == 0;
+    bool nothing_ran = sampled && interval->weight == 0;
     uint64_t idle_uj =
         nothing_ran || floor_uj >= (double)energy_uj ? energy_uj : (uint64_t)floor_uj;
     interval->active_uj = energy_uj - idle_uj;
@@ -118,7 +119,7 @@ static void attribute_package(struct interval *interval, const struct meter_row 
     charge(interval, &package->idle, idle_uj);
     charge_pods(interval, package);
     charge_profiles(interval);
-    show_activity(interval);
+    add_activity_rows(interval);
 }
 
 static void clear_watts(struct rows *accounts)

@@ -12,7 +12,7 @@ struct energy {
     struct worker *worker;
     struct sampler sampler;
     struct rows accounts;
-    int64_t metered_us; /* the time of the meters' reading that the books have caught up with */
+    int64_t metered_us; /* the time of the last meter reading that was attributed */
 };
 
 static void sample(struct energy *self)

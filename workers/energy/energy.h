@@ -4,15 +4,21 @@
 #include "wattle/cgroup/cgroups.h"
 #include "wattle/table/rows.h"
 
+/* For qsort() and bsearch(), on structs that start with a pod's uid. */
+static inline int compare_uids(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
 /* ---- work.c: what ran where and how fast, in the interval that has just ended ---- */
 
 /* A weight is a time in seconds, times the frequency as a part of the machine's highest. */
 struct work {
     double length_s; /* 0 after a start, when there is nothing to compare with */
-    uint32_t top_khz;
+    uint32_t max_khz;
     uint32_t cpu_count; /* CPU ids are below this */
     struct cpu_work {
-        double busy_s, pods_s; /* by the machine's account, and by the pods' */
+        double busy_s, pods_s; /* from /proc/stat, and from the pods' cgroups */
         uint32_t khz;          /* 0 if unknown */
         uint32_t package;      /* an index into the package rows; their count if it is in none */
     } * cpus;
@@ -36,7 +42,7 @@ void work_place(struct work *work, struct unplaced_time *unplaced, size_t count)
 
 double work_busy_s(const struct work *work, uint32_t cpu);
 
-/* The weight of all that ran on a CPU, and that of a tenant on a package, both by index. */
+/* The weight of all that ran on a CPU, and that of a pod on a package, both by index. */
 double work_of_cpu(const struct work *work, uint32_t cpu);
 double work_of_pod(const struct work *work, size_t pod, size_t package);
 
@@ -50,14 +56,14 @@ struct sampler {
     int64_t sampled_us;
     uint64_t *busy_ns; /* by CPU */
     struct cpus online;
-    struct pod_counters *pods; /* one for each tenant, in the same order */
+    struct pod_counters *pods; /* one for each of the node's pods, in the same order */
     size_t pod_count;
 };
 
 void sampler_init(struct sampler *sampler, int root_fd);
 void sampler_free(struct sampler *sampler);
 
-/* Call it whenever the tenants in `view` have changed. */
+/* Call whenever the node's pods in `view` have changed. */
 void sampler_follow(struct sampler *sampler, const struct rows *view);
 
 /* A sample takes these three steps in turn. An old kernel may take 10 ms to give a frequency. */
@@ -67,22 +73,22 @@ void sample_pods(struct sampler *sampler, const struct rows *view);
 
 /* ---- floor.c and attribute.c: the model ---- */
 
-/* Takes in that a package of `cpus` drew `watts` under `load`, in CPUs busy at full speed. */
+/* Updates the idle floor from one sample. `load` is counted in CPUs busy at full speed. */
 void floor_learn(struct package_energy_row *package, uint32_t cpus, double load, double watts);
 
 /*
- * Shares out what the meters in `view` have counted since `books` were last brought up to date.
- * The books are package_energy, profile_energy, pod_energy and activity rows, and have a pod row
- * for each tenant, in the same order.
+ * Shares out what the meters in `view` have counted since `accounts` were last updated.
+ * The accounts are package_energy, profile_energy, pod_energy and activity rows, with a pod row
+ * for each of the node's pods, in the same order.
  */
 void attribute(const struct rows *view, const struct work *work, struct rows *accounts);
 
-/* ---- books.c: the accounts ---- */
+/* ---- accounts.c: the energy used so far ---- */
 
-/* Each opens the accounts of those that are new, and closes those of the ones that have gone. */
+/* These open an account for each new pod or profile, and close those that are no longer needed. */
 void accounts_follow_pods(const struct rows *view, struct rows *accounts);
 void accounts_follow_profiles(const struct rows *view, struct rows *accounts);
 
-/* Opens the account if there is none. The pointer is good until the next call. */
+/* Opens the account if there is none. The pointer is valid until the next call. */
 struct profile_energy_row *accounts_profile(struct rows *accounts, const char *name);
 struct package_energy_row *accounts_package(struct rows *accounts, const struct meter_row *meter);

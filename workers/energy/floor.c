@@ -26,7 +26,7 @@ void floor_learn(struct package_energy_row *package, uint32_t cpus, double load,
     now->load += weight * (load - now->load);
     now->watts += weight * (watts - now->watts);
     for (struct load_level *level = levels; level < levels + LOAD_LEVELS; level++) {
-        /* More power for less work: that was before the idle states or the uncore changed. */
+        /* A lighter level with more watts predates a change of the idle states or the uncore. */
         if (level < now && level->watts > now->watts)
             *level = (struct load_level){ 0 };
         if (level->watts > 0 && level < light)

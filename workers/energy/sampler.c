@@ -11,11 +11,11 @@
 struct pod_counters {
     char uid[UID_BYTES], local_uid[UID_BYTES];
     struct readings {
-        bool known; /* false if the cgroup has counted for longer than anyone has watched */
+        bool known; /* false until there is an earlier reading to subtract */
         uint64_t used_ns;
         uint64_t *percpu_ns;  /* under v1 */
         json_t *containers;   /* under v2: the time used, by path */
-        uint64_t fingerprint; /* of its cgroup, when those were listed */
+        uint64_t fingerprint; /* of the pod's cgroup, when `containers` was listed */
     } last;
 };
 
@@ -56,12 +56,6 @@ void sampler_free(struct sampler *sampler)
     free(sampler->work.cpus);
     free(sampler->work.pod_weights);
     free(sampler->busy_ns);
-}
-
-/* A pod's counters start with its uid. */
-static int compare_uids(const void *a, const void *b)
-{
-    return strcmp(a, b);
 }
 
 void sampler_follow(struct sampler *sampler, const struct rows *view)
@@ -191,7 +185,7 @@ static void add_unplaced_time(const struct reading *reading, const char *path, d
     buffer_add(reading->unplaced, &unplaced, sizeof unplaced);
 }
 
-/* False if one of them has gone. */
+/* False if a container's cgroup has gone. */
 static bool read_containers(const struct reading *reading)
 {
     const char *path;
@@ -223,7 +217,7 @@ static void list_containers(const struct reading *reading)
     reading->last->containers = containers;
 }
 
-/* The containers say where a pod's time went, and the pod how much it was: some may have exited. */
+/* Containers give the CPUs. Some may have exited, so their times are scaled to the pod's total. */
 static void read_by_container(const struct reading *reading, double pod_s)
 {
     uint64_t fingerprint = cgroup_fingerprint(&reading->sampler->cgroups, reading->path);

@@ -12,12 +12,12 @@ static double *weights_of(const struct work *work, size_t pod)
 /* Without cpufreq, all CPUs run alike. */
 static double speed(const struct work *work, const struct cpu_work *cpu)
 {
-    return work->top_khz && cpu->khz ? (double)cpu->khz / work->top_khz : 1;
+    return work->max_khz && cpu->khz ? (double)cpu->khz / work->max_khz : 1;
 }
 
 void work_begin(struct work *work, const struct rows *view, size_t pod_count)
 {
-    work->top_khz = ROW_FIRST(view, machine)->max_khz;
+    work->max_khz = ROW_FIRST(view, machine)->max_khz;
     work->pod_count = pod_count;
     work->package_count = ROW_COUNT(view, package);
     free(work->pod_weights);
@@ -50,8 +50,8 @@ static double unexplained_s(const struct cpu_work *cpu)
 }
 
 /* Places a run of entries that have the same CPUs. */
-static void place_alike(struct work *work, const struct unplaced_time *first,
-                        const struct unplaced_time *end)
+static void place_same_cpus(struct work *work, const struct unplaced_time *first,
+                            const struct unplaced_time *end)
 {
     AUTO_FREE double *weights = xcalloc(work->package_count + 1, sizeof *weights);
     double room_s = 0, wanted_s = 0;
@@ -61,7 +61,7 @@ static void place_alike(struct work *work, const struct unplaced_time *first,
     CPUS_EACH (&first->cpus, cpu)
         room_s += unexplained_s(&work->cpus[cpu]);
 
-    /* The kernel's two accounts are kept in different ways. What does not fit is spread evenly. */
+    /* The cgroups may count more time than /proc/stat does. The excess is spread evenly. */
     double fitting_s = MIN(wanted_s, room_s);
     CPUS_EACH (&first->cpus, id) {
         struct cpu_work *cpu = &work->cpus[id];
@@ -82,13 +82,13 @@ static int compare_unplaced_times(const void *a, const void *b)
 
 void work_place(struct work *work, struct unplaced_time *unplaced, size_t count)
 {
-    /* The most confined first, so that the others are not put where there was no room. */
+    /* Smallest CPU sets first, so that unpinned pods do not take the time of pinned ones. */
     if (count)
         qsort(unplaced, count, sizeof *unplaced, compare_unplaced_times);
     for (size_t first = 0, end = 1; first < count; end++) {
         if (end < count && compare_unplaced_times(&unplaced[first], &unplaced[end]) == 0)
             continue;
-        place_alike(work, &unplaced[first], &unplaced[end]);
+        place_same_cpus(work, &unplaced[first], &unplaced[end]);
         first = end;
     }
 }

@@ -1,4 +1,4 @@
-/* Measures what ordinary pods use, and says how much is left for reclaimed ones. */
+/* Measures what ordinary pods use, and publishes how much is left for reclaimed ones. */
 #include "sizing.h"
 #include "wattle/model/qos.h"
 #include "wattle/worker/broker.h"
@@ -8,7 +8,7 @@ enum { RETRY_MS = 500 };
 
 struct reclaim {
     struct worker *worker;
-    struct usage_sampler meter;
+    struct usage_sampler sampler;
     struct sizing sizing;
     uint64_t host_memory_bytes;
     int64_t sample_at_ms;
@@ -31,7 +31,7 @@ static void add_problems(const struct reclaim *self, const struct settings_row *
                     "reclaim only advertises, because %s: there is no pool, and reclaimed pods "
                     "share the other pods' CPUs and profile",
                     unpinned);
-    if (warm && self->meter.count == 0 && view->of[KIND_NODE_POD].count > 0)
+    if (warm && self->sampler.count == 0 && view->of[KIND_NODE_POD].count > 0)
         problem_add(out, &settings->origin, SEVERITY_WARNING,
                     "reclaim finds no pod's cgroup in " CGROUP_DIRECTORY
                     " below --host-root, and goes by requests in place of use");
@@ -41,16 +41,16 @@ static void add_problems(const struct reclaim *self, const struct settings_row *
 static bool read_if_due(struct reclaim *self)
 {
     int64_t period_ms = self->worker->options->reclaim_period_ms;
-    bool first = self->meter.read_us == 0;
+    bool first = self->sampler.read_us == 0;
 
-    /* Without the pods, reclaimed ones would pass for ordinary. */
+    /* Without the list of pods, the cgroups of reclaimed pods would be counted as ordinary. */
     if (!worker_has(self->worker, OBJECTS(NODE_POD))) {
         self->sample_at_ms = NEVER_MS;
         return false;
     }
     if (!first && monotonic_ms() < self->sample_at_ms)
         return false;
-    meter_read(&self->meter, monotonic_us());
+    usage_sample(&self->sampler, monotonic_us());
     self->sample_at_ms = monotonic_ms() + period_ms;
     return !first;
 }
@@ -59,7 +59,7 @@ static void update(struct reclaim *self, bool sampled, row_mask changed)
 {
     const struct rows *view = &self->worker->view;
     struct sizing_input now =
-        sizing_input_of(view, meter_usage(&self->meter, view),
+        sizing_input_of(view, usage_estimate(&self->sampler, view),
                         (int64_t)MIN(self->host_memory_bytes, (uint64_t)MAX_RESERVE_UNITS));
     AUTO_ROWS struct rows out = { 0 };
 
@@ -100,8 +100,8 @@ int reclaim_main(struct worker *worker, struct error *err)
 
     if (root_fd < 0)
         return error_system(err, -root_fd, "open %s", worker->options->host_root);
-    cgroups_init(&self.meter.cgroups, root_fd);
-    host_memory_bytes(root_fd, &self.host_memory_bytes); /* for a Node that does not say */
+    cgroups_init(&self.sampler.cgroups, root_fd);
+    host_memory_bytes(root_fd, &self.host_memory_bytes); /* if the Node gives no capacity */
     worker_demand(worker, FEATURE_NODE_PODS | FEATURE_ALLOCATABLE);
     for (;;) {
         int64_t next_ms = step(&self);

@@ -4,7 +4,7 @@
 #include "wattle/model/qos.h"
 
 enum {
-    LEAST_SHARE_CPUS = 4,
+    MIN_SHARE_CPUS = 4,
     MAX_RISE_CPUS = 10,
     MAX_FALL_CPUS = 2,
     HOLD_PERIODS = 6, /* after any change, before a fall */
@@ -12,9 +12,9 @@ enum {
     SATURATED_PERCENT = 95,
 };
 
-/* Of the smoothed figures, from one report to the next. */
-static const struct reserve least_move = { 300, INT64_C(300) << 20 };
-static const struct reserve greatest_move = { 4000, INT64_C(5) << 30 };
+/* How far the smoothed figures move from one report to the next, if they move at all. */
+static const struct reserve min_change = { 300, INT64_C(300) << 20 };
+static const struct reserve max_change = { 4000, INT64_C(5) << 30 };
 
 static int64_t whole_cpus(int64_t millicpus)
 {
@@ -28,16 +28,16 @@ static int64_t node_memory_bytes(const struct rows *rows, const char *path, int6
     return bytes > 0 ? bytes : otherwise;
 }
 
-/* With both pools sized, the smaller reclaim pool counts. */
-static void take_advice(const struct rows *rows, struct sizing_input *now)
+/* If the advisor sizes both pools, the size that leaves the smaller reclaim pool wins. */
+static void take_advice(const struct rows *rows, struct sizing_input *input)
 {
-    now->advisor = advice_sizer(rows);
+    input->advisor = advice_sizer(rows);
     ROW_EACH (rows, advice, advice) {
-        if (!advice->sized || !text_equal(advice->advisor, now->advisor))
+        if (!advice->sized || !text_equal(advice->advisor, input->advisor))
             continue;
-        uint32_t cpus = MIN(advice->cpus, now->cpus);
-        uint32_t share_cpus = advice->pool == QOS_SHARE ? cpus : now->cpus - cpus;
-        now->advised_share_cpus = MAX(now->advised_share_cpus, share_cpus);
+        uint32_t cpus = MIN(advice->cpus, input->cpus);
+        uint32_t share_cpus = advice->pool == QOS_SHARE ? cpus : input->cpus - cpus;
+        input->advised_share_cpus = MAX(input->advised_share_cpus, share_cpus);
     }
 }
 
@@ -47,7 +47,7 @@ struct sizing_input sizing_input_of(const struct rows *rows, struct usage usage,
     const struct kubelet_config_row *kubelet = ROW_FIRST(rows, kubelet_config);
     struct qos_split split = qos_split(rows);
     uint32_t share_cpus = cpus_count(&split.of[QOS_SHARE]);
-    struct sizing_input now = {
+    struct sizing_input input = {
         .settings = ROW_FIRST(rows, settings),
         .usage = usage,
         .cpus = share_cpus + cpus_count(&split.of[QOS_RECLAIM]),
@@ -55,38 +55,39 @@ struct sizing_input sizing_input_of(const struct rows *rows, struct usage usage,
         .capacity_bytes = node_memory_bytes(rows, "capacity.memory", memory_bytes),
     };
 
-    /* The kubelet can reserve an amount of CPU without saying which. */
+    /* The kubelet can reserve an amount of CPU without naming CPUs. */
     if (kubelet && cpus_empty(&split.of[QOS_RESERVE]))
-        now.cpus -= (uint32_t)whole_cpus(CLAMP(kubelet->reserved_millicpus, 0, 1000 * now.cpus));
-    now.allocatable_bytes = node_memory_bytes(rows, "allocatable.memory", now.capacity_bytes);
-    take_advice(rows, &now);
-    return now;
+        input.cpus -=
+            (uint32_t)whole_cpus(CLAMP(kubelet->reserved_millicpus, 0, 1000 * input.cpus));
+    input.allocatable_bytes = node_memory_bytes(rows, "allocatable.memory", input.capacity_bytes);
+    take_advice(rows, &input);
+    return input;
 }
 
-/* On a node too small for both floors, the reclaim pool's gives way. */
-static uint32_t within_bounds(int64_t share_cpus, const struct sizing_input *now)
+/* On a node too small for both pools' minimums, the reclaim pool's minimum is dropped. */
+static uint32_t within_bounds(int64_t share_cpus, const struct sizing_input *input)
 {
-    int64_t most = now->cpus - whole_cpus(now->settings->min_for_allocate.millicpus);
-    most = most > LEAST_SHARE_CPUS ? most : MAX(now->cpus, LEAST_SHARE_CPUS);
-    return (uint32_t)CLAMP(share_cpus, LEAST_SHARE_CPUS, most);
+    int64_t most = input->cpus - whole_cpus(input->settings->min_for_allocate.millicpus);
+    most = most > MIN_SHARE_CPUS ? most : MAX(input->cpus, MIN_SHARE_CPUS);
+    return (uint32_t)CLAMP(share_cpus, MIN_SHARE_CPUS, most);
 }
 
-static int64_t wanted_cpus(const struct sizing_input *now)
+static int64_t wanted_cpus(const struct sizing_input *input)
 {
     int64_t millicpus =
-        now->usage.needed.millicpus + now->settings->reserved_for_allocate.millicpus;
+        input->usage.needed.millicpus + input->settings->reserved_for_allocate.millicpus;
 
     /* Never so few that the present load would read as saturation, and swing the size back. */
-    if (now->confined_cpus)
-        millicpus = MAX(millicpus, now->usage.busy_millicpus * 100 / SATURATED_PERCENT + 1);
+    if (input->confined_cpus)
+        millicpus = MAX(millicpus, input->usage.busy_millicpus * 100 / SATURATED_PERCENT + 1);
     return whole_cpus(millicpus);
 }
 
-/* Pods cannot use more CPUs than they are left, so their use then says too little. */
-static bool saturated(const struct sizing_input *now)
+/* Whether ordinary pods fill the CPUs left to them. Their usage then understates their need. */
+static bool saturated(const struct sizing_input *input)
 {
-    return now->confined_cpus && now->usage.busy_millicpus * 100 >=
-                                     INT64_C(1000) * now->confined_cpus * SATURATED_PERCENT;
+    return input->confined_cpus && input->usage.busy_millicpus * 100 >=
+                                       INT64_C(1000) * input->confined_cpus * SATURATED_PERCENT;
 }
 
 static void set_share(struct sizing *sizing, uint32_t cpus)
@@ -96,44 +97,44 @@ static void set_share(struct sizing *sizing, uint32_t cpus)
     sizing->share_cpus = cpus;
 }
 
-/* Even, so that with two threads a core the pools share none. */
-static int64_t even(int64_t cpus)
+/* With two threads a core, an even size keeps the pools from sharing a core. */
+static int64_t round_up_to_even(int64_t cpus)
 {
     return cpus + cpus % 2;
 }
 
 static void move_share(struct sizing *sizing, int64_t cpus, bool may_fall,
-                       const struct sizing_input *now)
+                       const struct sizing_input *input)
 {
     int64_t last = sizing->share_cpus;
 
     cpus = CLAMP(cpus, may_fall ? last - MAX_FALL_CPUS : last, last + MAX_RISE_CPUS);
-    set_share(sizing, within_bounds(even(cpus), now));
+    set_share(sizing, within_bounds(round_up_to_even(cpus), input));
 }
 
-static uint32_t pool_cpus(const struct sizing *sizing, const struct sizing_input *now)
+static uint32_t pool_cpus(const struct sizing *sizing, const struct sizing_input *input)
 {
     uint32_t share_cpus =
-        within_bounds(now->advisor ? now->advised_share_cpus : sizing->share_cpus, now);
-    return now->cpus - MIN(share_cpus, now->cpus);
+        within_bounds(input->advisor ? input->advised_share_cpus : sizing->share_cpus, input);
+    return input->cpus - MIN(share_cpus, input->cpus);
 }
 
-static int64_t follow(int64_t last, int64_t mean, int64_t least, int64_t greatest)
+static int64_t smooth(int64_t last, int64_t mean, int64_t least, int64_t greatest)
 {
     return mean > last - least && mean < last + least
                ? last
                : CLAMP(mean, last - greatest, last + greatest);
 }
 
-static void add_to_window(struct sizing *sizing, const struct sizing_input *now)
+static void add_to_window(struct sizing *sizing, const struct sizing_input *input)
 {
-    const struct settings_row *settings = now->settings;
-    int64_t spare_bytes = now->capacity_bytes - settings->reserved_for_allocate.memory_bytes -
-                          now->usage.needed.memory_bytes;
+    const struct settings_row *settings = input->settings;
+    int64_t spare_bytes = input->capacity_bytes - settings->reserved_for_allocate.memory_bytes -
+                          input->usage.needed.memory_bytes;
     struct reserve sum = { 0 }, *smoothed = &sizing->smoothed;
 
     sizing->window[sizing->reports++ % WINDOW_REPORTS] = (struct reserve){
-        INT64_C(1000) * pool_cpus(sizing, now),
+        INT64_C(1000) * pool_cpus(sizing, input),
         MAX(spare_bytes, settings->min_for_allocate.memory_bytes),
     };
     for (size_t i = 0; i < WINDOW_REPORTS; i++) {
@@ -145,53 +146,54 @@ static void add_to_window(struct sizing *sizing, const struct sizing_input *now)
     if (sizing->reports <= WINDOW_REPORTS)
         *smoothed = mean;
     smoothed->millicpus =
-        follow(smoothed->millicpus, mean.millicpus, least_move.millicpus, greatest_move.millicpus);
-    smoothed->memory_bytes = follow(smoothed->memory_bytes, mean.memory_bytes,
-                                    least_move.memory_bytes, greatest_move.memory_bytes);
+        smooth(smoothed->millicpus, mean.millicpus, min_change.millicpus, max_change.millicpus);
+    smoothed->memory_bytes = smooth(smoothed->memory_bytes, mean.memory_bytes,
+                                    min_change.memory_bytes, max_change.memory_bytes);
 }
 
-void sizing_sample(struct sizing *sizing, const struct sizing_input *now)
+void sizing_sample(struct sizing *sizing, const struct sizing_input *input)
 {
     bool warm = ++sizing->periods >= WARM_UP_PERIODS;
 
     /* A pool that is left from an earlier run may have to shrink during the warm-up. */
     if (sizing->share_cpus == 0)
-        set_share(sizing, now->confined_cpus);
+        set_share(sizing, input->confined_cpus);
 
-    if (sizing->periods == WARM_UP_PERIODS && !saturated(now))
-        set_share(sizing, within_bounds(even(wanted_cpus(now)), now));
+    if (sizing->periods == WARM_UP_PERIODS && !saturated(input))
+        set_share(sizing, within_bounds(round_up_to_even(wanted_cpus(input)), input));
     else if (sizing->share_cpus)
-        move_share(sizing, saturated(now) ? MAX_CPUS : wanted_cpus(now),
-                   sizing->periods >= sizing->changed_period + HOLD_PERIODS, now);
+        move_share(sizing, saturated(input) ? MAX_CPUS : wanted_cpus(input),
+                   sizing->periods >= sizing->changed_period + HOLD_PERIODS, input);
 
     if (warm && (sizing->periods - WARM_UP_PERIODS) % REPORT_PERIODS == 0)
-        add_to_window(sizing, now);
+        add_to_window(sizing, input);
 }
 
-void sizing_react(struct sizing *sizing, const struct sizing_input *now)
+void sizing_react(struct sizing *sizing, const struct sizing_input *input)
 {
     if (sizing->share_cpus)
-        move_share(sizing, wanted_cpus(now), false, now);
+        move_share(sizing, wanted_cpus(input), false, input);
 }
 
-void sizing_describe(const struct sizing *sizing, const struct sizing_input *now, struct rows *out)
+void sizing_describe(const struct sizing *sizing, const struct sizing_input *input,
+                     struct rows *out)
 {
-    const struct reserve *reserved = &now->settings->reserved_for_report;
-    const struct reserve *least = &now->settings->min_for_report;
+    const struct reserve *reserved = &input->settings->reserved_for_report;
+    const struct reserve *least = &input->settings->min_for_report;
 
-    if (!sizing->share_cpus && !now->advisor)
+    if (!sizing->share_cpus && !input->advisor)
         return;
 
     struct reclaim_row *row = ROW_ADD(out, reclaim);
-    row->pool_cpus = pool_cpus(sizing, now);
-    TEXT_COPY(row->advisor, now->advisor ? now->advisor : "");
+    row->pool_cpus = pool_cpus(sizing, input);
+    TEXT_COPY(row->advisor, input->advisor ? input->advisor : "");
     row->reported = sizing->reports >= WINDOW_REPORTS;
     if (!row->reported)
         return;
 
-    /* What exists comes before the floor. */
+    /* If the minimum exceeds what the node has, the node's amount is advertised. */
     row->advertised.millicpus = CLAMP(sizing->smoothed.millicpus - reserved->millicpus,
-                                      least->millicpus, INT64_C(1000) * now->cpus);
+                                      least->millicpus, INT64_C(1000) * input->cpus);
     row->advertised.memory_bytes = CLAMP(sizing->smoothed.memory_bytes - reserved->memory_bytes,
-                                         least->memory_bytes, now->allocatable_bytes);
+                                         least->memory_bytes, input->allocatable_bytes);
 }

@@ -16,9 +16,9 @@ struct sizing_input {
     const struct settings_row *settings;
     struct usage usage;
     uint32_t cpus;          /* neither reserved nor dedicated */
-    uint32_t confined_cpus; /* those of them that a reclaim pool leaves; 0 without a pool */
+    uint32_t confined_cpus; /* those outside the reclaim pool; 0 without a pool */
     int64_t capacity_bytes, allocatable_bytes;
-    const char *advisor; /* NULL unless one chooses the next */
+    const char *advisor; /* NULL unless an advisor sizes the pools */
     uint32_t advised_share_cpus;
 };
 
@@ -35,11 +35,12 @@ struct sizing {
 struct sizing_input sizing_input_of(const struct rows *rows, struct usage usage,
                                     int64_t memory_bytes);
 
-/* At the end of each period. */
-void sizing_sample(struct sizing *sizing, const struct sizing_input *now);
+/* Call at the end of each period. */
+void sizing_sample(struct sizing *sizing, const struct sizing_input *input);
 
-/* In between, when pods have changed. It can only shrink the pool. */
-void sizing_react(struct sizing *sizing, const struct sizing_input *now);
+/* Call between periods, when pods have changed. This can only shrink the reclaim pool. */
+void sizing_react(struct sizing *sizing, const struct sizing_input *input);
 
 /* Adds the reclaim row, once there is a size. */
-void sizing_describe(const struct sizing *sizing, const struct sizing_input *now, struct rows *out);
+void sizing_describe(const struct sizing *sizing, const struct sizing_input *input,
+                     struct rows *out);

@@ -25,10 +25,11 @@ static int compare_uid(const void *uid, const void *use)
     return strcmp(uid, ((const struct pod_use *)use)->uid);
 }
 
-static const struct pod_use *find_use(const struct usage_sampler *meter, const char *uid)
+static const struct pod_use *find_use(const struct usage_sampler *sampler, const char *uid)
 {
-    return meter->count ? bsearch(uid, meter->pods, meter->count, sizeof *meter->pods, compare_uid)
-                        : NULL;
+    return sampler->count
+               ? bsearch(uid, sampler->pods, sampler->count, sizeof *sampler->pods, compare_uid)
+               : NULL;
 }
 
 static void read_pod(struct cgroups *cgroups, const char *path, int64_t elapsed_us,
@@ -51,23 +52,23 @@ static void read_pod(struct cgroups *cgroups, const char *path, int64_t elapsed_
             (use->millicpus - use->average_millicpus[i]) / average_periods[i];
 }
 
-void meter_read(struct usage_sampler *meter, int64_t now_us)
+void usage_sample(struct usage_sampler *sampler, int64_t now_us)
 {
-    struct cgroups *cgroups = &meter->cgroups;
+    struct cgroups *cgroups = &sampler->cgroups;
 
     cgroups_scan(cgroups);
     struct pod_use *pods = xcalloc(cgroups->count, sizeof *pods);
     for (size_t i = 0; i < cgroups->count; i++) {
-        const struct pod_use *before = find_use(meter, cgroups->pods[i].uid);
+        const struct pod_use *before = find_use(sampler, cgroups->pods[i].uid);
         if (before)
             pods[i] = *before;
         TEXT_COPY(pods[i].uid, cgroups->pods[i].uid);
-        read_pod(cgroups, cgroups->pods[i].path, now_us - meter->read_us, &pods[i]);
+        read_pod(cgroups, cgroups->pods[i].path, now_us - sampler->read_us, &pods[i]);
     }
-    free(meter->pods);
-    meter->pods = pods;
-    meter->count = cgroups->count;
-    meter->read_us = now_us;
+    free(sampler->pods);
+    sampler->pods = pods;
+    sampler->count = cgroups->count;
+    sampler->read_us = now_us;
 }
 
 /* What a pod's spec says. */
@@ -116,7 +117,7 @@ static void add_pod(const struct pod_use *use, const struct requests *requests, 
         for (size_t i = 0; i < COUNT_OF(average_periods); i++)
             peak = MAX(peak, use->average_millicpus[i]);
 
-        /* A pod is measured whole. Its dedicated CPUs may be idle, which would hide the rest. */
+        /* Subtracting dedicated CPUs that are idle would hide the other containers' usage. */
         int64_t least = !use->has_run || requests->dedicates ? requests->shared_millicpus : 0;
         needed.millicpus = MAX((int64_t)peak - requests->dedicated_millicpus, least);
         usage->busy_millicpus += MAX((int64_t)use->millicpus - requests->dedicated_millicpus, 0);
@@ -126,24 +127,24 @@ static void add_pod(const struct pod_use *use, const struct requests *requests, 
         MIN(usage->needed.memory_bytes + needed.memory_bytes, MAX_RESERVE_UNITS);
 }
 
-struct usage meter_usage(const struct usage_sampler *meter, const struct rows *rows)
+struct usage usage_estimate(const struct usage_sampler *sampler, const struct rows *rows)
 {
-    AUTO_FREE bool *listed = xcalloc(meter->count, sizeof *listed);
+    AUTO_FREE bool *listed = xcalloc(sampler->count, sizeof *listed);
     struct usage usage = { 0 };
 
     OBJECT_EACH (rows, KIND_NODE_POD, pod) {
-        const struct pod_use *use = find_use(meter, pod_local_uid(pod->json));
+        const struct pod_use *use = find_use(sampler, pod_local_uid(pod->json));
         if (use)
-            listed[use - meter->pods] = true;
+            listed[use - sampler->pods] = true;
         if (!pod_is_reclaimed(pod->json)) {
             struct requests requests = requests_of(rows, pod);
             add_pod(use, &requests, &usage);
         }
     }
 
-    /* A pod that the agent has not heard of is running all the same. */
-    for (size_t i = 0; i < meter->count; i++)
+    /* A cgroup counts even if its pod is not in the list yet. */
+    for (size_t i = 0; i < sampler->count; i++)
         if (!listed[i])
-            add_pod(&meter->pods[i], &(struct requests){ .shares = true }, &usage);
+            add_pod(&sampler->pods[i], &(struct requests){ .shares = true }, &usage);
     return usage;
 }

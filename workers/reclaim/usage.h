@@ -13,11 +13,11 @@ struct usage_sampler {
 
 struct usage {
     struct reserve needed;  /* CPU outside dedicated CPUs, and all memory */
-    int64_t busy_millicpus; /* of the former, what was measured in the last period */
+    int64_t busy_millicpus; /* the part of that CPU that was measured in the last period */
 };
 
 /* Reads every pod's cgroup. Called once a period. */
-void meter_read(struct usage_sampler *meter, int64_t now_us);
+void usage_sample(struct usage_sampler *sampler, int64_t now_us);
 
-/* `rows` holds the tenants and QOS_ROWS, which may be newer than the last reading. */
-struct usage meter_usage(const struct usage_sampler *meter, const struct rows *rows);
+/* `rows` holds the node's pods and QOS_ROWS, which may be newer than the last reading. */
+struct usage usage_estimate(const struct usage_sampler *sampler, const struct rows *rows);

@@ -3,7 +3,7 @@
 #include "wattle/machine/machine.h"
 
 #define SATURATED_PERCENT 99.5
-#define LEAST_RELIEF 0.02 /* of the frequency */
+#define MIN_SATURATED_RISE 0.02 /* of the frequency */
 
 uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct cpufreq_policy_row *policy,
                             uint32_t khz, double usage)
@@ -13,9 +13,9 @@ uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct cpufreq_p
     double least_step_khz = 1000.0 * scaling->least_step_mhz;
     double wanted_khz = khz * (1 + (usage / target - 1) * scaling->gain_percent / 100);
 
-    /* Beyond saturation the load cannot be seen, so no setting may leave a CPU stuck there. */
+    /* Beyond saturation the load cannot be seen, so always step up, whatever the policy. */
     if (usage >= SATURATED_PERCENT)
-        wanted_khz = MAX(wanted_khz, khz + MAX(least_step_khz, khz * LEAST_RELIEF));
+        wanted_khz = MAX(wanted_khz, khz + MAX(least_step_khz, khz * MIN_SATURATED_RISE));
     else if (usage >= target - band && usage <= target + band)
         return khz;
 

@@ -1,4 +1,4 @@
-/* Keeps up the conversation with one pod, and moves its CPUs by what it says. */
+/* Polls one pod's telemetry, and sets the frequency of its CPUs from their usage. */
 #include <sys/epoll.h>
 
 #include "scaler.h"
@@ -6,19 +6,19 @@
 #include "wattle/worker/broker.h"
 
 enum {
-    PATIENCE_MS = 1000, /* with an answer, and with counters that stand still */
+    TIMEOUT_MS = 1000, /* for an answer, and for counters that stand still */
     FIRST_RECONNECT_MS = 100,
     LAST_RECONNECT_MS = 2000,
-    GRACE_MS = 3000, /* without telemetry, before the pod is told */
+    GRACE_MS = 3000, /* without telemetry, before the pod gets a warning */
 
-    /* A complaint becomes an Event, so a pod must not be able to cause many. */
-    FIRST_COMPLAINT_PAUSE_MS = 1000,
-    LAST_COMPLAINT_PAUSE_MS = 300000,
+    /* A warning becomes an Event, so a pod must not be able to cause many. */
+    FIRST_WARNING_PAUSE_MS = 1000,
+    LAST_WARNING_PAUSE_MS = 300000,
 };
 
 static void set_frequency(struct scaler *scaler, struct scaled_cpu *cpu, uint32_t khz)
 {
-    scaler->stepped |= cpu->khz != khz;
+    scaler->ranges_changed |= cpu->khz != khz;
     cpu->khz = khz;
 }
 
@@ -41,8 +41,8 @@ static void follow_load(struct scaler *scaler, struct scaled_pod *pod, int64_t n
             continue;
 
         pod->failures = 0;
-        pod->useful_ms = cpu->heard_ms = now_ms;
-        if (now_ms < cpu->rest_until_ms)
+        pod->last_usage_ms = cpu->measured_ms = now_ms;
+        if (now_ms < cpu->cooldown_until_ms)
             continue;
         uint32_t khz = cpu->khz ? cpu->khz : cpu->row.fallback_khz;
         uint32_t next_khz = next_frequency_khz(&cpu->row, policy, khz, usage);
@@ -50,7 +50,7 @@ static void follow_load(struct scaler *scaler, struct scaled_pod *pod, int64_t n
 
         /* Counted from the sample's own tick, or a late answer would cost a whole period more. */
         if (next_khz != khz)
-            cpu->rest_until_ms =
+            cpu->cooldown_until_ms =
                 now_ms - now_ms % sample_period_ms(pod) + cpu->row.scaling.cooldown_ms;
     }
 }
@@ -70,7 +70,7 @@ static int connect_to(struct scaler *scaler, struct scaled_pod *pod, struct erro
                : 0;
 }
 
-void pod_hang_up(struct scaler *scaler, struct scaled_pod *pod)
+void pod_disconnect(struct scaler *scaler, struct scaled_pod *pod)
 {
     /* The supervisor may still hold the socket, and then closing it would not end the watch. */
     if (pod->telemetry.fd >= 0)
@@ -78,17 +78,17 @@ void pod_hang_up(struct scaler *scaler, struct scaled_pod *pod)
     telemetry_close(&pod->telemetry);
 }
 
-static int converse(struct scaler *scaler, struct scaled_pod *pod, bool readable, int64_t now_ms,
-                    struct error *err)
+static int exchange_messages(struct scaler *scaler, struct scaled_pod *pod, bool readable,
+                             int64_t now_ms, struct error *err)
 {
     struct telemetry *telemetry = &pod->telemetry;
 
     if (telemetry->fd < 0 || (!readable && telemetry->awaited == AWAIT_NOTHING)) {
-        pod->due_ms = now_ms + PATIENCE_MS;
+        pod->due_ms = now_ms + TIMEOUT_MS;
         return telemetry->fd < 0 ? connect_to(scaler, pod, err) : telemetry_ask(telemetry, err);
     }
 
-    /* Also when time is up: it may have been this process that was slow. */
+    /* Read after a timeout too: the answer may have come while this process was delayed. */
     int result = telemetry_receive(telemetry, err);
     if (result < 0)
         return result;
@@ -105,36 +105,36 @@ static int converse(struct scaler *scaler, struct scaled_pod *pod, bool readable
     return 0;
 }
 
-static void update_complaint(struct scaler *scaler, struct scaled_pod *pod, int64_t now_ms)
+static void update_warning(struct scaler *scaler, struct scaled_pod *pod, int64_t now_ms)
 {
-    char complaint[MESSAGE_BYTES] = "";
+    char warning[MESSAGE_BYTES] = "";
 
     if (!pod->started)
-        pod->useful_ms = now_ms;
-    if (now_ms < pod->complain_at_ms)
+        pod->last_usage_ms = now_ms;
+    if (now_ms < pod->warn_at_ms)
         return;
-    if (now_ms - pod->useful_ms >= GRACE_MS)
-        TEXT_PRINT(complaint, "no DPDK telemetry, so its CPUs stay at the fallback frequency: %s",
+    if (now_ms - pod->last_usage_ms >= GRACE_MS)
+        TEXT_PRINT(warning, "no DPDK telemetry, so its CPUs stay at the fallback frequency: %s",
                    pod->cause.code
                        ? pod->cause.text
                        : "it counts no cycles on them (testpmd needs --record-core-cycles)");
-    if (text_equal(complaint, pod->complaint))
+    if (text_equal(warning, pod->warning))
         return;
-    TEXT_COPY(pod->complaint, complaint);
-    pod->complain_at_ms =
-        now_ms + backoff_ms(pod->complaints++, FIRST_COMPLAINT_PAUSE_MS, LAST_COMPLAINT_PAUSE_MS);
-    scaler->complained = true;
+    TEXT_COPY(pod->warning, warning);
+    pod->warn_at_ms =
+        now_ms + backoff_ms(pod->warnings++, FIRST_WARNING_PAUSE_MS, LAST_WARNING_PAUSE_MS);
+    scaler->problems_changed = true;
 }
 
-void pod_attend(struct scaler *scaler, struct scaled_pod *pod, bool readable, int64_t now_ms)
+void pod_poll(struct scaler *scaler, struct scaled_pod *pod, bool readable, int64_t now_ms)
 {
-    if (converse(scaler, pod, readable, now_ms, &pod->cause) < 0) {
-        pod_hang_up(scaler, pod);
+    if (exchange_messages(scaler, pod, readable, now_ms, &pod->cause) < 0) {
+        pod_disconnect(scaler, pod);
         pod->due_ms = now_ms + backoff_ms(pod->failures++, FIRST_RECONNECT_MS, LAST_RECONNECT_MS);
     }
     for (struct scaled_cpu *cpu = pod->cpus; cpu < pod->cpus + pod->cpu_count; cpu++)
         if (pod->telemetry.fd < 0 ||
-            now_ms - cpu->heard_ms > PATIENCE_MS + (int64_t)cpu->row.scaling.sample_ms)
+            now_ms - cpu->measured_ms > TIMEOUT_MS + (int64_t)cpu->row.scaling.sample_ms)
             set_frequency(scaler, cpu, 0);
-    update_complaint(scaler, pod, now_ms);
+    update_warning(scaler, pod, now_ms);
 }

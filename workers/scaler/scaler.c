@@ -20,7 +20,7 @@ enum {
     RANGE_LIFETIME_MS = 2000,
 };
 
-/* Each is allocated by itself, because epoll holds a pointer to it. */
+/* Each pod is allocated by itself, because epoll holds a pointer to it. */
 struct pods {
     struct scaled_pod **items;
     size_t count;
@@ -40,7 +40,7 @@ static struct scaled_pod *add_pod(struct pods *pods, const struct origin *origin
 
     pod->origin = *origin;
     pod->telemetry.fd = -1;
-    pod->useful_ms = monotonic_ms();
+    pod->last_usage_ms = monotonic_ms();
     pods->items = check_alloc(
         reallocarray((void *)pods->items, pods->count + 1, sizeof(struct scaled_pod *)));
     return pods->items[pods->count++] = pod;
@@ -54,12 +54,12 @@ static void carry_over(const struct scaled_cpu *before, struct scaled_cpu *cpu)
     if (was->cpu != row->cpu || was->min_khz != row->min_khz || was->max_khz != row->max_khz)
         return;
     cpu->khz = before->khz;
-    cpu->heard_ms = before->heard_ms;
+    cpu->measured_ms = before->measured_ms;
     if (was->scaling.cooldown_ms == row->scaling.cooldown_ms)
-        cpu->rest_until_ms = before->rest_until_ms;
+        cpu->cooldown_until_ms = before->cooldown_until_ms;
 }
 
-static void take_cpus(struct scaled_pod *pod, const struct rows *view)
+static void update_cpus(struct scaled_pod *pod, const struct rows *view)
 {
     AUTO_FREE struct scaled_cpu *before = pod->cpus;
     size_t before_count = pod->cpu_count;
@@ -97,16 +97,16 @@ static void follow_plan(struct scaler *scaler, struct pods *pods, bool stopping)
             add_pod(pods, &row->pod);
     for (size_t i = 0; i < pods->count; i++) {
         struct scaled_pod *pod = pods->items[i];
-        take_cpus(pod, view);
+        update_cpus(pod, view);
         if (pod->cpu_count) {
             pods->items[kept++] = pod;
             continue;
         }
-        pod_hang_up(scaler, pod);
+        pod_disconnect(scaler, pod);
         free(pod);
     }
     pods->count = kept;
-    scaler->stepped = scaler->complained = true;
+    scaler->ranges_changed = scaler->problems_changed = true;
 }
 
 static bool publish_ranges(struct worker *worker, const struct pods *pods, int64_t expires_ms)
@@ -135,9 +135,9 @@ static bool publish_problems(struct worker *worker, const struct pods *pods)
 
     for (size_t i = 0; i < pods->count; i++) {
         const struct scaled_pod *pod = pods->items[i];
-        if (*pod->complaint) {
+        if (*pod->warning) {
             struct problem_row *problem =
-                problem_add(&rows, &pod->origin, SEVERITY_WARNING, "%s", pod->complaint);
+                problem_add(&rows, &pod->origin, SEVERITY_WARNING, "%s", pod->warning);
             TEXT_COPY(problem->reason, "NoTelemetry");
         }
     }
@@ -145,17 +145,17 @@ static bool publish_problems(struct worker *worker, const struct pods *pods)
 }
 
 /* Returns when there will next be something to do. */
-static int64_t attend_to_all(struct scaler *scaler, const struct pods *pods, bool readable)
+static int64_t poll_pods(struct scaler *scaler, const struct pods *pods, bool readable)
 {
     struct epoll_event events[EVENTS_AT_ONCE];
     int count = readable ? epoll_wait(scaler->epoll_fd, events, EVENTS_AT_ONCE, 0) : 0;
     int64_t now_ms = monotonic_ms(), due_ms = NEVER_MS;
 
     for (int i = 0; i < count; i++)
-        pod_attend(scaler, events[i].data.ptr, true, now_ms);
+        pod_poll(scaler, events[i].data.ptr, true, now_ms);
     for (size_t i = 0; i < pods->count; i++) {
         if (now_ms >= pods->items[i]->due_ms)
-            pod_attend(scaler, pods->items[i], false, now_ms);
+            pod_poll(scaler, pods->items[i], false, now_ms);
         due_ms = MIN(due_ms, pods->items[i]->due_ms);
     }
     return due_ms;
@@ -174,15 +174,15 @@ int scaler_main(struct worker *worker, struct error *err)
     for (struct pollfd sockets = { scaler.epoll_fd, POLLIN, 0 };;) {
         int64_t began_us = monotonic_us();
 
-        /* The tuning may outlive the agent, and must not then be that of a passing lull. */
+        /* Withdraw the ranges on shutdown, or --on-exit=keep could leave a CPU at a low step. */
         if (worker_refresh(worker))
             follow_plan(&scaler, &pods, worker_stopping(worker));
-        int64_t due_ms = attend_to_all(&scaler, &pods, sockets.revents);
-        if (scaler.stepped || monotonic_ms() >= renewed_ms + RENEWAL_MS) {
+        int64_t due_ms = poll_pods(&scaler, &pods, sockets.revents);
+        if (scaler.ranges_changed || monotonic_ms() >= renewed_ms + RENEWAL_MS) {
             renewed_ms = monotonic_ms();
-            scaler.stepped = !publish_ranges(worker, &pods, renewed_ms + RANGE_LIFETIME_MS);
+            scaler.ranges_changed = !publish_ranges(worker, &pods, renewed_ms + RANGE_LIFETIME_MS);
         }
-        scaler.complained = scaler.complained && !publish_problems(worker, &pods);
+        scaler.problems_changed = scaler.problems_changed && !publish_problems(worker, &pods);
         worker_account(worker, began_us);
         worker_finish(worker);
         worker_wait(worker, &sockets, 1, MIN(due_ms, renewed_ms + RENEWAL_MS));

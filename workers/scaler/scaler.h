@@ -3,11 +3,11 @@
 
 #include "wattle/table/rows.h"
 
-/* The frequency for a CPU that was `usage` percent busy at `khz`, which may be the same. */
+/* The next frequency for a CPU that was `usage` percent busy at `khz`. It may be `khz` again. */
 uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct cpufreq_policy_row *policy,
                             uint32_t khz, double usage);
 
-/* ---- A conversation with a DPDK application, which may say anything or nothing ---- */
+/* ---- The telemetry socket of a DPDK application, which is not trusted ---- */
 
 struct lcore {
     struct cpus cpus; /* where it runs; empty if the application does not say */
@@ -36,10 +36,10 @@ void telemetry_close(struct telemetry *telemetry);
 /* Asks where the next new lcore runs, or if there is none, how busy they all are. */
 int telemetry_ask(struct telemetry *telemetry, struct error *err);
 
-/* Reads at most one message. Returns 1 if there are new figures. After an error, close it. */
+/* Reads at most one message. Returns 1 if there are new figures. Close after an error. */
 int telemetry_receive(struct telemetry *telemetry, struct error *err);
 
-/* Of the busiest lcore on one of the pod's CPUs; negative if none ran there. */
+/* The usage of the busiest lcore on `cpu`; negative if none ran there. */
 double telemetry_usage(const struct telemetry *telemetry, const struct cpus *pod_cpus,
                        uint32_t cpu);
 
@@ -48,7 +48,7 @@ double telemetry_usage(const struct telemetry *telemetry, const struct cpus *pod
 struct scaled_cpu {
     struct scaled_row row;
     uint32_t khz; /* 0 while it is left at its fallback */
-    int64_t heard_ms, rest_until_ms;
+    int64_t measured_ms, cooldown_until_ms;
 };
 
 struct scaled_pod {
@@ -61,21 +61,22 @@ struct scaled_pod {
 
     struct telemetry telemetry;
     int64_t due_ms;    /* to connect, to ask, or to give up on an answer */
-    unsigned failures; /* since the last useful answer */
+    unsigned failures; /* since the last answer with a usage */
     struct error cause;
-    int64_t useful_ms;
+    int64_t last_usage_ms;
 
-    char complaint[MESSAGE_BYTES];
-    unsigned complaints;
-    int64_t complain_at_ms;
+    char warning[MESSAGE_BYTES];
+    unsigned warnings;
+    int64_t warn_at_ms;
 };
 
 struct scaler {
     const struct rows *view;
     int broker_fd, epoll_fd;
-    bool stepped, complained; /* since the ranges and the problems were last published */
+    bool ranges_changed,
+        problems_changed; /* since the ranges and the problems were last published */
 };
 
 /* Does what is due, or with `readable` reads from the socket. Neither can block. */
-void pod_attend(struct scaler *scaler, struct scaled_pod *pod, bool readable, int64_t now_ms);
-void pod_hang_up(struct scaler *scaler, struct scaled_pod *pod);
+void pod_poll(struct scaler *scaler, struct scaled_pod *pod, bool readable, int64_t now_ms);
+void pod_disconnect(struct scaler *scaler, struct scaled_pod *pod);

@@ -63,7 +63,7 @@ static struct lcore *find_lcore(struct telemetry *telemetry, uint32_t id)
     return &telemetry->lcores[telemetry->count++];
 }
 
-/* Counters that went back have been reset. The two are not read at one instant, hence the cap. */
+/* Counters that went back have been reset. DPDK reads the two apart, so cap the ratio at 1. */
 static void count_cycles(struct lcore *lcore, double total_cycles, double busy_cycles)
 {
     if (lcore->total_cycles >= 0 && total_cycles > lcore->total_cycles &&
@@ -79,7 +79,7 @@ static bool is_count(const json_t *json)
     return json_is_real(json) && json_real_value(json) >= 0;
 }
 
-static int take_usage(struct telemetry *telemetry, const json_t *answer, struct error *err)
+static int read_usage(struct telemetry *telemetry, const json_t *answer, struct error *err)
 {
     const json_t *ids = json_at(answer, "lcore_ids"), *total = json_at(answer, "total_cycles"),
                  *busy = json_at(answer, "busy_cycles");
@@ -108,7 +108,7 @@ static int take_usage(struct telemetry *telemetry, const json_t *answer, struct 
     return telemetry->located == telemetry->count;
 }
 
-static void take_info(struct telemetry *telemetry, const json_t *answer)
+static void read_info(struct telemetry *telemetry, const json_t *answer)
 {
     struct lcore *lcore = &telemetry->lcores[telemetry->located++];
     uint32_t cpu;
@@ -140,17 +140,17 @@ int telemetry_receive(struct telemetry *telemetry, struct error *err)
 
     telemetry->awaited = AWAIT_NOTHING;
     if (awaited == AWAIT_USAGE)
-        return take_usage(telemetry, json_object_get(message, USAGE_COMMAND), err);
+        return read_usage(telemetry, json_object_get(message, USAGE_COMMAND), err);
     if (awaited == AWAIT_INFO)
-        take_info(telemetry, json_object_get(message, INFO_COMMAND));
+        read_info(telemetry, json_object_get(message, INFO_COMMAND));
     else
         TEXT_COPY(telemetry->version, json_text(message, "version"));
     return 0;
 }
 
 /*
- * An lcore's id is only a CPU's under `-l`, and not under `--lcores`. If the application does not
- * say where they run and the ids are not all the pod's CPUs, each might be on any.
+ * An lcore's id is its CPU's id under `-l`, but not under `--lcores`. An lcore without a cpuset is
+ * taken to run on any of the pod's CPUs, unless every lcore's id is one of those CPUs.
  */
 double telemetry_usage(const struct telemetry *telemetry, const struct cpus *pod_cpus, uint32_t cpu)
 {

@@ -45,7 +45,7 @@ struct options {
     const char *output;
     const char *operands[MAX_OPERANDS + 1]; /* ends in NULL */
 
-    const char *locking_file; /* NULL for none but the run directory's */
+    const char *locking_file; /* a lock besides the run directory's; NULL unless given */
     const char *checkpoint_dir;
     int64_t checkpoint_grace_ms, config_ttl_ms;
     bool skip_failed_load;

@@ -12,18 +12,9 @@
 
 struct cpu_figures {
     uint32_t khz, min_khz, max_khz; /* 0 if unknown, or if Wattle has not set that limit */
-    bool sampled;                   /* by `energy`, which gives the next two */
+    bool sampled;                   /* by the energy worker, which gives `busy` and `watts` */
     double busy, watts;
 };
-
-/* A row's writer could have put anything there. */
-static json_t *name_json(const char *name)
-{
-    char printable[NAME_BYTES];
-
-    TEXT_COPY(printable, name);
-    return *printable ? json_string(printable) : NULL;
-}
 
 static json_int_t number_at(const json_t *entry, const char *key)
 {
@@ -41,7 +32,7 @@ static void add_watts(json_t *entry, const char *key, double watts)
     add_number(entry, key, watts * 1000);
 }
 
-/* As last read back. */
+/* The limit as last read back, or 0. */
 static uint32_t limit_khz(const struct rows *rows, enum control_kind kind, uint32_t policy)
 {
     const struct control_row *control = find_control(rows, (struct control_id){ kind, policy, 0 });
@@ -60,7 +51,7 @@ static uint32_t read_number(int cpu_fd, uint32_t cpu, const char *file)
     return (uint32_t)MIN(number, UINT32_MAX);
 }
 
-/* By CPU id. */
+/* Returns a new array, indexed by CPU id. */
 static struct cpu_figures *measure_cpus(const struct rows *rows, int cpu_fd)
 {
     struct cpu_figures *all = xcalloc(MAX_CPUS, sizeof *all);
@@ -125,8 +116,8 @@ static int by_watts(const void *a, const void *b)
 }
 
 /* Frees the list. */
-static json_t *finish(struct groups list, const struct cpu_figures *all,
-                      int (*compare)(const void *, const void *))
+static json_t *sort_and_finish(struct groups list, const struct cpu_figures *all,
+                               int (*compare)(const void *, const void *))
 {
     if (list.count > 0)
         qsort(list.items, list.count, sizeof *list.items, compare);
@@ -181,7 +172,7 @@ static struct groups list_pools(const struct rows *rows, const struct cpu_figure
             continue;
         struct group *group =
             group_for(&list, json_pack("{ss,so*}", "pool", claim_kind_name(pool->claim.kind),
-                                       "profile", name_json(pool->claim.profile)));
+                                       "profile", printable_name(pool->claim.profile)));
         cpus_merge(&group->cpus, &pool->claim.cpus);
         CPUS_EACH (&pool->claim.cpus, cpu)
             if (all[cpu].sampled)
@@ -192,11 +183,11 @@ static struct groups list_pools(const struct rows *rows, const struct cpu_figure
 
 static struct group *pod_group(struct groups *list, const char *namespace, const char *name)
 {
-    return group_for(
-        list, json_pack("{so*,so*}", "namespace", name_json(namespace), "name", name_json(name)));
+    return group_for(list, json_pack("{so*,so*}", "namespace", printable_name(namespace), "name",
+                                     printable_name(name)));
 }
 
-/* Those that hold tuned CPUs, and all that are metered. */
+/* The pods that hold tuned CPUs, and all pods that have an energy account. */
 static struct groups list_pods(const struct rows *rows)
 {
     struct groups list = { 0 };
@@ -206,7 +197,7 @@ static struct groups list_pods(const struct rows *rows)
         if (claim->kind != CLAIM_CONTAINER)
             continue;
         struct group *pod = pod_group(&list, claim->origin.namespace, claim->origin.name);
-        AUTO_JSON json_t *profile = name_json(claim->profile);
+        AUTO_JSON json_t *profile = printable_name(claim->profile);
         cpus_merge(&pod->cpus, &claim->cpus);
         if (profile && !json_has_text(json_at(pod->entry, "profiles"), json_string_value(profile)))
             json_array_append(json_ensure(pod->entry, "profiles", json_array), profile);
@@ -221,7 +212,8 @@ void top_add_figures(json_t *report, const struct rows *rows, int cpu_fd)
 {
     AUTO_FREE struct cpu_figures *all = measure_cpus(rows, cpu_fd);
 
-    json_object_set_new(report, "sockets", finish(list_sockets(rows, cpu_fd), all, by_socket));
-    json_object_set_new(report, "pools", finish(list_pools(rows, all), all, by_watts));
-    json_object_set_new(report, "pods", finish(list_pods(rows), all, by_watts));
+    json_object_set_new(report, "sockets",
+                        sort_and_finish(list_sockets(rows, cpu_fd), all, by_socket));
+    json_object_set_new(report, "pools", sort_and_finish(list_pools(rows, all), all, by_watts));
+    json_object_set_new(report, "pods", sort_and_finish(list_pods(rows), all, by_watts));
 }

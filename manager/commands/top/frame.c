@@ -7,7 +7,7 @@ enum {
     GAP = 2,
     MAX_COLUMNS = 10,
     SHORTEST_TEXT = 10,
-    LINES_ABOVE = 2, /* a table's rows: an empty one, and the headings */
+    LINES_ABOVE = 2, /* above a table's rows: an empty line, and the headings */
 };
 
 struct column {
@@ -23,7 +23,7 @@ struct column {
         MHZ_RANGE,
         WATTS,
     } format;
-    unsigned spare; /* in a narrow window, the highest goes first */
+    unsigned drop_order; /* a narrow window drops the highest first */
 };
 
 /* clang-format off */
@@ -179,7 +179,7 @@ static void choose_widths(const struct column *columns, const json_t *entries, s
         natural[i] = MIN(natural_width(&columns[i], entries), MAX(room, SHORTEST_TEXT));
     for (unsigned kept = MAX_COLUMNS; kept > 0; kept--) {
         for (size_t i = 0; i < MAX_COLUMNS; i++)
-            widths[i] = columns[i].spare < kept ? natural[i] : 0;
+            widths[i] = columns[i].drop_order < kept ? natural[i] : 0;
         if (squeeze(columns, widths, room))
             return;
     }
@@ -206,7 +206,7 @@ static void add_row(struct buffer *out, const struct window *window, const struc
     add_line(out, window, buffer_text(&line));
 }
 
-/* Where the entries do not fit in `lines`, the last of those says so. */
+/* If the entries do not fit in `lines`, the last line says which of them are shown. */
 static void add_listing(struct buffer *out, struct window *window, size_t which,
                         const json_t *entries, size_t lines)
 {
@@ -231,7 +231,7 @@ static void add_listing(struct buffer *out, struct window *window, size_t which,
     }
 }
 
-/* Each listing in turn gets the least that is of use. The rest is dealt out a line at a time. */
+/* Each listing in turn gets up to two rows. The remaining lines are dealt out one at a time. */
 static void share_lines(const json_t *report, size_t left, size_t lines[LISTINGS])
 {
     size_t wanted[LISTINGS];

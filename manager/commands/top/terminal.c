@@ -1,7 +1,4 @@
-/*
- * Signals are held back for exactly as long as the terminal is changed. Each takes its usual
- * course once the terminal has been put back.
- */
+/* The screen and keys. Signals stay blocked until the terminal's modes have been restored. */
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -11,7 +8,7 @@
 #include "top.h"
 
 #define CSI "\033["
-#define TAKE_SCREEN CSI "?1049h" CSI "?25l" /* the alternate one, without a cursor */
+#define TAKE_SCREEN CSI "?1049h" CSI "?25l" /* the alternate screen, without a cursor */
 #define LEAVE_SCREEN CSI "?25h" CSI "?1049l"
 
 static void put(const char *text)
@@ -19,14 +16,14 @@ static void put(const char *text)
     write_all(STDOUT_FILENO, text, strlen(text));
 }
 
-static void take(struct terminal *terminal)
+static void take_terminal(struct terminal *terminal)
 {
-    /* This stops a background job, which would otherwise take the shell's modes for the usual. */
+    /* tcdrain() stops a background job, which would otherwise save the shell's own modes. */
     tcdrain(STDIN_FILENO);
-    sigprocmask(SIG_BLOCK, &terminal->signals, &terminal->found_mask);
-    tcgetattr(STDIN_FILENO, &terminal->found);
+    sigprocmask(SIG_BLOCK, &terminal->signals, &terminal->saved_mask);
+    tcgetattr(STDIN_FILENO, &terminal->saved_modes);
 
-    struct termios modes = terminal->found;
+    struct termios modes = terminal->saved_modes;
     modes.c_lflag &= ~(tcflag_t)(ICANON | ECHO);
     modes.c_cc[VMIN] = 1;
     modes.c_cc[VTIME] = 0;
@@ -34,13 +31,13 @@ static void take(struct terminal *terminal)
     put(TAKE_SCREEN);
 }
 
-static void give_back(const struct terminal *terminal, int signal_number)
+static void restore_terminal(const struct terminal *terminal, int signal_number)
 {
     put(LEAVE_SCREEN);
-    tcsetattr(STDIN_FILENO, TCSANOW, &terminal->found);
+    tcsetattr(STDIN_FILENO, TCSANOW, &terminal->saved_modes);
     if (signal_number)
         raise(signal_number);
-    sigprocmask(SIG_SETMASK, &terminal->found_mask, NULL);
+    sigprocmask(SIG_SETMASK, &terminal->saved_mask, NULL);
 }
 
 bool terminal_is_interactive(void)
@@ -60,7 +57,7 @@ int terminal_open(struct terminal *terminal, struct error *err)
     terminal->signal_fd = signalfd(-1, &terminal->signals, SFD_CLOEXEC);
     if (terminal->signal_fd < 0)
         return error_system(err, errno, "watch for signals");
-    take(terminal);
+    take_terminal(terminal);
     return 0;
 }
 
@@ -69,7 +66,7 @@ void terminal_close(struct terminal *terminal)
     close_if_open(&terminal->signal_fd);
     buffer_free(&terminal->keys);
     buffer_free(&terminal->shown);
-    give_back(terminal, terminal->ended_by);
+    restore_terminal(terminal, terminal->ended_by);
 }
 
 void terminal_measure(struct window *window)
@@ -110,8 +107,8 @@ static enum event on_signal(struct terminal *terminal)
         return EVENT_REFRESH;
     case SIGTSTP:
     case SIGCONT: /* after a SIGSTOP, during which a shell may have set its own modes */
-        give_back(terminal, info.ssi_signo == SIGTSTP ? SIGTSTP : 0);
-        take(terminal);
+        restore_terminal(terminal, info.ssi_signo == SIGTSTP ? SIGTSTP : 0);
+        take_terminal(terminal);
         return EVENT_REFRESH;
     default:
         terminal->ended_by = (int)info.ssi_signo;

@@ -47,14 +47,14 @@ static const char *note_on_watts(const struct rows *rows)
 static json_t *report_notes(const struct rows *rows, bool running)
 {
     size_t problems = ROW_COUNT(rows, problem);
-    AUTO_FREE char *advice =
+    AUTO_FREE char *problem_note =
         text_format("%zu problem%s: see `wattle status`.", problems, problems == 1 ? "" : "s");
 
     return json_pack("[s*s*s*]", note_on_agent(ROW_FIRST(rows, outcome), running),
-                     problems ? advice : NULL, running ? note_on_watts(rows) : NULL);
+                     problems ? problem_note : NULL, running ? note_on_watts(rows) : NULL);
 }
 
-static int look(const struct options *options, json_t **report, struct error *err)
+static int read_report(const struct options *options, json_t **report, struct error *err)
 {
     const row_mask types =
         MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) | ROWS(meter) | ENERGY_ROWS;
@@ -68,7 +68,7 @@ static int look(const struct options *options, json_t **report, struct error *er
     if (running < 0)
         return running;
 
-    /* A stopped agent's last watts must not pass for the present ones. */
+    /* A stopped agent's last watts would be mistaken for current ones. */
     if (!running)
         rows_clear(&rows, ROWS(meter));
     if (!has_watts(&rows))
@@ -90,7 +90,7 @@ static void scroll(struct window *window, enum event event)
         window->first_pod -= MIN(pods, window->first_pod);
 }
 
-/* The table comes and goes with the agent, so a failure to read it is only something to show. */
+/* The table comes and goes with the agent, so a failed read is shown and is not fatal. */
 static int watch(const struct options *options)
 {
     struct window window = { .columns = USUAL_COLUMNS, .lines = USUAL_LINES };
@@ -104,7 +104,7 @@ static int watch(const struct options *options)
         AUTO_BUFFER struct buffer frame = { 0 };
         AUTO_JSON json_t *report = NULL;
 
-        if (look(options, &report, &err) < 0)
+        if (read_report(options, &report, &err) < 0)
             report = json_pack("{s[s+]}", "notes", "Waiting: ", err.text);
         scroll(&window, event);
         terminal_measure(&window);
@@ -122,7 +122,7 @@ int command_top(const struct options *options)
     AUTO_JSON json_t *report = NULL;
     struct error err;
 
-    int result = look(options, &report, &err);
+    int result = read_report(options, &report, &err);
     if (live && (result == 0 || result == -ENOENT))
         return watch(options);
     if (result < 0)

@@ -8,15 +8,15 @@
 
 /* ---- figures.c: from rows to a report ---- */
 
-/* Adds `sockets`, `pools` and `pods`. `cpu_fd` is CPU_DIRECTORY, for what only RAPL would bring. */
+/* Adds `sockets`, `pools` and `pods`. `cpu_fd` is CPU_DIRECTORY, which is read without RAPL. */
 void top_add_figures(json_t *report, const struct rows *rows, int cpu_fd);
 
 /* ---- frame.c: from a report to lines of printable ASCII ---- */
 
 struct window {
     size_t columns, lines; /* SIZE_MAX lines hold everything */
-    size_t first_pod;      /* drawing keeps it within the list */
-    size_t pods_shown;     /* set by drawing */
+    size_t first_pod;      /* top_draw() clamps this to the list */
+    size_t pods_shown;     /* set by top_draw() */
 };
 
 /* Each line ends in a newline. */
@@ -34,23 +34,23 @@ enum event {
 };
 
 struct terminal {
-    struct termios found;
-    sigset_t signals, found_mask;
+    struct termios saved_modes;
+    sigset_t signals, saved_mask;
     int signal_fd;
     int ended_by;        /* a signal, or 0 */
-    struct buffer keys;  /* typed, and not yet dealt with */
+    struct buffer keys;  /* typed, and not yet handled */
     struct buffer shown; /* empty if the screen has to be painted anew */
 };
 
 bool terminal_is_interactive(void);
 int terminal_open(struct terminal *terminal, struct error *err);
 
-/* Leaves all as it was found. If a signal caused EVENT_QUIT, that then takes its course. */
+/* Restores the terminal. If a signal caused EVENT_QUIT, raises that signal again. */
 void terminal_close(struct terminal *terminal);
 
 /* Leaves the window as it is if the terminal has no size. */
 void terminal_measure(struct window *window);
 void terminal_show(struct terminal *terminal, const struct buffer *frame);
 
-/* Sees to suspension by itself. */
+/* Waits for a key or a signal. Handles SIGTSTP and SIGCONT itself. */
 enum event terminal_wait(struct terminal *terminal, int timeout_ms);

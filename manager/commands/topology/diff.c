@@ -1,4 +1,4 @@
-/* `wattle topology diff`: whether two files have the same available, or which zone paid. */
+/* `wattle topology diff`: what changed between two files, or which zone paid for a pod. */
 #include <stdio.h>
 #include <strings.h>
 
@@ -103,35 +103,28 @@ static int answer_changes(const struct options *options, json_t *changes)
     return equal ? EXIT_YES : EXIT_NO;
 }
 
-static int diff(const struct options *options, const struct nrt_consumption *consumed)
+int command_topology_diff(const struct options *options)
 {
     const char *before_path = options->operands[0], *after_path = options->operands[1];
     AUTO_NRT_LIST struct nrt_list before = topology_list(options);
     AUTO_NRT_LIST struct nrt_list after = topology_list(options);
     AUTO_JSON json_t *found = json_array();
+    struct nrt_consumption consumed = { 0 };
     struct error err;
+
+    if (read_consumption(options, &consumed, &err) < 0)
+        return command_fail("%s", err.text);
+    AUTO_JSON json_t *requests = consumed.requests;
 
     if (topology_read_path(before_path, &before, &err) < 0 ||
         topology_read_path(after_path, &after, &err) < 0)
         return command_fail("%s", err.text);
     if (before.count == 0)
         return command_fail("%s: there is nothing to compare", before_path);
-    if (check_listed(&before, consumed, &err) < 0)
+    if (check_listed(&before, &consumed, &err) < 0)
         return command_fail("%s: %s", before_path, err.text);
-    if (compare(&before, &after, consumed, found, &err) < 0)
+    if (compare(&before, &after, &consumed, found, &err) < 0)
         return command_fail("%s: %s", after_path, err.text);
     topology_note_crane(&before);
-    return consumed->requests ? answer_payers(options, found) : answer_changes(options, found);
-}
-
-int command_topology_diff(const struct options *options)
-{
-    struct nrt_consumption consumed = { 0 };
-    struct error err;
-
-    if (read_consumption(options, &consumed, &err) < 0)
-        return command_fail("%s", err.text);
-    int status = diff(options, &consumed);
-    json_decref(consumed.requests);
-    return status;
+    return requests ? answer_payers(options, found) : answer_changes(options, found);
 }

@@ -24,7 +24,7 @@ static json_t *fit_zones(const struct nrt *nrt, json_t *requests)
     AUTO_JSON json_t *zones = json_array();
 
     NRT_ZONE_EACH (nrt, zone)
-        if (zone->is_place && nrt_zone_fits(zone, requests))
+        if (zone->holds_pods && nrt_zone_fits(zone, requests))
             json_array_append_new(
                 zones, json_pack("{ss,so}", "name", zone->name, "available", nrt_available(zone)));
     return json_array_size(zones) ? json_pack("{ss,sO}", "name", nrt->name, "zones", zones) : NULL;
@@ -51,7 +51,7 @@ int command_topology_fit(const struct options *options)
     AUTO_JSON json_t *report = json_pack("{s[]}", "nodes");
     json_t *nodes = json_at(report, "nodes");
     NRT_EACH (&list, nrt) {
-        if ((options->zones && nrt_count_places(nrt) != zone_count) ||
+        if ((options->zones && nrt_count_pod_zones(nrt) != zone_count) ||
             !has_some_policy(nrt, options->policies))
             continue;
         json_t *node = whole_node ? fit_node(nrt, requests) : fit_zones(nrt, requests);

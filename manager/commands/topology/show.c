@@ -33,7 +33,7 @@ static json_t *report_node(const struct nrt *nrt, struct json_pool *pool)
     return node;
 }
 
-/* The free share of the allocatable. It looks empty or full only if it is. */
+/* The available share of the allocatable. Rounding never makes the bar empty or full. */
 static struct short_text bar(const struct nrt_resource *resource)
 {
     __int128 available = resource->available.nano, all = resource->allocatable.nano;

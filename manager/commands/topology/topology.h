@@ -1,4 +1,4 @@
-/* What the `wattle topology` commands share: their input, and its way to the terminal. */
+/* What the `wattle topology` commands share: reading objects, and printing their text safely. */
 #pragma once
 
 #include "manager/commands/client.h"
@@ -8,16 +8,16 @@
 /* An empty list that takes the groups which --group allows. */
 struct nrt_list topology_list(const struct options *options);
 
-/* A file, a directory of them, or "-". */
+/* Reads a file, a directory of files, or "-". */
 int topology_read_path(const char *path, struct nrt_list *list, struct error *err);
 
-/* Those of the list's groups that are served. */
+/* Reads each of the list's API groups that the cluster serves. */
 int topology_read_cluster(struct client *client, struct nrt_list *list, struct error *err);
 
-/* The files of -f, or else the cluster. Fails if the list's `only_node` is not among them. */
+/* Reads the files of -f, or else the cluster. Fails if the list's `only_node` is not found. */
 int topology_read(const struct options *options, struct nrt_list *list, struct error *err);
 
-/* Says so on standard error if some of the figures cannot tell what pods hold. */
+/* Notes on standard error if the list has Crane's objects, which omit what pods hold. */
 void topology_note_crane(const struct nrt_list *list);
 
 struct printable {

@@ -6,10 +6,10 @@
 enum {
     FIRST_PAUSE_MS = 100,
     LONGEST_PAUSE_MS = 1000,
-    GRACE_S = 3, /* for the last look, which starts as the time runs out */
+    GRACE_S = 3, /* for the last request, which starts as the time runs out */
 };
 
-/* Objects of different groups always differ, so only the file's own are of interest. */
+/* Objects of different groups always differ, so only the file's groups are listed. */
 static enum nrt_group groups_of(const struct nrt_list *list)
 {
     unsigned groups = 0;
@@ -20,8 +20,8 @@ static enum nrt_group groups_of(const struct nrt_list *list)
 }
 
 /* Appends the names of the nodes that differ. */
-static int look(struct client *client, const struct nrt_list *before, json_t *changed,
-                struct error *err)
+static int list_changes(struct client *client, const struct nrt_list *before, json_t *changed,
+                        struct error *err)
 {
     AUTO_NRT_LIST struct nrt_list now = { .groups = groups_of(before) };
 
@@ -48,15 +48,15 @@ static int await_change(const struct options *options, const struct nrt_list *be
 
     if (client_open(&client, options->kubeconfig, err) < 0)
         return -err->code;
-    for (unsigned looks = 0;; looks++) {
+    for (unsigned attempts = 0;; attempts++) {
         client.timeout_s =
             MIN(client.timeout_s, MAX(give_up_ms - monotonic_ms(), 0) / 1000 + GRACE_S);
-        if (look(&client, before, changed, err) < 0)
+        if (list_changes(&client, before, changed, err) < 0)
             return -err->code;
         int64_t left_ms = give_up_ms - monotonic_ms();
         if (json_array_size(changed) > 0 || left_ms <= 0)
             return 0;
-        sleep_ms(MIN(backoff_ms(looks, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), left_ms));
+        sleep_ms(MIN(backoff_ms(attempts, FIRST_PAUSE_MS, LONGEST_PAUSE_MS), left_ms));
     }
 }
 

@@ -36,7 +36,7 @@ int nrt_diff(const struct nrt *before, const struct nrt *after, json_t *changes,
     return 0;
 }
 
-/* Returns 1 if so. A zone that never had a resource did not pay for it. */
+/* Returns 1 if the zone lost at least the requests, and 0 if not or if it never listed one. */
 static int has_paid(const struct nrt_zone *before, const struct nrt_zone *after,
                     const struct nrt_consumption *consumed, struct error *err)
 {
@@ -47,14 +47,14 @@ static int has_paid(const struct nrt_zone *before, const struct nrt_zone *after,
     json_object_foreach (consumed->requests, name, amount) {
         const struct nrt_resource *old = nrt_usable_resource(before, name);
         const struct nrt_resource *new = nrt_usable_resource(after, name);
-        struct quantity price;
+        struct quantity requested;
 
         if (!nrt_is_charged(consumed, name))
             continue;
         if (old && !new)
             return error_set(err, ENOENT, "%s is missing", name);
-        quantity_from_json(amount, &price);
-        paid &= old && new->available.nano <= old->available.nano - price.nano;
+        quantity_from_json(amount, &requested);
+        paid &= old && new->available.nano <= old->available.nano - requested.nano;
     }
     return paid;
 }
@@ -71,12 +71,12 @@ int nrt_find_payer(const struct nrt *before, const struct nrt *after,
     *payer = NULL;
     NRT_ZONE_EACH (before, old) {
         const struct nrt_zone *new = nrt_find_zone(after, old->name);
-        if (!new) /* in the totals too, where it would pass for consumption */
+        if (!new) /* also with --scope node, where a lost zone would look like consumption */
             return zone_has_gone(old, err);
         int paid = has_paid(old, new, consumed, err);
         if (paid < 0)
             return error_wrap(err, "zone %s", old->name);
-        if (paid && old->is_place && !*payer)
+        if (paid && old->holds_pods && !*payer)
             *payer = old;
     }
     if (consumed->whole_node) {

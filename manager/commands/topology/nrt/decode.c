@@ -100,7 +100,7 @@ static void add_to(struct quantity *sum, struct quantity part)
     sum->binary |= part.binary;
 }
 
-/* Lists the zone's resources in the total, whose figures have to wait for the other zones. */
+/* Adds the zone's resource names to the total. add_to_total() sums them once zones are linked. */
 static int name_in_total(struct nrt *nrt, const struct nrt_zone *zone, struct decoder *decoder)
 {
     NRT_RESOURCE_EACH (zone, resource)

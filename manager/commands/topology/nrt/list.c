@@ -24,9 +24,9 @@ static void insert(struct nrt_list *list, struct nrt *nrt)
     const struct nrt *earlier = nrt_find(list, nrt->name);
 
     if (earlier && earlier->version->group == NRT_CRANE && nrt->version->group == NRT_K8S) {
-        struct nrt *place = &list->items[earlier - list->items];
-        nrt_free(place);
-        *place = *nrt;
+        struct nrt *slot = &list->items[earlier - list->items];
+        nrt_free(slot);
+        *slot = *nrt;
     } else if (earlier) {
         nrt_free(nrt);
     } else {

@@ -34,7 +34,7 @@ struct nrt_resource {
 struct nrt_zone {
     const char *name, *type, *parent_name;
     struct nrt_zone *parent; /* NULL if it names none, or one that the object does not list */
-    bool is_place;           /* for a pod: neither a group of such zones, nor a part of one */
+    bool holds_pods;         /* pods are placed here, not in its parent or its children */
     const json_t *json;
     struct nrt_resource *resources;
     size_t resource_count;
@@ -62,9 +62,9 @@ void nrt_free(struct nrt *nrt);
 /* For nrt_decode(): works out what follows from the zones' parents, and refuses a cycle. */
 int nrt_link_zones(struct nrt *nrt, struct error *err);
 
-size_t nrt_count_places(const struct nrt *nrt);
+size_t nrt_count_pod_zones(const struct nrt *nrt);
 
-/* A zone's own entry, else that of a zone above whose children all share it, else NULL. */
+/* The zone's own entry, else an ancestor's that is not divided among its children, else NULL. */
 const struct nrt_resource *nrt_usable_resource(const struct nrt_zone *zone, const char *name);
 
 /* What is available, but no more than in any zone above. */
@@ -72,7 +72,7 @@ struct quantity nrt_room(const struct nrt_resource *resource);
 
 /* list.c */
 
-/* One object a node, in the order of reading: its first, but Crane's only if it has no other. */
+/* The first object read for each node, in order. A k8s object replaces one of Crane's. */
 struct nrt_list {
     enum nrt_group groups; /* objects of other groups are left out */
     const char *only_node; /* and so are those of other nodes, unless this is NULL */
@@ -98,7 +98,7 @@ struct nrt_list {
 int nrt_list_add(struct nrt_list *list, json_t *document, struct error *err);
 void nrt_list_free(struct nrt_list *list);
 
-/* Like the other finders, this returns the first match or NULL. */
+/* Each nrt_find function returns the first match, or NULL. */
 const struct nrt *nrt_find(const struct nrt_list *list, const char *name);
 
 /* policy.c */
@@ -123,7 +123,7 @@ const struct nrt_zone *nrt_choose_zone(const struct nrt *nrt, const char *name_o
 /* A new map of what is available. Of entries with one name, it keeps the last. */
 json_t *nrt_available(const struct nrt_zone *zone);
 
-/* The most that any one place has, or 0. */
+/* The most that any one zone for pods has, or 0. */
 struct quantity nrt_max_allocatable(const struct nrt *nrt, const char *resource);
 
 /* A resource that is not listed fails even a request for 0. */
@@ -136,7 +136,7 @@ bool nrt_node_fits(const struct nrt *nrt, json_t *requests);
  */
 int nrt_pad_zone(const struct nrt_zone *zone, json_t *leave, json_t *paddings, struct error *err);
 
-/* The same for each place, except that the first of several is left no cpu and no memory. */
+/* Pads each zone for pods. The first of several is left no cpu and no memory. */
 int nrt_pad_node(const struct nrt *nrt, json_t *leave, json_t *paddings, struct error *err);
 
 /* compare.c. It is an error, -ENOENT, if `after` lacks something that `before` has. */
@@ -152,7 +152,7 @@ struct nrt_consumption {
 
 bool nrt_is_charged(const struct nrt_consumption *consumed, const char *resource);
 
-/* `*payer` becomes the first place, or the total, that lost at least the requests; else NULL. */
+/* `*payer` becomes the first zone for pods, or the total, that lost the requests; else NULL. */
 int nrt_find_payer(const struct nrt *before, const struct nrt *after,
                    const struct nrt_consumption *consumed, const struct nrt_zone **payer,
                    struct error *err);

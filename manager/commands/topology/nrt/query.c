@@ -75,14 +75,14 @@ struct quantity nrt_max_allocatable(const struct nrt *nrt, const char *resource)
 
     NRT_ZONE_EACH (nrt, zone) {
         const struct nrt_resource *found =
-            zone->is_place ? nrt_usable_resource(zone, resource) : NULL;
+            zone->holds_pods ? nrt_usable_resource(zone, resource) : NULL;
         if (found && found->allocatable.nano > most.nano)
             most = found->allocatable;
     }
     return most;
 }
 
-/* What would be left of `room` once `amount` is taken, which may be less than nothing. */
+/* What would be left of `room` once `amount` is taken, which may be negative. */
 static struct quantity left_after(struct quantity room, const json_t *amount)
 {
     struct quantity taken;
@@ -125,7 +125,7 @@ int nrt_pad_zone(const struct nrt_zone *zone, json_t *leave, json_t *paddings, s
             return error_set(err, ENOSPC, "not enough resources: zone %s has %s %s, not %s",
                              zone->name, name, quantity_text(nrt_room(resource)).text,
                              json_string_value(amount));
-        if (resource == nrt_find_resource(zone, name)) /* else its siblings need it too */
+        if (resource == nrt_find_resource(zone, name)) /* an ancestor's is not padded */
             json_object_set_new(padding, name, quantity_json(surplus));
     }
     json_object_set(paddings, zone->name, padding);
@@ -135,10 +135,10 @@ int nrt_pad_zone(const struct nrt_zone *zone, json_t *leave, json_t *paddings, s
 int nrt_pad_node(const struct nrt *nrt, json_t *leave, json_t *paddings, struct error *err)
 {
     AUTO_JSON json_t *nothing = json_pack("{ss,ss}", "cpu", "0", "memory", "0");
-    json_t *left = nrt_count_places(nrt) > 1 ? nothing : leave;
+    json_t *left = nrt_count_pod_zones(nrt) > 1 ? nothing : leave;
 
     NRT_ZONE_EACH (nrt, zone) {
-        if (!zone->is_place)
+        if (!zone->holds_pods)
             continue;
         if (nrt_pad_zone(zone, left, paddings, err) < 0)
             return -err->code;

@@ -13,8 +13,7 @@ static int check_depth(const struct nrt_zone *zone, struct error *err)
 {
     unsigned depth = 0;
 
-    ANCESTORS_EACH(zone, above)
-    {
+    ANCESTORS_EACH (zone, above) {
         if (above == zone)
             return error_set(err, EINVAL, "zone %s: parent: the zone lies within itself",
                              zone->name);
@@ -30,8 +29,7 @@ static int check_depth(const struct nrt_zone *zone, struct error *err)
 /* The entry for a resource in the nearest ancestor that lists it, or NULL. */
 static struct nrt_resource *find_above(const struct nrt_zone *zone, const char *name)
 {
-    ANCESTORS_EACH(zone, above)
-    {
+    ANCESTORS_EACH (zone, above) {
         const struct nrt_resource *found = nrt_find_resource(above, name);
         if (found)
             return &above->resources[found - above->resources];
@@ -50,19 +48,19 @@ static void link_resources(struct nrt_zone *zone)
 }
 
 /* A NUMA node stays whole although it lists its cores. Any other parent only groups zones. */
-static void choose_places(struct nrt *nrt)
+static void mark_pod_zones(struct nrt *nrt)
 {
     struct nrt_zone *end = nrt->zones + nrt->zone_count;
 
     for (struct nrt_zone *zone = nrt->zones; zone < end; zone++)
-        zone->is_place = true;
+        zone->holds_pods = true;
     for (struct nrt_zone *zone = nrt->zones; zone < end; zone++)
-        ANCESTORS_EACH(zone, above)
-    if (zone->resource_count > 0 && (is_numa_node(zone) || !is_numa_node(above)))
-        above->is_place = false;
+        ANCESTORS_EACH (zone, above)
+            if (zone->resource_count > 0 && (is_numa_node(zone) || !is_numa_node(above)))
+                above->holds_pods = false;
     for (struct nrt_zone *zone = nrt->zones; zone < end; zone++)
-        ANCESTORS_EACH(zone, above)
-    zone->is_place &= !above->is_place;
+        ANCESTORS_EACH (zone, above)
+            zone->holds_pods &= !above->holds_pods;
 }
 
 int nrt_link_zones(struct nrt *nrt, struct error *err)
@@ -77,16 +75,16 @@ int nrt_link_zones(struct nrt *nrt, struct error *err)
             return -err->code;
     for (size_t i = 0; i < nrt->zone_count; i++)
         link_resources(&nrt->zones[i]);
-    choose_places(nrt);
+    mark_pod_zones(nrt);
     return 0;
 }
 
-size_t nrt_count_places(const struct nrt *nrt)
+size_t nrt_count_pod_zones(const struct nrt *nrt)
 {
     size_t count = 0;
 
     NRT_ZONE_EACH (nrt, zone)
-        count += zone->is_place;
+        count += zone->holds_pods;
     return count;
 }
 
