@@ -14,6 +14,18 @@ def load(monkeypatch):
     return importlib.import_module
 
 
+def fleet_titles(fleet):
+    return [fleet.MEMORY, fleet.RESTARTED_MEMORY,
+            *(fleet.bytes_title(kind) for kind, *_ in fleet.EDITS)]
+
+
+def each_grown_alone(load, titles, factor):
+    """For each title, the figures of a small run and of a large one in which only that grew."""
+    figure = load("report").Figure
+    small = dict.fromkeys(titles, figure(10))
+    return [(small, {**small, title: figure(10 * factor)}) for title in titles]
+
+
 def test_compare_measures_each_figure_that_has_a_target(site, load, capsys, monkeypatch):
     compare = load("compare")
     monkeypatch.setattr(compare, "LOAD_STEP_S", 0.2)
@@ -21,21 +33,22 @@ def test_compare_measures_each_figure_that_has_a_target(site, load, capsys, monk
         "--rounds 1 --idle 0.05 --strangers 3 --pause 0.01 --rest 0.01 --rapl".split())
     found = compare.measure(compare.Wattle(site, compare.prepare(site, options)), options)
     assert set(found) > set(compare.TARGETS)
-    compare.judge(found, found, verbose=True)
+    compare.judge(found, None, verbose=True)
     assert "hardware" in capsys.readouterr().out
 
 
-def test_large_node(site, load):
+def test_large_node_measures_each_figure_that_has_a_target(site, load):
     large_node = load("large_node")
     options = large_node.parse("--rounds 1 --rest 0.01 --idle 0.05".split())
     found = large_node.measure(site, 8, 3, options)
-    assert large_node.judge({(8, 3): found, (16, 6): found}, verbose=True)
+    assert set(found) >= set(large_node.JUDGED)
+    assert found[load("figures").MEMORY].value > 0
 
 
-def test_fleet(site, load):
+def test_fleet_measures_each_figure_that_has_a_target(site, load):
     fleet = load("fleet")
     found = fleet.measure(site, 3, fleet.parse("--rest 0.01".split()))
-    assert fleet.judge({3: found, 6: found}, verbose=True)
+    assert all(found[title].value > 0 for title in fleet_titles(fleet))
 
 
 def test_soak(site, load, monkeypatch):
@@ -53,6 +66,23 @@ def test_the_verdict_of_compare(load, start_ms, after_mib, met):
     ours, theirs = (dict(zip(titles, map(figure, values)))
                     for values in ((start_ms, 10, after_mib), (100, 40, 70)))
     assert load("compare").judge(ours, theirs, verbose=False) == met
+
+
+@pytest.mark.parametrize("factor, met", [(16, True), (16.1, False)])
+def test_a_node_of_8_times_the_size_may_cost_16_times_as_much(load, factor, met):
+    large_node = load("large_node")
+    assert {large_node.judge({(8, 3): small, (64, 6): large}, verbose=True)
+            for small, large in each_grown_alone(load, large_node.JUDGED, factor)} == {met}
+
+
+@pytest.mark.parametrize("factor, memory_met, bytes_met", [
+    (2, True, True), (2.1, True, False), (10, True, False), (10.1, False, False)])
+def test_10_times_the_nodes_may_take_10_times_the_memory_and_twice_the_bytes(
+        load, factor, memory_met, bytes_met):
+    fleet = load("fleet")
+    assert [fleet.judge({3: small, 30: large}, verbose=True)
+            for small, large in each_grown_alone(load, fleet_titles(fleet), factor)] == \
+        [memory_met] * 2 + [bytes_met] * len(fleet.EDITS)
 
 
 @pytest.mark.parametrize("sample, flat", [
