@@ -24,7 +24,7 @@ static json_t *fit_zones(const struct nrt *nrt, json_t *requests)
     AUTO_JSON json_t *zones = json_array();
 
     NRT_ZONE_EACH (nrt, zone)
-        if (zone->is_place && nrt_zone_fits(zone, requests))
+        if (zone->holds_pods && nrt_zone_fits(zone, requests))
             json_array_append_new(
                 zones, json_pack("{ss,so}", "name", zone->name, "available", nrt_available(zone)));
     return json_array_size(zones) ? json_pack("{ss,sO}", "name", nrt->name, "zones", zones) : NULL;
@@ -34,7 +34,7 @@ int command_topology_fit(const struct options *options)
 {
     AUTO_NRT_LIST struct nrt_list list = topology_list(options);
     AUTO_JSON json_t *requests = NULL;
-    bool whole_node = options->scope && text_equal(options->scope, "node");
+    bool whole_node = text_equal(flag_in_force(options->scope), "node");
     uint32_t zone_count = 0;
     struct error err;
 
@@ -51,7 +51,7 @@ int command_topology_fit(const struct options *options)
     AUTO_JSON json_t *report = json_pack("{s[]}", "nodes");
     json_t *nodes = json_at(report, "nodes");
     NRT_EACH (&list, nrt) {
-        if ((options->zones && nrt_count_places(nrt) != zone_count) ||
+        if ((options->zones && nrt_count_pod_zones(nrt) != zone_count) ||
             !has_some_policy(nrt, options->policies))
             continue;
         json_t *node = whole_node ? fit_node(nrt, requests) : fit_zones(nrt, requests);
