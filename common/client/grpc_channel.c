@@ -272,11 +272,6 @@ void grpc_limit(struct grpc_channel *channel, size_t message_bytes)
     channel->message_limit_bytes = message_bytes;
 }
 
-void grpc_shrink(struct grpc_channel *channel, grpc_shrink_fn *shrink)
-{
-    channel->shrink = shrink;
-}
-
 struct pollfd grpc_pollfd(const struct grpc_channel *channel)
 {
     short events = nghttp2_session_want_write(channel->session) ? POLLIN | POLLOUT : POLLIN;

@@ -1,6 +1,5 @@
 /* The `kubelet` worker: asks which container holds which CPUs, as often as that may change. */
 #include "allocatable.h"
-#include "dra.h"
 #include "grants.h"
 #include "listing.h"
 #include "unknown_holders.h"
@@ -32,7 +31,7 @@ struct kubelet {
     struct worker *worker;
     struct grants grants;
     struct grpc_peer kubelet;
-    struct dra_call dra;
+    struct grpc_peer dra;      /* a DRA driver for CPUs, which most nodes do not have */
     Kubelet__Listing *listing; /* the kubelet's last, kept while the DRA driver is being asked */
     int64_t pods_changed_ms, call_at_ms;
     struct ratelimit ratelimit;
@@ -138,16 +137,16 @@ static void read_listing(struct kubelet *self)
     }
 
     grants_absorb(&self->grants, listing, false);
-    if (grants_lack_claimed_cpus(&self->grants))
-        dra_start(&self->dra, self->worker->broker_fd, CALL_TIMEOUT_MS);
-    self->grants.claims_pending = self->dra.channel != NULL;
+    if (!self->dra.stream && grants_lack_claimed_cpus(&self->grants))
+        grpc_peer_start(&self->dra, POD_RESOURCES_SERVICE "List", NULL, &(struct error){ 0 });
+    self->grants.claims_pending = self->dra.stream != NULL;
     grants_conclude(&self->grants, listing, monotonic_ms());
     unknown_holders_update(&self->grants.rows, listing,
                            grants_lack_pods(&self->grants) ? "" : self->grants.static_suffix,
                            monotonic_ms());
     if (self->wants_allocatable)
         update_allocatable(self, listing);
-    if (self->dra.channel) {
+    if (self->dra.stream) {
         Kubelet__Listing *older = self->listing;
         self->listing = listing;
         listing = older;
@@ -156,10 +155,19 @@ static void read_listing(struct kubelet *self)
 
 static void read_dra_listing(struct kubelet *self)
 {
-    AUTO_MESSAGE Kubelet__Listing *claimed = NULL;
+    AUTO_BUFFER struct buffer reply = { 0 };
+    struct error err;
 
-    if (!dra_finish(&self->dra, &claimed))
+    int result = grpc_peer_poll(&self->dra, &reply, &err);
+    if (result == 0)
         return;
+    grpc_peer_disconnect(&self->dra);
+    if (result < 0)
+        log_write(LOG_LEVEL_DEBUG, "the DRA driver: %s",
+                  result == -ETIMEDOUT ? "it does not answer" : err.text);
+
+    AUTO_MESSAGE Kubelet__Listing *claimed =
+        result > 0 ? grpc_unpack(&kubelet__listing__descriptor, &reply) : NULL;
     if (claimed)
         grants_absorb(&self->grants, claimed, true);
     self->grants.claims_pending = false;
@@ -240,7 +248,7 @@ static int64_t step(struct kubelet *self)
         !worker_publish(worker, STOCK, &self->stock))
         return monotonic_ms() + RETRY_MS;
     worker_finish(worker);
-    return MIN(next_call_ms(self), self->dra.channel ? self->dra.give_up_ms : NEVER_MS);
+    return MIN(next_call_ms(self), grpc_peer_deadline_ms(&self->dra));
 }
 
 int kubelet_main(struct worker *worker, struct error *err)
@@ -252,6 +260,7 @@ int kubelet_main(struct worker *worker, struct error *err)
         .live_pods.node_name = options->node_name,
         .ratelimit = kubelet_ratelimit(options),
         .kubelet = { worker->broker_fd, BROKER_KUBELET, CALL_TIMEOUT_MS, .shrink = listing_shrink },
+        .dra = { worker->broker_fd, BROKER_DRA_DRIVER, CALL_TIMEOUT_MS },
     };
 
     /* Without a source of pods, the empty suffix makes every pod an unknown holder. */
@@ -263,7 +272,8 @@ int kubelet_main(struct worker *worker, struct error *err)
     worker_read_own_output(worker, STOCK, &self.stock);
     for (;;) {
         int64_t deadline_ms = step(&self);
-        struct pollfd dra_socket = dra_pollfd(&self.dra);
+        struct pollfd dra_socket =
+            self.dra.stream ? grpc_pollfd(self.dra.channel) : (struct pollfd){ .fd = -1 };
         worker_wait(worker, &dra_socket, 1, deadline_ms);
     }
 }

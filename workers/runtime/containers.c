@@ -76,8 +76,8 @@ void containers_follow(struct containers *list, const Cri__Listing *listing)
             inherit(container, known);
     }
     qsort(list->items, list->count, sizeof *list->items, compare_containers);
-    CONTAINERS_EACH(&earlier, container)
-    container_free(container);
+    CONTAINERS_EACH (&earlier, container)
+        container_free(container);
     free(earlier.items);
 }
 

@@ -22,8 +22,7 @@ void report_failed_updates(const struct containers *containers, const struct row
     const char *first_failure = NULL;
     bool any_settled = false;
 
-    CONTAINERS_EACH(containers, container)
-    {
+    CONTAINERS_EACH (containers, container) {
         any_settled |= container->settled;
         if (!container_next_list(container) || container->failures <= TOLERATED_FAILURES)
             continue;

@@ -17,6 +17,13 @@
 
 _Static_assert(MAX_UPDATES + 1 < BUS_MAX_OTHER_FDS, "worker_wait() must take all the calls");
 
+enum {
+    CALL_TIMEOUT_MS = 2500,
+
+    /* The kubelet's own limit. A pod's author can inflate a listing with container hooks. */
+    MAX_REPLY_BYTES = 16 << 20,
+};
+
 enum task {
     TASK_NONE,
     TASK_PIN,
@@ -35,7 +42,7 @@ struct runtime {
     json_t *waiting;
     struct cpus was_offline;
 
-    struct call listing;
+    struct grpc_peer listing;
     bool listed; /* the last listing succeeded */
     bool news;   /* an input has changed since it began */
     int64_t pods_changed_ms, due_ms;
@@ -82,8 +89,8 @@ static void follow_cpus(struct runtime *self, const struct machine_row *machine)
     cpus_subtract(&offline, &machine->online);
     cpus_merge(&self->was_offline, &offline);
     if (!cpus_equal(&self->online, &machine->online))
-        CONTAINERS_EACH(&self->updater.containers, container)
-    container_doubt(container);
+        CONTAINERS_EACH (&self->updater.containers, container)
+            container_doubt(container);
     self->online = machine->online;
 }
 
@@ -162,8 +169,8 @@ static void review(struct runtime *self)
     } else {
         self->task = TASK_NONE;
     }
-    CONTAINERS_EACH(&self->updater.containers, container)
-    container_aim(container, goal_of(self, container));
+    CONTAINERS_EACH (&self->updater.containers, container)
+        container_aim(container, goal_of(self, container));
 }
 
 /* Returns whether the undo has got further: every container has all the CPUs that it can take. */
@@ -172,8 +179,7 @@ static bool conclude_undo(struct runtime *self)
     AUTO_JSON json_t *all = json_cpu_list(&ROW_FIRST(&self->worker->view, machine)->present);
     AUTO_JSON json_t *waiting = json_object();
 
-    CONTAINERS_EACH(&self->updater.containers, container)
-    {
+    CONTAINERS_EACH (&self->updater.containers, container) {
         if (container_next_list(container))
             return false;
         if (container->goal.cpu_lists && !json_equal(container->in_force, all))
@@ -213,7 +219,7 @@ static bool collect_listing(struct runtime *self)
     AUTO_BUFFER struct buffer reply = { 0 };
     struct error err;
 
-    int result = self->listing.stream ? call_poll(&self->listing, &reply, &err) : 0;
+    int result = grpc_peer_poll(&self->listing, &reply, &err);
     if (result == 0)
         return false;
 
@@ -237,7 +243,7 @@ static void start_listing(struct runtime *self)
         schedule(self, self->task == TASK_MARK);
         error_set(&self->failure, EIO, "write to %s, without which the pins might never be undone",
                   self->worker->options->state_dir);
-    } else if (call_start(&self->listing, self->worker->broker_fd, "ListContainers", NULL, &err)) {
+    } else if (grpc_peer_start(&self->listing, RUNTIME_SERVICE "ListContainers", NULL, &err)) {
         end_listing(self, &err);
     }
 }
@@ -288,14 +294,18 @@ static int64_t step(struct runtime *self)
     if (!busy && !(owes_undo && worker_stopping(worker)))
         worker_finish(worker);
     return MIN(retry_at_ms,
-               self->listing.stream ? self->listing.began_ms + CALL_TIMEOUT_MS : self->due_ms);
+               self->listing.stream ? grpc_peer_deadline_ms(&self->listing) : self->due_ms);
 }
 
 int runtime_main(struct worker *worker, struct error *err)
 {
-    struct runtime self = { .worker = worker, .updater.broker_fd = worker->broker_fd };
+    const struct grpc_peer cri = { worker->broker_fd, BROKER_RUNTIME, CALL_TIMEOUT_MS,
+                                   .reply_limit_bytes = MAX_REPLY_BYTES };
+    struct runtime self = { .worker = worker, .listing = cri };
 
     (void)err;
+    for (size_t i = 0; i < MAX_UPDATES; i++)
+        self.updater.updates[i].call = cri;
     recall(&self);
     for (;;) {
         struct pollfd waits[MAX_UPDATES + 1];

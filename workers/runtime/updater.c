@@ -39,7 +39,7 @@ static void collect(struct updater *updater, struct update *update)
     AUTO_BUFFER struct buffer reply = { 0 };
     struct error err;
 
-    int result = call_poll(&update->call, &reply, &err);
+    int result = grpc_peer_poll(&update->call, &reply, &err);
     if (result == 0)
         return;
 
@@ -47,8 +47,8 @@ static void collect(struct updater *updater, struct update *update)
     if (updated)
         conclude(updated, update->cpu_list, result, &err);
     if (result == -ETIMEDOUT)
-        CONTAINERS_EACH(&updater->containers, container)
-    container->slow |= text_equal(container->pod_uid, update->pod_uid);
+        CONTAINERS_EACH (&updater->containers, container)
+            container->slow |= text_equal(container->pod_uid, update->pod_uid);
     free(update->pod_uid);
     free(update->id);
     json_decref(update->cpu_list);
@@ -56,11 +56,11 @@ static void collect(struct updater *updater, struct update *update)
 
 void updater_collect(struct updater *updater)
 {
-    UPDATES_UNDER_WAY(updater, update)
-    collect(updater, update);
+    UPDATES_UNDER_WAY (updater, update)
+        collect(updater, update);
 }
 
-static void start(struct updater *updater, struct update *update, struct container *container)
+static void start(struct update *update, struct container *container)
 {
     json_t *cpu_list = container_next_list(container);
     Cri__Update__Limits limits = CRI__UPDATE__LIMITS__INIT;
@@ -76,8 +76,8 @@ static void start(struct updater *updater, struct update *update, struct contain
     limits.cpuset_cpus = (char *)json_string_value(cpu_list);
     request.container_id = container->id;
     request.limits = &limits;
-    if (call_start(&update->call, updater->broker_fd, "UpdateContainerResources", &request.base,
-                   &err) < 0) {
+    if (grpc_peer_start(&update->call, RUNTIME_SERVICE "UpdateContainerResources", &request.base,
+                        &err) < 0) {
         conclude(container, cpu_list, -err.code, &err);
         return;
     }
@@ -98,8 +98,7 @@ static struct room room_of(struct updater *updater)
     struct update *idle = updater->updates;
     size_t prompt = 0, slow = 0;
 
-    UPDATES_UNDER_WAY(updater, update)
-    {
+    UPDATES_UNDER_WAY (updater, update) {
         prompt += is_prompt(update);
         slow += update->slow;
         idle += idle == update;
@@ -110,9 +109,9 @@ static struct room room_of(struct updater *updater)
 
 static bool is_updating_pod(const struct updater *updater, const char *pod_uid)
 {
-    UPDATES_UNDER_WAY(updater, update)
-    if (text_equal(update->pod_uid, pod_uid))
-        return true;
+    UPDATES_UNDER_WAY (updater, update)
+        if (text_equal(update->pod_uid, pod_uid))
+            return true;
     return false;
 }
 
@@ -138,7 +137,7 @@ int64_t updater_send(struct updater *updater)
         struct container *container = &list->items[index];
         if (container_next_list(container) && container->retry_at_ms <= now_ms &&
             (room.for_slow || !container->slow) && !is_updating_pod(updater, container->pod_uid)) {
-            start(updater, room.idle, container);
+            start(room.idle, container);
             if (room.idle->call.stream)
                 updater->turn = end_of_pod(list, index);
             room = room_of(updater);
@@ -151,9 +150,9 @@ int64_t updater_send(struct updater *updater)
 
 bool updater_is_busy(const struct updater *updater)
 {
-    UPDATES_UNDER_WAY(updater, update)
-    if (!update->slow)
-        return true;
+    UPDATES_UNDER_WAY (updater, update)
+        if (!update->slow)
+            return true;
     return false;
 }
 
@@ -162,10 +161,9 @@ size_t updater_waits(const struct updater *updater, struct pollfd waits[MAX_UPDA
 {
     size_t count = 0;
 
-    UPDATES_UNDER_WAY(updater, update)
-    {
+    UPDATES_UNDER_WAY (updater, update) {
         waits[count++] = grpc_pollfd(update->call.channel);
-        *deadline_ms = MIN(*deadline_ms, update->call.began_ms + CALL_TIMEOUT_MS);
+        *deadline_ms = MIN(*deadline_ms, grpc_peer_deadline_ms(&update->call));
     }
     return count;
 }

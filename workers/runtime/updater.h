@@ -5,18 +5,19 @@
  */
 #pragma once
 
-#include "call.h"
 #include "containers.h"
+#include "wattle/client/grpc.h"
+
+#define RUNTIME_SERVICE "/runtime.v1.RuntimeService/"
 
 enum { MAX_UPDATES = 24 }; /* under way at once */
 
-/* Starts out zeroed, but for the broker. */
+/* Starts out zeroed, except that the caller sets up each update's `call`. */
 struct updater {
-    int broker_fd;
     struct containers containers;
     size_t turn; /* the container at which the search for work goes on */
     struct update {
-        struct call call;
+        struct grpc_peer call;
         char *pod_uid, *id;
         json_t *cpu_list;
         bool slow;

@@ -20,11 +20,11 @@ void grpc_close(struct grpc_channel *channel);
 /* Lowers the size of the longest message that it takes from MAX_DOCUMENT_BYTES. */
 void grpc_limit(struct grpc_channel *channel, size_t message_bytes);
 
-/* Appends a smaller form of one top-level field of a reply, which comes as a message by itself. */
+/*
+ * Appends a smaller form of one large top-level field of a unary reply. `field` is encoded as a
+ * message by itself. Fields are shrunk as they arrive, before they count towards the size limit.
+ */
 typedef void grpc_shrink_fn(const struct buffer *field, struct buffer *out);
-
-/* Has each large field of a unary reply shrunk as it arrives, before it counts for the limit. */
-void grpc_shrink(struct grpc_channel *channel, grpc_shrink_fn *shrink);
 
 /*
  * Sends a request (NULL for an empty one) and leaves the reply's message in `reply`. Returns -EBUSY
@@ -78,19 +78,33 @@ struct grpc_channel *grpc_serve(int fd, grpc_answer_fn *answer, void *context);
 /* Appends a message (NULL for an empty one) as it travels. */
 void grpc_pack(const ProtobufCMessage *message, struct buffer *out);
 
-/* A gRPC server on a socket that the broker connects to, as and when that is needed. */
+/* ---- A client that makes one unary call at a time, and connects through the broker ---- */
+
 struct grpc_peer {
     int broker_fd;
     enum broker_item socket;
     int64_t timeout_ms;
-    grpc_shrink_fn *shrink;       /* may be NULL */
+    size_t reply_limit_bytes; /* 0 for MAX_DOCUMENT_BYTES */
+    grpc_shrink_fn *shrink;   /* may be NULL */
+
     struct grpc_channel *channel; /* NULL while not connected */
+    struct grpc_stream *stream;   /* NULL unless a call of grpc_peer_start() is under way */
+    int64_t began_ms;             /* when that call was started */
 };
 
-/* As grpc_call(). */
-int grpc_peer_call(struct grpc_peer *peer, const char *method, const ProtobufCMessage *request,
-                   struct buffer *reply, struct error *err);
-
-/* Sends an empty request, and returns the unpacked reply or NULL. */
+/* Sends an empty request and blocks. Returns the unpacked reply, or NULL on failure. */
 void *grpc_peer_fetch(struct grpc_peer *peer, const char *method,
                       const ProtobufCMessageDescriptor *type, struct error *err);
+
+/* Starts a call without blocking. */
+int grpc_peer_start(struct grpc_peer *peer, const char *method, const ProtobufCMessage *request,
+                    struct error *err);
+
+/* Returns as grpc_reply() does, or -ETIMEDOUT. Also returns 0 if no call is under way. */
+int grpc_peer_poll(struct grpc_peer *peer, struct buffer *reply, struct error *err);
+
+/* When the call under way times out; NEVER_MS if there is none. */
+int64_t grpc_peer_deadline_ms(const struct grpc_peer *peer);
+
+/* Closes the connection, if any, which cancels the call under way. */
+void grpc_peer_disconnect(struct grpc_peer *peer);
