@@ -15,7 +15,7 @@ static int validate_config(const struct pass *pass, const struct object *object,
     return decode_config_spec(object->spec, out, decoder) < 0 ? -EINVAL : ACCEPTED;
 }
 
-/* The strategies that bear on this node, strongest first. The cluster's is always the last. */
+/* The strategies that apply to this node, strongest first. The cluster's is always the last. */
 struct layers {
     struct layer *items;
     size_t count;
@@ -63,8 +63,8 @@ static void add_turbo(struct pass *pass, const struct origin *origin, const stru
 }
 
 /* Whether the last good limit came from a weaker layer, which may have been edited since. */
-static bool last_good_is_below(struct pass *pass, const struct layer *layer,
-                               const struct layers *layers)
+static bool last_good_is_from_weaker_layer(struct pass *pass, const struct layer *layer,
+                                           const struct layers *layers)
 {
     struct power_limit_row last_good;
 
@@ -76,7 +76,7 @@ static bool last_good_is_below(struct pass *pass, const struct layer *layer,
     return false;
 }
 
-/* A limit that is refused gives way to the last good one or, without that, to the next layer's. */
+/* A refused limit falls back to the last good limit or, without one, to the next layer's. */
 static void add_power_limit(struct pass *pass, const struct origin *origin,
                             const struct layers *layers)
 {
@@ -91,14 +91,14 @@ static void add_power_limit(struct pass *pass, const struct origin *origin,
         TEXT_COPY(limit->source, layer->source);
         bool is_valid = power_limit_check(pass->in, watts, &(struct error){ 0 }) == 0;
         const char *key =
-            !is_valid && last_good_is_below(pass, layer, layers) ? "" : STRATEGY_LIMIT;
+            !is_valid && last_good_is_from_weaker_layer(pass, layer, layers) ? "" : STRATEGY_LIMIT;
         if (pass_accept_power_limit(pass, key, layer->path, limit))
             return;
         rows_clear(pass->out, ROWS(power_limit));
     }
 }
 
-/* For a config that is refused and has no last good spec, as when it has replaced another. */
+/* Keeps the last good limit for a refused config with no last good spec, such as a new one. */
 static void keep_power_limit(struct pass *pass, const struct origin *origin)
 {
     struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
@@ -159,7 +159,7 @@ void config_reconcile(struct pass *pass)
     if (!oldest)
         return;
 
-    /* As for the operator, the selector counts even while the rest of the spec is refused. */
+    /* As in the operator, the selector counts even while the rest of the spec is refused. */
     const struct object *node = rows_find_object(pass->in, KIND_NODE, pass->options->node_name);
     const struct release_request_row *release_request = ROW_FIRST(pass->in, release_request);
     config->selected =
@@ -171,7 +171,7 @@ void config_reconcile(struct pass *pass)
     else if (config->selected)
         keep_power_limit(pass, &origin);
 
-    if (standalone) /* else the operator does */
+    if (standalone) /* in a cluster, the operator reports these */
         OBJECT_EACH (pass->in, KIND_CONFIG, object)
             config_report(object, oldest, pass->in, pass->out);
 }

@@ -1,13 +1,13 @@
 /*
- * Pods: a claim for each container that holds CPUs of its own, with the profile that it asks for.
- * One that asks for none, or whose request is refused, still has a claim, which keeps its CPUs out
+ * Pods: a claim for each container that holds exclusive CPUs, with the profile that it requests. A
+ * container that requests no profile, or is refused, still gets a claim, which keeps its CPUs out
  * of the shared pool.
  */
 #include "wattle/model/pod.h"
 #include "wattle/model/qos.h"
 #include "wattle/worker/reconcile.h"
 
-struct subject {
+struct pod_context {
     struct pass *pass;
     const json_t *custom_devices;
     const struct object *pod;
@@ -15,31 +15,31 @@ struct subject {
     size_t first_claim, first_problem; /* of this pod, in the pass's output */
 };
 
-static void tell(const struct subject *subject, const char *reason, const char *container,
-                 const char *format, ...) PRINTF(4, 5);
+static void report_problem(const struct pod_context *context, const char *reason,
+                           const char *container, const char *format, ...) PRINTF(4, 5);
 
 /* `container` is NULL for a problem of the pod as a whole. */
-static void tell(const struct subject *subject, const char *reason, const char *container,
-                 const char *format, ...)
+static void report_problem(const struct pod_context *context, const char *reason,
+                           const char *container, const char *format, ...)
 {
     char cause[MESSAGE_BYTES];
     va_list arguments;
 
-    if (ROW_COUNT(subject->pass->out, problem) - subject->first_problem == MAX_POD_EVENTS)
+    if (ROW_COUNT(context->pass->out, problem) - context->first_problem == MAX_POD_EVENTS)
         return;
     va_start(arguments, format);
     text_vprint(cause, sizeof cause, format, arguments);
     va_end(arguments);
 
-    struct rows *out = subject->pass->out;
+    struct rows *out = context->pass->out;
     struct problem_row *problem =
-        container ? problem_add(out, &subject->origin, SEVERITY_ERROR, "container %s: %s",
+        container ? problem_add(out, &context->origin, SEVERITY_ERROR, "container %s: %s",
                                 container, cause)
-                  : problem_add(out, &subject->origin, SEVERITY_ERROR, "%s", cause);
+                  : problem_add(out, &context->origin, SEVERITY_ERROR, "%s", cause);
     TEXT_COPY(problem->reason, reason);
 }
 
-/* NULL unless Wattle hands out the CPUs. */
+/* NULL unless Wattle, rather than the kubelet, assigns the CPUs. */
 static const struct pinning_row *pinning_in_force(const struct rows *in)
 {
     const struct pinning_row *pinning = ROW_FIRST(in, pinning);
@@ -76,39 +76,40 @@ static void add_claim(struct pass *pass, const struct origin *pod, const char *c
 }
 
 /* Adds a claim, as yet without a profile, for each of the pod's containers that holds CPUs. */
-static void add_claims(const struct subject *subject)
+static void add_claims(const struct pod_context *context)
 {
-    const struct rows *in = subject->pass->in;
+    const struct rows *in = context->pass->in;
     size_t count;
 
     if (pinning_in_force(in)) {
-        const struct pin_row *pins = pod_pins(in, pod_local_uid(subject->pod->json), &count);
+        const struct pin_row *pins = pod_pins(in, pod_local_uid(context->pod->json), &count);
         for (size_t i = 0; i < count; i++)
             if (pins[i].dedicated)
-                add_claim(subject->pass, &subject->origin, pins[i].container, &pins[i].cpus);
+                add_claim(context->pass, &context->origin, pins[i].container, &pins[i].cpus);
         return;
     }
-    const struct grant_row *grants = pod_grants(in, subject->pod->uid, &count);
+    const struct grant_row *grants = pod_grants(in, context->pod->uid, &count);
     for (size_t i = 0; i < count; i++)
-        add_claim(subject->pass, &subject->origin, grants[i].container, &grants[i].cpus);
+        add_claim(context->pass, &context->origin, grants[i].container, &grants[i].cpus);
 }
 
-static struct claim_row *claim_of(const struct subject *subject, const char *container)
+static struct claim_row *claim_of(const struct pod_context *context, const char *container)
 {
-    struct claim_row *claims = subject->pass->out->of[ROW_claim].items;
+    struct claim_row *claims = context->pass->out->of[ROW_claim].items;
 
-    for (size_t i = subject->first_claim; i < ROW_COUNT(subject->pass->out, claim); i++)
+    for (size_t i = context->first_claim; i < ROW_COUNT(context->pass->out, claim); i++)
         if (text_equal(claims[i].container, container))
             return &claims[i];
     return NULL;
 }
 
 /* Why a container has no CPUs of its own; NULL while it may yet get some. */
-static const char *why_no_cpus(const struct subject *subject, const struct profile_request *request)
+static const char *why_no_cpus(const struct pod_context *context,
+                               const struct profile_request *request)
 {
-    const struct rows *in = subject->pass->in;
-    const json_t *pod = subject->pod->json;
-    const struct grant_row *grant = pod_grant(in, subject->pod->uid, request->name);
+    const struct rows *in = context->pass->in;
+    const json_t *pod = context->pod->json;
+    const struct grant_row *grant = pod_grant(in, context->pod->uid, request->name);
 
     if (pinning_in_force(in))
         return pod_pin(in, pod_local_uid(pod), request->name)
@@ -128,53 +129,56 @@ static const char *why_no_cpus(const struct subject *subject, const struct profi
     return "that takes the kubelet's static CPU manager policy";
 }
 
-static void serve_request(const struct subject *subject, const struct profile_request *request)
+static void grant_request(const struct pod_context *context, const struct profile_request *request)
 {
-    struct claim_row *claim = claim_of(subject, request->name);
+    struct claim_row *claim = claim_of(context, request->name);
     const char *reason, *cause;
     struct error err;
 
-    int64_t wanted = profile_request_check(request, subject->custom_devices, &reason, &err);
+    int64_t wanted = profile_request_check(request, context->custom_devices, &reason, &err);
     if (wanted == 0)
-        tell(subject, reason, request->name, "%s", err.text);
-    else if (!claim && (cause = why_no_cpus(subject, request)))
-        tell(subject, "NoExclusiveCPUs", request->name, "it has no exclusive CPUs to tune: %s",
-             cause);
+        report_problem(context, reason, request->name, "%s", err.text);
+    else if (!claim && (cause = why_no_cpus(context, request)))
+        report_problem(context, "NoExclusiveCPUs", request->name,
+                       "it has no exclusive CPUs to tune: %s", cause);
     else if (claim && cpus_count(&claim->cpus) != wanted)
-        tell(subject, "CPUCountMismatch", request->name,
-             "it asks for %lld CPUs of %s but was given %u", (long long)wanted, request->profile,
-             cpus_count(&claim->cpus));
+        report_problem(context, "CPUCountMismatch", request->name,
+                       "it asks for %lld CPUs of %s but was given %u", (long long)wanted,
+                       request->profile, cpus_count(&claim->cpus));
     else if (claim)
         TEXT_COPY(claim->profile, request->profile);
     if (claim)
-        claim->missed = json_at(subject->pod->json, POD_MISSED) != NULL;
+        claim->missed = json_at(context->pod->json, POD_MISSED) != NULL;
 
-    const struct grant_row *grant = pod_grant(subject->pass->in, subject->pod->uid, request->name);
+    const struct grant_row *grant = pod_grant(context->pass->in, context->pod->uid, request->name);
     if (claim && *claim->profile && grant && grant->late)
-        tell(subject, REASON_TUNED_LATE, request->name,
-             "it started before the kubelet said which CPUs it holds, and ran without profile %s "
-             "until then",
-             request->profile);
+        report_problem(
+            context, REASON_TUNED_LATE, request->name,
+            "it started before the kubelet said which CPUs it holds, and ran without profile %s "
+            "until then",
+            request->profile);
 }
 
-static void serve_requests(const struct subject *subject)
+static void grant_requests(const struct pod_context *context)
 {
-    const json_t *pod = subject->pod->json;
+    const json_t *pod = context->pod->json;
     struct profile_request request;
 
-    if (text_equal(subject->pod->namespace, "kube-system")) {
-        tell(subject, "InvalidRequest", NULL, "pods in kube-system are given no profile");
+    if (text_equal(context->pod->namespace, "kube-system")) {
+        report_problem(context, "InvalidRequest", NULL, "pods in kube-system are given no profile");
         return;
     }
     if (json_at(pod, POD_TRIMMED))
-        tell(subject, "PodTooLarge", NULL,
-             "its containers are too many or too large to be read whole, so some may run without "
-             "their profile");
+        report_problem(
+            context, "PodTooLarge", NULL,
+            "its containers are too many or too large to be read whole, so some may run without "
+            "their profile");
     if (json_at(pod, POD_LABELS_TRIMMED))
-        tell(subject, "PodTooLarge", NULL,
-             "its labels are too many to be read whole, so no schedule changes its profile");
+        report_problem(
+            context, "PodTooLarge", NULL,
+            "its labels are too many to be read whole, so no schedule changes its profile");
     for (size_t cursor = 0; pod_next_profile_request(pod, &cursor, &request);)
-        serve_request(subject, &request);
+        grant_request(context, &request);
 }
 
 static bool holds_cpus(const struct rows *in, const struct object *pod)
@@ -183,12 +187,12 @@ static bool holds_cpus(const struct rows *in, const struct object *pod)
     const struct grant_row *grants = pod_grants(in, pod->uid, &grant_count);
     const struct pin_row *pins = pod_pins(in, pod_local_uid(pod->json), &pin_count);
 
-    /* A row for the pod as a whole comes first, so the last one tells. */
+    /* A row for the pod as a whole sorts first, so the last row is a container's if any is. */
     return (grant_count && !cpus_empty(&grants[grant_count - 1].cpus)) ||
            (pin_count && pins[pin_count - 1].dedicated);
 }
 
-/* Whether tuning the shared pool could slow this pod, for all that the API says of it. */
+/* Whether the pod's spec allows for exclusive CPUs, which tuning the shared pool could slow. */
 static bool may_hold_cpus(const struct rows *in, const struct object *pod)
 {
     const struct settings_row *settings = ROW_FIRST(in, settings);
@@ -220,7 +224,7 @@ void pod_reconcile(struct pass *pass)
     ROW_EACH (pass->in, custom_device, device)
         json_array_append_new(devices, json_string(device->name));
 
-    /* Pods that hold no CPUs come second, so that they cannot use up the limit for the others. */
+    /* Pods that hold CPUs go first, so that the other pods cannot use up MAX_PODS. */
     for (int holding = 1; holding >= 0; holding--) {
         OBJECT_EACH (pass->in, KIND_POD, pod) {
             if (holds_cpus(pass->in, pod) != holding)
@@ -231,24 +235,24 @@ void pod_reconcile(struct pass *pass)
             if (!pass_owns(pass, pod->uid))
                 continue;
 
-            struct subject subject = { pass,
-                                       devices,
-                                       pod,
-                                       origin_of(pod),
-                                       ROW_COUNT(pass->out, claim),
-                                       ROW_COUNT(pass->out, problem) };
-            add_claims(&subject);
+            struct pod_context context = { pass,
+                                           devices,
+                                           pod,
+                                           origin_of(pod),
+                                           ROW_COUNT(pass->out, claim),
+                                           ROW_COUNT(pass->out, problem) };
+            add_claims(&context);
             if (asks && asking > MAX_PODS)
-                tell(&subject, "TooManyPods", NULL,
-                     "more than %d pods on this node ask for profiles", MAX_PODS);
+                report_problem(&context, "TooManyPods", NULL,
+                               "more than %d pods on this node ask for profiles", MAX_PODS);
             else if (asks)
-                serve_requests(&subject);
+                grant_requests(&context);
         }
     }
     if (pass_owns_node(pass))
         add_unknown_holders(pass);
 
-    /* From every replica, since each hears of the kubelet's answer in its own time. */
+    /* Every replica adds this row, since each sees the kubelet's answer at a different time. */
     if (possible_holders > 0 || awaits_reclaim_pool(pass->in))
         ROW_ADD(pass->out, pending_pods)->pods = possible_holders;
 }

@@ -1,7 +1,6 @@
 /*
- * TimeOfDay and hand-written TimeOfDayCronJobs, as an overlay: for each setting, the entry that
- * came round last among those that mention it is in force. Nothing "fires", so a restart or a
- * clock step needs no special care.
+ * TimeOfDay and hand-written TimeOfDayCronJobs, as an overlay: each setting comes from the most
+ * recent entry that sets it. Nothing "fires", so a restart or a clock step needs no special care.
  */
 #include <stdlib.h>
 
@@ -13,17 +12,17 @@
 /* The key under which the last scheduled power limit that was in force is stored. */
 #define LIMIT_IN_FORCE "schedule"
 
-struct passed_entry {
+struct timeline_entry {
     struct schedule_entry entry;
     const struct object *object;
     struct cpus reserved;
     int64_t at_s;
     size_t position;
-    bool limit_refused; /* and there is no last good one to take its place */
+    bool limit_refused; /* the power limit is invalid, and has no last good value */
 };
 
 struct timeline {
-    struct passed_entry *entries;
+    struct timeline_entry *entries;
     size_t count;
 };
 
@@ -62,27 +61,27 @@ static int validate_cron_job(const struct pass *pass, const struct object *objec
     return ACCEPTED;
 }
 
-static void fill_power_limit(const struct passed_entry *passed, struct power_limit_row *limit)
+static void fill_power_limit(const struct timeline_entry *item, struct power_limit_row *limit)
 {
-    limit->origin = origin_of(passed->object);
-    limit->watts = passed->entry.power_limit_watts;
+    limit->origin = origin_of(item->object);
+    limit->watts = item->entry.power_limit_watts;
     limit->scheduled = true;
     TEXT_COPY(limit->source, origin_text(&limit->origin).text);
 }
 
-/* Every entry is checked, so that a typo shows, and is made good, before its time comes. */
-static void check_power_limit(struct pass *pass, struct passed_entry *passed, size_t index)
+/* Checks an entry's limit ahead of time, so that a typo can be fixed before the entry is due. */
+static void check_power_limit(struct pass *pass, struct timeline_entry *item, size_t index)
 {
-    const struct object *object = passed->object;
+    const struct object *object = item->object;
     struct power_limit_row limit = { 0 };
     AUTO_FREE char *key = text_format("%s/%s/%u/%u", kinds[object->kind].name, object->name,
-                                      passed->entry.second, passed->entry.weekdays);
+                                      item->entry.second, item->entry.weekdays);
     AUTO_FREE char *path =
         text_format(object->kind == KIND_CRON_JOB ? "spec" : "spec.schedule[%zu]", index);
 
-    fill_power_limit(passed, &limit);
-    passed->limit_refused = !pass_accept_power_limit(pass, key, path, &limit);
-    passed->entry.power_limit_watts = limit.watts;
+    fill_power_limit(item, &limit);
+    item->limit_refused = !pass_accept_power_limit(pass, key, path, &limit);
+    item->entry.power_limit_watts = limit.watts;
 }
 
 static void add_to_timeline(struct pass *pass, struct timeline *timeline,
@@ -97,43 +96,43 @@ static void add_to_timeline(struct pass *pass, struct timeline *timeline,
          entry < spec->entries + spec->entry_count; entry++) {
         struct occurrences when =
             calendar_find(spec->zone, entry->second, entry->weekdays, pass->now_s);
-        struct passed_entry *passed = &timeline->entries[timeline->count];
-        *passed =
-            (struct passed_entry){ *entry, object, spec->reserved, when.last_s, timeline->count++,
-                                   false };
+        struct timeline_entry *item = &timeline->entries[timeline->count];
+        *item =
+            (struct timeline_entry){ *entry, object, spec->reserved, when.last_s, timeline->count++,
+                                     false };
         if (entry->power_limit_watts)
-            check_power_limit(pass, passed, (size_t)(entry - spec->entries));
+            check_power_limit(pass, item, (size_t)(entry - spec->entries));
         pass_again_at(pass, when.next_s);
     }
 }
 
-/* Latest first. Times that daylight saving makes equal keep their order; then the last listed. */
-static int compare_passed(const void *a, const void *b)
+/* Times that daylight saving makes equal are ordered by time of day, and then by position. */
+static int compare_latest_first(const void *a, const void *b)
 {
-    const struct passed_entry *first = b, *second = a;
+    const struct timeline_entry *first = b, *second = a;
     int order = COMPARE(first->at_s, second->at_s);
     order = order ? order : COMPARE(first->entry.second, second->entry.second);
     return order ? order : COMPARE(first->position, second->position);
 }
 
-static void add_overlay(struct pass *pass, const struct passed_entry *passed, const char *pod_uid,
+static void add_overlay(struct pass *pass, const struct timeline_entry *item, const char *pod_uid,
                         const char *profile)
 {
     struct overlay_row *overlay = ROW_ADD(pass->out, overlay);
 
-    overlay->origin = origin_of(passed->object);
-    overlay->reserved = passed->reserved;
+    overlay->origin = origin_of(item->object);
+    overlay->reserved = item->reserved;
     TEXT_COPY(overlay->pod_uid, pod_uid);
     TEXT_COPY(overlay->profile, profile);
 }
 
-/* A refused entry leaves the limit as it was or, if that is not known, to the entry before it. */
-static void overlay_power_limit(struct pass *pass, const struct passed_entry *passed)
+/* A refused entry keeps the last limit in force or, without one, yields to an older entry. */
+static void overlay_power_limit(struct pass *pass, const struct timeline_entry *item)
 {
     struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
 
-    fill_power_limit(passed, limit);
-    if (!passed->limit_refused)
+    fill_power_limit(item, limit);
+    if (!item->limit_refused)
         pass_store_power_limit(pass, LIMIT_IN_FORCE, limit);
     else if (!pass_load_power_limit(pass, LIMIT_IN_FORCE, limit))
         rows_clear(pass->out, ROWS(power_limit));
@@ -142,26 +141,26 @@ static void overlay_power_limit(struct pass *pass, const struct passed_entry *pa
 static void overlay_node(struct pass *pass, const struct timeline *timeline)
 {
     for (size_t i = 0; i < timeline->count; i++) {
-        const struct passed_entry *passed = &timeline->entries[i];
-        struct origin origin = origin_of(passed->object);
+        const struct timeline_entry *item = &timeline->entries[i];
+        struct origin origin = origin_of(item->object);
 
-        if (*passed->entry.profile && !ROW_COUNT(pass->out, overlay))
-            add_overlay(pass, passed, "", passed->entry.profile);
-        if (passed->entry.cstates && !ROW_COUNT(pass->out, idle)) {
+        if (*item->entry.profile && !ROW_COUNT(pass->out, overlay))
+            add_overlay(pass, item, "", item->entry.profile);
+        if (item->entry.cstates && !ROW_COUNT(pass->out, idle)) {
             struct cstates_spec spec;
             struct decoder decoder = { 0 };
-            decode_scheduled_cstates(passed->entry.cstates, &spec, &decoder);
+            decode_scheduled_cstates(item->entry.cstates, &spec, &decoder);
             idle_add_rows(pass, &origin, &spec, true);
         }
-        if (passed->entry.turbo.set && !ROW_COUNT(pass->out, turbo)) {
+        if (item->entry.turbo.set && !ROW_COUNT(pass->out, turbo)) {
             struct turbo_row *turbo = ROW_ADD(pass->out, turbo);
             turbo->origin = origin;
-            turbo->enabled = passed->entry.turbo.value;
+            turbo->enabled = item->entry.turbo.value;
             turbo->scheduled = true;
             TEXT_COPY(turbo->source, origin_text(&origin).text);
         }
-        if (passed->entry.power_limit_watts && !ROW_COUNT(pass->out, power_limit))
-            overlay_power_limit(pass, passed);
+        if (item->entry.power_limit_watts && !ROW_COUNT(pass->out, power_limit))
+            overlay_power_limit(pass, item);
     }
 }
 
@@ -187,7 +186,7 @@ enum scheduled_setting {
     SCHEDULED_SETTINGS,
 };
 
-static bool sets(const struct schedule_entry *entry, enum scheduled_setting setting)
+static bool entry_sets(const struct schedule_entry *entry, enum scheduled_setting setting)
 {
     const bool is_set[SCHEDULED_SETTINGS] = {
         [POOL_PROFILE] = *entry->profile,
@@ -199,7 +198,7 @@ static bool sets(const struct schedule_entry *entry, enum scheduled_setting sett
     return is_set[setting];
 }
 
-/* Only another entry ends an entry's effect, which surprises those who wrote just one. */
+/* An entry lasts until another overrides it, which surprises users who wrote only one. */
 static void warn_of_lone_settings(struct pass *pass, const struct timeline *timeline)
 {
     static const char *const names[SCHEDULED_SETTINGS] = {
@@ -214,7 +213,7 @@ static void warn_of_lone_settings(struct pass *pass, const struct timeline *time
         const struct object *setter = NULL;
         size_t count = 0;
         for (size_t i = 0; i < timeline->count; i++) {
-            if (sets(&timeline->entries[i].entry, setting)) {
+            if (entry_sets(&timeline->entries[i].entry, setting)) {
                 setter = timeline->entries[i].object;
                 count++;
             }
@@ -255,7 +254,7 @@ void time_of_day_reconcile(struct pass *pass)
         add_to_timeline(pass, &timeline, chosen, specs);
 
     if (timeline.count > 1)
-        qsort(timeline.entries, timeline.count, sizeof *timeline.entries, compare_passed);
+        qsort(timeline.entries, timeline.count, sizeof *timeline.entries, compare_latest_first);
     warn_of_lone_settings(pass, &timeline);
     overlay_node(pass, &timeline);
     OBJECT_EACH (pass->in, KIND_POD, pod)

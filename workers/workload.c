@@ -10,7 +10,10 @@ static int validate_workload(const struct pass *pass, const struct object *objec
     if (decode_workload_spec(object->spec, out, decoder) < 0)
         return -EINVAL;
 
-    /* An allCores workload is where either field puts it. A CPU's id means one node, if named. */
+    /*
+     * An allCores workload applies to the named node and to the nodes that its selector matches. A
+     * list of CPU ids applies only to the named node, if there is one.
+     */
     bool named = text_equal(spec->node.name, pass->options->node_name);
     bool selector_counts =
         !*spec->node.name || (spec->all_cores && json_object_size(spec->node_labels));
@@ -58,7 +61,7 @@ static void add_shared_pool(struct pass *pass, const struct origin *origin,
     pass_report_absent_cpus(pass, origin, "spec.reservedCPUs", &all);
 }
 
-/* A user may have added CPUs to a listing. The rest belong to pods, which come and go. */
+/* Claims the CPUs that a user named, but not those in `containers`, which belong to pods. */
 static void add_fixed_cpus(struct pass *pass, const struct object *workload,
                            const struct workload_spec *spec)
 {
@@ -84,12 +87,12 @@ void workload_reconcile(struct pass *pass)
     OBJECT_EACH (pass->in, KIND_WORKLOAD, object) {
         struct origin origin = origin_of(object);
         struct workload_spec spec;
-        size_t seen_before = ROW_COUNT(pass->out, observed);
+        size_t observed_before = ROW_COUNT(pass->out, observed);
 
         if (!pass_owns(pass, object->name) || workload_is_generated(object))
             continue;
         if (!pass_accept(pass, object, validate_workload, &spec)) {
-            if (*object->file && ROW_COUNT(pass->out, observed) == seen_before)
+            if (*object->file && ROW_COUNT(pass->out, observed) == observed_before)
                 problem_add(
                     pass->out, &origin, SEVERITY_WARNING,
                     "spec: neither powerNodeSelector nor workloadNodes.name selects this node, %s",

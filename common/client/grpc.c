@@ -1,4 +1,4 @@
-/* The client's end. */
+/* The client's end of a gRPC connection. */
 #include "grpc_channel.h"
 
 static int on_close(nghttp2_session *session, int32_t id, uint32_t code, void *channel)
@@ -49,7 +49,7 @@ struct grpc_stream *grpc_start(struct grpc_channel *channel, const char *method,
     return stream;
 }
 
-/* How a call that is over went. */
+/* The result of a finished call: 0, or its gRPC status as an error. */
 static int outcome(const struct grpc_stream *stream, struct error *err)
 {
     int code = stream->status == STATUS_RESOURCE_EXHAUSTED ? EBUSY

@@ -5,12 +5,12 @@
 #include <sys/socket.h>
 
 enum {
-    PREFIX_BYTES = 5, /* of a message: whether it is compressed, then its length */
+    PREFIX_BYTES = 5, /* a message's prefix: its compression flag, then its length */
     PUMP_BYTES = 64 << 10,
     LARGE_FIELD_BYTES = 16 << 10,
-    MAX_QUEUED_FRAMES = 256, /* a peer that asks and never listens makes them pile up */
+    MAX_QUEUED_FRAMES = 256, /* frames pile up if the peer sends requests and never reads */
 
-    /* What decoding may allocate, in all. Real messages take under ten times their size. */
+    /* The total that decoding may allocate. Real messages need less than ten times their size. */
     UNPACK_BYTES = 64 << 10,
     UNPACK_FACTOR = 32,
 };
@@ -36,17 +36,17 @@ static void *allocate_from_budget(void *context, size_t bytes)
     return malloc(bytes);
 }
 
-static void free_without_refund(void *context, void *pointer)
+static void free_from_budget(void *context, void *pointer)
 {
     (void)context;
     free(pointer);
 }
 
-/* protobuf-c merges a field that recurs by copying all of it again, which is quadratic. */
+/* protobuf-c copies a whole field each time it recurs. The budget bounds that quadratic cost. */
 void *grpc_unpack(const ProtobufCMessageDescriptor *type, const struct buffer *bytes)
 {
     size_t left_bytes = UNPACK_BYTES + UNPACK_FACTOR * bytes->length;
-    ProtobufCAllocator budget = { allocate_from_budget, free_without_refund, &left_bytes };
+    ProtobufCAllocator budget = { allocate_from_budget, free_from_budget, &left_bytes };
 
     return protobuf_c_message_unpack(type, &budget, bytes->length,
                                      (const uint8_t *)buffer_text(bytes));
@@ -152,7 +152,7 @@ static int on_header(nghttp2_session *session, const nghttp2_frame *frame, const
     return 0;
 }
 
-/* The size of the length-delimited field at `data`, with its tag; 0 unless it is all there. */
+/* The size of the length-delimited field at `data`, with its tag; 0 if it is incomplete. */
 static size_t field_bytes(const uint8_t *data, size_t available)
 {
     uint64_t length = 0;

@@ -18,7 +18,7 @@ struct grpc_stream {
     int32_t id; /* 0 while the slot is free */
     struct buffer unsent, received;
     size_t sent_bytes;
-    size_t shrunk_bytes; /* of the message being received, whole fields that are done with */
+    size_t shrunk_bytes; /* how much of the incoming message shrink_fields() has handled */
     int status;
     bool closed;
     char method[128], message[128];
@@ -33,7 +33,7 @@ struct grpc_channel {
     bool overflowed;
     struct grpc_stream streams[MAX_STREAMS];
 
-    /* Of a server */
+    /* Only in a server */
     grpc_answer_fn *answer;
     void *context;
 };
@@ -46,7 +46,7 @@ struct grpc_channel *channel_new(int fd, nghttp2_session_callbacks *callbacks,
                                  int (*create)(nghttp2_session **,
                                                const nghttp2_session_callbacks *, void *));
 
-/* NULL if there is none. An id of 0 finds a free slot. */
+/* The stream with this id, or NULL. An id of 0 finds a free slot. */
 struct grpc_stream *channel_stream(struct grpc_channel *channel, int32_t id);
 
 /* Takes a free slot, which the caller then gives an id. NULL if there is none. */

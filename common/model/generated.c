@@ -1,8 +1,7 @@
-/* Which objects Wattle or KPM generated, and which are the user's. In doubt, the user's. */
+/* Which objects Wattle or KPM generated. An object of uncertain origin counts as the user's. */
 #include "wattle/model/model.h"
 
-/* Removing a field leaves no trace in managedFields, so the spec must also still be the preset's.
- */
+/* Removing a field leaves no trace in managedFields, so the spec must also match the preset. */
 bool profile_is_generated(const struct object *profile)
 {
     const struct preset *preset = preset_for_base_profile(profile->name);
@@ -41,8 +40,8 @@ bool workload_is_generated(const struct object *workload)
         return false;
 
     /*
-     * A list has one manager, its last writer. So once KPM has added a pod's CPUs to `cpuIds`, the
-     * only trace of a user's edit is an id that no container accounts for.
+     * managedFields records only the last writer of a list. So once KPM has added a pod's CPUs to
+     * `cpuIds`, the only trace of a user's edit is an id that no container accounts for.
      */
     struct cpus by_hand = { 0 }, listed = containers_cpus(workload);
     decode_cpus(json_at(workload->spec, "workloadNodes.cpuIds"), &by_hand, &(struct decoder){ 0 });
@@ -57,7 +56,7 @@ bool cron_job_is_generated(const struct object *job, const struct rows *objects)
     if (author == AUTHOR_USER || author == AUTHOR_WATTLE)
         return author == AUTHOR_WATTLE;
 
-    /* KPM named each after its TimeOfDay, which is named after a node. */
+    /* KPM names a cron job after its TimeOfDay, which is named after a node. */
     AUTO_FREE char *suffix =
         text_format("-%lld-%lld-%lld", json_integer_value(json_at(job->spec, "hour")),
                     json_integer_value(json_at(job->spec, "minute")),
@@ -78,7 +77,7 @@ bool object_is_listing(const struct object *object, const struct rows *objects)
 
 bool kpm_may_be_running(const struct rows *objects, const struct object *config)
 {
-    AUTO_JSON json_t *awaited = json_object(); /* KPM's nodes on which Wattle has yet to report */
+    AUTO_JSON json_t *awaited = json_object(); /* KPM's PowerNodes without a report from Wattle */
 
     OBJECT_EACH (objects, KIND_POWER_NODE, power_node)
         if (object_author(power_node) == AUTHOR_KPM && !power_node_has_report(power_node))

@@ -27,7 +27,7 @@ static int compare_names(const void *a, const void *b)
     return strcmp(a, b);
 }
 
-/* Not with scandirat(), which opens the directory again: a sandboxed worker cannot. */
+/* scandirat() would open the directory again, which a sandboxed worker may not do. */
 int manifest_list(int directory_fd, json_t **names, struct error *err)
 {
     const size_t name_bytes = NAME_MAX + 1;
@@ -173,11 +173,12 @@ json_t *manifest_typed_item(json_t *item, const json_t *list)
     return copy;
 }
 
-struct reading {
+struct file_contents {
     json_t *file, *objects;
 };
 
-static int add_object(json_t *document, const struct reading *reading, struct error *err)
+static int add_object(json_t *document, const struct file_contents *file_contents,
+                      struct error *err)
 {
     static const char *const kept[] = {
         "kind",
@@ -200,31 +201,32 @@ static int add_object(json_t *document, const struct reading *reading, struct er
         return error_set(err, EINVAL, "%s: %s", name, decoder.err.text);
 
     AUTO_JSON json_t *json = json_project(document, kept);
-    json_object_set(json, "file", reading->file);
+    json_object_set(json, "file", file_contents->file);
 
-    /* The config decides what the other objects mean here, so a bad one breaks its file. */
+    /* The other objects depend on the PowerConfig, so an invalid one fails its whole file. */
     struct object object = object_wrap(kind, json);
     if (kind == KIND_CONFIG && model_check(&object, err) < 0)
         return error_wrap(err, "%s %s", name, object.name);
-    json_array_append(reading->objects, json);
+    json_array_append(file_contents->objects, json);
     return 0;
 }
 
-static int add_document(json_t *document, struct place place, void *reading, struct error *err)
+static int add_document(json_t *document, struct place place, void *file_contents,
+                        struct error *err)
 {
     json_t *items = json_at(document, "items");
 
-    if (!json_is_array(items)) /* which is what makes a list for kubectl, whatever its kind */
-        return add_object(document, reading, err);
+    if (!json_is_array(items)) /* as in kubectl, `items` makes a list of any kind */
+        return add_object(document, file_contents, err);
     JSON_EACH (items, item) {
         AUTO_JSON json_t *typed = manifest_typed_item(item, document);
-        if (add_document(typed, place, reading, err) < 0)
+        if (add_document(typed, place, file_contents, err) < 0)
             return error_wrap(err, "items[%zu]", item_index);
     }
     return 0;
 }
 
-/* For a file that has been parsed. A comment, or a "---", shows that somebody wrote it so. */
+/* Whether a file is only white space. A comment or a "---" shows that it is empty on purpose. */
 static bool is_blank(int fd)
 {
     static const char blanks_and_byte_order_marks[] = " \t\r\n\xef\xbb\xbf\xfe\xff";
@@ -245,13 +247,13 @@ int manifest_read(int fd, const char *file, json_t **objects, struct error *err)
     TEXT_COPY(printable, file);
     AUTO_JSON json_t *name = json_string(printable);
     AUTO_JSON json_t *found = json_array();
-    if (yaml_visit(fd, add_document, &(struct reading){ name, found }, err) < 0)
+    if (yaml_visit(fd, add_document, &(struct file_contents){ name, found }, err) < 0)
         return error_wrap(err, "%s", file);
     *objects = json_array_size(found) == 0 && is_blank(fd) ? json_null() : json_incref(found);
     return 0;
 }
 
-/* Running the agent here is what selects the machine, so it has the labels that would. */
+/* The Node to assume if no file has one. It gets the labels that make the PowerConfig select it. */
 static json_t *implied_node(const struct rows *objects, const char *name)
 {
     const struct object *config = rows_at(objects, KIND_CONFIG, 0);
@@ -262,8 +264,8 @@ static json_t *implied_node(const struct rows *objects, const char *name)
     return json_pack("{s{ss,so}}", "metadata", "name", name, "labels", labels);
 }
 
-/* Adds an object to those that count. As with kubectl apply, a later one replaces an earlier. */
-static void admit(json_t *json, const struct options *options, json_t *admitted, struct rows *out)
+/* Adds an object to `set`. As with kubectl apply, a later object replaces an earlier one. */
+static void add_to_set(json_t *json, const struct options *options, json_t *set, struct rows *out)
 {
     enum kind kind = kind_named(json_text(json, "kind"));
     if (kind == KINDS)
@@ -272,10 +274,10 @@ static void admit(json_t *json, const struct options *options, json_t *admitted,
     struct object object = object_wrap(kind, json);
     struct origin origin = origin_of(&object);
     AUTO_FREE char *key = text_format("%s/%s", kinds[kind].name, object.name);
-    const json_t *earlier = json_object_get(admitted, key);
+    const json_t *earlier = json_object_get(set, key);
     struct error err;
 
-    /* An export of a cluster holds other nodes, and objects that only display something. */
+    /* An export of a cluster also holds other Nodes and generated objects, which are skipped. */
     if ((kind == KIND_NODE && !text_equal(object.name, options->node_name)) ||
         json_object_get(object.labels, LABEL_GENERATED))
         return;
@@ -287,12 +289,12 @@ static void admit(json_t *json, const struct options *options, json_t *admitted,
     if (earlier)
         problem_add(out, &origin, SEVERITY_WARNING, "%s: replaces the one in %s", object.file,
                     json_text(earlier, "file"));
-    json_object_set(admitted, key, json);
+    json_object_set(set, key, json);
 }
 
 void manifest_assemble(json_t *files, const struct options *options, struct rows *out)
 {
-    AUTO_JSON json_t *admitted = json_object();
+    AUTO_JSON json_t *set = json_object();
     const char *key;
     json_t *value;
 
@@ -300,9 +302,9 @@ void manifest_assemble(json_t *files, const struct options *options, struct rows
         if (json_is_null(value))
             problem_add(out, &this_node, SEVERITY_WARNING, "%s: " MANIFEST_IS_BLANK, key);
         JSON_EACH (value, object)
-            admit(object, options, admitted, out);
+            add_to_set(object, options, set, out);
     }
-    json_object_foreach (admitted, key, value)
+    json_object_foreach (set, key, value)
         rows_add_document(out, kind_named(json_text(value, "kind")), json_incref(value));
     rows_sort_objects(out, ALL_ROWS);
     if (out->of[KIND_NODE].count == 0)

@@ -46,7 +46,7 @@ static void keep_labels(json_t *pod, json_t *copy)
     json_set_unless_empty(json_ensure(copy, "metadata", json_object), "labels", kept);
 }
 
-/* A value that is too long is cut, so that its reader can still say that it is invalid. */
+/* A value that is too long is truncated, so that its reader can still report it as invalid. */
 static void keep_annotations(json_t *pod, json_t *copy)
 {
     static const struct {
@@ -77,8 +77,8 @@ static void keep_annotations(json_t *pod, json_t *copy)
 }
 
 /*
- * After an in-place resize the spec says what was asked for, which the kubelet may have refused.
- * The container's status says what it has.
+ * After an in-place resize, the spec holds the requested resources, which the kubelet may have
+ * refused. The container's status holds the actual ones.
  */
 static json_t *project_container(json_t *container, const json_t *status)
 {
@@ -93,7 +93,7 @@ static json_t *project_container(json_t *container, const json_t *status)
 
     json_object_update_recursive(resources, actual);
     if (json_array_size(json_at(container, "resources.claims")))
-        json_object_set_new(resources, "claims", json_pack("[{}]")); /* only that it has any */
+        json_object_set_new(resources, "claims", json_pack("[{}]")); /* contents are not needed */
     return copy;
 }
 
@@ -145,7 +145,7 @@ static json_t *choose_containers(const json_t *pod)
             json_t *status = json_object_get(statuses, container.name);
             AUTO_JSON json_t *spec = project_container(container.json, status);
 
-            /* The status is paid for in advance, or a container could drop out as it starts. */
+            /* Budget for the status up front, or a container could be dropped when it starts. */
             if (spend(&budget_bytes,
                       encoded_bytes(spec) + strlen(container.name) + CONTAINER_ID_BYTES))
                 json_object_set_new(chosen, container.name,
@@ -218,7 +218,7 @@ static json_t *sum_requests(const json_t *pod)
     return peak;
 }
 
-/* A part that was too large to be parsed has been replaced by a text that says so. */
+/* The parser replaces a part that is too large with a string that says so. */
 static bool lacks_containers(const json_t *pod)
 {
     return json_is_string(json_at(pod, "spec")) ||

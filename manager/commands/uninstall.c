@@ -11,7 +11,7 @@ enum {
 };
 
 struct names {
-    struct buffer text; /* of the first few */
+    struct buffer text; /* the first NAMED_NODES names */
     size_t count;
 };
 
@@ -31,12 +31,12 @@ static void free_names(struct names *names)
 struct uninstall {
     struct client client;
     const struct options *options;
-    struct error obstacle; /* why the current step is not done */
+    struct error err;      /* why the current step is not done yet */
     struct names left_out; /* nodes that are down and have no PowerNode */
 };
 
-/* What a step fails with: -EAGAIN to wait, -EIO if a call failed, or this if waiting is no use. */
-enum { HOPELESS = -ECANCELED };
+/* A step fails with -EAGAIN to wait, -EIO if a call failed, or FATAL if retrying cannot help. */
+enum { FATAL = -ECANCELED };
 
 /* Returns 0 with the reply in the client, -ENOENT if there is no such object, or -EIO. */
 static int call_object(struct uninstall *self, const char *method, enum kind kind, const char *name,
@@ -45,7 +45,7 @@ static int call_object(struct uninstall *self, const char *method, enum kind kin
     AUTO_BUFFER struct buffer path = { 0 };
 
     http_add_path(&path, kind, self->options->namespace, name);
-    int result = client_call(&self->client, method, path.data, body, &self->obstacle);
+    int result = client_call(&self->client, method, path.data, body, &self->err);
     return result == -EACCES ? -EIO : result;
 }
 
@@ -66,7 +66,7 @@ static int add_page(json_t *page, void *context, struct error *err)
     return 0;
 }
 
-/* With "" for a namespace, in all of them. */
+/* An empty `namespace` lists all namespaces. */
 static int list_in(struct uninstall *self, const char *namespace, enum kind kind,
                    const char *const *fields, struct rows *out)
 {
@@ -74,8 +74,8 @@ static int list_in(struct uninstall *self, const char *namespace, enum kind kind
 
     http_add_path(&path, kind, namespace, "");
     int result = client_list(&self->client, path.data, add_page,
-                             &(struct listing){ kind, fields, out }, &self->obstacle);
-    return result == -ENOENT ? 0 : result; /* its CRD has gone already */
+                             &(struct listing){ kind, fields, out }, &self->err);
+    return result == -ENOENT ? 0 : result; /* the kind's CRD is already deleted */
 }
 
 static int list(struct uninstall *self, enum kind kind, const char *const *fields, struct rows *out)
@@ -83,7 +83,7 @@ static int list(struct uninstall *self, enum kind kind, const char *const *field
     return list_in(self, self->options->namespace, kind, fields, out);
 }
 
-/* A node that has only a shared pool advertises nothing, so its PowerNode is its only trace. */
+/* Catches a wrong --namespace. A node with only a shared pool shows up only in its PowerNode. */
 static int check_namespace(struct uninstall *self)
 {
     static const char *const fields[] = { "metadata.namespace", "status.hardware", NULL };
@@ -99,14 +99,14 @@ static int check_namespace(struct uninstall *self)
         if (power_node_has_report(power_node))
             other = power_node->namespace;
     }
-    return other ? error_set(&self->obstacle, -HOPELESS,
+    return other ? error_set(&self->err, -FATAL,
                              "namespace %s has no PowerNode, but agents report to namespace %s; "
                              "try --namespace=%s",
                              self->options->namespace, other, other)
                  : 0;
 }
 
-/* In the foreground, so that it disappears only after its pods. */
+/* Deletes with foreground propagation, so that the object disappears only after its pods. */
 static int remove_with_pods(struct uninstall *self, enum kind kind, const char *name)
 {
     int result = call_object(self, "GET", kind, name, NULL);
@@ -114,7 +114,7 @@ static int remove_with_pods(struct uninstall *self, enum kind kind, const char *
     if (result == 0 && !json_at(self->client.reply, "metadata.deletionTimestamp"))
         result = call_object(self, "DELETE", kind, name, "{\"propagationPolicy\":\"Foreground\"}");
     if (result == 0)
-        return error_set(&self->obstacle, EAGAIN, "%s %s still has pods", kinds[kind].name, name);
+        return error_set(&self->err, EAGAIN, "%s %s still has pods", kinds[kind].name, name);
     return result == -ENOENT ? 0 : result;
 }
 
@@ -162,12 +162,12 @@ static int release_nodes(struct uninstall *self)
             return -EIO;
         add_name(&waiting, power_node->name);
     }
-    return waiting.count ? error_set(&self->obstacle, EAGAIN, "%zu not restored: %s", waiting.count,
+    return waiting.count ? error_set(&self->err, EAGAIN, "%zu not restored: %s", waiting.count,
                                      buffer_text(&waiting.text))
                          : 0;
 }
 
-/* What still advertises a profile has no PowerNode here. Only a node that is down is let off. */
+/* Fails while a node that is up still advertises a profile: its PowerNode must be elsewhere. */
 static int check_capacity(struct uninstall *self)
 {
     AUTO_ROWS struct rows rows = { 0 };
@@ -182,7 +182,7 @@ static int check_capacity(struct uninstall *self)
             add_name(node_is_down(node->json) ? &self->left_out : &strays, node->name);
     if (strays.count == 0)
         return 0;
-    return error_set(&self->obstacle, EAGAIN,
+    return error_set(&self->err, EAGAIN,
                      "%zu still advertising profiles, with no PowerNode in namespace %s: %s. Check "
                      "--namespace. If no agent is left there, remove " RESOURCE_PREFIX
                      "* from the Node's status.capacity",
@@ -198,13 +198,13 @@ static int stop_agents(struct uninstall *self)
     struct object daemon_set = object_wrap(KIND_DAEMON_SET, self->client.reply);
     if (object_author(&daemon_set) == AUTHOR_USER &&
         !json_at(daemon_set.json, "metadata.deletionTimestamp"))
-        return error_set(&self->obstacle, -HOPELESS,
+        return error_set(&self->err, -FATAL,
                          "the nodes are restored, but DaemonSet " AGENT_DAEMON_SET
                          " is yours: delete it, and run this again");
     return remove_with_pods(self, KIND_DAEMON_SET, AGENT_DAEMON_SET);
 }
 
-/* What KPM generated and the operator never adopted stays, but for PowerNodes. */
+/* Objects that KPM generated and the operator never adopted stay, except for PowerNodes. */
 static bool is_removable(const struct object *object, const struct rows *objects)
 {
     enum author author = object_author(object);
@@ -216,7 +216,7 @@ static bool is_removable(const struct object *object, const struct rows *objects
     return author == AUTHOR_WATTLE && object_is_listing(object, objects);
 }
 
-/* Only if it is still as it was listed, for a user may have made it theirs since. */
+/* Deletes an object only if it is unchanged since the list, because a user may have edited it. */
 static int remove_object(struct uninstall *self, const struct object *object)
 {
     AUTO_JSON json_t *options = json_pack("{s{ss}}", "preconditions", "resourceVersion",
@@ -246,7 +246,7 @@ static int remove_generated(struct uninstall *self)
 
 int command_uninstall(const struct options *options)
 {
-    /* Each is repeated until it is done. The PowerNodes go last: without one, an agent retunes. */
+    /* Steps are retried until done. PowerNodes go last: an agent without one would tune again. */
     static const struct {
         const char *doing;
         int (*attempt)(struct uninstall *self);
@@ -261,21 +261,21 @@ int command_uninstall(const struct options *options)
     static struct uninstall self;
 
     self.options = options;
-    if (client_open(&self.client, options->kubeconfig, &self.obstacle) < 0)
-        return command_fail("%s", self.obstacle.text);
+    if (client_open(&self.client, options->kubeconfig, &self.err) < 0)
+        return command_fail("%s", self.err.text);
 
     int64_t give_up_ms = monotonic_ms() + INT64_C(1000) * options->timeout_s;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         printf("%s...\n", steps[i].doing);
         fflush(stdout);
         for (int result; (result = steps[i].attempt(&self)) < 0; sleep_ms(PAUSE_MS)) {
-            if (result == HOPELESS) {
-                command_fail("%s", self.obstacle.text);
+            if (result == FATAL) {
+                command_fail("%s", self.err.text);
                 return EXIT_NO;
             }
             if (monotonic_ms() < give_up_ms)
                 continue;
-            command_fail("gave up after %u s: %s", options->timeout_s, self.obstacle.text);
+            command_fail("gave up after %u s: %s", options->timeout_s, self.err.text);
             return result == -EAGAIN ? EXIT_NO : EXIT_UNABLE;
         }
     }

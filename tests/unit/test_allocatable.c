@@ -74,7 +74,7 @@ TEST(a_new_pod_counts_while_the_api_may_yet_show_it)
     ck_assert(holds("app", 3 + NEW_POD_MS));
 }
 
-TEST(a_static_pod_counts_with_or_without_its_mirror_but_the_scheduler_needs_that)
+TEST(a_static_pod_always_holds_resources_but_is_in_the_fingerprint_only_with_a_mirror)
 {
     ck_assert(holds("etcd-node-a", 1));
     ck_assert_uint_eq(ROW_FIRST(&out, cpu_manager)->fingerprint_all, NO_PODS);

@@ -41,12 +41,12 @@ static const struct {
     { "annotations: {kubectl.kubernetes.io/last-applied-configuration: '{}'}", false },
 };
 
-TEST_CASES(a_cron_job_is_judged_alike_when_whole_when_kept_and_when_recalled, COUNT_OF(jobs))
+TEST_CASES(a_cron_job_has_the_same_author_when_whole_projected_and_checkpointed, COUNT_OF(jobs))
 {
     AUTO_JSON json_t *whole = job_with(jobs[_i].metadata);
-    AUTO_JSON json_t *kept = project_policy_for_agent(whole);
-    AUTO_JSON json_t *recalled = project_policy_for_agent(kept);
-    json_t *const forms[] = { whole, kept, recalled };
+    AUTO_JSON json_t *projected = project_policy_for_agent(whole);
+    AUTO_JSON json_t *checkpointed = project_policy_for_agent(projected);
+    json_t *const forms[] = { whole, projected, checkpointed };
     AUTO_ROWS struct rows rows = { 0 };
 
     rows_add_document(&rows, KIND_NODE, parse("metadata: {name: node-a}"));

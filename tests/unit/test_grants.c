@@ -1,4 +1,4 @@
-/* What the kubelet worker believes. */
+/* Which grants the kubelet worker derives from a series of listings. */
 #include "unit.h"
 #include "wattle/model/pod.h"
 #include "workers/kubelet/grants.h"
@@ -19,7 +19,7 @@ static void set_pod(const char *uid, const char *phase)
 {
     rows_clear(&pods, ALL_ROWS);
     add_pod("app", uid, phase);
-    grants_follow(&grants, &pods);
+    grants_set_pods(&grants, &pods);
 }
 
 enum {
@@ -44,8 +44,8 @@ static void answer(int64_t cpu, int64_t now_ms)
     pod.containers = &containers;
     listing.n_pods = cpu != EMPTY;
     listing.pods = &listed;
-    grants_absorb(&grants, &listing, false);
-    grants_conclude(&grants, &listing, now_ms);
+    grants_add_listing(&grants, &listing, false);
+    grants_resolve(&grants, &listing, now_ms);
 }
 
 static bool holds(const char *uid, uint32_t cpu)
@@ -74,13 +74,13 @@ TEST(only_the_api_releases_a_grant)
         ck_assert(holds("a", 4));
     }
     rows_clear(&pods, ALL_ROWS);
-    grants_follow(&grants, &pods);
+    grants_set_pods(&grants, &pods);
     answer(4, 200000);
     ck_assert_uint_eq(ROW_COUNT(&grants.rows, grant), 0);
 }
 END_TEST
 
-TEST(an_empty_list_is_never_believed_while_pods_run)
+TEST(an_empty_list_is_never_trusted_while_pods_run)
 {
     set_pod("a", "Running");
     answer(EMPTY, 1);
@@ -107,11 +107,11 @@ TEST(a_pod_of_the_same_name_ends_up_with_its_own_cpus)
 }
 END_TEST
 
-TEST(a_cpu_that_the_kubelet_passes_on_leaves_its_last_holder)
+TEST(a_reassigned_cpu_leaves_its_last_holder)
 {
     set_pod("new", "Pending");
     add_pod("finished", "old", "Running");
-    grants_follow(&grants, &pods);
+    grants_set_pods(&grants, &pods);
 
     struct grant_row *grant = ROW_ADD(&grants.rows, grant);
     TEXT_COPY(grant->pod_uid, "old");

@@ -47,7 +47,7 @@ static const struct {
     { "0-15", 1, "0" },
     { "0-15", 2, "0,8" },
     { "0-15", 3, "0-1,8" },
-    { "1-15", 1, "8" },            /* from the core that is broken already */
+    { "1-15", 1, "8" },            /* from the core that is partly taken */
     { "1-15", 2, "1,9" },          /* a whole core before that */
     { "1-15", 4, "2-3,10-11" },    /* a whole zone, in the fuller package */
     { "1-15", 8, "4-7,12-15" },    /* a whole package */
@@ -82,22 +82,22 @@ TEST(the_pool_is_whole_cores_from_the_top_of_each_zone)
 }
 END_TEST
 
-static json_t *random_pod(uint64_t *dice, unsigned number)
+static json_t *random_pod(uint64_t *seed, unsigned number)
 {
     json_t *containers = json_array();
 
-    for (unsigned i = 0, count = 1 + seeded_random(dice, 3); i < count; i++) {
+    for (unsigned i = 0, count = 1 + seeded_random(seed, 3); i < count; i++) {
         json_t *cpu =
-            json_sprintf(seeded_random(dice, 6) ? "%u" : "%u500m", 1 + seeded_random(dice, 5));
+            json_sprintf(seeded_random(seed, 6) ? "%u" : "%u500m", 1 + seeded_random(seed, 5));
         json_array_append_new(containers,
                               json_pack("{so,s{s{sO},s{so}}}", "name", json_sprintf("c%u", i),
                                         "resources", "requests", "cpu", cpu, "limits", "cpu", cpu));
     }
     return json_pack("{s{so,s{ss,ss,ss}},s{so}}", "metadata", "uid", json_sprintf("uid-%u", number),
                      "annotations", CRANE_PREFIX "cpu-policy",
-                     cpu_policy_name(seeded_random(dice, CPU_POLICIES)),
-                     CRANE_PREFIX "topology-awareness", seeded_random(dice, 2) ? "true" : "false",
-                     KATALYST_QOS, seeded_random(dice, 8) ? "shared_cores" : "reclaimed_cores",
+                     cpu_policy_name(seeded_random(seed, CPU_POLICIES)),
+                     CRANE_PREFIX "topology-awareness", seeded_random(seed, 2) ? "true" : "false",
+                     KATALYST_QOS, seeded_random(seed, 8) ? "shared_cores" : "reclaimed_cores",
                      "spec", "containers", containers);
 }
 
@@ -154,12 +154,12 @@ static void check_node(const struct layout *layout, const struct rows *pods, con
 
 TEST_CASES(no_cpu_is_given_twice_or_lost_as_pods_come_and_go, 24)
 {
-    uint64_t dice = 1000 + (uint64_t)_i;
-    uint32_t packages = 2 + seeded_random(&dice, 3);
-    uint32_t zones = _i % 6 ? packages << seeded_random(&dice, 2) : 1;
+    uint64_t seed = 1000 + (uint64_t)_i;
+    uint32_t packages = 2 + seeded_random(&seed, 3);
+    uint32_t zones = _i % 6 ? packages << seeded_random(&seed, 2) : 1;
     struct layout *layout =
-        make_layout(packages, zones, 2 * packages * (1 + seeded_random(&dice, 4)),
-                    1U << seeded_random(&dice, 3));
+        make_layout(packages, zones, 2 * packages * (1 + seeded_random(&seed, 4)),
+                    1U << seeded_random(&seed, 3));
     const struct kubelet_config_row kubelet = { .reserved_millicpus = 700 * (int64_t)(_i % 5) };
     const struct settings_row settings = { .reclaim = _i % 2 };
     AUTO_JSON json_t *placements = json_object();
@@ -168,14 +168,14 @@ TEST_CASES(no_cpu_is_given_twice_or_lost_as_pods_come_and_go, 24)
 
     for (unsigned step = 0; step < 60; step++) {
         const struct pinning pinning = {
-            layout, &settings, &kubelet, NULL, seeded_random(&dice, 12), false
+            layout, &settings, &kubelet, NULL, seeded_random(&seed, 12), false
         };
         AUTO_ROWS struct rows pods = { 0 };
         AUTO_ROWS struct rows out = { 0 };
-        if (seeded_random(&dice, 10) < json_array_size(alive))
-            json_array_remove(alive, seeded_random(&dice, (uint32_t)json_array_size(alive)));
+        if (seeded_random(&seed, 10) < json_array_size(alive))
+            json_array_remove(alive, seeded_random(&seed, (uint32_t)json_array_size(alive)));
         else
-            json_array_append_new(alive, random_pod(&dice, step));
+            json_array_append_new(alive, random_pod(&seed, step));
         JSON_EACH (alive, pod)
             rows_add_document(&pods, KIND_NODE_POD, json_incref(pod));
 
@@ -281,7 +281,7 @@ TEST(a_pod_that_poses_as_a_mirror_gets_no_cpus_and_spoils_no_pin)
     assert_cpus(&ROW_FIRST(&rows, pinning)->dedicated, "6");
 }
 
-/* The first pod leaves them nothing but the reserved CPU, which they ask to be kept off. */
+/* The first pod leaves the others only the reserved CPU, which the numa policy avoids. */
 TEST(pods_with_many_containers_overflow_no_section_and_get_few_events)
 {
     enum { PODS = 80 };

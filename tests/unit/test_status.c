@@ -47,7 +47,7 @@ static const char *reconcile(json_t *profile, unsigned applied, int64_t now_s, i
     return "";
 }
 
-TEST(progress_is_told_at_a_pace_and_readiness_at_once)
+TEST(progress_is_rate_limited_and_readiness_is_written_at_once)
 {
     AUTO_FREE char *yaml =
         text_format("{spec: {name: gold}, metadata: {name: gold, namespace: power, generation: 2,"

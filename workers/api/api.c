@@ -52,7 +52,7 @@ int api_refuse_to_start(struct error *err)
     return error_wrap(err, "--config-skip-failed-dynamic-update=false");
 }
 
-/* With --manifests there is a directory to list, and the network is only for the kubelet's port. */
+/* With --manifests the worker lists a directory, and needs the network only for the kubelet. */
 void agent_api_adjust(struct privileges *may, const struct options *options)
 {
     may->folder = options->manifests != NULL;

@@ -16,14 +16,14 @@ struct resource {
         EVERYWHERE,
         ONLY_SLO_CONFIG, /* the namespace and the name that the options give */
     } scope;
-    const char *node_field; /* only objects in which this field is our node's name */
+    const char *node_field; /* if set, only objects in which this field is our node's name */
     const char *name;       /* only the object of this name */
     const char *label_selector;
     const char *const *fields;
     bool metadata_only;                 /* the server can leave out the rest */
-    unsigned feature;                   /* watched only while this is on */
+    unsigned feature;                   /* the kind is watched only while this feature is on */
     json_t *(*project)(json_t *object); /* in place of `fields`; NULL leaves the object out */
-    bool (*marks)(json_t *object);      /* a pod that matters; a PowerNode that is released */
+    bool (*marks)(json_t *object);      /* true of a pod that matters, or a released PowerNode */
 };
 
 /* What a daemon may read and write. */
@@ -35,13 +35,13 @@ struct role {
 
 extern const struct role agent_role, operator_role;
 
-/* The agent's. */
+/* The agent's resource for pods. */
 const struct resource *pod_resource(void);
 
 /* What is read of an object that is very large. */
 struct json_diet resource_diet(const struct resource *resource);
 
-/* Of an object or a list; 0 if it is not a number. */
+/* The resourceVersion of an object or a list; 0 if it is not a number. */
 uint64_t resource_version(const json_t *object);
 
 enum { HTTP_OK = 200 };
@@ -52,14 +52,14 @@ enum watch_request {
     REQUEST_DISCOVERY,
 };
 
-/* What a watch keeps of an object is an array of these. */
+/* A watch keeps each object as a JSON array with these elements. */
 enum {
-    ENTRY_TEXT,    /* its kept fields, as compact JSON */
+    ENTRY_TEXT,    /* the kept fields, as compact JSON */
     ENTRY_MARKED,  /* see `marks` in struct resource */
-    ENTRY_STARTED, /* it is a pod that has started */
+    ENTRY_STARTED, /* true for a pod that has started */
 };
 
-/* Lists a resource and then follows it. */
+/* Lists a resource and then watches it. */
 struct watch {
     struct exchange exchange;
     const struct resource *resource;
@@ -67,20 +67,20 @@ struct watch {
 
     json_t *objects;  /* "namespace/name": its entry; NULL until known */
     json_t *listing;  /* the same for a list in progress, or NULL */
-    char *page_token; /* of that list */
+    char *page_token; /* the `continue` token of that list */
     unsigned page_items;
-    char *version;           /* to resume from; NULL if it has to list */
-    uint64_t floor;          /* for the next list only: a version from which on any will do, or 0 */
+    char *version;           /* the resourceVersion to resume from; NULL forces a list */
+    uint64_t floor;          /* the oldest resourceVersion that the next list accepts, or 0 */
     uint64_t newest_version; /* of any object so far */
     uint64_t newest_listed;  /* the same, in the list in progress */
-    struct missed *missed;   /* is shown the objects of the first list, unless NULL */
-    bool changed;            /* since the worker last published it */
-    bool over_quota;         /* there was no room to publish all its pods */
-    bool listed;             /* by the server, at least once */
+    struct missed *missed;   /* if set, inspects the objects of the first list */
+    bool changed;            /* the objects changed since they were last published */
+    bool over_quota;         /* some pods were left out for lack of room */
+    bool listed;             /* the server has sent a full list at least once */
     bool unserved;           /* the server has confirmed that the kind's CRD is missing */
     bool down;               /* the last request failed, and the next has had no answer yet */
     bool was_cut_off;        /* the server has been out of reach since the last list */
-    bool expects_news;       /* after a bookmark or a broken watch: silence calls for a list */
+    bool expects_news;       /* after a bookmark or a broken watch: list if no event comes */
 
     enum watch_request request; /* the latest */
     enum discovery_step discovery;
@@ -102,7 +102,7 @@ int64_t watch_run(struct watch *watch, struct http *http);
 /* Drops the watch and lists again, to be sure of the present state. */
 void watch_relist(struct watch *watch);
 
-/* Drops the watch, for a resource that is not wanted just now. */
+/* Drops the watch while its resource is not wanted. */
 void watch_pause(struct watch *watch);
 
 /* Gets ready for the reply to a request that is about to be sent. */
@@ -119,23 +119,23 @@ void watch_replace_objects(struct watch *watch, json_t *objects);
 
 bool watch_any_marked(const struct watch *watch);
 
-/* Its objects as that kind. Pods may be KIND_POD, for those that are marked, or KIND_NODE_POD. */
+/* Encodes the objects as `kind`. For pods, KIND_POD is the marked ones and KIND_NODE_POD all. */
 void watch_encode(struct watch *watch, enum kind kind, struct buffer *out);
 
-/* A new array of the texts of those pods of that kind for which there is room. */
+/* A new array with the JSON text of each pod of this kind that fits the quota. */
 json_t *pods_within_quota(const struct watch *pods, enum kind kind, bool *exceeded);
 
-/* Appends its objects, as a JSON array. */
+/* Appends the watch's objects, as a JSON array. */
 void watch_print(const struct watch *watch, struct buffer *out);
 
-/* Objects from elsewhere, to serve until the next list. Unless `complete`, they only add. */
+/* Uses objects from another source until the next list. Unless `complete`, none is removed. */
 void watch_absorb(struct watch *watch, const json_t *objects, bool complete);
 
 /* Keeps an agent's objects on disk. */
 struct checkpoint {
     const struct worker *worker;
-    json_t *stored;        /* the state found at the start, until the server has listed all */
-    struct error unusable; /* why there is none */
+    json_t *stored;        /* the file as read at startup, until every kind has been listed */
+    struct error unusable; /* why `stored` is NULL */
     char boot_id[UID_BYTES];
     int64_t confirmed_s, save_at_ms;
     struct ratelimit ratelimit;
@@ -143,10 +143,10 @@ struct checkpoint {
     bool unread; /* the file could not be read, and has yet to be set aside */
 };
 
-/* Sets one aside that is damaged or from a later release. */
+/* Loads the checkpoint. A file that is damaged, or from a later release, is set aside. */
 void checkpoint_open(struct checkpoint *checkpoint, const struct worker *worker);
 
-/* Whether the stored objects are of this node and young enough. */
+/* Fails unless the stored objects are from this node and recent enough. */
 int checkpoint_check(struct checkpoint *checkpoint, struct error *err);
 const json_t *checkpoint_objects(const struct checkpoint *checkpoint, enum kind kind);
 void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms);
@@ -169,7 +169,7 @@ bool missed_open(struct missed *missed, const struct checkpoint *checkpoint);
 void missed_inspect(struct missed *missed, json_t *pod);
 bool missed_has(const struct missed *missed, const json_t *pod);
 
-/* Appends a problem for each that has finished, for long enough that their Events get sent. */
+/* Appends a problem for each finished missed pod, until its Event has had time to be sent. */
 void missed_report(struct missed *missed, struct rows *out);
 
 /* Polls --kubelet-read-only-port. */
@@ -194,7 +194,7 @@ struct sender {
     const struct options *options;
     json_t *queue; /* an object's path: {request, target, attempts, at} */
 
-    /* Tenants can cause any number of Events, so those never wait in line with other writes. */
+    /* Pods can cause any number of Events, so Events have a lane apart from the other writes. */
     struct lane {
         struct send {
             struct exchange exchange;
@@ -214,12 +214,12 @@ int64_t sender_run(struct sender *sender, struct http *http);
 /* Whether each request has been tried. */
 bool sender_idle(const struct sender *sender);
 
-/* Elects one operator to send. Without --enable-leader-election it always leads. */
+/* Elects the operator that may write. Without --enable-leader-election every operator leads. */
 struct lease {
     struct exchange exchange;
     const struct options *options;
     json_t *object; /* as last seen; NULL if there is none */
-    bool known;     /* whether that is recent enough to write over */
+    bool known;     /* `object` is recent enough to base an update on */
     bool writing, failing, resigned;
     int64_t began_ms, changed_ms, next_ms, leads_until_ms;
 };
@@ -230,23 +230,22 @@ void lease_open(struct lease *lease, const struct options *options);
 int64_t lease_run(struct lease *lease, struct http *http);
 bool lease_leads(const struct lease *lease);
 
-/* Hands the lease back, so that a standby need not wait it out. Call until it returns true. */
+/* Releases the lease, so that a standby can take over at once. Call until it returns true. */
 bool lease_resign(struct lease *lease, struct http *http);
 
 /* The index of the worker's output that takes this type of row, or -1. */
 int api_output(const struct worker *worker, unsigned type);
 
-/* Of the section for that kind; 0 until it is first published. */
+/* The generation of the kind's section; 0 until it is first published. */
 uint64_t api_generation(const struct worker *worker, enum kind kind);
 
-/* Publishes a watch's objects and what follows from them: the release_request, and perhaps tenants.
- */
+/* Publishes a watch's objects, and what derives from them: release_request or KIND_NODE_POD. */
 bool api_publish(struct worker *worker, struct watch *watch, bool with_node_pods);
 
-/* Once tenants have been demanded they are kept up, so that nobody can find stale ones. */
+/* Once KIND_NODE_POD has been demanded it stays published, so that no reader finds stale pods. */
 void api_follow_node_pods(const struct worker *worker, struct watch *pods, bool *with_node_pods);
 
-/* Turns the cause of a failed first load into the end of the agent. */
+/* Marks the error of a failed first load as fatal to the agent. */
 int api_refuse_to_start(struct error *err);
 
 void agent_api_adjust(struct privileges *may, const struct options *options);

@@ -4,7 +4,7 @@
 
 enum {
     RETRY_MS = 500,
-    REST_FACTOR = 4, /* after publishing, rest this many times as long: big clusters are busy */
+    PAUSE_FACTOR = 4, /* pause this many times as long as publishing took, to bound CPU use */
 
     /* The first load has failed after so many attempts, or when it has taken so long. */
     FIRST_LOAD_ATTEMPTS = 3,
@@ -23,16 +23,16 @@ struct cluster {
     size_t watch_count;
     int64_t publish_at_ms;
     bool stopping;
-    row_mask logged_unserved; /* an operator's: the kinds whose CRD it has said is missing */
+    row_mask logged_unserved; /* operator only: the kinds whose missing CRD has been logged */
 
-    /* An agent's */
+    /* Only in an agent */
     struct watch *pods;
     bool with_node_pods;
     struct kubelet_port port;
     struct checkpoint checkpoint;
     struct missed missed;
-    int64_t first_load_by_ms; /* NEVER_MS once it has succeeded or failed */
-    bool recalled;
+    int64_t first_load_by_ms; /* NEVER_MS once the first load has succeeded or failed */
+    bool uses_checkpoint;
 };
 
 #define WATCHES_EACH(self, item)                                                               \
@@ -71,7 +71,7 @@ static int64_t publish(struct cluster *self)
         worker_account(self->worker, began_us);
         self->publish_at_ms =
             monotonic_ms() +
-            (pending ? RETRY_MS : (monotonic_us() - began_us) / 1000 * REST_FACTOR);
+            (pending ? RETRY_MS : (monotonic_us() - began_us) / 1000 * PAUSE_FACTOR);
     }
     return pending ? self->publish_at_ms : NEVER_MS;
 }
@@ -85,7 +85,7 @@ static char *describe_unserved(const struct watch *watch)
                : text_format("%s; that kind counts as empty until the CRD is applied", missing);
 }
 
-/* The operator has no problem rows, which are how an agent's get into the log. */
+/* An agent logs missing CRDs through its problem rows. The operator has none, so it logs here. */
 static void log_unserved(struct cluster *self)
 {
     row_mask unserved = 0;
@@ -117,33 +117,33 @@ static void publish_problems(struct cluster *self)
                     "more pods are bound to this node than the agent can follow; some are left "
                     "out until they start");
     missed_report(&self->missed, &rows);
-    if (self->recalled && self->checkpoint.stored)
+    if (self->uses_checkpoint && self->checkpoint.stored)
         problem_add(&rows, &this_node, SEVERITY_WARNING,
                     "the API server does not answer; following the checkpoint of %s",
                     text_timestamp(self->checkpoint.confirmed_s).text);
     worker_publish(self->worker, (unsigned)api_output(self->worker, ROW_problem), &rows);
 }
 
-/* Not if its section was published before a crash of this worker: that is newer than the disk. */
+/* Whether a kind has no objects yet. A section published before this worker crashed counts. */
 static bool is_missing(const struct cluster *self, const struct watch *watch)
 {
     return !watch->resource->feature && !watch->objects &&
            !api_generation(self->worker, watch->resource->kind);
 }
 
-static int recall(struct cluster *self, struct error *err)
+static int use_checkpoint(struct cluster *self, struct error *err)
 {
     if (checkpoint_check(&self->checkpoint, err) < 0)
         return error_wrap(err, "the API server does not answer, and the checkpoint is of no use");
     WATCHES_EACH (self, watch)
         if (is_missing(self, watch))
             watch_absorb(watch, checkpoint_objects(&self->checkpoint, watch->resource->kind), true);
-    self->recalled = true;
+    self->uses_checkpoint = true;
     return 0;
 }
 
 /* Fails only if the flags make a failed first load fatal. */
-static int watch_first_load(struct cluster *self, struct error *err)
+static int check_first_load(struct cluster *self, struct error *err)
 {
     bool loaded = true, failed = monotonic_ms() >= self->first_load_by_ms;
 
@@ -155,7 +155,7 @@ static int watch_first_load(struct cluster *self, struct error *err)
     }
     if (loaded || failed)
         self->first_load_by_ms = NEVER_MS;
-    if (loaded || !failed || recall(self, err) == 0)
+    if (loaded || !failed || use_checkpoint(self, err) == 0)
         return 0;
     if (!self->worker->options->skip_failed_load)
         return api_refuse_to_start(err);
@@ -169,8 +169,8 @@ static bool decides_selection(const struct watch *watch)
 }
 
 /*
- * An agent is often stopped because its node was deselected, and the signal can outrun the
- * watch. Before it goes it must know, so that it restores the node.
+ * An agent is often stopped because its node was deselected, and the signal can arrive before the
+ * watch event. So the agent lists again before it exits, to know whether to restore the node.
  */
 static bool selection_is_fresh(struct cluster *self)
 {
@@ -196,14 +196,13 @@ static int64_t run_watches(struct cluster *self)
             watch_pause(watch);
             continue;
         }
-        int64_t watch_ms = watch_run(watch, &self->http);
-        deadline_ms = MIN(deadline_ms, watch_ms);
+        deadline_ms = MIN(deadline_ms, watch_run(watch, &self->http));
     }
     return deadline_ms;
 }
 
-/* What only an agent does before it publishes. The port waits for the checkpoint's pods. */
-static int64_t follow_node(struct cluster *self)
+/* An agent's work before publishing. The kubelet's port is polled only after the first load. */
+static int64_t step_agent(struct cluster *self)
 {
     api_follow_node_pods(self->worker, self->pods, &self->with_node_pods);
     int64_t port_ms = kubelet_port_run(&self->port, self->pods,
@@ -214,7 +213,7 @@ static int64_t follow_node(struct cluster *self)
 static int64_t step(struct cluster *self)
 {
     struct worker *worker = self->worker;
-    int64_t node_ms = self->pods ? follow_node(self) : NEVER_MS;
+    int64_t node_ms = self->pods ? step_agent(self) : NEVER_MS;
     int64_t publish_ms = publish(self);
 
     if (self->pods)
@@ -243,8 +242,8 @@ static int64_t step(struct cluster *self)
 }
 
 /*
- * For a current list of one node's pods, a server may have to read all the cluster's from etcd.
- * Its cache has an index, and will do if it knows all the pods that the last run did.
+ * For an up-to-date list of one node's pods, the API server may read every pod from etcd. Its cache
+ * is indexed by node, and is good enough if it is no older than the checkpoint.
  */
 static void open_checkpoint(struct cluster *self)
 {
@@ -282,7 +281,7 @@ int api_follow_cluster(struct worker *worker, const struct role *role, struct er
     for (;;) {
         struct pollfd fds[BUS_MAX_OTHER_FDS - 1];
         http_run(&self->http);
-        if (watch_first_load(self, err) < 0)
+        if (check_first_load(self, err) < 0)
             return -err->code;
         int64_t deadline_ms = step(self);
         fds[0] = (struct pollfd){ .fd = MAX(self->port.alert_fd, -1), .events = POLLIN };

@@ -1,6 +1,6 @@
 /*
- * Follows a directory of manifests. A file that breaks, or is left blank, keeps its last good
- * content, and so do all of them while the directory is gone.
+ * Follows a directory of manifests. A file that becomes invalid or blank keeps its last good
+ * content, and so does every file while the directory is missing.
  */
 #include <sys/inotify.h>
 #include <sys/stat.h>
@@ -15,29 +15,27 @@
 #include "wattle/worker/state_file.h"
 
 enum {
-    SAVED_MS = 50,     /* an editor's renames, or a ConfigMap's swap of links, take several steps */
+    SETTLE_MS = 50,    /* an editor's renames, or a ConfigMap's swap of links, take several steps */
     WRITING_MS = 2000, /* a file that is still open for writing is probably incomplete */
     LONGEST_WAIT_MS = 5000,
-    REFILL_MS =
-        5000, /* a directory that has been made anew gets this long to have its files back */
+    REFILL_MS = 5000, /* how long a recreated directory has to get its files back */
     ABSENT_RESCAN_MS = 1000,
-    RESCAN_MS =
-        2 * HEARTBEAT_MS, /* for what inotify misses: links' targets, a replaced directory */
+    RESCAN_MS = 2 * HEARTBEAT_MS, /* inotify misses symlinks' targets and a replaced directory */
 };
 
 struct folder {
     struct worker *worker;
     struct state_file state_file; /* file name: its last good objects */
-    json_t *readings;             /* file name: {stamp, error} */
+    json_t *last_reads;           /* file name: {stamp, error} */
     int watch_fd;
     dev_t watched_device;
     ino_t watched_inode;
     int64_t scan_at_ms, first_event_ms;
-    int64_t refilled_at_ms; /* 0, or until when a file that is missing does not count as deleted */
-    struct error unlisted;  /* why the directory cannot be listed; the code is 0 if it can */
+    int64_t refill_until_ms; /* if not 0, a missing file counts as deleted only after this */
+    struct error list_error; /* why the directory cannot be listed; code 0 if it can */
     bool scanned, published;
 
-    struct watch pods; /* never started: only the port feeds it */
+    struct watch pods; /* never started: only the kubelet's port feeds it */
     struct kubelet_port port;
     bool with_node_pods;
 };
@@ -47,7 +45,7 @@ static bool has_last_good(const struct folder *self, const char *name)
     return json_array_size(json_object_get(self->state_file.entries, name)) > 0;
 }
 
-/* An object that was in force and is now in another namespace has most likely had a typo. */
+/* Refuses a file that moves an object in force to another namespace: most likely a typo. */
 static int check_namespaces(const struct folder *self, const char *name, const json_t *objects,
                             struct error *err)
 {
@@ -70,11 +68,11 @@ static int check_namespaces(const struct folder *self, const char *name, const j
 }
 
 /* Returns false if the file is being written just now. */
-static bool read_file(struct folder *self, const char *name, json_t *files, json_t *readings)
+static bool read_file(struct folder *self, const char *name, json_t *files, json_t *last_reads)
 {
     AUTO_CLOSE int fd = broker_ask(self->worker->broker_fd, BROKER_MANIFEST, 0, name);
     json_t *objects = json_object_get(self->state_file.entries, name);
-    json_t *last = json_object_get(self->readings, name);
+    json_t *last = json_object_get(self->last_reads, name);
     struct stat file = { 0 };
     struct timespec now;
     struct error err = { 0 };
@@ -87,13 +85,13 @@ static bool read_file(struct folder *self, const char *name, json_t *files, json
     if (objects)
         json_object_set(files, name, objects);
     if (text_equal(json_text(last, "stamp"), stamp))
-        return json_object_set(readings, name, last) == 0;
+        return json_object_set(last_reads, name, last) == 0;
 
-    /* inotify says nothing of a file that a link points to, so look at its age as well. */
+    /* inotify reports no writes to a symlink's target, so check the file's age as well. */
     clock_gettime(CLOCK_REALTIME, &now);
     int64_t age_ms =
         (now.tv_sec - file.st_mtim.tv_sec) * 1000 + (now.tv_nsec - file.st_mtim.tv_nsec) / 1000000;
-    if (last && age_ms >= 0 && age_ms < SAVED_MS / 2)
+    if (last && age_ms >= 0 && age_ms < SETTLE_MS / 2)
         return false;
 
     if (fd < 0)
@@ -105,7 +103,7 @@ static bool read_file(struct folder *self, const char *name, json_t *files, json
         json_decref(objects);
     if (!err.code)
         json_object_set_new(files, name, objects);
-    json_object_set_new(readings, name, json_pack("{ss,ss}", "stamp", stamp, "error", err.text));
+    json_object_set_new(last_reads, name, json_pack("{ss,ss}", "stamp", stamp, "error", err.text));
     return true;
 }
 
@@ -117,13 +115,13 @@ static bool publish(struct folder *self)
     const char *name;
     json_t *reading;
 
-    json_object_foreach (self->readings, name, reading)
+    json_object_foreach (self->last_reads, name, reading)
         if (*json_text(reading, "error"))
             problem_add(&rows, &this_node, SEVERITY_ERROR, "%s%s", json_text(reading, "error"),
                         has_last_good(self, name) ? "; its last good content stays in force" : "");
-    if (self->unlisted.code)
+    if (self->list_error.code)
         problem_add(&rows, &this_node, SEVERITY_ERROR, "%s; what was last read stays in force",
-                    self->unlisted.text);
+                    self->list_error.text);
     manifest_assemble(self->state_file.entries, worker->options, &rows);
     for (unsigned output = 0; output < worker->table->members[worker->member].sections; output++)
         if (!(worker->spec->writes[output] & (OBJECTS(POD) | OBJECTS_ON_DEMAND)))
@@ -142,8 +140,8 @@ static int list_names(struct folder *self, json_t **names, struct error *err)
 
     bool replaced =
         directory.st_ino != self->watched_inode || directory.st_dev != self->watched_device;
-    if (self->scanned && (replaced || self->unlisted.code))
-        self->refilled_at_ms = monotonic_ms() + REFILL_MS;
+    if (self->scanned && (replaced || self->list_error.code))
+        self->refill_until_ms = monotonic_ms() + REFILL_MS;
     if (self->watch_fd < 0 || replaced) {
         close_if_open(&self->watch_fd);
         self->watch_fd = broker_ask(broker_fd, BROKER_MANIFEST_WATCH, 0, "");
@@ -154,12 +152,12 @@ static int list_names(struct folder *self, json_t **names, struct error *err)
 }
 
 /* Returns false if a file is being written just now. */
-static bool read_files(struct folder *self, const json_t *names, json_t *files, json_t *readings)
+static bool read_files(struct folder *self, const json_t *names, json_t *files, json_t *last_reads)
 {
     JSON_EACH (names, name)
-        if (!read_file(self, json_string_value(name), files, readings))
+        if (!read_file(self, json_string_value(name), files, last_reads))
             return false;
-    if (self->unlisted.code || self->refilled_at_ms) {
+    if (self->list_error.code || self->refill_until_ms) {
         /* The known files keep their order, which decides between two objects of one name. */
         AUTO_JSON json_t *present = json_copy(files);
         json_object_clear(files);
@@ -174,32 +172,32 @@ static void scan(struct folder *self)
     int64_t began_us = monotonic_us();
     AUTO_JSON json_t *names = NULL;
     AUTO_JSON json_t *files = json_object();
-    AUTO_JSON json_t *readings = json_object();
-    struct error unlisted = { 0 };
+    AUTO_JSON json_t *last_reads = json_object();
+    struct error list_error = { 0 };
 
-    list_names(self, &names, &unlisted);
-    if (self->refilled_at_ms && monotonic_ms() >= self->refilled_at_ms) {
-        self->refilled_at_ms = 0;
+    list_names(self, &names, &list_error);
+    if (self->refill_until_ms && monotonic_ms() >= self->refill_until_ms) {
+        self->refill_until_ms = 0;
         self->published = false;
     }
-    self->published &= unlisted.code == self->unlisted.code;
-    self->unlisted = unlisted;
+    self->published &= list_error.code == self->list_error.code;
+    self->list_error = list_error;
     self->scanned = true;
     self->first_event_ms = 0;
-    self->scan_at_ms = monotonic_ms() + (unlisted.code ? ABSENT_RESCAN_MS : RESCAN_MS);
-    if (self->refilled_at_ms)
-        self->scan_at_ms = MIN(self->scan_at_ms, self->refilled_at_ms);
-    if (!read_files(self, names, files, readings)) {
-        self->scan_at_ms = monotonic_ms() + SAVED_MS;
+    self->scan_at_ms = monotonic_ms() + (list_error.code ? ABSENT_RESCAN_MS : RESCAN_MS);
+    if (self->refill_until_ms)
+        self->scan_at_ms = MIN(self->scan_at_ms, self->refill_until_ms);
+    if (!read_files(self, names, files, last_reads)) {
+        self->scan_at_ms = monotonic_ms() + SETTLE_MS;
         return;
     }
-    if (self->published && json_equal(readings, self->readings))
+    if (self->published && json_equal(last_reads, self->last_reads))
         return;
-    if (unlisted.code && json_object_size(files) == 0 && !self->readings)
-        return; /* nothing is known, which must not pass for an empty directory */
+    if (list_error.code && json_object_size(files) == 0 && !self->last_reads)
+        return; /* an unreadable directory must not be published as an empty one */
 
-    json_decref(self->readings);
-    self->readings = json_incref(readings);
+    json_decref(self->last_reads);
+    self->last_reads = json_incref(last_reads);
     state_file_replace(&self->state_file, json_incref(files));
     self->published = publish(self);
     worker_account(self->worker, began_us);
@@ -219,13 +217,13 @@ static void read_events(struct folder *self)
             if (event->mask & IN_MODIFY && !manifest_has_name(event->len ? event->name : ""))
                 continue; /* an editor's swap file, or a log */
             self->first_event_ms = self->first_event_ms ? self->first_event_ms : now_ms;
-            self->scan_at_ms = MIN(now_ms + (event->mask & IN_MODIFY ? WRITING_MS : SAVED_MS),
+            self->scan_at_ms = MIN(now_ms + (event->mask & IN_MODIFY ? WRITING_MS : SETTLE_MS),
                                    self->first_event_ms + LONGEST_WAIT_MS);
         }
     }
 }
 
-/* Without the port there are no pods. With it, none are assumed before the kubelet has answered. */
+/* Pods come only from the kubelet's port. With a port, none are published until it has answered. */
 static int64_t follow_pods(struct folder *self)
 {
     int64_t port_ms = kubelet_port_run(&self->port, &self->pods, true);
@@ -236,15 +234,15 @@ static int64_t follow_pods(struct folder *self)
     return port_ms;
 }
 
-/* Fails for what cannot be read, and has no last good content either. */
+/* Fails if the directory (or a file, with `must_load`) is unreadable and has no good copy. */
 static int check_first_load(const struct folder *self, bool must_load, struct error *err)
 {
     const char *name;
     json_t *reading;
 
-    if (self->unlisted.code && json_object_size(self->state_file.entries) == 0)
-        return error_set(err, self->unlisted.code, "%s", self->unlisted.text);
-    json_object_foreach (self->readings, name, reading) {
+    if (self->list_error.code && json_object_size(self->state_file.entries) == 0)
+        return error_set(err, self->list_error.code, "%s", self->list_error.text);
+    json_object_foreach (self->last_reads, name, reading) {
         if (must_load && *json_text(reading, "error") &&
             !json_object_get(self->state_file.entries, name)) {
             error_set(err, EINVAL, "%s", json_text(reading, "error"));

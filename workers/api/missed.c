@@ -1,7 +1,7 @@
 /*
- * The pods that started while the agent was down: those that the checkpoint does not know. A killed
- * agent may have served some after its last checkpoint, so for a pod that still runs it is left to
- * `hardware` to say whether its CPUs were in fact untuned.
+ * Finds the pods that started while the agent was down, which are those missing from the
+ * checkpoint. A killed agent may have tuned some of them after its last checkpoint, so for a pod
+ * that still runs the `hardware` worker decides whether its CPUs were really untuned.
  */
 #include "api.h"
 #include "wattle/model/pod.h"
@@ -45,7 +45,7 @@ void missed_inspect(struct missed *missed, json_t *pod)
 {
     struct object object = object_wrap(KIND_POD, pod);
 
-    /* A list that breaks off is made again, and shows its pods a second time. */
+    /* An interrupted list is repeated, so a pod may be seen twice. */
     if (!was_missed(missed, pod) || missed_has(missed, pod) ||
         json_object_size(missed->missed_uids) == MAX_PODS)
         return;

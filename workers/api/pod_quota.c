@@ -1,7 +1,7 @@
 /*
  * Which of a node's pods are published. The kubelet limits the pods that it starts, but anybody who
- * may create pods can bind any number more to a node. So pods that have started come first, and the
- * namespaces take turns at the room that is left.
+ * may create pods can bind any number of them to a node. So started pods come first, and the
+ * namespaces share the remaining room in turns.
  */
 #include "api.h"
 
@@ -28,7 +28,7 @@ static void admit(struct quota *quota, const json_t *entry, bool has_started)
 
 json_t *pods_within_quota(const struct watch *pods, enum kind kind, bool *exceeded)
 {
-    /* Pods that ask for a profile are published past MAX_PODS, to be told of that limit. */
+    /* Pods that request a profile are published beyond MAX_PODS, so that they get an Event. */
     struct quota quota = { .pods = kind == KIND_POD ? 4 * MAX_PODS : MAX_PODS,
                            .bytes = PODS_BUDGET_BYTES,
                            .texts = json_array() };

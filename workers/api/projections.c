@@ -6,7 +6,7 @@ enum { MAX_STRAY_STATUS_BYTES = 4096 }; /* far more than the operator writes the
     IDENTITY, "metadata.resourceVersion", "metadata.deletionTimestamp", "metadata.annotations", \
         "metadata.ownerReferences"
 
-/* Custom resources name their kind in a list too, unlike built-in ones. */
+/* Unlike built-in objects, custom resources carry their kind even as items of a list. */
 static json_t *project_policy(json_t *object, const char *const *fields)
 {
     return object_project(kind_named(json_text(object, "kind")), object, fields);
@@ -77,7 +77,7 @@ json_t *project_node(json_t *node)
     return kept;
 }
 
-/* A template of the user's may have labels of its own, so the server cannot pick these out. */
+/* A user's template may have other labels, so a label selector cannot find the agents' pods. */
 static bool is_agent_pod(const json_t *pod)
 {
     JSON_EACH (json_at(pod, "metadata.ownerReferences"), owner)
@@ -100,8 +100,8 @@ static const char *node_in_affinity(const json_t *pod)
     return "";
 }
 
-/* A crash loop keeps one name between its restarts, so that statuses do not follow its turns. */
-static const char *container_obstacle(const json_t *container)
+/* Why a container is not running. A crash loop has one reason throughout, so statuses stay put. */
+static const char *container_reason(const json_t *container)
 {
     if (!json_at(container, "state.terminated"))
         return json_text(container, "state.waiting.reason");
@@ -110,8 +110,8 @@ static const char *container_obstacle(const json_t *container)
                : json_text(container, "state.terminated.reason");
 }
 
-/* In the words that `kubectl get pods` shows. */
-static const char *pod_obstacle(const json_t *pod)
+/* Returns the status that `kubectl get pods` shows, or "" for a running pod. */
+static const char *why_not_running(const json_t *pod)
 {
     const char *phase = json_text(pod, "status.phase");
 
@@ -120,11 +120,11 @@ static const char *pod_obstacle(const json_t *pod)
     if (*json_text(pod, "status.reason"))
         return json_text(pod, "status.reason");
     JSON_EACH (json_at(pod, "status.initContainerStatuses"), container)
-        if (!json_is_true(json_at(container, "ready")) && *container_obstacle(container))
-            return container_obstacle(container);
+        if (!json_is_true(json_at(container, "ready")) && *container_reason(container))
+            return container_reason(container);
     JSON_EACH (json_at(pod, "status.containerStatuses"), container)
-        if (*container_obstacle(container))
-            return container_obstacle(container);
+        if (*container_reason(container))
+            return container_reason(container);
     JSON_EACH (json_at(pod, "status.conditions"), condition)
         if (text_equal(json_text(condition, "type"), "PodScheduled") &&
             *json_text(condition, "reason"))
@@ -135,14 +135,14 @@ static const char *pod_obstacle(const json_t *pod)
 json_t *project_agent_pod(json_t *pod)
 {
     const char *node = json_text(pod, "spec.nodeName");
-    char obstacle[LABEL_BYTES];
+    char reason[LABEL_BYTES];
 
     if (!is_agent_pod(pod))
         return NULL;
     bool ready = text_equal(json_text(ready_condition(pod), "status"), "True") &&
                  !json_at(pod, "metadata.deletionTimestamp");
-    TEXT_COPY(obstacle, ready ? "" : pod_obstacle(pod));
+    TEXT_COPY(reason, ready ? "" : why_not_running(pod));
     return json_pack("{s{ss},ss,sb,ss}", "metadata", "name", json_text(pod, "metadata.name"),
-                     "node", *node ? node : node_in_affinity(pod), "ready", ready, "obstacle",
-                     obstacle);
+                     "node", *node ? node : node_in_affinity(pod), "ready", ready,
+                     "notRunningReason", reason);
 }

@@ -26,14 +26,14 @@ static bool is_generated_power_node(const struct object *power_node, const struc
     return object_author(power_node) != AUTHOR_USER;
 }
 
-/* KPM's agent acts on its PowerNode, so that is adopted only when Wattle's agent has reported. */
+/* KPM's agent acts on its PowerNode, so a PowerNode is adopted only once our agent has reported. */
 static bool is_our_power_node(const struct object *power_node, const struct rows *in)
 {
     return is_generated_power_node(power_node, in) &&
            (object_author(power_node) == AUTHOR_WATTLE || power_node_has_report(power_node));
 }
 
-/* Returns the PowerNodes that exist and should, by name. */
+/* Returns the selected nodes' existing PowerNodes, by name. */
 static json_t *deploy_power_nodes(struct pass *pass, const struct object *config)
 {
     static const char *const fields[] = { "nodeName", "customDevices", NULL };
@@ -51,7 +51,7 @@ static json_t *deploy_power_nodes(struct pass *pass, const struct object *config
                               json_incref(json_at(config->spec, "customDevices")));
         json_object_set_new(power_node, "spec", spec);
 
-        /* Only a new one gets this, and no pod can have left a report in a new one. */
+        /* The annotation is set only at creation, when no agent pod can have left a report. */
         json_object_set_new(json_at(power_node, "metadata"), "annotations",
                             json_pack("{ss}", ANNOTATION_NO_AGENT_POD, "true"));
         generated_want(&set, power_node);
@@ -61,7 +61,7 @@ static json_t *deploy_power_nodes(struct pass *pass, const struct object *config
             json_object_set(existing, power_node->name, power_node->json);
     generated_reconcile(pass, &set);
 
-    /* Left by an uninstall that did not finish, since an operator is running again. */
+    /* A release annotation that a running operator sees is left from an unfinished uninstall. */
     OBJECT_EACH (pass->in, KIND_POWER_NODE, power_node)
         if (power_node_is_released(power_node) && json_object_get(existing, power_node->name))
             request_annotation(pass->out, power_node, ANNOTATION_RELEASE, NULL);
@@ -75,8 +75,8 @@ static bool is_generated_profile(const struct object *profile, const struct rows
 }
 
 /*
- * Many operators are called `manager`, as KPM's is. So a profile is taken for KPM's only if it also
- * holds nothing that KPM would not have written.
+ * KPM's field manager is `manager`, a name that many operators share. So a profile counts as KPM's
+ * only if it also holds nothing that KPM would not have written.
  */
 static bool is_kpm_profile(const struct object *profile, const struct rows *in)
 {
@@ -85,7 +85,7 @@ static bool is_kpm_profile(const struct object *profile, const struct rows *in)
 
     (void)in;
     if (json_at(profile->spec, "governor"))
-        json_object_set_new(spec, "governor", json_string("powersave")); /* its CRD's default */
+        json_object_set_new(spec, "governor", json_string("powersave")); /* KPM's CRD's default */
     return object_author(profile) == AUTHOR_KPM && json_equal(spec, profile->spec) &&
            json_object_size(profile->labels) == 0 &&
            !json_at(profile->json, "metadata.annotations") &&

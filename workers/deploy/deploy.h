@@ -4,7 +4,7 @@
 #include "wattle/worker/reconcile.h"
 #include "wattle/worker/request.h"
 
-/* The objects of one kind that should exist, by name, set against those that do. */
+/* The generated objects of one kind that should exist. */
 struct generated {
     enum kind kind;
     json_t *wanted;
@@ -12,24 +12,24 @@ struct generated {
     /* Whether an object that has a wanted name may be changed, or else adopted from KPM. */
     bool (*is_ours)(const struct object *object, const struct rows *in);
 
-    /* Whether one that is not wanted may be deleted. */
-    bool (*is_disposable)(const struct object *object, const struct rows *in);
+    /* Whether an object that is not wanted may be deleted. */
+    bool (*may_delete)(const struct object *object, const struct rows *in);
 
-    /* The fields of the spec to keep as wanted; NULL for all of them. */
+    /* The fields of the spec that the operator enforces; NULL for all of them. */
     const char *const *spec_fields;
 };
 
 void generated_want(struct generated *set, json_t *object);
 
-/* Creates, adopts, corrects and deletes. Frees `set->wanted`. */
+/* Creates, adopts, patches and deletes objects to match the set. Frees `set->wanted`. */
 void generated_reconcile(struct pass *pass, struct generated *set);
 
-/* Takes the label that hides it from the agents off each listing that a user has made theirs. */
+/* Removes LABEL_GENERATED, which hides an object from agents, from workloads that a user edited. */
 void generated_hand_over(struct pass *pass);
 
 void deploy_daemon_set(struct pass *pass, const struct object *config);
 
-/* `power_nodes` holds those of the selected nodes, by name. */
+/* `power_nodes` holds the selected nodes' PowerNodes, by name. */
 void deploy_workloads(struct pass *pass, json_t *power_nodes);
 void deploy_cron_jobs(struct pass *pass, json_t *power_nodes);
 

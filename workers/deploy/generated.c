@@ -15,15 +15,15 @@ static json_t *kept_part(const struct generated *set, json_t *spec)
     return set->spec_fields ? json_project(spec, set->spec_fields) : json_incref(spec);
 }
 
-static void correct(struct pass *pass, const struct generated *set, const struct object *current,
-                    json_t *wanted)
+static void patch_if_different(struct pass *pass, const struct generated *set,
+                               const struct object *current, json_t *wanted)
 {
     AUTO_JSON json_t *from = kept_part(set, current->spec);
     AUTO_JSON json_t *to = kept_part(set, json_at(wanted, "spec"));
     AUTO_JSON json_t *spec_patch = json_merge_patch(from, to);
     json_t *labels = json_at(wanted, "metadata.labels");
 
-    /* The resourceVersion keeps us from adopting what a user has just made their own. */
+    /* The resourceVersion makes the patch fail if a user has just edited the object. */
     if (spec_patch || !labels_match(labels, current->labels))
         request_patch(pass->out, current,
                       json_pack("{s{sO,sO*},sO*}", "metadata", "labels", labels, "resourceVersion",
@@ -42,8 +42,8 @@ void generated_reconcile(struct pass *pass, struct generated *set)
             continue;
         wanted = json_object_get(missing, current->name);
         if (wanted && set->is_ours(current, pass->in))
-            correct(pass, set, current, wanted);
-        else if (!wanted && set->is_disposable(current, pass->in))
+            patch_if_different(pass, set, current, wanted);
+        else if (!wanted && set->may_delete(current, pass->in))
             request_delete(pass->out, current);
         json_object_del(missing, current->name);
     }
@@ -69,7 +69,7 @@ static void hand_over(struct pass *pass, const struct object *listing)
                   "");
 }
 
-/* Not cron jobs: a copy of one that shows a single node's schedule would act on every node. */
+/* Cron jobs keep the label: without it, a copy of one node's job would act on every node. */
 void generated_hand_over(struct pass *pass)
 {
     OBJECT_EACH (pass->in, KIND_WORKLOAD, workload)

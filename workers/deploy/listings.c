@@ -1,4 +1,4 @@
-/* The objects that only display what a node is doing: its workloads and its cron jobs. */
+/* Listings: the generated PowerWorkloads and cron jobs that only display what a node is doing. */
 #include "deploy.h"
 
 static json_t *new_listing(const struct pass *pass, enum kind kind, const char *name, json_t *spec)
@@ -10,7 +10,7 @@ static json_t *new_listing(const struct pass *pass, enum kind kind, const char *
     return object;
 }
 
-/* A workload is wanted only once its node has reported. Until then KPM's agent may act on it. */
+/* KPM's workloads are never deleted: KPM's agent may act on them until ours has reported. */
 static bool is_adopted_listing(const struct object *object, const struct rows *in)
 {
     return object_author(object) == AUTHOR_WATTLE && object_is_listing(object, in);
@@ -73,7 +73,7 @@ static void want_cron_jobs(const struct pass *pass, struct generated *set, const
 {
     for (size_t i = 0; i < schedule->entry_count; i++) {
         uint32_t second = schedule->entries[i].second;
-        size_t same_time = 0; /* on other days */
+        size_t same_time = 0; /* earlier entries with this time, on other days */
         char suffix[24] = "";
 
         for (size_t earlier = 0; earlier < i; earlier++)
@@ -87,7 +87,7 @@ static void want_cron_jobs(const struct pass *pass, struct generated *set, const
     }
 }
 
-/* The schedule that a node reports, leaving out those whose place another has taken. */
+/* The name of the TimeOfDay that a node reports as in force, or "". */
 static const char *schedule_followed(json_t *power_node)
 {
     JSON_EACH (json_at(power_node, "status.objects"), report) {

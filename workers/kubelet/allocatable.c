@@ -5,58 +5,60 @@
 #include "fingerprint.h"
 #include "listing.h"
 
-/* NULL for what is granted but was never allocatable. */
+/* Finds the row of a resource in a zone, or adds it if `add` is set. NULL if there is none. */
 static struct zone_resource_row *zone_resource_of(struct rows *out, uint32_t zone,
                                                   const char *resource, bool add)
 {
-    ROW_EACH (out, zone_resource, stock)
-        if (stock->zone == zone && text_equal(stock->resource, resource))
-            return (struct zone_resource_row *)stock;
+    ROW_EACH (out, zone_resource, row)
+        if (row->zone == zone && text_equal(row->resource, resource))
+            return (struct zone_resource_row *)row;
     if (!add || ROW_COUNT(out, zone_resource) == MAX_ZONE_RESOURCES)
         return NULL;
 
-    struct zone_resource_row *stock = ROW_ADD(out, zone_resource);
-    stock->zone = zone;
-    TEXT_COPY(stock->resource, resource);
-    return stock;
+    struct zone_resource_row *row = ROW_ADD(out, zone_resource);
+    row->zone = zone;
+    TEXT_COPY(row->resource, resource);
+    return row;
 }
 
-/* What spans zones counts in full in each. Returns whether it is in any. */
-static bool tally(struct rows *out, const char *resource, const Kubelet__Zones *zones,
-                  uint64_t amount, bool granted)
+/* An amount that spans zones counts in full in each. Returns whether the amount is in any zone. */
+static bool count_resource(struct rows *out, const char *resource, const Kubelet__Zones *zones,
+                           uint64_t amount, bool granted)
 {
     if (!zones || amount == 0)
         return false;
     for (size_t i = 0; i < zones->n_zones; i++) {
         int64_t id = zones->zones[i]->id;
-        struct zone_resource_row *stock =
+        struct zone_resource_row *row =
             id >= 0 && id < MAX_ZONES ? zone_resource_of(out, (uint32_t)id, resource, !granted)
                                       : NULL;
-        if (stock)
-            *(granted ? &stock->granted : &stock->allocatable) += amount;
+        if (row)
+            *(granted ? &row->granted : &row->allocatable) += amount;
     }
     return zones->n_zones > 0;
 }
 
-/* A container and the allocatable resources have these lists alike. */
-#define TALLY_ALL(out, holder, granted)                                                          \
-    tally_all(out, (holder)->devices, (holder)->n_devices, (holder)->memory, (holder)->n_memory, \
-              granted)
+/* `holder` is a Kubelet__Container or a Kubelet__Allocatable, which have the same two lists. */
+#define COUNT_RESOURCES(out, holder, granted)                                      \
+    count_resources(out, (holder)->devices, (holder)->n_devices, (holder)->memory, \
+                    (holder)->n_memory, granted)
 
-static bool tally_all(struct rows *out, Kubelet__Devices *const *devices, size_t device_count,
-                      Kubelet__Memory *const *memory, size_t memory_count, bool granted)
+static bool count_resources(struct rows *out, Kubelet__Devices *const *devices, size_t device_count,
+                            Kubelet__Memory *const *memory, size_t memory_count, bool granted)
 {
     bool any = false;
 
     for (size_t i = 0; i < device_count; i++)
-        any |= tally(out, devices[i]->resource, devices[i]->zones, devices[i]->n_ids, granted);
+        any |= count_resource(out, devices[i]->resource, devices[i]->zones, devices[i]->n_ids,
+                              granted);
     for (size_t i = 0; i < memory_count; i++)
-        any |= tally(out, memory[i]->resource, memory[i]->zones, memory[i]->size_bytes, granted);
+        any |= count_resource(out, memory[i]->resource, memory[i]->zones, memory[i]->size_bytes,
+                              granted);
     return any;
 }
 
 /* Returns whether the pod holds anything in a zone. */
-static bool tally_pod(struct rows *out, struct cpu_manager_row *cpu_manager,
+static bool count_pod(struct rows *out, struct cpu_manager_row *cpu_manager,
                       const Kubelet__Pod *pod)
 {
     bool any = false;
@@ -64,7 +66,7 @@ static bool tally_pod(struct rows *out, struct cpu_manager_row *cpu_manager,
     for (size_t i = 0; i < pod->n_containers; i++) {
         const Kubelet__Container *container = pod->containers[i];
         add_listed_cpus(&cpu_manager->granted, container->cpus, container->n_cpus);
-        any |= TALLY_ALL(out, container, true) || container->n_cpus > 0;
+        any |= COUNT_RESOURCES(out, container, true) || container->n_cpus > 0;
     }
     return any;
 }
@@ -77,30 +79,30 @@ static int compare_zone_resources(const void *a, const void *b)
 }
 
 void allocatable_count(const Kubelet__Allocatable *allocatable, const Kubelet__Listing *listing,
-                       const struct live_pods *live_pods, struct rows *out)
+                       const struct live_pods *tracker, struct rows *out)
 {
     AUTO_FREE uint64_t *hashes = xcalloc(2 * listing->n_pods, sizeof *hashes);
     struct fingerprint all = { hashes, 0 }, exclusive = { hashes + listing->n_pods, 0 };
     struct cpu_manager_row *cpu_manager = ROW_ADD(out, cpu_manager);
-    AUTO_JSON json_t *zoned = json_object();
+    AUTO_JSON json_t *zone_resources = json_object();
 
     add_listed_cpus(&cpu_manager->allocatable, allocatable->cpus, allocatable->n_cpus);
-    TALLY_ALL(out, allocatable, false);
-    ROW_EACH (out, zone_resource, stock)
-        json_object_set_new(zoned, stock->resource, json_true());
+    COUNT_RESOURCES(out, allocatable, false);
+    ROW_EACH (out, zone_resource, row)
+        json_object_set_new(zone_resources, row->resource, json_true());
 
     for (size_t i = 0; i < listing->n_pods; i++) {
         const Kubelet__Pod *pod = listing->pods[i];
-        const json_t *node_pod;
-        enum standing standing = live_pods_classify(live_pods, pod, &node_pod);
-        if (standing == POD_FINISHED)
+        const json_t *api_pod;
+        enum pod_state state = live_pods_classify(tracker, pod, &api_pod);
+        if (state == POD_FINISHED)
             continue;
 
-        bool holds_any = tally_pod(out, cpu_manager, pod);
-        if (standing == POD_STATIC || (node_pod && !scheduler_counts(node_pod)))
+        bool holds_any = count_pod(out, cpu_manager, pod);
+        if (state == POD_STATIC || (api_pod && !scheduler_counts(api_pod)))
             continue;
         fingerprint_add(&all, pod);
-        if (node_pod ? scheduler_calls_exclusive(node_pod, zoned, holds_any) : holds_any)
+        if (api_pod ? scheduler_calls_exclusive(api_pod, zone_resources, holds_any) : holds_any)
             fingerprint_add(&exclusive, pod);
     }
     cpu_manager->fingerprint_all = fingerprint_finish(&all);

@@ -1,14 +1,17 @@
-/* All that the kubelet can hand out and has handed out, zone by zone. */
+/* The resources that the kubelet can allocate and has allocated, by NUMA zone. */
 #pragma once
 
 #include "live_pods.h"
 
-/* Adds the census row, and stock rows in order of zone and name. `roster` has seen `listing`. */
+/*
+ * Adds the cpu_manager row, and the zone_resource rows sorted by zone and name. Call
+ * live_pods_update() with the same listing first.
+ */
 void allocatable_count(const Kubelet__Allocatable *allocatable, const Kubelet__Listing *listing,
-                       const struct live_pods *live_pods, struct rows *out);
+                       const struct live_pods *tracker, struct rows *out);
 
-/* Whether a tenant that the API calls running is missing, as after a restart of the kubelet. */
+/* Whether the listing lacks a pod that the API shows as Running, as after a kubelet restart. */
 bool listing_omits_node_pods(const Kubelet__Listing *listing, const struct rows *node_pods);
 
-/* Reads the kubelet's config.yaml. With a negative `fd`, it gives the defaults. */
+/* Reads the kubelet's config.yaml. A negative `fd` gives the kubelet's defaults. */
 int kubelet_config_read(int fd, struct kubelet_config_row *out, struct error *err);

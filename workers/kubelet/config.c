@@ -27,7 +27,7 @@ static int decode_is_static(json_t *value, void *out, struct decoder *decoder)
     return result;
 }
 
-/* YAML takes a lone `0` for a number. */
+/* Accepts numbers too, because YAML parses an unquoted `0` as one. */
 static char *as_text(const json_t *value)
 {
     return json_is_string(value) ? text_format("%s", json_string_value(value))
@@ -91,7 +91,7 @@ int kubelet_config_read(int fd, struct kubelet_config_row *out, struct error *er
         { "topologyManagerPolicyOptions", decode_topology_options, 0, OPTIONAL },
         { "kubeReserved", decode_reservation, 0, OPTIONAL },
         { "systemReserved", decode_reservation, 0, OPTIONAL },
-        { "reservedSystemCPUs", decode_system_cpus, 0, OPTIONAL }, /* overrides their cpu */
+        { "reservedSystemCPUs", decode_system_cpus, 0, OPTIONAL }, /* overrides `cpu` above */
         { 0 },
     };
     AUTO_JSON json_t *documents = NULL;

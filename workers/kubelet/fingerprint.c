@@ -39,10 +39,10 @@ static bool is_extended_resource(const char *resource)
 }
 
 static bool is_exclusive(const json_t *container, const char *resource, bool guaranteed,
-                         const json_t *zoned)
+                         const json_t *zone_resources)
 {
     if (is_extended_resource(resource))
-        return json_object_get(zoned, resource) != NULL;
+        return json_object_get(zone_resources, resource) != NULL;
 
     int64_t milli = container_request_milli(container, resource);
     if (!guaranteed || milli <= 0)
@@ -52,7 +52,7 @@ static bool is_exclusive(const json_t *container, const char *resource, bool gua
     return text_equal(resource, "memory") || text_after(resource, "hugepages-");
 }
 
-bool scheduler_calls_exclusive(const json_t *pod, const json_t *zoned, bool holds_any)
+bool scheduler_calls_exclusive(const json_t *pod, const json_t *zone_resources, bool holds_any)
 {
     bool guaranteed = text_equal(json_text(pod, "status.qosClass"), "Guaranteed");
     struct qos_container container;
@@ -61,7 +61,8 @@ bool scheduler_calls_exclusive(const json_t *pod, const json_t *zoned, bool hold
 
     for (size_t cursor = 0; qos_next_container(pod, &cursor, &container);)
         json_object_foreach (json_at(container.json, "resources.requests"), resource, quantity)
-            if (!container.runs_once && is_exclusive(container.json, resource, guaranteed, zoned))
+            if (!container.runs_once &&
+                is_exclusive(container.json, resource, guaranteed, zone_resources))
                 return true;
-    return json_is_true(json_at(pod, "trimmed")) && (guaranteed || holds_any);
+    return json_is_true(json_at(pod, POD_TRIMMED)) && (guaranteed || holds_any);
 }

@@ -1,7 +1,7 @@
 /*
- * The fingerprint of a node's pods. The topology-aware scheduler plugin works it out from its own
- * list of them, and refreshes its cache of the node only when the two agree. So the rules here
- * are the plugin's, and go by what a pod requests and not by what the kubelet gave it.
+ * The fingerprint of a node's pods. The topology-aware scheduler plugin computes the same from its
+ * own list of pods, and refreshes its cache of the node only when the two agree. So this file
+ * follows the plugin's rules, which go by a pod's requests and not by what the kubelet allocated.
  */
 #pragma once
 
@@ -16,11 +16,11 @@ struct fingerprint {
 void fingerprint_add(struct fingerprint *fingerprint, const Kubelet__Pod *pod);
 uint64_t fingerprint_finish(struct fingerprint *fingerprint);
 
-/* The plugin passes over a pod until it has started. */
+/* Whether the plugin includes this pod in its fingerprint. Pending pods are left out. */
 bool scheduler_counts(const json_t *pod);
 
 /*
- * Whether the plugin takes a pod to have exclusive resources. The keys of `zoned` are the
- * resources that some zone lists. `holds_any` stands in for containers that were not kept.
+ * Whether the plugin regards a pod as having exclusive resources. The keys of `zone_resources` are
+ * the resources found in any zone. `holds_any` decides for containers that were trimmed off.
  */
-bool scheduler_calls_exclusive(const json_t *pod, const json_t *zoned, bool holds_any);
+bool scheduler_calls_exclusive(const json_t *pod, const json_t *zone_resources, bool holds_any);

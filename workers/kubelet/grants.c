@@ -1,7 +1,7 @@
 /*
- * The kubelet's listing is evidence that a container holds CPUs, never that it does not: a new
- * pod may be listed without them, a restarting kubelet lists nothing, and an old one goes on
- * listing pods that have finished.
+ * The kubelet's listing can prove that a container holds CPUs, but never that it holds none. A new
+ * pod may be listed without its CPUs, a restarting kubelet lists nothing, and an older kubelet goes
+ * on listing finished pods.
  */
 #include "grants.h"
 
@@ -11,7 +11,7 @@
 #include "wattle/model/pod.h"
 #include "wattle/model/qos.h"
 
-/* A started pod's CPUs are late if they have been unknown for this long. */
+/* A grant is late if the CPUs of a started pod were unknown for this long. */
 enum { LATE_MS = 2000 };
 
 /* A container that the kubelet could list, and that asks for a profile or should hold CPUs. */
@@ -19,7 +19,7 @@ struct requester {
     const struct object *pod;
     const char *container;
     bool started, is_sidecar, has_claims, pod_has_claims;
-    bool guaranteed; /* so the kubelet itself could have given it CPUs */
+    bool guaranteed; /* the pod's QoS class, which the static CPU manager policy requires */
 };
 
 #define REQUESTERS_EACH(grants, item)                         \
@@ -84,7 +84,7 @@ static struct grant_row *add_grant(struct rows *rows, const struct object *pod,
     return grant;
 }
 
-/* Also drops all but one of the rows for a container, and those that the table has no room for. */
+/* Also drops duplicate rows for a container, and rows past the table's limit. */
 static void sort_grants(struct rows *rows)
 {
     struct grant_row *items = rows->of[ROW_grant].items;
@@ -99,14 +99,14 @@ static void sort_grants(struct rows *rows)
     ROW_COUNT(rows, grant) = kept;
 }
 
-static void replace_grants(struct grants *grants, struct rows *with)
+static void replace_grants(struct grants *grants, struct rows *replacement)
 {
-    sort_grants(with);
+    sort_grants(replacement);
     rows_clear(&grants->rows, ROWS(grant));
-    rows_append(&grants->rows, with, ROWS(grant));
+    rows_append(&grants->rows, replacement, ROWS(grant));
 }
 
-void grants_follow(struct grants *grants, const struct rows *pods)
+void grants_set_pods(struct grants *grants, const struct rows *pods)
 {
     AUTO_ROWS struct rows kept = { 0 };
 
@@ -122,11 +122,11 @@ void grants_follow(struct grants *grants, const struct rows *pods)
 }
 
 /* Adds a row to `listed` for each of a pod's containers that the listing gives CPUs. */
-static void absorb_pod(struct grants *grants, const struct object *pod, const Kubelet__Pod *entry,
-                       bool only_missing, struct rows *listed)
+static void add_listed_pod(struct grants *grants, const struct object *pod,
+                           const Kubelet__Pod *entry, bool only_missing, struct rows *listed)
 {
-    struct kubelet_row *believed = grants->rows.of[ROW_kubelet].items;
-    bool late = believed && pod_has_started(pod->json) && pod_asks_for_profile(pod->json);
+    struct kubelet_row *kubelet = grants->rows.of[ROW_kubelet].items;
+    bool late = kubelet && pod_has_started(pod->json) && pod_asks_for_profile(pod->json);
 
     for (size_t i = 0; entry && i < entry->n_containers; i++) {
         const Kubelet__Container *container = entry->containers[i];
@@ -140,11 +140,11 @@ static void absorb_pod(struct grants *grants, const struct object *pod, const Ku
         add_listed_cpus(&grant->cpus, container->cpus, container->n_cpus);
         grant->late = has_cpus(before) ? before->late : late && grants->overdue;
         if (late && !has_cpus(before))
-            believed->late_grants++;
+            kubelet->late_grants++;
     }
 }
 
-void grants_absorb(struct grants *grants, const Kubelet__Listing *listing, bool only_missing)
+void grants_add_listing(struct grants *grants, const Kubelet__Listing *listing, bool only_missing)
 {
     AUTO_JSON json_t *index = listing_index(listing);
     AUTO_ROWS struct rows listed = { 0 };
@@ -152,18 +152,18 @@ void grants_absorb(struct grants *grants, const Kubelet__Listing *listing, bool 
     struct cpus listed_cpus = { 0 };
 
     OBJECT_EACH (grants->pods, KIND_POD, pod)
-        absorb_pod(grants, pod, listing_find(listing, index, pod), only_missing, &listed);
+        add_listed_pod(grants, pod, listing_find(listing, index, pod), only_missing, &listed);
     sort_grants(&listed);
     ROW_EACH (&listed, grant, grant)
         cpus_merge(&listed_cpus, &grant->cpus);
-    if (grants_lack_pods(grants))
+    if (grants_pods_are_stale(grants))
         listed_cpus = listing_cpus(listing);
 
-    /* CPUs that the kubelet has passed on are gone, even before the API says that their pod is. */
+    /* Drop a grant whose CPUs the kubelet has reassigned, even if the API still shows its pod. */
     ROW_EACH (&grants->rows, grant, grant) {
-        struct cpus passed_on = listed_cpus;
-        cpus_intersect(&passed_on, &grant->cpus);
-        if (cpus_empty(&passed_on) && !pod_grant(&listed, grant->pod_uid, grant->container))
+        struct cpus reassigned = listed_cpus;
+        cpus_intersect(&reassigned, &grant->cpus);
+        if (cpus_empty(&reassigned) && !pod_grant(&listed, grant->pod_uid, grant->container))
             memcpy(ROW_ADD(&unlisted, grant), grant, sizeof *grant);
     }
     rows_append(&listed, &unlisted, ROWS(grant));
@@ -188,22 +188,22 @@ static bool lists_ordinary_pod(const struct grants *grants, const Kubelet__Listi
     return false;
 }
 
-void grants_conclude(struct grants *grants, const Kubelet__Listing *listing, int64_t now_ms)
+void grants_resolve(struct grants *grants, const Kubelet__Listing *listing, int64_t now_ms)
 {
-    bool believed = ROW_FIRST(&grants->rows, kubelet) != NULL;
+    bool trusted = ROW_FIRST(&grants->rows, kubelet) != NULL;
     AUTO_JSON json_t *index = listing_index(listing);
     AUTO_ROWS struct rows without_cpus = { 0 };
     struct grant_row *last = NULL;
-    bool any_open = false, started_open = false, omits_started = false;
+    bool any_unresolved = false, started_unresolved = false, omits_started = false;
 
     REQUESTERS_EACH (grants, requester) {
         if (grant_of(grants, requester))
             continue;
         const Kubelet__Pod *entry = listing_find(listing, index, requester->pod);
-        if (!entry || !requester->started || (requester->guaranteed && !believed) ||
+        if (!entry || !requester->started || (requester->guaranteed && !trusted) ||
             (requester->pod_has_claims && grants->claims_pending)) {
-            any_open = true;
-            started_open |= requester->started;
+            any_unresolved = true;
+            started_unresolved |= requester->started;
             omits_started |= requester->started && !entry;
             continue;
         }
@@ -216,19 +216,19 @@ void grants_conclude(struct grants *grants, const Kubelet__Listing *listing, int
         rows_append(&grants->rows, &without_cpus, ROWS(grant));
         sort_grants(&grants->rows);
     }
-    if (believed)
+    if (trusted)
         return;
 
-    /* With no grants on record, believing too early would detune the pods that are running. */
+    /* Trusting an incomplete first listing would take the running pods' profiles away. */
     bool restarted = !lists_ordinary_pod(grants, listing);
-    if (!grants->doubting_since_ms || (restarted && omits_started))
-        grants->doubting_since_ms = now_ms;
-    if (!(listing->n_pods == 0 ? any_open : started_open) ||
-        now_ms - grants->doubting_since_ms >= KUBELET_RESTART_MS)
+    if (!grants->untrusted_since_ms || (restarted && omits_started))
+        grants->untrusted_since_ms = now_ms;
+    if (!(listing->n_pods == 0 ? any_unresolved : started_unresolved) ||
+        now_ms - grants->untrusted_since_ms >= KUBELET_RESTART_MS)
         ROW_ADD(&grants->rows, kubelet);
 }
 
-void grants_note_time(struct grants *grants, int64_t now_ms)
+void grants_update_overdue(struct grants *grants, int64_t now_ms)
 {
     bool unknown = false;
 
@@ -241,15 +241,15 @@ void grants_note_time(struct grants *grants, int64_t now_ms)
     grants->overdue = unknown && now_ms - grants->unknown_since_ms >= LATE_MS;
 }
 
-void grants_note_silence(struct grants *grants, bool failed)
+void grants_update_silent(struct grants *grants, bool failed)
 {
-    struct kubelet_row *believed = grants->rows.of[ROW_kubelet].items;
+    struct kubelet_row *kubelet = grants->rows.of[ROW_kubelet].items;
 
     if (ROW_COUNT(&grants->rows, kubelet))
-        believed->silent = failed && grants->overdue;
+        kubelet->silent = failed && grants->overdue;
 }
 
-bool grants_lack_pods(const struct grants *grants)
+bool grants_pods_are_stale(const struct grants *grants)
 {
     return ROW_FIRST(grants->pods, pods_outage) != NULL;
 }

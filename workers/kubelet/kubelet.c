@@ -1,4 +1,4 @@
-/* The `kubelet` worker: asks which container holds which CPUs, as often as that may change. */
+/* The `kubelet` worker: polls the PodResources API for which container holds which CPUs. */
 #include "allocatable.h"
 #include "grants.h"
 #include "listing.h"
@@ -11,7 +11,7 @@
 
 enum output {
     GRANTS,
-    STOCK,
+    ALLOCATABLE,
 };
 
 enum {
@@ -19,9 +19,9 @@ enum {
 
     /* After a pod changes, the pause between calls grows with the time that has passed. */
     SHORTEST_PAUSE_MS = 2,
-    GRANT_PAUSE_MS = 100, /* the longest, for as long as a pod may still be about to start */
+    GRANT_PAUSE_MS = 100, /* the longest pause while a pod may still be starting */
     OVERDUE_PAUSE_MS = 1000,
-    CONFIRMATION_PAUSE_MS = 50, /* the shortest */
+    CONFIRMATION_PAUSE_MS = 50, /* the shortest pause while a grant awaits confirmation */
     RETRY_MS = 500,
 
     ALLOCATABLE_FRESH_MS = 2000,
@@ -32,61 +32,62 @@ struct kubelet {
     struct grants grants;
     struct grpc_peer kubelet;
     struct grpc_peer dra;      /* a DRA driver for CPUs, which most nodes do not have */
-    Kubelet__Listing *listing; /* the kubelet's last, kept while the DRA driver is being asked */
+    Kubelet__Listing *listing; /* the kubelet's last one, kept during a call to the DRA driver */
     int64_t pods_changed_ms, call_at_ms;
     struct ratelimit ratelimit;
     bool failing;
 
     /* With FEATURE_ALLOCATABLE */
     bool wants_allocatable;
-    struct rows stock;
+    struct rows allocatable_rows;
     struct live_pods live_pods;
     Kubelet__Allocatable *allocatable;
-    int64_t allocatable_ms, doubting_since_ms;
+    int64_t allocatable_ms;
+    int64_t incomplete_since_ms; /* since when listings have lacked a running pod, or 0 */
 };
 
-static void *ask_kubelet(struct kubelet *self, const char *method,
-                         const ProtobufCMessageDescriptor *type)
+static void *call_kubelet(struct kubelet *self, const char *method,
+                          const ProtobufCMessageDescriptor *type)
 {
     struct error err;
 
     ratelimit_take(&self->ratelimit);
-    void *answer = grpc_peer_fetch(&self->kubelet, method, type, &err);
+    void *reply = grpc_peer_fetch(&self->kubelet, method, type, &err);
 
     /* Without a pod that could hold CPUs, a machine need not have a kubelet at all. */
-    if (!answer && !self->failing && (self->wants_allocatable || self->grants.requester_count)) {
+    if (!reply && !self->failing && (self->wants_allocatable || self->grants.requester_count)) {
         log_warning("the kubelet does not answer: %s", err.text);
         self->failing = true;
     }
-    return answer;
+    return reply;
 }
 
-/* A bad file leaves the last good settings. */
+/* If the file is invalid, the last good settings stay in force. */
 static void read_config(struct kubelet *self)
 {
     AUTO_CLOSE int fd = broker_ask(self->worker->broker_fd, BROKER_KUBELET_CONFIG, 0, "");
     struct kubelet_config_row config;
     struct error err;
 
-    rows_clear(&self->stock, ROWS(problem));
-    if (!ROW_FIRST(&self->stock, kubelet_config))
-        kubelet_config_read(-1, ROW_ADD(&self->stock, kubelet_config), &err);
+    rows_clear(&self->allocatable_rows, ROWS(problem));
+    if (!ROW_FIRST(&self->allocatable_rows, kubelet_config))
+        kubelet_config_read(-1, ROW_ADD(&self->allocatable_rows, kubelet_config), &err);
     if (fd < 0)
-        problem_add(&self->stock, &this_node, SEVERITY_WARNING,
+        problem_add(&self->allocatable_rows, &this_node, SEVERITY_WARNING,
                     "/" KUBELET_CONFIG_FILE ": %s; reserved resources and the topology manager's "
                     "policy are taken to be the kubelet's defaults",
                     strerror(-fd));
     else if (kubelet_config_read(fd, &config, &err) < 0)
-        problem_add(&self->stock, &this_node, SEVERITY_ERROR, "/" KUBELET_CONFIG_FILE ": %s",
-                    err.text);
+        problem_add(&self->allocatable_rows, &this_node, SEVERITY_ERROR,
+                    "/" KUBELET_CONFIG_FILE ": %s", err.text);
     else
-        memcpy(self->stock.of[ROW_kubelet_config].items, &config, sizeof config);
+        memcpy(self->allocatable_rows.of[ROW_kubelet_config].items, &config, sizeof config);
 }
 
 static void read_allocatable(struct kubelet *self)
 {
-    Kubelet__Allocatable *fresh = ask_kubelet(self, POD_RESOURCES_SERVICE "GetAllocatableResources",
-                                              &kubelet__allocatable__descriptor);
+    Kubelet__Allocatable *fresh = call_kubelet(
+        self, POD_RESOURCES_SERVICE "GetAllocatableResources", &kubelet__allocatable__descriptor);
 
     if (!fresh)
         return;
@@ -96,39 +97,40 @@ static void read_allocatable(struct kubelet *self)
     read_config(self);
 }
 
-/* A kubelet that has just restarted knows neither its pods nor its CPUs yet. */
+/* A restarted kubelet knows neither its pods nor its CPUs at first, so incomplete listings wait. */
 static void update_allocatable(struct kubelet *self, const Kubelet__Listing *listing)
 {
-    bool doubted = self->doubting_since_ms != 0;
+    bool was_incomplete = self->incomplete_since_ms != 0;
     bool has_node_pods = table_features(self->worker->table) & FEATURE_NODE_PODS;
 
     if (has_node_pods && !worker_has(self->worker, OBJECTS(NODE_POD)))
         return;
     if (!listing_omits_node_pods(listing, &self->worker->view))
-        self->doubting_since_ms = 0;
-    else if (!self->doubting_since_ms)
-        self->doubting_since_ms = monotonic_ms();
-    if (self->doubting_since_ms && monotonic_ms() - self->doubting_since_ms < KUBELET_RESTART_MS)
+        self->incomplete_since_ms = 0;
+    else if (!self->incomplete_since_ms)
+        self->incomplete_since_ms = monotonic_ms();
+    if (self->incomplete_since_ms &&
+        monotonic_ms() - self->incomplete_since_ms < KUBELET_RESTART_MS)
         return;
 
-    if (doubted || !self->allocatable ||
+    if (was_incomplete || !self->allocatable ||
         monotonic_ms() - self->allocatable_ms >= ALLOCATABLE_FRESH_MS)
         read_allocatable(self);
     if (!self->allocatable)
         return;
-    rows_clear(&self->stock, ROWS(cpu_manager) | ROWS(zone_resource));
+    rows_clear(&self->allocatable_rows, ROWS(cpu_manager) | ROWS(zone_resource));
     self->live_pods.trusts_listing = !has_node_pods || !*self->grants.static_suffix;
     live_pods_update(&self->live_pods, listing, &self->worker->view, monotonic_ms());
-    allocatable_count(self->allocatable, listing, &self->live_pods, &self->stock);
+    allocatable_count(self->allocatable, listing, &self->live_pods, &self->allocatable_rows);
 }
 
 static void read_listing(struct kubelet *self)
 {
-    grants_note_time(&self->grants, monotonic_ms());
+    grants_update_overdue(&self->grants, monotonic_ms());
     AUTO_MESSAGE Kubelet__Listing *listing =
-        ask_kubelet(self, POD_RESOURCES_SERVICE "List", &kubelet__listing__descriptor);
+        call_kubelet(self, POD_RESOURCES_SERVICE "List", &kubelet__listing__descriptor);
 
-    grants_note_silence(&self->grants, !listing);
+    grants_update_silent(&self->grants, !listing);
     if (!listing)
         return;
     if (self->failing && (self->allocatable || !self->wants_allocatable)) {
@@ -136,13 +138,13 @@ static void read_listing(struct kubelet *self)
         self->failing = false;
     }
 
-    grants_absorb(&self->grants, listing, false);
+    grants_add_listing(&self->grants, listing, false);
     if (!self->dra.stream && grants_lack_claimed_cpus(&self->grants))
         grpc_peer_start(&self->dra, POD_RESOURCES_SERVICE "List", NULL, &(struct error){ 0 });
     self->grants.claims_pending = self->dra.stream != NULL;
-    grants_conclude(&self->grants, listing, monotonic_ms());
+    grants_resolve(&self->grants, listing, monotonic_ms());
     unknown_holders_update(&self->grants.rows, listing,
-                           grants_lack_pods(&self->grants) ? "" : self->grants.static_suffix,
+                           grants_pods_are_stale(&self->grants) ? "" : self->grants.static_suffix,
                            monotonic_ms());
     if (self->wants_allocatable)
         update_allocatable(self, listing);
@@ -169,9 +171,9 @@ static void read_dra_listing(struct kubelet *self)
     AUTO_MESSAGE Kubelet__Listing *claimed =
         result > 0 ? grpc_unpack(&kubelet__listing__descriptor, &reply) : NULL;
     if (claimed)
-        grants_absorb(&self->grants, claimed, true);
+        grants_add_listing(&self->grants, claimed, true);
     self->grants.claims_pending = false;
-    grants_conclude(&self->grants, self->listing, monotonic_ms());
+    grants_resolve(&self->grants, self->listing, monotonic_ms());
     grpc_free_message(&self->listing);
     self->listing = NULL;
 }
@@ -182,11 +184,11 @@ static int64_t pause_ms(const struct kubelet *self)
     int64_t waited_ms = monotonic_ms() - self->pods_changed_ms;
     int64_t longest_ms = self->worker->options->kubelet_sync_ms;
     enum awaiting awaiting = grants_awaited(&self->grants);
-    bool doubting = self->doubting_since_ms &&
-                    monotonic_ms() - self->doubting_since_ms < 2 * (int64_t)KUBELET_RESTART_MS;
+    bool incomplete = self->incomplete_since_ms &&
+                      monotonic_ms() - self->incomplete_since_ms < 2 * (int64_t)KUBELET_RESTART_MS;
 
-    if (self->failing || doubting || awaiting == AWAITING_GRANT ||
-        grants_lack_pods(&self->grants) || unknown_holders_in_doubt(&self->grants.rows))
+    if (self->failing || incomplete || awaiting == AWAITING_GRANT ||
+        grants_pods_are_stale(&self->grants) || unknown_holders_any_unlisted(&self->grants.rows))
         longest_ms = MIN(longest_ms, OVERDUE_PAUSE_MS);
     if (self->wants_allocatable)
         longest_ms = pod_poll_interval_ms(pods, waited_ms, longest_ms);
@@ -202,8 +204,8 @@ static int64_t next_call_ms(const struct kubelet *self)
     return MAX(self->call_at_ms, ratelimit_next_ms(&self->ratelimit));
 }
 
-/* Returns whether there is news for which the kubelet should be asked. */
-static bool follow_inputs(struct kubelet *self)
+/* Returns whether an input changed in a way that calls for a new listing. */
+static bool refresh_inputs(struct kubelet *self)
 {
     struct worker *worker = self->worker;
     row_mask changed = worker_refresh(worker);
@@ -211,13 +213,13 @@ static bool follow_inputs(struct kubelet *self)
 
     self->wants_allocatable = table_features(worker->table) & FEATURE_ALLOCATABLE;
     if (!self->wants_allocatable)
-        rows_clear(&self->stock, ALL_ROWS);
+        rows_clear(&self->allocatable_rows, ALL_ROWS);
     if (self->wants_allocatable != wanted_allocatable) {
         kubelet__allocatable__free_unpacked(self->allocatable, NULL);
         self->allocatable = NULL;
     }
     if (changed & OBJECTS(POD))
-        grants_follow(&self->grants, &worker->view);
+        grants_set_pods(&self->grants, &worker->view);
     return (changed & (OBJECTS(POD) | ROWS(pods_outage))) ||
            (self->wants_allocatable && (!wanted_allocatable || (changed & OBJECTS(NODE_POD))));
 }
@@ -227,7 +229,7 @@ static int64_t step(struct kubelet *self)
 {
     struct worker *worker = self->worker;
     int64_t began_us = monotonic_us();
-    bool changed = follow_inputs(self);
+    bool changed = refresh_inputs(self);
 
     if (!worker_has(worker, OBJECTS(POD))) {
         worker_finish(worker);
@@ -245,7 +247,7 @@ static int64_t step(struct kubelet *self)
         worker_account(worker, began_us);
 
     if (!worker_publish(worker, GRANTS, &self->grants.rows) ||
-        !worker_publish(worker, STOCK, &self->stock))
+        !worker_publish(worker, ALLOCATABLE, &self->allocatable_rows))
         return monotonic_ms() + RETRY_MS;
     worker_finish(worker);
     return MIN(next_call_ms(self), grpc_peer_deadline_ms(&self->dra));
@@ -269,7 +271,7 @@ int kubelet_main(struct worker *worker, struct error *err)
 
     (void)err;
     worker_read_own_output(worker, GRANTS, &self.grants.rows);
-    worker_read_own_output(worker, STOCK, &self.stock);
+    worker_read_own_output(worker, ALLOCATABLE, &self.allocatable_rows);
     for (;;) {
         int64_t deadline_ms = step(&self);
         struct pollfd dra_socket =

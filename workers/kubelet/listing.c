@@ -20,8 +20,8 @@ const Kubelet__Pod *listing_find(const Kubelet__Listing *listing, const json_t *
                                  const struct object *pod)
 {
     AUTO_FREE char *key = text_format("%s/%s", pod->namespace, pod->name);
-    const json_t *place = json_object_get(index, key);
-    return place ? listing->pods[json_integer_value(place)] : NULL;
+    const json_t *position = json_object_get(index, key);
+    return position ? listing->pods[json_integer_value(position)] : NULL;
 }
 
 void add_listed_cpus(struct cpus *set, const int64_t *cpus, size_t count)

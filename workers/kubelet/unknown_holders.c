@@ -3,7 +3,7 @@
 #include "listing.h"
 #include "wattle/model/pod.h"
 
-/* Adds the holder unless one of its CPUs is accounted for already, which also bounds the rows. */
+/* Skips a holder whose CPUs overlap `accounted`. That also bounds the number of rows. */
 static void add_holder(struct rows *out, const struct unknown_holder_row *holder,
                        struct cpus *accounted)
 {
@@ -54,7 +54,7 @@ void unknown_holders_update(struct rows *rows, const Kubelet__Listing *listing,
     rows_append(rows, &found, ROWS(unknown_holder));
 }
 
-bool unknown_holders_in_doubt(const struct rows *rows)
+bool unknown_holders_any_unlisted(const struct rows *rows)
 {
     ROW_EACH (rows, unknown_holder, holder)
         if (holder->unlisted_since_ms)

@@ -1,4 +1,4 @@
-/* What the daemon says of itself: its series, and whether it is ready. */
+/* The daemon's metrics about itself, and its readiness. */
 #include "metrics.h"
 
 static void add_workers(struct buffer *out, const struct table *table)
@@ -18,11 +18,9 @@ static void add_workers(struct buffer *out, const struct table *table)
         for (unsigned member = SUPERVISOR + 1; member < table->member_count; member++) {
             if (table_dormant(table, member))
                 continue;
-            const struct worker_status *worker_status = table_worker_status(table, member);
-            const double values[] = { (double)supervisor->restarts[member],
-                                      (double)worker_status->passes,
-                                      (double)worker_status->busy_us / 1e6,
-                                      (double)worker_status->problems };
+            const struct worker_status *status = table_worker_status(table, member);
+            const double values[] = { (double)supervisor->restarts[member], (double)status->passes,
+                                      (double)status->busy_us / 1e6, (double)status->problems };
             buffer_printf(out, "wattle_%s{worker=\"%s\"} %.15g\n", families[family].name,
                           table->members[member].name, values[family]);
         }

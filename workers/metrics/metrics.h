@@ -1,9 +1,9 @@
-/* What the parts of the `metrics` worker share. Names are given without their prefix. */
+/* Shared by the files of the `metrics` worker. Metric names are passed without "wattle_". */
 #pragma once
 
 #include "wattle/worker/worker.h"
 
-/* It is a counter if its name ends in "_total", and else a gauge. */
+/* Starts a family: a counter if its name ends in "_total", and otherwise a gauge. */
 void add_family(struct buffer *out, const char *name, const char *help);
 
 /* A family of one series without labels. */
@@ -18,7 +18,7 @@ void add_pod_energy(struct buffer *out, const struct rows *view);
 
 /* metrics.c */
 
-/* NULL if all is ready. */
+/* NULL if the daemon is ready. */
 const char *why_not_ready(const struct worker *worker);
 
 /* The whole of /metrics. */
@@ -26,10 +26,10 @@ void add_all_series(struct buffer *out, const struct worker *worker, bool name_p
 
 /* token.c: the credential for the series that name pods. Start with `{ 0 }`. */
 struct token {
-    struct buffer text; /* empty while the file is missing or empty, and then nothing matches */
+    struct buffer text; /* empty while the file is missing or empty; no request matches then */
     int64_t stale_at_ms;
     int failure; /* the errno that was last logged */
 };
 
-/* Whether a request with this Authorization header, which may be NULL, gets those series. */
+/* Whether a request with this Authorization header, which may be NULL, may see the pods' series. */
 bool token_admits(struct token *token, const struct worker *worker, const char *authorization);

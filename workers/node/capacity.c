@@ -1,16 +1,16 @@
-/* The Node's extended resources: the profiles, and what is reclaimed. */
+/* The Node's extended resources: one for each exclusive profile, and the reclaimed resources. */
 #include "node.h"
 #include "wattle/kube/quantity.h"
 #include "wattle/model/pod.h"
 #include "wattle/model/qos.h"
 
-json_t *node_offered_capacity(const struct rows *in)
+json_t *node_profile_capacity(const struct rows *in)
 {
     json_t *capacity = json_object();
 
-    ROW_EACH (in, effective_profile, offer)
-        if (!offer->shared)
-            json_object_set_new(capacity, offer->name, json_integer(offer->capacity_cpus));
+    ROW_EACH (in, effective_profile, profile)
+        if (!profile->shared)
+            json_object_set_new(capacity, profile->name, json_integer(profile->capacity_cpus));
     return capacity;
 }
 
@@ -20,7 +20,7 @@ static int64_t units_at(const json_t *resources, const char *name)
     return millis < 0 ? -1 : millis / 1000;
 }
 
-/* Until the first report after a start, what the Node has stays, as far as it still exists. */
+/* Until `reclaim` first reports, the Node keeps its values, capped by what the machine has. */
 static void add_reclaimed(const struct rows *in, const json_t *capacity, json_t *wanted)
 {
     const struct reclaim_row *reclaim = ROW_FIRST(in, reclaim);
@@ -46,7 +46,7 @@ static bool is_admitted(const struct rows *in, const struct object *pod)
     return grants > 0 || json_at(pod->status, "startTime") || pod_has_started(pod->json);
 }
 
-/* What the node's unfinished pods request of each resource, or only those that are admitted. */
+/* Sums the requests of the node's unfinished pods, or only the admitted ones, by resource. */
 static json_t *sum_requests(const struct rows *in, bool only_admitted)
 {
     json_t *sums = json_object(), *units;
@@ -65,9 +65,9 @@ static json_t *sum_requests(const struct rows *in, bool only_admitted)
 }
 
 /*
- * A kubelet that restarts admits its pods again, and fails those that no longer fit. So no figure
- * falls below what they request. A pod that the kubelet has yet to admit can keep a figure from
- * falling but cannot raise it, or binding a pod to the node would be a way round the capacity.
+ * A restarted kubelet admits its pods again, and fails those that no longer fit. So no capacity may
+ * fall below the pods' requests. A pod that is not admitted yet can keep a capacity from falling
+ * but cannot raise it, or binding a pod to the node would get round the capacity.
  */
 static void cover_requests(const struct rows *in, const json_t *capacity, json_t *wanted)
 {
@@ -89,7 +89,7 @@ static void cover_requests(const struct rows *in, const json_t *capacity, json_t
     }
 }
 
-/* The patch for one of the Node's resource lists, or NULL if it is right. */
+/* The patch for one of the Node's resource lists, or NULL if the list needs no change. */
 static json_t *resources_patch(json_t *resources, json_t *wanted)
 {
     AUTO_JSON json_t *patch = json_object();
@@ -113,11 +113,11 @@ void node_advertise(struct pass *pass, const struct object *node, enum phase pha
 {
     const struct settings_row *settings = ROW_FIRST(pass->in, settings);
     json_t *capacity = json_at(node->status, "capacity"), *cpus;
-    AUTO_JSON json_t *offered = node_offered_capacity(pass->in);
+    AUTO_JSON json_t *by_profile = node_profile_capacity(pass->in);
     AUTO_JSON json_t *wanted = json_object();
     const char *profile;
 
-    json_object_foreach (offered, profile, cpus) {
+    json_object_foreach (by_profile, profile, cpus) {
         AUTO_FREE char *name = text_format(RESOURCE_PREFIX "%s", profile);
         json_object_set(wanted, name, cpus);
     }
@@ -125,7 +125,7 @@ void node_advertise(struct pass *pass, const struct object *node, enum phase pha
         add_reclaimed(pass->in, capacity, wanted);
     cover_requests(pass->in, capacity, wanted);
 
-    /* The kubelet would copy it to `allocatable`, which the scheduler reads, but only in 10 s. */
+    /* The scheduler reads `allocatable`, and the kubelet takes up to 10 s to copy `capacity`. */
     json_t *patch = resources_patch(capacity, wanted);
     if (patch)
         request_patch_status(

@@ -2,7 +2,7 @@
 
 #include "wattle/model/pod.h"
 
-/* Several workers find problems with pods, so the limit for each pod is kept here. */
+/* Several workers report problems with pods, so the limit on Events per pod is enforced here. */
 static void request_pod_events(struct pass *pass)
 {
     AUTO_JSON json_t *counts = json_object();

@@ -1,11 +1,11 @@
-/* The `node` worker: from the results to what the cluster sees. */
+/* The `node` worker: reports the agent's results in the Node, the PowerNode and Events. */
 #pragma once
 
 #include "wattle/worker/reconcile.h"
 #include "wattle/worker/request.h"
 
-/* Each exclusive profile's name, and the CPUs that it offers. */
-json_t *node_offered_capacity(const struct rows *in);
+/* A new {profile's name: CPUs to advertise}, for the exclusive profiles. */
+json_t *node_profile_capacity(const struct rows *in);
 
 void node_advertise(struct pass *pass, const struct object *node, enum phase phase);
 void node_report(struct pass *pass, const struct object *power_node,

@@ -40,9 +40,10 @@ static json_t *describe_profiles(const struct rows *in)
 {
     json_t *lines = json_array();
 
-    ROW_EACH (in, effective_profile, offer)
-        json_array_append_new(lines, json_sprintf("%s: %u || %u || %s", offer->name, offer->max_khz,
-                                                  offer->min_khz, offer->epp));
+    ROW_EACH (in, effective_profile, profile)
+        json_array_append_new(lines,
+                              json_sprintf("%s: %u || %u || %s", profile->name, profile->max_khz,
+                                           profile->min_khz, profile->epp));
     return lines;
 }
 
@@ -50,15 +51,16 @@ static json_t *describe_workloads(const struct rows *in)
 {
     json_t *lines = json_array();
 
-    ROW_EACH (in, effective_profile, offer) {
+    ROW_EACH (in, effective_profile, profile) {
         struct cpus cpus = { 0 };
         ROW_EACH (in, pool, pool)
-            if (pool->claim.kind <= CLAIM_WORKLOAD && text_equal(pool->claim.profile, offer->name))
+            if (pool->claim.kind <= CLAIM_WORKLOAD &&
+                text_equal(pool->claim.profile, profile->name))
                 cpus_merge(&cpus, &pool->claim.cpus);
         AUTO_FREE char *list = cpus_format(&cpus);
-        if (!offer->shared || *list)
+        if (!profile->shared || *list)
             json_array_append_new(lines,
-                                  json_sprintf("%s: %s || %s", offer->name, offer->name, list));
+                                  json_sprintf("%s: %s || %s", profile->name, profile->name, list));
     }
     return lines;
 }
@@ -74,17 +76,17 @@ static json_t *wanted_spec(const struct pass *pass, const struct object *power_n
     ROW_EACH (pass->in, pool, pool) {
         if (is_tuned_container(&pool->claim))
             continue;
-        const struct effective_profile_row *offer =
+        const struct effective_profile_row *profile =
             effective_profile_find(pass->in, pool->claim.profile);
         AUTO_FREE char *list = cpus_format(&pool->claim.cpus);
-        if (!offer)
+        if (!profile)
             cpus_merge(&unaffected, &pool->claim.cpus);
         else if (pool->claim.kind == CLAIM_RESERVED)
             json_array_append_new(
-                reserved, json_sprintf("%u || %u || %s", offer->max_khz, offer->min_khz, list));
+                reserved, json_sprintf("%u || %u || %s", profile->max_khz, profile->min_khz, list));
         else if (pool->claim.kind == CLAIM_SHARED && !shared)
-            shared = json_sprintf("%s || %u || %u || %s", offer->name, offer->max_khz,
-                                  offer->min_khz, list);
+            shared = json_sprintf("%s || %u || %u || %s", profile->name, profile->max_khz,
+                                  profile->min_khz, list);
     }
 
     json_set_unless_empty(spec, "powerProfiles", describe_profiles(pass->in));
@@ -165,7 +167,7 @@ static json_t *describe_settings(const struct rows *in)
     return settings;
 }
 
-/* NULL for a clock that the node cannot set. */
+/* NULL for a frequency that the node cannot set. */
 static json_t *describe_range(uint32_t min_khz, uint32_t max_khz)
 {
     return max_khz
@@ -173,7 +175,7 @@ static json_t *describe_range(uint32_t min_khz, uint32_t max_khz)
                : NULL;
 }
 
-/* What the admission checks compare an object with. */
+/* The hardware's limits, against which the admission checks validate objects. */
 static json_t *describe_hardware(const struct rows *in)
 {
     const struct machine_row *machine = ROW_FIRST(in, machine);
@@ -199,7 +201,7 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
                           outcome->phase == PHASE_HOLDING
                               ? json_incref(json_at(power_node->status, "powerNodeCPUState"))
                               : cpu_state(pass, containers));
-    json_set_unless_empty(status, "capacity", node_offered_capacity(pass->in));
+    json_set_unless_empty(status, "capacity", node_profile_capacity(pass->in));
     json_set_unless_empty(status, "driver", json_string(ROW_FIRST(pass->in, machine)->driver));
     json_object_set_new(status, "hardware", describe_hardware(pass->in));
     json_set_unless_empty(status, "settings", describe_settings(pass->in));

@@ -3,8 +3,8 @@
 
 #include "node.h"
 
-/* Whether the operator's Unknown must stand, for it would only write it again. See object.h. */
-static bool is_overruled(const struct object *power_node, struct condition ready)
+/* Whether to keep the operator's Unknown, which it would only write again. See object.h. */
+static bool must_keep_unknown(const struct object *power_node, struct condition ready)
 {
     const json_t *current = ready_condition(power_node->json);
     const char *reason = json_text(current, "reason");
@@ -18,8 +18,8 @@ static bool is_overruled(const struct object *power_node, struct condition ready
     return !text_equal(reason, REASON_PROGRESSING);
 }
 
-/* An object that is made again under its name starts at generation 1 again. Its uid tells. */
-static void identify_objects(const struct rows *in, json_t *reports)
+/* A recreated object starts at generation 1 again, so a report also needs the object's UID. */
+static void add_object_uids(const struct rows *in, json_t *reports)
 {
     AUTO_JSON json_t *uids = json_object();
 
@@ -36,17 +36,17 @@ void node_set_ready(const struct pass *pass, const struct object *power_node,
                     const struct outcome_row *outcome, json_t *status)
 {
     struct condition ready = { "True", "Applied", "The plan is in force." };
-    const char *obstacle = why_not_applied(pass->in);
+    const char *why_not = why_not_applied(pass->in);
     AUTO_FREE char *sentence =
-        obstacle ? text_format("%c%s.", toupper(*obstacle), obstacle + 1) : NULL;
+        why_not ? text_format("%c%s.", toupper(*why_not), why_not + 1) : NULL;
 
-    if (obstacle)
+    if (why_not)
         ready = (struct condition){ "False", "NotApplied", sentence };
     else if (outcome->phase == PHASE_RELEASED)
         ready =
             (struct condition){ "False", REASON_RELEASED, "The node has its original settings." };
-    identify_objects(pass->in, json_at(status, "objects"));
+    add_object_uids(pass->in, json_at(status, "objects"));
     status_set_ready(status, power_node, ready, pass->now_s);
-    if (is_overruled(power_node, ready))
+    if (must_keep_unknown(power_node, ready))
         json_object_set(status, "conditions", json_at(power_node->status, "conditions"));
 }

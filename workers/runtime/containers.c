@@ -40,8 +40,8 @@ static void container_free(struct container *container)
 }
 
 /*
- * A container that is merely created is updated too, so that it starts in its place, and again
- * once it runs, in case its start overtook the update.
+ * Carries a container's state over from the last listing. A container is updated once created, so
+ * that it starts on its CPUs, and again once running, in case its start raced with the update.
  */
 static void inherit(struct container *container, struct container *earlier)
 {
@@ -50,11 +50,11 @@ static void inherit(struct container *container, struct container *earlier)
     *container = *earlier;
     *earlier = blank;
     if (container->running != blank.running)
-        container_doubt(container);
+        container_invalidate(container);
     container->running = blank.running;
 }
 
-void containers_follow(struct containers *list, const Cri__Listing *listing)
+void containers_replace(struct containers *list, const Cri__Listing *listing)
 {
     struct containers earlier = *list;
 
@@ -96,17 +96,17 @@ static void set_in_force(struct container *container, json_t *cpu_list)
     container->in_force = cpu_list;
 }
 
-void container_aim(struct container *container, struct goal goal)
+void container_set_goal(struct container *container, struct goal goal)
 {
     if (!json_equal(goal.cpu_lists, container->goal.cpu_lists))
         start_over(container);
-    if (!goal.cpu_lists) /* somebody else may set its CPUs in the meantime */
+    if (!goal.cpu_lists) /* something else may now change its cpuset */
         set_in_force(container, NULL);
     json_decref(container->goal.cpu_lists);
     container->goal = goal;
 }
 
-void container_doubt(struct container *container)
+void container_invalidate(struct container *container)
 {
     set_in_force(container, NULL);
     start_over(container);
@@ -117,7 +117,7 @@ json_t *container_next_list(const struct container *container)
     return container->settled ? NULL : json_array_get(container->goal.cpu_lists, container->choice);
 }
 
-void container_conclude(struct container *container, json_t *cpu_list, const struct error *err)
+void container_record_result(struct container *container, json_t *cpu_list, const struct error *err)
 {
     bool refused = err && err->code == EREMOTEIO;
 
@@ -125,7 +125,7 @@ void container_conclude(struct container *container, json_t *cpu_list, const str
         set_in_force(container, NULL);
         return;
     }
-    if (!refused) /* an update that was not answered may or may not have taken effect */
+    if (!refused) /* an unanswered update may or may not have taken effect */
         set_in_force(container, err ? NULL : cpu_list);
     if (!err && container->choice < container->goal.sufficient) {
         container->settled = true;

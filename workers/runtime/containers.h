@@ -1,4 +1,4 @@
-/* The runtime's containers: which CPUs each is to have, and how far that has got. */
+/* The runtime's containers: the CPUs that each should have, and the state of its update. */
 #pragma once
 
 #include "runtime.pb-c.h"
@@ -13,18 +13,18 @@ enum {
 /* The kernel may refuse some CPUs, so there can be several lists to try. */
 struct goal {
     json_t *cpu_lists; /* best first; NULL leaves the container alone */
-    size_t sufficient; /* so many of them will do; the rest are better than nothing */
+    size_t sufficient; /* the first so many lists meet the goal; the rest are fallbacks */
 };
 
 struct container {
     char *id, *pod_uid, *name;
-    bool running; /* else it is merely created */
+    bool running; /* false if it has only been created */
 
     struct goal goal;
     size_t choice;    /* the list to try next */
-    json_t *in_force; /* the list that it is known to have, or NULL */
-    bool settled;     /* on a sufficient list */
-    bool outdated;    /* it has changed since its last update was sent */
+    json_t *in_force; /* the list that the container is known to have, or NULL */
+    bool settled;     /* a sufficient list is in force */
+    bool outdated;    /* the goal or the cpuset changed after the last update was sent */
     bool slow;        /* an update of its pod has timed out */
 
     unsigned failures; /* in a row */
@@ -32,7 +32,7 @@ struct container {
     int64_t retry_at_ms;
 };
 
-/* In order of pod, and then of id. */
+/* Sorted by pod UID, then by id. */
 struct containers {
     struct container *items;
     size_t count;
@@ -43,20 +43,21 @@ struct containers {
          (item)++)
 
 /* Replaces the list. The containers that stay keep their state. */
-void containers_follow(struct containers *list, const Cri__Listing *listing);
+void containers_replace(struct containers *list, const Cri__Listing *listing);
 
-/* NULL if it has ended. */
+/* NULL if the container has exited. */
 struct container *containers_find(const struct containers *list, const char *pod_uid,
                                   const char *id);
 
 /* Steals the goal's lists. */
-void container_aim(struct container *container, struct goal goal);
+void container_set_goal(struct container *container, struct goal goal);
 
-/* Its CPUs may have changed behind our back, so they are set again. */
-void container_doubt(struct container *container);
+/* Has the container's cpuset set again, because something else may have changed it. */
+void container_invalidate(struct container *container);
 
 /* The list to ask for next, or NULL if there is nothing to do. */
 json_t *container_next_list(const struct container *container);
 
-/* Takes in how the update to `cpu_list` went. `err` is NULL if it went well. */
-void container_conclude(struct container *container, json_t *cpu_list, const struct error *err);
+/* Records the result of the update to `cpu_list`. `err` is NULL on success. */
+void container_record_result(struct container *container, json_t *cpu_list,
+                             const struct error *err);

@@ -2,8 +2,8 @@
 
 #include "wattle/model/pod.h"
 
-/* The keys of `uids` are local ones. The cause must not vary, since each new text is an Event. */
-static void tell_pods(const struct rows *view, json_t *uids, const char *cause, struct rows *out)
+/* `uids` is keyed by local pod UID. `cause` must not vary, since each new text is a new Event. */
+static void report_pods(const struct rows *view, json_t *uids, const char *cause, struct rows *out)
 {
     OBJECT_EACH (view, KIND_NODE_POD, pod) {
         if (ROW_COUNT(out, problem) > MAX_PODS || json_object_del(uids, pod_local_uid(pod->json)))
@@ -35,7 +35,7 @@ void report_failed_updates(const struct containers *containers, const struct row
     /* While the runtime updates other containers, the fault is more likely the pod's. */
     problem_add(out, &this_node, any_settled ? SEVERITY_WARNING : SEVERITY_ERROR,
                 "topology.pinning: cannot %s", first_failure);
-    tell_pods(view, uids, "the container runtime fails to update one of its containers", out);
+    report_pods(view, uids, "the container runtime fails to update one of its containers", out);
 }
 
 void report_waiting_pods(const struct rows *view, const char *cause, struct rows *out)
@@ -46,5 +46,5 @@ void report_waiting_pods(const struct rows *view, const char *cause, struct rows
     ROW_EACH (view, pin, pin)
         if (!cpus_equal(&pin->cpus, &pinning->shared))
             json_object_set_new(uids, pin->local_uid, json_true());
-    tell_pods(view, uids, cause, out);
+    report_pods(view, uids, cause, out);
 }

@@ -1,14 +1,14 @@
 /*
  * The `runtime` worker: gives each container the CPUs that `topology` has decided on, through CRI,
- * and all the CPUs again when pinning ends. It remembers:
+ * and all the CPUs again when pinning ends. Its state file holds:
  *
- *   "pinned": true           from before its first update until it has undone them all
+ *   "pinned": true           from before the first update until all updates are undone
  *   "waiting": {ID: true}    after that, the containers that could not be given offline CPUs
- *   "wasOffline": CPU LIST   the CPUs that it has seen offline in the meantime
+ *   "wasOffline": CPU LIST   the CPUs that were seen offline in the meantime
  *
- * A cpuset of cgroup v2 takes offline CPUs, and uses them when they return. One of cgroup v1
- * refuses them. There a CPU that goes offline also leaves every cpuset for good, and a container
- * can have it again only once somebody has put it back in the cpusets above.
+ * Under cgroup v2 a cpuset accepts offline CPUs, and uses them when they return. Under cgroup v1 a
+ * cpuset refuses them, and a CPU that goes offline leaves every cpuset for good. A container can
+ * then have that CPU again only once somebody has added it back to the parent cpusets.
  */
 #include "report.h"
 #include "updater.h"
@@ -28,7 +28,7 @@ enum task {
     TASK_NONE,
     TASK_PIN,
     TASK_UNDO,
-    TASK_MARK, /* it would pin, but cannot yet store that it has */
+    TASK_SAVE_STATE, /* pinning waits until "pinned" can be written to the state file */
 };
 
 struct runtime {
@@ -43,29 +43,29 @@ struct runtime {
     struct cpus was_offline;
 
     struct grpc_peer listing;
-    bool listed; /* the last listing succeeded */
-    bool news;   /* an input has changed since it began */
+    bool listed;         /* the last listing succeeded */
+    bool inputs_changed; /* since the last listing began */
     int64_t pods_changed_ms, due_ms;
-    unsigned failures; /* in a row, to list or to mark */
+    unsigned failures; /* consecutive failures to list or to save the state */
     struct error failure;
 };
 
-/* False if it is not on disk. */
-static bool remember(struct runtime *self, bool pinned)
+/* Returns false if the state could not be written to disk. */
+static bool save_state(struct runtime *self, bool pinned)
 {
     json_t *entries = pinned ? json_pack("{sb}", "pinned", true) : json_object();
 
     if (!pinned)
         json_set_unless_empty(entries, "waiting", json_incref(self->waiting));
-    bool owes = json_object_size(entries) > 0;
-    if (owes)
+    bool has_state = json_object_size(entries) > 0;
+    if (has_state)
         json_set_unless_empty(entries, "wasOffline", json_cpu_list(&self->was_offline));
-    worker_demand(self->worker, owes ? FEATURE_RUNTIME | FEATURE_ALLOCATABLE : 0);
+    worker_demand(self->worker, has_state ? FEATURE_RUNTIME | FEATURE_ALLOCATABLE : 0);
     state_file_replace(&self->state_file, entries);
     return state_file_flush_now(&self->state_file, self->worker);
 }
 
-static void recall(struct runtime *self)
+static void load_state(struct runtime *self)
 {
     state_file_load(&self->state_file, self->worker);
     self->pinned = json_is_true(json_at(self->state_file.entries, "pinned"));
@@ -82,7 +82,7 @@ static void end_pinning(struct runtime *self, json_t *waiting)
     self->pinned = false;
 }
 
-static void follow_cpus(struct runtime *self, const struct machine_row *machine)
+static void track_hotplug(struct runtime *self, const struct machine_row *machine)
 {
     struct cpus offline = machine->present;
 
@@ -90,17 +90,17 @@ static void follow_cpus(struct runtime *self, const struct machine_row *machine)
     cpus_merge(&self->was_offline, &offline);
     if (!cpus_equal(&self->online, &machine->online))
         CONTAINERS_EACH (&self->updater.containers, container)
-            container_doubt(container);
+            container_invalidate(container);
     self->online = machine->online;
 }
 
-static bool is_informed(const struct worker *worker)
+static bool has_inputs(const struct worker *worker)
 {
     return (worker_has(worker, ROWS(settings)) || worker_restoring(worker)) &&
            ROW_FIRST(&worker->view, machine);
 }
 
-static bool is_wanted(const struct worker *worker)
+static bool wants_pinning(const struct worker *worker)
 {
     const struct pinning_row *pinning = ROW_FIRST(&worker->view, pinning);
     return worker_settings(worker)->pinning && !(pinning && pinning->refused);
@@ -109,18 +109,18 @@ static bool is_wanted(const struct worker *worker)
 static enum task choose_task(struct runtime *self)
 {
     const struct rows *view = &self->worker->view;
-    bool wanted = is_wanted(self->worker);
+    bool wanted = wants_pinning(self->worker);
 
     if (wanted && ROW_FIRST(view, pinning)) {
-        self->pinned |= remember(self, true);
-        return self->pinned ? TASK_PIN : TASK_MARK;
+        self->pinned |= save_state(self, true);
+        return self->pinned ? TASK_PIN : TASK_SAVE_STATE;
     }
 
-    /* If the kubelet has taken over, it has set every container anew, and its work must stand. */
+    /* A kubelet that now assigns CPUs has reset every cpuset itself. Do not overwrite that. */
     bool can_undo = !wanted && ROW_FIRST(view, cpu_manager);
     if (can_undo && kubelet_assigns_cpus(view))
         end_pinning(self, NULL);
-    remember(self, self->pinned);
+    save_state(self, self->pinned);
     return can_undo && (self->pinned || json_object_size(self->waiting)) ? TASK_UNDO : TASK_NONE;
 }
 
@@ -135,9 +135,9 @@ static void add_choice(struct goal *goal, const struct cpus *cpus)
 static struct goal goal_of(const struct runtime *self, const struct container *container)
 {
     const struct rows *view = &self->worker->view;
-    bool owed = self->pinned || json_object_get(self->waiting, container->id);
+    bool needs_undo = self->pinned || json_object_get(self->waiting, container->id);
 
-    if (self->task != TASK_PIN && !(self->task == TASK_UNDO && owed))
+    if (self->task != TASK_PIN && !(self->task == TASK_UNDO && needs_undo))
         return (struct goal){ 0 };
 
     const struct pin_row *pin =
@@ -148,8 +148,8 @@ static struct goal goal_of(const struct runtime *self, const struct container *c
     struct goal goal = { json_array(), 0 };
 
     /*
-     * An empty list would undo nothing, so the CPUs are named. The kernel sees a created
-     * container's list only when it starts, and a refusal would then fail it.
+     * CRI ignores an empty list, so an undo names all the CPUs. A container that has not started
+     * gets only online ones: the kernel checks its list at the start, and a refusal would fail it.
      */
     if (self->task == TASK_UNDO && container->running)
         add_choice(&goal, &ROW_FIRST(view, machine)->present);
@@ -161,20 +161,20 @@ static struct goal goal_of(const struct runtime *self, const struct container *c
     return goal;
 }
 
-static void review(struct runtime *self)
+static void update_goals(struct runtime *self)
 {
-    if (is_informed(self->worker)) {
-        follow_cpus(self, ROW_FIRST(&self->worker->view, machine));
+    if (has_inputs(self->worker)) {
+        track_hotplug(self, ROW_FIRST(&self->worker->view, machine));
         self->task = choose_task(self);
     } else {
         self->task = TASK_NONE;
     }
     CONTAINERS_EACH (&self->updater.containers, container)
-        container_aim(container, goal_of(self, container));
+        container_set_goal(container, goal_of(self, container));
 }
 
-/* Returns whether the undo has got further: every container has all the CPUs that it can take. */
-static bool conclude_undo(struct runtime *self)
+/* Ends pinning once every container has all the CPUs it can take. Returns true on a change. */
+static bool advance_undo(struct runtime *self)
 {
     AUTO_JSON json_t *all = json_cpu_list(&ROW_FIRST(&self->worker->view, machine)->present);
     AUTO_JSON json_t *waiting = json_object();
@@ -226,7 +226,7 @@ static bool collect_listing(struct runtime *self)
     AUTO_MESSAGE Cri__Listing *listing =
         result > 0 ? grpc_unpack(&cri__listing__descriptor, &reply) : NULL;
     if (listing)
-        containers_follow(&self->updater.containers, listing);
+        containers_replace(&self->updater.containers, listing);
     else if (result > 0)
         error_set(&err, EBADMSG, "its answer cannot be decoded");
     end_listing(self, listing ? NULL : &err);
@@ -237,10 +237,10 @@ static void start_listing(struct runtime *self)
 {
     struct error err;
 
-    self->news = false;
-    if (self->task == TASK_NONE || self->task == TASK_MARK) {
+    self->inputs_changed = false;
+    if (self->task == TASK_NONE || self->task == TASK_SAVE_STATE) {
         self->listed = false;
-        schedule(self, self->task == TASK_MARK);
+        schedule(self, self->task == TASK_SAVE_STATE);
         error_set(&self->failure, EIO, "write to %s, without which the pins might never be undone",
                   self->worker->options->state_dir);
     } else if (grpc_peer_start(&self->listing, RUNTIME_SERVICE "ListContainers", NULL, &err)) {
@@ -256,7 +256,7 @@ static void report(struct runtime *self)
     if (self->failures > TOLERATED_FAILURES) {
         problem_add(&rows, &worker_settings(self->worker)->origin, SEVERITY_ERROR,
                     "topology.pinning: cannot %s", self->failure.text);
-        if (self->task == TASK_MARK)
+        if (self->task == TASK_SAVE_STATE)
             report_waiting_pods(view, "the agent cannot write to its state directory", &rows);
     } else {
         report_failed_updates(&self->updater.containers, view, &rows);
@@ -274,24 +274,24 @@ static int64_t step(struct runtime *self)
 
     if (changed & OBJECTS(NODE_POD))
         self->pods_changed_ms = monotonic_ms();
-    self->news |= changed != 0;
+    self->inputs_changed |= changed != 0;
     updater_collect(&self->updater);
     if (collect_listing(self) || changed || due)
-        review(self);
-    if (!self->listing.stream && (self->news || due)) {
+        update_goals(self);
+    if (!self->listing.stream && (self->inputs_changed || due)) {
         start_listing(self);
         worker_account(worker, began_us);
     }
 
     int64_t retry_at_ms = self->listed ? updater_send(&self->updater) : NEVER_MS;
-    if (self->task == TASK_UNDO && self->listed && conclude_undo(self))
-        review(self);
+    if (self->task == TASK_UNDO && self->listed && advance_undo(self))
+        update_goals(self);
     report(self);
 
     /* A stopping agent waits for an undo. */
-    bool owes_undo = is_informed(worker) && self->pinned && !is_wanted(worker);
+    bool undo_pending = has_inputs(worker) && self->pinned && !wants_pinning(worker);
     bool busy = self->listing.stream || updater_is_busy(&self->updater);
-    if (!busy && !(owes_undo && worker_stopping(worker)))
+    if (!busy && !(undo_pending && worker_stopping(worker)))
         worker_finish(worker);
     return MIN(retry_at_ms,
                self->listing.stream ? grpc_peer_deadline_ms(&self->listing) : self->due_ms);
@@ -306,13 +306,13 @@ int runtime_main(struct worker *worker, struct error *err)
     (void)err;
     for (size_t i = 0; i < MAX_UPDATES; i++)
         self.updater.updates[i].call = cri;
-    recall(&self);
+    load_state(&self);
     for (;;) {
-        struct pollfd waits[MAX_UPDATES + 1];
+        struct pollfd fds[MAX_UPDATES + 1];
         int64_t deadline_ms = step(&self);
-        size_t count = updater_waits(&self.updater, waits, &deadline_ms);
+        size_t count = updater_pollfds(&self.updater, fds, &deadline_ms);
         if (self.listing.stream)
-            waits[count++] = grpc_pollfd(self.listing.channel);
-        worker_wait(worker, waits, count, deadline_ms);
+            fds[count++] = grpc_pollfd(self.listing.channel);
+        worker_wait(worker, fds, count, deadline_ms);
     }
 }

@@ -5,10 +5,10 @@
 #include "wattle/base/log.h"
 
 enum {
-    /* An update takes some 15 ms. One that takes much longer makes room for another. */
+    /* An update takes about 15 ms. After PROMPT_MS it no longer counts as prompt. */
     PROMPT_MS = 100,
     MAX_PROMPT_UPDATES = 4,
-    MAX_SLOW_UPDATES = 8, /* of pods that have had one time out */
+    MAX_SLOW_UPDATES = 8, /* for pods that have had an update time out */
 };
 
 #define UPDATES_UNDER_WAY(updater, item)                               \
@@ -21,7 +21,8 @@ static bool is_prompt(const struct update *update)
     return !update->slow && monotonic_ms() < update->call.began_ms + PROMPT_MS;
 }
 
-static void conclude(struct container *container, json_t *cpu_list, int result, struct error *err)
+static void finish_update(struct container *container, json_t *cpu_list, int result,
+                          struct error *err)
 {
     const char *cpus = json_string_value(cpu_list);
 
@@ -31,7 +32,7 @@ static void conclude(struct container *container, json_t *cpu_list, int result, 
     else
         log_write(LOG_LEVEL_DEBUG, "container %.63s (%.12s) has the CPUs %s", container->name,
                   container->id, cpus);
-    container_conclude(container, cpu_list, result < 0 ? err : NULL);
+    container_record_result(container, cpu_list, result < 0 ? err : NULL);
 }
 
 static void collect(struct updater *updater, struct update *update)
@@ -45,7 +46,7 @@ static void collect(struct updater *updater, struct update *update)
 
     struct container *updated = containers_find(&updater->containers, update->pod_uid, update->id);
     if (updated)
-        conclude(updated, update->cpu_list, result, &err);
+        finish_update(updated, update->cpu_list, result, &err);
     if (result == -ETIMEDOUT)
         CONTAINERS_EACH (&updater->containers, container)
             container->slow |= text_equal(container->pod_uid, update->pod_uid);
@@ -69,7 +70,7 @@ static void start(struct update *update, struct container *container)
 
     container->outdated = false;
     if (json_equal(cpu_list, container->in_force)) {
-        container_conclude(container, cpu_list, NULL);
+        container_record_result(container, cpu_list, NULL);
         return;
     }
 
@@ -78,7 +79,7 @@ static void start(struct update *update, struct container *container)
     request.limits = &limits;
     if (grpc_peer_start(&update->call, RUNTIME_SERVICE "UpdateContainerResources", &request.base,
                         &err) < 0) {
-        conclude(container, cpu_list, -err.code, &err);
+        finish_update(container, cpu_list, -err.code, &err);
         return;
     }
     update->pod_uid = check_alloc(strdup(container->pod_uid));
@@ -87,9 +88,9 @@ static void start(struct update *update, struct container *container)
     update->slow = container->slow;
 }
 
-/* What the updates under way leave room for. */
+/* Which further updates can be started now. */
 struct room {
-    struct update *idle; /* NULL if there is room for none */
+    struct update *idle; /* a free slot, or NULL if no update can start */
     bool for_slow;
 };
 
@@ -130,7 +131,7 @@ int64_t updater_send(struct updater *updater)
     const struct containers *list = &updater->containers;
     int64_t now_ms = monotonic_ms(), retry_at_ms = NEVER_MS;
     struct room room = room_of(updater);
-    size_t first = updater->turn;
+    size_t first = updater->next_index;
 
     for (size_t i = 0; i < list->count && room.idle; i++) {
         size_t index = (first + i) % list->count;
@@ -139,7 +140,7 @@ int64_t updater_send(struct updater *updater)
             (room.for_slow || !container->slow) && !is_updating_pod(updater, container->pod_uid)) {
             start(room.idle, container);
             if (room.idle->call.stream)
-                updater->turn = end_of_pod(list, index);
+                updater->next_index = end_of_pod(list, index);
             room = room_of(updater);
         }
         if (container_next_list(container) && container->retry_at_ms > now_ms)
@@ -156,13 +157,13 @@ bool updater_is_busy(const struct updater *updater)
     return false;
 }
 
-size_t updater_waits(const struct updater *updater, struct pollfd waits[MAX_UPDATES],
-                     int64_t *deadline_ms)
+size_t updater_pollfds(const struct updater *updater, struct pollfd fds[MAX_UPDATES],
+                       int64_t *deadline_ms)
 {
     size_t count = 0;
 
     UPDATES_UNDER_WAY (updater, update) {
-        waits[count++] = grpc_pollfd(update->call.channel);
+        fds[count++] = grpc_pollfd(update->call.channel);
         *deadline_ms = MIN(*deadline_ms, grpc_peer_deadline_ms(&update->call));
     }
     return count;

@@ -1,7 +1,7 @@
 /*
- * Sends the updates that bring containers to their goals. Pods take turns, with one call each at a
- * time, and each call has its own connection. So a pod that has many containers, or one on which
- * the runtime hangs, holds up no other.
+ * Sends the updates that bring containers to their goals. Pods take turns, each with one call at a
+ * time, and each call has its own connection. So a pod with many containers, or one on which the
+ * runtime hangs, delays no other pod.
  */
 #pragma once
 
@@ -15,7 +15,7 @@ enum { MAX_UPDATES = 24 }; /* under way at once */
 /* Starts out zeroed, except that the caller sets up each update's `call`. */
 struct updater {
     struct containers containers;
-    size_t turn; /* the container at which the search for work goes on */
+    size_t next_index; /* the container at which updater_send() resumes */
     struct update {
         struct grpc_peer call;
         char *pod_uid, *id;
@@ -24,7 +24,7 @@ struct updater {
     } updates[MAX_UPDATES];
 };
 
-/* Takes in the replies that have come. */
+/* Handles the replies that have arrived. */
 void updater_collect(struct updater *updater);
 
 /* Starts the updates that are due and have room. Returns when to call it again. */
@@ -33,6 +33,6 @@ int64_t updater_send(struct updater *updater);
 /* Whether an update is under way that can be expected to end soon. */
 bool updater_is_busy(const struct updater *updater);
 
-/* Fills `waits` and returns their count. Lowers `*deadline_ms` to the first call's timeout. */
-size_t updater_waits(const struct updater *updater, struct pollfd waits[MAX_UPDATES],
-                     int64_t *deadline_ms);
+/* Fills `fds` and returns their count. Lowers `*deadline_ms` to the earliest timeout. */
+size_t updater_pollfds(const struct updater *updater, struct pollfd fds[MAX_UPDATES],
+                       int64_t *deadline_ms);

@@ -1,8 +1,8 @@
-/* Whether each node has a live agent: its pod is ready or, where it has none, it has reported. */
+/* Whether each node has a live agent: a ready pod or, without a pod, a report in the PowerNode. */
 #include "status.h"
 
-/* The container of a pod that is deleted by force outlives it, and could still report. */
-enum { LAST_WORDS_S = 5 };
+/* The container of a force-deleted pod outlives the pod, and may report for this long. */
+enum { LATE_REPORT_S = 5 };
 
 const char *const node_state_reasons[NODE_STATES] = {
     [NODE_APPLIED] = "Applied",
@@ -36,14 +36,14 @@ static enum node_state state_of(const struct managed_node *node)
                    : NODE_NO_AGENT;
     if (json_is_true(json_at(node->pod->json, "ready")))
         return reported;
-    if (*json_text(node->pod->json, "obstacle"))
+    if (*json_text(node->pod->json, "notRunningReason"))
         return NODE_AGENT_NOT_RUNNING;
 
-    /* An agent fails its probe while its plan is not applied, and says why better than we can. */
+    /* An agent fails its probe while its plan is not applied, and its own report says why. */
     return reported == NODE_NOT_APPLIED ? reported : NODE_AGENT_NOT_READY;
 }
 
-void agents_assess(struct fleet *fleet)
+void fleet_set_states(struct fleet *fleet)
 {
     for (struct managed_node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++)
         node->state = state_of(node);
@@ -76,7 +76,7 @@ struct cause agent_cause(const struct fleet *fleet, const struct managed_node *n
     struct cause cause;
 
     if (node->state == NODE_AGENT_NOT_RUNNING)
-        detail = json_text(node->pod->json, "obstacle");
+        detail = json_text(node->pod->json, "notRunningReason");
     if (node->state == NODE_NO_AGENT)
         detail = why_no_pod(fleet->daemon_set);
     TEXT_PRINT(cause.text, "%s%s", phrases[node->state], detail);
@@ -84,18 +84,18 @@ struct cause agent_cause(const struct fleet *fleet, const struct managed_node *n
 }
 
 /*
- * Once the last report is void, an agent outside a pod is asked for a new one. A PowerNode that has
- * never had a report is left as it is, since it may be KPM's.
+ * Once no deleted pod can still report, lets an agent outside a pod write the Ready condition. A
+ * PowerNode that has never had a report is left alone, since it may be KPM's.
  */
-static void invite_agent_without_pod(struct pass *pass, const struct object *power_node)
+static void allow_agent_without_pod(struct pass *pass, const struct object *power_node)
 {
     const json_t *ready = ready_condition(power_node->json);
-    int64_t due_s = timestamp_s(json_text(ready, "lastTransitionTime")) + LAST_WORDS_S;
+    int64_t due_s = timestamp_s(json_text(ready, "lastTransitionTime")) + LATE_REPORT_S;
 
     if (!text_equal(json_text(ready, "reason"), node_state_reasons[NODE_NO_AGENT]) ||
         !power_node_has_report(power_node))
         return;
-    if (pass->now_s < due_s && due_s <= pass->now_s + LAST_WORDS_S)
+    if (pass->now_s < due_s && due_s <= pass->now_s + LATE_REPORT_S)
         pass_again_at(pass, due_s);
     else
         request_annotation(pass->out, power_node, ANNOTATION_NO_AGENT_POD, "true");
@@ -109,9 +109,9 @@ void agent_correct_power_node(struct pass *pass, const struct fleet *fleet,
     if (!power_node || power_node_is_released(power_node))
         return;
 
-    /* The annotation goes first: while it is there, a live agent would overwrite the condition. */
-    bool invited = object_has_annotation(power_node, ANNOTATION_NO_AGENT_POD);
-    if (invited && (node->pod || node->state == NODE_DOWN)) {
+    /* Remove the annotation first: while it is set, a live agent would overwrite the condition. */
+    bool annotated = object_has_annotation(power_node, ANNOTATION_NO_AGENT_POD);
+    if (annotated && (node->pod || node->state == NODE_DOWN)) {
         request_annotation(pass->out, power_node, ANNOTATION_NO_AGENT_POD, NULL);
         return;
     }
@@ -119,11 +119,11 @@ void agent_correct_power_node(struct pass *pass, const struct fleet *fleet,
         return;
 
     AUTO_JSON json_t *name = json_pack("[s]", power_node->name);
-    AUTO_JSON json_t *message = with_nodes(agent_cause(fleet, node).text, name);
+    AUTO_JSON json_t *message = message_with_nodes(agent_cause(fleet, node).text, name);
     request_ready(pass->out, power_node,
                   (struct condition){ "Unknown", node_state_reasons[node->state],
                                       json_string_value(message) },
                   pass->now_s);
-    if (!invited && node->state == NODE_NO_AGENT)
-        invite_agent_without_pod(pass, power_node);
+    if (!annotated && node->state == NODE_NO_AGENT)
+        allow_agent_without_pod(pass, power_node);
 }

@@ -1,4 +1,4 @@
-/* The selected nodes, indexed so that an object costs no more than the nodes that it concerns. */
+/* The selected nodes, indexed so that an object's cost depends only on the nodes it affects. */
 #include <stdlib.h>
 
 #include "status.h"
@@ -10,12 +10,12 @@ struct managed_node *fleet_find(const struct fleet *fleet, const char *name)
     return index ? &fleet->nodes[json_integer_value(index)] : NULL;
 }
 
-/* A node may have an old pod beside a new one. The one that has come furthest speaks for it. */
+/* A node may have an old agent pod beside a new one. The pod with the higher rank counts. */
 static int pod_rank(const struct object *pod)
 {
-    const char *obstacle = json_text(pod->json, "obstacle");
-    return json_is_true(json_at(pod->json, "ready")) + !*obstacle +
-           !text_equal(obstacle, "Terminating");
+    const char *reason = json_text(pod->json, "notRunningReason");
+    return json_is_true(json_at(pod->json, "ready")) + !*reason +
+           !text_equal(reason, "Terminating");
 }
 
 static void add_reports(struct fleet *fleet, const struct object *power_node)
@@ -27,7 +27,7 @@ static void add_reports(struct fleet *fleet, const struct object *power_node)
     }
 }
 
-void fleet_gather(struct fleet *fleet, const struct rows *in, const struct object *config)
+void fleet_build(struct fleet *fleet, const struct rows *in, const struct object *config)
 {
     *fleet = (struct fleet){
         .nodes = xcalloc(in->of[KIND_NODE].count + 1, sizeof *fleet->nodes),
@@ -80,7 +80,7 @@ static json_t *nodes_with_label(struct fleet *fleet, const char *key, const char
     return json_object_get(by_value, value);
 }
 
-/* KPM's users have a shared workload for each node, which selects it by its host name. */
+/* Starts from the rarest label, since KPM's users often have one workload for each host name. */
 json_t *fleet_select(struct fleet *fleet, json_t *selector)
 {
     json_t *labels = json_at(selector, "matchLabels"), *selected = json_array();
@@ -108,11 +108,11 @@ json_t *fleet_select(struct fleet *fleet, json_t *selector)
 json_t *fleet_reports_on(const struct fleet *fleet, const struct object *object)
 {
     json_t *of_kind = json_object_get(fleet->reports, kinds[object->kind].name);
-    json_t *named_alike = json_object_get(of_kind, object->name), *reports = json_object();
+    json_t *same_name = json_object_get(of_kind, object->name), *reports = json_object();
     const char *node;
     json_t *report;
 
-    json_object_foreach (named_alike, node, report) {
+    json_object_foreach (same_name, node, report) {
         const char *uid = json_text(report, "uid"); /* a CRD that lacks the field drops it */
         if (!*uid || text_equal(uid, object->uid))
             json_object_set(reports, node, report);
@@ -120,7 +120,7 @@ json_t *fleet_reports_on(const struct fleet *fleet, const struct object *object)
     return reports;
 }
 
-json_t *with_nodes(const char *message, const json_t *nodes)
+json_t *message_with_nodes(const char *message, const json_t *nodes)
 {
     AUTO_BUFFER struct buffer names = { 0 };
     size_t count = json_array_size(nodes);

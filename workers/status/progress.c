@@ -1,4 +1,4 @@
-/* Which of the nodes that an object concerns have yet to apply it, and why. */
+/* Which of the nodes that an object affects have yet to apply it, and why. */
 #include "status.h"
 #include "wattle/model/targeting.h"
 
@@ -11,8 +11,8 @@ static void add_node(json_t *nodes, const struct fleet *fleet, const char *name)
         json_object_set(nodes, name, index);
 }
 
-/* A new {node's name: its index}. This follows the agents' own choice, in each kind's worker. */
-static json_t *nodes_concerned(struct fleet *fleet, const struct object *object, json_t *reports)
+/* A new {node's name: its index}. Must match how each kind's worker selects on the agent. */
+static json_t *affected_nodes(struct fleet *fleet, const struct object *object, json_t *reports)
 {
     AUTO_JSON json_t *selector = targeting_selector(object);
     AUTO_JSON json_t *selected = selector ? fleet_select(fleet, selector) : NULL;
@@ -24,7 +24,7 @@ static json_t *nodes_concerned(struct fleet *fleet, const struct object *object,
     add_node(nodes, fleet,
              object->kind == KIND_WORKLOAD ? targeting_named_node(object).name : object->name);
 
-    /* A node that an edit has left out goes on with the older generation until it hears of it. */
+    /* A node that an edit deselects keeps the older generation until its agent sees the edit. */
     json_object_foreach (reports, name, report)
         add_node(nodes, fleet, name);
     return nodes;
@@ -39,22 +39,22 @@ static void describe(json_t *const nodes_by_cause[NODE_STATES], struct progress 
 
     for (enum node_state state = progress->worst; state > NODE_APPLIED; state--) {
         json_object_foreach (nodes_by_cause[state], cause, nodes) {
-            AUTO_JSON json_t *entry = with_nodes(cause, nodes);
+            AUTO_JSON json_t *entry = message_with_nodes(cause, nodes);
             if (++causes <= MAX_CAUSES)
                 buffer_join(&text, "; ", json_string_value(entry));
         }
     }
-    TEXT_PRINT(progress->obstacles, "%s%s", buffer_text(&text), causes > MAX_CAUSES ? "; ..." : "");
+    TEXT_PRINT(progress->message, "%s%s", buffer_text(&text), causes > MAX_CAUSES ? "; ..." : "");
 }
 
 struct progress progress_of(struct fleet *fleet, const struct object *object, json_t *reports)
 {
-    AUTO_JSON json_t *concerned = nodes_concerned(fleet, object, reports);
-    struct progress progress = { .node_count = json_object_size(concerned) };
+    AUTO_JSON json_t *affected = affected_nodes(fleet, object, reports);
+    struct progress progress = { .node_count = json_object_size(affected) };
     json_t *nodes_by_cause[NODE_STATES] = { 0 }, *index;
     const char *name;
 
-    json_object_foreach (concerned, name, index) {
+    json_object_foreach (affected, name, index) {
         struct managed_node node = fleet->nodes[json_integer_value(index)];
         const json_t *generation = json_at(json_object_get(reports, name), "generation");
         if (node.state == NODE_APPLIED &&

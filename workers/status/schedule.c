@@ -2,7 +2,7 @@
 #include "status.h"
 #include "wattle/model/calendar.h"
 
-/* The entries that came round last and that come next. */
+/* The schedule entries that took effect last, and that take effect next. */
 struct switches {
     const struct schedule_entry *last, *next, *last_with_profile;
     int64_t last_s, next_s, last_with_profile_s;

@@ -8,8 +8,8 @@
 /* Every agent watches these objects, so their status stays small whatever the cluster's size. */
 enum {
     MAX_ERRORS = 10,
-    LISTED_NODES = 250,     /* in the PowerConfig's status.nodes */
-    NODES_TOLD_PER_S = 100, /* of a change that is only in the words of a condition */
+    LISTED_NODES = 250,      /* in the PowerConfig's status.nodes */
+    NODES_PER_PAUSE_S = 100, /* see defer_write() */
 };
 
 static bool repeats_an_entry(const json_t *errors, const char *message)
@@ -39,15 +39,15 @@ static void add_node_errors(json_t *errors, const struct fleet *fleet, const str
                     json_string(key));
     }
 
-    /* Errors before warnings, so that the cut cannot make a failing object look Ready. */
+    /* Errors go before warnings, so that MAX_ERRORS cannot make a failing object look Ready. */
     for (int warnings = 0; warnings <= 1; warnings++)
         json_object_foreach (nodes_by_message, key, value)
             if (!!text_after(key, WARNING_PREFIX) == warnings &&
                 json_array_size(errors) < MAX_ERRORS)
-                json_array_append_new(errors, with_nodes(key, value));
+                json_array_append_new(errors, message_with_nodes(key, value));
 }
 
-/* What is wrong with an object whichever node looks at it, or because no node will. */
+/* Finds the problems that are the same on every node, or that no node would report. */
 static void check_object(const struct pass *pass, const struct fleet *fleet,
                          const struct object *object, struct rows *out)
 {
@@ -96,16 +96,16 @@ static void add_nodes(json_t *status, const struct fleet *fleet)
     json_object_set_new(status, "nodeCount", json_integer((json_int_t)fleet->count));
 }
 
-/* For an object without errors. The result borrows from `progress`. */
+/* The Ready condition of an object without errors. The result borrows from `progress`. */
 static struct condition readiness(const struct progress *progress, bool has_warnings)
 {
     struct condition ready = { "True", "Accepted", "Every node concerned has applied it." };
 
     if (progress->worst > NODE_DOWN)
         return (struct condition){ "Unknown", node_state_reasons[progress->worst],
-                                   progress->obstacles };
+                                   progress->message };
     if (progress->worst == NODE_DOWN)
-        ready.message = progress->obstacles;
+        ready.message = progress->message;
     else if (has_warnings)
         ready.message = "There are warnings in status.errors.";
     else if (progress->node_count == 0)
@@ -114,15 +114,15 @@ static struct condition readiness(const struct progress *progress, bool has_warn
 }
 
 /*
- * While an edit or an upgrade goes through a large cluster, the nodes to name change all the time,
- * and each write goes to every agent. So a change of words alone waits, the longer the more nodes.
+ * During a rollout in a large cluster the nodes named in a condition change all the time, and each
+ * write reaches every agent. So a change to the text alone waits, longer with more nodes.
  */
-static bool can_wait(struct pass *pass, const struct fleet *fleet, const struct object *object,
-                     json_t *status, struct condition ready)
+static bool defer_write(struct pass *pass, const struct fleet *fleet, const struct object *object,
+                        json_t *status, struct condition ready)
 {
     AUTO_JSON json_t *patch = json_merge_patch(object->status, status);
     int64_t written_s = timestamp_s(json_text(object->json, "statusWrittenAt"));
-    int64_t pause_s = (int64_t)(fleet->count / NODES_TOLD_PER_S);
+    int64_t pause_s = (int64_t)(fleet->count / NODES_PER_PAUSE_S);
 
     if (json_object_size(patch) != 1 || !json_at(patch, "conditions") ||
         !text_equal(json_text(ready_condition(object->json), "status"), ready.status) ||
@@ -163,12 +163,12 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
                                    : readiness(&progress, json_array_size(errors) > 0);
     status_set_ready(status, object, ready, pass->now_s);
 
-    /* An Event when the object turns bad, which is when its status is about to change. */
+    /* Send an Event only for an error that the status does not show yet. */
     if (error && !json_has_text(json_at(object->status, "errors"), error)) {
         struct origin origin = origin_of(object);
         request_event(pass->out, &origin, "Refused", error, "");
     }
-    if (!can_wait(pass, fleet, object, status, ready))
+    if (!defer_write(pass, fleet, object, status, ready))
         request_status(pass->out, object, json_incref(status));
 }
 
@@ -178,8 +178,8 @@ void status_reconcile(struct pass *pass)
     bool beside_kpm = kpm_may_be_running(pass->in, config);
     AUTO_FLEET struct fleet fleet;
 
-    fleet_gather(&fleet, pass->in, config);
-    agents_assess(&fleet);
+    fleet_build(&fleet, pass->in, config);
+    fleet_set_states(&fleet);
 
     for (enum kind kind = 0; kind < POLICY_KINDS; kind++) {
         /* KPM's agent decides by a cron job's status.lastScheduleTime whether to run it. */

@@ -9,7 +9,7 @@ enum { NAMED_NODES = 3 }; /* in one message */
 /* From the best to the worst. */
 enum node_state {
     NODE_APPLIED,
-    NODE_DOWN, /* the Node is not ready, which holds no policy object back */
+    NODE_DOWN, /* the Node is not ready; this does not keep an object from being Ready */
     NODE_PROGRESSING,
     NODE_NOT_APPLIED,
     NODE_AGENT_NOT_READY,
@@ -18,12 +18,12 @@ enum node_state {
     NODE_STATES,
 };
 
-/* The reason that each gives to a Ready condition. */
+/* The reason that a Ready condition gives for each state. */
 extern const char *const node_state_reasons[NODE_STATES];
 
 struct managed_node {
     const struct object *node;
-    const struct object *power_node, *pod; /* NULL if it has none */
+    const struct object *power_node, *pod; /* NULL if the node has none */
     enum node_state state;
 };
 
@@ -39,7 +39,7 @@ struct fleet {
 
 #define AUTO_FLEET __attribute__((cleanup(fleet_free)))
 
-void fleet_gather(struct fleet *fleet, const struct rows *in, const struct object *config);
+void fleet_build(struct fleet *fleet, const struct rows *in, const struct object *config);
 void fleet_free(struct fleet *fleet);
 
 /* NULL if that node is not selected. */
@@ -48,31 +48,30 @@ struct managed_node *fleet_find(const struct fleet *fleet, const char *name);
 /* The indexes of the nodes whose labels a selector matches, as a new array. */
 json_t *fleet_select(struct fleet *fleet, json_t *selector);
 
-/* A new {node's name: report} for this very object, of whichever generation. */
+/* A new {node's name: report} for the object with this UID, of any generation. */
 json_t *fleet_reports_on(const struct fleet *fleet, const struct object *object);
 
 /* A new string: the message, followed by the first names in `nodes` and their number. */
-json_t *with_nodes(const char *message, const json_t *nodes);
+json_t *message_with_nodes(const char *message, const json_t *nodes);
 
-/* Sets each node's state. */
-void agents_assess(struct fleet *fleet);
+void fleet_set_states(struct fleet *fleet);
 
 struct cause {
     char text[256];
 };
 
-/* Why a node is in its state, in words that all nodes with that trouble share. */
+/* Why a node is in its state. The text names no node, so that nodes can be grouped by it. */
 struct cause agent_cause(const struct fleet *fleet, const struct managed_node *node);
 
-/* Keeps a PowerNode from saying what no live agent stands for. */
+/* Sets a PowerNode's Ready condition to Unknown if no live agent backs it. */
 void agent_correct_power_node(struct pass *pass, const struct fleet *fleet,
                               const struct managed_node *node);
 
-/* How far the nodes that an object concerns have come with it. */
+/* How far an object's rollout has come on the nodes that it affects. */
 struct progress {
     size_t node_count;
     enum node_state worst;
-    char obstacles[2048]; /* each cause with its nodes; empty if all have applied it */
+    char message[2048]; /* each cause with its nodes; empty if all have applied the object */
 };
 
 struct progress progress_of(struct fleet *fleet, const struct object *object, json_t *reports);

@@ -17,7 +17,7 @@ static json_t *resource(const char *name, uint64_t capacity, uint64_t allocatabl
                      amount(allocatable - MIN(granted, allocatable)));
 }
 
-/* 0 for a device, of which only the kubelet knows. */
+/* Returns 0 for a device, whose capacity only the kubelet knows. */
 static uint64_t capacity_of(const struct zone *zone, int64_t memory_bytes, const char *name)
 {
     const char *size = text_after(name, "hugepages-");
@@ -31,19 +31,18 @@ static uint64_t capacity_of(const struct zone *zone, int64_t memory_bytes, const
     return 0;
 }
 
-/* Only what is handed out zone by zone: the scheduler would take anything else for aligned. */
-static json_t *resources_of(const struct zone *zone, int64_t memory_bytes, const struct rows *facts,
+/* Only resources that are allocated by zone: the scheduler assumes all listed ones are aligned. */
+static json_t *resources_of(const struct zone *zone, int64_t memory_bytes, const struct rows *view,
                             const struct cpu_manager_row *cpus)
 {
     uint32_t allocatable = zone_count_cpus(zone, &cpus->allocatable);
     json_t *resources = json_array();
 
-    ROW_EACH (facts, zone_resource, stock)
-        if (stock->zone == zone->id && stock->allocatable)
-            json_array_append_new(resources,
-                                  resource(stock->resource,
-                                           capacity_of(zone, memory_bytes, stock->resource),
-                                           stock->allocatable, stock->granted));
+    ROW_EACH (view, zone_resource, row)
+        if (row->zone == zone->id && row->allocatable)
+            json_array_append_new(
+                resources, resource(row->resource, capacity_of(zone, memory_bytes, row->resource),
+                                    row->allocatable, row->granted));
     if (allocatable || json_array_size(resources) == 0)
         json_array_insert_new(resources, 0,
                               resource("cpu", cpus_count(&zone->cpus), allocatable,
@@ -52,11 +51,11 @@ static json_t *resources_of(const struct zone *zone, int64_t memory_bytes, const
 }
 
 json_t *describe_for_k8s(const struct layout *layout, const struct object *node,
-                         const struct rows *facts, const struct pinning_row *pinning)
+                         const struct rows *view, const struct pinning_row *pinning)
 {
-    const struct kubelet_config_row *kubelet = ROW_FIRST(facts, kubelet_config);
+    const struct kubelet_config_row *kubelet = ROW_FIRST(view, kubelet_config);
     const struct nrt_policy policy = { kubelet->topology_policy, kubelet->topology_scope };
-    struct cpu_manager_row cpu_manager = *ROW_FIRST(facts, cpu_manager);
+    struct cpu_manager_row cpu_manager = *ROW_FIRST(view, cpu_manager);
     json_t *zones = json_array(), *attributes = json_array();
 
     if (pinning) {
@@ -68,11 +67,11 @@ json_t *describe_for_k8s(const struct layout *layout, const struct object *node,
         json_t *described = describe_zone(layout, zone, "node-");
         json_object_set_new(
             described, "resources",
-            resources_of(zone, zone_memory_bytes(layout, zone, node), facts, &cpu_manager));
+            resources_of(zone, zone_memory_bytes(layout, zone, node), view, &cpu_manager));
         json_array_append_new(zones, described);
     }
 
-    /* The kubelet does not know which pods Wattle has pinned, so then they all count. */
+    /* The kubelet does not know which pods Wattle has pinned, so with pinning all pods count. */
     AUTO_FREE char *fingerprint =
         text_format("pfp0v001%016" PRIx64,
                     pinning ? cpu_manager.fingerprint_all : cpu_manager.fingerprint_exclusive);

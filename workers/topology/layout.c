@@ -8,19 +8,19 @@
 
 #include "wattle/base/text.h"
 
-#define ROOT "/proc/self/fd/%d" /* by its descriptor, since the path may be closed to this uid */
+#define ROOT "/proc/self/fd/%d" /* this uid may be denied the host root's real path */
 #define NODE_DIRECTORY "sys/devices/system/node"
 
 enum { LOCAL_DISTANCE = 10 };
 
-static void release(hwloc_topology_t *topology)
+static void destroy_topology(hwloc_topology_t *topology)
 {
     if (*topology)
         hwloc_topology_destroy(*topology);
 }
 
-/* hwloc takes these from the environment only. */
-static void configure(int root_fd)
+/* hwloc reads these settings only from the environment. */
+static void configure_hwloc(int root_fd)
 {
     AUTO_FREE char *root = text_format(ROOT, root_fd);
     const char *const settings[][2] = {
@@ -29,7 +29,7 @@ static void configure(int root_fd)
         { "HWLOC_PLUGINS_PATH", "" },
         { "HWLOC_HIDE_ERRORS", "2" },
 
-        /* Every zone as the kernel has it. */
+        /* Keep every NUMA node exactly as the kernel reports it. */
         { "HWLOC_KEEP_NVIDIA_GPU_NUMA_NODES", "1" },
         { "HWLOC_KNL_NUMA_QUIRK", "0" },
     };
@@ -47,9 +47,9 @@ static struct cpus cpus_of(hwloc_const_cpuset_t set)
 }
 
 /*
- * A zone's CPUs as the kernel has them, which is what the kubelet goes by. In hwloc's tree a zone
- * that cuts across packages is widened, one of only memory has a neighbour's CPUs, and CPUs whose
- * own zone is offline get a made-up one. False for that.
+ * Reads a zone's CPUs from sysfs, as the kubelet does. hwloc's tree differs: it widens a zone that
+ * spans packages, gives a memory-only zone a neighbour's CPUs, and invents a zone for CPUs whose
+ * own zone is offline. Returns false for such an invented zone.
  */
 static bool read_zone_cpus(int root_fd, uint32_t id, const struct cpus *online, struct cpus *out)
 {
@@ -122,7 +122,7 @@ static void find_distances(hwloc_topology_t topology, struct layout *out)
     hwloc_distances_release(topology, matrix);
 }
 
-/* Numbers the units in the order of their first CPUs. A CPU in none is a unit of its own. */
+/* Numbers the packages or cores by their first CPU. A CPU outside any gets a number of its own. */
 static void find_units(hwloc_topology_t topology, hwloc_obj_type_t type, const struct cpus *online,
                        uint16_t *unit_of)
 {
@@ -138,9 +138,9 @@ static void find_units(hwloc_topology_t topology, hwloc_obj_type_t type, const s
 
 int layout_load(int root_fd, struct layout *out, struct error *err)
 {
-    __attribute__((cleanup(release))) hwloc_topology_t topology = NULL;
+    __attribute__((cleanup(destroy_topology))) hwloc_topology_t topology = NULL;
 
-    configure(root_fd);
+    configure_hwloc(root_fd);
     if (hwloc_topology_init(&topology) < 0 ||
         hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED) < 0 ||
         hwloc_topology_set_cache_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE) < 0 ||

@@ -24,19 +24,19 @@ enum level {
 
 struct layout {
     struct cpus online;
-    struct zone *zones; /* by id; a machine without NUMA has the one zone 0 */
+    struct zone *zones; /* sorted by id; a machine without NUMA has only zone 0 */
     size_t zone_count;
     uint32_t *distances; /* [from * zone_count + to] */
 
-    /* For each CPU in a zone, the units that it is part of. They count from 0, in order of id. */
+    /* The index of each CPU's zone, package and core. "Unit" means any of the three. */
     uint16_t unit_of[LEVELS][MAX_CPUS];
 };
 
-/* Reads the sysfs below `root_fd`. `out` is zeroed or an earlier layout, kept on failure. */
+/* Reads sysfs below `root_fd`. `out` is zeroed or an earlier layout, and is kept on failure. */
 int layout_load(int root_fd, struct layout *out, struct error *err);
 void layout_free(struct layout *layout);
 
-/* NULL if there is none. */
+/* NULL if no zone has this id. */
 const struct zone *layout_zone(const struct layout *layout, uint32_t id);
 
 /* How many of these CPUs are in a zone. */

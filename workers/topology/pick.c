@@ -3,11 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct tally {
+struct unit_counts {
     uint16_t cpus[LEVELS][MAX_CPUS]; /* by unit */
 };
 
-static void count_units(const struct layout *layout, const struct cpus *cpus, struct tally *out)
+static void count_units(const struct layout *layout, const struct cpus *cpus,
+                        struct unit_counts *out)
 {
     memset(out, 0, sizeof *out);
     CPUS_EACH (cpus, cpu)
@@ -23,7 +24,7 @@ static struct cpus in_any_zone(const struct layout *layout)
     return cpus;
 }
 
-static uint32_t largest_unit(const struct tally *sizes, enum level level)
+static uint32_t largest_unit(const struct unit_counts *sizes, enum level level)
 {
     uint32_t largest = 0;
     for (size_t unit = 0; unit < MAX_CPUS; unit++)
@@ -46,10 +47,10 @@ static int compare_candidates(const void *a, const void *b)
     return COMPARE(first->cpu, second->cpu);
 }
 
-/* The free CPUs, such that those of one unit follow each other, and fuller units come first. */
-static size_t line_up(const struct layout *layout, const enum level order[LEVELS],
-                      const struct cpus *free_cpus, struct tally *free_counts,
-                      struct candidate *out)
+/* Sorts the free CPUs by unit, the units with the fewest free CPUs first. Returns their count. */
+static size_t sort_free_cpus(const struct layout *layout, const enum level order[LEVELS],
+                             const struct cpus *free_cpus, struct unit_counts *free_counts,
+                             struct candidate *out)
 {
     size_t count = 0;
 
@@ -67,7 +68,7 @@ static size_t line_up(const struct layout *layout, const enum level order[LEVELS
     return count;
 }
 
-/* `units` is a set of their numbers. */
+/* The CPUs of `among` that are in one of `units`, which is a set of unit indexes. */
 static struct cpus members_of(const struct layout *layout, enum level level,
                               const struct cpus *units, const struct cpus *among)
 {
@@ -81,9 +82,9 @@ static struct cpus members_of(const struct layout *layout, enum level level,
 void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cpus,
                struct cpus *taken)
 {
-    AUTO_FREE struct candidate *line = xcalloc(cpus_count(free_cpus), sizeof *line);
+    AUTO_FREE struct candidate *candidates = xcalloc(cpus_count(free_cpus), sizeof *candidates);
     const struct cpus all = in_any_zone(layout);
-    struct tally sizes, free_counts;
+    struct unit_counts sizes, free_counts;
 
     count_units(layout, &all, &sizes);
     bool zones_larger = largest_unit(&sizes, LEVEL_ZONE) >= largest_unit(&sizes, LEVEL_PACKAGE);
@@ -91,9 +92,9 @@ void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cp
                                        zones_larger ? LEVEL_PACKAGE : LEVEL_ZONE, LEVEL_CORE };
 
     for (const enum level *level = order; level < order + LEVELS; level++) {
-        size_t length = line_up(layout, order, free_cpus, &free_counts, line);
+        size_t length = sort_free_cpus(layout, order, free_cpus, &free_counts, candidates);
         struct cpus units = { 0 };
-        for (const struct candidate *next = line; next < line + length; next++) {
+        for (const struct candidate *next = candidates; next < candidates + length; next++) {
             uint16_t unit = layout->unit_of[*level][next->cpu];
             uint32_t size = sizes.cpus[*level][unit];
             if (size > count || free_counts.cpus[*level][unit] != size || cpus_has(&units, unit))
@@ -107,39 +108,40 @@ void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cp
         cpus_subtract(free_cpus, &members);
     }
 
-    size_t length = line_up(layout, order, free_cpus, &free_counts, line);
+    size_t length = sort_free_cpus(layout, order, free_cpus, &free_counts, candidates);
     for (size_t i = 0; i < count && i < length; i++)
-        cpus_add(taken, line[i].cpu);
+        cpus_add(taken, candidates[i].cpu);
     cpus_subtract(free_cpus, taken);
 }
 
 struct cpus pick_pool(const struct layout *layout, uint32_t limit, const struct cpus *free_cpus)
 {
-    AUTO_FREE struct candidate *line = xcalloc(cpus_count(free_cpus), sizeof *line);
-    AUTO_FREE uint32_t *dealt = xcalloc(layout->zone_count, sizeof *dealt);
+    AUTO_FREE struct candidate *candidates = xcalloc(cpus_count(free_cpus), sizeof *candidates);
+    AUTO_FREE uint32_t *cores_in_zone = xcalloc(layout->zone_count, sizeof *cores_in_zone);
     const uint16_t *core_of = layout->unit_of[LEVEL_CORE];
     const struct cpus all = in_any_zone(layout);
-    struct tally sizes, free_counts;
+    struct unit_counts sizes, free_counts;
     struct cpus cores = { 0 };
     size_t length = 0;
 
     count_units(layout, &all, &sizes);
     count_units(layout, free_cpus, &free_counts);
 
-    /* One candidate for each whole core, highest first, and then its turn within its zone. */
+    /* One candidate for each wholly free core, keyed by its rank from the top of its zone. */
     CPUS_EACH (free_cpus, cpu) {
         uint16_t *free_threads = &free_counts.cpus[LEVEL_CORE][core_of[cpu]];
         if (*free_threads == sizes.cpus[LEVEL_CORE][core_of[cpu]])
-            line[length++].cpu = cpu;
+            candidates[length++].cpu = cpu;
         *free_threads = 0;
     }
     for (size_t i = length; i-- > 0;)
-        line[i].key[0] = dealt[layout->unit_of[LEVEL_ZONE][line[i].cpu]]++;
-    qsort(line, length, sizeof *line, compare_candidates);
+        candidates[i].key[0] = cores_in_zone[layout->unit_of[LEVEL_ZONE][candidates[i].cpu]]++;
+    qsort(candidates, length, sizeof *candidates, compare_candidates);
 
-    for (size_t i = 0; i < length && sizes.cpus[LEVEL_CORE][core_of[line[i].cpu]] <= limit; i++) {
-        cpus_add(&cores, core_of[line[i].cpu]);
-        limit -= sizes.cpus[LEVEL_CORE][core_of[line[i].cpu]];
+    for (size_t i = 0; i < length && sizes.cpus[LEVEL_CORE][core_of[candidates[i].cpu]] <= limit;
+         i++) {
+        cpus_add(&cores, core_of[candidates[i].cpu]);
+        limit -= sizes.cpus[LEVEL_CORE][core_of[candidates[i].cpu]];
     }
     return members_of(layout, LEVEL_CORE, &cores, free_cpus);
 }

@@ -1,6 +1,6 @@
 /* From placements to the rows that say which container runs where. */
+#include "allocation.h"
 #include "pick.h"
-#include "round.h"
 
 struct cpus placed_cpus(const json_t *placement, const json_t *container)
 {
@@ -16,78 +16,81 @@ uint32_t placed_in_zone(const json_t *placement, const struct zone *zone)
     return (uint32_t)CLAMP(count, 0, MAX_CPUS);
 }
 
-void round_tell(struct round *round, const struct object *pod, enum severity severity,
-                const char *message)
+void report_not_pinned(struct allocation *alloc, const struct object *pod, enum severity severity,
+                       const char *message)
 {
     struct origin origin = origin_of(pod);
-    struct problem_row *problem = problem_add(round->out, &origin, severity, "%s", message);
+    struct problem_row *problem = problem_add(alloc->out, &origin, severity, "%s", message);
     TEXT_COPY(problem->reason, "NotPinned");
 }
 
-/* False if `cpus` is empty, so that the shared ones have to do. */
-static bool add_pin(struct round *round, const struct object *pod, const char *container,
+/* Returns false if `cpus` is empty, in which case the pin gets the shared CPUs. */
+static bool add_pin(struct allocation *alloc, const struct object *pod, const char *container,
                     const struct cpus *cpus, bool dedicated)
 {
-    struct pin_row *pin = ROW_ADD(round->out, pin);
+    struct pin_row *pin = ROW_ADD(alloc->out, pin);
 
-    pin->cpus = cpus_empty(cpus) ? round->sets->shared : *cpus;
+    pin->cpus = cpus_empty(cpus) ? alloc->sets->shared : *cpus;
     pin->dedicated = dedicated;
     TEXT_COPY(pin->local_uid, pod_local_uid(pod->json));
     TEXT_COPY(pin->container, container);
     return !cpus_empty(cpus);
 }
 
-void round_add_pins(struct round *round, const struct object *pod, const struct needs *needs)
+void add_pod_pins(struct allocation *alloc, const struct object *pod,
+                  const struct cpu_request *request)
 {
-    const json_t *placement = json_object_get(round->placements, pod_local_uid(pod->json));
-    const struct pinning_row *sets = round->sets;
+    const json_t *placement = json_object_get(alloc->placements, pod_local_uid(pod->json));
+    const struct pinning_row *sets = alloc->sets;
     struct cpus unreserved = sets->shared, in_zones = { 0 };
     bool as_asked = true;
 
     cpus_subtract(&unreserved, &sets->reserved);
     if (pod_is_reclaimed(pod->json) && !cpus_empty(&sets->reclaim))
-        add_pin(round, pod, "", &sets->reclaim, false);
-    else if (needs->exclude_reserved)
-        as_asked = add_pin(round, pod, "", &unreserved, false);
-    else if (pod_asks_for_profile(pod->json)) /* so that `pod` knows that it has been considered */
-        add_pin(round, pod, "", &sets->shared, false);
+        add_pin(alloc, pod, "", &sets->reclaim, false);
+    else if (request->exclude_reserved)
+        as_asked = add_pin(alloc, pod, "", &unreserved, false);
+    else if (pod_asks_for_profile(pod->json)) /* the `pod` worker waits for a pin */
+        add_pin(alloc, pod, "", &sets->shared, false);
 
-    ZONES_EACH (round->layout, zone)
+    ZONES_EACH (alloc->layout, zone)
         if (placement && placed_in_zone(placement, zone))
             cpus_merge(&in_zones, &zone->cpus);
     cpus_intersect(&in_zones, &unreserved);
     JSON_EACH (placement ? json_at(pod->spec, "containers") : NULL, container) {
-        bool dedicated = needs->policy != CPU_POLICY_NUMA;
+        bool dedicated = request->policy != CPU_POLICY_NUMA;
         struct cpus cpus = dedicated ? placed_cpus(placement, container) : in_zones;
-        if (needs_of_container(container))
-            as_asked &= add_pin(round, pod, json_text(container, "name"), &cpus, dedicated);
+        if (container_pinnable_cpus(container))
+            as_asked &= add_pin(alloc, pod, json_text(container, "name"), &cpus, dedicated);
     }
 
     if (!as_asked)
-        round_tell(round, pod, SEVERITY_WARNING,
-                   "none of the CPUs that it asks for is left, so it runs on any shared ones, "
-                   "reserved ones too");
-    if (needs->policy != CPU_POLICY_NONE && json_is_true(json_at(pod->json, "trimmed")))
-        round_tell(round, pod, SEVERITY_WARNING,
-                   "it has more containers than the agent follows; the rest run on shared CPUs");
+        report_not_pinned(
+            alloc, pod, SEVERITY_WARNING,
+            "none of the CPUs that it asks for is left, so it runs on any shared ones, "
+            "reserved ones too");
+    if (request->policy != CPU_POLICY_NONE && json_is_true(json_at(pod->json, POD_TRIMMED)))
+        report_not_pinned(
+            alloc, pod, SEVERITY_WARNING,
+            "it has more containers than the agent follows; the rest run on shared CPUs");
 }
 
-void round_add_pool(struct round *round)
+void add_reclaim_pool(struct allocation *alloc)
 {
-    const struct settings_row *settings = round->pinning->settings;
-    uint32_t free_count = cpus_count(&round->free_cpus);
-    struct pinning_row *sets = round->sets;
+    const struct settings_row *settings = alloc->pinning->settings;
+    uint32_t free_count = cpus_count(&alloc->free_cpus);
+    struct pinning_row *sets = alloc->sets;
 
-    /* The other pods keep at least one CPU that is not the system's. */
+    /* The other pods keep at least one CPU that is not reserved. */
     if (!settings->reclaim || free_count == 0)
         return;
     sets->reclaim =
-        pick_pool(round->layout, MIN(round->pinning->pool_cpus, free_count - 1), &round->free_cpus);
+        pick_pool(alloc->layout, MIN(alloc->pinning->pool_cpus, free_count - 1), &alloc->free_cpus);
     cpus_subtract(&sets->shared, &sets->reclaim);
     if (cpus_empty(&sets->reclaim))
         return;
 
-    struct claim_row *claim = ROW_ADD(round->out, claim);
+    struct claim_row *claim = ROW_ADD(alloc->out, claim);
     claim->origin = settings->origin;
     claim->kind = CLAIM_RECLAIM;
     claim->cpus = sets->reclaim;

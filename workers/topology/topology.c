@@ -1,7 +1,7 @@
 /*
  * The `topology` worker: publishes the node's NodeResourceTopology objects, and decides the pins.
  *
- * It remembers {"pods": placements, "poolCpus": N, "published": [API group, ...]}.
+ * Its state file holds {"pods": placements, "poolCpus": N, "published": [API group, ...]}.
  */
 #include "describe.h"
 #include "pinning.h"
@@ -34,20 +34,20 @@ struct topology {
     struct worker *worker;
     struct state_file state_file;
     struct layout layout;
-    json_t *capacity; /* the Node's, when the layout was read */
+    json_t *capacity; /* the Node's memory capacity when the layout was read */
     struct cpus online;
-    unsigned groups; /* that the settings name */
+    unsigned groups; /* the API groups that the settings publish, as feature bits */
     int64_t groups_changed_ms;
 
     /* Of the pass in progress */
     const struct settings_row *settings;
     const struct object *node;
-    json_t *next_memory;
+    json_t *next_state;
     struct rows out;
     bool cannot_store;
 };
 
-/* Huge pages and memory can change too, and the kubelet is the one who notices. */
+/* The Node's memory and huge pages. A change in either means that the layout has changed. */
 static json_t *memory_capacity(const struct object *node)
 {
     json_t *capacity = json_object(), *value;
@@ -59,7 +59,7 @@ static json_t *memory_capacity(const struct object *node)
     return capacity;
 }
 
-static int follow_layout(struct topology *self, struct error *err)
+static int refresh_layout(struct topology *self, struct error *err)
 {
     const struct machine_row *machine = ROW_FIRST(&self->worker->view, machine);
     AUTO_JSON json_t *capacity = memory_capacity(self->node);
@@ -85,8 +85,8 @@ static void refuse_pinning(struct topology *self, const char *cause)
                 "topology.pinning: refused, because %s", cause);
 }
 
-/* False if something that it depends on is not known yet. */
-static bool pin(struct topology *self)
+/* Returns false if an input is not known yet. */
+static bool decide_pins(struct topology *self)
 {
     const struct worker *worker = self->worker;
     const struct reclaim_row *reclaim = ROW_FIRST(&worker->view, reclaim);
@@ -116,7 +116,7 @@ static bool pin(struct topology *self)
         .cannot_store = self->cannot_store,
     };
     json_object_update_new(
-        self->next_memory,
+        self->next_state,
         json_pack("{so,si}", "pods",
                   pinning_decide(&pinning, &worker->view, json_at(earlier, "pods"), &self->out),
                   "poolCpus", (int)pinning.pool_cpus));
@@ -135,7 +135,7 @@ static void create_object(struct topology *self, enum kind kind, json_t *fields)
     request_create(&self->out, kind, object);
 }
 
-/* Metadata is only added to. Another exporter's object gets no label, and so is never deleted. */
+/* Only adds metadata, and no label, so that another exporter's object is never deleted. */
 static void update_object(struct topology *self, const struct object *current, json_t *fields)
 {
     AUTO_JSON json_t *metadata = json_deep_copy(json_at(current->json, "metadata"));
@@ -147,7 +147,7 @@ static void update_object(struct topology *self, const struct object *current, j
         request_patch(&self->out, current, patch);
 }
 
-/* Returns whether an object of ours is there, or may be. */
+/* Creates, updates or deletes one group's object. Returns whether one of ours may exist. */
 static bool publish(struct topology *self, const struct group *group, bool describable)
 {
     const struct rows *view = &self->worker->view;
@@ -197,17 +197,17 @@ static unsigned publish_all(struct topology *self, bool settled)
         json_array_append_new(published, json_string(group->name));
         features |= group->feature | FEATURE_TOPOLOGY;
     }
-    json_set_unless_empty(self->next_memory, "published", published);
+    json_set_unless_empty(self->next_state, "published", published);
     return features;
 }
 
-/* Fills `out`, and replaces the memory's entries. `layout_error` may be NULL. */
+/* Fills `out`, and replaces the state file's entries. `layout_error` may be NULL. */
 static void decide(struct topology *self, const struct error *layout_error)
 {
     struct worker *worker = self->worker;
     bool needed = self->settings->publish || self->settings->pinning;
 
-    self->next_memory = json_object();
+    self->next_state = json_object();
     rows_clear(&self->out, ALL_ROWS);
     if (layout_error)
         problem_add(&self->out, &self->settings->origin, SEVERITY_ERROR, "topology: %s",
@@ -219,25 +219,25 @@ static void decide(struct topology *self, const struct error *layout_error)
         row->cpus = zone->cpus;
     }
 
-    /* While something is missing, the pins stay as they are, even those from before a crash. */
-    bool settled = !self->settings->pinning || (self->layout.zone_count && pin(self));
+    /* While an input is missing, the pins stay as they are, even those from before a crash. */
+    bool settled = !self->settings->pinning || (self->layout.zone_count && decide_pins(self));
     if (!settled) {
         AUTO_ROWS struct rows last = { 0 };
         worker_read_own_output(worker, PINS, &last);
         rows_append(&self->out, &last, ROWS(pinning) | ROWS(pin) | ROWS(claim));
-        json_object_update(self->next_memory, self->state_file.entries);
+        json_object_update(self->next_state, self->state_file.entries);
     }
     unsigned features = publish_all(self, settled && self->layout.zone_count);
 
     worker_demand(worker,
                   features |
                       (needed ? FEATURE_TOPOLOGY | FEATURE_NODE_PODS | FEATURE_ALLOCATABLE : 0));
-    state_file_replace(&self->state_file, self->next_memory);
+    state_file_replace(&self->state_file, self->next_state);
 }
 
-/* Decides again, with only the placements that are on disk. Those are in `earlier`. */
-static void keep_to_the_stored(struct topology *self, json_t *earlier,
-                               const struct error *layout_error)
+/* After a failed write: decides again with only the placements on disk, which are in `earlier`. */
+static void fall_back_to_stored(struct topology *self, json_t *earlier,
+                                const struct error *layout_error)
 {
     const char *state_dir = self->worker->options->state_dir;
 
@@ -257,7 +257,7 @@ static void keep_to_the_stored(struct topology *self, json_t *earlier,
                     state_dir);
 }
 
-/* False if it has to be tried again. */
+/* Returns false if the pass has to be retried. */
 static bool run_pass(struct topology *self)
 {
     struct worker *worker = self->worker;
@@ -267,12 +267,12 @@ static bool run_pass(struct topology *self)
     self->settings = worker_settings(worker);
     self->node = rows_find_object(&worker->view, KIND_NODE, worker->options->node_name);
     self->cannot_store = false;
-    const struct error *layout_error = follow_layout(self, &err) < 0 ? &err : NULL;
+    const struct error *layout_error = refresh_layout(self, &err) < 0 ? &err : NULL;
 
     /* A placement is on disk before it is acted on. */
     decide(self, layout_error);
     if (!state_file_flush_now(&self->state_file, worker))
-        keep_to_the_stored(self, earlier, layout_error);
+        fall_back_to_stored(self, earlier, layout_error);
     return worker_publish(worker, PINS, &self->out) &&
            worker_publish(worker, REQUESTS, &self->out) && !layout_error && !self->cannot_store;
 }

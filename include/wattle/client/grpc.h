@@ -17,7 +17,7 @@ struct grpc_channel *grpc_open(int fd);
 /* Also ends the channel's streams. */
 void grpc_close(struct grpc_channel *channel);
 
-/* Lowers the size of the longest message that it takes from MAX_DOCUMENT_BYTES. */
+/* Sets the size limit for incoming messages. The default is MAX_DOCUMENT_BYTES. */
 void grpc_limit(struct grpc_channel *channel, size_t message_bytes);
 
 /*
@@ -42,7 +42,7 @@ void *grpc_unpack(const ProtobufCMessageDescriptor *type, const struct buffer *b
 #define AUTO_MESSAGE __attribute__((cleanup(grpc_free_message)))
 void grpc_free_message(void *pointer);
 
-/* ---- Nothing below blocks ---- */
+/* ---- Calls that do not block ---- */
 
 /* What to wait for before the next grpc_pump(). */
 struct pollfd grpc_pollfd(const struct grpc_channel *channel);
@@ -58,8 +58,8 @@ struct grpc_stream *grpc_start(struct grpc_channel *channel, const char *method,
                                const ProtobufCMessage *request, struct error *err);
 
 /*
- * For a unary call: 0 while it is under way, or else 1 or an error, and the stream is gone. The
- * server's own errors are -EBUSY, -ENOSYS for a method that it lacks, and -EREMOTEIO.
+ * For a unary call. Returns 0 while the call is under way. Otherwise frees the stream, and returns
+ * 1 or an error. The server's errors are -EBUSY, -ENOSYS (no such method) and -EREMOTEIO.
  */
 int grpc_reply(struct grpc_stream *stream, struct buffer *reply, struct error *err);
 
@@ -72,10 +72,10 @@ int grpc_latest(struct grpc_stream *stream, struct buffer *message, struct error
 /* Answers a call with grpc_pack(), or returns false if there is no such method. */
 typedef bool grpc_answer_fn(const char *method, struct buffer *reply, void *context);
 
-/* The server's end of a connection, for methods whose requests say nothing. Takes the socket. */
+/* The server's end of a connection. Request messages are ignored. Takes over the socket. */
 struct grpc_channel *grpc_serve(int fd, grpc_answer_fn *answer, void *context);
 
-/* Appends a message (NULL for an empty one) as it travels. */
+/* Appends a message (NULL for an empty one) in wire format, with gRPC's prefix. */
 void grpc_pack(const ProtobufCMessage *message, struct buffer *out);
 
 /* ---- A client that makes one unary call at a time, and connects through the broker ---- */

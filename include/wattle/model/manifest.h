@@ -13,24 +13,24 @@ int manifest_list(int directory_fd, json_t **names, struct error *err);
 
 typedef void manifest_visit_fn(int fd, const char *path, void *context);
 
-/* Opens each file that these arguments of -f name: a file, a directory of them, or "-". */
+/* Visits each file that the arguments of -f name. Each is a file, a directory or "-". */
 int manifest_visit(const char *const *paths, manifest_visit_fn *visit, void *context,
                    struct error *err);
 
 /* A document's kind, or KINDS for one that Wattle does not know. */
 int manifest_kind(json_t *document, struct decoder *decoder);
 
-/* A reference to a list's item, with the type that an API server leaves out of a NodeList's. */
+/* A new reference to a list's item, with kind and apiVersion added if the server left them out. */
 json_t *manifest_typed_item(json_t *item, const json_t *list);
 
-/* Refuses what an API server would, short of looking into the spec. */
+/* Checks everything but the spec, as an API server would. */
 int manifest_check_envelope(json_t *document, struct decoder *decoder);
 
 #define MANIFEST_IS_BLANK "the file is empty, which removes no object (deleting the file does)"
 
 /*
- * `*objects` becomes an array of the file's objects that Wattle reads. Lists are unpacked. For a
- * file that is blank, as a failed export leaves it, it becomes JSON's null.
+ * Sets `*objects` to an array of the file's objects that Wattle uses, with lists unpacked. For a
+ * blank file, such as a failed export leaves behind, `*objects` is JSON's null.
  */
 int manifest_read(int fd, const char *file, json_t **objects, struct error *err);
 

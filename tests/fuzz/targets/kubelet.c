@@ -63,9 +63,9 @@ static void take_listing(const Kubelet__Allocatable *allocatable, const Kubelet_
     struct error err;
 
     scenario_add(&rows, ~(ROWS(kubelet) | ROWS(grant)));
-    grants_follow(&grants, &rows);
-    grants_absorb(&grants, listing, false);
-    grants_conclude(&grants, listing, 1);
+    grants_set_pods(&grants, &rows);
+    grants_add_listing(&grants, listing, false);
+    grants_resolve(&grants, listing, 1);
     REQUIRE(ROW_COUNT(&grants.rows, grant) <= 1); /* only one container asks */
     require_publishable(&grants.rows, ALL_ROWS);
     rows_append(&rows, &grants.rows, ALL_ROWS);

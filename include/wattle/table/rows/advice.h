@@ -1,4 +1,4 @@
-/* What advisors want, from `advisor`. */
+/* Advice from external advisors, published by the `advisor` worker. */
 #pragma once
 
 #include "wattle/base/base.h"
@@ -8,12 +8,12 @@ enum { MAX_ADVICE = 64 };
 enum qos_pool {
     QOS_SHARE,
     QOS_RECLAIM,
-    QOS_RESERVE, /* from here on they take no advice */
+    QOS_RESERVE, /* this pool and those below take no advice */
     QOS_DEDICATED,
     QOS_POOLS,
 };
 
-/* What one advisor wants of one pool. Readers apply rows_expire(), since the writer may die. */
+/* One advisor's advice for one pool. Readers call rows_expire(), since the writer may die. */
 struct advice_row {
     int64_t expires_ms; /* by monotonic_ms() */
     enum qos_pool pool;

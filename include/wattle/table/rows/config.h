@@ -5,14 +5,14 @@
 #include "wattle/table/rows/reclaim.h"
 
 /*
- * Whether the PowerNode asks this node to restore itself. It is a row of its own so that its
- * readers do not wake for each change to that object.
+ * Whether the PowerNode asks the agent to restore the node's original settings. This is a row of
+ * its own so that its readers are not woken by every change to the PowerNode.
  */
 struct release_request_row {
     bool requested;
 };
 
-/* Present while `api` cannot follow the pods, so that the kubelet may know of newer ones. */
+/* Present while `api` cannot watch the pods, when the kubelet may know of newer ones. */
 struct pods_outage_row {
     bool ongoing;
 };
@@ -29,7 +29,7 @@ enum cpu_policy {
     CPU_POLICIES,
 };
 
-/* Absent while the node is not selected, when everything is off. */
+/* Absent while the node is not selected, which turns every setting off. */
 struct settings_row {
     struct origin origin; /* the PowerConfig, or `this_node` */
     uint32_t publish;     /* FEATURE_K8S_TOPOLOGY and FEATURE_CRANE_TOPOLOGY */
@@ -56,5 +56,5 @@ struct custom_device_row {
 
 struct lifecycle_row {
     bool stopping, restoring;
-    char fault[NAME_BYTES]; /* why the daemon cannot act on its input; empty if it can */
+    char fault[NAME_BYTES]; /* why the daemon cannot act on its input, or empty */
 };

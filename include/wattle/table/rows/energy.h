@@ -10,18 +10,18 @@ struct account {
 
 enum { LOAD_LEVELS = 16 };
 
-/* The three accounts add up to the meter of that package and die, as it was at `at_us`. */
+/* The three accounts add up to the energy counter of this package and die, as read at `at_us`. */
 struct package_energy_row {
     struct account pods, system, idle;
     double floor_watts;
     struct load_level {
         double load, watts;
-    } levels[LOAD_LEVELS]; /* what the floor is learned from */
+    } levels[LOAD_LEVELS]; /* the samples from which `floor_watts` is estimated */
     int64_t at_us;
     uint32_t package, die;
 };
 
-/* All that ran on CPUs with this profile. The name is empty for those that have none. */
+/* The energy of the CPUs with one profile. The name is empty for CPUs without a profile. */
 struct profile_energy_row {
     struct account used;
     char name[NAME_BYTES];
@@ -35,5 +35,5 @@ struct pod_energy_row {
 /* A CPU in the last interval. */
 struct activity_row {
     uint32_t cpu, khz;  /* the frequency is 0 without cpufreq */
-    double busy, watts; /* from 0 to 1; above the idle floor */
+    double busy, watts; /* `busy` is from 0 to 1; `watts` excludes the idle floor */
 };

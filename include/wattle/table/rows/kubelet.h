@@ -1,33 +1,33 @@
-/* Which container holds which CPUs, as `kubelet` has learned from the kubelet. */
+/* Which container holds which CPUs, as the `kubelet` worker has learned from the kubelet. */
 #pragma once
 
 #include "wattle/base/cpus.h"
 
-/* Present once the kubelet has given a believable answer in this run. */
+/* Present once the kubelet has given a trustworthy listing since the agent started. */
 struct kubelet_row {
-    uint64_t late_grants; /* first seen when the container was already running */
-    bool silent;          /* it no longer answers, and a started container's CPUs are unknown */
+    uint64_t late_grants; /* grants first seen when their container was already running */
+    bool silent;          /* the kubelet is not answering, and a started container lacks a grant */
 };
 
 /*
- * The CPUs that one container holds. A row without a container says that the pod has started, and
- * that those of its containers that have no row hold none.
+ * The CPUs that one container holds. A row with an empty `container` stands for the pod: the pod
+ * has started, and its containers without a row of their own hold no CPUs.
  */
 struct grant_row {
     struct cpus cpus;
-    bool late;           /* the container ran for a while before the kubelet told of them */
-    bool omits_sidecars; /* of a pod's row: the kubelet does not list them */
+    bool late;           /* the container ran for a while before its CPUs were known */
+    bool omits_sidecars; /* in a pod's row: the kubelet does not list the pod's sidecars */
     char pod_uid[UID_BYTES], container[LABEL_BYTES];
 };
 
 /* CPUs of a pod that only the kubelet knows of, such as a static pod without a mirror. */
 struct unknown_holder_row {
     struct cpus cpus;
-    int64_t unlisted_since_ms; /* 0 while the kubelet lists it */
+    int64_t unlisted_since_ms; /* 0 while the kubelet lists the container */
     char namespace[LABEL_BYTES], pod[NAME_BYTES], container[LABEL_BYTES];
 };
 
-/* What follows is there only with FEATURE_ALLOCATABLE. */
+/* The rows below exist only with FEATURE_ALLOCATABLE. */
 
 /* The parts of the kubelet's config.yaml that matter here, or its defaults. */
 struct kubelet_config_row {
@@ -36,13 +36,14 @@ struct kubelet_config_row {
     uint32_t max_numa_nodes;
     bool static_cpus;
     char topology_policy[LABEL_BYTES], topology_scope[LABEL_BYTES];
-    char reserved_cpus_text[4 * NAME_BYTES]; /* as it is written there */
+    char reserved_cpus_text[4 * NAME_BYTES]; /* reservedSystemCPUs, verbatim */
 };
 
-/* Present once the kubelet has given a believable answer. */
+/* The state of the kubelet's CPU manager. Present after the first trustworthy listing. */
 struct cpu_manager_row {
-    struct cpus allocatable, granted;                /* both empty unless its CPU manager is on */
-    uint64_t fingerprint_all, fingerprint_exclusive; /* of its pods, or those that hold any */
+    struct cpus allocatable, granted; /* both empty under the policy `none` */
+    uint64_t fingerprint_all;         /* of the node's pods, as the scheduler plugin computes it */
+    uint64_t fingerprint_exclusive;   /* the same, of the pods with exclusive resources */
 };
 
 enum { MAX_ZONE_RESOURCES = 4096 };

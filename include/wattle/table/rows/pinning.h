@@ -3,12 +3,12 @@
 
 #include "wattle/base/cpus.h"
 
-/* Present once it is settled where each container belongs, or that pinning is refused. */
+/* Present once every container has been placed, or pinning has been refused. */
 struct pinning_row {
     bool refused;
     struct cpus shared;    /* for every container without a pin */
-    struct cpus reserved;  /* the system's */
-    struct cpus dedicated; /* to exclusive and immovable containers */
+    struct cpus reserved;  /* for the system's daemons */
+    struct cpus dedicated; /* held by containers of the exclusive and immovable policies */
     struct cpus reclaim;   /* the pool of reclaimed_cores pods; empty if there is none */
 };
 
@@ -16,7 +16,7 @@ struct pin_row {
     struct cpus cpus;
     bool dedicated;
     char local_uid[UID_BYTES];   /* see pod_local_uid() */
-    char container[LABEL_BYTES]; /* empty for those of the pod that have no row of their own */
+    char container[LABEL_BYTES]; /* empty for all the pod's containers without a row of their own */
 };
 
 /* A NUMA zone. */

@@ -9,10 +9,10 @@ struct reserve {
     int64_t millicpus, memory_bytes;
 };
 
-/* Absent until there is a size. */
+/* Absent until the reclaim pool has been sized. */
 struct reclaim_row {
-    struct reserve advertised; /* only if `reported`; until then the Node keeps what it has */
-    uint32_t pool_cpus;        /* how many the pool should have at most */
+    struct reserve advertised; /* valid only if `reported`; until then the Node keeps its values */
+    uint32_t pool_cpus;        /* the most CPUs that the pool should have */
     bool reported;
-    char advisor[LABEL_BYTES]; /* named if one chose that size */
+    char advisor[LABEL_BYTES]; /* the advisor that chose `pool_cpus`, or empty */
 };

@@ -5,7 +5,7 @@
 
 enum { MAX_STATUS_ROWS = 8192 }; /* of each type, in one section */
 
-/* This generation of a policy object bears on this node. */
+/* Says that this generation of a policy object applies to this node. */
 struct observed_row {
     struct origin origin;
 };
@@ -20,12 +20,12 @@ enum severity {
 struct problem_row {
     struct origin origin;
     enum severity severity;
-    char reason[32]; /* of a pod's Event */
+    char reason[32]; /* the Event's reason, if the origin is a pod */
     char message[MESSAGE_BYTES];
 };
 
 extern const struct origin this_node;
 
-/* How a message starts when another object has taken this one's place. */
+/* The prefix of a message about an object that another object overrides. */
 #define NOT_IN_FORCE "not in force: "
 #define WINS_BY_AGE "comes first, by age and then by name"

@@ -1,4 +1,4 @@
-#include "needs.h"
+#include "cpu_request.h"
 
 #include <stdlib.h>
 
@@ -9,16 +9,16 @@
 #define RESULT CRANE_PREFIX "topology-result"
 #define EXCLUDE_RESERVED CRANE_PREFIX "exclude-reserved-cpus"
 
-/* As Go reads them. */
+/* The spellings that Go's strconv.ParseBool accepts. */
 #define TRUE_WORDS "1 t T true True TRUE"
 #define FALSE_WORDS "0 f F false False FALSE"
 
-bool node_is_aware(const json_t *labels)
+bool node_is_topology_aware(const json_t *labels)
 {
     return !text_has_word(FALSE_WORDS, json_label(labels, AWARENESS));
 }
 
-uint32_t needs_of_container(const json_t *container)
+uint32_t container_pinnable_cpus(const json_t *container)
 {
     int64_t cpus = container_whole_cpus(container);
     return (uint32_t)MIN(cpus, MAX_CPUS + 1);
@@ -47,8 +47,8 @@ static int read_quota(const json_t *entry, const struct layout *layout, uint32_t
     return 0;
 }
 
-static int read_result(const char *text, const struct layout *layout, struct needs *needs,
-                       struct error *err)
+static int read_topology_result(const char *text, const struct layout *layout,
+                                struct cpu_request *request, struct error *err)
 {
     AUTO_FREE uint32_t *quotas = xcalloc(layout->zone_count, sizeof *quotas);
     AUTO_JSON json_t *result = json_loads(text, 0, NULL);
@@ -61,16 +61,16 @@ static int read_result(const char *text, const struct layout *layout, struct nee
             return -err->code;
     for (size_t i = 0; i < layout->zone_count; i++)
         total += quotas[i];
-    if (total != needs->cpus)
+    if (total != request->cpus)
         return error_set(err, EINVAL, "its zones have %u CPUs, but the containers ask for %u",
-                         total, needs->cpus);
-    needs->quotas = quotas;
+                         total, request->cpus);
+    request->quotas = quotas;
     quotas = NULL;
     return 0;
 }
 
-static void ignore(const struct object *pod, const char *annotation, const char *cause,
-                   struct rows *problems)
+static void report_ignored(const struct object *pod, const char *annotation, const char *cause,
+                           struct rows *problems)
 {
     struct origin origin = origin_of(pod);
     struct problem_row *problem =
@@ -79,43 +79,43 @@ static void ignore(const struct object *pod, const char *annotation, const char 
     TEXT_COPY(problem->reason, "InvalidAnnotation");
 }
 
-struct needs needs_read(const struct object *pod, const struct layout *layout,
-                        const struct settings_row *settings, const json_t *node_labels,
-                        struct rows *problems)
+struct cpu_request cpu_request_read(const struct object *pod, const struct layout *layout,
+                                    const struct settings_row *settings, const json_t *node_labels,
+                                    struct rows *problems)
 {
     const char *policy = pod_annotation(pod->json, CPU_POLICY);
     const char *aware = pod_annotation(pod->json, AWARENESS);
     const char *exclude = pod_annotation(pod->json, EXCLUDE_RESERVED);
     const char *result = pod_annotation(pod->json, RESULT);
-    struct needs needs = {
+    struct cpu_request request = {
         .policy = settings->default_cpu_policy,
-        .aware = node_is_aware(node_labels),
+        .aware = node_is_topology_aware(node_labels),
         .exclude_reserved = text_equal(exclude, "true"),
     };
     struct error err;
 
     if (cpu_policy_named(policy) != CPU_POLICIES)
-        needs.policy = cpu_policy_named(policy);
+        request.policy = cpu_policy_named(policy);
     else if (*policy)
-        ignore(pod, CPU_POLICY, "expected none, exclusive, numa or immovable", problems);
+        report_ignored(pod, CPU_POLICY, "expected none, exclusive, numa or immovable", problems);
 
     if (text_has_word(TRUE_WORDS " " FALSE_WORDS, aware))
-        needs.aware = text_has_word(TRUE_WORDS, aware);
+        request.aware = text_has_word(TRUE_WORDS, aware);
     else if (*aware)
-        ignore(pod, AWARENESS, "expected true or false", problems);
+        report_ignored(pod, AWARENESS, "expected true or false", problems);
     if (*exclude && !text_has_word("true false", exclude))
-        ignore(pod, EXCLUDE_RESERVED, "expected true or false", problems);
+        report_ignored(pod, EXCLUDE_RESERVED, "expected true or false", problems);
 
-    if (needs.policy == CPU_POLICY_NONE || (settings->reclaim && pod_is_reclaimed(pod->json)))
-        return needs;
+    if (request.policy == CPU_POLICY_NONE || (settings->reclaim && pod_is_reclaimed(pod->json)))
+        return request;
     JSON_EACH (json_at(pod->spec, "containers"), container)
-        needs.cpus += needs_of_container(container);
-    if (needs.cpus && *result && read_result(result, layout, &needs, &err) < 0)
-        ignore(pod, RESULT, err.text, problems);
-    return needs;
+        request.cpus += container_pinnable_cpus(container);
+    if (request.cpus && *result && read_topology_result(result, layout, &request, &err) < 0)
+        report_ignored(pod, RESULT, err.text, problems);
+    return request;
 }
 
-void needs_free(struct needs *needs)
+void cpu_request_free(struct cpu_request *request)
 {
-    free(needs->quotas);
+    free(request->quotas);
 }
