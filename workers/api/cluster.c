@@ -27,12 +27,11 @@ struct cluster {
 
     /* Only in an agent */
     struct watch *pods;
-    bool with_node_pods;
     struct kubelet_port port;
     struct checkpoint checkpoint;
     struct missed missed;
     int64_t first_load_by_ms; /* NEVER_MS once the first load has succeeded or failed */
-    bool uses_checkpoint;
+    bool with_node_pods, uses_checkpoint;
 };
 
 #define WATCHES_EACH(self, item)                                                               \

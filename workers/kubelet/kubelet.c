@@ -149,9 +149,9 @@ static void read_listing(struct kubelet *self)
     if (self->wants_allocatable)
         update_allocatable(self, listing);
     if (self->dra.stream) {
-        Kubelet__Listing *older = self->listing;
+        grpc_free_message(&self->listing);
         self->listing = listing;
-        listing = older;
+        listing = NULL;
     }
 }
 
