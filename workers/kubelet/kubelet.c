@@ -262,7 +262,7 @@ int kubelet_main(struct worker *worker, struct error *err)
         .live_pods.node_name = options->node_name,
         .ratelimit = kubelet_ratelimit(options),
         .kubelet = { worker->broker_fd, BROKER_KUBELET, CALL_TIMEOUT_MS, .shrink = listing_shrink },
-        .dra = { worker->broker_fd, BROKER_DRA_DRIVER, CALL_TIMEOUT_MS },
+        .dra = { worker->broker_fd, BROKER_DRA_DRIVER, .timeout_ms = CALL_TIMEOUT_MS },
     };
 
     /* Without a source of pods, the empty suffix makes every pod an unknown holder. */

@@ -75,7 +75,7 @@ struct cause agent_cause(const struct fleet *fleet, const struct managed_node *n
     const char *detail = "";
     struct cause cause;
 
-    if (node->state == NODE_AGENT_NOT_RUNNING)
+    if (node->pod && node->state == NODE_AGENT_NOT_RUNNING)
         detail = json_text(node->pod->json, "notRunningReason");
     if (node->state == NODE_NO_AGENT)
         detail = why_no_pod(fleet->daemon_set);
