@@ -8,7 +8,7 @@ RUN export DEBIAN_FRONTEND=noninteractive \
  && apt-get -o DPkg::Options::=--force-unsafe-io install -y --no-install-recommends \
     cmake gcc libc6-dev make pkg-config protobuf-c-compiler tzdata \
     libcurl4-openssl-dev libjansson-dev libmicrohttpd-dev libmsgpack-dev libnghttp2-dev \
-    libhwloc-dev libprotobuf-c-dev libseccomp-dev libssl-dev libxxhash-dev libyaml-dev \
+    libhwloc-dev libprotobuf-c-dev libseccomp-dev libxxhash-dev libyaml-dev \
     libgnutls28-dev libzmq3-dev \
  && apt-get clean
 

@@ -43,7 +43,7 @@ need_packages() {
 need_build_packages() {
     need_packages build-essential cmake pkg-config libzmq3-dev libmsgpack-dev \
         libcurl4-openssl-dev libyaml-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler \
-        libnghttp2-dev libmicrohttpd-dev libseccomp-dev libssl-dev libxxhash-dev libhwloc-dev \
+        libnghttp2-dev libmicrohttpd-dev libseccomp-dev libxxhash-dev libhwloc-dev \
         libgnutls28-dev tzdata python3
 }
 

@@ -192,9 +192,9 @@ static bool holds_cpus(const struct rows *in, const struct object *pod)
 static bool may_hold_cpus(const struct rows *in, const struct object *pod)
 {
     const struct settings_row *settings = ROW_FIRST(in, settings);
-    struct qos_container container;
+    struct pod_container container;
 
-    for (size_t cursor = 0; qos_next_container(pod->json, &cursor, &container);)
+    for (size_t cursor = 0; pod_next_container(pod->json, &cursor, &container);)
         if (container_expects_cpus(pod->json, container.json) ||
             (settings && settings->pinning && container_whole_cpus(container.json)))
             return true;

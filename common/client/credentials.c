@@ -1,8 +1,8 @@
 #include "wattle/client/credentials.h"
 
 #include <fcntl.h>
+#include <gnutls/gnutls.h>
 #include <libgen.h>
-#include <openssl/evp.h>
 #include <stdlib.h>
 
 #include "wattle/json/yaml.h"
@@ -49,17 +49,13 @@ static int read_secret(int broker_fd, struct secret *secret)
 
 static bool decode_base64(const char *text, struct buffer *out)
 {
-    EVP_ENCODE_CTX *context = check_alloc(EVP_ENCODE_CTX_new());
-    AUTO_FREE unsigned char *bytes = xcalloc(strlen(text) + 1, 1);
-    int length = 0, rest = 0;
+    gnutls_datum_t encoded = { (unsigned char *)text, (unsigned)strlen(text) }, decoded;
 
-    EVP_DecodeInit(context);
-    bool valid = EVP_DecodeUpdate(context, bytes, &length, (const unsigned char *)text,
-                                  (int)strlen(text)) >= 0 &&
-                 EVP_DecodeFinal(context, bytes + length, &rest) > 0;
-    EVP_ENCODE_CTX_free(context);
-    buffer_add(out, bytes, valid ? (size_t)length + (size_t)rest : 0);
-    return valid;
+    if (gnutls_base64_decode2(&encoded, &decoded) < 0)
+        return false;
+    buffer_add(out, decoded.data, decoded.size);
+    gnutls_free(decoded.data);
+    return true;
 }
 
 /* The entry of that name in a kubeconfig's list of contexts, clusters or users. */
@@ -86,7 +82,7 @@ static int take_secret(struct secret *secret, enum secret_kind kind, const json_
             *path == '/' ? text_format("%s", path) : text_format("%s/%s", dirname(copy), path);
     } else if (kind == SECRET_TOKEN) {
         buffer_add(&secret->value, value, strlen(value));
-    } else if (!decode_base64(value, &secret->value)) {
+    } else if (*value && !decode_base64(value, &secret->value)) {
         return error_set(err, EINVAL, "%s: not base64", secret_fields[kind].inline_key);
     }
     return 0;

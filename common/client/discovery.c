@@ -56,7 +56,7 @@ enum discovery_step discovery_next(enum discovery_step step, enum kind kind,
     if (step == DISCOVERY_ASK_READY)
         return DISCOVERY_ASK_GROUPS;
 
-    AUTO_JSON json_t *document = json_from_server(buffer_text(&reply->body), reply->body.length);
+    AUTO_JSON json_t *document = json_loads(buffer_text(&reply->body), 0, NULL);
     bool omitted = (step == DISCOVERY_ASK_GROUPS ? omits_group : omits_resource)(document, kind);
     return omitted ? DISCOVERY_MISSING : DISCOVERY_IN_DOUBT;
 }

@@ -47,7 +47,7 @@ int decode_fail(struct decoder *decoder, const char *format, ...)
     return -EINVAL;
 }
 
-int decode_doubt(struct decoder *decoder, const char *format, ...)
+int decode_wrong_unit(struct decoder *decoder, const char *format, ...)
 {
     char message[MESSAGE_BYTES];
     va_list arguments;

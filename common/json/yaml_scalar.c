@@ -6,7 +6,8 @@
 #include "wattle/base/text.h"
 #include "yaml_private.h"
 
-json_t *yaml_number(double real)
+/* An integer if the number is whole: JSON has one kind, so 1500.0 reaches a server as 1500. */
+static json_t *number_of(double real)
 {
     bool whole = fabs(real) < 1e15 && real == (double)(long long)real;
     return whole ? json_integer((long long)real) : json_real(real);
@@ -35,7 +36,7 @@ static json_t *plain_number(const char *text)
     double real = strtod(digits, &end);
     if (*end || end == digits || digits[strspn(digits, "+-.eE0123456789")] || !isfinite(real))
         return NULL;
-    return yaml_number(real);
+    return number_of(real);
 }
 
 json_t *yaml_plain_scalar(const char *text)

@@ -9,11 +9,11 @@
 
 enum {
     MAX_DIRECTIVES = 64,
-    MAX_PREFIX_BYTES = 256,
+    MAX_DIRECTIVE_BYTES = 320,
 };
 
 struct reader {
-    const char *unread, *end;
+    const char *text;
     yaml_parser_t parser;
     yaml_event_t event;
     struct sink *sink;
@@ -34,30 +34,40 @@ static json_t *fail(struct reader *reader, const char *what, const char *subject
     return NULL;
 }
 
-/* libyaml searches all the %TAG directives for each new one, and copies a prefix for each use. */
-static bool has_costly_directives(const yaml_parser_t *parser)
+/*
+ * libyaml searches all the %TAG directives for each new one, and copies a prefix for each use, so
+ * the directives are limited before it sees them. To cover UTF-16 and Unicode's line breaks, NULs
+ * are skipped, and any other byte that is not printable ASCII starts a new line.
+ */
+static int check_directives(const char *text, size_t bytes, struct error *err)
 {
-    const yaml_tag_directive_t *first = parser->tag_directives.start;
+    static const char directive[] = "%TAG";
+    size_t line = 1, column = 0, count = 0;
+    bool matching = true;
 
-    for (const yaml_tag_directive_t *each = first; each < parser->tag_directives.top; each++)
-        if (each - first >= MAX_DIRECTIVES || strlen((const char *)each->prefix) > MAX_PREFIX_BYTES)
-            return true;
-    return false;
+    for (const char *at = text; at < text + bytes; at++) {
+        if (*at == '\t' || (*at >= ' ' && *at <= '~')) {
+            matching &= column >= strlen(directive) || *at == directive[column];
+            count += ++column == strlen(directive) && matching;
+        } else if (*at) {
+            line += *at == '\n';
+            column = 0;
+            matching = true;
+        }
+        if (count > MAX_DIRECTIVES || (matching && column > MAX_DIRECTIVE_BYTES))
+            return error_set(err, EINVAL, "line %zu: the %%TAG directives are too many or too long",
+                             line);
+    }
+    return 0;
 }
 
-/* It reads them all within one call, which only its source of text can end. */
-static int supply(void *context, unsigned char *out, size_t room, size_t *bytes)
+/* The mark counts characters, so the advice is only general after text that is not ASCII. */
+static const char *explain_stray(const char *text, yaml_mark_t mark)
 {
-    struct reader *reader = context;
+    for (size_t line = 0; line < mark.line && *text; text++)
+        line += *text == '\n';
 
-    *bytes = MIN(room, (size_t)(reader->end - reader->unread));
-    memcpy(out, reader->unread, *bytes);
-    reader->unread += *bytes;
-    return !has_costly_directives(&reader->parser);
-}
-
-static const char *explain_stray(yaml_char_t character)
-{
+    char character = text[strnlen(text, mark.column)];
     if (character == '\t')
         return "a tab cannot indent YAML; use spaces";
     if (character == '`')
@@ -71,19 +81,14 @@ static bool advance(struct reader *reader)
     struct error *err = reader->sink->err;
 
     yaml_event_delete(&reader->event);
-    bool parsed = yaml_parser_parse(&reader->parser, &reader->event);
-    if (parsed &&
-        (reader->event.type != YAML_DOCUMENT_START_EVENT || !has_costly_directives(parser)))
+    if (yaml_parser_parse(&reader->parser, &reader->event))
         return true;
-    if (has_costly_directives(parser))
-        error_set(err, EINVAL, "line %zu: the %%TAG directives are too many or too long",
-                  parser->mark.line + 1);
-    else if (parser->error == YAML_READER_ERROR)
+    if (parser->error == YAML_READER_ERROR)
         error_set(err, EINVAL, "byte %zu: %s; save the file as UTF-8", parser->problem_offset,
                   parser->problem);
     else if (text_equal(parser->problem ? parser->problem : "", STRAY_CHARACTER))
         error_set(err, EINVAL, "line %zu: %s", parser->problem_mark.line + 1,
-                  explain_stray(*parser->buffer.pointer));
+                  explain_stray(reader->text, parser->problem_mark));
     else if (parser->context)
         error_set(err, EINVAL, "line %zu: %s, %s from line %zu", parser->problem_mark.line + 1,
                   parser->problem, parser->context, parser->context_mark.line + 1);
@@ -135,11 +140,8 @@ static json_t *read_sequence(struct reader *reader, struct site site, struct pla
 
         reader->values = site.is_items ? 0 : reader->values;
         json_t *item = read_value(reader, (struct site){ site.depth + 1, false }, &item_place);
-        if (site.is_items) {
+        if (site.is_items)
             reader->values = values_before + 1;
-            item = sink_share(reader->sink, item);
-            item_place.inside = sink_share(reader->sink, item_place.inside);
-        }
         place_add(place, NULL, json_array_size(array), item_place);
         if (json_array_append_new(array, item) < 0)
             break;
@@ -158,7 +160,7 @@ static bool merge(json_t *into, json_t *value)
     return json_is_array(value) || json_object_update_missing(into, value) == 0;
 }
 
-/* As text. */
+/* Returns the key as a string, whatever its type. */
 static json_t *read_key(struct reader *reader, struct site site)
 {
     size_t values_before = reader->values;
@@ -191,7 +193,7 @@ static json_t *read_mapping(struct reader *reader, struct site site, struct plac
         if (!name)
             break;
         if (json_object_get(object, name))
-            return fail(reader, REPEATED_KEY, name);
+            return fail(reader, "a key appears twice (is a --- missing?): ", name);
 
         below.is_items = site.depth == 0 && text_equal(name, "items");
         AUTO_JSON json_t *value = advance(reader) ? read_value(reader, below, &member_place) : NULL;
@@ -260,7 +262,7 @@ static json_t *read_value(struct reader *reader, struct site site, struct place 
     if (reader->deepest > MAX_NESTING)
         return fail(reader, TOO_DEEP, "");
     if (reader->bytes > MAX_DOCUMENT_BYTES)
-        return fail(reader, "with aliases expanded, it is larger than the limit of 8 MiB", "");
+        return fail(reader, "with aliases expanded, it is " TOO_LARGE, "");
     if (reader->collections > MAX_FILE_COLLECTIONS)
         return fail(reader, "it has " TOO_MANY_COLLECTIONS, "");
     if (value && anchor)
@@ -278,11 +280,12 @@ static int read_document(struct reader *reader)
 
     reader->anchors = anchors;
     reader->values = 0;
-    json_t *document = read_value(reader, (struct site){ 0 }, &place);
-    if (document && !json_is_null(document))
-        return sink_deliver(reader->sink, document, place);
+    AUTO_JSON json_t *document = read_value(reader, (struct site){ 0 }, &place);
+    int result = !document                ? -EINVAL
+                 : json_is_null(document) ? 0
+                                          : sink_deliver(reader->sink, document, place);
     json_decref(place.inside);
-    return document ? 0 : -EINVAL;
+    return result;
 }
 
 static int read_stream(struct reader *reader)
@@ -299,11 +302,13 @@ static int read_stream(struct reader *reader)
 
 int yaml_parse_stream(const char *text, size_t bytes, struct sink *sink, bool *unparsed)
 {
-    struct reader reader = { .unread = text, .end = text + bytes, .sink = sink };
+    struct reader reader = { .text = text, .sink = sink };
 
+    if (check_directives(text, bytes, sink->err) < 0)
+        return -sink->err->code;
     if (!yaml_parser_initialize(&reader.parser))
         return error_system(sink->err, ENOMEM, "start the YAML parser");
-    yaml_parser_set_input(&reader.parser, supply, &reader);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)text, bytes);
     int result = read_stream(&reader);
     *unparsed = reader.parser.error != YAML_NO_ERROR;
     yaml_event_delete(&reader.event);

@@ -130,8 +130,12 @@ int64_t quantity_units(struct quantity quantity)
     return divide_away_from_zero(quantity.nano, NANO_PER_UNIT);
 }
 
-int64_t quantity_millis(struct quantity quantity)
+int64_t quantity_millis(const json_t *json)
 {
+    struct quantity quantity;
+
+    if (quantity_from_json(json, &quantity) < 0 || quantity.nano < 0)
+        return -1;
     return divide_away_from_zero(quantity.nano, NANO_PER_UNIT / 1000);
 }
 

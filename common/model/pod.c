@@ -70,9 +70,9 @@ static bool asks_for_extended_resource(const json_t *container)
 
 bool pod_matters(json_t *pod)
 {
-    struct qos_container container;
+    struct pod_container container;
 
-    for (size_t cursor = 0; qos_next_container(pod, &cursor, &container);)
+    for (size_t cursor = 0; pod_next_container(pod, &cursor, &container);)
         if (container_whole_cpus(container.json) || container_has_claims(container.json) ||
             asks_for_extended_resource(container.json))
             return true;
@@ -115,22 +115,28 @@ int64_t container_whole_cpus(const json_t *container)
 {
     int64_t milli = container_request_milli(container, "cpu");
     bool whole = milli > 0 && milli % 1000 == 0 &&
-                 milli == quantity_milli(json_text(container, "resources.limits.cpu"));
+                 milli == quantity_millis(json_at(container, "resources.limits.cpu"));
 
     return whole ? milli / 1000 : 0;
 }
 
-static bool read_profile_request(json_t *container, bool is_init, struct profile_request *out)
+bool pod_next_container(const json_t *pod, size_t *cursor, struct pod_container *out)
+{
+    json_t *main = json_at(pod, "spec.containers"), *init = json_at(pod, "spec.initContainers");
+
+    out->is_init = *cursor >= json_array_size(main);
+    out->index = (*cursor)++ - (out->is_init ? json_array_size(main) : 0);
+    out->json = json_array_get(out->is_init ? init : main, out->index);
+    out->name = json_text(out->json, "name");
+    out->runs_once = out->is_init && !container_is_sidecar(out->json);
+    return out->json != NULL;
+}
+
+static bool find_profiles(json_t *container, struct profile_request *out)
 {
     const char *resource;
     json_t *quantity;
 
-    *out = (struct profile_request){
-        .container = container,
-        .name = json_text(container, "name"),
-        .is_init = is_init,
-        .runs_once = is_init && !container_is_sidecar(container),
-    };
     json_object_foreach (json_at(container, "resources.requests"), resource, quantity) {
         const char *profile = text_after(resource, RESOURCE_PREFIX);
         if (profile && container_request_milli(container, resource) != 0)
@@ -141,24 +147,24 @@ static bool read_profile_request(json_t *container, bool is_init, struct profile
 
 bool container_asks_for_profile(json_t *container)
 {
-    struct profile_request request;
-    return read_profile_request(container, false, &request);
+    return find_profiles(container, &(struct profile_request){ 0 });
 }
 
 bool pod_next_profile_request(const json_t *pod, size_t *cursor, struct profile_request *out)
 {
-    json_t *init = json_at(pod, "spec.initContainers"), *main = json_at(pod, "spec.containers");
-    size_t init_count = json_array_size(init);
+    struct pod_container container;
 
-    while (*cursor < init_count + json_array_size(main)) {
-        size_t index = (*cursor)++;
-        bool is_init = index < init_count;
-        if (read_profile_request(is_init ? json_array_get(init, index)
-                                         : json_array_get(main, index - init_count),
-                                 is_init, out)) {
-            out->pod_has_resources = pod_has_own_resources(pod);
+    while (pod_next_container(pod, cursor, &container)) {
+        *out = (struct profile_request){
+            .container = container.json,
+            .name = container.name,
+            .index = container.index,
+            .is_init = container.is_init,
+            .runs_once = container.runs_once,
+            .pod_has_resources = pod_has_own_resources(pod),
+        };
+        if (find_profiles(container.json, out))
             return true;
-        }
     }
     return false;
 }
@@ -265,14 +271,6 @@ int64_t pod_poll_interval_ms(const struct rows *rows, int64_t waited_ms, int64_t
 
 int64_t container_request_milli(const json_t *container, const char *resource)
 {
-    const char *quantity =
-        json_string_value(json_object_get(json_at(container, "resources.requests"), resource));
-    return quantity ? quantity_milli(quantity) : 0;
-}
-
-int64_t quantity_milli(const char *text)
-{
-    struct quantity quantity;
-    return quantity_parse(text, &quantity) < 0 || quantity.nano < 0 ? -1
-                                                                    : quantity_millis(quantity);
+    const json_t *quantity = json_object_get(json_at(container, "resources.requests"), resource);
+    return json_is_string(quantity) || json_is_number(quantity) ? quantity_millis(quantity) : 0;
 }

@@ -105,7 +105,7 @@ enum rank {
     RANKS,
 };
 
-static enum rank rank_of(const struct qos_container *container)
+static enum rank rank_of(const struct pod_container *container)
 {
     return container->runs_once                          ? RUNS_ONCE
            : container_asks_for_profile(container->json) ? ASKS_FOR_PROFILE
@@ -130,11 +130,11 @@ static json_t *choose_containers(const json_t *pod)
     AUTO_JSON json_t *statuses = statuses_by_name(pod);
     size_t budget_bytes = CONTAINERS_BUDGET_BYTES;
     json_t *chosen = json_object();
-    struct qos_container container;
+    struct pod_container container;
 
     for (enum rank rank = 0; rank < RANKS; rank++) {
         for (size_t cursor = 0; json_object_size(chosen) < MAX_KEPT_CONTAINERS &&
-                                qos_next_container(pod, &cursor, &container);) {
+                                pod_next_container(pod, &cursor, &container);) {
             if (rank_of(&container) != rank)
                 continue;
             json_t *status = json_object_get(statuses, container.name);
@@ -161,9 +161,9 @@ static void append_to(json_t *copy, const char *part, const char *list, json_t *
 static void keep_containers(json_t *pod, json_t *copy)
 {
     AUTO_JSON json_t *chosen = choose_containers(pod);
-    struct qos_container container;
+    struct pod_container container;
 
-    for (size_t cursor = 0; qos_next_container(pod, &cursor, &container);) {
+    for (size_t cursor = 0; pod_next_container(pod, &cursor, &container);) {
         AUTO_JSON json_t *kept = json_incref(json_object_get(chosen, container.name));
         if (!kept)
             json_object_set_new(copy, POD_TRIMMED, json_true());

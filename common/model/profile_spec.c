@@ -78,10 +78,11 @@ static int decode_frequency(json_t *value, void *out, struct decoder *decoder)
         if (strcasecmp(unit, units[i].name) != 0)
             continue;
         if (khz / 1000 >= IMPLAUSIBLE_MHZ &&
-            decode_doubt(decoder,
-                         "%llu MHz is beyond any CPU; this field is in MHz, not kHz: did "
-                         "you mean %llu?",
-                         (unsigned long long)khz / 1000, (unsigned long long)khz / 1000000) < 0)
+            decode_wrong_unit(decoder,
+                              "%llu MHz is beyond any CPU; this field is in MHz, not kHz: did "
+                              "you mean %llu?",
+                              (unsigned long long)khz / 1000,
+                              (unsigned long long)khz / 1000000) < 0)
             return -EINVAL;
         /* KPM cannot tell 0 from a field that was left out. */
         *(struct amount *)out =

@@ -1,7 +1,5 @@
 #include "wattle/model/qos.h"
 
-#include "wattle/model/pod.h"
-
 static const char *const pool_names[QOS_POOLS] = {
     [QOS_SHARE] = "share",
     [QOS_RECLAIM] = "reclaim",
@@ -74,18 +72,6 @@ struct qos_split qos_split(const struct rows *rows)
     return split;
 }
 
-bool qos_next_container(const json_t *pod, size_t *cursor, struct qos_container *out)
-{
-    json_t *main = json_at(pod, "spec.containers"), *init = json_at(pod, "spec.initContainers");
-
-    out->is_init = *cursor >= json_array_size(main);
-    out->index = (*cursor)++ - (out->is_init ? json_array_size(main) : 0);
-    out->json = json_array_get(out->is_init ? init : main, out->index);
-    out->name = json_text(out->json, "name");
-    out->runs_once = out->is_init && !container_is_sidecar(out->json);
-    return out->json != NULL;
-}
-
 /* For a container that the kubelet has not listed, or not yet. */
 static bool kubelet_dedicates(const struct rows *rows, const struct object *pod,
                               const json_t *container)
@@ -97,7 +83,7 @@ static bool kubelet_dedicates(const struct rows *rows, const struct object *pod,
 }
 
 enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
-                        const struct qos_container *container, const struct cpus **cpus)
+                        const struct pod_container *container, const struct cpus **cpus)
 {
     const struct grant_row *grant = pod_grant(rows, pod->uid, container->name);
     const struct pin_row *pin = pod_pin(rows, pod_local_uid(pod->json), container->name);

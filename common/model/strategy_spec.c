@@ -77,7 +77,7 @@ int decode_millis(json_t *value, void *out, struct decoder *decoder)
 {
     struct quantity quantity;
     int result = decode_amount_of(value, &quantity, decoder);
-    *(int64_t *)out = quantity_millis(quantity);
+    *(int64_t *)out = quantity_millis(value);
     return result;
 }
 

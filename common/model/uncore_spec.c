@@ -9,8 +9,8 @@ static int decode_uncore_khz(json_t *value, void *out, struct decoder *decoder)
     if (decode_u32(value, khz, decoder) < 0)
         return -EINVAL;
     if (*khz < UNCORE_STEP_KHZ &&
-        decode_doubt(decoder, "%u kHz is below any uncore clock; this field is in kHz, not MHz",
-                     *khz) < 0)
+        decode_wrong_unit(
+            decoder, "%u kHz is below any uncore clock; this field is in kHz, not MHz", *khz) < 0)
         return -EINVAL;
     *khz -= *khz % UNCORE_STEP_KHZ;
     return 0;

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "wattle/json/json_list.h"
+
 enum {
     CALL_TIMEOUT_S = 30,
     LONGEST_POLL_MS = 500,

@@ -32,7 +32,7 @@ def deep_recursion():
 
 @pytest.mark.parametrize("entry, cause", [
     pytest.param("[" * 2100 + "]" * 2100, "limit of 64", id="deeper-than-jansson-goes"),
-    pytest.param('{"a\\u0000b": 1}', "spec.reservedCPUs[0]", id="nul-in-a-key"),
+    pytest.param('{"a\\u0000b": 1}', "NUL byte in object key", id="nul-in-a-key"),
     pytest.param("[" + "{}," * 260_000 + "{}]", "limit of 250000 values", id="too-many-values"),
 ])
 def test_one_unreadable_object_does_not_hide_its_kind(deep_recursion, api, capped, entry, cause):

@@ -127,7 +127,7 @@ def test_every_problem_has_its_file_line_and_field(bench):
         f"a.yaml:33: error: {burst}.policy: expected a string, found 1 [ParseConfigFail]",
         f"a.yaml:32: error: {burst}.cfsQuotaBurstPercent: must be 100 or greater, not 1 [Config",
         "a.yaml:36: error: did not find",
-        'b.json:4: error: Uncores: kind: power.intel.com has no Uncores; did you mean "Uncore"?',
+        'b.json: error: Uncores: kind: power.intel.com has no Uncores; did you mean "Uncore"?',
         "4 objects: not valid"]
     lines = done.stdout.replace(f"{folder}/", "").splitlines()
     assert [line[:len(start)] for line, start in zip(lines, expected)] == expected

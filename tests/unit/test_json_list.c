@@ -13,7 +13,7 @@ static char *read_in_steps(const char *text, size_t whole_bytes, size_t step_byt
 {
     AUTO_JSON json_t *found = json_array();
     struct json_reader *reader =
-        json_reader_new((struct json_diet){ whole_bytes, paths }, collect, found);
+        json_reader_new((struct json_read_limit){ whole_bytes, paths }, collect, found);
     size_t bytes = strlen(text);
     struct error err;
     int result = 0;
@@ -49,9 +49,8 @@ TEST(an_object_whose_wanted_fields_are_too_large_keeps_its_identity)
                     MAX_DOCUMENT_BYTES, "");
     AUTO_FREE char *found = read_in_steps(event, MAX_DOCUMENT_BYTES, 16384);
 
-    ck_assert_pstr_eq(found,
-                      "[{\"spec\":\"" TOO_LARGE "\",\"status\":{\"phase\":\"Failed\"},"
-                      "\"metadata\":{\"uid\":\"1\"}},{\"object\":null,\"type\":\"DELETED\"}]");
+    ck_assert_pstr_eq(found, "[{\"status\":{\"phase\":\"Failed\"},\"metadata\":{\"uid\":\"1\"},"
+                             "\"spec\":\"" TOO_LARGE "\"},{\"object\":null,\"type\":\"DELETED\"}]");
 }
 END_TEST
 

@@ -140,8 +140,8 @@ TEST(of_a_resource_listed_twice_the_first_is_found_and_the_last_is_mapped)
     ck_assert_ptr_null(nrt_find_resource(nrt->zones, "memory"));
     assert_json(zone, "{cpu: '2'}");
     assert_json(total, "{cpu: 4500m, memory: 1Gi}");
-    ck_assert_int_eq(quantity_millis(nrt_max_allocatable(nrt, "cpu")), 1500);
-    ck_assert_int_eq(quantity_millis(nrt_max_allocatable(nrt, "nic")), 0);
+    ck_assert(nrt_max_allocatable(nrt, "cpu").nano == 3 * NANO_PER_UNIT / 2);
+    ck_assert_int_eq(quantity_units(nrt_max_allocatable(nrt, "nic")), 0);
 }
 END_TEST
 

@@ -98,7 +98,6 @@ TEST_CASES(a_huge_object_keeps_its_name_until_it_is_deleted, COUNT_OF(shapes))
 }
 END_TEST
 
-/* No single list or mapping has too many values, and so none can be blamed and cut out. */
 TEST(a_pod_with_too_many_values_keeps_its_name_and_its_phase)
 {
     static const char *const phases[] = { "Running", "Failed" };
@@ -118,6 +117,23 @@ TEST(a_pod_with_too_many_values_keeps_its_name_and_its_phase)
     assert_contains(text.data, "\"uid\":\"1\"");
     assert_contains(text.data, "\"phase\":\"Running\"");
     ck_assert_uint_eq(json_object_size(watch.objects), 0);
+}
+END_TEST
+
+TEST(a_pod_that_jansson_refuses_keeps_its_containers)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+
+    begin_watching(pod_resource());
+    struct exchange *reply = next_reply();
+    buffer_printf(
+        &reply->body,
+        "{\"type\":\"ADDED\",\"object\":{\"metadata\":{\"name\":\"odd\","
+        "\"managedFields\":[{\"\\u0000\":100000000000000000000}]},\"spec\":{\"containers\":"
+        "[{\"name\":\"main\",\"resources\":{\"requests\":{\"cpu\":\"2\"}}}]}}}\n");
+    ck_assert(reply->streamed(reply));
+    watch_print(&watch, &text);
+    assert_contains(text.data, "{\"requests\":{\"cpu\":\"2\"}}");
 }
 END_TEST
 

@@ -64,6 +64,21 @@ TEST_CASES(bad_yaml_is_refused_with_its_cause, COUNT_OF(unreadable))
 }
 END_TEST
 
+TEST(a_long_tag_directive_is_refused_in_utf_16_too)
+{
+    AUTO_FREE char *ascii = text_format("%%TAG ! %0400d\n---\na: 1", 0);
+    AUTO_BUFFER struct buffer text = { 0 };
+    json_t *documents;
+    struct error err;
+
+    buffer_add(&text, "\xff\xfe", 2);
+    for (const char *at = ascii; *at; at++)
+        buffer_add(&text, (char[]){ *at, 0 }, 2);
+    ck_assert_int_lt(yaml_parse(text.data, text.length, &documents, &err), 0);
+    assert_contains(err.text, "line 1: the %TAG");
+}
+END_TEST
+
 TEST(aliases_count_against_the_limits)
 {
     AUTO_BUFFER struct buffer wide = { 0 };

@@ -5,10 +5,10 @@
 static const struct {
     const char *text, *json, *cause;
 } streams[] = {
-    { "{\"a\": 1}{\"b\": [1500.0, 2.5]}\n{}", "[{\"a\":1},{\"b\":[1500,2.5]},{}]", NULL },
+    { "{\"a\": 1}{\"b\": [1500, 2.5]}\r\n{}\r\n", "[{\"a\":1},{\"b\":[1500,2.5]},{}]", NULL },
     { "\xef\xbb\xbf {\"a\": \"\\ud83d\\ude00\"}", "[{\"a\":\"\U0001f600\"}]", NULL },
     { "{\"a\"\n: \"\\\\\", \"b\": \"\\\":\"}", "[{\"a\":\"\\\\\",\"b\":\"\\\":\"}]", NULL },
-    { "{}\n{\"a\": 1,\n\"a\": 2}{}", NULL, "line 3: a key appears twice" },
+    { "{}\n{\"a\": 1,\n\"a\": 2}{}", NULL, "line 3: duplicate object key" },
     { "{}\n{}\n\n{\"a\": }", NULL, "line 4: " },
     { "{a: 1}\n---\n{b: [}", NULL, "line 3: " },
 };

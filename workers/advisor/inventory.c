@@ -55,9 +55,9 @@ static int64_t requested_cpus(const json_t *pod, const json_t *container)
     return millicpus <= 0 ? 0 : (millicpus - 1) / 1000 + 1;
 }
 
-bool next_told_container(const json_t *pod, size_t *cursor, struct qos_container *out)
+bool next_told_container(const json_t *pod, size_t *cursor, struct pod_container *out)
 {
-    return *cursor < MAX_TOLD_CONTAINERS && qos_next_container(pod, cursor, out);
+    return *cursor < MAX_TOLD_CONTAINERS && pod_next_container(pod, cursor, out);
 }
 
 /* The level that goes with the container's pool in the checkpoint, whatever its pod asks for. */
@@ -71,7 +71,7 @@ static const char *qos_level(const json_t *pod, enum qos_pool pool)
 }
 
 struct grpc_stream *call_add_container(struct grpc_channel *channel, const json_t *pod,
-                                       const struct qos_container *container, enum qos_pool pool,
+                                       const struct pod_container *container, enum qos_pool pool,
                                        struct error *err)
 {
     json_t *labels = json_at(pod, "metadata.labels"), *value;
@@ -177,7 +177,7 @@ static void add_pod(struct arena *arena, Cpuadvisor__Checkpoint *checkpoint,
                     Cpuadvisor__Placement *const usual[QOS_POOLS])
 {
     Cpuadvisor__Placements *entry = add_entry(arena, checkpoint, pod->uid, MAX_TOLD_CONTAINERS);
-    struct qos_container container;
+    struct pod_container container;
     const struct cpus *cpus;
 
     for (size_t cursor = 0; next_told_container(pod->json, &cursor, &container);) {

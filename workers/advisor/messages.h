@@ -17,12 +17,12 @@ void checkpoint_pack(const struct rows *view, struct buffer *out);
 /* Katalyst's advice names every container that it knows of, and has to stay within its limit. */
 enum { MAX_TOLD_CONTAINERS = 32 }; /* of one pod */
 
-/* As qos_next_container(), but only through those that advisors are told of. */
-bool next_told_container(const json_t *pod, size_t *cursor, struct qos_container *out);
+/* As pod_next_container(), but only through those that advisors are told of. */
+bool next_told_container(const json_t *pod, size_t *cursor, struct pod_container *out);
 
 /* Both start a call, as grpc_start() does. */
 struct grpc_stream *call_add_container(struct grpc_channel *channel, const json_t *pod,
-                                       const struct qos_container *container, enum qos_pool pool,
+                                       const struct pod_container *container, enum qos_pool pool,
                                        struct error *err);
 struct grpc_stream *call_remove_pod(struct grpc_channel *channel, const char *uid,
                                     struct error *err);

@@ -39,7 +39,7 @@ void session_fail(struct session *session, const struct hub *hub, int64_t longes
 static json_t *pools_of(const struct rows *view, const struct object *pod)
 {
     json_t *pools = json_array();
-    struct qos_container container;
+    struct pod_container container;
     const struct cpus *cpus;
 
     for (size_t cursor = 0; next_told_container(pod->json, &cursor, &container);)
@@ -77,7 +77,7 @@ static void queue_news(struct connection *connection, const struct hub *hub)
 /* Starts the next call in the queue, if there is one. */
 static int tell_next(struct connection *connection, struct error *err)
 {
-    struct qos_container container;
+    struct pod_container container;
 
     for (json_t *item; (item = json_array_get(connection->queue, connection->next));) {
         const json_t *pools = json_object_get(connection->told, json_text(item, "metadata.uid"));

@@ -39,7 +39,7 @@ extern const struct role agent_role, operator_role;
 const struct resource *pod_resource(void);
 
 /* What is read of an object that is very large. */
-struct json_diet resource_diet(const struct resource *resource);
+struct json_read_limit resource_read_limit(const struct resource *resource);
 
 /* Of an object or a list; 0 if it is not a number. */
 uint64_t resource_version(const json_t *object);

@@ -52,7 +52,7 @@ static int fetch(uint32_t port, struct reply *reply, struct error *err)
     AUTO_FREE char *url = text_format("http://localhost:%u/pods", port);
     CURL *handle = check_alloc(curl_easy_init());
 
-    reply->reader = json_reader_new(resource_diet(pod_resource()), keep_pod, reply);
+    reply->reader = json_reader_new(resource_read_limit(pod_resource()), keep_pod, reply);
     curl_easy_setopt(handle, CURLOPT_URL, url);
     curl_easy_setopt(handle, CURLOPT_PROXY, "");
     curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);

@@ -37,14 +37,12 @@ static const char *const large_pod_paths[] = {
     NULL,
 };
 
-struct json_diet resource_diet(const struct resource *resource)
+struct json_read_limit resource_read_limit(const struct resource *resource)
 {
-    static const char *const all_paths[] = { "metadata", "spec", "status", NULL };
-
     if (resource->kind == KIND_POD)
-        return (struct json_diet){ WHOLE_POD_BYTES, large_pod_paths };
-    return (struct json_diet){ MAX_DOCUMENT_BYTES,
-                               resource->project ? all_paths : resource->fields };
+        return (struct json_read_limit){ WHOLE_POD_BYTES, large_pod_paths };
+    return (struct json_read_limit){ MAX_DOCUMENT_BYTES,
+                                     resource->project ? NULL : resource->fields };
 }
 
 uint64_t resource_version(const json_t *object)

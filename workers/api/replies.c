@@ -249,7 +249,8 @@ void watch_expect(struct watch *watch, enum watch_request request)
         watch->newest_listed = 0;
     }
     forget_reply(watch);
-    watch->reader = json_reader_new(resource_diet(watch->resource), handlers[request].each, watch);
+    watch->reader =
+        json_reader_new(resource_read_limit(watch->resource), handlers[request].each, watch);
     watch->exchange.finished = handlers[request].finished;
     watch->exchange.streamed = handlers[request].streamed;
     watch->request = request;

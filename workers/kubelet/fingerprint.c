@@ -55,11 +55,11 @@ static bool is_exclusive(const json_t *container, const char *resource, bool gua
 bool scheduler_calls_exclusive(const json_t *pod, const json_t *zoned, bool holds_any)
 {
     bool guaranteed = text_equal(json_text(pod, "status.qosClass"), "Guaranteed");
-    struct qos_container container;
+    struct pod_container container;
     const char *resource;
     json_t *quantity;
 
-    for (size_t cursor = 0; qos_next_container(pod, &cursor, &container);)
+    for (size_t cursor = 0; pod_next_container(pod, &cursor, &container);)
         json_object_foreach (json_at(container.json, "resources.requests"), resource, quantity)
             if (!container.runs_once && is_exclusive(container.json, resource, guaranteed, zoned))
                 return true;

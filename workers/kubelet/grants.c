@@ -28,9 +28,9 @@ struct requester {
 
 static bool has_any_claims(const json_t *pod)
 {
-    struct qos_container container;
+    struct pod_container container;
 
-    for (size_t cursor = 0; qos_next_container(pod, &cursor, &container);)
+    for (size_t cursor = 0; pod_next_container(pod, &cursor, &container);)
         if (container_has_claims(container.json))
             return true;
     return false;
@@ -39,11 +39,11 @@ static bool has_any_claims(const json_t *pod)
 static void find_requesters(struct grants *grants)
 {
     struct buffer requesters = { 0 };
-    struct qos_container container;
+    struct pod_container container;
 
     OBJECT_EACH (grants->pods, KIND_POD, pod) {
         bool started = pod_has_started(pod->json), pod_has_claims = has_any_claims(pod->json);
-        for (size_t cursor = 0; qos_next_container(pod->json, &cursor, &container);) {
+        for (size_t cursor = 0; pod_next_container(pod->json, &cursor, &container);) {
             struct requester requester = {
                 .pod = pod,
                 .container = container.name,

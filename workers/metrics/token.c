@@ -3,7 +3,7 @@
  * difference whether it was rewritten or a Secret volume swapped a link.
  */
 #include <ctype.h>
-#include <openssl/crypto.h>
+#include <gnutls/gnutls.h>
 #include <strings.h>
 
 #include "metrics.h"
@@ -60,5 +60,5 @@ bool token_admits(struct token *token, const struct worker *worker, const char *
     /* The time that this takes does not depend on how much of the token is right. */
     const char *offered = authorization + strlen(SCHEME);
     return token->text.length > 0 && strlen(offered) == token->text.length &&
-           CRYPTO_memcmp(offered, token->text.data, token->text.length) == 0;
+           gnutls_memcmp(offered, token->text.data, token->text.length) == 0;
 }

@@ -16,7 +16,7 @@ json_t *node_offered_capacity(const struct rows *in)
 
 static int64_t units_at(const json_t *resources, const char *name)
 {
-    int64_t millis = quantity_milli(json_label(resources, name));
+    int64_t millis = quantity_millis(json_object_get(resources, name));
     return millis < 0 ? -1 : millis / 1000;
 }
 
@@ -101,7 +101,7 @@ static json_t *resources_patch(json_t *resources, json_t *wanted)
             json_object_set_new(patch, name, json_null());
     json_object_foreach (wanted, name, value) {
         json_int_t units = json_integer_value(value);
-        if (quantity_milli(json_label(resources, name)) != 1000 * units)
+        if (quantity_millis(json_object_get(resources, name)) != 1000 * units)
             json_object_set_new(
                 patch, name,
                 quantity_json(quantity_of_units(units, text_equal(name, RECLAIMED_MEMORY))));

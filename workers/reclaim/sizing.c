@@ -1,5 +1,6 @@
 #include "sizing.h"
 
+#include "wattle/kube/quantity.h"
 #include "wattle/model/pod.h"
 #include "wattle/model/qos.h"
 
@@ -24,7 +25,7 @@ static int64_t whole_cpus(int64_t millicpus)
 static int64_t node_memory_bytes(const struct rows *rows, const char *path, int64_t otherwise)
 {
     const struct object *node = rows_at(rows, KIND_NODE, 0);
-    int64_t bytes = node ? quantity_milli(json_text(node->status, path)) / 1000 : 0;
+    int64_t bytes = node ? quantity_millis(json_at(node->status, path)) / 1000 : 0;
     return bytes > 0 ? bytes : otherwise;
 }
 

@@ -80,10 +80,10 @@ struct requests {
 static struct requests requests_of(const struct rows *rows, const struct object *pod)
 {
     struct requests sum = { 0 };
-    struct qos_container container;
+    struct pod_container container;
     const struct cpus *cpus;
 
-    for (size_t cursor = 0; qos_next_container(pod->json, &cursor, &container);) {
+    for (size_t cursor = 0; pod_next_container(pod->json, &cursor, &container);) {
         int64_t millicpus = container_request_milli(container.json, "cpu");
         int64_t bytes = container_request_milli(container.json, "memory") / 1000;
         if (container.runs_once)

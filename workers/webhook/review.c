@@ -1,5 +1,6 @@
 /* AdmissionReview v1: which checks a request calls for, and how their findings are put. */
 #include "wattle/base/log.h"
+#include "wattle/json/json_list.h"
 #include "webhook.h"
 
 #define REVIEW_VERSION "admission.k8s.io/v1"
@@ -165,11 +166,40 @@ static void check_request(const struct hook *hook, const struct cluster_view *cl
 
     seen.hides_nodes = !hook->optional;
     if (json_deeper_than(request, MAX_NESTING + 1) && !json_deeper_than(old.json, MAX_NESTING))
-        finding_fail(findings, REASON_INVALID, "", "nesting is deeper than the limit of %d",
-                     MAX_NESTING);
+        finding_fail(findings, REASON_INVALID, "", TOO_DEEP);
     else
         hook->review(&(struct subject){
             &seen, &object, updating && json_is_object(old.json) ? &old : NULL, findings });
+}
+
+/* What the checks read of a review, apart from the content of its two objects. */
+#define HEADER_PATHS                                                          \
+    "apiVersion", "kind", "request.uid", "request.kind", "request.operation", \
+        "request.subResource", "request.name", "request.namespace",           \
+        "request.object.metadata.name", "request.object.metadata.namespace",  \
+        "request.object.metadata.labels", "request.oldObject.metadata.labels"
+
+/* Answering 400 instead would have the API server store the object unchecked. */
+json_t *review_parse(const char *text, size_t bytes)
+{
+    static const char *const new_paths[] = { HEADER_PATHS, "request.object.spec",
+                                             "request.object.data", NULL };
+    static const char *const old_paths[] = { "request.oldObject.spec", NULL };
+    static const char *const header_paths[] = { HEADER_PATHS, NULL };
+    struct error new_err, old_err = { 0 };
+
+    json_t *review = json_parse_fields(text, bytes, NULL, &new_err);
+    if (!review && new_err.code != EBADMSG)
+        review = json_parse_fields(text, bytes, new_paths, &new_err);
+    if (review || new_err.code == EBADMSG)
+        return review;
+
+    /* If the stored spec fails in the same way, the two are equal, and other edits may pass. */
+    json_decref(json_parse_fields(text, bytes, old_paths, &old_err));
+    review = json_parse_fields(text, bytes, header_paths, &(struct error){ 0 });
+    json_object_set_new(json_at(review, "request.object"), "spec", json_string(new_err.text));
+    json_object_set_new(json_at(review, "request.oldObject"), "spec", json_string(old_err.text));
+    return review;
 }
 
 json_t *review_answer(const struct hook *hook, const struct cluster_view *cluster_view,

@@ -5,7 +5,7 @@
 #include "webhook.h"
 
 #define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
-#define TOO_LARGE "the request is larger than the limit of 8 MiB"
+#define REQUEST_TOO_LARGE "the request is " TOO_LARGE
 
 enum {
     HTTP_TOO_LARGE = 413, /* libmicrohttpd has renamed it twice */
@@ -56,7 +56,7 @@ static enum MHD_Result begin(const struct options *options, struct MHD_Connectio
     if (!text_equal(method, MHD_HTTP_METHOD_POST))
         return reply(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "POST an AdmissionReview");
     if (length && !text_scan_number(&length, MAX_DOCUMENT_BYTES, &bytes))
-        return reply(connection, HTTP_TOO_LARGE, TOO_LARGE);
+        return reply(connection, HTTP_TOO_LARGE, REQUEST_TOO_LARGE);
     upload->unread = false;
     return MHD_YES;
 }
@@ -80,8 +80,7 @@ static void take_in(struct client *client, struct upload *upload, const char *da
 
 static json_t *answer_to(const struct upload *upload, struct error *err)
 {
-    AUTO_JSON json_t *review =
-        json_stream_from_server(buffer_text(&upload->body), upload->body.length, NULL, NULL);
+    AUTO_JSON json_t *review = review_parse(buffer_text(&upload->body), upload->body.length);
     const struct cluster_view *cluster_view = cluster_view_acquire();
     json_t *answer = review_answer(upload->hook, cluster_view, review, err);
 
@@ -95,7 +94,7 @@ static enum MHD_Result finish(struct MHD_Connection *connection, const struct up
 
     if (upload->refusal)
         return reply(connection, upload->refusal,
-                     upload->refusal == HTTP_TOO_LARGE ? TOO_LARGE
+                     upload->refusal == HTTP_TOO_LARGE ? REQUEST_TOO_LARGE
                                                        : "too many large requests at once");
     /* So that one address, however many reviews it sends, leaves CPU time and memory to the rest.
      */

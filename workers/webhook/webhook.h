@@ -21,6 +21,9 @@ const struct hook *hook_at(const char *path);
 /* Whether the flags leave it on. */
 bool hook_is_on(const struct hook *hook, const struct options *options);
 
+/* NULL if the text is not JSON. A spec that cannot be parsed becomes a string that says why. */
+json_t *review_parse(const char *text, size_t bytes);
+
 /* The AdmissionReview that answers one, or NULL if `review` is none. */
 json_t *review_answer(const struct hook *hook, const struct cluster_view *cluster_view,
                       json_t *review, struct error *err);

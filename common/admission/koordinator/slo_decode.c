@@ -6,8 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "go_json.h"
 #include "slo.h"
-#include "wattle/json/go_json.h"
 #include "wattle/kube/quantity.h"
 
 enum { MAX_TEXT_BYTES = 1 << 20 }; /* what an API server allows a whole ConfigMap */

@@ -21,6 +21,7 @@ enum {
     MAX_FILE_COLLECTIONS = 500000,
 };
 
+#define TOO_LARGE "larger than the limit of 8 MiB"
 #define TOO_DEEP "nesting is deeper than the limit of 64"
 #define TOO_MANY_VALUES "more than the limit of 250000 values"
 #define TOO_MANY_COLLECTIONS "more than the limit of 500000 mappings, lists and anchors"

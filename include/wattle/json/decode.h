@@ -47,7 +47,7 @@ int decode_fail(struct decoder *decoder, const char *format, ...) PRINTF(2, 3);
 int decode_fail_at(struct decoder *decoder, const char *key, const char *format, ...) PRINTF(3, 4);
 
 /* For a value that is probably in the wrong unit. Admission only warns, and then this returns 0. */
-int decode_doubt(struct decoder *decoder, const char *format, ...) PRINTF(2, 3);
+int decode_wrong_unit(struct decoder *decoder, const char *format, ...) PRINTF(2, 3);
 
 struct maybe_bool {
     bool set, value;

@@ -29,43 +29,6 @@ bool json_has_text(const json_t *array, const char *text);
 /* Sets a member, unless the value is an empty string, array or object. Steals the value. */
 void json_set_unless_empty(json_t *object, const char *key, json_t *value);
 
-/*
- * Parses what an API server sends, which may hold numbers too large for jansson, NULs in keys,
- * nesting too deep for it, or more values than an object may have. Each becomes something that a
- * decoder can refuse by name: one bad field must not stop a whole list.
- */
-json_t *json_from_server(const char *text, size_t bytes);
-
-/* The same for one object, which keeps its name whatever else it loses, as a list's items do. */
-json_t *json_object_from_server(const char *text, size_t bytes);
-
-typedef void json_item_fn(json_t *item, void *context);
-
-/*
- * The same, but a list's items are parsed one at a time, lent to `each` (which may be NULL) and
- * left out of the result. If that is NULL, the items so far are of a broken list.
- */
-json_t *json_stream_from_server(const char *text, size_t bytes, json_item_fn *each, void *context);
-
-/* What the value at the start of a text would hold, found without parsing or checking it. */
-struct json_extent {
-    const char *end;
-    size_t values, collections;
-};
-
-struct json_extent json_measure(const char *text, const char *end);
-
-/* Remembers recent values, so that those which come again can share their memory. */
-struct json_pool {
-    struct json_pool_slot *slots;
-};
-
-#define AUTO_JSON_POOL __attribute__((cleanup(json_pool_free)))
-
-/* Steals a value and returns an equal one. No part of either may be changed from then on. */
-json_t *json_share(struct json_pool *pool, json_t *json);
-void json_pool_free(struct json_pool *pool);
-
 /* Compact text, newly allocated. */
 char *json_compact(const json_t *json);
 

@@ -7,15 +7,16 @@
 /* Reads a file to its end. `*documents` becomes an array of its non-empty documents. */
 int yaml_read(int fd, json_t **documents, struct error *err);
 
+/* The same for text, which must have a NUL after its `bytes`. */
 int yaml_parse(const char *text, size_t bytes, json_t **documents, struct error *err);
 
-/* Where in its file a value was. Its line is 0 if that was not asked for. */
+/* Where in its file a value was. The line is 0 if unknown, or if it was not asked for. */
 struct place {
     uint32_t line;
     json_t *inside;
 };
 
-/* Both are only lent. Equal parts of documents may be one value, so none may be changed. */
+/* The document and its place are lent. An alias is the same value as its anchor: change neither. */
 typedef int yaml_visit_fn(json_t *document, struct place place, void *context, struct error *err);
 
 /* As yaml_read(), but holds only one document at a time. Stops at the first error. */

@@ -25,7 +25,9 @@ struct quantity quantity_of_units(int64_t units, bool binary);
 
 /* Rounded away from zero, and held within what the type can take. */
 int64_t quantity_units(struct quantity quantity);
-int64_t quantity_millis(struct quantity quantity);
+
+/* A JSON quantity in thousandths, rounded up. -1 if it is absent, invalid or negative. */
+int64_t quantity_millis(const json_t *json);
 
 struct quantity_text {
     char text[48];

@@ -49,13 +49,24 @@ const char *pod_local_uid(const json_t *pod);
 /* Whether it opts in to running on reclaimed CPUs. */
 bool pod_is_reclaimed(const json_t *pod);
 
+struct pod_container {
+    json_t *json;
+    const char *name;
+    size_t index; /* in its own list of the pod's spec */
+    bool is_init;
+    bool runs_once; /* an init container that is no sidecar */
+};
+
+/* Steps through a pod's containers, the init containers last. Start with `*cursor` at 0. */
+bool pod_next_container(const json_t *pod, size_t *cursor, struct pod_container *out);
+
 /* A container that asks for a profile. */
 struct profile_request {
     json_t *container;
     const char *name, *profile;
     const char *other_profile; /* a second one, which is a mistake */
-    bool is_init;
-    bool runs_once;         /* an init container that is no sidecar */
+    size_t index;              /* this and the next two are as in struct pod_container */
+    bool is_init, runs_once;
     bool pod_has_resources; /* see pod_has_own_resources() */
 };
 
@@ -75,7 +86,7 @@ bool container_is_sidecar(const json_t *container);
 /* Its CPU request, if that is a whole number and equals its limit; else 0. */
 int64_t container_whole_cpus(const json_t *container);
 
-/* Steps through the wishes. Start with `*cursor` at 0. */
+/* As pod_next_container(), but only through the containers that ask for a profile. */
 bool pod_next_profile_request(const json_t *pod, size_t *cursor, struct profile_request *out);
 
 #define POD_LEVEL_RESOURCES \
@@ -128,6 +139,3 @@ int64_t pod_poll_interval_ms(const struct rows *rows, int64_t waited_ms, int64_t
 
 /* A container's request for a resource, in thousandths; 0 if none, -1 if unreadable. */
 int64_t container_request_milli(const json_t *container, const char *resource);
-
-/* Reads a quantity, in thousandths. -1 for one that cannot be a count. */
-int64_t quantity_milli(const char *text);

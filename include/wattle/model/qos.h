@@ -1,7 +1,7 @@
 /* A node in Katalyst's terms: its pools of CPUs, who runs in which, and advice about them. */
 #pragma once
 
-#include "wattle/table/rows.h"
+#include "wattle/model/pod.h"
 
 #define RECLAIMED_MILLICPU "resource.katalyst.kubewharf.io/reclaimed_millicpu"
 #define RECLAIMED_MEMORY "resource.katalyst.kubewharf.io/reclaimed_memory"
@@ -26,19 +26,9 @@ struct qos_split {
 
 struct qos_split qos_split(const struct rows *rows);
 
-struct qos_container {
-    json_t *json;
-    const char *name;
-    size_t index; /* in its own list of the pod's spec */
-    bool is_init, runs_once;
-};
-
-/* Steps through a pod's containers, the init containers last. Start with `*cursor` at 0. */
-bool qos_next_container(const json_t *pod, size_t *cursor, struct qos_container *out);
-
 /* A container's pool. `*cpus` is NULL unless it is known to be confined to some of its own. */
 enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
-                        const struct qos_container *container, const struct cpus **cpus);
+                        const struct pod_container *container, const struct cpus **cpus);
 
 /* The profile of that name that is in force on the node, or NULL. */
 const struct effective_profile_row *effective_profile_find(const struct rows *rows,

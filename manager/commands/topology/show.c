@@ -19,7 +19,7 @@ static json_t *report_zone(const struct nrt_zone *zone)
                      *zone->parent_name ? zone->parent_name : NULL, "resources", resources);
 }
 
-static json_t *report_node(const struct nrt *nrt, struct json_pool *pool)
+static json_t *report_node(const struct nrt *nrt)
 {
     struct nrt_policy policy = nrt_policy(nrt);
     json_t *node =
@@ -29,7 +29,7 @@ static json_t *report_node(const struct nrt *nrt, struct json_pool *pool)
     json_set_unless_empty(node, "fingerprint", json_string(nrt->fingerprint));
     json_t *zones = json_ensure(node, "zones", json_array);
     NRT_ZONE_EACH (nrt, zone)
-        json_array_append_new(zones, json_share(pool, report_zone(zone)));
+        json_array_append_new(zones, report_zone(zone));
     return node;
 }
 
@@ -77,10 +77,9 @@ static void show_zones(const struct options *options, const struct nrt_list *lis
 {
     AUTO_JSON json_t *report = json_pack("{s[]}", "nodes");
     json_t *nodes = json_at(report, "nodes");
-    AUTO_JSON_POOL struct json_pool pool = { 0 };
 
     NRT_EACH (list, nrt)
-        json_array_append_new(nodes, report_node(nrt, &pool));
+        json_array_append_new(nodes, report_node(nrt));
     if (print_json(options, report))
         return;
     JSON_EACH (nodes, node) {

@@ -43,7 +43,7 @@ FUZZ_TARGET(admission)
 {
     static const char *const paths[] = { "/validate-power", "/validate-configmap",
                                          "/validate-node" };
-    AUTO_JSON json_t *review = json_from_server(input->data, input->length);
+    AUTO_JSON json_t *review = review_parse(input->data, input->length);
     struct object stored =
         object_wrap(kind_named(json_text(review, "stored.kind")), json_at(review, "stored"));
     AUTO_CLUSTER_VIEW struct cluster_view cluster_view = cluster_view_with(&stored);

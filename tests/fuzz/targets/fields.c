@@ -10,7 +10,8 @@ static void collect(json_t *item, void *items)
 static json_t *read_items(const char *text, size_t bytes, const char *const *paths)
 {
     json_t *items = json_array();
-    struct json_reader *reader = json_reader_new((struct json_diet){ 0, paths }, collect, items);
+    struct json_reader *reader =
+        json_reader_new((struct json_read_limit){ 0, paths }, collect, items);
     struct error err;
 
     for (size_t at = 0; at < bytes && json_reader_add(reader, text + at, 1, &err) == 0; at++)
@@ -20,7 +21,7 @@ static json_t *read_items(const char *text, size_t bytes, const char *const *pat
     return items;
 }
 
-FUZZ_TARGET(sieve)
+FUZZ_TARGET(fields)
 {
     static const char *const paths[] = { "metadata.labels", "spec.containers.name", NULL };
     AUTO_JSON json_t *object = json_loadb(input->data, input->length, 0, NULL);

@@ -2,12 +2,13 @@
  * jansson does the parsing, of a copy in which what it would lose is marked: a key becomes
  * "LINE.OFFSET key", and an awkward number becomes a string that starts with a NUL.
  */
-#include "wattle/json/go_json.h"
+#include "go_json.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 
 #include "wattle/base/text.h"
+#include "wattle/json/json_list.h"
 
 #define BLANKS " \t\r\n"
 
@@ -106,65 +107,38 @@ static int fail(int code, const char *text, const char *at, const char *cause, s
                      (int)(quotation ? (size_t)(quotation - cause) : strlen(cause)), cause);
 }
 
-int go_json_open(struct go_json *stream, const char *text, size_t bytes, struct error *err)
+/* Appends the value at `at` of the marked text, and returns its length. */
+static int add_value(const struct buffer *marked, const char *at, json_t *values, struct error *err)
 {
-    AUTO_FREE char *terminated = check_alloc(strndup(text, bytes));
-
-    stream->next = "";
-    if (strlen(terminated) < bytes)
-        return fail(EINVAL, text, text + strlen(terminated), "text holds a NUL character", err);
-    mark(terminated, &stream->marked);
-    stream->next = buffer_text(&stream->marked);
-    return 0;
-}
-
-int go_json_next(struct go_json *stream, size_t most_values, json_t **value, struct error *err)
-{
-    const char *start = buffer_text(&stream->marked),
-               *at = stream->next + strspn(stream->next, BLANKS);
-    struct json_extent extent = { 0 };
+    const char *start = marked->data;
+    size_t bytes = marked->length - (size_t)(at - start);
+    struct json_extent extent = json_measure(at, bytes);
     json_error_t error;
 
-    *value = NULL;
-    if (!*at)
-        return 0;
-    if (strchr("[{", *at))
-        extent = json_measure(at, start + stream->marked.length);
-    if (extent.values > most_values) {
-        AUTO_FREE char *cause =
-            text_format("it has more than the limit of %zu values", most_values);
-        return fail(EFBIG, start, at, cause, err);
-    }
-    if (extent.collections > MAX_FILE_COLLECTIONS)
-        return fail(EFBIG, start, at, "it has " TOO_MANY_COLLECTIONS, err);
-
-    AUTO_JSON json_t *found =
-        json_loads(at, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &error);
-    if (!found)
+    if (extent.values > MAX_OBJECT_VALUES)
+        return fail(EFBIG, start, at, "it has " TOO_MANY_VALUES, err);
+    json_t *value =
+        json_loadb(at, bytes, JSON_DECODE_ANY | JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &error);
+    if (json_array_append_new(values, value) < 0)
         return fail(EINVAL, start, at + error.position, error.text, err);
-    if (json_deeper_than(found, MAX_NESTING))
-        return fail(EFBIG, start, at, TOO_DEEP, err);
-    stream->next = at + error.position;
-    *value = json_incref(found);
-    return 0;
-}
-
-void go_json_close(struct go_json *stream)
-{
-    buffer_free(&stream->marked);
+    return extent.depth > MAX_NESTING ? fail(EFBIG, start, at, TOO_DEEP, err) : error.position;
 }
 
 int go_json_parse(const char *text, size_t bytes, json_t **values, struct error *err)
 {
-    AUTO_GO_JSON struct go_json stream = { 0 };
-    json_t *value;
+    AUTO_BUFFER struct buffer marked = { 0 };
 
     *values = json_array();
-    int result = go_json_open(&stream, text, bytes, err);
-    while (result == 0 && (result = go_json_next(&stream, MAX_OBJECT_VALUES, &value, err)) == 0 &&
-           value)
-        json_array_append_new(*values, value);
-    return result;
+    if (strlen(text) < bytes)
+        return fail(EINVAL, text, text + strlen(text), "text holds a NUL character", err);
+    mark(text, &marked);
+    for (const char *at = buffer_text(&marked); *(at += strspn(at, BLANKS));) {
+        int length = add_value(&marked, at, *values, err);
+        if (length < 0)
+            return length;
+        at += length;
+    }
+    return 0;
 }
 
 const char *go_json_name(const char *key)
