@@ -1,4 +1,4 @@
-/* The words for selectors that claim the same node. */
+/* The messages about selectors that match the same node. */
 #include "koordinator/slo.h"
 #include "secrecy.h"
 #include "selector_group.h"
@@ -17,16 +17,16 @@ static const struct selector_entry *last_member(const struct conflict *conflict)
     return &conflict->group->entries[conflict->members[conflict->count - 1]];
 }
 
-/* Such an object is often named after its node. */
+/* A stored object that selects a node by name is often named after that node. */
 static bool is_withheld(const struct selector_group *group, size_t index)
 {
-    const struct selector_entry *selector_entry = &group->entries[index];
+    const struct selector_entry *entry = &group->entries[index];
 
-    return index < group->settled && (selector_entry->by_name ||
-                                      secrecy_bars_name(group->cluster_view, selector_entry->name));
+    return index < group->stored_count &&
+           (entry->by_name || secrecy_bars_name(group->cluster_view, entry->name));
 }
 
-/* strategies "east", [3] and "west", which set turbo, */
+/* For example: strategies "east", [3] and "west", which set turbo, */
 static char *members_text(const struct conflict *conflict)
 {
     const struct selector_group *group = conflict->group;
@@ -57,9 +57,9 @@ static char *labels_text(const struct conflict *conflict, json_t *labels)
     const char *key;
     json_t *value;
 
-    /* A stored object's selector has the labels of real nodes. */
+    /* A stored object's selector would reveal the labels of real nodes. */
     if (conflict->group->cluster_view->hides_nodes &&
-        conflict->members[0] < conflict->group->settled)
+        conflict->members[0] < conflict->group->stored_count)
         return text_format("the same node");
     json_object_foreach (labels, key, value)
         buffer_printf(&text, "%s%s=%s", text.length ? "," : "a node labelled ", key,
@@ -67,7 +67,7 @@ static char *labels_text(const struct conflict *conflict, json_t *labels)
     return text.length ? text.data : text_format("a node without labels");
 }
 
-/* `node` may be NULL. */
+/* Adds `object` to the finding, and Koordinator's denial if it is due. `node` may be NULL. */
 static void annotate(const struct conflict *conflict, const char *node, json_t *finding,
                      json_t *findings)
 {

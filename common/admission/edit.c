@@ -1,14 +1,15 @@
 /*
- * An edit of a stored object may keep or shed the clashes that it has, and may gain none. A contest
- * tells each contender of one clash only, so here every pair is compared with what it was before.
+ * An edit of a stored object may keep or remove its conflicts, but may not add one.
+ * selector_group_check() reports only one conflict for each entry, so this file compares every pair
+ * of entries with the same pair before the edit.
  */
 #include <stdlib.h>
 
 #include "probe.h"
 #include "selector_group.h"
 
-/* All that decides whether one contender clashes with another. */
-struct claim {
+/* Everything that decides whether one entry conflicts with another. */
+struct selection {
     struct region region;
     struct probes probes;
     struct node_set nodes;
@@ -18,21 +19,20 @@ struct edit {
     const struct selector_group *now;
     struct symbols symbols;
     struct version {
-        struct claim now, before; /* `before` claims nothing if the contender is new */
+        struct selection now, before; /* `before` selects nothing if the entry is new */
         bool changed;
     } * versions;
     int64_t steps_left;
 };
 
 /* An unnamed strategy is known by its selector. */
-static char *identity_of(const struct selector_entry *selector_entry)
+static char *identity_of(const struct selector_entry *entry)
 {
-    return *selector_entry->name || !selector_entry->selector
-               ? text_format("%s", selector_entry->name)
-               : json_compact(selector_entry->selector);
+    return *entry->name || !entry->selector ? text_format("%s", entry->name)
+                                            : json_compact(entry->selector);
 }
 
-/* For each identity, the indexes of the contenders that have it, the first one last. */
+/* Maps each identity to the indexes of the entries that have it, in descending order. */
 static json_t *index_identities(const struct selector_group *group)
 {
     json_t *indexes = json_object();
@@ -45,38 +45,38 @@ static json_t *index_identities(const struct selector_group *group)
     return indexes;
 }
 
-/* Each is given out once, so a copy of a contender is a new one. */
-static size_t take_index(json_t *indexes, const struct selector_entry *selector_entry)
+/* Each old entry is matched only once, so a duplicate of an entry counts as new. */
+static size_t take_index(json_t *indexes, const struct selector_entry *entry)
 {
-    AUTO_FREE char *identity = identity_of(selector_entry);
+    AUTO_FREE char *identity = identity_of(entry);
     json_t *left = json_object_get(indexes, identity);
     size_t count = json_array_size(left);
 
     if (count == 0)
-        return NOBODY;
+        return NO_ENTRY;
     size_t index = (size_t)json_integer_value(json_array_get(left, count - 1));
     json_array_remove(left, count - 1);
     return index;
 }
 
-static struct claim claim_of(const struct selector_group *group, size_t index,
-                             struct symbols *symbols)
+static struct selection selection_of(const struct selector_group *group, size_t index,
+                                     struct symbols *symbols)
 {
-    json_t *selector = index == NOBODY ? NULL : group->entries[index].selector;
+    json_t *selector = index == NO_ENTRY ? NULL : group->entries[index].selector;
 
-    return (struct claim){ region_of(selector, symbols), probes_of(selector, symbols),
-                           index == NOBODY ? node_set_new(group->cluster_view)
-                                           : selector_group_nodes(group, index) };
+    return (struct selection){ region_of(selector, symbols), probes_of(selector, symbols),
+                               index == NO_ENTRY ? node_set_new(group->cluster_view)
+                                                 : selector_group_nodes(group, index) };
 }
 
-static void claim_free(struct claim *claim)
+static void selection_free(struct selection *selection)
 {
-    region_free(&claim->region);
-    probes_free(&claim->probes);
-    node_set_free(&claim->nodes);
+    region_free(&selection->region);
+    probes_free(&selection->probes);
+    node_set_free(&selection->nodes);
 }
 
-static bool claim_the_same(const struct selector_entry *a, const struct selector_entry *b)
+static bool select_the_same(const struct selector_entry *a, const struct selector_entry *b)
 {
     return text_equal(a->node, b->node) &&
            (a->selector == b->selector || json_equal(a->selector, b->selector));
@@ -90,10 +90,10 @@ static struct edit edit_of(const struct selector_group *now, const struct select
 
     for (size_t i = 0; i < now->count; i++) {
         size_t was = take_index(indexes, &now->entries[i]);
-        edit.versions[i] =
-            (struct version){ claim_of(now, i, &edit.symbols), claim_of(before, was, &edit.symbols),
-                              was == NOBODY ||
-                                  !claim_the_same(&now->entries[i], &before->entries[was]) };
+        edit.versions[i] = (struct version){
+            selection_of(now, i, &edit.symbols), selection_of(before, was, &edit.symbols),
+            was == NO_ENTRY || !select_the_same(&now->entries[i], &before->entries[was])
+        };
     }
     return edit;
 }
@@ -101,15 +101,15 @@ static struct edit edit_of(const struct selector_group *now, const struct select
 static void edit_free(struct edit *edit)
 {
     for (size_t i = 0; i < edit->now->count; i++) {
-        claim_free(&edit->versions[i].now);
-        claim_free(&edit->versions[i].before);
+        selection_free(&edit->versions[i].now);
+        selection_free(&edit->versions[i].before);
     }
     free(edit->versions);
     symbols_free(&edit->symbols);
 }
 
-static bool a_probe_hits_both(struct edit *edit, const struct claim *prober,
-                              const struct claim *other)
+static bool a_probe_hits_both(struct edit *edit, const struct selection *prober,
+                              const struct selection *other)
 {
     const struct probes *probes = &prober->probes;
 
@@ -123,7 +123,8 @@ static bool a_probe_hits_both(struct edit *edit, const struct claim *prober,
     return false;
 }
 
-static bool claims_conflict(struct edit *edit, const struct claim *a, const struct claim *b)
+static bool selections_conflict(struct edit *edit, const struct selection *a,
+                                const struct selection *b)
 {
     edit->steps_left -= (int64_t)(a->nodes.word_count + a->region.count + b->region.count);
     return node_set_first_common(&a->nodes, &b->nodes) != NO_NODE ||
@@ -131,21 +132,21 @@ static bool claims_conflict(struct edit *edit, const struct claim *a, const stru
             (a_probe_hits_both(edit, a, b) || a_probe_hits_both(edit, b, a)));
 }
 
-/* Stops early when the steps run out. */
+/* Stops early when `steps_left` runs out. */
 static bool find_new_conflict(struct edit *edit, size_t *earlier, size_t *later)
 {
-    for (*later = edit->now->settled; *later < edit->now->count; ++*later) {
+    for (*later = edit->now->stored_count; *later < edit->now->count; ++*later) {
         for (*earlier = 0; *earlier < *later && edit->steps_left > 0; ++*earlier) {
             const struct version *a = &edit->versions[*earlier], *b = &edit->versions[*later];
-            if ((a->changed || b->changed) && claims_conflict(edit, &a->now, &b->now) &&
-                !claims_conflict(edit, &a->before, &b->before))
+            if ((a->changed || b->changed) && selections_conflict(edit, &a->now, &b->now) &&
+                !selections_conflict(edit, &a->before, &b->before))
                 return true;
         }
     }
     return false;
 }
 
-/* The others keep their places, by which messages name them, and claim nothing. */
+/* Checks two entries alone. The others are emptied in place, as messages use their indexes. */
 static void check_pair(const struct selector_group *group, size_t earlier, size_t later,
                        json_t *findings)
 {
@@ -170,7 +171,7 @@ void selector_group_check_edit(const struct selector_group *now,
 
     __attribute__((cleanup(edit_free))) struct edit edit = edit_of(now, before);
     bool gained = find_new_conflict(&edit, &earlier, &later);
-    if (edit.steps_left <= 0) /* in doubt, the errors stand */
+    if (edit.steps_left <= 0) /* the search was cut short, so the errors stand */
         return;
     if (gained) {
         while (json_array_size(findings) > first)

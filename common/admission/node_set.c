@@ -9,20 +9,20 @@
 enum { WORD_BITS = 64 };
 
 /* The nodes that have a label: a list while they are few, and then a set, whichever is smaller. */
-struct bearers {
+struct labelled {
     uint32_t *numbers;
     size_t count;
     struct node_set set;
 };
 
 struct node_index {
-    unsigned holders;
+    unsigned references;
     size_t word_count;
     json_t *numbers;     /* by name */
-    json_t *by_key;      /* key: an index into `bearers` */
-    json_t *by_value;    /* key: value: the same */
+    json_t *by_key;      /* key: an index into `labelled` */
+    json_t *by_value;    /* key: value: an index into `labelled` */
     json_t *naming_keys; /* a set: see label_holds_node_names() */
-    struct bearers *bearers;
+    struct labelled *labelled;
     size_t count, capacity;
 };
 
@@ -36,41 +36,41 @@ static void add(struct node_set *set, size_t number)
     set->words[number / WORD_BITS] |= UINT64_C(1) << number % WORD_BITS;
 }
 
-static struct bearers *find_bearers(const struct node_index *index, const json_t *map,
-                                    const char *name)
+static struct labelled *find_labelled(const struct node_index *index, const json_t *map,
+                                      const char *name)
 {
     const json_t *at = json_object_get(map, name);
-    return at ? &index->bearers[json_integer_value(at)] : NULL;
+    return at ? &index->labelled[json_integer_value(at)] : NULL;
 }
 
-static struct bearers *new_bearers(struct node_index *index, json_t *map, const char *name)
+static struct labelled *new_labelled(struct node_index *index, json_t *map, const char *name)
 {
     if (index->count == index->capacity) {
         index->capacity = 2 * index->capacity + 1;
-        index->bearers =
-            check_alloc(reallocarray(index->bearers, index->capacity, sizeof(struct bearers)));
+        index->labelled =
+            check_alloc(reallocarray(index->labelled, index->capacity, sizeof(struct labelled)));
     }
     json_object_set_new(map, name, json_integer((json_int_t)index->count));
-    return memset(&index->bearers[index->count++], 0, sizeof(struct bearers));
+    return memset(&index->labelled[index->count++], 0, sizeof(struct labelled));
 }
 
-static void enlist(struct node_index *index, json_t *map, const char *name, uint32_t number)
+static void index_label(struct node_index *index, json_t *map, const char *name, uint32_t number)
 {
-    struct bearers *bearers = find_bearers(index, map, name);
+    struct labelled *labelled = find_labelled(index, map, name);
 
-    bearers = bearers ? bearers : new_bearers(index, map, name);
-    if (bearers->count == index->word_count) {
-        bearers->set = empty_set(index);
-        while (bearers->count > 0)
-            add(&bearers->set, bearers->numbers[--bearers->count]);
+    labelled = labelled ? labelled : new_labelled(index, map, name);
+    if (labelled->count == index->word_count) {
+        labelled->set = empty_set(index);
+        while (labelled->count > 0)
+            add(&labelled->set, labelled->numbers[--labelled->count]);
     }
-    if (bearers->set.words) {
-        add(&bearers->set, number);
+    if (labelled->set.words) {
+        add(&labelled->set, number);
         return;
     }
-    bearers->numbers =
-        check_alloc(reallocarray(bearers->numbers, bearers->count + 1, sizeof number));
-    bearers->numbers[bearers->count++] = number;
+    labelled->numbers =
+        check_alloc(reallocarray(labelled->numbers, labelled->count + 1, sizeof number));
+    labelled->numbers[labelled->count++] = number;
 }
 
 struct node_index *node_index_make(const struct rows *objects)
@@ -80,7 +80,7 @@ struct node_index *node_index_make(const struct rows *objects)
     const char *key;
     json_t *value;
 
-    *index = (struct node_index){ .holders = 1,
+    *index = (struct node_index){ .references = 1,
                                   .word_count = objects->of[KIND_NODE].count / WORD_BITS + 1,
                                   .numbers = json_object(),
                                   .by_key = json_object(),
@@ -93,9 +93,9 @@ struct node_index *node_index_make(const struct rows *objects)
                 continue;
             if (text_equal(json_string_value(value), node->name) || json_equal(value, host_name))
                 json_object_set_new(index->naming_keys, key, json_true());
-            enlist(index, index->by_key, key, number);
-            enlist(index, json_ensure(index->by_value, key, json_object), json_string_value(value),
-                   number);
+            index_label(index, index->by_key, key, number);
+            index_label(index, json_ensure(index->by_value, key, json_object),
+                        json_string_value(value), number);
         }
         json_object_set_new(index->numbers, node->name, json_integer(number++));
     }
@@ -104,19 +104,19 @@ struct node_index *node_index_make(const struct rows *objects)
 
 struct node_index *node_index_share(struct node_index *index)
 {
-    index->holders++;
+    index->references++;
     return index;
 }
 
 void node_index_release(struct node_index *index)
 {
-    if (--index->holders > 0)
+    if (--index->references > 0)
         return;
     for (size_t i = 0; i < index->count; i++) {
-        free(index->bearers[i].numbers);
-        node_set_free(&index->bearers[i].set);
+        free(index->labelled[i].numbers);
+        node_set_free(&index->labelled[i].set);
     }
-    free(index->bearers);
+    free(index->labelled);
     json_decref(index->numbers);
     json_decref(index->by_key);
     json_decref(index->by_value);
@@ -160,21 +160,21 @@ void node_set_free(struct node_set *set)
     free(set->words);
 }
 
-static void add_bearers(struct node_set *set, const struct bearers *bearers)
+static void add_labelled(struct node_set *set, const struct labelled *labelled)
 {
-    if (!bearers)
+    if (!labelled)
         return;
-    for (size_t i = 0; i < bearers->count; i++)
-        add(set, bearers->numbers[i]);
-    if (bearers->set.words)
-        node_set_merge(set, &bearers->set);
+    for (size_t i = 0; i < labelled->count; i++)
+        add(set, labelled->numbers[i]);
+    if (labelled->set.words)
+        node_set_merge(set, &labelled->set);
 }
 
-static const struct bearers *bearers_of(const struct cluster_view *cluster_view, const char *key,
-                                        const json_t *value)
+static const struct labelled *labelled_with(const struct cluster_view *cluster_view,
+                                            const char *key, const json_t *value)
 {
-    return find_bearers(cluster_view->nodes, json_object_get(cluster_view->nodes->by_value, key),
-                        json_string_value(value));
+    return find_labelled(cluster_view->nodes, json_object_get(cluster_view->nodes->by_value, key),
+                         json_string_value(value));
 }
 
 static void narrow(struct node_set *set, const struct node_set *having, bool negated)
@@ -191,9 +191,9 @@ static void narrow_by_requirement(const struct cluster_view *cluster_view, json_
     AUTO_NODE_SET struct node_set having = node_set_new(cluster_view);
 
     JSON_EACH (json_at(requirement, "values"), value)
-        add_bearers(&having, bearers_of(cluster_view, key, value));
+        add_labelled(&having, labelled_with(cluster_view, key, value));
     if (!operation->takes_values)
-        add_bearers(&having, find_bearers(cluster_view->nodes, cluster_view->nodes->by_key, key));
+        add_labelled(&having, find_labelled(cluster_view->nodes, cluster_view->nodes->by_key, key));
     narrow(set, &having, operation->negated);
 }
 
@@ -206,7 +206,7 @@ struct node_set node_set_select(const struct cluster_view *cluster_view, json_t 
 
     json_object_foreach (labels, key, value) {
         AUTO_NODE_SET struct node_set having = node_set_new(cluster_view);
-        add_bearers(&having, bearers_of(cluster_view, key, value));
+        add_labelled(&having, labelled_with(cluster_view, key, value));
         narrow(&set, &having, false);
     }
     JSON_EACH (json_at(selector, "matchExpressions"), requirement)

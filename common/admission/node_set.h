@@ -1,4 +1,4 @@
-/* Sets of the world's nodes, found through its index. */
+/* Sets of a cluster view's nodes, and the index that finds them by label. */
 #pragma once
 
 #include "wattle/admission/admission.h"
@@ -8,7 +8,7 @@ struct node_index *node_index_make(const struct rows *objects);
 struct node_index *node_index_share(struct node_index *index);
 void node_index_release(struct node_index *index);
 
-/* As a JSON integer; NULL if there is no such node. */
+/* The node's number as a JSON integer; NULL if there is no such node. */
 json_t *node_number(const struct cluster_view *cluster_view, const char *name);
 
 /* Whether a node has this as its name or as its host name. */
@@ -17,7 +17,7 @@ bool is_name_of_a_node(const struct cluster_view *cluster_view, const char *text
 /* True of kubernetes.io/hostname, and of any label whose value on some node is that node's name. */
 bool label_holds_node_names(const struct cluster_view *cluster_view, const char *key);
 
-/* A bit for each node's number. All sets of one world have the same size. */
+/* A bit for each node's number. All sets of one cluster view have the same size. */
 struct node_set {
     uint64_t *words;
     size_t word_count;
@@ -40,5 +40,5 @@ void node_set_merge(struct node_set *set, const struct node_set *other);
 /* The lowest number in both, or NO_NODE. */
 size_t node_set_first_common(const struct node_set *a, const struct node_set *b);
 
-/* Whether it holds any of a JSON array of numbers. */
+/* Whether the set holds any of a JSON array of node numbers. */
 bool node_set_has_any(const struct node_set *set, const json_t *numbers);

@@ -1,4 +1,4 @@
-/* Wattle's objects that compete for a node: strategies, and the kinds of which it follows one. */
+/* Conflicts among a PowerConfig's strategies, and among objects of a one-per-node kind. */
 #include "selector_group.h"
 #include "wattle/model/model.h"
 #include "wattle/model/targeting.h"
@@ -10,7 +10,7 @@ static const char *const one_per_node_plurals[POLICY_KINDS] = {
     [KIND_TIME_OF_DAY] = "TimeOfDays",
 };
 
-static void enter_workload(struct selector_group *group, const struct object *workload)
+static void add_workload(struct selector_group *group, const struct object *workload)
 {
     const char *node = targeting_named_node(workload).name;
     AUTO_JSON json_t *selector = targeting_selector(workload);
@@ -18,14 +18,14 @@ static void enter_workload(struct selector_group *group, const struct object *wo
 
     if (!json_is_true(json_at(workload->spec, "allCores")) || workload_is_generated(workload))
         return;
-    /* So that two claims on a node are found before it has joined. */
+    /* With a selector, two workloads that name a node conflict even before it joins. */
     if (!selector)
         selector = json_pack("{s{ss}}", "matchLabels", HOSTNAME_LABEL, node);
     selector_group_add(group, workload->name, field, selector, node);
 }
 
-/* One that is named after a node overrides those that select it, and is no rival of theirs. */
-static void enter(struct selector_group *group, const struct object *object)
+/* An object that is named after a node overrides those with selectors, so it is left out. */
+static void add_object(struct selector_group *group, const struct object *object)
 {
     json_t *selector = json_at(object->spec, "nodeSelector");
 
@@ -33,12 +33,12 @@ static void enter(struct selector_group *group, const struct object *object)
         json_is_string(json_at(object->json, "metadata.deletionTimestamp")))
         return;
     if (object->kind == KIND_WORKLOAD)
-        enter_workload(group, object);
+        add_workload(group, object);
     else if (selector)
         selector_group_add(group, object->name, "spec.nodeSelector", selector, "");
 }
 
-/* The stored objects of a kind, with `newcomer`, unless that is NULL, in place of its namesake. */
+/* The stored objects of a kind. `candidate`, unless NULL, replaces the one with its name. */
 static struct selector_group selector_group_of_kind(const struct cluster_view *cluster_view,
                                                     enum kind kind, const struct object *candidate)
 {
@@ -49,10 +49,10 @@ static struct selector_group selector_group_of_kind(const struct cluster_view *c
         return group;
     OBJECT_EACH (&cluster_view->objects, kind, object)
         if (!candidate || !text_equal(object->name, candidate->name))
-            enter(&group, object);
+            add_object(&group, object);
     if (candidate) {
-        group.settled = group.count;
-        enter(&group, candidate);
+        group.stored_count = group.count;
+        add_object(&group, candidate);
     }
     return group;
 }
@@ -93,11 +93,11 @@ void admit_one_per_node(const struct cluster_view *cluster_view, enum kind kind,
     AUTO_SELECTOR_GROUP struct selector_group before =
         old ? selector_group_of_kind(cluster_view, kind, old) : (struct selector_group){ 0 };
 
-    if (now.count - now.settled > MAX_STRATEGIES)
+    if (now.count - now.stored_count > MAX_STRATEGIES)
         json_object_set_new(finding_warn(findings, "", "over %d %s are too many to compare",
                                          MAX_STRATEGIES, now.plural),
                             "object", json_string(now.entries[MAX_STRATEGIES].name));
-    else if (now.count > now.settled)
+    else if (now.count > now.stored_count)
         selector_group_check_edit(&now, old ? &before : NULL, findings);
 }
 

@@ -35,54 +35,54 @@ const char *symbol_text(const struct symbols *symbols, uint32_t symbol)
     return json_string_value(json_array_get(symbols->texts, symbol));
 }
 
-/* A requirement mentions its key once with NO_SYMBOL, and once with each of its values. */
-struct reference {
+/* A requirement has one occurrence of its key with NO_SYMBOL, and one with each of its values. */
+struct occurrence {
     uint32_t key, value, requirement;
     bool negated;
-    bool confining; /* it leaves only the values that it lists: In and DoesNotExist */
+    bool confining; /* only the listed values match: In and DoesNotExist */
 };
 
-static int compare_references(const void *first, const void *second)
+static int compare_occurrences(const void *first, const void *second)
 {
-    const struct reference *a = first, *b = second;
+    const struct occurrence *a = first, *b = second;
     int order = COMPARE(a->key, b->key);
     order = order ? order : COMPARE(a->value, b->value);
     return order ? order : COMPARE(a->requirement, b->requirement);
 }
 
-static void add_reference(struct buffer *out, struct reference reference, uint32_t value)
+static void add_occurrence(struct buffer *out, struct occurrence occurrence, uint32_t value)
 {
-    reference.value = value;
-    buffer_add(out, &reference, sizeof reference);
+    occurrence.value = value;
+    buffer_add(out, &occurrence, sizeof occurrence);
 }
 
-static void list_references(json_t *selector, struct symbols *symbols, struct buffer *out)
+static void list_occurrences(json_t *selector, struct symbols *symbols, struct buffer *out)
 {
     json_t *labels = json_at(selector, "matchLabels"), *value;
     const char *key;
 
     json_object_foreach (labels, key, value) {
-        struct reference reference = { symbol_for(symbols, key), .confining = true };
-        add_reference(out, reference, NO_SYMBOL);
-        add_reference(out, reference, symbol_for(symbols, json_label(labels, key)));
+        struct occurrence occurrence = { symbol_for(symbols, key), .confining = true };
+        add_occurrence(out, occurrence, NO_SYMBOL);
+        add_occurrence(out, occurrence, symbol_for(symbols, json_label(labels, key)));
     }
     JSON_EACH (json_at(selector, "matchExpressions"), requirement) {
         const struct operation *operation = requirement_operation(requirement);
-        struct reference reference = {
+        struct occurrence occurrence = {
             .key = symbol_for(symbols, json_text(requirement, "key")),
             .requirement = (uint32_t)requirement_index + 1,
             .negated = operation->negated,
             .confining = operation->negated != operation->takes_values,
         };
-        add_reference(out, reference, NO_SYMBOL);
+        add_occurrence(out, occurrence, NO_SYMBOL);
         JSON_EACH (json_at(requirement, "values"), listed)
-            add_reference(out, reference, symbol_for(symbols, json_string_value(listed)));
+            add_occurrence(out, occurrence, symbol_for(symbols, json_string_value(listed)));
     }
 }
 
-/* Folds the sorted mentions of one key into a term, and returns where they end. */
-static const struct reference *fold(const struct reference *at, const struct reference *end,
-                                    uint32_t *values, struct term *term)
+/* Folds the sorted occurrences of one key into a term, and returns where they end. */
+static const struct occurrence *fold(const struct occurrence *at, const struct occurrence *end,
+                                     uint32_t *values, struct term *term)
 {
     size_t confining = 0;
 
@@ -94,7 +94,7 @@ static const struct reference *fold(const struct reference *at, const struct ref
     term->excluding = confining == 0;
 
     while (at < end && at->key == term->key) {
-        const struct reference *first = at;
+        const struct occurrence *first = at;
         size_t listing = 0;
         bool excluded = false;
         for (; at < end && at->key == first->key && at->value == first->value; at++) {
@@ -111,16 +111,16 @@ struct region region_of(json_t *selector, struct symbols *symbols)
 {
     AUTO_BUFFER struct buffer list = { 0 };
 
-    list_references(selector, symbols, &list);
-    size_t count = list.length / sizeof(struct reference);
+    list_occurrences(selector, symbols, &list);
+    size_t count = list.length / sizeof(struct occurrence);
     if (count == 0)
         return (struct region){ .empty = !selector };
-    qsort(list.data, count, sizeof(struct reference), compare_references);
+    qsort(list.data, count, sizeof(struct occurrence), compare_occurrences);
 
     struct region region = { .terms = xcalloc(count, sizeof(struct term)),
                              .storage = xcalloc(count, sizeof(uint32_t)) };
-    const struct reference *first = (const struct reference *)list.data;
-    for (const struct reference *at = first; at < first + count;) {
+    const struct occurrence *first = (const struct occurrence *)list.data;
+    for (const struct occurrence *at = first; at < first + count;) {
         struct term *term = &region.terms[region.count++];
         at = fold(at, first + count, region.storage + (at - first), term);
         region.empty |= !term->may_lack && !term->excluding && term->count == 0;
@@ -150,7 +150,7 @@ bool term_allows(const struct term *term, uint32_t value)
     return (low < term->count && term->values[low] == value) != term->excluding;
 }
 
-/* Looks for a value that suits both, preferring none at all. */
+/* Looks for a value that both terms allow. An absent label is preferred. */
 static bool find_common_value(const struct term *a, const struct term *b, uint32_t *value)
 {
     if (a->may_lack && b->may_lack) {

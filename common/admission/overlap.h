@@ -1,6 +1,6 @@
 /*
- * Whether any labels at all can match two selectors. A selector is a conjunction of tests on
- * single keys, so that is decided key by key, in time linear in their size once they are sorted.
+ * Decides whether any set of labels can match two selectors. A selector is a conjunction of tests
+ * on single keys, so the answer is found key by key, in linear time once the tests are sorted.
  */
 #pragma once
 
@@ -24,7 +24,7 @@ const char *symbol_text(const struct symbols *symbols, uint32_t symbol);
 struct term {
     uint32_t key;
     bool may_lack;
-    bool excluding;         /* any value will do but `values`; else only those will */
+    bool excluding;         /* true: any value but `values` matches; false: only `values` */
     const uint32_t *values; /* ascending */
     size_t count;
 };

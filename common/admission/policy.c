@@ -1,4 +1,4 @@
-/* One of Wattle's own objects: what the model's decoders find, and what they cannot know. */
+/* Checks one of Wattle's own objects: by the model's decoders, then against the cluster. */
 #include "references.h"
 #include "secrecy.h"
 #include "selector_group.h"
@@ -20,7 +20,7 @@ static void check_config(const struct cluster_view *cluster_view, const struct o
     strategies_check_count(strategies, STRATEGIES, findings);
     JSON_EACH (strategies, strategy) {
         AUTO_FREE char *field = text_format(STRATEGIES "[%zu].nodeSelector", strategy_index);
-        if (json_is_object(json_at(strategy, "nodeSelector"))) /* else the decoder has spoken */
+        if (json_is_object(json_at(strategy, "nodeSelector"))) /* else already reported */
             strategy_check_selector(json_at(strategy, "nodeSelector"), field, findings);
     }
     if (cluster_view->options->check_strategy_names)
@@ -73,7 +73,7 @@ static void check_targeting(const struct cluster_view *cluster_view, const struc
         finding_warn(findings, node.field, "no node is named %s%s", node.name, node.remedy);
 }
 
-/* The CRDs keep these required, as KPM had them, and an agent without a cluster does not. */
+/* The CRDs require these fields, as KPM's did. An agent without a cluster does not. */
 static void check_required_by_crd(const struct object *object, json_t *findings)
 {
     static const char *const required[POLICY_KINDS] = {
@@ -88,8 +88,8 @@ static void check_required_by_crd(const struct object *object, json_t *findings)
 }
 
 /*
- * KPM named a job NODE-HOUR-MINUTE-SECOND. Where nodes are hidden, the node is taken to exist, or
- * the verdict would tell whether it does.
+ * KPM named a job NODE-HOUR-MINUTE-SECOND. Where nodes are hidden, the node is assumed to exist, or
+ * else the answer would reveal whether it does.
  */
 static bool is_generated_job(const struct cluster_view *cluster_view, const struct object *job)
 {
@@ -109,7 +109,7 @@ void admit_policy(const struct cluster_view *cluster_view, const struct object *
 {
     struct decoder decoder = model_decoder(object);
 
-    /* These only display what the nodes do, and no agent reads them. */
+    /* Generated objects only display what the nodes do, and no agent reads them. */
     if ((object->kind == KIND_WORKLOAD && workload_is_generated(object)) ||
         (object->kind == KIND_CRON_JOB && is_generated_job(cluster_view, object)))
         return;

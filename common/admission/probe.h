@@ -13,7 +13,7 @@ struct probes {
         size_t count;
     } * cycles; /* by ascending key */
     size_t count;
-    uint64_t period; /* after which they repeat; UINT64_MAX if that is too large to say */
+    uint64_t period; /* the probes then repeat; UINT64_MAX if that overflows */
 };
 
 #define AUTO_PROBES __attribute__((cleanup(probes_free)))

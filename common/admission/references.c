@@ -8,24 +8,24 @@
 
 enum { SLOWEST_CPU_KHZ = 100000 }; /* a figure up to this was meant as a percentage */
 
-struct advice {
+struct check_context {
     const struct cluster_view *cluster_view;
     json_t *machines; /* the facts of each model among the nodes that the object selects */
     json_t *findings;
 };
 
-/* `key` is the one under which the value stands. */
-typedef void reference_check_fn(const struct advice *advice, const char *key, json_t *value,
+/* `key` is the key of `value` in its mapping, or "" in a list. */
+typedef void reference_check_fn(const struct check_context *context, const char *key, json_t *value,
                                 const char *field);
 
-static bool offers(const char *offered, const char *name, struct nearest *nearest)
+static bool name_matches(const char *existing, const char *name, struct nearest *nearest)
 {
     if (nearest)
-        nearest_consider(nearest, offered);
-    return text_equal(offered, name);
+        nearest_consider(nearest, existing);
+    return text_equal(existing, name);
 }
 
-/* `nearest` may be NULL, which is far cheaper. */
+/* `nearest` collects a spelling hint. It may be NULL, which is far cheaper. */
 static bool has_profile(const struct cluster_view *cluster_view, const char *name,
                         struct nearest *nearest)
 {
@@ -34,17 +34,17 @@ static bool has_profile(const struct cluster_view *cluster_view, const char *nam
     size_t count = 0;
 
     OBJECT_EACH (&cluster_view->objects, KIND_PROFILE, profile) {
-        const char *offered = json_label(profile->spec, "name");
+        const char *existing = json_label(profile->spec, "name");
         if (!targeting_is_in(profile, cluster_view->options->namespace))
             continue;
         if (++count > MAX_PROFILES) /* no node takes the rest */
             break;
-        if (offers(*offered ? offered : profile->name, name, nearest))
+        if (name_matches(*existing ? existing : profile->name, name, nearest))
             return true;
     }
     JSON_EACH (config ? json_at(config->spec, "powerProfiles") : NULL, listed) {
-        const char *offered = json_string_value(listed);
-        if (offered && preset_for_base_profile(offered) && offers(offered, name, nearest))
+        const char *existing = json_string_value(listed);
+        if (existing && preset_for_base_profile(existing) && name_matches(existing, name, nearest))
             return true;
     }
     return false;
@@ -64,36 +64,37 @@ void check_profile_name(const struct cluster_view *cluster_view, const char *nam
                  nearest_hint(&nearest).text);
 }
 
-static void on_profile(const struct advice *advice, const char *key, json_t *value,
+static void on_profile(const struct check_context *context, const char *key, json_t *value,
                        const char *field)
 {
     (void)key;
     if (json_is_string(value))
-        check_profile_name(advice->cluster_view, json_string_value(value), field, advice->findings);
+        check_profile_name(context->cluster_view, json_string_value(value), field,
+                           context->findings);
 }
 
-static void on_listed_profile(const struct advice *advice, const char *key, json_t *value,
+static void on_listed_profile(const struct check_context *context, const char *key, json_t *value,
                               const char *field)
 {
     if (json_is_string(value) && !preset_for_base_profile(json_string_value(value)))
-        on_profile(advice, key, value, field);
+        on_profile(context, key, value, field);
 }
 
-static void on_profile_key(const struct advice *advice, const char *key, json_t *value,
+static void on_profile_key(const struct check_context *context, const char *key, json_t *value,
                            const char *field)
 {
     (void)value;
-    check_profile_name(advice->cluster_view, key, field, advice->findings);
+    check_profile_name(context->cluster_view, key, field, context->findings);
 }
 
-static void on_idle_state(const struct advice *advice, const char *key, json_t *value,
+static void on_idle_state(const struct check_context *context, const char *key, json_t *value,
                           const char *field)
 {
     AUTO_JSON json_t *known = json_array();
     AUTO_BUFFER struct buffer list = { 0 };
 
     (void)value;
-    JSON_EACH (advice->machines, facts) {
+    JSON_EACH (context->machines, facts) {
         JSON_EACH (json_at(facts, "idleStates"), state) {
             if (!json_is_string(state) || json_has_text(known, json_string_value(state)))
                 continue;
@@ -101,20 +102,20 @@ static void on_idle_state(const struct advice *advice, const char *key, json_t *
             buffer_join(&list, ", ", json_string_value(state));
         }
     }
-    if (json_array_size(advice->machines) && !json_has_text(known, key))
-        finding_warn(advice->findings, field,
+    if (json_array_size(context->machines) && !json_has_text(known, key))
+        finding_warn(context->findings, field,
                      "no selected node has the idle state %.60s; they have %s", key,
                      list.length ? list.data : "none");
 }
 
 /* `range` names a {minKHz, maxKHz} among the facts. An agent allows `slack_khz` at either end. */
-static void check_frequency(const struct advice *advice, uint32_t khz, const char *range,
+static void check_frequency(const struct check_context *context, uint32_t khz, const char *range,
                             uint32_t slack_khz, const char *field)
 {
     AUTO_JSON json_t *ranges = json_array();
     AUTO_BUFFER struct buffer list = { 0 };
 
-    JSON_EACH (advice->machines, facts) {
+    JSON_EACH (context->machines, facts) {
         json_int_t low_khz = json_integer_value(json_at(json_at(facts, range), "minKHz"));
         json_int_t high_khz = json_integer_value(json_at(json_at(facts, range), "maxKHz"));
         if ((json_int_t)khz + slack_khz >= low_khz && (json_int_t)khz - slack_khz <= high_khz)
@@ -126,12 +127,12 @@ static void check_frequency(const struct advice *advice, uint32_t khz, const cha
             buffer_join(&list, ", ", text);
         }
     }
-    if (json_array_size(advice->machines))
-        finding_warn(advice->findings, field, "no selected node can run at %s MHz; they have %s",
+    if (json_array_size(context->machines))
+        finding_warn(context->findings, field, "no selected node can run at %s MHz; they have %s",
                      text_mhz(khz).text, list.length ? list.data : "no driver for this clock");
 }
 
-/* Has the model read a spec of this one field, so that the units are its own. */
+/* Decodes a spec that has only this field, so that the model's rules on units apply. */
 static bool decode_alone(decode_fn *decode, const char *key, json_t *value, void *spec)
 {
     AUTO_JSON json_t *alone = json_pack("{sO}", key, value);
@@ -139,7 +140,7 @@ static bool decode_alone(decode_fn *decode, const char *key, json_t *value, void
     return decode(alone, spec, &decoder) == 0;
 }
 
-static void on_core_frequency(const struct advice *advice, const char *key, json_t *value,
+static void on_core_frequency(const struct check_context *context, const char *key, json_t *value,
                               const char *field)
 {
     struct profile_spec spec;
@@ -148,21 +149,21 @@ static void on_core_frequency(const struct advice *advice, const char *key, json
     if (!decode_alone(decode_profile_spec, "max", value, &spec) || spec.max.unit != AMOUNT_ABSOLUTE)
         return;
     if (spec.max.value <= SLOWEST_CPU_KHZ)
-        finding_warn(advice->findings, field,
+        finding_warn(context->findings, field,
                      "%s MHz is below any CPU; for a percentage, write \"%s%%\"",
                      text_mhz(spec.max.value).text, text_mhz(spec.max.value).text);
     else
-        check_frequency(advice, spec.max.value, "core", 999, field);
+        check_frequency(context, spec.max.value, "core", 999, field);
 }
 
-static void on_uncore_frequency(const struct advice *advice, const char *key, json_t *value,
+static void on_uncore_frequency(const struct check_context *context, const char *key, json_t *value,
                                 const char *field)
 {
     struct uncore_spec spec;
 
     (void)key;
     if (decode_alone(decode_uncore_spec, "sysMax", value, &spec) && spec.max_khz)
-        check_frequency(advice, spec.max_khz, "uncore", 0, field);
+        check_frequency(context, spec.max_khz, "uncore", 0, field);
 }
 
 /* clang-format off */
@@ -177,7 +178,7 @@ static void on_uncore_frequency(const struct advice *advice, const char *key, js
 static const struct reference {
     enum kind kind;
     const char *path;
-    reference_check_fn *advise;
+    reference_check_fn *check;
 } references[] = {
     { KIND_CONFIG, "powerProfiles.*", on_listed_profile },
     { KIND_CONFIG, "clusterStrategy.reclaim.powerProfile", on_profile },
@@ -200,33 +201,33 @@ static const struct reference {
     CSTATES_AT(KIND_CRON_JOB, "cState."),
 };
 
-/* `path` is what is left of the mention's, below `value`. */
-static void follow(const struct advice *advice, reference_check_fn *advise, const char *path,
+/* Runs `check` on each value that `path` leads to from `value`. */
+static void follow(const struct check_context *context, reference_check_fn *check, const char *path,
                    const char *key, json_t *value, const char *field)
 {
     size_t length = strcspn(path, ".");
     const char *rest = path + length + (path[length] == '.'), *name;
     json_t *member;
 
-    if (json_array_size(advice->findings) >= MAX_FINDINGS)
+    if (json_array_size(context->findings) >= MAX_FINDINGS)
         return;
     if (!*path) {
-        advise(advice, key, value, field);
+        check(context, key, value, field);
         return;
     }
     JSON_EACH (*path == '*' ? value : NULL, item) {
         AUTO_FREE char *below = text_format("%s[%zu]", field, item_index);
-        follow(advice, advise, rest, "", item, below);
+        follow(context, check, rest, "", item, below);
     }
     json_object_foreach (value, name, member) {
         if (*path != '*' && (strncmp(name, path, length) != 0 || name[length]))
             continue;
         AUTO_FREE char *below = text_format("%s.%s", field, name);
-        follow(advice, advise, rest, name, member, below);
+        follow(context, check, rest, name, member, below);
     }
 }
 
-/* Where nodes are hidden, any name may be a node's, so it stands for all of them. */
+/* Where nodes are hidden, any name may be a node's, so a name selects all nodes. */
 static struct node_set selected_nodes(const struct cluster_view *cluster_view, json_t *selector,
                                       const char *name)
 {
@@ -259,10 +260,10 @@ void check_references(const struct cluster_view *cluster_view, const struct obje
                       json_t *findings)
 {
     AUTO_JSON json_t *machines = selected_machines(cluster_view, object);
-    const struct advice advice = { cluster_view, machines, findings };
+    const struct check_context context = { cluster_view, machines, findings };
 
     for (const struct reference *reference = references;
          reference < references + COUNT_OF(references); reference++)
         if (reference->kind == object->kind)
-            follow(&advice, reference->advise, reference->path, "", object->spec, "spec");
+            follow(&context, reference->check, reference->path, "", object->spec, "spec");
 }

@@ -1,9 +1,9 @@
-/* Warnings: what may yet come right, because it depends on other objects or on the nodes. */
+/* Warnings about references to other objects and to hardware, which may become valid later. */
 #pragma once
 
 #include "wattle/admission/admission.h"
 
-/* About the profiles, idle states and frequencies that a policy object mentions. */
+/* Checks the profiles, idle states and frequencies that a policy object refers to. */
 void check_references(const struct cluster_view *cluster_view, const struct object *object,
                       json_t *findings);
 

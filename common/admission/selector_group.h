@@ -5,33 +5,33 @@
 
 #define STRATEGIES "spec.nodeStrategies" /* of a PowerConfig */
 
-enum { MAX_STRATEGIES = 8192 }; /* in one list: each is compared with all the others */
+enum { MAX_STRATEGIES = 8192 }; /* in one list, since all pairs are compared */
 
 /*
- * Whether some probe hits is NP-hard to say in general, so the search is bounded. Koordinator holds
- * all its probes in memory, and would have run out of it by then.
+ * Deciding whether some probe hits is NP-hard, so the search is bounded. Koordinator holds all its
+ * probes in memory, and would run out of memory before this bound.
  */
 enum { MAX_PROBE_STEPS = 30000000 };
 
-#define NOBODY SIZE_MAX /* as the index of a contender */
+#define NO_ENTRY SIZE_MAX
 
 struct selector_entry {
     const char *name; /* may be empty */
-    char *field;      /* to change, if it clashes with an earlier one */
-    json_t *selector; /* NULL if it is not valid */
-    const char *node; /* which it claims whatever the labels; may be empty */
-    bool by_name;     /* it picks nodes by name, in a world that hides them */
+    char *field;      /* the path that a finding about this entry names */
+    json_t *selector; /* NULL if the selector is invalid */
+    const char *node; /* a node that is selected whatever its labels; may be empty */
+    bool by_name;     /* selects nodes by name, in a cluster view that hides nodes */
 };
 
 struct selector_group {
     const struct cluster_view *cluster_view;
-    const char *plural;  /* what messages call the contenders */
+    const char *plural;  /* what messages call the entries */
     const char *slo_key; /* if set, an error also gets Koordinator's denial for this key */
-    const char *setting; /* if set, the field of a strategy that they contend for */
-    bool pairwise;       /* no third one bears on whether two clash, so their order cannot matter */
+    const char *setting; /* if set, the strategy field that all the entries set */
+    bool pairwise;       /* two entries conflict or not whatever the others are */
     struct selector_entry *entries;
     size_t count, capacity;
-    size_t settled; /* so many at the front are stored ones, not checked against each other */
+    size_t stored_count; /* the first entries, which are not checked against each other */
 };
 
 #define AUTO_SELECTOR_GROUP __attribute__((cleanup(selector_group_free)))
@@ -41,28 +41,32 @@ void selector_group_add(struct selector_group *group, const char *name, const ch
                         json_t *selector, const char *node);
 void selector_group_free(struct selector_group *group);
 
-/* The existing nodes that a contender claims, as far as the asker may learn. */
+/* The existing nodes that an entry selects, as far as the requester may learn. */
 struct node_set selector_group_nodes(const struct selector_group *group, size_t index);
 
 /*
- * An overlap that probing finds is an error in `findings`, and one on an existing node is an error
- * in `node_findings`. Any other is a warning. Each has the later contender's name as `object`.
+ * An overlap that probing finds is an error in `findings`, and an overlap on an existing node is an
+ * error in `node_findings`. Any other overlap is a warning. Each finding names the later entry in
+ * `object`.
  */
 void selector_group_check(const struct selector_group *group, json_t *findings,
                           json_t *node_findings);
 
 /*
- * edit.c: the same for a pairwise contest, but the errors are warnings if each two that clash did
- * so in `before`, which may be NULL.
+ * edit.c: the same for a pairwise group. The errors become warnings if every conflicting pair
+ * already conflicted in `before`, which may be NULL.
  */
 void selector_group_check_edit(const struct selector_group *now,
                                const struct selector_group *before, json_t *findings);
 
-/* Two that claim the node are an error, unless all its claimants claimed `old`, if there is one. */
+/*
+ * Two entries that select `node` are an error. It is only a warning if they all selected `old`,
+ * which may be NULL.
+ */
 void selector_group_check_node(const struct selector_group *group, const struct object *node,
                                const struct object *old, json_t *findings);
 
-/* clash.c: the findings, from the indexes of two or more contenders in ascending order. */
+/* conflict.c: `members` holds the indexes of two or more entries, in ascending order. */
 struct conflict {
     const struct selector_group *group;
     size_t *members;
@@ -81,7 +85,7 @@ void strategy_check_selector(json_t *selector, const char *field, json_t *findin
 void strategies_check_names(json_t *strategies, const char *field, json_t *findings);
 
 /*
- * For each field that a PowerConfig's strategies set, such as "topology.pinning", their list with
- * null in place of those that leave it out.
+ * Maps each field that a PowerConfig's strategies set, such as "topology.pinning", to the list of
+ * strategies, with null in place of those that do not set the field.
  */
 json_t *strategies_by_setting(const struct object *config);

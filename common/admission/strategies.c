@@ -48,7 +48,7 @@ void selector_group_add_strategies(struct selector_group *group, json_t *strateg
     }
 }
 
-/* The decoder knows which fields are settings. `group` may be NULL. */
+/* Asks the decoder whether a field is a setting. `group` is its parent key, or NULL. */
 static bool is_setting(const char *group, const char *key, json_t *value)
 {
     AUTO_JSON json_t *alone =

@@ -5,7 +5,7 @@ enum { HTTP_NOT_FOUND = 404 };
 /* The group of a CRD has a dot in it. */
 enum discovery_step discovery_begin(enum kind kind)
 {
-    return strchr(kinds[kind].api_version, '.') ? DISCOVERY_ASK_RESOURCES : DISCOVERY_IN_DOUBT;
+    return strchr(kinds[kind].api_version, '.') ? DISCOVERY_ASK_RESOURCES : DISCOVERY_UNCONFIRMED;
 }
 
 char *discovery_path(enum discovery_step step, enum kind kind)
@@ -17,7 +17,7 @@ char *discovery_path(enum discovery_step step, enum kind kind)
         return text_format("/readyz");
     case DISCOVERY_ASK_GROUPS:
         return text_format("/apis");
-    case DISCOVERY_IN_DOUBT:
+    case DISCOVERY_UNCONFIRMED:
     case DISCOVERY_MISSING:
         break;
     }
@@ -52,13 +52,13 @@ enum discovery_step discovery_next(enum discovery_step step, enum kind kind,
     if (step == DISCOVERY_ASK_RESOURCES && reply->status == HTTP_NOT_FOUND)
         return DISCOVERY_ASK_READY;
     if (reply->failure.code)
-        return DISCOVERY_IN_DOUBT;
+        return DISCOVERY_UNCONFIRMED;
     if (step == DISCOVERY_ASK_READY)
         return DISCOVERY_ASK_GROUPS;
 
     AUTO_JSON json_t *document = json_loads(buffer_text(&reply->body), 0, NULL);
     bool omitted = (step == DISCOVERY_ASK_GROUPS ? omits_group : omits_resource)(document, kind);
-    return omitted ? DISCOVERY_MISSING : DISCOVERY_IN_DOUBT;
+    return omitted ? DISCOVERY_MISSING : DISCOVERY_UNCONFIRMED;
 }
 
 char *discovery_describe_missing(enum kind kind)

@@ -11,8 +11,8 @@ enum {
     LONGEST_RETRY_AFTER_S = 300,
 
     /*
-     * A firewall or proxy can drop a connection without a word, and watches are silent anyway.
-     * So after a quiet spell we ask the server something, over the same connection.
+     * A firewall or proxy can drop a connection silently, and an idle watch is silent too. So after
+     * QUIET_MS without data, a probe is sent over the same connection.
      */
     QUIET_MS = 30000,
     PROBE_TIMEOUT_S = 10,
@@ -58,7 +58,7 @@ static void set_credentials(struct exchange *exchange, const struct credentials 
             text_format("Bearer %s", token->data + strspn(token->data, " \r\n"));
         add_header(exchange, "Authorization", bearer);
     }
-    if (credentials->secrets[SECRET_AUTHORITY].value.length > 0) { /* and no other */
+    if (credentials->secrets[SECRET_AUTHORITY].value.length > 0) { /* trust no other CA */
         curl_easy_setopt(handle, CURLOPT_CAINFO, NULL);
         curl_easy_setopt(handle, CURLOPT_CAPATH, NULL);
     }
@@ -88,7 +88,7 @@ void http_start(struct http *http, struct exchange *exchange, const struct http_
         http->heard_ms = exchange->heard_ms;
     http->active = exchange;
 
-    if (exchange != &http->probe) /* a new certificate would give it a new connection */
+    if (exchange != &http->probe) /* a new certificate would open a new connection */
         credentials_refresh(&http->credentials);
     set_credentials(exchange, &http->credentials);
     add_header(exchange, "Accept", request->accept ? request->accept : "application/json");
@@ -179,7 +179,7 @@ static void probe_finished(struct exchange *probe)
 }
 
 /* libcurl would go on using a dead connection for as long as its multi handle lives. */
-static void start_afresh(struct http *http)
+static void reconnect(struct http *http)
 {
     log_warning("the connection to the API server has gone silent; making a new one");
     http->dead = false;
@@ -207,7 +207,7 @@ void http_run(struct http *http)
         finish(exchange, message->data.result);
     }
     if (http->dead)
-        start_afresh(http);
+        reconnect(http);
 }
 
 size_t http_poll_fds(struct http *http, struct pollfd *fds, size_t room, int64_t *deadline_ms)

@@ -21,7 +21,7 @@ static int leave(struct decoder *decoder, size_t length, int result)
 }
 
 /* Whether to look for further faults after one. */
-static bool goes_on(const struct decoder *decoder)
+static bool should_continue(const struct decoder *decoder)
 {
     return decoder->findings && !findings_are_full(decoder->findings);
 }
@@ -121,7 +121,7 @@ static int decode_field(json_t *object, const struct field *field, void *out,
     return decode_member(field->key, member, field->decode, (char *)out + field->offset, decoder);
 }
 
-/* For admission it fails only over required fields, so the caller goes on to its own checks. */
+/* For admission, only a required field makes this fail, so the caller can run its own checks. */
 int decode_fields(json_t *value, const struct field *fields, void *out, struct decoder *decoder)
 {
     const char *key;
@@ -132,13 +132,13 @@ int decode_fields(json_t *value, const struct field *fields, void *out, struct d
         return unexpected(decoder, value, "a mapping");
     json_object_foreach (value, key, member)
         if (decoder->strict && !is_known(key, fields) &&
-            refuse_unknown_field(key, fields, decoder) < 0 && !goes_on(decoder))
+            refuse_unknown_field(key, fields, decoder) < 0 && !should_continue(decoder))
             return -EINVAL;
 
     for (const struct field *field = fields; field->key; field++) {
         if (decode_field(value, field, out, decoder) >= 0)
             continue;
-        if (!goes_on(decoder))
+        if (!should_continue(decoder))
             return -EINVAL;
         if (field->presence == REQUIRED)
             result = -EINVAL;
@@ -152,7 +152,8 @@ int decode_list(json_t *value, decode_fn *each, void *out, struct decoder *decod
 
     if (value && !json_is_array(value))
         return unexpected(decoder, value, "a list");
-    for (size_t i = 0; i < json_array_size(value) && (result == 0 || goes_on(decoder)); i++) {
+    for (size_t i = 0; i < json_array_size(value) && (result == 0 || should_continue(decoder));
+         i++) {
         char index[32];
         TEXT_PRINT(index, "[%zu]", i);
         if (decode_member(index, json_array_get(value, i), each, out, decoder) < 0)
@@ -173,7 +174,7 @@ int decode_map(json_t *value, decode_entry_fn *each, void *out, struct decoder *
         size_t length = enter(decoder, key);
         if (leave(decoder, length, json_is_null(member) ? 0 : each(key, member, out, decoder)) < 0)
             result = -EINVAL;
-        if (result < 0 && !goes_on(decoder))
+        if (result < 0 && !should_continue(decoder))
             break;
     }
     return result;

@@ -90,7 +90,7 @@ static bool same_letter(char a, char b)
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* How many letters must be added, dropped, changed or swapped. Case is free. */
+/* How many letters must be added, dropped, changed or swapped, ignoring case. */
 static size_t edits_between(const char *a, size_t a_length, const char *b, size_t b_length)
 {
     uint8_t edits[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1];

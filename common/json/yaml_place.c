@@ -6,7 +6,7 @@ void place_add(struct place *parent, const char *key, size_t index, struct place
 {
     json_int_t lines = (json_int_t)member.line - parent->line;
 
-    if (lines == 0 && !member.inside) /* one that is not found has its parent's line anyway */
+    if (lines == 0 && !member.inside) /* a member without a place gets its parent's line */
         return;
     json_t *entry = member.inside ? json_pack("[Io]", lines, member.inside) : json_integer(lines);
     if (!parent->inside)

@@ -18,9 +18,9 @@ struct reader {
     yaml_event_t event;
     struct sink *sink;
     json_t *anchors; /* name: [value, bytes, depth] */
-    size_t bytes;    /* what has been read would take this much with its aliases written out */
+    size_t bytes;    /* the size of what has been read, with aliases written out */
     unsigned deepest;
-    size_t values, collections; /* made for this object, and for the whole text */
+    size_t values, collections; /* counted for this object, and for the whole text */
 };
 
 static uint32_t event_line(const struct reader *reader)
@@ -123,7 +123,7 @@ static json_t *read_scalar(struct reader *reader, struct place *place)
 /* Where a value is within its document. */
 struct site {
     unsigned depth; /* in how many collections */
-    bool is_items;  /* of a list, each of which is an object of its own */
+    bool is_items;  /* the value is a List's `items`, each an object of its own */
 };
 
 static json_t *read_value(struct reader *reader, struct site site, struct place *place);
@@ -151,7 +151,7 @@ static json_t *read_sequence(struct reader *reader, struct site site, struct pla
     return NULL;
 }
 
-/* The value of a `<<` key: one mapping or several, of which the first has the last word. */
+/* Merges the value of a `<<` key: one mapping, or a list in which earlier mappings win. */
 static bool merge(json_t *into, json_t *value)
 {
     JSON_EACH (value, item)

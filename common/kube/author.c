@@ -5,15 +5,16 @@
 
 static const char *const author_names[AUTHORS] = { "unknown", "user", "kpm", "wattle" };
 
-/* The kinds that are generated. A field manager is named after its program, unless it says so. */
+/* The kinds that are generated. A field manager is named after its program by default. */
 static const struct generator {
     const char *kpm_manager;
 
     /*
-     * Where this is set, it alone tells, for only the object's maker writes it. Users may edit the
-     * rest of such a spec, as `kubectl rollout restart` does, without making the object theirs.
+     * If set, the manager of this field is the author, because only the object's creator writes it.
+     * Users may edit the rest of the spec, as `kubectl rollout restart` does, without becoming the
+     * author.
      */
-    const char *maker_field;
+    const char *creator_field;
 } generators[KINDS] = {
     [KIND_PROFILE] = { "manager", NULL },
     [KIND_WORKLOAD] = { "nodeagent", NULL },
@@ -22,7 +23,7 @@ static const struct generator {
     [KIND_DAEMON_SET] = { "manager", "f:selector" },
 };
 
-/* Neither KPM nor Wattle ever applies: both create, update and patch. */
+/* Neither KPM nor Wattle uses server-side apply: both create, update and patch. */
 static enum author author_of_entry(const json_t *entry, const struct generator *generator)
 {
     const char *manager = json_text(entry, "manager");
@@ -34,15 +35,15 @@ static enum author author_of_entry(const json_t *entry, const struct generator *
     return text_equal(manager, generator->kpm_manager) ? AUTHOR_KPM : AUTHOR_USER;
 }
 
-/* KPM's agent also edits users' objects, so it is the maker of the spec that counts. */
+/* KPM's agent also edits users' objects, so the author is whoever created the spec. */
 static enum author author_of_spec(const json_t *entries, const struct generator *generator)
 {
     enum author maker = AUTHOR_USER;
 
     JSON_EACH (entries, entry) {
         const json_t *fields = json_at(entry, "fieldsV1.f:spec");
-        bool made = json_object_get(fields, generator->maker_field ? generator->maker_field : ".");
-        if (!fields || (generator->maker_field && !made))
+        bool made = json_object_get(fields, generator->creator_field ? generator->creator_field : ".");
+        if (!fields || (generator->creator_field && !made))
             continue;
         enum author writer = author_of_entry(entry, generator);
         if (writer == AUTHOR_USER)
@@ -72,7 +73,7 @@ enum author object_author(const struct object *object)
         return author == AUTHOR_KPM && labelled ? AUTHOR_WATTLE : author;
     }
 
-    /* A cluster may strip the record. The label is then the only proof that there is. */
+    /* A cluster may strip managedFields. The label is then the only evidence. */
     if (labelled)
         return AUTHOR_WATTLE;
     return *object->file || json_at(metadata, "resourceVersion") ? AUTHOR_USER : AUTHOR_UNKNOWN;

@@ -42,7 +42,10 @@ const char *pod_annotation(const json_t *pod, const char *key)
     return json_label(json_at(pod, "metadata.annotations"), key);
 }
 
-/* The kubelet runs no pod that has this annotation, and an ordinary pod's uid has dashes. */
+/*
+ * Forging the annotation gains nothing: the kubelet runs no pod that has it, and an ordinary pod's
+ * uid has dashes, which a hash lacks.
+ */
 const char *pod_local_uid(const json_t *pod)
 {
     const char *hash = pod_annotation(pod, MIRROR_ANNOTATION);

@@ -25,7 +25,10 @@ enum qos_pool qos_pool_of_claim(enum claim_kind kind)
     return kind == CLAIM_SHARED ? QOS_SHARE : kind == CLAIM_RECLAIM ? QOS_RECLAIM : QOS_POOLS;
 }
 
-/* By the first of these that knows: pinning, the kubelet's file, its answers, the shared pool. */
+/*
+ * The first source that has them wins: pinning, the kubelet's configuration, its pod-resources API,
+ * and then the shared workload.
+ */
 static struct cpus reserved_cpus(const struct rows *rows)
 {
     const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
@@ -72,7 +75,7 @@ struct qos_split qos_split(const struct rows *rows)
     return split;
 }
 
-/* For a container that the kubelet has not listed, or not yet. */
+/* Predicts whether the kubelet gives exclusive CPUs to a container that it has not listed. */
 static bool kubelet_dedicates(const struct rows *rows, const struct object *pod,
                               const json_t *container)
 {
@@ -98,9 +101,9 @@ enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
 const struct effective_profile_row *effective_profile_find(const struct rows *rows,
                                                            const char *name)
 {
-    ROW_EACH (rows, effective_profile, offer)
-        if (text_equal(offer->name, name))
-            return offer;
+    ROW_EACH (rows, effective_profile, profile)
+        if (text_equal(profile->name, name))
+            return profile;
     return NULL;
 }
 

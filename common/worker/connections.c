@@ -1,6 +1,6 @@
 /*
- * libmicrohttpd's own timeout starts anew with each byte, and its limit turns newcomers away. So
- * with those alone, a few clients that dribble would keep the kubelet or the API server out.
+ * libmicrohttpd's own timeout restarts with each byte, and its connection limit refuses new
+ * clients. With those alone, a few slow clients could keep the kubelet or the API server out.
  */
 #include "wattle/worker/connections.h"
 
@@ -61,7 +61,7 @@ static void dequeue(struct client *client)
     queued--;
 }
 
-/* The server then sees the end of the connection. The descriptor is open until it has left. */
+/* libmicrohttpd then sees the connection end. The descriptor stays open until leave(). */
 static void cut_off(struct client *client)
 {
     shutdown(client->fd, SHUT_RDWR);

@@ -142,7 +142,7 @@ def overlapping(*settings):
 OVERLAP, CONFLICT, INVALID = (f"error {reason} " for reason in (
     "NodeStrategiesOverlap", "ExistNodeConfict", "ConfigParamInvalid"))
 LEFT_RIGHT = strategies(left={"tier": "edge"}, right={"rack": "7"})
-VERDICTS = {
+FINDINGS = {
     "strategies-overlap": ([config(nodeStrategies=strategies(a={"x": "1"}, b={"x": "1", "y": ""}))],
                            OVERLAP + "spec.nodeStrategies[1].nodeSelector", '"a" and "b"'),
     "strategies-on-node": ([config(nodeStrategies=LEFT_RIGHT), NODE], CONFLICT, "node node-a"),
@@ -202,9 +202,9 @@ VERDICTS = {
 }
 
 
-@pytest.mark.parametrize("name", VERDICTS)
-def test_the_verdict(bench, name):
-    items, *fragments = VERDICTS[name]
+@pytest.mark.parametrize("name", FINDINGS)
+def test_the_findings(bench, name):
+    items, *fragments = FINDINGS[name]
     said = said_of(bench, *items)
     assert len(said) == bool(fragments) and all(part in said[0] for part in fragments), said
 

@@ -1,4 +1,4 @@
-/* Verdicts on Koordinator's ConfigMap. In these texts, ' stands for ". */
+/* Admission of Koordinator's ConfigMap. In these texts, ' stands for ". */
 #include "unit.h"
 #include "wattle/admission/admission.h"
 
@@ -20,7 +20,7 @@
 #define INVALID "___{'reason':'ConfigParamInvalid','message':"
 
 static const struct {
-    const char *verdict; /* part of the denial, or of the first error if that has no reason */
+    const char *denial; /* part of the denial, or of the first error if that has no reason */
     const char *data[4];
 } cases[] = {
     /* Syntax */
@@ -170,7 +170,7 @@ static json_t *config_map(const char *const data[4])
 }
 
 /* NULL if it is allowed. */
-static char *verdict_on(json_t *json, bool nodes_unknown)
+static char *denial_for(json_t *json, bool nodes_unknown)
 {
     static const struct options options = { .slo_namespace = "koordinator-system" };
     struct object object = object_wrap(KIND_CONFIG_MAP, json);
@@ -193,13 +193,13 @@ static char *verdict_on(json_t *json, bool nodes_unknown)
 TEST_CASES(the_verdict_is_koordinators, COUNT_OF(cases))
 {
     AUTO_JSON json_t *json = config_map(cases[_i].data);
-    AUTO_FREE char *verdict = verdict_on(json, false);
+    AUTO_FREE char *denial = denial_for(json, false);
 
-    ck_assert_msg(!verdict == !cases[_i].verdict, "%s: %s", cases[_i].data[1],
-                  verdict ? verdict : "allowed");
-    if (verdict) {
-        AUTO_FREE char *expected = with_quotes(cases[_i].verdict);
-        assert_contains(verdict, expected);
+    ck_assert_msg(!denial == !cases[_i].denial, "%s: %s", cases[_i].data[1],
+                  denial ? denial : "allowed");
+    if (denial) {
+        AUTO_FREE char *expected = with_quotes(cases[_i].denial);
+        assert_contains(denial, expected);
     }
 }
 END_TEST
@@ -211,8 +211,8 @@ TEST(without_a_list_of_nodes_only_two_strategies_are_denied)
     AUTO_JSON json_t *two =
         config_map((const char *[4]){ BURST(STRATEGIES("{" ON("a", "1") "},{" ON("a", "2") "}")) });
 
-    ck_assert_ptr_null(verdict_on(one, true));
-    AUTO_FREE char *verdict = verdict_on(two, true);
-    assert_contains(verdict, "could not be listed");
+    ck_assert_ptr_null(denial_for(one, true));
+    AUTO_FREE char *denial = denial_for(two, true);
+    assert_contains(denial, "could not be listed");
 }
 END_TEST

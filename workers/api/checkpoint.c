@@ -18,7 +18,7 @@ enum {
     MAX_FILE_BYTES = 8 * MAX_DOCUMENT_BYTES,
     RETRY_MS = 60000,
 
-    /* Its age counts from when the API last confirmed it, so it is saved again now and then. */
+    /* A checkpoint's age counts from its `confirmedAt`, so it is saved even without changes. */
     RENEWALS_PER_GRACE = 10,
     SOONEST_RENEWAL_MS = 1000,
     LATEST_RENEWAL_MS = 300000,
@@ -31,7 +31,7 @@ static struct short_text checksum_of(const char *state)
     return checksum;
 }
 
-/* Fails with -EBADMSG if it is damaged, and with -ENOTSUP if it is from a later release. */
+/* Fails with -EBADMSG if the file is damaged, and with -ENOTSUP if a later release wrote it. */
 static int read_state(int fd, json_t **state, struct error *err)
 {
     AUTO_BUFFER struct buffer text = { 0 };
@@ -85,7 +85,7 @@ int checkpoint_check(struct checkpoint *checkpoint, struct error *err)
         !text_equal(json_text(state, "namespace"), options->namespace))
         return error_set(err, EINVAL, "it is of another node or namespace");
 
-    /* One from the future is taken: a machine without a battery boots with its clock far behind. */
+    /* A time in the future passes: a machine without a battery boots with its clock far behind. */
     if (confirmed_s < wall_clock_s() - options->checkpoint_grace_ms / 1000)
         return error_set(err, ESTALE, "it is of %s, older than --config-checkpoint-grace-time",
                          text_timestamp(confirmed_s).text);

@@ -1,4 +1,4 @@
-/* Pods from the kubelet's read-only port, for when no API server tells of them. */
+/* Pods from the kubelet's read-only port, for when there is no API server. */
 #include <unistd.h>
 
 #include "api.h"
@@ -11,7 +11,7 @@ enum {
     TIMEOUT_MS = 5000, /* within the time that the supervisor gives a busy worker */
     MAX_KEPT_BYTES = 4 * MAX_DOCUMENT_BYTES,
     SHORTEST_PAUSE_MS = 50,
-    UNALERTED_PAUSE_MS = 1000, /* the longest, if nothing would tell of a new pod */
+    UNALERTED_PAUSE_MS = 1000, /* the longest pause without a watch on the pods' cgroups */
 };
 
 /* The port's reply, as it arrives. */
@@ -46,7 +46,7 @@ static size_t receive(char *data, size_t size, size_t count, void *context)
     return reply->failure.code ? 0 : size * count;
 }
 
-/* Blocks, briefly: it is used only while there is no API server to attend to. */
+/* Blocks for up to TIMEOUT_MS. It runs only while there is no API server to serve. */
 static int fetch(uint32_t port, struct reply *reply, struct error *err)
 {
     AUTO_FREE char *url = text_format("http://localhost:%u/pods", port);
@@ -106,7 +106,7 @@ static void poll_port(struct kubelet_port *port, struct watch *pods)
     if (failed)
         return;
 
-    /* A part can add to the known pods, but must not pass for them. */
+    /* A partial list can add to the known pods, but must not replace them. */
     bool complete = is_complete(port, &reply);
     if (complete || pods->objects)
         watch_absorb(pods, listed, complete);

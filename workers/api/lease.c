@@ -8,7 +8,7 @@
 
 enum {
     DURATION_S = 15,
-    LEAD_FOR_MS = 10000, /* after a renewal began: well before anyone else may take over */
+    LEAD_FOR_MS = 10000, /* from the start of a renewal; well within DURATION_S */
     PERIOD_MS = 2000,
     TIMEOUT_S = 4,
     HTTP_NOT_FOUND = 404,
@@ -20,7 +20,7 @@ static bool is_ours(const struct lease *lease)
     return text_equal(json_text(lease->object, "spec.holderIdentity"), lease->options->identity);
 }
 
-/* Judged by our own clock, from when we last saw the record change: clocks differ. */
+/* Clocks differ, so expiry is measured on our own clock, from when the record last changed. */
 static bool is_free(const struct lease *lease)
 {
     int64_t duration_s = json_integer_value(json_at(lease->object, "spec.leaseDurationSeconds"));

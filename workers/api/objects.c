@@ -1,9 +1,9 @@
-/* What a watch keeps of its objects, and how they leave it. */
+/* What a watch keeps of its objects, and how they are published. */
 #include "api.h"
 #include "projections.h"
 #include "wattle/model/pod.h"
 
-enum { WHOLE_POD_BYTES = 2 * MAX_OBJECT_VALUES }; /* too few to hold too many values */
+enum { WHOLE_POD_BYTES = 2 * MAX_OBJECT_VALUES }; /* a value takes at least two bytes */
 
 /* All that pod_project() may look at, and none of the free text that can make a pod huge. */
 static const char *const large_pod_paths[] = {
@@ -76,7 +76,7 @@ bool watch_store(struct watch *watch, json_t *set, json_t *object, bool deleted)
         return json_object_del(set, key) == 0;
     if (watch->missed && missed_has(watch->missed, kept))
         json_object_set_new(kept, POD_MISSED, json_true());
-    if (json_deeper_than(kept, MAX_NESTING)) /* its reconciler then refuses it, in these words */
+    if (json_deeper_than(kept, MAX_NESTING)) /* the reconciler then reports this reason */
         json_object_set_new(kept, "spec", json_string("nesting deeper than the limit of 64"));
     AUTO_FREE char *text = json_compact(kept);
     AUTO_JSON json_t *entry =

@@ -1,4 +1,4 @@
-/* What a watch makes of the server's replies. */
+/* Handles the server's replies to a watch's requests. */
 #include <stdlib.h>
 
 #include "api.h"
@@ -58,13 +58,13 @@ static void retry_later(struct watch *watch, const char *cause)
         watch->reread_at_ms = monotonic_ms() + watch->options->config_ttl_ms;
     watch->down = true;
 
-    /* Once for an outage, and not for a single hiccup such as a server that restarts cleanly. */
+    /* Warn once per outage, and not for a single failure such as a clean server restart. */
     log_write(watch->failures == 1 ? LOG_LEVEL_WARNING : LOG_LEVEL_DEBUG,
               "cannot follow %s, and will keep trying: %s", plural(watch), cause);
     back_off(watch);
 }
 
-/* The kind has no objects, and is asked for again until its CRD comes. */
+/* Treats the kind as empty, and keeps listing it until its CRD is installed. */
 static void do_without_crd(struct watch *watch)
 {
     if (!watch->resource->feature) /* a feature's worker would try to create its object */
@@ -82,7 +82,7 @@ static void discovery_finished(struct exchange *exchange)
     watch->discovery = discovery_next(watch->discovery, watch->resource->kind, exchange);
     if (watch->discovery == DISCOVERY_MISSING)
         do_without_crd(watch);
-    else if (watch->discovery == DISCOVERY_IN_DOUBT)
+    else if (watch->discovery == DISCOVERY_UNCONFIRMED)
         retry_later(watch, "HTTP 404, but the server does not confirm that the CRD is missing");
 }
 
@@ -125,7 +125,7 @@ static void list_failed(struct watch *watch)
             return;
         }
         watch->discovery = discovery_begin(watch->resource->kind);
-        if (watch->discovery != DISCOVERY_IN_DOUBT)
+        if (watch->discovery != DISCOVERY_UNCONFIRMED)
             return;
     }
     retry_later(watch, code ? exchange->failure.text : "the reply is not a list");
@@ -165,7 +165,7 @@ static void hold_event_object(json_t *object, void *context)
     watch->event_object = json_incref(object);
 }
 
-/* At the end of a line. False if the watch cannot go on. */
+/* Handles the event on a line that has just ended. False if the watch cannot go on. */
 static bool handle_event(struct watch *watch)
 {
     AUTO_JSON json_t *event = json_reader_finish(watch->reader);
@@ -216,7 +216,7 @@ static void watch_finished(struct exchange *exchange)
     struct watch *watch = (struct watch *)exchange;
     bool healthy = exchange->status == HTTP_OK && monotonic_ms() - watch->began_ms >= HEALTHY_MS;
 
-    /* Unless it ran its full time, the next watch may reach a server with another history. */
+    /* After a watch that ended early, the next may reach a server with another history. */
     watch->expects_news = exchange->failure.code || monotonic_ms() < watch->ends_at_ms;
     watch->was_cut_off |=
         exchange->failure.code == ETIMEDOUT ||
@@ -262,5 +262,5 @@ void watch_abandon(struct watch *watch)
     http_cancel(&watch->exchange);
     forget_position(watch);
     forget_reply(watch);
-    watch->discovery = DISCOVERY_IN_DOUBT;
+    watch->discovery = DISCOVERY_UNCONFIRMED;
 }

@@ -1,7 +1,7 @@
 /*
- * A request stays listed until its reconciler sees the effect. So nothing here is ever "done":
- * what has been sent is sent again later, unless it has dropped off the list or been replaced.
- * That is also the answer to a 409, after which the watch brings the newer object.
+ * Sends the requests that reconcilers publish. A request stays published until its reconciler sees
+ * the effect, and is sent again and again, with backoff, until it is withdrawn or replaced. That
+ * also handles a 409: the watch brings the newer object, and the reconciler a new request.
  */
 #include "api.h"
 #include "wattle/base/log.h"
@@ -57,7 +57,7 @@ void sender_take(struct sender *sender, const struct rows *requests, bool leadin
                 json_pack("{sO,ss}", "request", request->json, "target", target.data));
     }
 
-    /* An Event is listed only briefly, if it marks a change: it still gets its one try. */
+    /* An Event about a change is published only briefly. Keep it until it has had one try. */
     const char *target;
     json_t *entry;
     size_t most = json_object_size(queue) + MAX_UNLISTED_EVENTS;
@@ -138,7 +138,7 @@ static bool is_full(const struct lane *lane)
     return true;
 }
 
-/* First tries go first: in a long queue, the rest mostly await only the sight of their effect. */
+/* First tries go first: most repeats have succeeded, and only wait for the watch to show it. */
 static int64_t run_lane(struct sender *sender, struct lane *lane, struct http *http)
 {
     int64_t now_ms = monotonic_ms(), next_ms = NEVER_MS;

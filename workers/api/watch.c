@@ -39,8 +39,9 @@ static void start_list(struct watch *watch, struct http *http)
     add_selection(&path, watch);
 
     /*
-     * A stale list from a lagging server could undo a newer plan, so never just any version. One
-     * that is in the server's future is refused with 504, and so it is tried only once.
+     * A stale list from a lagging server could undo a newer plan, so resourceVersion=0 is never
+     * used. A server refuses a version that it has not reached with 504, so `floor` is tried only
+     * once.
      */
     if (watch->floor) {
         AUTO_FREE char *floor = text_format("%" PRIu64, watch->floor);
@@ -74,15 +75,15 @@ static void start_watch(struct watch *watch, struct http *http)
 
 static void start_next(struct watch *watch, struct http *http, bool listing)
 {
-    AUTO_FREE char *question = discovery_path(watch->discovery, watch->resource->kind);
+    AUTO_FREE char *path = discovery_path(watch->discovery, watch->resource->kind);
 
-    if (!question) {
+    if (!path) {
         (listing ? start_list : start_watch)(watch, http);
         return;
     }
     watch_expect(watch, REQUEST_DISCOVERY);
     http_start(http, &watch->exchange,
-               &(struct http_request){ "GET", question, .timeout_s = LIST_TIMEOUT_S });
+               &(struct http_request){ "GET", path, .timeout_s = LIST_TIMEOUT_S });
 }
 
 void watch_open(struct watch *watch, const struct resource *resource, const struct options *options)
@@ -90,7 +91,7 @@ void watch_open(struct watch *watch, const struct resource *resource, const stru
     *watch = (struct watch){ .resource = resource, .options = options, .page_items = PAGE_ITEMS };
 }
 
-/* A second list may be needed at once, to replace a version that has expired. No more. */
+/* The second list may follow at once, to replace an expired version. Later lists are spaced. */
 static int64_t next_list_ms(const struct watch *watch)
 {
     bool spaced = watch->lists >= 2 && !watch->page_token;
@@ -104,25 +105,25 @@ static int64_t next_request_ms(const struct watch *watch, bool *listing)
     if (*listing)
         return watch->discovery >= DISCOVERY_ASK_RESOURCES ? 0 : next_list_ms(watch);
 
-    /* Something in between may break watches and let lists through. */
+    /* A proxy may break watches and let lists through, so list while watches fail. */
     *listing = watch->down && watch->reread_at_ms <= MAX(watch->start_at_ms, monotonic_ms());
     return *listing ? watch->reread_at_ms : watch->start_at_ms;
 }
 
 /*
- * After etcd is restored from a backup, our version may be in the server's future. The server
+ * After etcd is restored from a backup, our version may be ahead of the server's. The server
  * accepts such a watch, sends nothing until its versions have caught up, not even bookmarks, and
- * never tells what the restore undid. So a version is not trusted across an outage, nor once
+ * never reports what the restore undid. So the version is discarded after an outage, or when
  * bookmarks stop. Silence alone proves nothing: a kind that nobody writes may get no bookmarks.
  */
-static void distrust_version(struct watch *watch)
+static void discard_version(struct watch *watch)
 {
-    if (watch->resource->kind == KIND_POD) /* from the server's cache, if that will do */
+    if (watch->resource->kind == KIND_POD) /* lets the server list from its cache */
         watch->floor = watch->newest_version;
     watch_abandon(watch);
 }
 
-/* Ends the request in progress if it is of no more use. Returns when to look at it again. */
+/* Ends the request in progress if it is stale or silent. Returns when to check it again. */
 static int64_t check_request(struct watch *watch)
 {
     struct exchange *exchange = &watch->exchange;
@@ -132,13 +133,13 @@ static int64_t check_request(struct watch *watch)
 
     watch->down &= !watching;
     if (monotonic_ms() >= list_at_ms) {
-        distrust_version(watch);
+        discard_version(watch);
     } else if (monotonic_ms() >= silent_at_ms) {
         /* One stream can stall on a connection that lives. Resuming costs next to nothing. */
         http_cancel(exchange);
         watch->failures = watch->lists = 0;
         if (watch->expects_news)
-            distrust_version(watch);
+            discard_version(watch);
     }
     return MIN(list_at_ms, silent_at_ms);
 }

@@ -13,7 +13,7 @@ void add_single(struct buffer *out, const char *name, const char *help, uint64_t
     buffer_printf(out, "wattle_%s %llu\n", name, (unsigned long long)value);
 }
 
-/* Rows hold no control characters, which leaves two to escape. */
+/* Rows hold no control characters, so only quotes and backslashes need escaping. */
 void add_label(struct buffer *out, const char *name, const char *value)
 {
     buffer_printf(out, "%s%s=\"", out->length ? "," : "", name);

@@ -1,6 +1,6 @@
 /*
  * Serves /metrics, /healthz and /readyz on one thread. Any pod can connect, and none may delay a
- * probe: a newcomer always gets in, each connection gets one answer, and an answer costs little.
+ * probe: a new client always gets in, each connection gets one answer, and answers are cheap.
  */
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -94,8 +94,9 @@ static int get_listener(const struct worker *worker, struct error *err)
     if (fd < 0)
         return error_system(err, -fd, "get the listening socket");
     /*
-     * With the first, a probe is accepted together with its request, and so is answered before a
-     * flood can push it out. With the second, the kernel drops a reply that is not being read.
+     * With TCP_DEFER_ACCEPT, a probe is accepted together with its request, and so is answered
+     * before a flood can push it out. With TCP_USER_TIMEOUT, the kernel drops a reply that is not
+     * being read.
      */
     if (setsockopt(fd, IPPROTO_TCP, TCP_DEFER_ACCEPT, &defer_s, sizeof defer_s) < 0 ||
         setsockopt(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, &unread_ms, sizeof unread_ms) < 0)
@@ -108,7 +109,7 @@ static unsigned count_connections(struct MHD_Daemon *daemon)
     return MHD_get_daemon_info(daemon, MHD_DAEMON_INFO_CURRENT_CONNECTIONS)->num_connections;
 }
 
-/* Returns when to call again, if no socket has news before. */
+/* Returns when to call again, unless a socket becomes ready sooner. */
 static int64_t run_once(struct MHD_Daemon *daemon)
 {
     unsigned before = count_connections(daemon);

@@ -58,7 +58,7 @@ bool token_admits(struct token *token, const struct worker *worker, const char *
         reload(token, worker);
 
     /* The time that this takes does not depend on how much of the token is right. */
-    const char *offered = authorization + strlen(SCHEME);
-    return token->text.length > 0 && strlen(offered) == token->text.length &&
-           gnutls_memcmp(offered, token->text.data, token->text.length) == 0;
+    const char *presented = authorization + strlen(SCHEME);
+    return token->text.length > 0 && strlen(presented) == token->text.length &&
+           gnutls_memcmp(presented, token->text.data, token->text.length) == 0;
 }

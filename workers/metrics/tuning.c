@@ -3,7 +3,7 @@
 #include "wattle/machine/machine.h"
 #include "wattle/plan/plan.h"
 
-/* The CPUs of one kind of claim and one profile: a series for each pod would never end. */
+/* The CPUs of one kind of claim and one profile. A series for each pod would be unbounded. */
 struct pool_series {
     struct buffer labels;
     struct cpus cpus, policies;

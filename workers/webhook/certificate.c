@@ -18,12 +18,12 @@ struct pair {
     struct buffer chain, key; /* as PEM */
 };
 
-/* The callback takes no argument of ours. The lock also guards the broker's channel. */
+/* GnuTLS passes its callback no context. The lock also guards the broker's channel. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     const struct worker *worker;
     struct pair in_use;
-    struct error complaint; /* the last that was logged */
+    struct error last_error; /* the last one that was logged */
     int64_t read_ms;
 } store;
 
@@ -88,11 +88,11 @@ static void reload(void)
 {
     struct error err = { 0 };
 
-    if (replace_pair(&err) < 0 && !text_equal(err.text, store.complaint.text))
+    if (replace_pair(&err) < 0 && !text_equal(err.text, store.last_error.text))
         log_warning("%s: %s; %s", store.worker->options->webhook_cert_dir, err.text,
                     store.in_use.key.length ? "the last good certificate stays in use"
                                             : "no client can connect until that is mended");
-    store.complaint = err;
+    store.last_error = err;
     store.read_ms = monotonic_ms();
 }
 

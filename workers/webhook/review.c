@@ -1,4 +1,4 @@
-/* AdmissionReview v1: which checks a request calls for, and how their findings are put. */
+/* AdmissionReview v1: which checks a request calls for, and the response to it. */
 #include "wattle/base/log.h"
 #include "wattle/json/json_list.h"
 #include "webhook.h"
@@ -6,14 +6,14 @@
 #define REVIEW_VERSION "admission.k8s.io/v1"
 
 enum {
-    MAX_LISTED = 12, /* errors, and warnings: an API server passes on only 4 KiB of these */
+    MAX_LISTED = 12, /* of errors, and of warnings; an API server passes on only 4 KiB */
     HTTP_BAD_REQUEST = 400,
 };
 
 struct subject {
     const struct cluster_view *cluster_view;
     const struct object *object;
-    const struct object *old; /* NULL if it is being created */
+    const struct object *old; /* NULL if the object is being created */
     json_t *findings;
 };
 
@@ -77,7 +77,7 @@ static void review_node(const struct subject *subject)
     if (subject->old)
         return;
 
-    /* Nothing keeps a node from joining. */
+    /* A new Node is never denied, so that it can always join. */
     JSON_EACH (subject->findings, finding) {
         AUTO_FREE char *text = finding_text(finding);
         log_warning("new Node %s: %s", node->name, text);
@@ -85,12 +85,12 @@ static void review_node(const struct subject *subject)
     }
 }
 
-/* Any pod can send a review, so only a hook that can be turned off may tell of nodes. */
+/* Any pod can send a review, so only a hook that can be turned off may reveal nodes. */
 static const struct hook {
     const char *path;
     void (*review)(const struct subject *subject);
     bool optional;
-    size_t switch_offset; /* among the options */
+    size_t switch_offset; /* of its switch in struct options */
 } hooks[] = {
     { "/validate-power", review_power, .optional = false },
     { "/validate-configmap", review_config_map, true,
@@ -136,7 +136,7 @@ static json_t *denial_of(const json_t *findings)
     const json_t *first = findings_first_error(findings, 0);
     AUTO_BUFFER struct buffer text = { 0 };
 
-    /* Koordinator's form has room for one fault, and is plain text where it gives no reason. */
+    /* Koordinator reports only the first error, and in plain text if that has no `reason`. */
     if (!first || json_at(first, "denial"))
         return json_incref(json_at(first, "denial"));
     AUTO_JSON json_t *errors = list_findings(findings, true);

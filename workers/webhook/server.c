@@ -17,7 +17,7 @@ struct upload {
     const struct hook *hook;
     struct buffer body;
     unsigned refusal; /* a status, once the body is no longer kept */
-    bool unread;      /* it was answered before its body came */
+    bool unread;      /* the request was answered before its body came */
 };
 
 static enum MHD_Result reply(struct MHD_Connection *connection, unsigned status, const char *text)
@@ -62,7 +62,8 @@ static enum MHD_Result begin(const struct options *options, struct MHD_Connectio
 }
 
 /* libmicrohttpd cannot answer in the middle of a body, so the rest of a refused one is dropped. */
-static void take_in(struct client *client, struct upload *upload, const char *data, size_t bytes)
+static void add_to_body(struct client *client, struct upload *upload, const char *data,
+                        size_t bytes)
 {
     if (upload->refusal)
         return;
@@ -96,8 +97,7 @@ static enum MHD_Result finish(struct MHD_Connection *connection, const struct up
         return reply(connection, upload->refusal,
                      upload->refusal == HTTP_TOO_LARGE ? REQUEST_TOO_LARGE
                                                        : "too many large requests at once");
-    /* So that one address, however many reviews it sends, leaves CPU time and memory to the rest.
-     */
+    /* One address must not take all the CPU time and memory, however many reviews it sends. */
     if (!client_begin_turn(client_of(connection)))
         return MHD_NO;
     AUTO_JSON json_t *answer = answer_to(upload, &err);
@@ -120,7 +120,7 @@ static enum MHD_Result serve(void *worker, struct MHD_Connection *connection, co
     }
     if (*bytes == 0)
         return finish(connection, *upload);
-    take_in(client_of(connection), *upload, data, *bytes);
+    add_to_body(client_of(connection), *upload, data, *bytes);
     *bytes = 0;
     return MHD_YES;
 }

@@ -1,4 +1,4 @@
-/* Keeps a world for the reviews to borrow. */
+/* Keeps an up-to-date cluster view for the reviews to use. */
 #include "webhook.h"
 
 #include <pthread.h>
@@ -7,13 +7,13 @@
 #include "wattle/worker/connections.h"
 
 enum {
-    FIRST_LIST_MS = 3000, /* so long, the first clients wait for the objects to be listed */
-    REST_FACTOR = 4,      /* after indexing, rest this many times as long: big clusters are busy */
+    FIRST_LIST_MS = 3000, /* how long the first clients wait for the objects to be listed */
+    REST_FACTOR = 4,      /* the pause after indexing, as a multiple of the time it took */
 };
 
 struct snapshot {
     struct cluster_view cluster_view;
-    _Atomic unsigned borrowers;
+    _Atomic unsigned users;
     struct snapshot *older;
 };
 
@@ -24,21 +24,21 @@ const struct cluster_view *cluster_view_acquire(void)
 {
     pthread_mutex_lock(&latest_lock);
     struct snapshot *snapshot = latest;
-    snapshot->borrowers++;
+    snapshot->users++;
     pthread_mutex_unlock(&latest_lock);
     return &snapshot->cluster_view;
 }
 
 void cluster_view_release(const struct cluster_view *cluster_view)
 {
-    ((struct snapshot *)cluster_view)->borrowers--;
+    ((struct snapshot *)cluster_view)->users--;
 }
 
-/* Not left to the last borrower, whose answer would have to wait for it. */
+/* The main thread frees old views, so that no review has to wait for that. */
 static void free_older_views(void)
 {
     for (struct snapshot **link = &latest->older, *snapshot; (snapshot = *link);) {
-        if (snapshot->borrowers > 0) {
+        if (snapshot->users > 0) {
             link = &snapshot->older;
             continue;
         }
@@ -63,7 +63,7 @@ static void replace_view(const struct worker *worker, row_mask changed)
     pthread_mutex_unlock(&latest_lock);
 }
 
-/* Returns when it may run again. */
+/* Returns the earliest time of the next call. */
 static int64_t follow_table(struct worker *worker)
 {
     int64_t began_us = monotonic_us();

@@ -9,7 +9,7 @@
 #include "wattle/admission/admission.h"
 #include "wattle/worker/worker.h"
 
-/* webhook.c: the latest world, which stays as it is until it is given back. */
+/* webhook.c: the latest cluster view, which does not change until it is released. */
 const struct cluster_view *cluster_view_acquire(void);
 void cluster_view_release(const struct cluster_view *cluster_view);
 
@@ -18,13 +18,13 @@ void cluster_view_release(const struct cluster_view *cluster_view);
 /* NULL if nothing is served at this path. */
 const struct hook *hook_at(const char *path);
 
-/* Whether the flags leave it on. */
+/* Whether the flags enable the hook. */
 bool hook_is_on(const struct hook *hook, const struct options *options);
 
 /* NULL if the text is not JSON. A spec that cannot be parsed becomes a string that says why. */
 json_t *review_parse(const char *text, size_t bytes);
 
-/* The AdmissionReview that answers one, or NULL if `review` is none. */
+/* The AdmissionReview to send back, or NULL if `review` is not an AdmissionReview. */
 json_t *review_answer(const struct hook *hook, const struct cluster_view *cluster_view,
                       json_t *review, struct error *err);
 

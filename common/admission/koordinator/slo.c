@@ -11,7 +11,7 @@ struct check {
     json_t *findings;
     json_t *lines; /* a path: its line within its key's text */
     struct decoded {
-        bool tried, sound;
+        bool tried, valid;
         json_t *config;
     } keys[SLO_KEYS];
 };
@@ -43,7 +43,7 @@ static bool deny_first(struct check *check, size_t from, const char *subject)
     return error != NULL;
 }
 
-/* Only once for each key, since resource-qos-config needs system-config too. */
+/* Decodes each key only once, though resource-qos-config needs system-config too. */
 static const struct decoded *decode(struct check *check, enum slo_key_id id)
 {
     struct decoded *key = &check->keys[id];
@@ -57,7 +57,7 @@ static const struct decoded *decode(struct check *check, enum slo_key_id id)
     key->tried = true;
     key->config =
         slo_decode(&slo_keys[id], text_of(check->config_map, id), check->lines, check->findings);
-    key->sound = !deny_first(check, from, subject) && key->config;
+    key->valid = !deny_first(check, from, subject) && key->config;
     return key;
 }
 
@@ -106,15 +106,15 @@ static void check_key(struct check *check, enum slo_key_id id, json_t *node_find
                                                         .slo_key = slo_keys[id].name };
     AUTO_FREE char *path = strategies_path(id);
 
-    /* A key that is denied for a type is still searched for what does not follow from that. */
-    if (key->sound)
+    /* After a type error, the checks that do not depend on that value still run. */
+    if (key->valid)
         check_selectors(check, id);
     slo_check_fields(&slo_keys[id], key->config, check->findings);
-    if (key->sound && system)
+    if (key->valid && system)
         slo_check_network(key->config, system, check->findings);
 
     size_t from = json_array_size(check->findings);
-    if (key->sound && check->cluster_view->options->check_strategy_names)
+    if (key->valid && check->cluster_view->options->check_strategy_names)
         strategies_check_names(strategies_of(check, id), path, check->findings);
     deny_first(check, from, slo_keys[id].name);
 
@@ -171,7 +171,7 @@ void admit_slo_config(const struct cluster_view *cluster_view, const struct obje
         json_t *text = text_of(config_map, id);
         if (json_string_length(text) > 0 && !json_equal(text, text_of(old, id)))
             check_key(&check, id, node_findings);
-        if (id != SLO_SYSTEM) { /* which another key needs */
+        if (id != SLO_SYSTEM) { /* resource-qos-config needs system-config */
             json_decref(check.keys[id].config);
             check.keys[id].config = NULL;
         }
@@ -192,7 +192,7 @@ static void check_node(const struct cluster_view *cluster_view, const struct obj
                                                         .slo_key = slo_keys[id].name };
     AUTO_FREE char *path = strategies_path(id);
 
-    if (decode(&check, id)->sound && (id != SLO_QOS || decode(&check, SLO_SYSTEM)->sound))
+    if (decode(&check, id)->valid && (id != SLO_QOS || decode(&check, SLO_SYSTEM)->valid))
         check_selectors(&check, id);
     if (findings_first_error(faults, 0))
         return;

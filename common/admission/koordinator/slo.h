@@ -26,13 +26,13 @@ struct slo_field {
         SLO_MAP,
     } shape;
     const struct slo_field *fields;
-    const char *go_type; /* of one that is embedded, for the paths in a denial */
+    const char *go_type; /* of an SLO_EMBEDDED field, for the paths in a denial */
 
     struct slo_bound {
         enum { SLO_UNBOUNDED, SLO_INCLUSIVE, SLO_EXCLUSIVE } kind;
         int value;
     } low, high;
-    const char *below, *above; /* the other of a pair, which must be given too */
+    const char *below, *above; /* the other field of a pair, which must be set too */
 };
 
 enum slo_key_id {
@@ -48,7 +48,7 @@ enum slo_key_id {
 extern const struct slo_key {
     const char *name;
     const char *go_type;
-    const char *strategies; /* the name of its list of them */
+    const char *strategies; /* the key of its list of strategies */
     const struct slo_field *fields;
 } slo_keys[SLO_KEYS];
 
@@ -62,7 +62,7 @@ extern const struct slo_key {
  */
 json_t *slo_decode(const struct slo_key *key, const json_t *text, json_t *lines, json_t *findings);
 
-/* Ranges and pairs. The first finding is given the denial that lists them all. */
+/* Checks ranges and pairs. The first finding gets a denial that lists all the violations. */
 void slo_check_fields(const struct slo_key *key, json_t *config, json_t *findings);
 
 void slo_check_network(json_t *qos, json_t *system, json_t *findings);

@@ -1,6 +1,6 @@
 /*
- * Go's encoding/json, as far as a verdict depends on it: names match in any case, nothing is
- * coerced, and a name that comes again is decoded over what the earlier one left.
+ * Decodes as Go's encoding/json does, as far as admission depends on it: names match in any case,
+ * nothing is coerced, and a repeated name is decoded over its earlier value.
  */
 #include <ctype.h>
 #include <math.h>
@@ -79,7 +79,7 @@ static json_t *read_int32_or_string(json_t *value)
     return go_json_string(value) ? json_incref(value) : read_int32(value);
 }
 
-/* As text. */
+/* The quantity is kept as a string. */
 static json_t *read_quantity(json_t *value)
 {
     const char *text = go_json_number(value) ? go_json_number(value) : go_json_string(value);
@@ -192,7 +192,7 @@ typedef void member_fn(const struct site *parent, const struct slo_field *field,
 
 static member_fn set_field;
 
-/* A second object adds to the first. */
+/* A repeated object is merged into the earlier one. */
 static json_t *decode_object(const struct site *site, const struct slo_field *field, member_fn *set,
                              json_t *value, json_t *earlier)
 {
@@ -210,7 +210,7 @@ static json_t *decode_object(const struct site *site, const struct slo_field *fi
 static json_t *decode_one(const struct site *site, const struct slo_field *field, json_t *value,
                           json_t *earlier)
 {
-    /* Only an item of a list or a map can be null here, and it keeps its value or has the zero. */
+    /* Only an item of a list or a map can be null here. It keeps its earlier value, or zero. */
     if (json_is_null(value) && field->type != SLO_DURATION)
         return earlier                     ? json_incref(earlier)
                : field->type == SLO_STRUCT ? json_object()
@@ -221,7 +221,7 @@ static json_t *decode_one(const struct site *site, const struct slo_field *field
     return read ? read : refuse(site, value, scalars[field->type].expected);
 }
 
-/* A second list sets the length, and its items are decoded over those of the first. */
+/* A repeated list sets the length, and its items are decoded over the earlier ones. */
 static json_t *decode_items(const struct site *site, const struct slo_field *field, json_t *value,
                             json_t *earlier)
 {

@@ -1,4 +1,4 @@
-/* The network rules of resource-qos-config. Koordinator gives no reason for these. */
+/* The network rules of resource-qos-config. Koordinator's denials for these have no `reason`. */
 #include "slo.h"
 #include "wattle/kube/quantity.h"
 

@@ -15,8 +15,8 @@
 struct cluster_view {
     const struct options *options;
     struct rows objects;
-    bool nodes_unknown; /* they could not be listed */
-    bool hides_nodes;   /* from whoever is asking; see secrecy.h */
+    bool nodes_unknown; /* the nodes could not be listed */
+    bool hides_nodes;   /* the requester may not learn about nodes; see secrecy.h */
 
     struct node_index *nodes;
     json_t *hardware; /* for each model of machine, {facts, nodes: their numbers} */
@@ -25,8 +25,8 @@ struct cluster_view {
 #define AUTO_CLUSTER_VIEW __attribute__((cleanup(cluster_view_free)))
 
 /*
- * Indexes `objects`. The index of the nodes is shared with `same_nodes`, unless that is NULL, and
- * then one thread must make and free both.
+ * Indexes `objects`. If `same_nodes` is not NULL, the two views share one index of the nodes, and
+ * the same thread must create and free both.
  */
 struct cluster_view cluster_view_new(const struct options *options, const struct rows *objects,
                                      const struct cluster_view *same_nodes);
@@ -36,31 +36,32 @@ void cluster_view_free(struct cluster_view *cluster_view);
 bool is_slo_config(const struct object *config_map, const struct options *options);
 
 /*
- * Checks the keys that differ from `old`, which may be NULL. The first error has Koordinator's
- * form of the verdict as `denial`. A finding may have `textLine`, its line within the key's text.
+ * Checks the keys that differ from `old`, which may be NULL. The first error carries the denial in
+ * Koordinator's format as `denial`. A finding may have `textLine`, its line in the key's text.
  */
 void admit_slo_config(const struct cluster_view *cluster_view, const struct object *config_map,
                       const struct object *old, json_t *findings);
 
-/* One of the POLICY_KINDS, apart from the clashes that the next two look for. */
+/* Checks an object of the POLICY_KINDS, except for the conflicts that the next two look for. */
 void admit_policy(const struct cluster_view *cluster_view, const struct object *object,
                   json_t *findings);
 
 /*
- * Whether a node would get one setting from two strategies of a PowerConfig. Here and below, `old`
- * is the stored object or NULL, and a clash that it has too is only a warning.
+ * Checks whether a node would get one setting from two strategies of a PowerConfig. Here and below,
+ * `old` is the stored object or NULL. A conflict that `old` already has is only a warning.
  */
 void admit_strategies(const struct cluster_view *cluster_view, const struct object *config,
                       const struct object *old, json_t *findings);
 
 /*
- * Whether a node would get two objects of a kind of which it follows one: `newcomer` and another,
- * or any two if that is NULL. A finding has the name of the later one as `object`.
+ * For a kind of which a node follows only one object, checks whether a node would get two:
+ * `candidate` and another, or any two if `candidate` is NULL. A finding names the later of the two
+ * in `object`.
  */
 void admit_one_per_node(const struct cluster_view *cluster_view, enum kind kind,
                         const struct object *candidate, const struct object *old, json_t *findings);
 
-/* A pod's spec, which is at the path `field`. There are only warnings. */
+/* Checks a pod's spec, which is at the path `field`. It adds only warnings. */
 void admit_pod(const struct cluster_view *cluster_view, json_t *spec, const char *field,
                json_t *findings);
 
@@ -68,6 +69,9 @@ void admit_pod(const struct cluster_view *cluster_view, json_t *spec, const char
 void admit_node_for_slo(const struct cluster_view *cluster_view, const struct object *node,
                         json_t *findings);
 
-/* The same for Wattle's rivals. It is only a warning if `old`, which may be NULL, matched all. */
+/*
+ * The same for Wattle's strategies and one-per-node kinds. A conflict that `old` (which may be
+ * NULL) already had is only a warning.
+ */
 void admit_node_for_policy(const struct cluster_view *cluster_view, const struct object *node,
                            const struct object *old, json_t *findings);

@@ -65,7 +65,7 @@ void close_if_open(int *fd);
 /* Moves a descriptor out of a scoped variable. */
 int take_fd(int *fd);
 
-/* Whether a descriptor that was just opened can be kept, with enough left for other work. */
+/* Whether a new descriptor can stay open and still leave enough for other work. */
 bool can_spare_fd(int fd);
 
 /*

@@ -8,5 +8,5 @@
 /* `root_fd` is the host's root. Returns a descriptor or a negative errno. */
 int boot_id_open(int root_fd);
 
-/* Takes such a result, and closes it. The id is empty if it cannot be read. */
+/* Reads and closes a result of boot_id_open(). The id is empty if it cannot be read. */
 void boot_id_read(int opened_fd, char out[UID_BYTES]);

@@ -12,7 +12,7 @@ enum secret_kind {
     SECRET_KINDS,
 };
 
-enum { NO_BROKER = -1 }; /* a command, which opens the files itself */
+enum { NO_BROKER = -1 }; /* for a command, which opens the files itself */
 
 struct credentials {
     int broker_fd;

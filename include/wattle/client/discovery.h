@@ -8,17 +8,17 @@
 #include "wattle/client/http.h"
 
 enum discovery_step {
-    DISCOVERY_IN_DOUBT,      /* an end: nothing shows that the CRD is missing */
-    DISCOVERY_MISSING,       /* the other end */
-    DISCOVERY_ASK_RESOURCES, /* the start: what does the kind's group have? */
+    DISCOVERY_UNCONFIRMED,   /* final: nothing shows that the CRD is missing */
+    DISCOVERY_MISSING,       /* final: the CRD is missing */
+    DISCOVERY_ASK_RESOURCES, /* first: which resources does the kind's group have? */
     DISCOVERY_ASK_READY,     /* the group is unknown too: has the server finished starting? */
-    DISCOVERY_ASK_GROUPS,    /* it has: which groups are there? */
+    DISCOVERY_ASK_GROUPS,    /* the server is ready: which groups are there? */
 };
 
-/* The first step. It is already an end for a kind that is built in. */
+/* The first step. For a built-in kind, that is already a final one. */
 enum discovery_step discovery_begin(enum kind kind);
 
-/* What to GET for a step, newly allocated. NULL at an end. */
+/* What to GET for a step, newly allocated. NULL for a final step. */
 char *discovery_path(enum discovery_step step, enum kind kind);
 
 /* The step that follows from the reply. */

@@ -7,7 +7,7 @@
 #include "wattle/client/credentials.h"
 #include "wattle/kube/object.h"
 
-/* One request at a time. Its owner embeds it and sets the callbacks, which start no request. */
+/* Holds one request at a time. Its owner sets the callbacks, which must not start a request. */
 struct exchange {
     void (*finished)(struct exchange *exchange);
     bool (*streamed)(struct exchange *exchange); /* if set: consumes `body`; false hangs up */
@@ -47,13 +47,13 @@ int http_open(struct http *http, const char *kubeconfig, int broker_fd, struct e
 
 void http_start(struct http *http, struct exchange *exchange, const struct http_request *request);
 
-/* Of the reply that is arriving; 0 if none is. */
+/* The status of the reply that is arriving, or 0 if there is none. */
 long http_status(const struct exchange *exchange);
 
 /* Ends an exchange without calling `finished`. */
 void http_cancel(struct exchange *exchange);
 
-/* Moves data and runs callbacks. A silently dead connection fails all that is on it. */
+/* Moves data and runs callbacks. If the connection has gone silent, all its requests fail. */
 void http_run(struct http *http);
 
 /* Fills in what to poll, and brings the deadline forward as needed. Returns the count. */

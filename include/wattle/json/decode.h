@@ -11,9 +11,9 @@ struct decoder {
     int64_t impossible_cpu; /* an id past MAX_CPUS that was left out of its set; else 0 */
 
     /*
-     * Set for admission. Decoding then goes on after a fault and records each one here (see
-     * findings.h), and the verdict is in this list and not in what a decoder returns. Faults that
-     * do a node no harm, such as a label that no node can have, are looked for too.
+     * Set for admission. Decoding then goes on after an error and records each one here (see
+     * findings.h), so callers look at this list and not at what a decoder returns. Errors that are
+     * harmless on a node, such as a label that no node can have, are reported too.
      */
     json_t *findings;
 };
@@ -68,4 +68,4 @@ decode_fn decode_name;       /* const char *, no longer than an object's name */
 decode_fn decode_text_list;  /* json_t * */
 decode_fn decode_text_map;   /* json_t * */
 decode_fn decode_cpu;        /* added to a struct cpus */
-decode_fn decode_cpus;       /* a list of those */
+decode_fn decode_cpus;       /* a list, each added to a struct cpus */

@@ -6,20 +6,20 @@
 
 #include "wattle/json/json.h"
 
-/* Koordinator's, misspelling and all. */
+/* Koordinator's reasons, including its misspelling. */
 #define REASON_UNPARSED "ParseConfigFail"
 #define REASON_INVALID "ConfigParamInvalid"
 #define REASON_OVERLAP "NodeStrategiesOverlap"
 #define REASON_NODE_CONFLICT "ExistNodeConfict"
 
-enum { MAX_FINDINGS = 1000 }; /* past this there is room only for as many errors again */
+enum { MAX_FINDINGS = 1000 }; /* past this, only errors are added, up to twice as many */
 
 /* Both return the new finding, or NULL if there is no room. The reason may be NULL. */
 json_t *finding_warn(json_t *findings, const char *field, const char *format, ...) PRINTF(3, 4);
 json_t *finding_fail(json_t *findings, const char *reason, const char *field, const char *format,
                      ...) PRINTF(4, 5);
 
-/* Makes it a warning, with `note` after its message. */
+/* Turns a finding into a warning, and appends `note` to its message. */
 void finding_soften(json_t *finding, const char *note);
 #define AS_BEFORE " (as before this change)"
 

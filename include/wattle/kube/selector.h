@@ -15,7 +15,7 @@ struct operation {
     bool takes_values, negated;
 };
 
-/* NULL if its operator is unknown. */
+/* NULL if the requirement's operator is unknown. */
 const struct operation *requirement_operation(const json_t *requirement);
 
 bool selector_is_empty(const json_t *selector);

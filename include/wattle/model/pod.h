@@ -10,7 +10,7 @@
 
 #define REASON_TUNED_LATE "TunedLate"
 
-/* However many containers a pod has, it is told of no more problems than this at a time. */
+/* The most Events that one pod gets at a time, however many containers it has. */
 enum { MAX_POD_EVENTS = 4 };
 
 /* What pod_project() adds at the top level of its copy. */
@@ -34,7 +34,7 @@ bool pod_has_finished(const json_t *pod);
 bool pod_has_started(const json_t *pod);
 bool pod_is_guaranteed(const json_t *pod);
 
-/* Whether it sets pod-level resources, `spec.resources`. */
+/* Whether the pod sets pod-level resources, `spec.resources`. */
 bool pod_has_own_resources(const json_t *pod);
 
 /* Whether the name is that of a profile's resource or a reclaimed one. */
@@ -46,7 +46,7 @@ const char *pod_annotation(const json_t *pod, const char *key);
 /* The uid that the runtime and the cgroups know a pod by, which differs for a static pod. */
 const char *pod_local_uid(const json_t *pod);
 
-/* Whether it opts in to running on reclaimed CPUs. */
+/* Whether the pod opts in to running on reclaimed CPUs. */
 bool pod_is_reclaimed(const json_t *pod);
 
 struct pod_container {
@@ -80,10 +80,10 @@ bool container_expects_cpus(const json_t *pod, const json_t *container);
 bool container_asks_for_profile(json_t *container);
 bool container_has_claims(const json_t *container);
 
-/* For an init container. */
+/* `container` must be an init container. */
 bool container_is_sidecar(const json_t *container);
 
-/* Its CPU request, if that is a whole number and equals its limit; else 0. */
+/* The container's CPU request, if that is a whole number and equals its limit; else 0. */
 int64_t container_whole_cpus(const json_t *container);
 
 /* As pod_next_container(), but only through the containers that ask for a profile. */
@@ -93,9 +93,9 @@ bool pod_next_profile_request(const json_t *pod, size_t *cursor, struct profile_
     "the kubelet gives none to a pod that sets pod-level resources (spec.resources)"
 
 /*
- * Whether the request can be granted, whichever node the pod lands on.
- * Returns how many CPUs it asks for, or 0 with the cause and an Event's reason. What it
- * requests of the resources named in `custom_devices`, if anything, stands in for `cpu`.
+ * Checks what does not depend on the pod's node. Returns how many CPUs the request is for, or 0
+ * with the cause and an Event's reason. If the container requests any of the resources in
+ * `custom_devices`, their sum stands in for `cpu`.
  */
 int64_t profile_request_check(const struct profile_request *request, const json_t *custom_devices,
                               const char **reason, struct error *err);
@@ -122,7 +122,7 @@ const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const ch
 /* The same as pod_grants(), for pins. */
 const struct pin_row *pod_pins(const struct rows *rows, const char *uid, size_t *count);
 
-/* By its configuration, or by its answers, which also reflect its flags. */
+/* Whether the kubelet gives out exclusive CPUs, by its configuration or its pod-resources API. */
 bool kubelet_assigns_cpus(const struct rows *rows);
 
 enum {
@@ -132,8 +132,8 @@ enum {
 };
 
 /*
- * How long to wait before asking the kubelet or the runtime again, `waited_ms` after the tenants
- * changed. Both act a little after the API has spoken, and tell nobody.
+ * How long to wait before polling the kubelet or the runtime again, `waited_ms` after the node's
+ * pods changed. Both act a little later than the API server reports, and send no notification.
  */
 int64_t pod_poll_interval_ms(const struct rows *rows, int64_t waited_ms, int64_t longest_ms);
 

@@ -1,4 +1,4 @@
-/* A node in Katalyst's terms: its pools of CPUs, who runs in which, and advice about them. */
+/* A node in Katalyst's terms: its pools of CPUs, each container's pool, and advisors' advice. */
 #pragma once
 
 #include "wattle/model/pod.h"
@@ -19,14 +19,14 @@ enum qos_pool qos_pool_named(const char *name);
 /* The pool whose profile such a claim sets, or QOS_POOLS. */
 enum qos_pool qos_pool_of_claim(enum claim_kind kind);
 
-/* Each online CPU is in exactly one. */
+/* Each online CPU is in exactly one pool. */
 struct qos_split {
     struct cpus of[QOS_POOLS];
 };
 
 struct qos_split qos_split(const struct rows *rows);
 
-/* A container's pool. `*cpus` is NULL unless it is known to be confined to some of its own. */
+/* A container's pool. `*cpus` is the container's own cpuset if that is known, else NULL. */
 enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
                         const struct pod_container *container, const struct cpus **cpus);
 
@@ -34,6 +34,6 @@ enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
 const struct effective_profile_row *effective_profile_find(const struct rows *rows,
                                                            const char *name);
 
-/* Where advisors disagree, the first by name is followed. NULL if none says anything. */
+/* Where advisors disagree, the first by name is followed. NULL if no advisor has an opinion. */
 const struct advice_row *advice_on_profile(const struct rows *rows, enum qos_pool pool);
 const char *advice_sizer(const struct rows *rows);
