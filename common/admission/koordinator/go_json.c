@@ -110,7 +110,7 @@ static int fail(int code, const char *text, const char *at, const char *cause, s
 /* Appends the value at `at` of the marked text, and returns its length. */
 static int add_value(const struct buffer *marked, const char *at, json_t *values, struct error *err)
 {
-    const char *start = marked->data;
+    const char *start = buffer_text(marked);
     size_t bytes = marked->length - (size_t)(at - start);
     struct json_extent extent = json_measure(at, bytes);
     json_error_t error;
