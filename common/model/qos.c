@@ -1,7 +1,5 @@
 #include "wattle/model/qos.h"
 
-#include "wattle/model/pod.h"
-
 static const char *const pool_names[QOS_POOLS] = {
     [QOS_SHARE] = "share",
     [QOS_RECLAIM] = "reclaim",
@@ -27,7 +25,10 @@ enum qos_pool qos_pool_of_claim(enum claim_kind kind)
     return kind == CLAIM_SHARED ? QOS_SHARE : kind == CLAIM_RECLAIM ? QOS_RECLAIM : QOS_POOLS;
 }
 
-/* By the first of these that knows: pinning, the kubelet's file, its answers, the shared pool. */
+/*
+ * The first source that has them wins: pinning, the kubelet's configuration, its pod-resources API,
+ * and then the shared workload.
+ */
 static struct cpus reserved_cpus(const struct rows *rows)
 {
     const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
@@ -74,19 +75,7 @@ struct qos_split qos_split(const struct rows *rows)
     return split;
 }
 
-bool qos_next_container(const json_t *pod, size_t *cursor, struct qos_container *out)
-{
-    json_t *main = json_at(pod, "spec.containers"), *init = json_at(pod, "spec.initContainers");
-
-    out->is_init = *cursor >= json_array_size(main);
-    out->index = (*cursor)++ - (out->is_init ? json_array_size(main) : 0);
-    out->json = json_array_get(out->is_init ? init : main, out->index);
-    out->name = json_text(out->json, "name");
-    out->runs_once = out->is_init && !container_is_sidecar(out->json);
-    return out->json != NULL;
-}
-
-/* For a container that the kubelet has not listed, or not yet. */
+/* Predicts whether the kubelet gives exclusive CPUs to a container that it has not listed. */
 static bool kubelet_dedicates(const struct rows *rows, const struct object *pod,
                               const json_t *container)
 {
@@ -97,7 +86,7 @@ static bool kubelet_dedicates(const struct rows *rows, const struct object *pod,
 }
 
 enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
-                        const struct qos_container *container, const struct cpus **cpus)
+                        const struct pod_container *container, const struct cpus **cpus)
 {
     const struct grant_row *grant = pod_grant(rows, pod->uid, container->name);
     const struct pin_row *pin = pod_pin(rows, pod_local_uid(pod->json), container->name);
@@ -112,9 +101,9 @@ enum qos_pool qos_place(const struct rows *rows, const struct object *pod,
 const struct effective_profile_row *effective_profile_find(const struct rows *rows,
                                                            const char *name)
 {
-    ROW_EACH (rows, effective_profile, offer)
-        if (text_equal(offer->name, name))
-            return offer;
+    ROW_EACH (rows, effective_profile, profile)
+        if (text_equal(profile->name, name))
+            return profile;
     return NULL;
 }
 

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from . import chart, crds, field_tables
+from . import chart, crds, field_tables, flags
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -14,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 GENERATORS: list[Callable[[Path], dict[Path, str]]] = [
     crds.outputs,
     field_tables.outputs,
+    flags.outputs,
     chart.kinds_helper,
     chart.manifests,
 ]

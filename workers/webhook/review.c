@@ -1,18 +1,19 @@
-/* AdmissionReview v1: which checks a request calls for, and how their findings are put. */
+/* AdmissionReview v1: which checks a request calls for, and the response to it. */
 #include "wattle/base/log.h"
+#include "wattle/json/json_list.h"
 #include "webhook.h"
 
 #define REVIEW_VERSION "admission.k8s.io/v1"
 
 enum {
-    MAX_LISTED = 12, /* errors, and warnings: an API server passes on only 4 KiB of these */
+    MAX_LISTED = 12, /* of errors, and of warnings; an API server passes on only 4 KiB */
     HTTP_BAD_REQUEST = 400,
 };
 
 struct subject {
     const struct cluster_view *cluster_view;
     const struct object *object;
-    const struct object *old; /* NULL if it is being created */
+    const struct object *old; /* NULL if the object is being created */
     json_t *findings;
 };
 
@@ -76,7 +77,7 @@ static void review_node(const struct subject *subject)
     if (subject->old)
         return;
 
-    /* Nothing keeps a node from joining. */
+    /* A new Node is never denied, so that it can always join. */
     JSON_EACH (subject->findings, finding) {
         AUTO_FREE char *text = finding_text(finding);
         log_warning("new Node %s: %s", node->name, text);
@@ -84,12 +85,12 @@ static void review_node(const struct subject *subject)
     }
 }
 
-/* Any pod can send a review, so only a hook that can be turned off may tell of nodes. */
+/* Any pod can send a review, so only a hook that can be turned off may reveal nodes. */
 static const struct hook {
     const char *path;
     void (*review)(const struct subject *subject);
     bool optional;
-    size_t switch_offset; /* among the options */
+    size_t switch_offset; /* of its switch in struct options */
 } hooks[] = {
     { "/validate-power", review_power, .optional = false },
     { "/validate-configmap", review_config_map, true,
@@ -135,7 +136,7 @@ static json_t *denial_of(const json_t *findings)
     const json_t *first = findings_first_error(findings, 0);
     AUTO_BUFFER struct buffer text = { 0 };
 
-    /* Koordinator's form has room for one fault, and is plain text where it gives no reason. */
+    /* Koordinator reports only the first error, and in plain text if that has no `reason`. */
     if (!first || json_at(first, "denial"))
         return json_incref(json_at(first, "denial"));
     AUTO_JSON json_t *errors = list_findings(findings, true);
@@ -165,11 +166,40 @@ static void check_request(const struct hook *hook, const struct cluster_view *cl
 
     seen.hides_nodes = !hook->optional;
     if (json_deeper_than(request, MAX_NESTING + 1) && !json_deeper_than(old.json, MAX_NESTING))
-        finding_fail(findings, REASON_INVALID, "", "nesting is deeper than the limit of %d",
-                     MAX_NESTING);
+        finding_fail(findings, REASON_INVALID, "", TOO_DEEP);
     else
         hook->review(&(struct subject){
             &seen, &object, updating && json_is_object(old.json) ? &old : NULL, findings });
+}
+
+/* What the checks read of a review, apart from the content of its two objects. */
+#define HEADER_PATHS                                                          \
+    "apiVersion", "kind", "request.uid", "request.kind", "request.operation", \
+        "request.subResource", "request.name", "request.namespace",           \
+        "request.object.metadata.name", "request.object.metadata.namespace",  \
+        "request.object.metadata.labels", "request.oldObject.metadata.labels"
+
+/* Answering 400 instead would have the API server store the object unchecked. */
+json_t *review_parse(const char *text, size_t bytes)
+{
+    static const char *const new_paths[] = { HEADER_PATHS, "request.object.spec",
+                                             "request.object.data", NULL };
+    static const char *const old_paths[] = { "request.oldObject.spec", NULL };
+    static const char *const header_paths[] = { HEADER_PATHS, NULL };
+    struct error new_err, old_err = { 0 };
+
+    json_t *review = json_parse_fields(text, bytes, NULL, &new_err);
+    if (!review && new_err.code != EBADMSG)
+        review = json_parse_fields(text, bytes, new_paths, &new_err);
+    if (review || new_err.code == EBADMSG)
+        return review;
+
+    /* If the stored spec fails in the same way, the two are equal, and other edits may pass. */
+    json_decref(json_parse_fields(text, bytes, old_paths, &old_err));
+    review = json_parse_fields(text, bytes, header_paths, &(struct error){ 0 });
+    json_object_set_new(json_at(review, "request.object"), "spec", json_string(new_err.text));
+    json_object_set_new(json_at(review, "request.oldObject"), "spec", json_string(old_err.text));
+    return review;
 }
 
 json_t *review_answer(const struct hook *hook, const struct cluster_view *cluster_view,

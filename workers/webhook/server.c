@@ -5,7 +5,7 @@
 #include "webhook.h"
 
 #define TLS_VERSIONS "NORMAL:-VERS-ALL:+VERS-TLS1.3:+VERS-TLS1.2"
-#define TOO_LARGE "the request is larger than the limit of 8 MiB"
+#define REQUEST_TOO_LARGE "the request is " TOO_LARGE
 
 enum {
     HTTP_TOO_LARGE = 413, /* libmicrohttpd has renamed it twice */
@@ -17,7 +17,7 @@ struct upload {
     const struct hook *hook;
     struct buffer body;
     unsigned refusal; /* a status, once the body is no longer kept */
-    bool unread;      /* it was answered before its body came */
+    bool unread;      /* the request was answered before its body came */
 };
 
 static enum MHD_Result reply(struct MHD_Connection *connection, unsigned status, const char *text)
@@ -56,13 +56,14 @@ static enum MHD_Result begin(const struct options *options, struct MHD_Connectio
     if (!text_equal(method, MHD_HTTP_METHOD_POST))
         return reply(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "POST an AdmissionReview");
     if (length && !text_scan_number(&length, MAX_DOCUMENT_BYTES, &bytes))
-        return reply(connection, HTTP_TOO_LARGE, TOO_LARGE);
+        return reply(connection, HTTP_TOO_LARGE, REQUEST_TOO_LARGE);
     upload->unread = false;
     return MHD_YES;
 }
 
 /* libmicrohttpd cannot answer in the middle of a body, so the rest of a refused one is dropped. */
-static void take_in(struct client *client, struct upload *upload, const char *data, size_t bytes)
+static void add_to_body(struct client *client, struct upload *upload, const char *data,
+                        size_t bytes)
 {
     if (upload->refusal)
         return;
@@ -80,8 +81,7 @@ static void take_in(struct client *client, struct upload *upload, const char *da
 
 static json_t *answer_to(const struct upload *upload, struct error *err)
 {
-    AUTO_JSON json_t *review =
-        json_stream_from_server(buffer_text(&upload->body), upload->body.length, NULL, NULL);
+    AUTO_JSON json_t *review = review_parse(buffer_text(&upload->body), upload->body.length);
     const struct cluster_view *cluster_view = cluster_view_acquire();
     json_t *answer = review_answer(upload->hook, cluster_view, review, err);
 
@@ -95,10 +95,9 @@ static enum MHD_Result finish(struct MHD_Connection *connection, const struct up
 
     if (upload->refusal)
         return reply(connection, upload->refusal,
-                     upload->refusal == HTTP_TOO_LARGE ? TOO_LARGE
+                     upload->refusal == HTTP_TOO_LARGE ? REQUEST_TOO_LARGE
                                                        : "too many large requests at once");
-    /* So that one address, however many reviews it sends, leaves CPU time and memory to the rest.
-     */
+    /* One address must not take all the CPU time and memory, however many reviews it sends. */
     if (!client_begin_turn(client_of(connection)))
         return MHD_NO;
     AUTO_JSON json_t *answer = answer_to(upload, &err);
@@ -121,7 +120,7 @@ static enum MHD_Result serve(void *worker, struct MHD_Connection *connection, co
     }
     if (*bytes == 0)
         return finish(connection, *upload);
-    take_in(client_of(connection), *upload, data, *bytes);
+    add_to_body(client_of(connection), *upload, data, *bytes);
     *bytes = 0;
     return MHD_YES;
 }

@@ -21,6 +21,7 @@ enum {
     MAX_FILE_COLLECTIONS = 500000,
 };
 
+#define TOO_LARGE "larger than the limit of 8 MiB"
 #define TOO_DEEP "nesting is deeper than the limit of 64"
 #define TOO_MANY_VALUES "more than the limit of 250000 values"
 #define TOO_MANY_COLLECTIONS "more than the limit of 500000 mappings, lists and anchors"
@@ -64,7 +65,7 @@ void close_if_open(int *fd);
 /* Moves a descriptor out of a scoped variable. */
 int take_fd(int *fd);
 
-/* Whether a descriptor that was just opened can be kept, with enough left for other work. */
+/* Whether a new descriptor can stay open and still leave enough for other work. */
 bool can_spare_fd(int fd);
 
 /*
