@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "wattle/kube/selector.h"
-#include "wattle/machine/power_limit.h"
+#include "wattle/machine/machine.h"
 #include "wattle/model/settings.h"
 #include "wattle/worker/reconcile.h"
 

@@ -64,7 +64,7 @@ static int base_value(const struct options *options, const struct known_setting 
             return -err->code;
         if (decode_reserve(*out, &reserve, &decoder) < 0)
             return error_set(err, EINVAL, "%s", decoder.err.text);
-        json_object_update_missing(*out, fallback);
+        json_object_update_missing(*out, preset);
     }
     return 0;
 }

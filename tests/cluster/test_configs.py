@@ -34,6 +34,7 @@ def test_a_config_yields_agents_nodes_profiles_and_capacity(site, api):
     eventually(lambda: api.spec("PowerNode", "node-a").get("customDevices"), ["example.com/cpus"])
     eventually(lambda: api.status("PowerConfig", "power-config").get("nodes"), ["node-a"])
     eventually(lambda: api.names("PowerWorkload"), {f"{name}-node-a" for name in BASE_PROFILES})
+    eventually(lambda: api.names("PowerProfile"), set(BASE_PROFILES))
     assert api.spec("PowerProfile", "balance-power") == {"name": "balance-power",
                                                          "epp": "balance_power"}
     assert labels(api, "PowerProfile", "performance") == MANAGED

@@ -207,8 +207,8 @@ def test_a_pod_whose_containers_refuse_gets_one_event(api, runtime, run):
     steadily(lambda: len(api.events("stuck")), 1)
 
 
-def test_no_pod_is_pinned_before_its_place_is_stored(api, node, runtime, run):
-    api.create(power("PowerNode", "node-a"))
+def test_no_pod_is_pinned_before_its_place_is_stored(site, api, node, runtime, run):
+    site.operator()
     run("leaver", container("main", None, 2))
     run("stayer", container("main", "performance", 2))
     eventually(runtime.cpus, {"leaver": "1,9", "stayer": "2,10"})

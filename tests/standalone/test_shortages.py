@@ -15,7 +15,7 @@ def shortage(host):
     shortage = Shortage(host.home)
     host.bench.intended = "exited with status 1;"
     host.apply(*shared_pool())
-    host.start(env=shortage.env)
+    host.start("--reclaim-period", "100ms", env=shortage.env)
     return shortage
 
 
