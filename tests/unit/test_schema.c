@@ -5,6 +5,7 @@
  */
 #include <fcntl.h>
 
+#include "manager/cli/command_line.h"
 #include "unit.h"
 #include "wattle/json/findings.h"
 #include "wattle/json/yaml.h"
@@ -278,7 +279,10 @@ static void decode_with_defaults(const struct site *site, json_t *spec, struct b
     assert_at(site, site->kind == KIND_CONFIG, "this test cannot read the kind's defaults yet");
     json_t *of_node = json_array_get(json_at(owned, "nodeStrategies"), 0);
     struct layer layer = { .strategy = of_node ? of_node : json_at(owned, "clusterStrategy") };
-    struct strategy strategy = settings_resolve(&(struct options){ 0 }, &layer, 1, &sources);
+    struct command agent = { .id = COMMAND_AGENT, .name = "agent" };
+    struct options options;
+    ck_assert_int_eq(command_line_parse(&agent, 1, (char *[]){ "agent", NULL }, &options, &decoder.err), 0);
+    struct strategy strategy = settings_resolve(&options, &layer, 1, &sources);
     buffer_add(out, &strategy.settings, sizeof strategy.settings);
 }
 
