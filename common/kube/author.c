@@ -42,7 +42,8 @@ static enum author author_of_spec(const json_t *entries, const struct generator 
 
     JSON_EACH (entries, entry) {
         const json_t *fields = json_at(entry, "fieldsV1.f:spec");
-        bool made = json_object_get(fields, generator->creator_field ? generator->creator_field : ".");
+        bool made =
+            json_object_get(fields, generator->creator_field ? generator->creator_field : ".");
         if (!fields || (generator->creator_field && !made))
             continue;
         enum author writer = author_of_entry(entry, generator);

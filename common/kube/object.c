@@ -5,7 +5,7 @@
 #include <time.h>
 
 const struct kind_info kinds[KINDS] = {
-#define POLICY_KIND(id, decoder, spec, has_listings, ...) \
+#define POLICY_KIND(id, decoder, spec, has_mirrors, ...) \
     [KIND_##id] = { __VA_ARGS__, .api_version = POWER_API_VERSION, .namespaced = true },
 #include "wattle/kube/policy_kinds.def"
 #undef POLICY_KIND

@@ -12,7 +12,7 @@ bool profile_is_generated(const struct object *profile)
            !json_is_true(json_at(profile->spec, "shared"));
 }
 
-static bool is_named_as_listing(const struct object *workload)
+static bool is_named_as_mirror(const struct object *workload)
 {
     AUTO_FREE char *name = generated_name("%s-%s", json_text(workload->spec, "powerProfile"),
                                           json_text(workload->spec, "workloadNodes.name"));
@@ -30,13 +30,13 @@ static struct cpus containers_cpus(const struct object *workload)
 
 struct cpus workload_listed_cpus(const struct object *workload)
 {
-    return !*workload->file && is_named_as_listing(workload) ? containers_cpus(workload)
-                                                             : (struct cpus){ 0 };
+    return !*workload->file && is_named_as_mirror(workload) ? containers_cpus(workload)
+                                                            : (struct cpus){ 0 };
 }
 
 bool workload_is_generated(const struct object *workload)
 {
-    if (object_author(workload) == AUTHOR_USER || !is_named_as_listing(workload))
+    if (object_author(workload) == AUTHOR_USER || !is_named_as_mirror(workload))
         return false;
 
     /*
@@ -69,7 +69,7 @@ bool cron_job_is_generated(const struct object *job, const struct rows *objects)
            rows_find_object(objects, KIND_NODE, owner);
 }
 
-bool object_is_listing(const struct object *object, const struct rows *objects)
+bool object_is_mirror(const struct object *object, const struct rows *objects)
 {
     return (object->kind == KIND_WORKLOAD && workload_is_generated(object)) ||
            (object->kind == KIND_CRON_JOB && cron_job_is_generated(object, objects));

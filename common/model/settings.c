@@ -7,7 +7,7 @@
 
 /* The fields of a strategy, each with the default and the flag that apply if no layer sets it. */
 static const struct known_setting {
-    const char *group, *key; /* where it is in a strategy; the group may be NULL */
+    const char *group, *key;  /* where it is in a strategy; the group may be NULL */
     const char *default_json; /* the default as JSON, for a setting that has no flag */
     const char *flag;
     size_t option_offset;
@@ -52,7 +52,8 @@ static int base_value(const struct options *options, const struct known_setting 
     struct reserve reserve;
 
     if (!text) {
-        *out = setting->default_json ? json_loads(setting->default_json, JSON_DECODE_ANY, NULL) : NULL;
+        *out =
+            setting->default_json ? json_loads(setting->default_json, JSON_DECODE_ANY, NULL) : NULL;
     } else if (setting->type == AS_BOOLEAN) {
         *out = json_boolean(text_equal(text, "true"));
     } else if (setting->type == AS_STRING) {

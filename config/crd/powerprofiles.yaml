@@ -151,8 +151,8 @@ spec:
                       type: boolean
                   maxLatencyUs:
                     description: >-
-                      Disables the states that take longer than this many microseconds to leave,
-                      and leaves the others alone.
+                      Keeps the CPUs out of the states that take longer than this many microseconds
+                      to leave, and leaves the others alone.
                     type: integer
                     minimum: 0
               cpuScalingPolicy:

@@ -400,8 +400,9 @@ kinds:
                 Idle states by name, as in `{C6: false}`; `true` enables and `false` disables.
             maxLatencyUs:
               description: >-
-                Disables the states that take longer than this many microseconds to leave, and
-                leaves the others alone.
+                Keeps the CPUs out of the states that take longer than this many microseconds to
+                leave, and leaves the others alone.
+              x-see: hardware.md#resume-latency
               type: integer
               minimum: 0
         cpuScalingPolicy:

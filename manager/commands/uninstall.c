@@ -213,7 +213,7 @@ static bool is_removable(const struct object *object, const struct rows *objects
         return author != AUTHOR_USER;
     if (object->kind == KIND_PROFILE)
         return profile_is_generated(object);
-    return author == AUTHOR_WATTLE && object_is_listing(object, objects);
+    return author == AUTHOR_WATTLE && object_is_mirror(object, objects);
 }
 
 /* Deletes an object only if it is unchanged since the list, because a user may have edited it. */

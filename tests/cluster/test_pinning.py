@@ -7,7 +7,7 @@ import pytest
 from lab import numa
 from lab.advisor import ADVISOR_SOCKET, PLUGIN_SOCKET, Advisor, checkpoint, decode
 from lab.kubelet import container
-from lab.objects import PERFORMANCE, SHARED, STOCK, config, power, shared_pool
+from lab.objects import PERFORMANCE, SHARED, STOCK, config, shared_pool
 from lab.runtime import Runtime
 from lab.wait import eventually, eventually_says, steadily
 

@@ -281,7 +281,8 @@ static void decode_with_defaults(const struct site *site, json_t *spec, struct b
     struct layer layer = { .strategy = of_node ? of_node : json_at(owned, "clusterStrategy") };
     struct command agent = { .id = COMMAND_AGENT, .name = "agent" };
     struct options options;
-    ck_assert_int_eq(command_line_parse(&agent, 1, (char *[]){ "agent", NULL }, &options, &decoder.err), 0);
+    ck_assert_int_eq(
+        command_line_parse(&agent, 1, (char *[]){ "agent", NULL }, &options, &decoder.err), 0);
     struct strategy strategy = settings_resolve(&options, &layer, 1, &sources);
     buffer_add(out, &strategy.settings, sizeof strategy.settings);
 }

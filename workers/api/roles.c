@@ -28,8 +28,8 @@ static bool is_released(json_t *power_node)
 }
 
 static const struct resource agent_resources[] = {
-#define POLICY_KIND(id, decoder, spec, has_listings, ...)                       \
-    { KIND_##id, .label_selector = (has_listings) ? "!" LABEL_GENERATED : NULL, \
+#define POLICY_KIND(id, decoder, spec, has_mirrors, ...)                       \
+    { KIND_##id, .label_selector = (has_mirrors) ? "!" LABEL_GENERATED : NULL, \
       .project = project_policy_for_agent },
 #include "wattle/kube/policy_kinds.def"
 #undef POLICY_KIND

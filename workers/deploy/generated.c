@@ -51,17 +51,17 @@ void generated_reconcile(struct pass *pass, struct generated *set)
         request_create(pass->out, set->kind, json_incref(wanted));
 }
 
-static void hand_over(struct pass *pass, const struct object *listing)
+static void hand_over(struct pass *pass, const struct object *mirror)
 {
-    struct origin origin = origin_of(listing);
+    struct origin origin = origin_of(mirror);
 
-    if (!json_object_get(listing->labels, LABEL_GENERATED) ||
-        !text_equal(listing->namespace, pass->options->namespace) ||
-        object_is_listing(listing, pass->in))
+    if (!json_object_get(mirror->labels, LABEL_GENERATED) ||
+        !text_equal(mirror->namespace, pass->options->namespace) ||
+        object_is_mirror(mirror, pass->in))
         return;
-    request_patch(pass->out, listing,
+    request_patch(pass->out, mirror,
                   json_pack("{s{sO*,s{sn}}}", "metadata", "resourceVersion",
-                            json_at(listing->json, "metadata.resourceVersion"), "labels",
+                            json_at(mirror->json, "metadata.resourceVersion"), "labels",
                             LABEL_GENERATED));
     request_event(pass->out, &origin, "NotGenerated",
                   "This object is yours, so the label " LABEL_GENERATED " is removed: it hides the "

@@ -186,7 +186,7 @@ void status_reconcile(struct pass *pass)
         if (kind == KIND_CRON_JOB && beside_kpm)
             continue;
         OBJECT_EACH (pass->in, kind, object)
-            if (pass_owns(pass, object->name) && !object_is_listing(object, pass->in))
+            if (pass_owns(pass, object->name) && !object_is_mirror(object, pass->in))
                 update_status(pass, &fleet, object);
     }
     for (const struct managed_node *node = fleet.nodes; node < fleet.nodes + fleet.count; node++)

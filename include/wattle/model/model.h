@@ -161,7 +161,7 @@ bool cron_job_is_generated(const struct object *job, const struct rows *objects)
 /* ---- Generated objects of any kind ---- */
 
 /* Whether it is a generated workload or cron job. Those only display, and no agent acts on them. */
-bool object_is_listing(const struct object *object, const struct rows *objects);
+bool object_is_mirror(const struct object *object, const struct rows *objects);
 
 /*
  * Whether KPM's agent may still run somewhere: objects of KPM's have yet to be adopted, and a

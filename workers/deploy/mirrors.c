@@ -1,7 +1,7 @@
-/* Listings: the generated PowerWorkloads and cron jobs that only display what a node is doing. */
+/* Mirrors: the generated PowerWorkloads and cron jobs that only display what a node is doing. */
 #include "deploy.h"
 
-static json_t *new_listing(const struct pass *pass, enum kind kind, const char *name, json_t *spec)
+static json_t *new_mirror(const struct pass *pass, enum kind kind, const char *name, json_t *spec)
 {
     json_t *object = request_new_object(kind, pass->options->namespace, name);
 
@@ -11,16 +11,16 @@ static json_t *new_listing(const struct pass *pass, enum kind kind, const char *
 }
 
 /* KPM's workloads are never deleted: KPM's agent may act on them until ours has reported. */
-static bool is_adopted_listing(const struct object *object, const struct rows *in)
+static bool is_adopted_mirror(const struct object *object, const struct rows *in)
 {
-    return object_author(object) == AUTHOR_WATTLE && object_is_listing(object, in);
+    return object_author(object) == AUTHOR_WATTLE && object_is_mirror(object, in);
 }
 
 static json_t *workload_for(const struct pass *pass, const char *node, json_t *power_node,
                             const char *profile)
 {
     AUTO_FREE char *name = generated_name("%s-%s", profile, node);
-    json_t *listing = json_pack("{ss}", "name", node), *containers = json_array();
+    json_t *mirror = json_pack("{ss}", "name", node), *containers = json_array();
     struct cpus cpus = { 0 };
 
     JSON_EACH (json_at(power_node, "spec.powerContainers"), container) {
@@ -30,16 +30,16 @@ static json_t *workload_for(const struct pass *pass, const char *node, json_t *p
         json_array_append(containers, container);
         decode_cpus(json_at(container, "exclusiveCpus"), &cpus, &decoder);
     }
-    json_set_unless_empty(listing, "containers", containers);
-    json_set_unless_empty(listing, "cpuIds", json_cpu_array(&cpus));
-    return new_listing(
+    json_set_unless_empty(mirror, "containers", containers);
+    json_set_unless_empty(mirror, "cpuIds", json_cpu_array(&cpus));
+    return new_mirror(
         pass, KIND_WORKLOAD, name,
-        json_pack("{ss,ss,so}", "name", name, "powerProfile", profile, "workloadNodes", listing));
+        json_pack("{ss,ss,so}", "name", name, "powerProfile", profile, "workloadNodes", mirror));
 }
 
 void deploy_workloads(struct pass *pass, json_t *power_nodes)
 {
-    struct generated set = { KIND_WORKLOAD, json_object(), object_is_listing, is_adopted_listing,
+    struct generated set = { KIND_WORKLOAD, json_object(), object_is_mirror, is_adopted_mirror,
                              NULL };
     const char *node, *profile;
     json_t *power_node, *cpus;
@@ -83,7 +83,7 @@ static void want_cron_jobs(const struct pass *pass, struct generated *set, const
         AUTO_FREE char *name = generated_name("%s-%u-%u-%u%s", node, second / 3600,
                                               second / 60 % 60, second % 60, suffix);
         generated_want(
-            set, new_listing(pass, KIND_CRON_JOB, name, cron_job_spec(time_of_day, schedule, i)));
+            set, new_mirror(pass, KIND_CRON_JOB, name, cron_job_spec(time_of_day, schedule, i)));
     }
 }
 
@@ -101,7 +101,7 @@ static const char *schedule_followed(json_t *power_node)
 
 void deploy_cron_jobs(struct pass *pass, json_t *power_nodes)
 {
-    struct generated set = { KIND_CRON_JOB, json_object(), object_is_listing, object_is_listing,
+    struct generated set = { KIND_CRON_JOB, json_object(), object_is_mirror, object_is_mirror,
                              NULL };
     AUTO_FREE struct schedule_spec *schedule = xcalloc(1, sizeof *schedule);
     AUTO_JSON json_t *followers = json_object(); /* a schedule's name: the nodes' names */
