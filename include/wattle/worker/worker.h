@@ -45,10 +45,7 @@ struct worker_spec {
 
     row_mask reads;
     row_mask writes[MAX_OUTPUTS]; /* one section each */
-    unsigned debounce_ms;         /* delays each pass of a reconciler whose output is not urgent */
-    unsigned min_interval_ms;     /* between such a reconciler's requests, after a first burst */
-    bool on_demand;               /* only reads, and only when asked: it is not on the bus */
-    bool essential;               /* cannot be switched off */
+    struct privileges may;
 
     /* Set if it changes the node: what the user can do if it stops before it has undone that. */
     const char *undo_hint;
@@ -58,7 +55,10 @@ struct worker_spec {
      * demands the feature itself. If it has stored anything, it starts with that demand.
      */
     unsigned feature;
-    struct privileges may;
+    unsigned debounce_ms;     /* delays each pass of a reconciler whose output is not urgent */
+    unsigned min_interval_ms; /* between such a reconciler's requests, after a first burst */
+    bool on_demand;           /* only reads, and only when asked: it is not on the bus */
+    bool essential;           /* cannot be switched off */
 };
 
 struct worker {
