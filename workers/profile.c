@@ -8,19 +8,28 @@ enum {
     FASTEST_TURBO_KHZ = 7000000, /* no CPU goes beyond this */
 };
 
-static void apply_preset(struct profile_spec *spec, const struct machine_row *machine)
+/* Where the top entry of a table boosts, the band is placed on the table's entries. */
+static void apply_preset(struct profile_row *profile, const struct rows *in)
 {
-    const struct preset *preset = preset_for_epp(spec->epp);
-    if (!preset || !preset->has_band || spec->row.min.unit != AMOUNT_UNSET ||
-        spec->row.max.unit != AMOUNT_UNSET)
+    const struct preset *preset = preset_for_epp(profile->epp);
+    if (!preset || !preset->has_band || profile->min.unit != AMOUNT_UNSET ||
+        profile->max.unit != AMOUNT_UNSET)
         return;
 
-    uint64_t range_khz = machine->max_khz - machine->min_khz;
-    uint32_t max_khz = machine->max_khz - (uint32_t)(range_khz * preset->below_top_percent / 100);
+    const struct machine_row *machine = ROW_FIRST(in, machine);
+    struct cpufreq_policy_row fastest = machine_fastest_policy(in);
+    uint32_t top_khz = MAX(policy_scale_top_khz(&fastest), machine->min_khz);
+    uint64_t range_khz = top_khz - machine->min_khz;
+    uint32_t max_khz = top_khz - (uint32_t)(range_khz * preset->below_top_percent / 100);
+
     max_khz = MAX(max_khz - max_khz % 1000, machine->min_khz);
-    spec->row.max = (struct amount){ AMOUNT_ABSOLUTE, max_khz };
-    spec->row.min = (struct amount){ AMOUNT_ABSOLUTE,
-                                     max_khz - MIN(PRESET_SPAN_KHZ, max_khz - machine->min_khz) };
+    uint32_t min_khz = max_khz - MIN(PRESET_SPAN_KHZ, max_khz - machine->min_khz);
+    if (fastest.top_step_boosts) {
+        min_khz = policy_step_within(&fastest, min_khz, min_khz, max_khz);
+        max_khz = max_khz == top_khz ? machine->max_khz : policy_step_down(&fastest, max_khz);
+    }
+    profile->min = (struct amount){ AMOUNT_ABSOLUTE, min_khz };
+    profile->max = (struct amount){ AMOUNT_ABSOLUTE, max_khz };
 }
 
 static int check_limit(const char *field, struct amount limit, const struct machine_row *machine,
@@ -41,17 +50,17 @@ static int check_limit(const char *field, struct amount limit, const struct mach
                        text_mhz(machine->max_khz).text, hint);
 }
 
-static int check_limits(const struct profile_spec *spec, const struct machine_row *machine,
+static int check_limits(const struct profile_spec *spec, const struct rows *in,
                         struct decoder *decoder)
 {
-    uint32_t low_khz = machine->min_khz, high_khz = machine->max_khz;
-    uint32_t min_khz = amount_on_scale(spec->row.min, low_khz, high_khz, 0);
-    uint32_t max_khz = amount_on_scale(spec->row.max, low_khz, high_khz, UINT32_MAX);
+    const struct machine_row *machine = ROW_FIRST(in, machine);
+    uint32_t min_khz = machine_frequency_khz(in, spec->row.min, 0);
+    uint32_t max_khz = machine_frequency_khz(in, spec->row.max, UINT32_MAX);
 
     if (check_limit("max", spec->row.max, machine, decoder) < 0 ||
         check_limit("min", spec->row.min, machine, decoder) < 0)
         return -EINVAL;
-    if (min_khz > max_khz && !(machine->max_unknown && max_khz == high_khz))
+    if (min_khz > max_khz && !(machine->max_unknown && max_khz == machine->max_khz))
         return decode_fail(decoder, "on this node min comes to %s MHz, above max at %s MHz",
                            text_mhz(min_khz).text, text_mhz(max_khz).text);
     return 0;
@@ -75,8 +84,8 @@ static int validate_profile(const struct pass *pass, const struct object *object
         return decode_fail(decoder,
                            "this node has no cpufreq driver, so its frequencies cannot be set");
 
-    apply_preset(spec, machine);
-    if (check_limits(spec, machine, decoder) < 0)
+    apply_preset(&spec->row, pass->in);
+    if (check_limits(spec, pass->in, decoder) < 0)
         return -EINVAL;
     ROW_EACH (pass->in, cpufreq_policy, policy)
         if (*spec->governor && !text_has_word(policy->governors, spec->governor))
@@ -89,16 +98,49 @@ static int validate_profile(const struct pass *pass, const struct object *object
 
 static void warn_about_epp(struct pass *pass, const struct profile_row *profile)
 {
-    ROW_EACH (pass->in, cpufreq_policy, policy) {
-        if (!*profile->epp || policy_takes_epp(policy, profile->governor, profile->epp))
+    ROW_EACH (pass->in, cpu, cpu) {
+        const struct cpufreq_policy_row *policy = machine_cpufreq_policy(pass->in, cpu->policy);
+        if (!*profile->epp || !policy ||
+            policy_takes_epp(policy, profile->governor, profile->epp) ||
+            machine_bias_for_epp(pass->in, cpu, profile->epp))
             continue;
         problem_add(pass->out, &profile->origin, SEVERITY_WARNING, "spec.epp: %s is skipped: %s",
                     profile->epp,
-                    text_has_word(policy->preferences, profile->epp)
+                    policy_offers_epp(policy, profile->epp)
                         ? EPP_UNDER_PERFORMANCE
                         : "this node's cpufreq driver has no such EPP");
         return;
     }
+}
+
+static void warn_if_base_is_unknown(struct pass *pass, const struct profile_row *profile)
+{
+    ROW_EACH (pass->in, cpufreq_policy, policy) {
+        if (policy->base_khz ||
+            (profile->min.unit != AMOUNT_BASE && profile->max.unit != AMOUNT_BASE))
+            continue;
+        problem_add(pass->out, &profile->origin, SEVERITY_WARNING,
+                    "spec.%s: this node does not tell its base frequency, so base stands for its "
+                    "highest, %s MHz",
+                    profile->max.unit == AMOUNT_BASE ? "max" : "min",
+                    text_mhz(policy->max_khz).text);
+        return;
+    }
+}
+
+/* KPM wrote `powersave` into every profile that named no governor, whatever the driver. */
+static void warn_if_held_at_min(struct pass *pass, const struct profile_row *profile)
+{
+    struct cpufreq_policy_row policy = machine_fastest_policy(pass->in);
+
+    if (text_equal(profile->governor, "powersave") && !policy.self_governing &&
+        !profile->scaling.sample_ms &&
+        policy_frequency_khz(&policy, profile->min, policy.min_khz) <
+            policy_frequency_khz(&policy, profile->max, policy.max_khz))
+        problem_add(pass->out, &profile->origin, SEVERITY_WARNING,
+                    "spec.governor: under this node's driver, %s, powersave holds each CPU at its "
+                    "min; leave the governor out to follow the load",
+                    ROW_FIRST(pass->in, machine)->driver);
 }
 
 static void warn_if_held_lower(struct pass *pass, const struct profile_row *profile)
@@ -115,7 +157,7 @@ static void warn_if_held_lower(struct pass *pass, const struct profile_row *prof
 
 static uint32_t capacity_cpus(const struct profile_spec *spec, uint32_t online)
 {
-    const struct preset *preset = preset_for_epp(spec->epp);
+    const struct preset *preset = preset_for_epp(spec->row.epp);
     uint32_t preset_cpus = preset ? online * preset->capacity_percent / 100 : online;
     uint32_t cpus = amount_on_scale(spec->capacity, 0, online, preset_cpus);
     return spec->row.shared ? 0 : MIN(cpus, online);
@@ -137,8 +179,9 @@ static void add_profile(struct pass *pass, const struct object *object)
                                                                    : RANK_ORDINARY;
     TEXT_COPY(row->name, spec.name);
     TEXT_COPY(row->governor, spec.governor);
-    TEXT_COPY(row->epp, spec.epp);
     warn_about_epp(pass, row);
+    warn_if_base_is_unknown(pass, row);
+    warn_if_held_at_min(pass, row);
     warn_if_held_lower(pass, row);
     if (row->shared && row->scaling.sample_ms)
         problem_add(pass->out, &row->origin, SEVERITY_WARNING,

@@ -1,10 +1,37 @@
 /* Uncore: each domain's clock limits. A die's entry beats its package's, then the system's. */
+#include "wattle/machine/machine.h"
 #include "wattle/worker/reconcile.h"
 
-static bool selects(const struct die_selector *selector, const struct uncore_domain_row *domain)
+/* The kernel's ids of a package's dies. */
+static struct cpus dies_of(const struct rows *in, uint32_t package)
 {
-    return selector->package == domain->package &&
-           (!selector->die.set || selector->die.value == domain->die);
+    struct cpus dies = { 0 };
+
+    ROW_EACH (in, uncore_domain, domain)
+        if (domain->package == package && domain->die < MAX_CPUS)
+            cpus_add(&dies, domain->die);
+    return dies;
+}
+
+/*
+ * Older kernels count dies from 0 in each package, and recent ones across the machine. A number
+ * that is not the kernel's id of one of the package's dies is therefore counted within the package.
+ */
+static bool selects(const struct rows *in, const struct die_selector *selector,
+                    const struct uncore_domain_row *domain)
+{
+    if (selector->package != domain->package || !selector->die.set)
+        return selector->package == domain->package;
+
+    struct cpus dies = dies_of(in, domain->package);
+    uint32_t position = 0;
+
+    if (cpus_has(&dies, selector->die.value))
+        return selector->die.value == domain->die;
+    CPUS_EACH (&dies, die)
+        if (position++ == selector->die.value)
+            return die == domain->die;
+    return false;
 }
 
 static struct die_selector selector_from(json_t *entry)
@@ -21,7 +48,7 @@ struct limits {
     char field[48];
 };
 
-static struct limits limits_for(const struct uncore_spec *spec,
+static struct limits limits_for(const struct rows *in, const struct uncore_spec *spec,
                                 const struct uncore_domain_row *domain)
 {
     struct limits limits = { spec->min_khz, spec->max_khz, "sys" };
@@ -29,7 +56,7 @@ static struct limits limits_for(const struct uncore_spec *spec,
 
     JSON_EACH (spec->dies, entry) {
         struct die_selector selector = selector_from(entry);
-        if (!selects(&selector, domain) || (by_die && !selector.die.set))
+        if (!selects(in, &selector, domain) || (by_die && !selector.die.set))
             continue;
         by_die = selector.die.set;
         limits = (struct limits){ selector.min_khz, selector.max_khz, "" };
@@ -60,9 +87,9 @@ static int check_limits(const struct rows *in, const struct uncore_domain_row *d
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
         AUTO_FREE char *field = text_format("%s%s", limits->field, ends[i].name);
         if (ends[i].khz && (ends[i].khz < low_khz || ends[i].khz > high_khz))
-            return decode_fail_at(decoder, field,
-                                  "%u kHz is outside %u-%u, the range of package %u die %u",
-                                  ends[i].khz, low_khz, high_khz, domain->package, domain->die);
+            return decode_fail_at(decoder, field, "%u kHz is outside %u-%u, the range of %s",
+                                  ends[i].khz, low_khz, high_khz,
+                                  die_text(domain->package, domain->die).text);
     }
     return 0;
 }
@@ -85,7 +112,7 @@ static int validate_uncore(const struct pass *pass, const struct object *object,
                 ? "the intel_uncore_frequency or msr module"
                 : "the intel_uncore_frequency module, or the agent's --allow-msr");
     ROW_EACH (pass->in, uncore_domain, domain) {
-        struct limits limits = limits_for(spec, domain);
+        struct limits limits = limits_for(pass->in, spec, domain);
         if (check_limits(pass->in, domain, &limits, decoder) < 0)
             return -EINVAL;
     }
@@ -97,17 +124,21 @@ static void report_absent_dies(struct pass *pass, const struct origin *origin,
 {
     JSON_EACH (spec->dies, entry) {
         struct die_selector selector = selector_from(entry);
-        char die[32] = "";
+        struct cpus dies = dies_of(pass->in, selector.package);
+        AUTO_FREE char *list = cpus_format(&dies);
         bool found = false;
 
         ROW_EACH (pass->in, uncore_domain, domain)
-            found |= selects(&selector, domain);
-        if (selector.die.set)
-            TEXT_PRINT(die, " die %u", selector.die.value);
-        if (!found)
+            found |= selects(pass->in, &selector, domain);
+        if (!found && *list)
             problem_add(pass->out, origin, SEVERITY_ERROR,
-                        "spec.dieSelector[%zu]: this node has no package %u%s", entry_index,
-                        selector.package, die);
+                        "spec.dieSelector[%zu]: this node has no package %u die %u; that package "
+                        "has die %s",
+                        entry_index, selector.package, selector.die.value, list);
+        else if (!found)
+            problem_add(pass->out, origin, SEVERITY_ERROR,
+                        "spec.dieSelector[%zu]: this node has no package %u", entry_index,
+                        selector.package);
     }
 }
 
@@ -124,7 +155,7 @@ void uncore_reconcile(struct pass *pass)
     struct origin origin = origin_of(chosen);
     report_absent_dies(pass, &origin, &spec);
     ROW_EACH (pass->in, uncore_domain, domain) {
-        struct limits limits = limits_for(&spec, domain);
+        struct limits limits = limits_for(pass->in, &spec, domain);
         if (!limits.min_khz && !limits.max_khz)
             continue;
         struct uncore_row *row = ROW_ADD(pass->out, uncore);

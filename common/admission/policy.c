@@ -46,7 +46,8 @@ static bool is_past_limit(const struct cluster_view *cluster_view, const struct 
 static void check_profile(const struct cluster_view *cluster_view, const struct object *profile,
                           json_t *findings)
 {
-    const char *name = json_text(profile->spec, "name"), *epp = json_text(profile->spec, "epp");
+    const char *name = json_text(profile->spec, "name");
+    struct profile_spec spec;
 
     if (targeting_is_in(profile, cluster_view->options->namespace) &&
         is_past_limit(cluster_view, profile))
@@ -55,9 +56,9 @@ static void check_profile(const struct cluster_view *cluster_view, const struct 
     if (!json_is_true(json_at(profile->spec, "shared")) &&
         !is_label_value(*name ? name : profile->name))
         finding_fail(findings, REASON_INVALID, "spec.name", UNFIT_FOR_RESOURCE);
-    if (text_equal(json_text(profile->spec, "governor"), "performance") && preset_for_epp(epp) &&
-        !text_equal(epp, "performance"))
-        finding_warn(findings, "spec.epp", "%s is skipped: " EPP_UNDER_PERFORMANCE, epp);
+    if (decode_profile_spec(profile->spec, &spec, &(struct decoder){ 0 }) == 0 && *spec.row.epp &&
+        text_equal(spec.governor, "performance") && !text_has_word("performance 0", spec.row.epp))
+        finding_warn(findings, "spec.epp", "%s is skipped: " EPP_UNDER_PERFORMANCE, spec.row.epp);
 }
 
 static void check_targeting(const struct cluster_view *cluster_view, const struct object *object,

@@ -8,8 +8,11 @@
 
 #include "wattle/base/simulated.h"
 
-/* Well within the usual limit of 1,024 descriptors. Further files are opened for each read. */
-enum { MAX_OPEN_FILES = 768 };
+/* Further files are opened for each read. */
+enum {
+    MAX_OPEN_FILES = 768,     /* well within the usual limit of 1,024 descriptors */
+    MAX_PAGE_BYTES = 3 << 20, /* the kernel keeps a page for each, and a page may have 64 KiB */
+};
 
 struct open_file {
     uint64_t key;
@@ -66,7 +69,9 @@ int fd_cache_read(struct fd_cache *files, int directory_fd, const char *path, st
 
     AUTO_CLOSE int fd = openat(directory_fd, path, O_RDONLY | O_CLOEXEC);
     int result = fd < 0 ? -errno : read_whole(fd, out);
-    if (result < 0 || (!known && files->count == MAX_OPEN_FILES) || !can_spare_fd(fd))
+    bool is_full = files->count == MAX_OPEN_FILES ||
+                   (files->count + 1) * (size_t)getpagesize() > MAX_PAGE_BYTES;
+    if (result < 0 || (!known && is_full) || !can_spare_fd(fd))
         return result;
     if (known) {
         close(file->fd);

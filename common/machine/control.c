@@ -1,5 +1,7 @@
 #include "wattle/machine/control.h"
 
+#include <stdlib.h>
+
 /* clang-format off */
 #define FORMAT_TEXT                 .unit_name = NULL
 #define FORMAT_SWITCH(zero, one)    .words = { { "0", zero }, { "1", one } }
@@ -10,14 +12,16 @@
 #define IF_PRESENT              .optional = true
 #define JOURNAL_ONLY            .journal_only = true
 #define TURBO                   .is_turbo = true
+#define NUMBERS_HAVE_NAMES      .has_names = true
 #define RELEASED_BY(value)      .released = value
-#define CPUFREQ_LIMIT(value)    .is_limit = true, RELEASED_BY(value)
+#define RELEASED_BY_NUMBER(n)   RELEASED_BY(#n)
+#define CPUFREQ_LIMIT(no_limit) .is_limit = true, RELEASED_BY_NUMBER(no_limit)
 #define FLOOR_OF(kind)          .is_floor = true, .ceiling = CONTROL_##kind
 #define ROUNDED_DOWN_TO(unit)   .step = unit
 
 const struct control_info controls[CONTROL_KINDS] = {
-#define CONTROL(kind, backend, scope, name, label, format, file, ...) \
-    { SCOPE_##scope, name "", label "", file "", FORMAT_##format, __VA_ARGS__ },
+#define CONTROL(kind, backend, owner, name, label, format, file, ...) \
+    { name "", label "", file "", .scope = SCOPE_##owner, FORMAT_##format, __VA_ARGS__ },
 #include "wattle/machine/controls.def"
 };
 /* clang-format on */
@@ -36,10 +40,25 @@ bool control_is_per_cpu(struct control_id id)
     return scope == SCOPE_CPU || scope == SCOPE_IDLE_STATE || scope == SCOPE_CPUFREQ_POLICY;
 }
 
+const struct control_row *find_control(const struct rows *rows, struct control_id id)
+{
+    const struct control_row *first = ROW_FIRST(rows, control);
+    return first ? bsearch(&id, first, ROW_COUNT(rows, control), sizeof *first, control_compare)
+                 : NULL;
+}
+
+const struct overridden_row *find_overridden(const struct rows *rows, struct control_id id)
+{
+    const struct overridden_row *first = ROW_FIRST(rows, overridden);
+    return first ? bsearch(&id, first, ROW_COUNT(rows, overridden), sizeof *first, control_compare)
+                 : NULL;
+}
+
 const char *control_state_name(enum control_state state)
 {
-    static const char *const names[CONTROL_STATES] = { "inForce",   "settling", "held",
-                                                       "contested", "failed",   "waiting" };
+    static const char *const names[CONTROL_STATES] = {
+        "inForce", "settling", "held", "overridden", "contested", "failed", "waiting",
+    };
     return names[state];
 }
 
@@ -57,7 +76,7 @@ struct short_text control_value_text(struct control_id id, const char *value)
     struct short_text out;
     uint32_t number;
 
-    if (info->released && text_equal(value, info->released))
+    if (control_is_released(id, value))
         text = "no limit";
     for (size_t i = 0; i < COUNT_OF(info->words) && info->words[i].value; i++)
         if (text_equal(value, info->words[i].value))

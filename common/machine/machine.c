@@ -80,13 +80,17 @@ void machine_control_cpus(const struct rows *machine, struct control_id id, stru
                 cpus_add(out, cpu->id);
 }
 
-struct short_text package_text(const struct package_row *package)
+struct short_text die_text(uint32_t package, uint32_t die)
 {
     struct short_text out;
 
-    TEXT_PRINT(out.text, package->die == RAPL_NONE ? "package %u" : "package %u die %u",
-               package->id, package->die);
+    TEXT_PRINT(out.text, die == NO_DIE ? "package %u" : "package %u die %u", package, die);
     return out;
+}
+
+struct short_text package_text(const struct package_row *package)
+{
+    return die_text(package->id, package->die);
 }
 
 struct control_label machine_control_label(const struct rows *machine, struct control_id id)
@@ -101,76 +105,10 @@ struct control_label machine_control_label(const struct rows *machine, struct co
     if (scope == SCOPE_IDLE_STATE && cpu && id.index < cpu->idle_states)
         TEXT_PRINT(label.text, "%s %s", name, cpu->idle_names[id.index]);
     else if (scope == SCOPE_UNCORE && domain)
-        TEXT_PRINT(label.text, "%s, package %u die %u", name, domain->package, domain->die);
+        TEXT_PRINT(label.text, "%s, %s", name, die_text(domain->package, domain->die).text);
     else if ((scope == SCOPE_PACKAGE || scope == SCOPE_POWER_CONSTRAINT) && package)
         TEXT_PRINT(label.text, "%s, %s", name, package_text(package).text);
     else
         TEXT_COPY(label.text, name);
     return label;
-}
-
-uint32_t policy_step_down(const struct cpufreq_policy_row *policy, uint32_t khz)
-{
-    uint32_t best = 0;
-    for (uint32_t i = 0; i < policy->steps; i++)
-        if (policy->step_khz[i] <= khz)
-            best = MAX(best, policy->step_khz[i]);
-    return best ? best : khz;
-}
-
-static uint32_t policy_step_up(const struct cpufreq_policy_row *policy, uint32_t khz)
-{
-    uint32_t best = UINT32_MAX;
-    for (uint32_t i = 0; i < policy->steps; i++)
-        if (policy->step_khz[i] >= khz)
-            best = MIN(best, policy->step_khz[i]);
-    return best != UINT32_MAX ? best : khz;
-}
-
-uint32_t policy_step_within(const struct cpufreq_policy_row *policy, uint32_t khz, uint32_t min_khz,
-                            uint32_t max_khz)
-{
-    khz = policy_step_up(policy, CLAMP(khz, min_khz, max_khz));
-    return MIN(khz, policy_step_down(policy, max_khz));
-}
-
-/* What a request for a limit comes to when nothing else caps the policy. */
-static uint32_t effective_khz(const struct cpufreq_policy_row *policy, enum control_kind kind,
-                              uint32_t khz)
-{
-    khz = CLAMP(khz, policy->min_khz, policy->current_max_khz);
-    if (!controls[kind].is_floor || policy_step_up(policy, khz) == khz)
-        return policy_step_down(policy, khz);
-    return policy_step_up(policy, khz);
-}
-
-bool machine_shows(const struct rows *machine, struct control_id id, const char *target,
-                   const char *actual)
-{
-    const struct cpufreq_policy_row *policy =
-        control_is_limit(id) ? machine_cpufreq_policy(machine, id.unit) : NULL;
-    uint32_t asked, shown;
-
-    if ((!policy && !controls[id.kind].step) || !text_to_u32(target, &asked) ||
-        !text_to_u32(actual, &shown))
-        return text_equal(target, actual);
-    if (!policy)
-        return shown <= asked && asked - shown < controls[id.kind].step;
-    return effective_khz(policy, id.kind, asked) == effective_khz(policy, id.kind, shown);
-}
-
-const char *policy_default_governor(const struct cpufreq_policy_row *policy)
-{
-    if (policy->self_governing)
-        return "powersave";
-    if (text_has_word(policy->governors, "schedutil"))
-        return "schedutil";
-    return text_has_word(policy->governors, "ondemand") ? "ondemand" : "";
-}
-
-bool policy_takes_epp(const struct cpufreq_policy_row *policy, const char *governor,
-                      const char *epp)
-{
-    bool forced = policy->self_governing && text_equal(governor, "performance");
-    return text_has_word(policy->preferences, epp) && (!forced || text_equal(epp, "performance"));
 }

@@ -1,6 +1,7 @@
 #include <strings.h>
 
 #include "wattle/kube/selector.h"
+#include "wattle/machine/control.h"
 #include "wattle/model/model.h"
 
 /* No CPU comes near this, so a larger number of MHz was meant in a smaller unit. */
@@ -27,13 +28,6 @@ const struct preset *preset_for_base_profile(const char *name)
         if (text_equal(presets[i].base_profile, name))
             return &presets[i];
     return NULL;
-}
-
-uint32_t amount_on_scale(struct amount amount, uint32_t low, uint32_t high, uint32_t unset)
-{
-    if (amount.unit == AMOUNT_PERMILLE)
-        return low + (uint32_t)((uint64_t)(high - low) * MIN(amount.value, 1000) / 1000);
-    return amount.unit == AMOUNT_ABSOLUTE ? amount.value : unset;
 }
 
 /* Reads "2.4" as 2400000 millionths, and returns the unit that follows; NULL if no number. */
@@ -68,6 +62,10 @@ static int decode_frequency(json_t *value, void *out, struct decoder *decoder)
     if (json_is_real(value))
         return decode_fail(decoder, "%g is not a whole number of MHz; did you mean \"%gGHz\"?",
                            json_real_value(value), json_real_value(value));
+    if (json_is_string(value) && strcasecmp(json_string_value(value), "base") == 0) {
+        *(struct amount *)out = (struct amount){ AMOUNT_BASE, 0 };
+        return 0;
+    }
     const char *unit =
         scan_decimal(json_is_string(value) ? json_string_value(value) : written, &millionths);
     if (unit && text_equal(unit, "%"))
@@ -89,8 +87,9 @@ static int decode_frequency(json_t *value, void *out, struct decoder *decoder)
             (struct amount){ khz ? AMOUNT_ABSOLUTE : AMOUNT_UNSET, (uint32_t)MIN(khz, UINT32_MAX) };
         return 0;
     }
-    return decode_fail(decoder, "expected MHz, or text such as \"2.4GHz\" or \"40%%\", found %.60s",
-                       written);
+    return decode_fail(
+        decoder, "expected MHz, or text such as \"2.4GHz\", \"40%%\" or \"base\", found %.60s",
+        written);
 }
 
 static int decode_capacity(json_t *value, void *out, struct decoder *decoder)
@@ -110,16 +109,23 @@ static int decode_capacity(json_t *value, void *out, struct decoder *decoder)
     return decode_fail(decoder, "expected a number of CPUs or a percentage, found \"%.60s\"", text);
 }
 
+/* A number is kept as plain decimal text, since the kernel reads a leading 0 as octal. */
 static int decode_epp(json_t *value, void *out, struct decoder *decoder)
 {
-    const char **epp = out;
+    AUTO_FREE char *written = json_compact(value);
+    const char *text = json_is_string(value) ? json_string_value(value) : written;
+    uint32_t number;
 
-    if (decode_text(value, out, decoder) < 0)
-        return -EINVAL;
-    if (!**epp || preset_for_epp(*epp))
-        return 0;
-    return decode_fail(
-        decoder, "\"%.60s\" is not performance, balance_performance, balance_power or power", *epp);
+    if (!*text || preset_for_epp(text))
+        text_copy(out, VALUE_BYTES, text);
+    else if (text_to_u32(text, &number) && number <= MAX_EPP)
+        text_print(out, VALUE_BYTES, "%u", number);
+    else
+        return decode_fail(decoder,
+                           "%.60s is not performance, balance_performance, balance_power, power "
+                           "or a number from 0 to 255",
+                           written);
+    return 0;
 }
 
 static int decode_latency(json_t *value, void *out, struct decoder *decoder)
@@ -153,7 +159,7 @@ int decode_profile_spec(json_t *value, void *out, struct decoder *decoder)
         { "shared", decode_bool, offsetof(struct profile_spec, row.shared), OPTIONAL },
         { "min", decode_frequency, offsetof(struct profile_spec, row.min), OPTIONAL },
         { "max", decode_frequency, offsetof(struct profile_spec, row.max), OPTIONAL },
-        { "epp", decode_epp, offsetof(struct profile_spec, epp), OPTIONAL },
+        { "epp", decode_epp, offsetof(struct profile_spec, row.epp), OPTIONAL },
         { "governor", decode_name, offsetof(struct profile_spec, governor), OPTIONAL },
         { "cpuCapacity", decode_capacity, offsetof(struct profile_spec, capacity), OPTIONAL },
         { "cstates", decode_profile_cstates, offsetof(struct profile_spec, row), OPTIONAL },
@@ -166,7 +172,7 @@ int decode_profile_spec(json_t *value, void *out, struct decoder *decoder)
     const struct profile_row *row = &spec->row;
 
     memset(spec, 0, sizeof *spec); /* padding too: rows are compared as bytes */
-    spec->name = spec->epp = spec->governor = "";
+    spec->name = spec->governor = "";
     if (decode_fields(value, fields, spec, decoder) < 0)
         return -EINVAL;
     if (row->min.unit != row->max.unit || row->min.value <= row->max.value)

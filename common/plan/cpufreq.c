@@ -24,10 +24,12 @@ static struct bid make_bid(const struct planner *planner, uint16_t pool,
         bid.yields = kind == CLAIM_RESERVED;
         return bid;
     }
-    bid.max_khz = amount_on_scale(profile->max, low_khz, high_khz, high_khz);
-    bid.max_khz = CLAMP(bid.max_khz, low_khz, high_khz);
-    bid.min_khz = amount_on_scale(profile->min, low_khz, high_khz, low_khz);
-    bid.min_khz = CLAMP(bid.min_khz, low_khz, bid.max_khz);
+    bid.max_khz = CLAMP(policy_frequency_khz(policy, profile->max, high_khz), low_khz, high_khz);
+    bid.min_khz = CLAMP(policy_frequency_khz(policy, profile->min, low_khz), low_khz, bid.max_khz);
+    if (policy->top_step_boosts && profile->max.unit == AMOUNT_PERMILLE && bid.max_khz < high_khz)
+        bid.max_khz = policy_step_down(policy, bid.max_khz);
+    if (policy->top_step_boosts && profile->min.unit == AMOUNT_PERMILLE)
+        bid.min_khz = policy_step_within(policy, bid.min_khz, low_khz, bid.max_khz);
 
     /* With no table entry between the limits, kernels up to 6.1 would go above the ceiling. */
     bid.min_khz = MIN(bid.min_khz, policy_step_down(policy, bid.max_khz));
@@ -44,12 +46,48 @@ static bool outbids(const struct bid *bid, const struct bid *best)
     return bid->yields == best->yields ? bid->pool < best->pool : best->yields;
 }
 
+/*
+ * These leave new limits to the CPU's next scheduler event, which a busy nohz_full CPU may never
+ * have: schedutil, and a self-governing driver that scales in software and so has no EPP.
+ */
+static bool waits_for_scheduler(const struct cpufreq_policy_row *policy, const char *governor)
+{
+    return text_equal(governor, "schedutil") ||
+           (text_equal(governor, "powersave") && policy->self_governing && !*policy->preferences);
+}
+
+static const char *choose_governor(struct planner *planner, const struct cpufreq_policy_row *policy,
+                                   const struct bid *bid, bool is_scaled)
+{
+    const struct profile_row *profile = bid->profile;
+    const char *governor = *profile->governor ? profile->governor : policy_default_governor(policy);
+
+    /* A step through scaling_setspeed is one write, and one interrupt. */
+    if (!*profile->governor && is_scaled && text_has_word(policy->governors, "userspace"))
+        return "userspace";
+    if (!cpus_has(&ROW_FIRST(planner->machine, machine)->nohz_full, policy->id) ||
+        !waits_for_scheduler(policy, governor))
+        return governor;
+
+    bool is_exclusive = ROW_AT(&planner->plan->rows, pool, bid->pool)->claim.kind <= CLAIM_WORKLOAD;
+    if (!*profile->governor && is_exclusive && text_has_word(policy->governors, "performance"))
+        return "performance";
+    cpus_add(cpu_problem(&planner->cpu_problems, &profile->origin, SEVERITY_WARNING,
+                         "while a nohz_full CPU is busy with one task, the governor %s may not "
+                         "apply new limits to it; the governor performance does",
+                         governor),
+             policy->id);
+    return governor;
+}
+
 static void set_policy(struct planner *planner, const struct cpufreq_policy_row *policy,
                        const struct bid *bid)
 {
     const struct profile_row *profile = bid->profile;
-    const char *governor = *profile->governor ? profile->governor : policy_default_governor(policy);
     const struct origin *origin = &profile->origin;
+    struct freq_bounds *bounds =
+        &planner->plan->policy_bounds[policy - ROW_FIRST(planner->machine, cpufreq_policy)];
+    const char *governor = choose_governor(planner, policy, bid, bounds->speed_khz > 0);
 
     if (text_has_word(policy->governors, governor))
         planner_set(planner, (struct control_id){ CONTROL_GOVERNOR, policy->id, 0 }, origin,
@@ -58,10 +96,10 @@ static void set_policy(struct planner *planner, const struct cpufreq_policy_row 
         planner_set(planner, (struct control_id){ CONTROL_EPP, policy->id, 0 }, origin,
                     profile->epp);
 
-    struct freq_bounds *bounds =
-        &planner->plan->policy_bounds[policy - ROW_FIRST(planner->machine, cpufreq_policy)];
     bounds->min_khz = bid->min_khz;
     bounds->max_khz = bid->max_khz;
+    bounds->no_min = profile->min.unit == AMOUNT_UNSET;
+    bounds->no_max = profile->max.unit == AMOUNT_UNSET;
     bounds->sets_speed = bounds->speed_khz && text_equal(governor, "userspace") &&
                          text_has_word(policy->governors, governor);
 
@@ -182,4 +220,16 @@ void plan_cpufreq(struct planner *planner)
     ROW_EACH (machine, cpufreq_policy, policy)
         if (winners[policy->id].profile)
             set_policy(planner, policy, &winners[policy->id]);
+}
+
+void plan_energy_bias(struct planner *planner)
+{
+    ROW_EACH (planner->machine, cpu, cpu) {
+        const struct profile_row *profile = planner->pool_profiles[planner->pool_of[cpu->id]];
+        const char *bias =
+            profile ? machine_bias_for_epp(planner->machine, cpu, profile->epp) : NULL;
+        if (bias)
+            planner_set(planner, (struct control_id){ CONTROL_EPB, cpu->id, 0 }, &profile->origin,
+                        bias);
+    }
 }

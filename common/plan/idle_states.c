@@ -1,6 +1,9 @@
 /* For each state of each CPU: the CPU's own entry, its pool's, its profile's, or nothing. */
 #include "planner.h"
 
+#define SPINS_IN_POLL \
+    "no idle state that sleeps is left, so an idle CPU spins in POLL and draws nearly full power"
+
 /* Whether `states` has an entry of that name. If so, `*enabled` is its value. */
 static bool look_up(const struct cstate_map *states, const char *name, bool *enabled)
 {
@@ -35,7 +38,50 @@ static bool plan_resume_latency(struct planner *planner, const struct cpu_row *c
     if (!machine_has_control(planner->machine, id))
         return false;
     planner_set(planner, id, &profile->origin, limit_us ? control_number(limit_us).text : "n/a");
+    if (cpu->idle_states > 1 && text_equal(cpu->idle_names[0], "POLL") &&
+        cpu->idle_latency_us[1] > limit_us)
+        cpus_add(
+            cpu_problem(&planner->cpu_problems, &profile->origin, SEVERITY_WARNING, SPINS_IN_POLL),
+            cpu->id);
     return true;
+}
+
+/* What the plan says of one idle state of one CPU. */
+struct idle_choice {
+    const struct origin *origin; /* NULL if the state is left alone */
+    bool enabled;
+};
+
+static bool is_disabled(struct idle_choice choice)
+{
+    return choice.origin && !choice.enabled;
+}
+
+/* Disabling a state does not bar the deeper ones, and disabling them all makes the CPU spin. */
+static void warn_of_surprises(struct planner *planner, const struct cpu_row *cpu,
+                              const struct idle_choice choices[MAX_IDLE_STATES])
+{
+    uint32_t first_sleep = text_equal(cpu->idle_names[0], "POLL");
+    uint32_t disabled = 0, last_disabled = 0;
+
+    for (uint32_t state = first_sleep; state < cpu->idle_states; state++) {
+        if (is_disabled(choices[state])) {
+            disabled++;
+            last_disabled = state;
+        } else if (disabled && !choices[state].origin) {
+            cpus_add(cpu_problem(&planner->cpu_problems, choices[last_disabled].origin,
+                                 SEVERITY_WARNING,
+                                 "idle state %s is disabled, but the deeper %s can still be "
+                                 "entered; name that too, or use a profile's maxLatencyUs",
+                                 cpu->idle_names[last_disabled], cpu->idle_names[state]),
+                     cpu->id);
+            return;
+        }
+    }
+    if (first_sleep && disabled && disabled == cpu->idle_states - first_sleep)
+        cpus_add(cpu_problem(&planner->cpu_problems, choices[first_sleep].origin, SEVERITY_WARNING,
+                             SPINS_IN_POLL),
+                 cpu->id);
 }
 
 static void plan_cpu(struct planner *planner, const struct cpu_row *cpu,
@@ -44,24 +90,25 @@ static void plan_cpu(struct planner *planner, const struct cpu_row *cpu,
     const struct profile_row *profile = planner->pool_profiles[planner->pool_of[cpu->id]];
     bool disables_slow_states = profile && profile->max_latency_us.unit != AMOUNT_UNSET &&
                                 !plan_resume_latency(planner, cpu, profile);
+    struct idle_choice choices[MAX_IDLE_STATES] = { 0 };
 
     for (uint32_t state = 0; state < cpu->idle_states; state++) {
         const char *name = cpu->idle_names[state];
-        const struct origin *origin = NULL;
-        bool enabled = false;
+        struct idle_choice *choice = &choices[state];
 
-        if (for_cpu && look_up(&for_cpu->states, name, &enabled))
-            origin = &for_cpu->origin;
-        else if (for_pool && look_up(&for_pool->states, name, &enabled))
-            origin = &for_pool->origin;
-        else if (profile && (look_up(&profile->idle, name, &enabled) ||
+        if (for_cpu && look_up(&for_cpu->states, name, &choice->enabled))
+            choice->origin = &for_cpu->origin;
+        else if (for_pool && look_up(&for_pool->states, name, &choice->enabled))
+            choice->origin = &for_pool->origin;
+        else if (profile && (look_up(&profile->idle, name, &choice->enabled) ||
                              (disables_slow_states &&
                               cpu->idle_latency_us[state] > profile->max_latency_us.value)))
-            origin = &profile->origin;
-        if (origin)
+            choice->origin = &profile->origin;
+        if (choice->origin)
             planner_set(planner, (struct control_id){ CONTROL_IDLE_DISABLE, cpu->id, state },
-                        origin, enabled ? "0" : "1");
+                        choice->origin, choice->enabled ? "0" : "1");
     }
+    warn_of_surprises(planner, cpu, choices);
 }
 
 static void report_if_unused(struct planner *planner, const struct idle_row *row, bool has_pool)

@@ -100,12 +100,26 @@ static enum phase decide_phase(const struct rows *intent)
     return ROW_COUNT(intent, pending_pods) ? PHASE_HOLDING : PHASE_APPLIED;
 }
 
+/* While nobody knows which CPUs pods hold, any of them may be a pod's. */
+static struct cpus find_quiet_cpus(const struct rows *machine_rows, const struct rows *intent)
+{
+    const struct machine_row *machine = ROW_FIRST(machine_rows, machine);
+    struct cpus quiet = ROW_COUNT(intent, pending_pods) ? machine->online : machine->isolated;
+
+    cpus_merge(&quiet, &machine->nohz_full);
+    ROW_EACH (intent, claim, claim)
+        if (claim->kind <= CLAIM_WORKLOAD)
+            cpus_merge(&quiet, &claim->cpus);
+    return quiet;
+}
+
 void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out)
 {
     static const struct rows nothing;
 
     plan_free(out);
     out->phase = decide_phase(intent);
+    out->quiet_cpus = find_quiet_cpus(machine, intent);
 
     struct planner planner = {
         .machine = machine,
@@ -118,10 +132,12 @@ void plan_make(const struct rows *machine, const struct rows *intent, struct pla
         plan_pools(&planner);
         plan_advice(&planner);
         plan_cpufreq(&planner);
+        plan_energy_bias(&planner);
         plan_idle(&planner);
     }
     plan_uncore(&planner);
     plan_power(&planner);
+    cpu_problems_flush(&planner.cpu_problems, &out->rows);
     free((void *)planner.profiles);
     free((void *)planner.pool_profiles);
 

@@ -4,12 +4,14 @@
 #include "wattle/machine/machine.h"
 #include "wattle/model/model.h"
 #include "wattle/plan/plan.h"
+#include "wattle/table/cpu_problems.h"
 
 /* What a profile allows a CPU or a policy. A plan has one for each of the machine's rows. */
 struct freq_bounds {
     uint32_t min_khz, max_khz; /* 0 for a policy that is left alone */
     uint32_t speed_khz;        /* if it is scaled, the fallback; else 0 */
     bool sets_speed;           /* through the userspace governor, and not by moving the limits */
+    bool no_min, no_max;       /* the profile leaves that limit out */
     bool has_floor;            /* while ranges are applied: an advisor has asked for a min */
 };
 
@@ -23,12 +25,15 @@ struct planner {
     /* For each pool in plan->rows; NULL if its CPUs are left untouched. */
     const struct profile_row **pool_profiles;
     uint16_t pool_of[MAX_CPUS];
+
+    struct cpu_problems cpu_problems;
 };
 
 void plan_profiles(struct planner *planner);
 void plan_pools(struct planner *planner);
 void plan_advice(struct planner *planner);
 void plan_cpufreq(struct planner *planner);
+void plan_energy_bias(struct planner *planner);
 void plan_idle(struct planner *planner);
 void plan_power(struct planner *planner);
 

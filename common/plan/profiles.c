@@ -16,10 +16,9 @@ static void add_effective_profile(struct planner *planner, const struct profile_
 {
     const struct machine_row *machine = ROW_FIRST(planner->machine, machine);
     struct effective_profile_row *effective = ROW_ADD(&planner->plan->rows, effective_profile);
-    uint32_t low_khz = machine->min_khz, high_khz = machine->max_khz;
 
-    effective->min_khz = amount_on_scale(profile->min, low_khz, high_khz, low_khz);
-    effective->max_khz = amount_on_scale(profile->max, low_khz, high_khz, high_khz);
+    effective->min_khz = machine_frequency_khz(planner->machine, profile->min, machine->min_khz);
+    effective->max_khz = machine_frequency_khz(planner->machine, profile->max, machine->max_khz);
     effective->capacity_cpus = profile->capacity_cpus;
     effective->shared = profile->shared;
     TEXT_COPY(effective->name, profile->name);

@@ -115,7 +115,13 @@ void plan_narrow(const struct rows *machine, const struct rows *intent, struct p
             move(plan, CONTROL_SPEED, policy->id, speed_khz);
         else if (bounds->speed_khz)
             min_khz = max_khz = speed_khz;
-        move(plan, CONTROL_MIN, policy->id, MIN(min_khz, policy_step_down(policy, max_khz)));
-        move(plan, CONTROL_MAX, policy->id, max_khz);
+
+        /* A limit that nobody has asked for is no request, so the driver's default holds. */
+        bool is_stepped = bounds->speed_khz && !bounds->sets_speed;
+        bool no_min = bounds->no_min && !is_stepped && min_khz == bounds->min_khz;
+        bool no_max = bounds->no_max && !is_stepped && max_khz == bounds->max_khz;
+        move(plan, CONTROL_MIN, policy->id,
+             no_min ? NO_MIN_KHZ : MIN(min_khz, policy_step_down(policy, max_khz)));
+        move(plan, CONTROL_MAX, policy->id, no_max ? NO_MAX_KHZ : max_khz);
     }
 }

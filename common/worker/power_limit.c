@@ -45,12 +45,11 @@ bool pass_accept_power_limit(struct pass *pass, const char *key, const char *pat
         return true;
     }
 
-    /* The limit is loaded even without RAPL, so that it is still stored when a late driver comes.
-     */
+    /* Loaded even without RAPL, so that the limit is still stored when a late driver comes. */
     bool loaded = pass_load_power_limit(pass, key, limit) && result == -ERANGE;
     AUTO_FREE char *instead =
-        text_format(loaded ? "; the last good limit, %u W, stays in force" : "", limit->watts);
+        text_format("; the last good limit, %u W, stays in force", limit->watts);
     problem_add(pass->out, &limit->origin, SEVERITY_ERROR, "%s." POWER_LIMIT_FIELD ": %s%s", path,
-                err.text, instead);
+                err.text, loaded ? instead : "");
     return loaded;
 }

@@ -95,32 +95,37 @@ spec:
               min:
                 description: >-
                   The lowest frequency. A number is MHz. Strings are "2.4GHz", "2400MHz", "2400000kHz",
-                  "2400", or "40%" of the way from each CPU's lowest frequency to its highest.
-                  Left out or 0, the hardware's lowest, unless epp picks a preset.
+                  "2400", "40%" of the way from each CPU's lowest frequency to its highest,
+                  or base, each CPU's highest frequency without turbo. Left out or 0, Wattle
+                  asks for no floor and the driver's default holds, unless epp picks a preset.
                 x-kubernetes-int-or-string: true
                 minimum: 0
-                pattern: (?i)^[0-9]+(\.[0-9]*)? *(%|[kmg]hz)?$
+                pattern: (?i)^(base|[0-9]+(\.[0-9]*)? *(%|[kmg]hz)?)$
               max:
                 description: >-
                   The highest frequency, in MHz or as a string like those of min. Left out or
-                  0, the hardware's highest, unless epp picks a preset.
+                  0, Wattle asks for no ceiling, unless epp picks a preset.
                 x-kubernetes-int-or-string: true
                 minimum: 0
-                pattern: (?i)^[0-9]+(\.[0-9]*)? *(%|[kmg]hz)?$
+                pattern: (?i)^(base|[0-9]+(\.[0-9]*)? *(%|[kmg]hz)?)$
               epp:
                 description: >-
                   The energy-performance preference: performance, balance_performance, balance_power
-                  or power. With neither min nor max it also picks a preset: a band of 200 MHz
-                  that ends at 100%, 75% or 50% of the machine's range, in that order, or for
-                  power the whole range. Hardware without the preference gives a warning, and
-                  the rest applies.
-                type: string
-                enum: [performance, balance_performance, balance_power, power, '']
+                  or power, or a number from 0 (fastest) to 255. With neither min nor max, a
+                  name also picks a preset: a band of 200 MHz that ends at 100%, 75% or 50%
+                  of the machine's range, in that order, or for power the whole range. On a
+                  CPU without EPP, a name sets the energy-performance bias. Hardware with neither
+                  gives a warning, and the rest applies. Range: 0 to 255.
+                x-kubernetes-int-or-string: true
+                minimum: 0
+                maximum: 255
+                pattern: >-
+                  ^(performance|balance_performance|balance_power|power|25[0-5]|(2[0-4]|[01]?[0-9]?)[0-9])?$
               governor:
                 description: >-
                   A cpufreq governor that the node offers. Left out, the one that follows load:
                   powersave under intel_pstate and amd-pstate-epp; elsewhere schedutil or ondemand
-                  if offered, else unchanged.
+                  if offered, else unchanged. Scaled and nohz_full CPUs differ.
                 type: string
               cpuCapacity:
                 description: >-

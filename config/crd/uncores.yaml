@@ -100,8 +100,8 @@ spec:
                       minimum: 0
                     die:
                       description: >-
-                        The id of a die in that package. Left out, all of them. Under the TPMI
-                        driver, all domains of a package count as die 0.
+                        A die of that package, by the kernel's id or else counted from 0 within
+                        the package. Left out, all of them.
                       type: integer
                       minimum: 0
                     min:

@@ -346,30 +346,35 @@ kinds:
         min: &frequency
           description: >-
             The lowest frequency. A number is **MHz**. Strings † are `"2.4GHz"`, `"2400MHz"`,
-            `"2400000kHz"`, `"2400"`, or `"40%"` of the way from each CPU's lowest frequency to its
-            highest. Left out or 0, the hardware's lowest, unless `epp` picks a preset.
+            `"2400000kHz"`, `"2400"`, `"40%"` of the way from each CPU's lowest frequency to its
+            highest, or [`base`](hardware.md#frequencies), each CPU's highest frequency without
+            turbo. Left out or 0, Wattle asks for no floor and the driver's default holds, unless
+            `epp` picks a preset.
           x-kubernetes-int-or-string: true
           minimum: 0
-          pattern: '(?i)^[0-9]+(\.[0-9]*)? *(%|[kmg]hz)?$'
+          pattern: '(?i)^(base|[0-9]+(\.[0-9]*)? *(%|[kmg]hz)?)$'
         max:
           <<: *frequency
           description: >-
-            The highest frequency, in MHz or as a string like those of `min`. Left out or 0, the
-            hardware's highest, unless `epp` picks a preset.
+            The highest frequency, in MHz or as a string like those of `min`. Left out or 0, Wattle
+            asks for no ceiling, unless `epp` picks a preset.
         epp:
           description: >-
             The energy-performance preference: `performance`, `balance_performance`, `balance_power`
-            or `power`. With neither `min` nor `max` it also picks a [preset](#presets): a band of
-            200 MHz that ends at 100%, 75% or 50% of the machine's range, in that order, or for
-            `power` the whole range. Hardware without the preference gives a warning, and the rest
-            applies.
-          type: string
-          enum: [performance, balance_performance, balance_power, power, ""]
+            or `power`, or † a number from 0 (fastest) to 255. With neither `min` nor `max`, a name
+            also picks a [preset](#presets): a band of 200 MHz that ends at 100%, 75% or 50% of the
+            machine's range, in that order, or for `power` the whole range. On a CPU without EPP, a
+            name sets the [energy-performance bias](hardware.md#energy-preference). Hardware with
+            neither gives a warning, and the rest applies.
+          x-kubernetes-int-or-string: true
+          minimum: 0
+          maximum: 255
+          pattern: '^(performance|balance_performance|balance_power|power|25[0-5]|(2[0-4]|[01]?[0-9]?)[0-9])?$'
         governor:
           description: >-
             A cpufreq governor that the node offers. Left out, the one that follows load:
             `powersave` under intel_pstate and amd-pstate-epp; elsewhere `schedutil` or `ondemand`
-            if offered, else unchanged.
+            if offered, else unchanged. [Scaled and `nohz_full` CPUs](hardware.md#governors) differ.
           type: string
         cpuCapacity:
           description: >-
@@ -653,8 +658,8 @@ kinds:
               package: {description: The id of the package (socket)., type: integer, minimum: 0}
               die:
                 description: >-
-                  The id of a die in that package. Left out, all of them. Under the TPMI driver, all
-                  domains of a package count as die 0.
+                  A die of that package, by [the kernel's id](hardware.md#uncore) or else counted from
+                  0 within the package. Left out, all of them.
                 type: integer
                 minimum: 0
               min: {description: "The lowest uncore frequency, in kHz.", type: integer, minimum: 0}

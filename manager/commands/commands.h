@@ -33,9 +33,6 @@ json_t *report_machine(const struct rows *rows);
 json_t *report_pools(const struct rows *rows, const struct cpus *only);
 json_t *report_controls(const struct rows *rows, const struct cpus *only);
 
-/* NULL if Wattle does not set that control. */
-const struct control_row *find_control(const struct rows *rows, struct control_id id);
-
 /* JSON null while reclaim is off. */
 json_t *report_reclaim(const struct rows *rows);
 

@@ -133,7 +133,7 @@ int command_explain(const struct options *options)
 {
     const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
                            ROWS(profile) | OBJECTS(POD) | OBJECTS(NODE_POD) | ROWS(pinning) |
-                           ROWS(reclaim) | ROWS(narrowed);
+                           ROWS(reclaim) | ROWS(narrowed) | ROWS(overridden);
     const char *subject = options->operands[0];
     AUTO_ROWS struct rows rows = { 0 };
     struct cpus cpus = { 0 };

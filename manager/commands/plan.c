@@ -66,6 +66,8 @@ int command_plan(const struct options *options)
     plan_make(&rows, &rows, &plan);
     compare_with_hardware(&tuner.host, &plan, &rows, &writes);
     rows_append(&rows, &plan.rows, ALL_ROWS);
+    tuner_find_overrides(&tuner, &plan);
+    tuner_report_overrides(&tuner, &plan, &rows);
     if (plan.phase == PHASE_RELEASED)
         problem_add(&rows, &this_node, SEVERITY_WARNING, "the PowerConfig does not select node %s",
                     options->node_name);

@@ -114,9 +114,12 @@ static json_t *pool_line(const json_t *pool)
     if (json_at(pool, "advisor"))
         buffer_printf(&why, ", by advisor %s", json_text(pool, "advisor"));
 
+    AUTO_FREE char *preference = json_at(pool, "energyPerfBias")
+                                     ? text_format("bias %s", json_text(pool, "energyPerfBias"))
+                                     : text_format("%s", json_text(pool, "epp"));
     return json_pack("[ssssssss]", json_text(pool, "cpus"), json_text(pool, "pool"),
                      json_text(pool, "profile"), buffer_text(&limits), json_text(pool, "governor"),
-                     json_text(pool, "epp"), buffer_text(&idle), buffer_text(&why));
+                     preference, buffer_text(&idle), buffer_text(&why));
 }
 
 void print_pools(const json_t *pools)
@@ -177,19 +180,27 @@ static struct short_text value_at(const json_t *entry, const char *key)
                                : (struct short_text){ "" };
 }
 
+/* Empty for a control that is in force. */
+static json_t *state_cell(const json_t *entry)
+{
+    const char *state = json_text(entry, "state");
+
+    if (json_at(entry, "overriddenBy"))
+        return json_sprintf("in effect %s: %s", value_at(entry, "effective").text,
+                            json_text(entry, "overriddenBy"));
+    return json_string(text_equal(state, control_state_name(CONTROL_IN_FORCE)) ? "" : state);
+}
+
 void print_controls(const json_t *entries)
 {
     json_t *table =
         json_pack("[[ssssss]]", "CPUS", "CONTROL", "WANTED", "ACTUAL", "ORIGINAL", "STATE");
 
-    JSON_EACH (entries, entry) {
-        const char *state = json_text(entry, "state");
+    JSON_EACH (entries, entry)
         json_array_append_new(
-            table, json_pack("[ssssss]", json_text(entry, "cpus"), json_text(entry, "description"),
+            table, json_pack("[ssssso]", json_text(entry, "cpus"), json_text(entry, "description"),
                              value_at(entry, "wanted").text, value_at(entry, "actual").text,
-                             value_at(entry, "original").text,
-                             text_equal(state, control_state_name(CONTROL_IN_FORCE)) ? "" : state));
-    }
+                             value_at(entry, "original").text, state_cell(entry)));
     print_table(table);
 }
 

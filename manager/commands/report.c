@@ -25,13 +25,6 @@ json_t *report_machine(const struct rows *rows)
                                 (json_int_t)machine->max_khz, "driver", machine->driver);
 }
 
-const struct control_row *find_control(const struct rows *rows, struct control_id id)
-{
-    const struct control_row *first = ROW_FIRST(rows, control);
-    return first ? bsearch(&id, first, ROW_COUNT(rows, control), sizeof *first, control_compare)
-                 : NULL;
-}
-
 static const char *wanted(const struct rows *rows, enum control_kind kind, uint32_t unit,
                           uint32_t index)
 {
@@ -45,13 +38,15 @@ static void add_planned_values(json_t *entry, const struct rows *rows, const str
     json_t *idle = json_object();
     uint32_t khz;
 
-    if (text_to_u32(wanted(rows, CONTROL_MIN, cpu->policy, 0), &khz))
-        json_object_set_new(entry, "minKHz", json_integer(khz));
-    if (text_to_u32(wanted(rows, CONTROL_MAX, cpu->policy, 0), &khz))
-        json_object_set_new(entry, "maxKHz", json_integer(khz));
+    for (struct control_id id = { CONTROL_MIN, cpu->policy, 0 }; id.kind <= CONTROL_MAX; id.kind++)
+        if (machine_limit_khz(rows, id, wanted(rows, id.kind, id.unit, 0), &khz))
+            json_object_set_new(entry, id.kind == CONTROL_MIN ? "minKHz" : "maxKHz",
+                                json_integer(khz));
     json_set_unless_empty(entry, "governor",
                           json_string(wanted(rows, CONTROL_GOVERNOR, cpu->policy, 0)));
     json_set_unless_empty(entry, "epp", json_string(wanted(rows, CONTROL_EPP, cpu->policy, 0)));
+    json_set_unless_empty(entry, "energyPerfBias",
+                          json_string(wanted(rows, CONTROL_EPB, cpu->id, 0)));
     for (uint32_t state = 0; state < cpu->idle_states; state++) {
         const char *disable = wanted(rows, CONTROL_IDLE_DISABLE, cpu->id, state);
         if (*disable)
@@ -169,6 +164,11 @@ json_t *report_controls(const struct rows *rows, const struct cpus *only)
         json_set_unless_empty(entry, "wanted", json_string(control->wanted));
         json_set_unless_empty(entry, "actual", json_string(control->actual));
         json_set_unless_empty(entry, "original", json_string(control->original));
+
+        const struct overridden_row *overridden = find_overridden(rows, control->id);
+        if (overridden)
+            json_object_update_new(entry, json_pack("{ss,ss}", "effective", overridden->effective,
+                                                    "overriddenBy", overridden->cause));
         cpus_merge(&group_for(&groups, entry)->cpus, &cpus);
     }
     return groups_finish(&groups);

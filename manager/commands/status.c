@@ -18,7 +18,8 @@ static json_t *noteworthy(const json_t *entries)
 int command_status(const struct options *options)
 {
     const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
-                           ROWS(settings) | ROWS(pinning) | ROWS(reclaim) | ROWS(advice);
+                           ROWS(settings) | ROWS(pinning) | ROWS(reclaim) | ROWS(advice) |
+                           ROWS(overridden);
     AUTO_ROWS struct rows rows = { 0 };
     struct error err;
 

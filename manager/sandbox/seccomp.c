@@ -41,7 +41,8 @@ static const char for_browsing[] = "dup getdents64 pread64 readlinkat faccessat 
 static const char for_serving[] = "sendmsg";
 
 static const char for_hardware[] =
-    "openat pread64 ftruncate readlinkat getdents64 renameat renameat2 unlinkat";
+    "openat pread64 ftruncate readlinkat getdents64 renameat renameat2 unlinkat "
+    "inotify_init1 inotify_add_watch";
 
 static int allow_all(scmp_filter_ctx filter, const char *names)
 {

@@ -154,8 +154,10 @@ def test_the_kubelet_s_port_supplies_pods_only_while_the_api_is_down(bench, node
     outage = cut_off(proxy)
     eventually(lambda: node.machine.limits(5), PERFORMANCE)
     steadily(lambda: node.machine.limits(4), PERFORMANCE, 0.3)
+    grant = node.kubelet.grants.pop(("default", "app"))
     port.add("newer", None, 1, source="api")
     eventually(lambda: node.machine.each(4, 5), [SHARED, PERFORMANCE])
 
+    node.kubelet.grants["default", "app"] = grant
     outage.times = 0
     eventually(lambda: node.machine.each(4, 5), [PERFORMANCE, SHARED])

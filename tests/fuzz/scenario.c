@@ -73,8 +73,8 @@ static void add_machine(struct rows *rows)
         *ROW_ADD(rows, cpufreq_policy) = policies[i];
     for (uint32_t id = 0; id < 2; id++) {
         *ROW_ADD(rows, uncore_domain) =
-            (struct uncore_domain_row){ UNCORE_LEGACY, UNCORE_DIE(id, 0),    id, 0,
-                                        800000,        2400000 + id * 100000 };
+            (struct uncore_domain_row){ UNCORE_LEGACY,     UNCORE_DIE(id, 0),    id, 0,
+                                        .min_khz = 800000, 2400000 + id * 100000 };
         *ROW_ADD(rows, package) =
             (struct package_row){ .min_uw = 20000000,
                                   .max_uw = 200000000,
@@ -188,13 +188,15 @@ static bool is_safe(const struct rows *machine, const struct planned_value *sett
         return false;
     if (control->scope == SCOPE_UNCORE)
         return is_within(setting->value, domain->min_khz, domain->max_khz);
+    if (control->is_limit && control_is_released(setting->id, setting->value))
+        return true;
     if (control->is_frequency)
         return is_within(setting->value, policy->min_khz, policy->max_khz);
 
     if (setting->id.kind == CONTROL_GOVERNOR)
         return text_has_word(policy->governors, setting->value);
     if (setting->id.kind == CONTROL_EPP)
-        return text_has_word(policy->preferences, setting->value);
+        return policy_offers_epp(policy, setting->value);
     if (setting->id.kind == CONTROL_POWER_LIMIT)
         return is_within(setting->value, package->min_uw, package->max_uw);
     return is_within(setting->value, 0, 1);

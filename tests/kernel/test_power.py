@@ -17,7 +17,9 @@ def test_the_limit_is_set_and_restored_and_a_lock_is_named(machine, agent):
     eventually(limit, ["90000000", "1"])
 
     agent.apply(power_limit(5000))  # the register would take this as 904 W
-    eventually(lambda: "5000 W is outside the 1-200 W" in agent.status())
+    eventually(lambda: "5000 W is outside the 50-200 W" in agent.status())
+    assert limit() == ["90000000", "1"]
+    agent.apply()
     eventually(machine.settings, before)
     assert machine.refused_writes() == []
 

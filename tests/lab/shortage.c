@@ -1,5 +1,4 @@
 /* Preloaded into a daemon, it makes one library function fail while a shared file names it. */
-#define _GNU_SOURCE
 #include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
@@ -23,7 +22,8 @@ static struct control {
 
 __attribute__((constructor)) static void map_control(void)
 {
-    int fd = open(getenv("SHORTAGE_FILE"), O_RDWR);
+    const char *path = getenv("SHORTAGE_FILE");
+    int fd = path ? open(path, O_RDWR) : -1;
 
     control = REAL(mmap)(NULL, sizeof *control, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     close(fd);
@@ -48,6 +48,7 @@ DIR *opendir(const char *name)
     return strikes("opendir", EMFILE) ? NULL : REAL(opendir)(name);
 }
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 void *mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t offset)
 {
     return (flags & MAP_SHARED) && strikes("mmap", ENOMEM)
@@ -63,6 +64,7 @@ ssize_t recvmsg(int fd, struct msghdr *message, int flags)
 }
 
 /* A worker calls it once, before it first waits. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): as for mmap() */
 int signalfd(int fd, const sigset_t *signals, int flags)
 {
     if (strikes("hang", 0))

@@ -13,8 +13,8 @@ CONTROL = struct.Struct("32sI")
 class Shortage:
     def __init__(self, home: Path) -> None:
         library, self._control = home / "shortage.so", home / "shortage"
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", library, Path(__file__).with_suffix(".c"),
-                        "-ldl"], check=True)
+        subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", library,
+                        Path(__file__).with_suffix(".c"), "-ldl"], check=True)
         self._control.write_bytes(bytes(CONTROL.size))
         self.env = {
             "LD_PRELOAD": str(library), "SHORTAGE_FILE": str(self._control),

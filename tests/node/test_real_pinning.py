@@ -46,6 +46,7 @@ def test_an_exclusive_pod_has_its_cpu_and_profile_until_it_goes(api, bench, real
     cpus = sorted(os.sched_getaffinity(0) & set(host.machine.cpus))
     own, rest = cpus[1], cpus[:1] + cpus[2:]
     sysfs.set_online(host.machine.root, host.machine.model, set(cpus))
+    host.machine.write("present", ",".join(map(str, cpus)))  # the real kernel takes no others
     numa.add_cores(host.machine)
     share_kubelet(host)
     api.label("Node", "lab", SELECTED)

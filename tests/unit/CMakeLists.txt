@@ -10,4 +10,7 @@ target_link_options(unit-tests PRIVATE LINKER:--wrap=decode_fields)
 target_compile_definitions(unit-tests PRIVATE
   SCHEMA_FILE="${PROJECT_SOURCE_DIR}/config/schema/power.yaml")
 
+# The Python tests build this themselves. The target gives clang-tidy its compile command.
+add_library(shortage OBJECT EXCLUDE_FROM_ALL ../lab/shortage.c)
+
 add_test(NAME unit COMMAND unit-tests)

@@ -47,6 +47,17 @@ static void add_pod(const char *profile)
     add_pod_on(3, "app", "batch", profile);
 }
 
+static struct short_text limit_mhz(const struct cpu_row *cpu, enum control_kind kind)
+{
+    const struct planned_value *limit =
+        plan_find(&plan, (struct control_id){ kind, cpu->policy, 0 });
+    uint32_t khz;
+
+    return limit && machine_limit_khz(&rows, limit->id, limit->value, &khz)
+               ? text_mhz(khz)
+               : (struct short_text){ "" };
+}
+
 /* Each CPU's limits in MHz, and the idle states that are disabled. */
 static const char *outcome(void)
 {
@@ -54,12 +65,8 @@ static const char *outcome(void)
 
     buffer_clear(&text);
     ROW_EACH (&rows, cpu, cpu) {
-        const struct planned_value *min =
-            plan_find(&plan, (struct control_id){ CONTROL_MIN, cpu->policy, 0 });
-        const struct planned_value *max =
-            plan_find(&plan, (struct control_id){ CONTROL_MAX, cpu->policy, 0 });
-        buffer_printf(&text, "%s%.4s-%.4s", cpu->id ? " " : "", min ? min->value : "",
-                      max ? max->value : "");
+        buffer_printf(&text, "%s%s-%s", cpu->id ? " " : "", limit_mhz(cpu, CONTROL_MIN).text,
+                      limit_mhz(cpu, CONTROL_MAX).text);
         for (uint32_t state = 0; state < cpu->idle_states; state++) {
             const struct planned_value *idle =
                 plan_find(&plan, (struct control_id){ CONTROL_IDLE_DISABLE, cpu->id, state });
@@ -356,10 +363,11 @@ TEST(scrambled_intent_is_refused_or_harmless)
         for (size_t i = 0; i < plan.value_count; i++) {
             const struct planned_value *setting = &plan.values[i];
             uint32_t khz = 0;
-            bool safe =
-                control_is_limit(setting->id)
-                    ? text_to_u32(setting->value, &khz) && khz >= LOWEST_KHZ && khz <= TURBO_KHZ
-                    : text_has_word("0 1 powersave power", setting->value);
+            bool safe = control_is_limit(setting->id)
+                            ? control_is_released(setting->id, setting->value) ||
+                                  (text_to_u32(setting->value, &khz) && khz >= LOWEST_KHZ &&
+                                   khz <= TURBO_KHZ)
+                            : text_has_word("0 1 powersave power", setting->value);
             if (!safe || !machine_has_control(&rows, setting->id))
                 ck_abort_msg("round %u: %s", round, setting->value);
         }

@@ -22,7 +22,7 @@ static struct scaled_row cpu = {
 TEST(a_step_is_proportional_and_stays_in_the_profile)
 {
     ck_assert_uint_eq(next_frequency_khz(&cpu, &smooth, 2000000, 40), 1500000);
-    ck_assert_uint_eq(next_frequency_khz(&cpu, &smooth, 2000000, 100), 2250000);
+    ck_assert_uint_eq(next_frequency_khz(&cpu, &smooth, 2000000, 100), 2200000); /* a whole step */
     ck_assert_uint_eq(next_frequency_khz(&cpu, &smooth, 2000000, 75), 2000000);
     ck_assert_uint_eq(next_frequency_khz(&cpu, &smooth, 2000000, 85), 2000000);
     ck_assert_uint_eq(next_frequency_khz(&cpu, &smooth, 1210000, 0), 1200000);
@@ -65,10 +65,9 @@ TEST_CASES(stepped_loads_settle_without_oscillating, 2 * 4)
         unsigned turns = settle(policy, &khz, demand_khz);
         double usage = 100 * demand_khz / khz;
 
-        /*
-         * Only a gain above 100 can overshoot, and only once. A table may have no entry that fits.
-         */
-        uint32_t below_khz = policy_step_down(policy, khz - 1);
+        /* Only a gain above 100 can overshoot, and only once. There may be no step that fits. */
+        uint32_t below_khz = policy->steps ? policy_step_down(policy, khz - 1) : khz - PSTATE_KHZ;
+        ck_assert_uint_eq(khz % PSTATE_KHZ, 0);
         bool too_fast = usage < 75 && khz > cpu.min_khz && 100 * demand_khz / below_khz <= 85;
         bool too_slow = usage > 85 && khz < cpu.max_khz;
         if (turns > (cpu.scaling.gain_percent > 100) || too_fast || too_slow)

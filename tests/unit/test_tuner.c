@@ -127,7 +127,8 @@ TEST(a_file_that_was_replaced_is_not_read_through_its_old_descriptor)
     boot(INTEL_PSTATE);
     apply(SLOW);
     run_for(INT64_C(2) * READ_BACK_MS);
-    ck_assert_uint_eq(tuner.host.open_controls->count + KERNEL_CPUS, tuner.count); /* ratedMax */
+    ck_assert_uint_eq(tuner.host.open_controls->count,
+                      4 * (size_t)KERNEL_CPUS); /* all but ratedMax */
 
     ck_assert_int_eq(unlink(path), 0);
     kernel.policies[0].max_request_khz = 3000000;

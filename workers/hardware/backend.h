@@ -14,6 +14,21 @@ struct backend_access {
     uint32_t capabilities;
 };
 
+/* While a control's value is within `from` and `to`, the hardware acts as if it were `effective`.
+ */
+struct override {
+    struct control_id id;
+    uint64_t from, to, effective;
+    char cause[CAUSE_BYTES]; /* names the other setting and its value */
+};
+
+struct overrides {
+    struct override *items;
+    size_t count;
+};
+
+enum { NO_CPU = MAX_CPUS };
+
 /* Every member may be left out. Without `path`, `read` and `write`, a control is its row's file. */
 struct backend {
     struct backend_access access;
@@ -28,6 +43,18 @@ struct backend {
 
     /* Adds a control row for each default: the value on a machine that nobody has tuned. */
     void (*defaults)(const struct host *host, const struct rows *machine, struct rows *out);
+
+    /*
+     * Adds an override for each other setting that governs a control, such as a global limit. It
+     * may skip the kinds whose CONTROL_BIT() is not in `kind_bits`. This runs at every read-back,
+     * so it must not interrupt any of the host's `quiet_cpus`.
+     */
+    void (*find_overrides)(const struct host *host, const struct rows *machine, uint32_t kind_bits,
+                           struct overrides *out);
+
+    /* What a read costs: the CPU that it interrupts, or NO_CPU. Left out, reads interrupt none. */
+    uint32_t (*interrupted_cpu)(const struct host *host, const struct rows *machine,
+                                struct control_id id);
 
     bool (*takes_over)(struct control_id id); /* from the backend that the control's row names */
     struct sysfs_path (*path)(struct control_id id);
@@ -61,6 +88,16 @@ uint64_t machine_fingerprint(const struct host *host);
 /* Adds a control row for each control that has a default, with the default as `wanted`. */
 void machine_defaults(const struct host *host, const struct rows *machine, struct rows *out);
 
+/* The overrides of controls of these kinds, by all backends. The caller frees `items`. */
+struct overrides machine_overrides(const struct host *host, const struct rows *machine,
+                                   uint32_t kind_bits);
+void override_add(struct overrides *out, struct override override, const char *cause, ...)
+    PRINTF(3, 4);
+
+/* Whether reading the control would interrupt one of the host's `quiet_cpus`. */
+bool machine_read_disturbs(const struct host *host, const struct rows *machine,
+                           struct control_id id);
+
 /* control_read(), with a cpufreq limit brought into its policy's range. */
 int machine_read(const struct host *host, const struct rows *machine, struct control_id id,
                  char out[VALUE_BYTES]);
@@ -68,7 +105,11 @@ int machine_write(const struct host *host, const struct rows *machine, struct co
                   const char *value);
 
 struct sysfs_path control_path(struct control_id id);
+char *control_absolute_path(const struct host *host, struct control_id id); /* newly allocated */
 int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES]);
+
+/* What control_read() does for a backend without `read`. */
+int control_read_file(const struct host *host, struct control_id id, char out[VALUE_BYTES]);
 struct hint control_hint(struct control_id id, int code);
 struct control_row *control_row_add(struct rows *out, struct control_id id, const char *wanted);
 

@@ -1,10 +1,9 @@
 /* Passes each request on to the backends that controls.def registers. */
+#include <stdlib.h>
 #include <xxhash.h>
 
 #include "backend.h"
 #include "wattle/base/simulated.h"
-
-enum { CPU_LIST_BYTES = 4 * MAX_CPUS };
 
 #define BACKEND(name) extern const struct backend name##_backend;
 #include "wattle/machine/controls.def"
@@ -41,22 +40,35 @@ struct sysfs_path control_path(struct control_id id)
                          : sysfs_path(controls[id.kind].file, id.unit, id.index);
 }
 
+char *control_absolute_path(const struct host *host, struct control_id id)
+{
+    return text_format("%s/%s/%s", host->options->host_root,
+                       backend_of(id)->paths_from_root ? "." : CPU_DIRECTORY,
+                       control_path(id).text);
+}
+
+int control_read_file(const struct host *host, struct control_id id, char out[VALUE_BYTES])
+{
+    int directory_fd = backend_of(id)->paths_from_root ? host->root_fd : host->cpu_fd;
+    return sysfs_reread(host, directory_fd, control_path(id).text, out);
+}
+
 int control_read(const struct host *host, struct control_id id, char out[VALUE_BYTES])
 {
     const struct backend *backend = backend_of(id);
-    int directory_fd = backend->paths_from_root ? host->root_fd : host->cpu_fd;
-    AUTO_BUFFER struct buffer text = { 0 };
 
     out[0] = '\0';
     if (!backend_enabled(backend, host->options))
         return -EPERM;
-    if (backend->read)
-        return backend->read(host, id, out);
+    return (backend->read ? backend->read : control_read_file)(host, id, out);
+}
 
-    int result = fd_cache_read(host->open_controls, directory_fd, control_path(id).text, &text);
-    if (result == 0 && text.length > 0)
-        text_copy(out, MIN(strcspn(text.data, "\n") + 1, (size_t)VALUE_BYTES), text.data);
-    return result;
+bool machine_read_disturbs(const struct host *host, const struct rows *machine,
+                           struct control_id id)
+{
+    const struct backend *backend = backend_of(id);
+    return backend->interrupted_cpu &&
+           cpus_has(&host->quiet_cpus, backend->interrupted_cpu(host, machine, id));
 }
 
 uint32_t control_u32(const struct host *host, struct control_id id, uint32_t otherwise)
@@ -130,6 +142,12 @@ int machine_discover(const struct host *host, struct rows *out, struct error *er
         return -err->code;
     if (read_cpus(host, "present", &machine.present, err) < 0)
         machine.present = machine.online;
+
+    /* A kernel without these features has no file, or one that says "(null)". */
+    if (read_cpus(host, "isolated", &machine.isolated, err) < 0)
+        machine.isolated = (struct cpus){ 0 };
+    if (read_cpus(host, "nohz_full", &machine.nohz_full, err) < 0)
+        machine.nohz_full = (struct cpus){ 0 };
     fd_cache_free(host->open_controls);
     machine.optional_controls = probe_optional_controls(host, SCOPE_NODE, 0);
 
@@ -184,4 +202,27 @@ void machine_defaults(const struct host *host, const struct rows *machine, struc
     BACKENDS_EACH (host->options, backend)
         if (backend->defaults)
             backend->defaults(host, machine, out);
+}
+
+void override_add(struct overrides *out, struct override override, const char *cause, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, cause);
+    text_vprint(override.cause, sizeof override.cause, cause, arguments);
+    va_end(arguments);
+    if (out->count % 64 == 0)
+        out->items = check_alloc(reallocarray(out->items, out->count + 64, sizeof override));
+    out->items[out->count++] = override;
+}
+
+struct overrides machine_overrides(const struct host *host, const struct rows *machine,
+                                   uint32_t kind_bits)
+{
+    struct overrides found = { 0 };
+
+    BACKENDS_EACH (host->options, backend)
+        if (backend->find_overrides)
+            backend->find_overrides(host, machine, kind_bits, &found);
+    return found;
 }

@@ -188,22 +188,29 @@ static void recheck_setspeed(struct tuner *tuner, struct managed_control *contro
         write_target(tuner, control);
 }
 
+/* A number may have a name, which differs between CPUs: it is the one read just after the write. */
+static bool shows_name_of_target(const struct managed_control *control,
+                                 const struct control_row *before)
+{
+    uint32_t number;
+
+    return controls[before->id.kind].has_names && text_to_u32(target_of(control), &number) &&
+           !text_to_u32(control->row.actual, &number) &&
+           (before->state == CONTROL_SETTLING ||
+            (before->state == CONTROL_IN_FORCE && text_equal(before->actual, control->row.actual)));
+}
+
 static void check(struct tuner *tuner, struct managed_control *control)
 {
     struct control_row before = control->row;
     bool due = tuner->now_ms >= control->due_ms;
-
-    if (tuner->now_ms - control->repaired_ms >= REPAIR_RESET_MS) {
-        control->repairs = 0;
-        control->contested = false;
-    }
 
     int result = tuner_read(tuner, control);
     bool moved = !text_equal(before.actual, control->row.actual);
     if (result < 0) {
         tuner->needs_rediscovery = true; /* most likely its CPU has gone offline */
         write_target(tuner, control);
-    } else if (shows_target(tuner, control)) {
+    } else if (shows_target(tuner, control) || shows_name_of_target(control, &before)) {
         control->failed_writes = control->holds = 0;
         enter(control, CONTROL_IN_FORCE, NEVER_MS);
     } else if (before.id.kind == CONTROL_SPEED) {
@@ -227,6 +234,11 @@ void converge(struct tuner *tuner, struct managed_control *control, bool read_ba
 {
     enum control_state state = control->row.state;
     bool due = tuner->now_ms >= control->due_ms;
+
+    if (tuner->now_ms - control->repaired_ms >= REPAIR_RESET_MS) {
+        control->repairs = 0;
+        control->contested = false;
+    }
 
     bool wait_is_over = state == CONTROL_WAITING && read_back &&
                         machine_has_control(&tuner->machine, control->row.id) &&

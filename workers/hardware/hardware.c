@@ -103,18 +103,22 @@ static int64_t step(struct hardware *self)
     struct tuner *tuner = &self->tuner;
     bool read_back = monotonic_ms() >= self->read_back_at_ms;
 
-    if (read_back)
-        self->read_back_at_ms = monotonic_ms() + READ_BACK_MS;
-    if ((read_back || tuner->needs_rediscovery) && tuner_rediscover(tuner, read_back))
-        self->outdated = self->machine_unpublished = true;
-    else if (read_back)
-        read_back = !tuner_no_drift(tuner);
-    if (self->machine_unpublished)
-        self->machine_unpublished = !worker_publish(worker, MACHINE, &tuner->machine);
-
     row_mask changed = worker_refresh(worker);
     changed |= rows_expire(&worker->view, monotonic_ms());
     self->outdated |= (changed & ~ROWS(range)) != 0;
+    tuner_notice_writes(tuner, monotonic_ms());
+
+    if (read_back)
+        self->read_back_at_ms = monotonic_ms() + READ_BACK_MS;
+    if ((read_back || tuner->needs_rediscovery || (self->outdated && self->planned)) &&
+        tuner_rediscover(tuner, read_back))
+        self->outdated = self->machine_unpublished = true;
+    else if (read_back && !self->outdated)
+        read_back =
+            !tuner_no_drift(tuner) || (self->planned && tuner_find_overrides(tuner, &self->plan));
+    if (self->machine_unpublished)
+        self->machine_unpublished = !worker_publish(worker, MACHINE, &tuner->machine);
+
     bool busy = self->outdated || read_back || self->results_unpublished ||
                 monotonic_ms() >= tuner_due_ms(tuner);
     if (self->outdated)
@@ -201,6 +205,7 @@ int hardware_main(struct worker *worker, struct error *err)
     rows_free(&earlier);
     if (result < 0)
         return result;
+    self.tuner.watches_writes = true;
 
     const struct machine_row *machine = ROW_FIRST(&self.tuner.machine, machine);
     if (machine->max_khz)
@@ -220,7 +225,8 @@ int hardware_main(struct worker *worker, struct error *err)
         worker_announce(worker);
         int64_t meter_at_ms = meter(&self);
         demand_features(&self);
-        worker_wait(worker, NULL, 0, MIN(step_at_ms, meter_at_ms));
+        worker_wait(worker, &(struct pollfd){ self.tuner.inotify_fd, .events = POLLIN }, 1,
+                    MIN(step_at_ms, meter_at_ms));
     }
     return error_set(err, ESTALE, "the RAPL driver has been loaded; starting again to use it");
 }

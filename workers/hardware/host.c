@@ -12,7 +12,7 @@ int host_open(struct host *host, const struct options *options, struct error *er
 {
     const int flags = O_PATH | O_DIRECTORY | O_CLOEXEC;
 
-    *host = (struct host){ -1, -1, options, xcalloc(1, sizeof *host->open_controls) };
+    *host = (struct host){ -1, -1, options, .open_controls = xcalloc(1, sizeof(struct fd_cache)) };
     if ((host->root_fd = open(options->host_root, flags)) < 0 ||
         (host->cpu_fd = openat(host->root_fd, CPU_DIRECTORY, flags)) < 0)
         return error_system(err, errno, "open " CPU_DIRECTORY " in %s", options->host_root);
@@ -50,6 +50,17 @@ int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes)
         length--;
     text_copy(out, length + 1, out);
     return 0;
+}
+
+int sysfs_reread(const struct host *host, int directory_fd, const char *path, char out[VALUE_BYTES])
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    int result = fd_cache_read(host->open_controls, directory_fd, path, &text);
+
+    out[0] = '\0';
+    if (result == 0 && text.length > 0)
+        text_copy(out, MIN(strcspn(text.data, "\n") + 1, (size_t)VALUE_BYTES), text.data);
+    return result;
 }
 
 int64_t sysfs_number(int directory_fd, const char *path)

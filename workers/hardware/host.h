@@ -1,14 +1,18 @@
 /* The machine's files, and reads and writes of single sysfs attributes. */
 #pragma once
 
+#include "wattle/base/cpus.h"
 #include "wattle/base/error.h"
 #include "wattle/base/fd_cache.h"
 #include "wattle/model/options.h"
+
+enum { CPU_LIST_BYTES = 4 * MAX_CPUS };
 
 struct host {
     int root_fd, cpu_fd; /* --host-root, and CPU_DIRECTORY in it */
     const struct options *options;
     struct fd_cache *open_controls;
+    struct cpus quiet_cpus; /* the plan's: no periodic read may interrupt them */
 };
 
 int host_open(struct host *host, const struct options *options, struct error *err);
@@ -22,6 +26,10 @@ struct sysfs_path sysfs_path(const char *format, ...) PRINTF(1, 2);
 
 /* The first line of a file, trimmed. On failure, `out` is empty. */
 int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes);
+
+/* The same for a short file that is read in every period, and therefore kept open. */
+int sysfs_reread(const struct host *host, int directory_fd, const char *path,
+                 char out[VALUE_BYTES]);
 
 /* The file's whole number, or a negative errno. */
 int64_t sysfs_number(int directory_fd, const char *path);

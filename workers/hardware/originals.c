@@ -3,11 +3,6 @@
 
 #include "tuner_private.h"
 
-enum {
-    PROBE_MS = 100,
-    PROBE_STEP_MS = 2,
-};
-
 static struct managed_control *append(struct tuner *tuner, struct control_id id,
                                       enum provenance provenance)
 {
@@ -82,6 +77,10 @@ static struct managed_control *capture(struct tuner *tuner, struct control_id id
                    machine_cpufreq_policy(&tuner->machine, id.unit)->max_khz);
         return control;
     }
+    if (id.kind == CONTROL_SELF_GOVERNING) {
+        TEXT_COPY(control->row.original, "1");
+        return control;
+    }
     int result = tuner_read(tuner, control);
     if (result < 0) {
         error_system(&tuner->undo_failure, -result, "read %s", control_path(id).text);
@@ -139,8 +138,8 @@ static void capture_wanted(struct tuner *tuner, const struct plan *plan)
         put_in_order(tuner);
 }
 
-static bool will_change(const struct tuner *tuner, const struct plan *plan,
-                        const struct managed_control *control)
+bool will_change(const struct tuner *tuner, const struct plan *plan,
+                 const struct managed_control *control)
 {
     return control->pending && !is_frozen(plan, control->row.id) &&
            (control->row.state == CONTROL_SETTLING ||
@@ -190,6 +189,23 @@ static bool journal_side_effects(struct tuner *tuner, const struct plan *plan)
     if (tuner->count > sorted)
         put_in_order(tuner);
     return boost;
+}
+
+/* Notes that journalled governors are those of a self-governing driver, which may change its mode.
+ */
+static void journal_driver_mode(struct tuner *tuner)
+{
+    const struct cpufreq_policy_row *policy = ROW_FIRST(&tuner->machine, cpufreq_policy);
+
+    if (!policy || !policy->self_governing || tuner_find(tuner, CONTROL_SELF_GOVERNING, 0, 0))
+        return;
+    MANAGED_EACH (tuner, control) {
+        if (control->row.id.kind == CONTROL_GOVERNOR) {
+            capture(tuner, (struct control_id){ .kind = CONTROL_SELF_GOVERNING });
+            put_in_order(tuner);
+            return;
+        }
+    }
 }
 
 /* Appends the new originals, or writes the whole journal if it is stale or not as we left it. */
@@ -252,55 +268,6 @@ static void record_captured(struct tuner *tuner)
     tuner->count = kept;
 }
 
-static bool needs_probe(const struct tuner *tuner, const struct plan *plan,
-                        const struct managed_control *control, bool boost)
-{
-    struct control_id id = control->row.id;
-    return control_is_limit(id) && control->provenance == UNTOUCHED && !is_frozen(plan, id) &&
-           !text_equal(control->row.original, control_released(id)) &&
-           (will_change(tuner, plan, control) || (boost && id.kind == CONTROL_MAX));
-}
-
-/*
- * A limit reads as the tightest of all requests, so one inside the hardware's range is either
- * an administrator's, to be put back, or a thermal or firmware cap, which putting back would
- * make permanent. Withdrawing the administrator's request moves the limit only in the first case.
- */
-static void probe_limits(struct tuner *tuner, const struct plan *plan, bool boost)
-{
-    AUTO_FREE struct managed_control **unmoved =
-        xcalloc(tuner->count, sizeof(struct managed_control *));
-    size_t count = 0;
-
-    MANAGED_EACH (tuner, control) {
-        if (!needs_probe(tuner, plan, control, boost) || tuner_read(tuner, control) < 0 ||
-            machine_write(&tuner->host, &tuner->machine, control->row.id,
-                          control_released(control->row.id)) < 0)
-            continue;
-        tuner->counters.writes++;
-        control->provenance = WRITTEN;
-        control->pending = true;
-        unmoved[count++] = control;
-    }
-
-    /* The kernel applies a request from a work queue, a little later. */
-    for (int waited_ms = 0; count > 0 && waited_ms < PROBE_MS; waited_ms += PROBE_STEP_MS) {
-        if (waited_ms > 0)
-            sleep_ms(PROBE_STEP_MS);
-        for (size_t i = count; i-- > 0;) {
-            struct control_row before = unmoved[i]->row;
-            if (tuner_read(tuner, unmoved[i]) < 0 ||
-                !text_equal(before.actual, unmoved[i]->row.actual))
-                unmoved[i] = unmoved[--count];
-        }
-    }
-
-    for (size_t i = 0; i < count; i++)
-        TEXT_COPY(unmoved[i]->row.original, control_released(unmoved[i]->row.id));
-    if (count > 0 && record(tuner, true) < 0)
-        tuner->journal_stale = true;
-}
-
 void originals_save(struct tuner *tuner, const struct plan *plan)
 {
     tuner->without_undo = 0;
@@ -309,23 +276,30 @@ void originals_save(struct tuner *tuner, const struct plan *plan)
         guess_lost_originals(tuner);
     tuner->originals_lost &= plan->phase == PHASE_HOLDING;
     bool boost = journal_side_effects(tuner, plan);
+    journal_driver_mode(tuner);
     record_captured(tuner);
-    probe_limits(tuner, plan, boost);
+    if (probe_limits(tuner, plan, boost) && record(tuner, true) < 0)
+        tuner->journal_stale = true;
 }
 
 void originals_forget(struct tuner *tuner, const struct plan *plan, bool read_back)
 {
-    bool turbo_journalled = false;
+    bool turbo_journalled = false, governor_journalled = false;
     size_t kept = 0;
 
     MANAGED_EACH (tuner, control) {
-        bool restored = control->row.id.kind == CONTROL_RATED_MAX
-                            ? !turbo_journalled && !has_profiles(plan)
-                            : !*control->row.wanted && !control->pending &&
-                                  control->row.state <= CONTROL_SETTLING;
+        enum control_kind kind = control->row.id.kind;
+        bool restored =
+            !*control->row.wanted && !control->pending && control->row.state <= CONTROL_SETTLING;
+
+        if (kind == CONTROL_RATED_MAX)
+            restored = !turbo_journalled && !has_profiles(plan);
+        if (kind == CONTROL_SELF_GOVERNING)
+            restored = !governor_journalled;
         if (restored)
             continue;
         turbo_journalled |= is_turbo(control->row.id);
+        governor_journalled |= kind == CONTROL_GOVERNOR;
         if (control != &tuner->managed[kept])
             tuner->managed[kept] = *control;
         kept++;

@@ -1,7 +1,6 @@
 #include <stdlib.h>
 
 #include "tuner_private.h"
-#include "wattle/base/log.h"
 
 enum { UNDO_RETRY_MS = 1000 };
 
@@ -19,86 +18,14 @@ int tuner_read(const struct tuner *tuner, struct managed_control *control)
     return machine_read(&tuner->host, &tuner->machine, control->row.id, control->row.actual);
 }
 
-static uint32_t original_khz(const struct tuner *tuner, enum control_kind kind, uint32_t unit,
-                             uint32_t index, uint32_t otherwise_khz)
-{
-    const struct managed_control *control = tuner_find(tuner, kind, unit, index);
-    uint32_t khz;
-    return control && text_to_u32(control->row.original, &khz) ? khz : otherwise_khz;
-}
-
-/*
- * Neither Wattle's own writes nor turbo going off may shrink the ranges against which profiles,
- * Uncore objects and power limits are validated.
- */
-static void restore_ranges(const struct tuner *tuner, const struct rows *before, struct rows *found)
-{
-    struct machine_row *machine = found->of[ROW_machine].items;
-    struct cpufreq_policy_row *policies = found->of[ROW_cpufreq_policy].items;
-    struct uncore_domain_row *domains = found->of[ROW_uncore_domain].items;
-    struct package_row *packages = found->of[ROW_package].items;
-
-    if (ROW_FIRST(before, cpufreq_policy))
-        machine->max_unknown &= ROW_FIRST(before, machine)->max_unknown;
-    for (size_t i = 0; i < ROW_COUNT(found, cpufreq_policy); i++) {
-        const struct cpufreq_policy_row *earlier = machine_cpufreq_policy(before, policies[i].id);
-        uint32_t rated_khz = original_khz(tuner, CONTROL_RATED_MAX, policies[i].id, 0, 0);
-        machine->max_unknown &= rated_khz == 0;
-        rated_khz = MAX(rated_khz, earlier ? earlier->max_khz : 0);
-        policies[i].max_khz = MAX(policies[i].max_khz, rated_khz);
-        machine->max_khz = MAX(machine->max_khz, rated_khz);
-    }
-    for (size_t i = 0; i < ROW_COUNT(found, uncore_domain); i++) {
-        struct uncore_domain_row *domain = &domains[i];
-        domain->min_khz =
-            original_khz(tuner, CONTROL_UNCORE_MIN, domain->unit, UNCORE_MSR, domain->min_khz);
-        domain->max_khz =
-            original_khz(tuner, CONTROL_UNCORE_MAX, domain->unit, UNCORE_MSR, domain->max_khz);
-    }
-    for (size_t i = 0; i < ROW_COUNT(found, package); i++) {
-        const struct managed_control *limit =
-            tuner_find(tuner, CONTROL_POWER_LIMIT, packages[i].zone, packages[i].constraint);
-        const char *original = limit ? limit->row.original : "";
-        uint64_t original_uw;
-        if (text_scan_number(&original, INT64_MAX, &original_uw))
-            packages[i].firmware_uw = original_uw;
-    }
-}
-
-/* A CPU that is coming online is listed before its policy and its idle states are there. */
-static bool looks_incomplete(const struct rows *machine)
-{
-    size_t with_policy = 0, with_idle = 0, all = ROW_COUNT(machine, cpu);
-
-    ROW_EACH (machine, cpu, cpu) {
-        with_policy += machine_cpufreq_policy(machine, cpu->policy) != NULL;
-        with_idle += cpu->idle_states > 0;
-    }
-    return (with_policy > 0 && with_policy < all) || (with_idle > 0 && with_idle < all);
-}
-
-static int discover(struct tuner *tuner, struct error *err)
-{
-    struct rows found = { 0 };
-
-    tuner->fingerprint = machine_fingerprint(&tuner->host);
-    if (machine_discover(&tuner->host, &found, err) < 0)
-        return -err->code;
-    restore_ranges(tuner, &tuner->machine, &found);
-    rows_free(&tuner->machine);
-    tuner->machine = found;
-    tuner->machine_incomplete = looks_incomplete(&found);
-    return 0;
-}
-
 int tuner_open(struct tuner *tuner, const struct options *options, const struct rows *earlier,
                struct error *err)
 {
-    *tuner = (struct tuner){ .journal.directory_fd = -1 };
+    *tuner = (struct tuner){ .journal.directory_fd = -1, .inotify_fd = -1 };
     if (earlier && ROW_FIRST(earlier, counters))
         tuner->counters = *ROW_FIRST(earlier, counters);
     if (host_open(&tuner->host, options, err) < 0 ||
-        originals_load(tuner, options->run_dir, earlier, err) < 0 || discover(tuner, err) < 0)
+        originals_load(tuner, options->run_dir, earlier, err) < 0 || tuner_discover(tuner, err) < 0)
         return -err->code;
     if (options->originals && text_equal(options->originals, "defaults") && !tuner->journal.found &&
         tuner->count == 0)
@@ -110,40 +37,25 @@ int tuner_open(struct tuner *tuner, const struct options *options, const struct 
 
 int tuner_inspect(struct tuner *tuner, const struct options *options, struct error *err)
 {
-    *tuner = (struct tuner){ .journal.directory_fd = -1 };
+    *tuner = (struct tuner){ .journal.directory_fd = -1, .inotify_fd = -1 };
     if (host_open(&tuner->host, options, err) < 0)
         return -err->code;
     if (options->run_dir)
         originals_load(tuner, options->run_dir, NULL, err);
-    return discover(tuner, err);
+    return tuner_discover(tuner, err);
 }
 
 void tuner_close(struct tuner *tuner)
 {
     json_decref(tuner->late_pods);
+    write_watch_close(tuner);
+    rows_free(&tuner->overridden);
     host_close(&tuner->host);
     journal_close(&tuner->journal);
     rows_free(&tuner->machine);
     free(tuner->managed);
     tuner->managed = NULL;
     tuner->count = tuner->capacity = 0;
-}
-
-bool tuner_rediscover(struct tuner *tuner, bool read_back)
-{
-    struct error err;
-
-    tuner->needs_rediscovery = false;
-    bool changed = machine_fingerprint(&tuner->host) != tuner->fingerprint;
-    if (!changed && !(read_back && tuner->machine_incomplete))
-        return false;
-    if (discover(tuner, &err) < 0) {
-        log_error("%s; going on with the machine as it was", err.text);
-        return false;
-    }
-    MANAGED_EACH (tuner, control)
-        control->pending |= changed && control->row.state >= CONTROL_FAILED;
-    return true;
 }
 
 static void take_targets(struct tuner *tuner, const struct plan *plan)
@@ -184,6 +96,8 @@ static void converge_in_order(struct tuner *tuner, struct managed_control *contr
                                           ? tuner_find(tuner, info->ceiling, id.unit, id.index)
                                           : NULL;
 
+    if (control->row.state != CONTROL_WAITING)
+        read_back = read_back && !machine_read_disturbs(&tuner->host, &tuner->machine, id);
     if (ceiling && would_cross(tuner, control, ceiling))
         converge(tuner, ceiling, read_back);
     converge(tuner, control, read_back);
@@ -193,20 +107,24 @@ void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, i
 {
     int64_t began_ms = monotonic_ms();
 
+    tuner->host.quiet_cpus = plan->quiet_cpus;
     take_targets(tuner, plan);
     originals_save(tuner, plan);
+    if (read_back || !tuner->watch_failure)
+        write_watch_extend(tuner);
     tuner->now_ms = now_ms + (monotonic_ms() - began_ms); /* probing may have taken a while */
 
     MANAGED_EACH (tuner, control)
         if (!is_frozen(plan, control->row.id) && !controls[control->row.id.kind].journal_only)
             converge_in_order(tuner, control, read_back);
     originals_forget(tuner, plan, read_back);
+    tuner_find_overrides(tuner, plan);
 }
 
 bool tuner_no_drift(struct tuner *tuner)
 {
     fd_cache_sweep(tuner->host.open_controls);
-    if (tuner->without_undo || tuner->journal_stale ||
+    if (tuner->without_undo || tuner->journal_stale || tuner->watch_failure ||
         (tuner->count && !journal_intact(&tuner->journal)))
         return false;
 
@@ -217,9 +135,11 @@ bool tuner_no_drift(struct tuner *tuner)
         if (controls[row->id.kind].journal_only)
             continue;
         if (control->pending || control->repairs ||
-            (row->state != CONTROL_IN_FORCE && row->state != CONTROL_HELD) ||
-            machine_read(&tuner->host, &tuner->machine, row->id, actual) < 0 ||
-            !text_equal(actual, row->actual))
+            (row->state != CONTROL_IN_FORCE && row->state != CONTROL_HELD))
+            return false;
+        if (!machine_read_disturbs(&tuner->host, &tuner->machine, row->id) &&
+            (machine_read(&tuner->host, &tuner->machine, row->id, actual) < 0 ||
+             !text_equal(actual, row->actual)))
             return false;
     }
     return true;
@@ -269,6 +189,6 @@ size_t tuner_unfinished(const struct tuner *tuner)
 {
     size_t count = tuner->without_undo;
     MANAGED_EACH (tuner, control)
-        count += control->row.state == CONTROL_FAILED;
+        count += control->row.state == CONTROL_FAILED && !lacks_turbo(control);
     return count;
 }

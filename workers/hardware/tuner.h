@@ -16,6 +16,7 @@ struct managed_control {
     bool pending;           /* its target is new, or a write to another control may have moved it */
     bool follows_load;      /* as in its planned_value */
     bool contested;         /* it has needed more repairs than chance explains */
+    int watch;              /* inotify's descriptor for its directory; 0 if there is none */
     int failure;            /* errno of the last write */
     unsigned failed_writes; /* writes in a row that failed or did not hold */
     unsigned holds;         /* times in a row that it was found held */
@@ -29,12 +30,17 @@ struct tuner {
     struct journal journal;
     struct rows machine;
     uint64_t fingerprint;
-    bool needs_rediscovery;  /* a read or a write suggests that the machine has changed */
-    bool machine_incomplete; /* some CPUs lack what others have */
+    bool needs_rediscovery;      /* a read or a write suggests that the machine has changed */
+    unsigned incomplete_retries; /* read-backs that will rediscover, since some CPUs lack a part */
 
     struct managed_control *managed; /* by control_compare() */
     size_t count, capacity;
     struct counters_row counters;
+    struct rows overridden; /* by control_compare() */
+
+    bool watches_writes; /* set by an owner that polls `inotify_fd`; see tuner_notice_writes() */
+    int inotify_fd;      /* -1 until a control is watched */
+    int watch_failure;   /* errno, while some control cannot be watched */
 
     bool journal_stale;        /* the journal has to be rewritten */
     bool originals_lost;       /* the journal was damaged, and no full plan has followed */
@@ -57,18 +63,25 @@ void tuner_close(struct tuner *tuner);
 
 /*
  * Discovers the machine again if it has changed, and says whether it did so. With `read_back` it
- * also rediscovers a machine on which some CPUs lacked a policy or idle states.
+ * also rediscovers, a few times, a machine on which some CPUs lacked a policy or idle states.
  */
 bool tuner_rediscover(struct tuner *tuner, bool read_back);
 
 /*
  * Writes what differs from the plan, restores what it no longer mentions, and does the checks
- * and retries that are due. With `read_back`, every control is checked.
+ * and retries that are due. With `read_back`, every control is checked that can be read without
+ * interrupting a quiet CPU.
  */
 void tuner_apply(struct tuner *tuner, const struct plan *plan, bool read_back, int64_t now_ms);
 
-/* Reads every control. True only if tuner_apply() with `read_back` would find nothing to do. */
+/* Reads those controls. True only if tuner_apply() with `read_back` would find nothing to do. */
 bool tuner_no_drift(struct tuner *tuner);
+
+/* Takes the events of `inotify_fd`. Each control that another process has written becomes due. */
+void tuner_notice_writes(struct tuner *tuner, int64_t now_ms);
+
+/* Finds the planned values that another setting overrides. Returns whether that has changed. */
+bool tuner_find_overrides(struct tuner *tuner, const struct plan *plan);
 
 /*
  * Writes only what plan_narrow() has moved in a plan that was applied before. Returns false, with
@@ -79,8 +92,11 @@ bool tuner_step(struct tuner *tuner, const struct plan *plan, int64_t now_ms);
 /* When tuner_apply() next has a check or a retry to do. */
 int64_t tuner_due_ms(const struct tuner *tuner);
 
-/* Adds the outcome, control, counters and problem rows. */
+/* Adds the outcome, control, overridden, counters and problem rows. */
 void tuner_report(const struct tuner *tuner, const struct plan *plan, struct rows *out);
+
+/* Adds a problem for each value that tuner_find_overrides() found; tuner_report() does so too. */
+void tuner_report_overrides(const struct tuner *tuner, const struct plan *plan, struct rows *out);
 
 /* After tuner_apply(): adds a problem for each missed pod whose CPUs were found untuned. */
 void tuner_report_late_pods(struct tuner *tuner, const struct plan *plan, struct rows *out);

@@ -23,6 +23,23 @@ static inline bool is_frozen(const struct plan *plan, struct control_id id)
     return plan->phase == PHASE_HOLDING && control_is_per_cpu(id) && !is_turbo(id);
 }
 
+/* Many drivers offer a switch for a boost that the CPU or its firmware lacks. That is no fault. */
+static inline bool lacks_turbo(const struct managed_control *control)
+{
+    return control->row.state == CONTROL_FAILED && is_turbo(control->row.id) &&
+           text_equal(control_value_text(control->row.id, control->row.wanted).text, "on");
+}
+
+int tuner_discover(struct tuner *tuner, struct error *err);
+
+/* Watches the controls that are not watched yet, if the tuner `watches_writes`. */
+void write_watch_extend(struct tuner *tuner);
+void write_watch_close(struct tuner *tuner);
+
+/* A control's target as a message gives it. */
+struct short_text target_text(const struct tuner *tuner, struct control_id id, const char *target,
+                              bool follows_load);
+
 struct managed_control *tuner_find(const struct tuner *tuner, enum control_kind kind, uint32_t unit,
                                    uint32_t index);
 
@@ -37,6 +54,16 @@ void originals_assume_defaults(struct tuner *tuner);
 
 /* Journals the originals of all that this plan is about to change, directly or not. */
 void originals_save(struct tuner *tuner, const struct plan *plan);
+
+/*
+ * Tells administrators' limits from the kernel's caps among those that are about to be written, and
+ * with `boost` among all ceilings. Returns whether it has changed an original.
+ */
+bool probe_limits(struct tuner *tuner, const struct plan *plan, bool boost);
+
+/* Whether applying the plan will write the control. */
+bool will_change(const struct tuner *tuner, const struct plan *plan,
+                 const struct managed_control *control);
 
 /* Drops the controls that are back at their originals. */
 void originals_forget(struct tuner *tuner, const struct plan *plan, bool read_back);

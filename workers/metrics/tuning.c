@@ -37,7 +37,8 @@ static void add_limit(struct buffer *out, const char *family, const struct rows 
 
     ROW_EACH (view, control, control) {
         if (control->id.kind == kind && cpus_has(&series->policies, control->id.unit) &&
-            text_to_u32(actual ? control->actual : control->wanted, &khz)) {
+            machine_limit_khz(view, control->id, actual ? control->actual : control->wanted,
+                              &khz)) {
             sum_khz += khz;
             count++;
         }

@@ -5,6 +5,15 @@
 #define SATURATED_PERCENT 99.5
 #define MIN_SATURATED_RISE 0.02 /* of the frequency */
 
+/* Each write interrupts the CPU, so even without a table the scaler takes only whole steps. */
+static uint32_t step_down_khz(const struct scaled_row *cpu, const struct cpufreq_policy_row *policy,
+                              uint32_t khz)
+{
+    if (policy->steps)
+        return policy_step_down(policy, khz);
+    return khz == cpu->max_khz ? khz : MAX(khz - khz % PSTATE_KHZ, cpu->min_khz);
+}
+
 uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct cpufreq_policy_row *policy,
                             uint32_t khz, double usage)
 {
@@ -30,10 +39,12 @@ uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct cpufreq_p
     if (!at_bound)
         next_khz = (next_khz + 500) / 1000 * 1000;
 
-    /* From a table, take the entry below if that is a step up, or can carry the load. */
-    uint32_t below_khz = policy_step_down(policy, next_khz);
+    /* Take the step below if that is a step up, or can carry the load; or else the one above. */
+    uint32_t below_khz = step_down_khz(cpu, policy, next_khz);
     if (below_khz > khz ||
         (next_khz < khz && usage * khz <= MIN(target + band, SATURATED_PERCENT) * below_khz))
         next_khz = below_khz;
+    else if (!policy->steps && next_khz != below_khz)
+        next_khz = next_khz - next_khz % PSTATE_KHZ + PSTATE_KHZ;
     return policy_step_within(policy, next_khz, cpu->min_khz, cpu->max_khz);
 }

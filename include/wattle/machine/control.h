@@ -7,7 +7,15 @@
 #define UNCORE_DIE(package, die) ((package) << 16 | (die))
 #define UW_PER_WATT UINT64_C(1000000)
 
-enum { UNCORE_STEP_KHZ = 100000 };
+/* The requests that withdraw a cpufreq limit. They are macros so that they can become text. */
+#define NO_MIN_KHZ 0
+#define NO_MAX_KHZ 2147483647
+
+enum {
+    MAX_EPP = 255,
+    UNCORE_STEP_KHZ = 100000,
+    PSTATE_KHZ = 100000, /* the step between two frequencies of an Intel core */
+};
 
 /* What a control belongs to, and so what the `unit` and `index` of its id mean. */
 enum control_scope {
@@ -21,7 +29,6 @@ enum control_scope {
 };
 
 struct control_info {
-    enum control_scope scope;
     const char *name;  /* in the journal and in JSON output */
     const char *label; /* in messages */
     const char *file;  /* below CPU_DIRECTORY, with a %u for `unit` and `index`; see backend.path */
@@ -32,16 +39,18 @@ struct control_info {
     } words[2];
     const char *unit_name;
     uint32_t per_unit;
-    bool is_frequency;
 
-    bool optional;     /* exists only where discovery has set its bit in `optional_controls` */
-    bool journal_only; /* never written or read back */
-    bool is_turbo;     /* a write moves the range of frequencies */
-    bool is_limit;     /* a write is one request among several, and a read gives the tightest */
-    bool is_floor;     /* must not cross `ceiling` */
-    enum control_kind ceiling;
+    enum control_scope scope;
     const char *released; /* the value that leaves it to the hardware; NULL if there is none */
     uint32_t step;        /* the kernel may round a value down by less than this */
+    enum control_kind ceiling;
+    bool is_floor; /* must not cross `ceiling` */
+    bool is_frequency;
+    bool is_limit;     /* a write is one request among several, and a read gives the tightest */
+    bool is_turbo;     /* a write moves the range of frequencies */
+    bool has_names;    /* a number that was written may be read back as a name */
+    bool optional;     /* exists only where discovery has set its bit in `optional_controls` */
+    bool journal_only; /* never written or read back */
 };
 
 extern const struct control_info controls[CONTROL_KINDS];
@@ -70,8 +79,17 @@ static inline const char *control_released(struct control_id id)
     return controls[id.kind].released;
 }
 
+static inline bool control_is_released(struct control_id id, const char *value)
+{
+    return control_released(id) && text_equal(value, control_released(id));
+}
+
 /* Whether the control belongs to particular CPUs, rather than to a package or the node. */
 bool control_is_per_cpu(struct control_id id);
+
+/* Each returns NULL if `rows` has none for the control. */
+const struct control_row *find_control(const struct rows *rows, struct control_id id);
+const struct overridden_row *find_overridden(const struct rows *rows, struct control_id id);
 
 const char *control_state_name(enum control_state state);
 

@@ -26,6 +26,25 @@ struct control_label {
 
 struct control_label machine_control_label(const struct rows *machine, struct control_id id);
 
+/* An amount on a scale from `low` to `high`; `unset` if it is neither absolute nor a share. */
+uint32_t amount_on_scale(struct amount amount, uint32_t low, uint32_t high, uint32_t unset);
+
+/* Where shares of the range end: at the table's top entry if that boosts, or else at the max. */
+uint32_t policy_scale_top_khz(const struct cpufreq_policy_row *policy);
+
+/* A profile's `min` or `max` on one policy, and on the machine as a whole. */
+uint32_t policy_frequency_khz(const struct cpufreq_policy_row *policy, struct amount amount,
+                              uint32_t unset_khz);
+uint32_t machine_frequency_khz(const struct rows *machine, struct amount amount,
+                               uint32_t unset_khz);
+
+/* All zeros without cpufreq. */
+struct cpufreq_policy_row machine_fastest_policy(const struct rows *machine);
+
+/* A value of a cpufreq limit, with "no limit" as the hardware's bound. False if it has none. */
+bool machine_limit_khz(const struct rows *machine, struct control_id id, const char *value,
+                       uint32_t *khz);
+
 /* The nearest entry of a frequency table, at or below `khz` if there is one; else `khz`. */
 uint32_t policy_step_down(const struct cpufreq_policy_row *policy, uint32_t khz);
 
@@ -40,11 +59,19 @@ bool machine_shows(const struct rows *machine, struct control_id id, const char 
 /* The governor that follows load, or "" if none is offered. */
 const char *policy_default_governor(const struct cpufreq_policy_row *policy);
 
+/* `epp` is a name or a number. */
+bool policy_offers_epp(const struct cpufreq_policy_row *policy, const char *epp);
+
 /* A self-governing driver refuses any other EPP under the performance governor. */
 bool policy_takes_epp(const struct cpufreq_policy_row *policy, const char *governor,
                       const char *epp);
 
+/* The energy-performance bias that stands in for a named EPP on a CPU without EPP; else NULL. */
+const char *machine_bias_for_epp(const struct rows *machine, const struct cpu_row *cpu,
+                                 const char *epp);
+
 /* "package 0" or "package 0 die 1" */
+struct short_text die_text(uint32_t package, uint32_t die);
 struct short_text package_text(const struct package_row *package);
 
 /* Returns -ENOTSUP if the machine cannot limit its power at all, or else 0 or -ERANGE. */

@@ -48,7 +48,7 @@ const struct preset *preset_for_epp(const char *epp);
 const struct preset *preset_for_base_profile(const char *name);
 
 struct profile_spec {
-    const char *name, *epp, *governor;
+    const char *name, *governor;
     struct amount capacity;
     struct profile_row row; /* the other fields, decoded in place */
     json_t *node_selector;
@@ -62,9 +62,6 @@ decode_fn decode_scaling; /* struct scaling */
 
 /* Whether the operator made or adopted this base profile, and no user has taken it over. */
 bool profile_is_generated(const struct object *profile);
-
-/* An amount on a scale from `low` to `high`; `unset` if it was left out. */
-uint32_t amount_on_scale(struct amount amount, uint32_t low, uint32_t high, uint32_t unset);
 
 /* ---- PowerWorkload ---- */
 

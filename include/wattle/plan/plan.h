@@ -15,7 +15,8 @@ struct plan {
     enum phase phase;
     struct planned_value *values; /* by control_compare(); other controls are restored */
     size_t value_count, value_capacity;
-    struct rows rows; /* effective profiles, pools, ranges, scaled CPUs and problems */
+    struct rows rows;       /* effective profiles, pools, ranges, scaled CPUs and problems */
+    struct cpus quiet_cpus; /* isolated, nohz_full or somebody's own: not to be interrupted */
     struct freq_bounds *cpu_bounds, *policy_bounds; /* private */
 };
 

@@ -3,6 +3,7 @@
 
 #include "manager/commands/groups.h"
 #include "top.h"
+#include "wattle/machine/control.h"
 #include "wattle/plan/plan.h"
 #include "workers/hardware/host.h"
 

@@ -61,7 +61,53 @@ static void read_boost_steps(const struct host *host, int policy_fd,
     policy->current_max_khz = MIN(policy->current_max_khz, request_limit_khz(host, policy));
 }
 
-static void read_preferences(int policy_fd, struct cpufreq_policy_row *policy)
+/* intel_pstate gives the number of P-states, and the percentage of them that are turbo. */
+static uint32_t base_from_turbo_share_khz(const struct host *host,
+                                          const struct cpufreq_policy_row *policy)
+{
+    uint32_t states = sysfs_u32(host->cpu_fd, "intel_pstate/num_pstates", 0);
+    uint32_t turbo_percent = sysfs_u32(host->cpu_fd, "intel_pstate/turbo_pct", 100);
+
+    if (states == 0 || states > UINT8_MAX || turbo_percent >= 100)
+        return 0;
+    uint32_t states_without_turbo = (states * (100 - turbo_percent) + 99) / 100;
+    return policy->min_khz + (states_without_turbo - 1) * PSTATE_KHZ;
+}
+
+/* 0 if nothing tells the base frequency. */
+static uint32_t find_base_khz(const struct host *host, int policy_fd,
+                              const struct cpufreq_policy_row *policy)
+{
+    uint32_t top_khz = policy->unboosted_max_khz ? policy->unboosted_max_khz
+                                                 : policy_step_down(policy, policy->max_khz);
+    uint32_t khz = sysfs_u32(policy_fd, "base_frequency", 0);
+
+    if (khz == 0)
+        khz = 1000 * (sysfs_u32(host->cpu_fd,
+                                sysfs_path("cpu%u/acpi_cppc/nominal_freq", policy->id).text, 0) &
+                      UINT16_MAX);
+    if (khz == 0)
+        khz = policy->steps ? top_khz : base_from_turbo_share_khz(host, policy);
+    if (policy->top_step_boosts)
+        khz = MIN(khz, top_khz - 1);
+    return khz ? MAX(policy_step_down(policy, khz), policy->min_khz) : 0;
+}
+
+/* acpi-cpufreq, the one table driver with `freqdomain_cpus`, boosts from its table's top entry. */
+static bool top_step_boosts(int policy_fd, const struct machine_row *machine,
+                            const struct cpufreq_policy_row *policy)
+{
+    char cpus[VALUE_BYTES];
+
+    if (policy->steps < 2 || policy->unboosted_max_khz)
+        return false;
+    return policy_step_down(policy, policy->max_khz) < policy->max_khz ||
+           (HAS_OPTIONAL(machine, CONTROL_BOOST) &&
+            sysfs_read(policy_fd, "freqdomain_cpus", cpus, sizeof cpus) == 0);
+}
+
+static void read_preferences(int policy_fd, const struct machine_row *machine,
+                             struct cpufreq_policy_row *policy)
 {
     /* Under the performance governor, AMD lists only what that governor would take. */
     sysfs_read(policy_fd, "energy_performance_available_preferences", policy->preferences,
@@ -69,6 +115,10 @@ static void read_preferences(int policy_fd, struct cpufreq_policy_row *policy)
     if (!strchr(policy->preferences, ' '))
         TEXT_COPY(policy->preferences,
                   "default performance balance_performance balance_power power");
+
+    /* intel_pstate takes numbers, and so does an amd-pstate that offers `custom`. */
+    policy->numeric_epp =
+        HAS_OPTIONAL(machine, CONTROL_NO_TURBO) || text_has_word(policy->preferences, "custom");
 }
 
 static void add_policy(const struct host *host, uint32_t id, struct machine_row *machine,
@@ -93,7 +143,7 @@ static void add_policy(const struct host *host, uint32_t id, struct machine_row 
     policy->optional_controls = probe_optional_controls(host, SCOPE_CPUFREQ_POLICY, id);
     read_steps(fd, "scaling_available_frequencies", policy);
     if (HAS_OPTIONAL(policy, CONTROL_EPP))
-        read_preferences(fd, policy);
+        read_preferences(fd, machine, policy);
     sysfs_read(fd, "scaling_available_governors", policy->governors, sizeof policy->governors);
 
     /* A driver that needs a governor may also offer just these two, but has no EPP or no_turbo. */
@@ -101,6 +151,8 @@ static void add_policy(const struct host *host, uint32_t id, struct machine_row 
                              !policy->steps &&
                              (*policy->preferences || HAS_OPTIONAL(machine, CONTROL_NO_TURBO));
     read_boost_steps(host, fd, policy);
+    policy->top_step_boosts = top_step_boosts(fd, machine, policy);
+    policy->base_khz = find_base_khz(host, fd, policy);
 }
 
 static void discover(const struct host *host, struct machine_row *machine, struct rows *out)
@@ -128,6 +180,24 @@ static void defaults(const struct host *host, const struct rows *machine, struct
     }
 }
 
+/* amd-pstate shows the EPP `dynamic` as "dynamic(profile:NAME)", and takes only the first word. */
+static int read_control(const struct host *host, struct control_id id, char out[VALUE_BYTES])
+{
+    int result = control_read_file(host, id, out);
+
+    out[strcspn(out, "(")] = '\0';
+    return result;
+}
+
+/* A policy with an EPP has one CPU, which has to read the EPP from its own MSR. */
+static uint32_t interrupted_cpu(const struct host *host, const struct rows *machine,
+                                struct control_id id)
+{
+    (void)host;
+    (void)machine;
+    return id.kind == CONTROL_EPP ? id.unit : NO_CPU;
+}
+
 static int write_control(const struct host *host, const struct rows *machine, struct control_id id,
                          const char *value)
 {
@@ -147,5 +217,7 @@ const struct backend cpufreq_backend = {
     .fingerprint_files = { "cpufreq/policy0/scaling_available_governors",
                            "cpufreq/policy0/cpuinfo_max_freq" },
     .defaults = defaults,
+    .interrupted_cpu = interrupted_cpu,
+    .read = read_control,
     .write = write_control,
 };

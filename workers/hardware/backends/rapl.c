@@ -137,6 +137,23 @@ static void discover(const struct host *host, struct machine_row *machine, struc
             assign_cpu(host, cpu, out);
 }
 
+uint32_t rapl_reading_cpu(const struct rows *machine, const struct package_row *package)
+{
+    const struct uncore_domain_row *uncore = ROW_FIRST(machine, uncore_domain);
+
+    /* The CPUs whose uncore is behind TPMI have RAPL there too, in memory and not in MSRs. */
+    return uncore && uncore->interface == UNCORE_TPMI ? NO_CPU : cpus_next(&package->cpus, 0);
+}
+
+static uint32_t interrupted_cpu(const struct host *host, const struct rows *machine,
+                                struct control_id id)
+{
+    const struct package_row *package = machine_package(machine, id.unit);
+
+    (void)host;
+    return package ? rapl_reading_cpu(machine, package) : NO_CPU;
+}
+
 static int write_control(const struct host *host, const struct rows *machine, struct control_id id,
                          const char *value)
 {
@@ -149,6 +166,7 @@ const struct backend rapl_backend = {
     .access.writable = POWERCAP_DIRECTORY,
     .discover = discover,
     .fingerprint_directory = RAPL_DIRECTORY,
+    .interrupted_cpu = interrupted_cpu,
     .path = path,
     .paths_from_root = true,
     .write = write_control,

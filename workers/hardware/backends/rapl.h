@@ -12,6 +12,9 @@ struct sysfs_path rapl_zone_path(uint32_t zone, uint32_t child, const char *file
 uint64_t rapl_read_constraint(const struct host *host, const struct package_row *package,
                               const char *file);
 
+/* The CPU that any read of the package's zones interrupts, or NO_CPU. */
+uint32_t rapl_reading_cpu(const struct rows *machine, const struct package_row *package);
+
 /*
  * Reads every counter, and brings the meter rows in `meters` up to date. A meter whose zone has
  * gone keeps its row. Returns the first failure, having read all the others.

@@ -24,9 +24,28 @@ static struct sysfs_path path(struct control_id id)
     return sysfs_path(MSR_DIRECTORY "/%u/msr", id.unit);
 }
 
+/* Any CPU of the die has the register. Its first is used, unless that one must not be interrupted.
+ */
+static uint32_t interrupted_cpu(const struct host *host, const struct rows *machine,
+                                struct control_id id)
+{
+    char list[CPU_LIST_BYTES];
+    struct cpus die;
+
+    (void)machine;
+    if (!cpus_has(&host->quiet_cpus, id.unit) ||
+        sysfs_read(host->cpu_fd, sysfs_path("cpu%u/topology/die_cpus_list", id.unit).text, list,
+                   sizeof list) < 0 ||
+        cpus_parse(list, &die) < 0)
+        return id.unit;
+    cpus_subtract(&die, &host->quiet_cpus);
+    return cpus_empty(&die) ? id.unit : cpus_next(&die, 0);
+}
+
 /* Opens the MSR device and reads the register. Returns the descriptor. */
 static int open_register(const struct host *host, struct control_id id, int access, uint64_t *bits)
 {
+    id.unit = interrupted_cpu(host, NULL, id);
     AUTO_CLOSE int fd = openat(host->root_fd, path(id).text, access | O_CLOEXEC);
     ssize_t got = fd < 0 ? -1 : pread(fd, bits, sizeof *bits, MSR_UNCORE_RATIO_LIMIT);
 
@@ -79,7 +98,7 @@ static void discover(const struct host *host, struct machine_row *machine, struc
     if (ROW_COUNT(out, uncore_domain) > 0 || !is_intel(host, machine))
         return;
     CPUS_EACH (&machine->online, cpu) {
-        struct uncore_domain_row domain = { .interface = UNCORE_MSR, .unit = cpu };
+        struct uncore_domain_row domain = { .interface = UNCORE_MSR, .unit = cpu, .cpu = cpu };
         bool known = false;
 
         domain.package = cpu_topology_id(host, cpu, "physical_package_id");
@@ -104,8 +123,10 @@ const struct backend uncore_msr_backend = {
                 .syscalls = "pwrite64",
                 .capabilities = CAP_TO_MASK(CAP_SYS_RAWIO) },
     .discover = discover,
+    .interrupted_cpu = interrupted_cpu,
     .takes_over = takes_over,
     .path = path,
+    .paths_from_root = true,
     .read = read_ratio,
     .write = write_ratio,
 };

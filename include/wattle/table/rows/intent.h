@@ -10,6 +10,7 @@ struct amount {
         AMOUNT_UNSET,
         AMOUNT_ABSOLUTE,
         AMOUNT_PERMILLE,
+        AMOUNT_BASE, /* a CPU's highest frequency without turbo */
         AMOUNT_UNITS,
     } unit;
     uint32_t value;
@@ -32,7 +33,7 @@ struct scaling {
 
 struct profile_row {
     struct origin origin;
-    struct amount min, max; /* kHz, or a share of each policy's range */
+    struct amount min, max; /* in kHz if absolute; see policy_frequency_khz() */
     struct amount max_latency_us;
     struct cstate_map idle;
     struct scaling scaling;

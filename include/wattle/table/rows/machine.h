@@ -12,6 +12,7 @@ enum {
 
 struct machine_row {
     struct cpus online, present;
+    struct cpus isolated, nohz_full;
     uint32_t min_khz, max_khz;  /* over all policies; 0 without cpufreq */
     uint32_t optional_controls; /* a CONTROL_BIT() for each IF_PRESENT control that is there */
     bool max_unknown;           /* turbo was never seen on, so max_khz may be too low */
@@ -33,9 +34,12 @@ struct cpufreq_policy_row {
     uint32_t min_khz, max_khz;  /* with turbo on, even while it is off */
     uint32_t current_max_khz;   /* cpuinfo_max_freq now, which may drop with turbo */
     uint32_t unboosted_max_khz; /* if its table has further entries for boost; else 0 */
+    uint32_t base_khz;          /* the highest without turbo; 0 if nothing tells it */
     uint32_t steps, step_khz[MAX_TABLE_STEPS];
     uint32_t optional_controls;
-    bool self_governing; /* the driver scales by itself, under the name powersave */
+    bool self_governing;  /* the driver scales by itself, under the name powersave */
+    bool top_step_boosts; /* the table's top entry stands for all the frequencies of boost */
+    bool numeric_epp;
     char governors[128];
     char preferences[96]; /* EPP names; empty without EPP */
 };
@@ -47,10 +51,14 @@ enum uncore_interface {
     UNCORE_INTERFACES,
 };
 
+#define NO_DIE UINT32_MAX
+
 struct uncore_domain_row {
     enum uncore_interface interface;
     uint32_t unit; /* legacy: UNCORE_DIE(); TPMI: the directory's number; MSR: a CPU */
-    uint32_t package, die;
+    uint32_t package;
+    uint32_t die; /* as the kernel numbers it; NO_DIE for a domain that serves the whole package */
+    uint32_t cpu; /* the first online one of the die */
     uint32_t min_khz, max_khz;
 };
 

@@ -64,9 +64,10 @@ struct control_id {
 
 enum control_state {
     CONTROL_IN_FORCE,
-    CONTROL_SETTLING,  /* written, and not yet read back */
-    CONTROL_HELD,      /* the kernel keeps another value */
-    CONTROL_CONTESTED, /* something else keeps changing it */
+    CONTROL_SETTLING,   /* written, and not yet read back */
+    CONTROL_HELD,       /* the kernel keeps another value */
+    CONTROL_OVERRIDDEN, /* it reads as asked, but another setting governs */
+    CONTROL_CONTESTED,  /* something else keeps changing it */
     CONTROL_FAILED,
     CONTROL_WAITING, /* to be restored when the kernel allows: offline, or EPP under performance */
     CONTROL_STATES,
@@ -77,6 +78,15 @@ struct control_row {
     enum control_state state;
     char wanted[VALUE_BYTES]; /* empty if it is on its way back to the original */
     char actual[VALUE_BYTES], original[VALUE_BYTES];
+};
+
+enum { CAUSE_BYTES = 128 };
+
+/* Another setting makes the hardware act as if the control had the value `effective`. */
+struct overridden_row {
+    struct control_id id;
+    char effective[VALUE_BYTES];
+    char cause[CAUSE_BYTES]; /* "intel_pstate/max_perf_pct is 30" */
 };
 
 struct counters_row {
