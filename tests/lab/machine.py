@@ -38,6 +38,19 @@ class Machine:
     def write(self, path: str, value: object) -> None:
         (self.base / path).write_text(f"{value}\n")
 
+    def write_policies(self, **files: object) -> None:
+        """Writes, or creates, these files in every cpufreq policy."""
+        for policy in self.base.glob("cpufreq/policy*"):
+            for name, value in files.items():
+                (policy / name).unlink(missing_ok=True)
+                (policy / name).write_text(f"{value}\n")
+
+    def write_cpus(self, path: str, value: object) -> None:
+        """Writes, or creates, this file of every CPU."""
+        for cpu in self.cpus:
+            (self.base / f"cpu{cpu}" / path).parent.mkdir(exist_ok=True)
+            self.write(f"cpu{cpu}/{path}", value)
+
     def _limit_khz(self, policy: str | Path, name: str) -> int:
         low, high, limit = (int(self.read(f"{policy}/{file}") or -1)
                             for file in ("cpuinfo_min_freq", "cpuinfo_max_freq", name))
@@ -71,9 +84,7 @@ class Machine:
 
     def add_resume_latency(self) -> None:
         """Gives each CPU the file. No model has it, so that plans do not depend on capabilities."""
-        for cpu in self.cpus:
-            (self.base / f"cpu{cpu}/power").mkdir()
-            self.write(RESUME_LATENCY.format(cpu), 0)
+        self.write_cpus("power/pm_qos_resume_latency_us", 0)
 
     def resume_latency(self, *cpus: int) -> list[str]:
         return [self.read(RESUME_LATENCY.format(cpu)) for cpu in cpus]

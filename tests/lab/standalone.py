@@ -1,5 +1,6 @@
 """An agent that follows a folder of manifests."""
 
+import json
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -42,3 +43,7 @@ class Standalone(Host):
     def plan(self, *flags: object) -> subprocess.CompletedProcess[str]:
         return self.bench.run("plan", "-f", self.folder, "--host-root", self.machine.root,
                               "--node-name", self.name, *flags)
+
+    def planned(self, *flags: object) -> Any:
+        """The plan, as JSON."""
+        return json.loads(self.plan("-o", "json", *flags).stdout)

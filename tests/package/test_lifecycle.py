@@ -278,6 +278,7 @@ def test_a_plain_pod_keeps_its_original_settings_beside_the_pool_and_a_tuned_pod
 
 def test_lowering_the_capacity_and_restarting_the_kubelet_fails_no_pod(release):
     api, names = release.api, ("first", "second")
+    release.stop_pod()  # the node has CPUs for two such pods
     try:
         for name in names:
             release.start_pod("custom", name)
@@ -293,6 +294,8 @@ def test_lowering_the_capacity_and_restarting_the_kubelet_fails_no_pod(release):
         for name in names:
             release.stop_pod(name)
         api.edit("PowerProfile", "custom", cpuCapacity=None)
+        release.start_pod("performance")
+    release.await_pod()
     assert_tuned(release)
 
 

@@ -1,5 +1,7 @@
 """Uncore limits through the legacy driver, TPMI and the MSR."""
 
+import shutil
+
 import pytest
 
 from lab.objects import STOCK_UNCORE, power
@@ -71,3 +73,44 @@ def test_a_machine_without_a_way_in_says_so(bench, model, flags, hint):
     host.start(*flags)
     host.await_log("Uncore", "node-a", hint)
     assert host.machine.changes(before) == {}
+
+
+def capped_dies(*caps):
+    """Each is a package, a die or None, and MHz."""
+    return uncore(dieSelector=[
+        {"package": package, "die": die, "min": 1_200_000, "max": mhz * 1000}
+        for package, die, mhz in caps])
+
+
+@pytest.mark.parametrize("die", [0, 1])
+def test_a_die_is_known_by_the_kernel_s_id_and_by_its_place_in_the_package(host, die):
+    directory = host.machine.base / "intel_uncore_frequency"
+    (directory / "package_01_die_00").rename(directory / "package_01_die_01")
+    host.apply(capped_dies((1, die, 2000), (1, 2, 1500)))
+    plan = host.planned()
+    assert [(write["description"], write["to"]) for write in plan["writes"]] == [
+        ("uncore max, package 1 die 1", "2000000")]
+    assert [problem["message"] for problem in plan["problems"]] == [
+        "spec.dieSelector[1]: this node has no package 1 die 2; that package has die 1"]
+
+
+def test_tpmi_domains_with_a_die_id_are_selected_by_it(bench):
+    host = Standalone(bench, "xeon-tpmi")
+    for domain, die in {0: 0, 1: 1, 3: 2, 4: 3}.items():  # domains 2 and 5 serve I/O
+        host.machine.write(f"intel_uncore_frequency/uncore{domain:02}/die_id", die)
+    host.apply(capped_dies((0, 0, 1500), (1, 1, 1600), (1, None, 2000)))
+    host.start()
+    assert [host.machine.uncore(f"uncore{domain:02}")[1] for domain in range(6)] == [
+        1500, 2400, 2400, 2000, 1600, 2000]
+
+
+def test_a_tpmi_driver_that_loads_late_is_noticed(bench):
+    host = Standalone(bench, "xeon-tpmi")
+    directory = host.machine.base / "intel_uncore_frequency"
+    directory.rename(host.home / "unloaded")
+    for package in (host.home / "unloaded").glob("package_*"):  # as on parts with several dies
+        shutil.rmtree(package)
+    host.apply(uncore(sysMax=2_000_000))
+    host.start()
+    (host.home / "unloaded").rename(directory)
+    eventually(lambda: host.machine.uncore("uncore04")[1], 2000)

@@ -31,7 +31,9 @@ void kernel_show(void)
 
         put_khz(i, "cpuinfo_max_freq", top_khz);
         put_khz(i, "scaling_max_freq", max_khz);
-        put_khz(i, "scaling_min_freq", CLAMP(policy->min_request_khz, LOWEST_KHZ, max_khz));
+        put_khz(i, "scaling_min_freq",
+                CLAMP(policy->min_request_khz ? policy->min_request_khz : kernel.default_floor_khz,
+                      LOWEST_KHZ, max_khz));
         put_at("cpufreq/policy", i, "scaling_governor",
                policy->performance     ? "performance"
                : policy->speed_khz     ? "userspace"
@@ -119,7 +121,7 @@ static int store_policy(struct kernel_policy *policy, const char *file, const ch
     } else if (text_equal(file, "energy_performance_preference")) {
         if (policy->performance && !text_equal(value, "performance"))
             return -EBUSY;
-        TEXT_COPY(policy->epp, text_equal(value, "default") ? "balance_performance" : value);
+        TEXT_COPY(policy->epp, text_has_word("default 128", value) ? "balance_performance" : value);
     } else {
         bool is_min = text_equal(file, "scaling_min_freq");
         if (kernel.refuses_crossing &&

@@ -27,6 +27,7 @@ struct kernel {
     bool pairs;            /* CPUs 0-1 and 2-3 share a policy */
     const char *table;
 
+    uint32_t default_floor_khz; /* holds while nobody requests a min, as in amd-pstate from 6.13 */
     uint32_t thermal_cap_khz;
     int failure; /* the errno of every write, while it is set */
     bool turbo_off;

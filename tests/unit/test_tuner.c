@@ -326,6 +326,58 @@ TEST(a_refused_write_is_reported_and_tried_again)
 }
 END_TEST
 
+TEST(a_turbo_that_cannot_be_switched_on_is_only_a_warning)
+{
+    AUTO_ROWS struct rows report = { 0 };
+
+    kernel.turbo_off = true;
+    boot(CPPC);
+    kernel.failure = EINVAL;
+    apply(OBJECT("PowerConfig", "config", "clusterStrategy: {turbo: true}"));
+    assert_contains(problems(),
+                    "cannot set turbo to on: Invalid argument (these CPUs have no boost");
+    tuner_report(&tuner, &plan, &report);
+    ck_assert_uint_eq(ROW_FIRST(&report, outcome)->failed_controls, 0);
+    ROW_EACH (&report, problem, problem)
+        ck_assert_int_eq(problem->severity, SEVERITY_WARNING);
+}
+END_TEST
+
+TEST(a_number_that_reads_back_as_a_name_is_in_force_until_the_name_changes)
+{
+    boot(INTEL_PSTATE);
+    apply(PROFILE("even", "epp: 128") SHARED("even", ""));
+    run_for(INT64_C(5) * READ_BACK_MS);
+    ck_assert_str_eq(kernel.log.data, "energy_performance_preference=128 ");
+    ck_assert_str_eq(problems(), "");
+
+    TEXT_COPY(kernel.policies[0].epp, "power");
+    kernel_show();
+    run_for(READ_BACK_MS);
+    ck_assert_str_eq(kernel.policies[0].epp, "balance_performance");
+}
+END_TEST
+
+TEST(without_a_min_the_driver_keeps_its_own_floor)
+{
+    kernel.default_floor_khz = 1800000;
+    boot(AMD_PSTATE_EPP);
+    apply(SLOW);
+    ck_assert_str_eq(get(POLICY_FILE(0, "scaling_min_freq")), "1200000");
+    apply(PROFILE("capped", "max: 3000") SHARED("capped", ""));
+    run_for(INT64_C(2) * READ_BACK_MS);
+    ck_assert_str_eq(get(POLICY_FILE(0, "scaling_min_freq")), "1800000");
+    ck_assert_str_eq(problems(), "");
+
+    kernel.policies[0].min_request_khz = 2500000;
+    kernel_show();
+    run_for(READ_BACK_MS);
+    ck_assert_uint_eq(kernel.policies[0].min_request_khz, 0);
+    apply("");
+    assert_as_booted();
+}
+END_TEST
+
 TEST(nothing_is_written_without_an_undo)
 {
     AUTO_FREE char *draft = text_format("%s/run/hardware/draft", scratch());

@@ -80,7 +80,8 @@ struct watch {
     bool unserved;           /* the server has confirmed that the kind's CRD is missing */
     bool down;               /* the last request failed, and the next has had no answer yet */
     bool was_cut_off;        /* the server has been out of reach since the last list */
-    bool expects_news;       /* after a bookmark or a broken watch: list if no event comes */
+    bool found_no_server; /* its last request had no answer, which the others have yet to learn */
+    bool expects_news;    /* after a bookmark or a broken watch: list if no event comes */
 
     enum watch_request request; /* the latest */
     enum discovery_step discovery;
@@ -95,6 +96,9 @@ struct watch {
 
 void watch_open(struct watch *watch, const struct resource *resource,
                 const struct options *options);
+
+/* If one of a server's watches has found it out of reach, they all list again when it is back. */
+void watches_share_outage(struct watch *watches, size_t count);
 
 /* Starts or abandons a request as needed, and returns when to call again. */
 int64_t watch_run(struct watch *watch, struct http *http);

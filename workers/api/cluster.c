@@ -190,6 +190,7 @@ static int64_t run_watches(struct cluster *self)
 {
     int64_t deadline_ms = NEVER_MS;
 
+    watches_share_outage(self->watches, self->watch_count);
     WATCHES_EACH (self, watch) {
         if (watch->resource->feature & ~table_features(self->worker->table)) {
             watch_pause(watch);

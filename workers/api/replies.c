@@ -221,6 +221,7 @@ static void watch_finished(struct exchange *exchange)
     watch->was_cut_off |=
         exchange->failure.code == ETIMEDOUT ||
         (exchange->status != HTTP_OK && exchange->status != HTTP_TOO_MANY_REQUESTS);
+    watch->found_no_server = exchange->status == 0;
     if (exchange->failure.code == ESTALE || exchange->status == HTTP_GONE ||
         exchange->status == HTTP_NOT_FOUND)
         forget_position(watch);

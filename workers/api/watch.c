@@ -160,6 +160,19 @@ int64_t watch_run(struct watch *watch, struct http *http)
     return watch->exchange.heard_ms + SILENCE_MS;
 }
 
+/* A watch may sit out a whole outage in one pause or one slow request, and so never see it. */
+void watches_share_outage(struct watch *watches, size_t count)
+{
+    bool outage = false;
+
+    for (size_t i = 0; i < count; i++) {
+        outage |= watches[i].found_no_server;
+        watches[i].found_no_server = false;
+    }
+    for (size_t i = 0; outage && i < count; i++)
+        watches[i].was_cut_off = true;
+}
+
 void watch_relist(struct watch *watch)
 {
     watch_abandon(watch);
