@@ -16,6 +16,7 @@ static const struct known_setting {
 } known_settings[] = {
     { .key = "turbo", .schedulable = true },
     { .key = "packagePowerLimitWatts", .schedulable = true },
+    { .key = "packageBurstLimitWatts", .schedulable = true },
     { "topology", "publish", .default_json = "[]" },
     { "topology", "pinning", .default_json = "false" },
     { "topology", "defaultCPUPolicy", FLAG("default-cpu-policy", default_cpu_policy, AS_STRING) },

@@ -133,6 +133,8 @@ static const struct field strategy_fields[] = {
     { "turbo", decode_maybe_bool, offsetof(struct strategy, turbo), OPTIONAL },
     { "packagePowerLimitWatts", decode_watts, offsetof(struct strategy, power_limit_watts),
       OPTIONAL },
+    { "packageBurstLimitWatts", decode_watts, offsetof(struct strategy, burst_limit_watts),
+      OPTIONAL },
     { "topology", decode_topology, offsetof(struct strategy, settings), OPTIONAL },
     { "reclaim", decode_reclaim, offsetof(struct strategy, settings), OPTIONAL },
     { 0 },

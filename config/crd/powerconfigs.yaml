@@ -100,6 +100,12 @@ spec:
                       it.
                     type: integer
                     minimum: 1
+                  packageBurstLimitWatts:
+                    description: >-
+                      The short-term power limit of each CPU package. Default: as the node had
+                      it.
+                    type: integer
+                    minimum: 1
                   topology:
                     description: NUMA topology and CPU pinning.
                     type: object
@@ -218,6 +224,12 @@ spec:
                     packagePowerLimitWatts:
                       description: >-
                         The long-term power limit of each CPU package. Default: as the node
+                        had it.
+                      type: integer
+                      minimum: 1
+                    packageBurstLimitWatts:
+                      description: >-
+                        The short-term power limit of each CPU package. Default: as the node
                         had it.
                       type: integer
                       minimum: 1

@@ -205,6 +205,12 @@ kinds:
               minimum: 1
               x-default-text: as the node had it
               x-see: energy.md#limiting-power
+            packageBurstLimitWatts:
+              description: The short-term power limit of each CPU package.
+              type: integer
+              minimum: 1
+              x-default-text: as the node had it
+              x-see: energy.md#limiting-power
             topology:
               description: NUMA topology and CPU pinning.
               type: object
@@ -279,7 +285,7 @@ kinds:
             required: [nodeSelector]
             x-same-as:
               where: "`clusterStrategy`"
-              fields: [turbo, packagePowerLimitWatts, topology, reclaim]
+              fields: [turbo, packagePowerLimitWatts, packageBurstLimitWatts, topology, reclaim]
             properties:
               <<: *strategy-fields
               name: {description: What messages call this entry., type: string}

@@ -30,8 +30,9 @@ struct options {
     const char *metrics_addr;
     const char *metrics_token_file;              /* NULL unless given */
     const char *webhook_addr, *webhook_cert_dir; /* NULL unless given */
-    const char *slo_namespace, *slo_name;        /* of Koordinator's ConfigMap */
-    bool webhook_koordinator, webhook_nodes;     /* whether those optional hooks are served */
+    const char *webhook_service;             /* NULL unless the operator makes the certificate */
+    const char *slo_namespace, *slo_name;    /* of Koordinator's ConfigMap */
+    bool webhook_koordinator, webhook_nodes; /* whether those optional hooks are served */
     bool watch_slo_config, check_strategy_names;
     const char *workers;
     const char *on_exit;
@@ -50,7 +51,8 @@ struct options {
     int64_t checkpoint_grace_ms, config_ttl_ms;
     bool skip_failed_load;
 
-    const char *runtime_endpoint; /* the socket's path */
+    const char *kubelet_configs[MAX_REPEATS + 1]; /* ends in NULL */
+    const char *runtime_endpoint;                 /* the socket's path */
     int64_t runtime_sync_ms, kubelet_sync_ms;
     uint32_t kubelet_max_rate, kubelet_burst; /* calls a second, and at once */
     uint32_t kubelet_port;                    /* 0 for none */
