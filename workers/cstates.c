@@ -15,10 +15,9 @@ static int validate_cstates(const struct pass *pass, const struct object *object
 
 void cstates_reconcile(struct pass *pass)
 {
-    struct cstates_spec spec, scratch;
+    struct cstates_spec spec;
     const struct object *chosen =
-        pass_owns_node(pass) ? pass_choose(pass, KIND_CSTATES, validate_cstates, &spec, &scratch)
-                             : NULL;
+        pass_owns_node(pass) ? pass_choose(pass, KIND_CSTATES, validate_cstates, &spec) : NULL;
 
     if (chosen) {
         struct origin origin = origin_of(chosen);

@@ -66,6 +66,13 @@ static int check_limits(const struct profile_spec *spec, const struct rows *in,
     return 0;
 }
 
+/* A pool's profile without numbers suits a mixed fleet: each node does what it can. */
+static bool needs_cpufreq(const struct profile_spec *spec)
+{
+    return !spec->row.shared || spec->row.min.unit == AMOUNT_ABSOLUTE ||
+           spec->row.max.unit == AMOUNT_ABSOLUTE;
+}
+
 static int validate_profile(const struct pass *pass, const struct object *object, void *out,
                             struct decoder *decoder)
 {
@@ -80,11 +87,12 @@ static int validate_profile(const struct pass *pass, const struct object *object
         spec->name = object->name;
     if (!spec->row.shared && !is_label_value(spec->name))
         return decode_fail_at(decoder, "name", UNFIT_FOR_RESOURCE);
-    if (machine->max_khz == 0)
+    if (machine->max_khz == 0 && needs_cpufreq(spec))
         return decode_fail(decoder,
                            "this node has no cpufreq driver, so its frequencies cannot be set");
 
-    apply_preset(&spec->row, pass->in);
+    if (machine->max_khz)
+        apply_preset(&spec->row, pass->in);
     if (check_limits(spec, pass->in, decoder) < 0)
         return -EINVAL;
     ROW_EACH (pass->in, cpufreq_policy, policy)
@@ -172,7 +180,7 @@ static void add_profile(struct pass *pass, const struct object *object)
 
     struct profile_row *row = ROW_ADD(pass->out, profile);
     memcpy(row, &spec.row, sizeof *row);
-    row->origin = origin_of(object);
+    row->origin = pass_origin(pass, object);
     row->capacity_cpus = capacity_cpus(&spec, (uint32_t)ROW_COUNT(pass->in, cpu));
     row->rank = text_equal(object->name, pass->options->node_name) ? RANK_NAMED_AFTER_NODE
                 : profile_is_generated(object)                     ? RANK_GENERATED

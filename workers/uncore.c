@@ -144,10 +144,9 @@ static void report_absent_dies(struct pass *pass, const struct origin *origin,
 
 void uncore_reconcile(struct pass *pass)
 {
-    struct uncore_spec spec, scratch;
+    struct uncore_spec spec;
     const struct object *chosen =
-        pass_owns_node(pass) ? pass_choose(pass, KIND_UNCORE, validate_uncore, &spec, &scratch)
-                             : NULL;
+        pass_owns_node(pass) ? pass_choose(pass, KIND_UNCORE, validate_uncore, &spec) : NULL;
 
     if (!chosen)
         return;

@@ -1,5 +1,7 @@
 /* PowerWorkload: claims on the shared pool, on reserved CPUs, and on CPUs named by hand. */
 #include "wattle/kube/selector.h"
+#include "wattle/model/qos.h"
+#include "wattle/model/targeting.h"
 #include "wattle/worker/reconcile.h"
 
 static int validate_workload(const struct pass *pass, const struct object *object, void *out,
@@ -10,15 +12,10 @@ static int validate_workload(const struct pass *pass, const struct object *objec
     if (decode_workload_spec(object->spec, out, decoder) < 0)
         return -EINVAL;
 
-    /*
-     * An allCores workload applies to the named node and to the nodes that its selector matches. A
-     * list of CPU ids applies only to the named node, if there is one.
-     */
-    bool named = text_equal(spec->node.name, pass->options->node_name);
-    bool selector_counts =
-        !*spec->node.name || (spec->all_cores && json_object_size(spec->node_labels));
-    bool selected = selector_counts && labels_match(spec->node_labels, pass_node_labels(pass));
-    return named || selected ? ACCEPTED : NOT_FOR_THIS_NODE;
+    AUTO_JSON json_t *selector = targeting_selector(object);
+    bool selected = selector && selector_matches(selector, pass_node_labels(pass));
+    return selected || text_equal(spec->node.name, pass->options->node_name) ? ACCEPTED
+                                                                             : NOT_FOR_THIS_NODE;
 }
 
 static void add_claim(struct pass *pass, const struct origin *origin, enum claim_kind kind,
@@ -41,6 +38,21 @@ static void add_claim(struct pass *pass, const struct origin *origin, enum claim
     TEXT_COPY(claim->profile, profile);
 }
 
+/*
+ * Until the kubelet has said which CPUs it reserves, the CPUs stay as they are. Without a cluster
+ * there may be no kubelet at all, so only one that has answered is waited for.
+ */
+static struct cpus system_cpus(struct pass *pass)
+{
+    const struct kubelet_row *kubelet = ROW_FIRST(pass->in, kubelet);
+    bool has_kubelet = !pass->options->manifests || (kubelet && !kubelet->silent);
+
+    pass->demand |= FEATURE_ALLOCATABLE;
+    if (has_kubelet && !ROW_FIRST(pass->in, cpu_manager) && !ROW_COUNT(pass->out, pending_pods))
+        ROW_ADD(pass->out, pending_pods);
+    return qos_system_cpus(pass->in);
+}
+
 static void add_shared_pool(struct pass *pass, const struct origin *origin,
                             const struct workload_spec *spec)
 {
@@ -56,6 +68,11 @@ static void add_shared_pool(struct pass *pass, const struct origin *origin,
         else
             cpus_merge(&untouched, &group.cpus);
     }
+    if (spec->reserve_system_cpus) {
+        struct cpus system = system_cpus(pass);
+        cpus_subtract(&system, &all); /* a group may give them a profile */
+        cpus_merge(&untouched, &system);
+    }
     add_claim(pass, origin, CLAIM_RESERVED, &untouched, "");
     add_claim(pass, origin, CLAIM_SHARED, &(struct cpus){ 0 }, spec->profile);
     pass_report_absent_cpus(pass, origin, "spec.reservedCPUs", &all);
@@ -65,7 +82,7 @@ static void add_shared_pool(struct pass *pass, const struct origin *origin,
 static void add_fixed_cpus(struct pass *pass, const struct object *workload,
                            const struct workload_spec *spec)
 {
-    struct origin origin = origin_of(workload);
+    struct origin origin = pass_origin(pass, workload);
     struct cpus fixed = spec->node.cpus, listed = workload_listed_cpus(workload);
 
     cpus_intersect(&listed, &fixed);
@@ -92,7 +109,8 @@ void workload_reconcile(struct pass *pass)
         if (!pass_owns(pass, object->name) || workload_is_generated(object))
             continue;
         if (!pass_accept(pass, object, validate_workload, &spec)) {
-            if (*object->file && ROW_COUNT(pass->out, observed) == observed_before)
+            if (*object->file && ROW_COUNT(pass->out, observed) == observed_before &&
+                !json_at(object->spec, "nodeSelector") && !json_at(object->spec, "nodePercent"))
                 problem_add(
                     pass->out, &origin, SEVERITY_WARNING,
                     "spec: neither powerNodeSelector nor workloadNodes.name selects this node, %s",
@@ -100,14 +118,16 @@ void workload_reconcile(struct pass *pass)
             continue;
         }
 
+        origin = pass_origin(pass, object);
         if (spec.all_cores)
             add_shared_pool(pass, &origin, &spec);
         else
             add_fixed_cpus(pass, object, &spec);
 
-        if (!spec.all_cores && json_array_size(spec.reserved))
+        if (!spec.all_cores && (json_array_size(spec.reserved) || spec.reserve_system_cpus))
             problem_add(pass->out, &origin, SEVERITY_WARNING,
-                        "spec.reservedCPUs: has no effect without allCores: true");
+                        "spec.%s: has no effect without allCores: true",
+                        spec.reserve_system_cpus ? "reserveSystemCPUs" : "reservedCPUs");
         if (!*spec.profile && (spec.all_cores || !cpus_empty(&spec.node.cpus)))
             problem_add(pass->out, &origin, SEVERITY_WARNING,
                         "spec.powerProfile: none is named, so no frequency is set");

@@ -7,6 +7,9 @@ enum { NAMED_MEMBERS = 4 };
 
 static const char *remedy(const struct conflict *conflict)
 {
+    if (conflict->group->has_priorities)
+        return "give one a higher priority, or narrow the selectors so that each node matches only "
+               "one";
     return conflict->group->setting
                ? "set it in only one, or narrow the selectors so that each node matches only one"
                : "narrow the selectors so that each node matches only one";

@@ -12,7 +12,8 @@ static void check_config(const struct cluster_view *cluster_view, const struct o
         config_in_force(&cluster_view->objects, cluster_view->options->namespace);
     json_t *strategies = json_at(config->spec, "nodeStrategies");
 
-    if (in_force && !text_equal(in_force->name, config->name))
+    if (in_force && !text_equal(in_force->name, config->name) &&
+        targeting_priority(in_force->spec) == targeting_priority(config->spec))
         finding_warn(findings, "metadata.name",
                      NOT_IN_FORCE "a cluster has one PowerConfig, and %s " WINS_BY_AGE,
                      secrecy_bars_name(cluster_view, in_force->name) ? "another" : in_force->name);

@@ -27,8 +27,9 @@ struct selector_group {
     const struct cluster_view *cluster_view;
     const char *plural;  /* what messages call the entries */
     const char *slo_key; /* if set, an error also gets Koordinator's denial for this key */
-    const char *setting; /* if set, the strategy field that all the entries set */
+    const char *setting; /* if set, the field that all the entries set */
     bool pairwise;       /* two entries conflict or not whatever the others are */
+    bool has_priorities; /* the entries are objects, which a priority could put in order */
     struct selector_entry *entries;
     size_t count, capacity;
     size_t stored_count; /* the first entries, which are not checked against each other */

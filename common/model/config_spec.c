@@ -1,6 +1,7 @@
 #include "wattle/kube/selector.h"
 #include "wattle/model/model.h"
 #include "wattle/model/settings.h"
+#include "wattle/model/targeting.h"
 
 static int check_cluster_strategy(json_t *value, void *out, struct decoder *decoder)
 {
@@ -33,6 +34,7 @@ int decode_config_spec(json_t *value, void *out, struct decoder *decoder)
           OPTIONAL },
         { "nodeStrategies", decode_node_strategies, offsetof(struct config_spec, node_strategies),
           OPTIONAL },
+        { "priority", check_priority, 0, OPTIONAL },
         { 0 },
     };
 
@@ -42,10 +44,13 @@ int decode_config_spec(json_t *value, void *out, struct decoder *decoder)
 
 const struct object *config_in_force(const struct rows *objects, const char *namespace)
 {
+    const struct object *best = NULL;
+
     OBJECT_EACH (objects, KIND_CONFIG, config)
-        if (!*config->namespace || text_equal(config->namespace, namespace))
-            return config;
-    return NULL;
+        if (targeting_is_in(config, namespace) &&
+            (!best || targeting_priority(config->spec) > targeting_priority(best->spec)))
+            best = config;
+    return best;
 }
 
 bool config_selects(const struct object *config, const struct object *node)
@@ -68,9 +73,10 @@ void config_report(const struct object *config, const struct object *in_force,
     struct origin origin = origin_of(config);
 
     if (config != in_force) {
-        problem_add(out, &origin, SEVERITY_ERROR,
-                    NOT_IN_FORCE "a cluster has one PowerConfig, and %s " WINS_BY_AGE,
-                    in_force->name);
+        if (targeting_priority(config->spec) == targeting_priority(in_force->spec))
+            problem_add(out, &origin, SEVERITY_ERROR,
+                        NOT_IN_FORCE "a cluster has one PowerConfig, and %s " WINS_BY_AGE,
+                        in_force->name);
         return;
     }
     JSON_EACH (json_at(config->spec, "powerProfiles"), entry) {

@@ -1,5 +1,6 @@
 #include "wattle/kube/selector.h"
 #include "wattle/model/model.h"
+#include "wattle/model/targeting.h"
 
 static int decode_cstate_entry(const char *key, json_t *value, void *out, struct decoder *decoder)
 {
@@ -63,6 +64,7 @@ static int decode_by_cpu(json_t *value, void *out, struct decoder *decoder)
 
 static const struct field fields[] = {
     { "nodeSelector", decode_selector, offsetof(struct cstates_spec, node_selector), OPTIONAL },
+    LAYERING_FIELDS,
     /* A schedule's entry has only the fields from here on. */
     { "sharedPoolCStates", decode_shared, offsetof(struct cstates_spec, shared), OPTIONAL },
     { "exclusivePoolCStates", decode_by_profile, offsetof(struct cstates_spec, by_profile),
@@ -80,5 +82,5 @@ int decode_cstates_spec(json_t *value, void *out, struct decoder *decoder)
 int decode_scheduled_cstates(json_t *value, void *out, struct decoder *decoder)
 {
     *(struct cstates_spec *)out = (struct cstates_spec){ 0 };
-    return decode_fields(value, fields + 1, out, decoder);
+    return decode_fields(value, fields + 3, out, decoder);
 }

@@ -3,6 +3,7 @@
 #include "wattle/kube/selector.h"
 #include "wattle/machine/control.h"
 #include "wattle/model/model.h"
+#include "wattle/model/targeting.h"
 
 /* No CPU comes near this, so a larger number of MHz was meant in a smaller unit. */
 enum { IMPLAUSIBLE_MHZ = 100000 };
@@ -166,6 +167,7 @@ int decode_profile_spec(json_t *value, void *out, struct decoder *decoder)
         { "cpuScalingPolicy", decode_scaling, offsetof(struct profile_spec, row.scaling),
           OPTIONAL },
         { "nodeSelector", decode_selector, offsetof(struct profile_spec, node_selector), OPTIONAL },
+        LAYERING_FIELDS,
         { 0 },
     };
     struct profile_spec *spec = out;

@@ -25,26 +25,31 @@ enum qos_pool qos_pool_of_claim(enum claim_kind kind)
     return kind == CLAIM_SHARED ? QOS_SHARE : kind == CLAIM_RECLAIM ? QOS_RECLAIM : QOS_POOLS;
 }
 
-/*
- * The first source that has them wins: pinning, the kubelet's configuration, its pod-resources API,
- * and then the shared workload.
- */
-static struct cpus reserved_cpus(const struct rows *rows)
+struct cpus qos_system_cpus(const struct rows *rows)
 {
-    const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
     const struct kubelet_config_row *kubelet = ROW_FIRST(rows, kubelet_config);
     const struct cpu_manager_row *cpu_manager = ROW_FIRST(rows, cpu_manager);
     struct cpus reserved = { 0 };
 
-    if (pinning && !pinning->refused)
-        return pinning->reserved;
-    if (kubelet && !cpus_empty(&kubelet->reserved_cpus))
-        return kubelet->reserved_cpus;
     if (cpu_manager && !cpus_empty(&cpu_manager->allocatable)) {
         reserved = ROW_FIRST(rows, machine)->online;
         cpus_subtract(&reserved, &cpu_manager->allocatable);
-        return reserved;
     }
+    if (kubelet)
+        cpus_merge(&reserved, &kubelet->reserved_cpus);
+    return reserved;
+}
+
+/* The first source that has any wins: pinning, the kubelet, and then the shared workload. */
+static struct cpus reserved_cpus(const struct rows *rows)
+{
+    const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
+    struct cpus reserved = qos_system_cpus(rows);
+
+    if (pinning && !pinning->refused)
+        return pinning->reserved;
+    if (!cpus_empty(&reserved))
+        return reserved;
     ROW_EACH (rows, pool, pool)
         if (pool->claim.kind == CLAIM_RESERVED)
             cpus_merge(&reserved, &pool->claim.cpus);

@@ -3,6 +3,9 @@
 #include "wattle/kube/selector.h"
 #include "wattle/model/calendar.h"
 #include "wattle/model/model.h"
+#include "wattle/model/targeting.h"
+
+#define NO_TIME "\"%.60s\" is not HH:MM or HH:MM:SS on a 24-hour clock"
 
 static int decode_zone(json_t *value, void *out, struct decoder *decoder)
 {
@@ -36,6 +39,39 @@ static bool parse_time(const char *text, uint32_t *second_of_day)
         text++;
     }
     return false;
+}
+
+static int decode_until(json_t *value, void *out, struct decoder *decoder)
+{
+    struct maybe_u32 *second = out;
+    const char *text;
+
+    if (decode_text(value, (void *)&text, decoder) < 0)
+        return -EINVAL;
+    second->set = parse_time(text, &second->value);
+    return second->set ? 0 : decode_fail(decoder, NO_TIME, text);
+}
+
+/* The same time could mean a whole day, or no time at all. */
+static int check_until(const struct schedule_entry *entry, struct decoder *decoder)
+{
+    if (!entry->until_second.set || entry->until_second.value != entry->second)
+        return 0;
+    return decode_fail_at(
+        decoder, "until",
+        "is the time at which the entry starts; give any other time, as HH:MM or "
+        "HH:MM:SS, or leave it out so that the entry lasts until another replaces it");
+}
+
+int64_t schedule_entry_end_s(const struct schedule_entry *entry, const char *zone, int64_t fired_s)
+{
+    if (!entry->until_second.set)
+        return INT64_MAX;
+
+    /* If daylight saving skips both times, both come at the jump, and the entry lasts no time. */
+    struct occurrences when = calendar_find(zone, entry->until_second.value, EVERY_DAY, fired_s);
+    return when.last_s == fired_s && entry->until_second.value > entry->second ? fired_s
+                                                                               : when.next_s;
 }
 
 static int decode_day(json_t *value, void *out, struct decoder *decoder)
@@ -100,6 +136,7 @@ static int decode_entry(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
         { "time", decode_text, offsetof(struct schedule_entry, time), REQUIRED },
+        { "until", decode_until, offsetof(struct schedule_entry, until_second), OPTIONAL },
         { "days", decode_days, offsetof(struct schedule_entry, weekdays), OPTIONAL },
         { "powerProfile", decode_name, offsetof(struct schedule_entry, profile), OPTIONAL },
         { "pods", decode_pods, offsetof(struct schedule_entry, pods), OPTIONAL },
@@ -116,9 +153,8 @@ static int decode_entry(json_t *value, void *out, struct decoder *decoder)
     if (decode_fields(value, fields, entry, decoder) < 0)
         return -EINVAL;
     if (!parse_time(entry->time, &entry->second))
-        return decode_fail_at(decoder, "time",
-                              "\"%.60s\" is not HH:MM or HH:MM:SS on a 24-hour clock", entry->time);
-    return 0;
+        return decode_fail_at(decoder, "time", NO_TIME, entry->time);
+    return check_until(entry, decoder);
 }
 
 static int decode_entries(json_t *value, void *out, struct decoder *decoder)
@@ -135,6 +171,7 @@ int decode_time_of_day_spec(json_t *value, void *out, struct decoder *decoder)
         { "reservedCPUs", decode_cpus, offsetof(struct schedule_spec, reserved), OPTIONAL },
         { "nodeSelector", decode_selector, offsetof(struct schedule_spec, node_selector),
           OPTIONAL },
+        LAYERING_FIELDS,
         { "schedule", decode_entries, 0, REQUIRED },
         { 0 },
     };
@@ -178,6 +215,7 @@ int decode_cron_job_spec(json_t *value, void *out, struct decoder *decoder)
         { "hour", decode_hour, ENTRY(second), REQUIRED },
         { "minute", decode_minute, ENTRY(second), REQUIRED },
         { "second", decode_second, ENTRY(second), OPTIONAL },
+        { "until", decode_until, ENTRY(until_second), OPTIONAL },
         { "days", decode_days, ENTRY(weekdays), OPTIONAL },
         { "timeZone", decode_zone, offsetof(struct schedule_spec, zone), REQUIRED },
         { "reservedCPUs", decode_cpus, offsetof(struct schedule_spec, reserved), OPTIONAL },
@@ -189,10 +227,12 @@ int decode_cron_job_spec(json_t *value, void *out, struct decoder *decoder)
         { 0 },
     };
 #undef ENTRY
+    struct schedule_spec *spec = out;
 
-    *(struct schedule_spec *)out = (struct schedule_spec){
+    *spec = (struct schedule_spec){
         .entry_count = 1,
         .entries[0] = { .time = "", .weekdays = EVERY_DAY, .profile = "" },
     };
-    return decode_fields(value, fields, out, decoder);
+    return decode_fields(value, fields, spec, decoder) < 0 ? -EINVAL
+                                                           : check_until(spec->entries, decoder);
 }

@@ -1,6 +1,7 @@
 #include "wattle/kube/selector.h"
 #include "wattle/machine/control.h"
 #include "wattle/model/model.h"
+#include "wattle/model/targeting.h"
 
 static int decode_uncore_khz(json_t *value, void *out, struct decoder *decoder)
 {
@@ -50,6 +51,7 @@ int decode_uncore_spec(json_t *value, void *out, struct decoder *decoder)
         { "sysMax", decode_uncore_khz, offsetof(struct uncore_spec, max_khz), OPTIONAL },
         { "dieSelector", decode_dies, offsetof(struct uncore_spec, dies), OPTIONAL },
         { "nodeSelector", decode_selector, offsetof(struct uncore_spec, node_selector), OPTIONAL },
+        LAYERING_FIELDS,
         { 0 },
     };
     struct uncore_spec *spec = out;

@@ -1,5 +1,6 @@
 #include "wattle/kube/selector.h"
 #include "wattle/model/model.h"
+#include "wattle/model/targeting.h"
 
 int decode_reserved_group(json_t *value, void *out, struct decoder *decoder)
 {
@@ -72,6 +73,11 @@ int decode_workload_spec(json_t *value, void *out, struct decoder *decoder)
         { "powerProfile", decode_name, offsetof(struct workload_spec, profile), OPTIONAL },
         { "allCores", decode_bool, offsetof(struct workload_spec, all_cores), OPTIONAL },
         { "powerNodeSelector", decode_labels, offsetof(struct workload_spec, node_labels),
+          OPTIONAL },
+        { "nodeSelector", decode_selector, offsetof(struct workload_spec, node_selector),
+          OPTIONAL },
+        LAYERING_FIELDS,
+        { "reserveSystemCPUs", decode_bool, offsetof(struct workload_spec, reserve_system_cpus),
           OPTIONAL },
         { "reservedCPUs", decode_reserved, offsetof(struct workload_spec, reserved), OPTIONAL },
         { "workloadNodes", decode_workload_node, offsetof(struct workload_spec, node), OPTIONAL },

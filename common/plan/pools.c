@@ -12,6 +12,7 @@ static int compare_claims(const void *a, const void *b)
     /* If two pods seem to hold one CPU, the kubelet has passed it from the older to the newer. */
     int age = origin_compare(&first->origin, &second->origin);
     int order = COMPARE(first->kind, second->kind);
+    order = order ? order : COMPARE(second->origin.priority, first->origin.priority);
     order = order ? order : first->kind == CLAIM_CONTAINER ? -age : age;
     order = order ? order : strcmp(first->container, second->container);
     return order ? order : COMPARE(cpus_next(&first->cpus, 0), cpus_next(&second->cpus, 0));
@@ -129,7 +130,8 @@ static void report_if_taken(struct planner *planner, const struct claim_row *cla
     ROW_EACH (&planner->plan->rows, pool, pool) {
         struct cpus taken = claim->cpus;
         cpus_intersect(&taken, &pool->claim.cpus);
-        if (pool->claim.kind != CLAIM_WORKLOAD || cpus_empty(&taken))
+        if (pool->claim.kind != CLAIM_WORKLOAD || cpus_empty(&taken) ||
+            pool->claim.origin.priority != claim->origin.priority)
             continue;
         AUTO_FREE char *list = cpus_format(&taken);
         problem_add(&planner->plan->rows, &claim->origin, SEVERITY_ERROR,
@@ -264,12 +266,12 @@ void plan_pools(struct planner *planner)
     qsort((void *)claims, settlement.count, sizeof(struct claim_row *), compare_claims);
 
     CLAIMS_EACH (&settlement, CLAIM_SHARED, claim) {
-        if (settlement.shared)
+        if (!settlement.shared)
+            settlement.shared = claim;
+        else if (settlement.shared->origin.priority == claim->origin.priority)
             problem_add(&planner->plan->rows, &claim->origin, SEVERITY_ERROR,
                         NOT_IN_FORCE "a node has one shared pool, and %s " WINS_BY_AGE,
                         origin_text(&settlement.shared->origin).text);
-        else
-            settlement.shared = claim;
     }
     grant_all(planner, &settlement, overlays);
 }

@@ -8,6 +8,7 @@ static int compare_profiles(const void *a, const void *b)
     const struct profile_row *first = *(const struct profile_row *const *)a;
     const struct profile_row *second = *(const struct profile_row *const *)b;
     int order = strcmp(first->name, second->name);
+    order = order ? order : COMPARE(second->origin.priority, first->origin.priority);
     order = order ? order : COMPARE(first->rank, second->rank);
     return order ? order : origin_compare(&first->origin, &second->origin);
 }
@@ -40,7 +41,8 @@ void plan_profiles(struct planner *planner)
         if (!winner || !text_equal(winner->name, profiles[i]->name)) {
             profiles[kept++] = profiles[i];
             add_effective_profile(planner, profiles[i]);
-        } else if (profiles[i]->rank != RANK_GENERATED) {
+        } else if (profiles[i]->rank != RANK_GENERATED &&
+                   profiles[i]->origin.priority == winner->origin.priority) {
             problem_add(&planner->plan->rows, &profiles[i]->origin, SEVERITY_ERROR,
                         NOT_IN_FORCE "%s also has the spec.name %s, and %s",
                         origin_text(&winner->origin).text, winner->name,

@@ -1,5 +1,8 @@
 /* Helpers for reconcilers: which replica handles what, and which objects are in force. */
+#include <stdlib.h>
+
 #include "wattle/kube/selector.h"
+#include "wattle/model/targeting.h"
 #include "wattle/worker/reconcile.h"
 
 bool pass_owns(const struct pass *pass, const char *key)
@@ -30,12 +33,27 @@ static void mark_observed(struct pass *pass, const struct origin *origin)
         ROW_ADD(pass->out, observed)->origin = *origin;
 }
 
+static char *last_good_key(const struct object *object)
+{
+    return text_format("%s/%s", kinds[object->kind].name, object->name);
+}
+
+/* A spec that does not decode is an error on every node, since its share may be mistyped too. */
+static int validate_for_node(const struct pass *pass, const struct object *object,
+                             validate_fn *validate, void *out, struct decoder *decoder)
+{
+    if (!targeting_share_has(object->spec, pass->options->node_name) &&
+        model_check(object, &(struct error){ 0 }) == 0)
+        return NOT_FOR_THIS_NODE;
+    return validate(pass, object, out, decoder);
+}
+
 bool pass_accept(struct pass *pass, const struct object *object, validate_fn *validate, void *out)
 {
-    AUTO_FREE char *key = text_format("%s/%s", kinds[object->kind].name, object->name);
+    AUTO_FREE char *key = last_good_key(object);
     struct decoder decoder = model_decoder(object);
 
-    int result = validate(pass, object, out, &decoder);
+    int result = validate_for_node(pass, object, validate, out, &decoder);
     if (result == NOT_FOR_THIS_NODE)
         return false;
     struct origin origin = origin_of(object);
@@ -56,13 +74,27 @@ bool pass_accept(struct pass *pass, const struct object *object, validate_fn *va
         struct object earlier = *object;
         earlier.spec = json_at(last_good, "spec");
         struct decoder again = model_decoder(&earlier);
-        result = validate(pass, &earlier, out, &again);
+        result = validate_for_node(pass, &earlier, validate, out, &again);
         json_object_set(pass->next_last_good, key, last_good);
     }
     problem_add(pass->out, &origin, SEVERITY_ERROR, "%s%s%s%s", object->file,
                 *object->file ? ": " : "", decoder.err.text,
                 result == ACCEPTED ? "; the last good version stays in force" : "");
     return result == ACCEPTED;
+}
+
+static json_t *spec_in_force(const struct pass *pass, const struct object *object)
+{
+    AUTO_FREE char *key = last_good_key(object);
+    return json_at(json_object_get(pass->next_last_good, key), "spec");
+}
+
+struct origin pass_origin(const struct pass *pass, const struct object *object)
+{
+    struct origin origin = origin_of(object);
+
+    origin.priority = targeting_priority(spec_in_force(pass, object));
+    return origin;
 }
 
 void pass_refuse(struct pass *pass, const struct origin *origin, const char *message)
@@ -85,32 +117,63 @@ static bool may_select(const struct pass *pass, const struct object *object)
            pass_is_addressed(pass, object, NULL);
 }
 
-const struct object *pass_choose(struct pass *pass, enum kind kind, validate_fn *validate,
-                                 void *out, void *scratch)
+static int compare_strongest_first(const void *a, const void *b)
 {
-    const struct object *named = rows_find_object(pass->in, kind, pass->options->node_name);
-    const struct object *chosen = named && pass_accept(pass, named, validate, out) ? named : NULL;
+    const struct candidate *first = a, *second = b;
+    int order = COMPARE(second->origin.priority, first->origin.priority);
+    order = order ? order : COMPARE(second->is_named_after_node, first->is_named_after_node);
+    return order ? order : origin_compare(&first->origin, &second->origin);
+}
 
+struct candidate *pass_candidates(struct pass *pass, enum kind kind, validate_fn *validate,
+                                  void *scratch, size_t *count)
+{
+    struct candidate *candidates = xcalloc(pass->in->of[kind].count, sizeof *candidates);
+
+    *count = 0;
     OBJECT_EACH (pass->in, kind, object) {
-        struct origin origin = origin_of(object);
-        if (object == named || !may_select(pass, object))
+        bool is_named = pass_is_addressed(pass, object, NULL);
+        if (!may_select(pass, object))
             continue;
-        if (!pass_accept(pass, object, validate, chosen ? scratch : out)) {
+        if (pass_accept(pass, object, validate, scratch)) {
+            candidates[*count] = (struct candidate){ *object, pass_origin(pass, object), is_named };
+            candidates[(*count)++].object.spec = spec_in_force(pass, object);
+        } else if (!is_named && *object->file && !json_at(object->spec, "nodeSelector")) {
             /* In a cluster the operator says this, since it knows all the nodes. */
-            if (*object->file && !json_at(object->spec, "nodeSelector"))
-                problem_add(pass->out, &origin, SEVERITY_WARNING,
-                            "metadata.name: this node is %s; use that name, or a nodeSelector",
-                            pass->options->node_name);
-        } else if (chosen) {
-            problem_add(pass->out, &origin, SEVERITY_ERROR, NOT_IN_FORCE "%s %s %s",
-                        kinds[kind].name, chosen->name,
-                        chosen == named ? "is named after the node"
-                                        : "selects the node too, and " WINS_BY_AGE);
-        } else {
-            chosen = object;
+            struct origin origin = origin_of(object);
+            problem_add(pass->out, &origin, SEVERITY_WARNING,
+                        "metadata.name: this node is %s; use that name, or a nodeSelector",
+                        pass->options->node_name);
         }
     }
-    return chosen;
+    qsort(candidates, *count, sizeof *candidates, compare_strongest_first);
+    return candidates;
+}
+
+void pass_report_loser(struct pass *pass, const struct candidate *loser,
+                       const struct candidate *winner)
+{
+    if (loser->origin.priority == winner->origin.priority)
+        problem_add(pass->out, &loser->origin, SEVERITY_ERROR, NOT_IN_FORCE "%s %s",
+                    origin_text(&winner->origin).text,
+                    winner->is_named_after_node ? "is named after the node"
+                                                : "selects the node too, and " WINS_BY_AGE);
+}
+
+const struct object *pass_choose(struct pass *pass, enum kind kind, validate_fn *validate,
+                                 void *out)
+{
+    size_t count;
+    AUTO_FREE struct candidate *candidates = pass_candidates(pass, kind, validate, out, &count);
+
+    if (count == 0)
+        return NULL;
+    for (size_t i = 1; i < count; i++)
+        pass_report_loser(pass, &candidates[i], candidates);
+
+    struct decoder decoder = model_decoder(&candidates->object);
+    validate(pass, &candidates->object, out, &decoder);
+    return rows_find_object(pass->in, kind, candidates->object.name);
 }
 
 void pass_report_absent_cpus(struct pass *pass, const struct origin *origin, const char *field,

@@ -98,8 +98,7 @@ spec:
               nodeSelector:
                 description: >-
                   The nodes to act on; {} selects all. Left out, the node that the object is
-                  named after. A node follows one object of this kind: the one named after it,
-                  else the oldest that selects it.
+                  named after.
                 type: object
                 x-kubernetes-map-type: atomic
                 properties:
@@ -141,6 +140,21 @@ spec:
                           type: array
                           items:
                             type: string
+              nodePercent:
+                description: >-
+                  Acts on only this share of the selected nodes, chosen by a hash of their names.
+                  Raising it only adds nodes. Left out, all of them. Range: 1 to 100.
+                type: integer
+                minimum: 1
+                maximum: 100
+              priority:
+                description: >-
+                  Among objects that compete, the one with the highest priority wins. Left out,
+                  0. Range: -2147483648 to 2147483647.
+                type: integer
+                format: int32
+                minimum: -2147483648
+                maximum: 2147483647
           status:
             description: What became of the object. Written by the operator.
             type: object

@@ -47,7 +47,7 @@ spec:
         description: >-
           PowerConfig turns power management on: it picks the nodes that run the agent, the
           base profiles to create and the node-wide settings. A cluster follows one; if there
-          are several, the oldest wins.
+          are several, the one with the highest priority wins, and then the oldest.
         type: object
         properties:
           apiVersion:
@@ -78,6 +78,14 @@ spec:
                 maxItems: 256
                 items:
                   type: string
+              priority:
+                description: >-
+                  Among objects that compete, the one with the highest priority wins. Left out,
+                  0. Range: -2147483648 to 2147483647.
+                type: integer
+                format: int32
+                minimum: -2147483648
+                maximum: 2147483647
               customDevices:
                 description: >-
                   Resources through which a device plugin hands out CPUs. If a container requests

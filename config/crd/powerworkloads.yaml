@@ -73,7 +73,7 @@ spec:
               allCores:
                 description: >-
                   Makes this the shared pool: every CPU that is neither reserved nor exclusive.
-                  A node has one shared pool; the oldest workload wins.
+                  A node has one shared pool.
                 type: boolean
               reservedCPUs:
                 description: >-
@@ -86,13 +86,78 @@ spec:
                   description: >-
                     A CPU id, or an object with cores (a list of CPU ids) and an optional powerProfile.
                   x-kubernetes-preserve-unknown-fields: true
+              reserveSystemCPUs:
+                description: >-
+                  With allCores, also keeps the CPUs that the kubelet reserves out of the pool,
+                  whichever they are on each node. They stay untouched, unless a group in reservedCPUs
+                  names them.
+                type: boolean
               powerNodeSelector:
                 description: >-
-                  Labels that a node must all have. With neither this nor workloadNodes.name,
+                  Labels that a node must all have. With no selector and no workloadNodes.name,
                   the workload acts on every managed node.
                 type: object
                 additionalProperties:
                   type: string
+              nodeSelector:
+                description: >-
+                  The nodes to act on. If powerNodeSelector is given too, both must match.
+                type: object
+                x-kubernetes-map-type: atomic
+                properties:
+                  matchLabels:
+                    description: Labels that must all be present, with these values.
+                    type: object
+                    additionalProperties:
+                      type: string
+                  matchExpressions:
+                    description: Tests on labels that must all pass.
+                    type: array
+                    items:
+                      type: object
+                      anyOf:
+                      - required: [values]
+                        properties:
+                          operator:
+                            enum: [In, NotIn]
+                          values:
+                            minItems: 1
+                      - properties:
+                          operator:
+                            enum: [Exists, DoesNotExist]
+                          values:
+                            maxItems: 0
+                      required: [key, operator]
+                      properties:
+                        key:
+                          description: The label to test.
+                          type: string
+                        operator:
+                          description: In, NotIn, Exists or DoesNotExist.
+                          type: string
+                          enum: [In, NotIn, Exists, DoesNotExist]
+                        values:
+                          description: >-
+                            What In and NotIn compare the label with. Leave it out for Exists
+                            and DoesNotExist.
+                          type: array
+                          items:
+                            type: string
+              nodePercent:
+                description: >-
+                  Acts on only this share of the selected nodes, chosen by a hash of their names.
+                  Raising it only adds nodes. Left out, all of them. Range: 1 to 100.
+                type: integer
+                minimum: 1
+                maximum: 100
+              priority:
+                description: >-
+                  Among objects that compete, the one with the highest priority wins. Left out,
+                  0. Range: -2147483648 to 2147483647.
+                type: integer
+                format: int32
+                minimum: -2147483648
+                maximum: 2147483647
               workloadNodes:
                 description: One node, and CPUs to tune.
                 type: object

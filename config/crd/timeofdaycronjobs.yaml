@@ -53,8 +53,8 @@ spec:
       openAPIV3Schema:
         description: >-
           TimeOfDayCronJob is a single schedule entry. One that you write acts on every managed
-          node. The operator also generates one named NODE-HOUR-MINUTE-SECOND for each entry
-          of a TimeOfDay, for display only.
+          node. The operator also generates one for each entry of a TimeOfDay on each node,
+          for display only.
         type: object
         properties:
           apiVersion:
@@ -96,6 +96,13 @@ spec:
                   alone.
                 type: string
                 maxLength: 253
+              until:
+                description: >-
+                  When the entry ends, written like time: the next such time after it fired,
+                  on the next day if need be. It must differ from time. Left out, the entry
+                  lasts until another replaces it.
+                type: string
+                pattern: ^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$
               days:
                 description: >-
                   The days on which to switch, in the time zone: Mon to Sun or full names, in

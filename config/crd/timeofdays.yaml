@@ -74,8 +74,8 @@ spec:
                 pattern: ^[-+/\w]*$
               schedule:
                 description: >-
-                  The entries, in any order. A setting stays until another entry sets it, past
-                  midnight too.
+                  The entries, in any order. A setting stays until its entry ends or another
+                  entry sets it, past midnight too.
                 type: array
                 maxItems: 256
                 items:
@@ -88,6 +88,13 @@ spec:
                         Wattle and kubectl need no quotes, but some YAML tools read 9:00 as
                         a number. A time that daylight saving skips fires at the jump; one that
                         it repeats fires the first time only.
+                      type: string
+                      pattern: ^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$
+                    until:
+                      description: >-
+                        When the entry ends, written like time: the next such time after it
+                        fired, on the next day if need be. It must differ from time. Left out,
+                        the entry lasts until another replaces it.
                       type: string
                       pattern: ^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$
                     days:
@@ -211,8 +218,7 @@ spec:
               nodeSelector:
                 description: >-
                   The nodes to act on; {} selects all. Left out, the node that the object is
-                  named after. A node follows one object of this kind: the one named after it,
-                  else the oldest that selects it.
+                  named after.
                 type: object
                 x-kubernetes-map-type: atomic
                 properties:
@@ -254,6 +260,21 @@ spec:
                           type: array
                           items:
                             type: string
+              nodePercent:
+                description: >-
+                  Acts on only this share of the selected nodes, chosen by a hash of their names.
+                  Raising it only adds nodes. Left out, all of them. Range: 1 to 100.
+                type: integer
+                minimum: 1
+                maximum: 100
+              priority:
+                description: >-
+                  Among objects that compete, the one with the highest priority wins. Left out,
+                  0. Range: -2147483648 to 2147483647.
+                type: integer
+                format: int32
+                minimum: -2147483648
+                maximum: 2147483647
           status:
             description: What became of the object. Written by the operator.
             type: object

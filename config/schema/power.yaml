@@ -118,8 +118,24 @@ fragments:
   - &selector-or-name
     <<: *node-selector
     description: >-
-      The nodes to act on; `{}` selects all. Left out, the node that the object is named after. A
-      node follows one object of this kind: the one named after it, else the oldest that selects it.
+      The nodes to act on; `{}` selects all. Left out, the node that the object is named after.
+
+  - &priority
+    description: >-
+      Among objects that [compete](#layers), the one with the highest priority wins. Left out, 0.
+    type: integer
+    format: int32
+    minimum: -2147483648
+    maximum: 2147483647
+    x-addition: true
+  - &node-percent
+    description: >-
+      Acts on only this share of the selected nodes, chosen by a hash of their names. Raising it only
+      adds nodes. Left out, all of them.
+    type: integer
+    minimum: 1
+    maximum: 100
+    x-addition: true
 
   - &containers
     type: array
@@ -158,7 +174,7 @@ kinds:
     description: >-
       PowerConfig turns power management on: it picks the nodes that run the agent, the base
       profiles to create and the node-wide settings. A cluster follows one; if there are several,
-      the oldest wins.
+      the one with the highest priority wins, and then the oldest.
     columns:
       - {name: Profiles, type: string, jsonPath: .spec.powerProfiles}
       - {name: Turbo, type: boolean, jsonPath: .spec.clusterStrategy.turbo}
@@ -183,6 +199,7 @@ kinds:
             `power`. An existing PowerProfile of that name is left as it is; any other name must
             have one. Dropping a name removes the generated profile.
           maxItems: 256
+        priority: *priority
         customDevices:
           <<: *strings
           description: >-
@@ -476,6 +493,8 @@ kinds:
         nodeSelector:
           <<: *node-selector
           description: The nodes that have the profile. Left out, all managed nodes.
+        nodePercent: *node-percent
+        priority: *priority
     status:
       <<: *status
       properties:
@@ -512,7 +531,7 @@ kinds:
         allCores:
           description: >-
             Makes this the shared pool: every CPU that is neither reserved nor exclusive. A node has
-            one shared pool; the oldest workload wins.
+            one shared pool.
           type: boolean
         reservedCPUs:
           description: >-
@@ -527,11 +546,22 @@ kinds:
               A CPU id, or an object with `cores` (a list of CPU ids) and an optional
               `powerProfile`.
             x-kubernetes-preserve-unknown-fields: true
+        reserveSystemCPUs:
+          description: >-
+            With `allCores`, also keeps the CPUs that the kubelet reserves out of the pool, whichever
+            they are on each node. They stay untouched, unless a group in `reservedCPUs` names them.
+          type: boolean
+          x-addition: true
         powerNodeSelector:
           <<: *labels
           description: >-
-            Labels that a node must all have. With neither this nor `workloadNodes.name`, the
+            Labels that a node must all have. With no selector and no `workloadNodes.name`, the
             workload acts on every managed node.
+        nodeSelector:
+          <<: *node-selector
+          description: The nodes to act on. If `powerNodeSelector` is given too, both must match.
+        nodePercent: *node-percent
+        priority: *priority
         workloadNodes:
           description: One node, and CPUs to tune.
           type: object
@@ -609,6 +639,8 @@ kinds:
                 self.all(cpu, cpu.matches('^(0|[1-9][0-9]*)$')) ||
                 (oldSelf.hasValue() && oldSelf.value() == self)
         nodeSelector: *selector-or-name
+        nodePercent: *node-percent
+        priority: *priority
     status: *status
 
   Uncore:
@@ -671,6 +703,8 @@ kinds:
               min: {description: "The lowest uncore frequency, in kHz.", type: integer, minimum: 0}
               max: {description: "The highest uncore frequency, in kHz.", type: integer, minimum: 0}
         nodeSelector: *selector-or-name
+        nodePercent: *node-percent
+        priority: *priority
     status: *status
 
   TimeOfDay:
@@ -702,8 +736,8 @@ kinds:
           pattern: '^[-+/\w]*$'
         schedule:
           description: >-
-            The entries, in any order. A setting stays until another entry sets it, past midnight
-            too.
+            The entries, in any order. A setting stays until its entry ends or another entry sets it,
+            past midnight too.
           type: array
           maxItems: 256
           items:
@@ -717,7 +751,15 @@ kinds:
                   that daylight saving skips fires at the jump; one that it repeats fires the first
                   time only.
                 type: string
-                pattern: '^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$'
+                pattern: &time-pattern '^([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9])?$'
+              until: &until
+                description: >-
+                  When the entry ends, written like `time`: the next such time after it fired, on the
+                  next day if need be. It must differ from `time`. Left out, the entry lasts until
+                  another replaces it.
+                type: string
+                pattern: *time-pattern
+                x-addition: true
               days: &days
                 description: >-
                   The days on which to switch, in the time zone: `Mon` to `Sun` or full names, in
@@ -781,6 +823,8 @@ kinds:
             If no shared PowerWorkload covers the node, the schedule's profile makes a shared pool
             from all CPUs but these.
         nodeSelector: *selector-or-name
+        nodePercent: *node-percent
+        priority: *priority
     status:
       <<: *status
       properties:
@@ -808,8 +852,7 @@ kinds:
     policy: true
     description: >-
       TimeOfDayCronJob is a single schedule entry. One that you write acts on every managed node.
-      The operator also generates one named NODE-HOUR-MINUTE-SECOND for each entry of a TimeOfDay,
-      for display only.
+      The operator also generates one for each entry of a TimeOfDay on each node, for display only.
     columns:
       - {name: Hour, type: integer, jsonPath: .spec.hour}
       - {name: Minute, type: integer, jsonPath: .spec.minute}
@@ -826,7 +869,7 @@ kinds:
       required: [hour, minute, timeZone, profile]
       x-same-as:
         where: "[TimeOfDay](#timeofday)"
-        fields: [days, cState, pods, turbo, packagePowerLimitWatts, reservedCPUs]
+        fields: [until, days, cState, pods, turbo, packagePowerLimitWatts, reservedCPUs]
       properties:
         hour: {description: The hour., type: integer, minimum: 0, maximum: 23}
         minute: {description: The minute., type: integer, minimum: 0, maximum: 59}
@@ -839,6 +882,7 @@ kinds:
           <<: *name
           description: The profile that the shared pool takes, or `""` to leave the pool alone.
           x-optional-in-files: true
+        until: *until
         days: *days
         cState: *scheduled-cstates
         pods: *scheduled-pods

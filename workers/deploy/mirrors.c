@@ -1,5 +1,6 @@
 /* Mirrors: the generated PowerWorkloads and cron jobs that only display what a node is doing. */
 #include "deploy.h"
+#include "wattle/model/targeting.h"
 
 static json_t *new_mirror(const struct pass *pass, enum kind kind, const char *name, json_t *spec)
 {
@@ -54,7 +55,7 @@ static json_t *cron_job_spec(const struct object *time_of_day, const struct sche
                              size_t index)
 {
     static const char *const copied[] = {
-        "days", "pods", "cState", "turbo", "packagePowerLimitWatts", NULL,
+        "until", "days", "pods", "cState", "turbo", "packagePowerLimitWatts", NULL,
     };
     const struct schedule_entry *entry = &schedule->entries[index];
     json_t *spec =
@@ -68,7 +69,7 @@ static json_t *cron_job_spec(const struct object *time_of_day, const struct sche
     return spec;
 }
 
-static void want_cron_jobs(const struct pass *pass, struct generated *set, const char *node,
+static void want_cron_jobs(const struct pass *pass, struct generated *set, const char *prefix,
                            const struct object *time_of_day, const struct schedule_spec *schedule)
 {
     for (size_t i = 0; i < schedule->entry_count; i++) {
@@ -80,23 +81,53 @@ static void want_cron_jobs(const struct pass *pass, struct generated *set, const
             same_time += schedule->entries[earlier].second == second;
         if (same_time)
             TEXT_PRINT(suffix, "-%zu", same_time + 1);
-        AUTO_FREE char *name = generated_name("%s-%u-%u-%u%s", node, second / 3600,
+        AUTO_FREE char *name = generated_name("%s-%u-%u-%u%s", prefix, second / 3600,
                                               second / 60 % 60, second % 60, suffix);
         generated_want(
             set, new_mirror(pass, KIND_CRON_JOB, name, cron_job_spec(time_of_day, schedule, i)));
     }
 }
 
-/* The name of the TimeOfDay that a node reports as in force, or "". */
-static const char *schedule_followed(json_t *power_node)
+/* A new {name: true} of the TimeOfDays that a node reports, and that its own does not hide. */
+static json_t *schedules_followed(const char *node, json_t *power_node, const json_t *priorities)
 {
+    const json_t *own_priority = json_object_get(priorities, node);
+    json_t *names = own_priority ? json_pack("{sb}", node, true) : json_object();
+
     JSON_EACH (json_at(power_node, "status.objects"), report) {
         const char *error = status_first_error(json_at(report, "errors"));
-        if (text_equal(json_text(report, "kind"), kinds[KIND_TIME_OF_DAY].name) &&
-            !(error && text_after(error, NOT_IN_FORCE)))
-            return json_text(report, "name");
+        const json_t *priority = json_object_get(priorities, json_text(report, "name"));
+        if (text_equal(json_text(report, "kind"), kinds[KIND_TIME_OF_DAY].name) && priority &&
+            !(error && text_after(error, NOT_IN_FORCE)) &&
+            (!own_priority || json_integer_value(priority) > json_integer_value(own_priority)))
+            json_object_set_new(names, json_text(report, "name"), json_true());
     }
-    return "";
+    return names;
+}
+
+/*
+ * A new {schedule's name: the starts of its jobs' names}. A job is named after its node, as in KPM.
+ * Where a node follows several schedules, the name of one that selects the node comes first.
+ */
+static json_t *job_prefixes(const struct pass *pass, json_t *power_nodes)
+{
+    AUTO_JSON json_t *priorities = json_object();
+    json_t *prefixes = json_object(), *power_node, *unused;
+    const char *node, *schedule;
+
+    OBJECT_EACH (pass->in, KIND_TIME_OF_DAY, time_of_day)
+        if (text_equal(time_of_day->namespace, pass->options->namespace))
+            json_object_set_new(priorities, time_of_day->name,
+                                json_integer(targeting_priority(time_of_day->spec)));
+    json_object_foreach (power_nodes, node, power_node) {
+        AUTO_JSON json_t *followed = schedules_followed(node, power_node, priorities);
+        json_object_foreach (followed, schedule, unused)
+            json_array_append_new(json_ensure(prefixes, schedule, json_array),
+                                  json_object_size(followed) == 1 || text_equal(schedule, node)
+                                      ? json_string(node)
+                                      : json_sprintf("%s.%s", schedule, node));
+    }
+    return prefixes;
 }
 
 void deploy_cron_jobs(struct pass *pass, json_t *power_nodes)
@@ -104,23 +135,15 @@ void deploy_cron_jobs(struct pass *pass, json_t *power_nodes)
     struct generated set = { KIND_CRON_JOB, json_object(), object_is_mirror, object_is_mirror,
                              NULL };
     AUTO_FREE struct schedule_spec *schedule = xcalloc(1, sizeof *schedule);
-    AUTO_JSON json_t *followers = json_object(); /* a schedule's name: the nodes' names */
-    const char *node;
-    json_t *power_node;
-
-    json_object_foreach (power_nodes, node, power_node)
-        json_array_append_new(json_ensure(followers, schedule_followed(power_node), json_array),
-                              json_string(node));
+    AUTO_JSON json_t *prefixes = job_prefixes(pass, power_nodes);
 
     OBJECT_EACH (pass->in, KIND_TIME_OF_DAY, time_of_day) {
         struct decoder decoder = model_decoder(time_of_day);
         if (!text_equal(time_of_day->namespace, pass->options->namespace) ||
             decode_time_of_day_spec(time_of_day->spec, schedule, &decoder) < 0)
             continue;
-        if (json_object_get(power_nodes, time_of_day->name))
-            want_cron_jobs(pass, &set, time_of_day->name, time_of_day, schedule);
-        JSON_EACH (json_object_get(followers, time_of_day->name), follower)
-            want_cron_jobs(pass, &set, json_string_value(follower), time_of_day, schedule);
+        JSON_EACH (json_object_get(prefixes, time_of_day->name), prefix)
+            want_cron_jobs(pass, &set, json_string_value(prefix), time_of_day, schedule);
     }
     generated_reconcile(pass, &set);
 }

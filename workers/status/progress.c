@@ -19,10 +19,14 @@ static json_t *affected_nodes(struct fleet *fleet, const struct object *object, 
     json_t *nodes = json_object(), *report;
     const char *name;
 
-    JSON_EACH (selected, index)
-        json_object_set(nodes, fleet->nodes[json_integer_value(index)].node->name, index);
-    add_node(nodes, fleet,
-             object->kind == KIND_WORKLOAD ? targeting_named_node(object).name : object->name);
+    JSON_EACH (selected, index) {
+        name = fleet->nodes[json_integer_value(index)].node->name;
+        if (targeting_share_has(object->spec, name))
+            json_object_set(nodes, name, index);
+    }
+    name = object->kind == KIND_WORKLOAD ? targeting_named_node(object).name : object->name;
+    if (targeting_share_has(object->spec, name))
+        add_node(nodes, fleet, name);
 
     /* A node that an edit deselects keeps the older generation until its agent sees the edit. */
     json_object_foreach (reports, name, report)

@@ -6,13 +6,15 @@
 struct switches {
     const struct schedule_entry *last, *next, *last_with_profile;
     int64_t last_s, next_s, last_with_profile_s;
+    int64_t profile_ends_s; /* by that entry's `until` */
 };
 
 static struct switches find_switches(const struct schedule_spec *spec, int64_t now_s)
 {
     struct switches found = { .last_s = INT64_MIN,
                               .next_s = INT64_MAX,
-                              .last_with_profile_s = INT64_MIN };
+                              .last_with_profile_s = INT64_MIN,
+                              .profile_ends_s = INT64_MAX };
 
     for (const struct schedule_entry *entry = spec->entries;
          entry < spec->entries + spec->entry_count; entry++) {
@@ -25,7 +27,9 @@ static struct switches find_switches(const struct schedule_spec *spec, int64_t n
             found.next = entry;
             found.next_s = when.next_s;
         }
-        if (*entry->profile && when.last_s >= found.last_with_profile_s) {
+        int64_t end_s = schedule_entry_end_s(entry, spec->zone, when.last_s);
+        if (*entry->profile && now_s < end_s && when.last_s >= found.last_with_profile_s) {
+            found.profile_ends_s = end_s;
             found.last_with_profile = entry;
             found.last_with_profile_s = when.last_s;
         }
@@ -45,7 +49,7 @@ void status_add_schedule(struct pass *pass, const struct object *object, json_t 
     if (!found.last || !found.next)
         return;
 
-    pass_again_at(pass, found.next_s);
+    pass_again_at(pass, MIN(found.next_s, found.profile_ends_s));
     json_object_set_new(status, "lastScheduleTime", json_string(text_timestamp(found.last_s).text));
     if (!is_job)
         json_object_update_new(

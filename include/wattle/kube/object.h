@@ -116,6 +116,7 @@ int object_compare(const void *a, const void *b);
 struct origin {
     int64_t created_s, generation;
     enum kind kind;
+    int32_t priority; /* 0 unless it comes from pass_origin() */
     char name[NAME_BYTES], namespace[LABEL_BYTES], uid[UID_BYTES];
 };
 

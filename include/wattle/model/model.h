@@ -23,13 +23,14 @@ struct config_spec {
 
 decode_fn decode_config_spec;
 
-/* The oldest PowerConfig in Wattle's namespace, or NULL. */
+/* The PowerConfig in Wattle's namespace with the highest priority, and then the oldest; or NULL. */
 const struct object *config_in_force(const struct rows *objects, const char *namespace);
 
 /* Whether a config, which may be NULL, selects a node. */
 bool config_selects(const struct object *config, const struct object *node);
 
-/* Adds a problem if another config is in force, and one for each profile that is missing. */
+/* Adds a problem if another config is in force only by its age, and one for each missing profile.
+ */
 void config_report(const struct object *config, const struct object *in_force,
                    const struct rows *objects, struct rows *out);
 
@@ -72,8 +73,8 @@ struct reserved_group {
 
 struct workload_spec {
     const char *profile;
-    bool all_cores;
-    json_t *node_labels;
+    bool all_cores, reserve_system_cpus;
+    json_t *node_labels, *node_selector;
     json_t *reserved; /* each passes decode_reserved_group() */
     struct workload_node {
         const char *name;
@@ -129,8 +130,9 @@ struct retarget {
 };
 
 struct schedule_entry {
-    const char *time;    /* as written; empty in a cron job */
-    uint32_t second;     /* of the day */
+    const char *time; /* as written; empty in a cron job */
+    uint32_t second;  /* of the day */
+    struct maybe_u32 until_second;
     unsigned weekdays;   /* a bit for each day; bit 0 is Sunday */
     const char *profile; /* of the shared pool, or empty */
     json_t *pods;        /* each has `labels` and a `target` */
@@ -151,6 +153,9 @@ struct schedule_spec {
 decode_fn decode_time_of_day_spec; /* struct schedule_spec */
 decode_fn decode_cron_job_spec;    /* struct schedule_spec */
 decode_fn decode_watts;            /* uint32_t, above 0 */
+
+/* The time at which an entry that fired at `fired_s` ends by its `until`; INT64_MAX without one. */
+int64_t schedule_entry_end_s(const struct schedule_entry *entry, const char *zone, int64_t fired_s);
 
 /* Whether a cron job only displays an entry of a TimeOfDay. */
 bool cron_job_is_generated(const struct object *job, const struct rows *objects);

@@ -37,3 +37,6 @@ const struct effective_profile_row *effective_profile_find(const struct rows *ro
 /* Where advisors disagree, the first by name is followed. NULL if no advisor has an opinion. */
 const struct advice_row *advice_on_profile(const struct rows *rows, enum qos_pool pool);
 const char *advice_sizer(const struct rows *rows);
+
+/* The CPUs that the kubelet keeps for the system, by its settings and by what it can allocate. */
+struct cpus qos_system_cpus(const struct rows *rows);

@@ -1,7 +1,7 @@
-/* Which namespace and which nodes a policy object is for. */
+/* Which namespace and which nodes a policy object is for, and how it ranks among its rivals. */
 #pragma once
 
-#include "wattle/base/error.h"
+#include "wattle/json/decode.h"
 #include "wattle/kube/object.h"
 
 #define HOSTNAME_LABEL "kubernetes.io/hostname"
@@ -24,3 +24,19 @@ struct named_node targeting_named_node(const struct object *object);
 
 /* A new reference to the label selector for an object's nodes; NULL if it only names a node. */
 json_t *targeting_selector(const struct object *object);
+
+/* These only check their fields. The functions below read them from the spec. */
+decode_fn check_priority, check_node_percent;
+
+/* For the table of fields of each kind that can be layered. */
+#define LAYERING_FIELDS                                \
+    { "priority", check_priority, 0, OPTIONAL },       \
+    {                                                  \
+        "nodePercent", check_node_percent, 0, OPTIONAL \
+    }
+
+/* 0 if the spec has none, or an invalid one. */
+int32_t targeting_priority(const json_t *spec);
+
+/* Whether a node is within the spec's `nodePercent`. True if it has none, or an invalid one. */
+bool targeting_share_has(const json_t *spec, const char *node);

@@ -40,9 +40,12 @@ typedef int validate_fn(const struct pass *pass, const struct object *object, vo
 
 /*
  * Validates an object, and returns whether `out` now holds a spec to act on. A bad spec is
- * reported, and the object's last good one takes its place.
+ * reported, and the object's last good one takes its place. `nodePercent` is seen to here.
  */
 bool pass_accept(struct pass *pass, const struct object *object, validate_fn *validate, void *out);
+
+/* The origin of an object that pass_accept() has taken, with the priority of the spec in force. */
+struct origin pass_origin(const struct pass *pass, const struct object *object);
 
 /*
  * Checks a power limit against the node's packages, and returns whether `limit` is now one to act
@@ -63,12 +66,28 @@ void pass_refuse(struct pass *pass, const struct origin *origin, const char *mes
 /* For CStates, Uncore and TimeOfDay: named after the node, or selecting it. */
 bool pass_is_addressed(const struct pass *pass, const struct object *object, json_t *selector);
 
+/* An accepted object of such a kind. */
+struct candidate {
+    struct object object; /* with the spec that is in force; it holds no reference */
+    struct origin origin;
+    bool is_named_after_node;
+};
+
 /*
- * Picks the one object of such a kind that is in force: the one named after the node, else the
- * oldest. The others get an error. `out` and `scratch` each have room for a decoded spec.
+ * Accepts the objects of such a kind, and returns a new array of them, strongest first: by
+ * priority, then the one named after the node, then by age. `scratch` has room for a decoded spec.
  */
+struct candidate *pass_candidates(struct pass *pass, enum kind kind, validate_fn *validate,
+                                  void *scratch, size_t *count);
+
+/* Reports an object that is not in force, unless the reason is that `winner` has a higher priority.
+ */
+void pass_report_loser(struct pass *pass, const struct candidate *loser,
+                       const struct candidate *winner);
+
+/* Decodes the strongest candidate's spec into `out`, and reports the others. NULL without any. */
 const struct object *pass_choose(struct pass *pass, enum kind kind, validate_fn *validate,
-                                 void *out, void *scratch);
+                                 void *out);
 
 /* Reports the CPUs in `cpus` that this machine does not have. */
 void pass_report_absent_cpus(struct pass *pass, const struct origin *origin, const char *field,

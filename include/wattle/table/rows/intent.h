@@ -44,7 +44,7 @@ struct profile_row {
         RANK_ORDINARY,
         RANK_GENERATED,
         PROFILE_RANKS,
-    } rank; /* among profiles of one name, the first wins */
+    } rank; /* among profiles of one name and priority, the first wins */
     char name[NAME_BYTES], governor[VALUE_BYTES], epp[VALUE_BYTES];
 };
 

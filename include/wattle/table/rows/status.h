@@ -28,4 +28,5 @@ extern const struct origin this_node;
 
 /* The prefix of a message about an object that another object overrides. */
 #define NOT_IN_FORCE "not in force: "
-#define WINS_BY_AGE "comes first, by age and then by name"
+#define WINS_BY_AGE \
+    "comes first, by age and then by name; give one a higher priority, since age is not in Git"
