@@ -74,6 +74,18 @@ class Agent:
     def status(self):
         return self.guest.attempt("wattle status")[1]
 
+    def report(self):
+        """`wattle status` as JSON, with empty lists while the agent has yet to start."""
+        text = self.guest.attempt("wattle status -o json")[1]
+        return json.loads(text) if text.startswith("{") else {"controls": [], "problems": []}
+
+    def problems(self):
+        return [(problem["severity"], problem["message"]) for problem in self.report()["problems"]]
+
+    def await_rest(self):
+        """Waits until every control has been written and read back."""
+        eventually(lambda: {control["state"] for control in self.report()["controls"]}, {"inForce"})
+
     def is_ready(self):
         return self.guest.attempt("wget -q -O /dev/null http://127.0.0.1:10001/readyz")[0] == 0
 

@@ -53,7 +53,8 @@ def pytest_generate_tests(metafunc):
 @pytest.fixture
 def machine(request, guest, record_property):
     record_property("kernel", guest.run("uname -r"))
-    machine = Machine(guest, getattr(request, "param", "intel"))
+    extras = request.node.get_closest_marker("extras", pytest.mark.extras("rapl").mark).args
+    machine = Machine(guest, getattr(request, "param", "intel"), extras)
     yield machine
     machine.remove()
     kernel_log = guest.run("dmesg -c")

@@ -5,8 +5,10 @@ import select
 import shlex
 import subprocess
 
+ISOLATED_CPU = 6
+
 # Hardening is slow to emulate: random addresses make QEMU translate a program anew on every run.
-KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 "
+KERNEL_OPTIONS = (f"console=ttyS0 quiet panic=-1 isolcpus={ISOLATED_CPU} "
                   "mitigations=off norandmaps init_on_alloc=0 cryptomgr.notests")
 SILENCE_LIMIT_S = 180
 END_OF_OUTPUT = re.compile(rb"\n--exit (\d+)--\n")

@@ -6,7 +6,7 @@ import shutil
 
 from .host import run
 
-INIT = pathlib.Path(__file__).parent / "init"
+HERE = pathlib.Path(__file__).parent
 
 
 def install(source, root, path):
@@ -24,7 +24,8 @@ def install_program(source, root, path):
 
 def pack(kernel, wattle, folder):
     root = folder / "root"
-    install(INIT, root, "/init")
+    install(HERE / "init", root, "/init")
+    install(HERE / "container", root, "/usr/bin/container")
     install("/bin/busybox", root, "/bin/busybox")
     install_program(wattle, root, "/usr/bin/wattle")
     # Busybox's own setpriv cannot change uids or the bounding set.

@@ -1,10 +1,14 @@
 """The guest's sysfs, as its administrator sees it, and the knobs of the stand-in hardware."""
+import collections
+import contextlib
 import dataclasses
 import pathlib
 
 from .waiting import eventually
 
 CPU_ROOT = "/sys/devices/system/cpu"
+ZONE = "/sys/class/powercap/intel-rapl:0"
+HWMON = "/sys/class/hwmon"
 
 # As in module/standin.h
 LOWEST_KHZ = 800_000
@@ -13,6 +17,8 @@ BOOST_KHZ = 3_600_000
 
 FULL_RANGE = (LOWEST_KHZ, BOOST_KHZ)
 RELEASED = (0, 2**31 - 1)  # the min and max requests at boot
+
+PARAMETERS = "/sys/module/standin/parameters"
 
 SETTINGS = [
     "cpufreq/policy*/scaling_m??_freq",
@@ -24,8 +30,12 @@ SETTINGS = [
     "intel_pstate/no_turbo",
     "cpu?/cpuidle/state*/disable",
     "cpu?/power/pm_qos_resume_latency_us",
-    "/sys/class/powercap/intel-rapl:0/constraint_0_*_u[sw]",
-    "/sys/class/powercap/intel-rapl:0/enabled",
+    "cpu?/power/energy_perf_bias",
+    "intel_uncore_frequency/*/m??_freq_khz",
+    f"{HWMON}/*/power1_cap",
+    f"{PARAMETERS}/short_term_enabled",
+    f"{ZONE}/constraint_?_*_u[sw]",
+    f"{ZONE}/enabled",
 ]
 
 
@@ -40,10 +50,10 @@ class Write:
 class Machine:
     """Paths are relative to CPU_ROOT unless they are absolute."""
 
-    def __init__(self, guest, flavour):
+    def __init__(self, guest, flavour, extras):
         self.guest = guest
         self.flavour = flavour
-        guest.run(f"insmod /modules/standin.ko flavour={flavour}")
+        guest.run(f"insmod /modules/standin.ko flavour={flavour} extras={','.join(extras)}")
         self.forget_writes()
 
     def remove(self):
@@ -93,6 +103,9 @@ class Machine:
     def epp(self, cpu):
         return self.read(f"cpu{cpu}/cpufreq/energy_performance_preference")
 
+    def bias(self, cpu):
+        return self.read(f"cpu{cpu}/power/energy_perf_bias")
+
     def turbo(self):
         if self.flavour == "intel":
             return self.read("intel_pstate/no_turbo") == "0"
@@ -120,17 +133,40 @@ class Machine:
         after = self._by_idle_state(cpu, "usage")
         return {name: after[name] - before[name] for name in after}
 
+    @contextlib.contextmanager
+    def holding_dma_latency(self, us):
+        pid = self.guest.run(f"exec 3>/dev/cpu_dma_latency; printf 0x%08x {us} >&3; "
+                             "sleep 1d >/dev/null 2>&1 & echo $!")
+        try:
+            yield
+        finally:
+            self.guest.run(f"kill {pid}")
+
     def set_online(self, cpu, online):
         self.write(f"cpu{cpu}/online", int(online))
 
     def set_thermal_cap(self, khz):
-        self.write("/sys/module/standin/parameters/thermal_cap_khz", khz or 0)
+        self.write(f"{PARAMETERS}/thermal_cap_khz", khz or 0)
 
     def delay_limits(self, ms):
-        self.write("/sys/module/standin/parameters/late_ms", ms)
+        self.write(f"{PARAMETERS}/late_ms", ms)
 
     def lock_power_limit(self):
-        self.write("/sys/module/standin/parameters/locked", 1)
+        self.write(f"{PARAMETERS}/locked", 1)
+
+    def refuse_boost(self):
+        self.write(f"{PARAMETERS}/boost_refused", 1)
+
+    def interrupts(self):
+        """By CPU and kind, the accesses that would have interrupted, including the tests' own."""
+        counts = collections.defaultdict(collections.Counter)
+        for line in self.read(f"{PARAMETERS}/interrupts").splitlines():
+            cpu, access, count = line.split()
+            counts[int(cpu)][access] = int(count)
+        return counts
+
+    def forget_interrupts(self):
+        self.write(f"{PARAMETERS}/interrupts", "forget")
 
     def writes(self, folder="*"):
         """In order, the writes to the files of a folder by everything but the tests' own shell."""

@@ -31,3 +31,7 @@ def turbo(on):
 
 def power_limit(watts):
     return manifest("PowerConfig", "config", clusterStrategy={"packagePowerLimitWatts": watts})
+
+
+def uncore(max_mhz):
+    return manifest("Uncore", NODE, sysMax=max_mhz * 1000)

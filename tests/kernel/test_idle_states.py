@@ -63,6 +63,34 @@ def test_without_cap_sys_admin_the_refusal_is_reported_and_frequencies_still_app
     assert machine.disabled_states(2) == {"C10"}
 
 
+def overridden(agent):
+    return {(control["cpus"], control["description"], control["overriddenBy"])
+            for control in agent.report()["controls"] if control["state"] == "overridden"}
+
+
+def test_a_resume_latency_that_bars_an_enabled_state_is_named(machine, agent):
+    machine.write(RESUME_LATENCY, 50)
+
+    agent.start(shared_pool(), idle_states(sharedPoolCStates={"C1E": True, "C6": True}))
+
+    eventually(lambda: overridden(agent),
+               {("2", "idle state C6", "power/pm_qos_resume_latency_us is 50")})
+    assert machine.idle_entries(2)["C6"] == 0
+    assert machine.read(RESUME_LATENCY) == "50"
+
+
+def test_a_process_that_holds_cpu_dma_latency_is_named_until_it_lets_go(machine, agent):
+    with machine.holding_dma_latency(us=50):
+        agent.start(shared_pool(), idle_states(sharedPoolCStates={"C1E": True, "C6": True}))
+
+        eventually(lambda: overridden(agent),
+                   {("0-7", "idle state C6", "a process holds /dev/cpu_dma_latency at 50 us")})
+        assert machine.idle_entries(2)["C6"] == 0
+
+    eventually(lambda: machine.idle_entries(2)["C6"] > 0)
+    agent.await_rest()
+
+
 @pytest.mark.flavour("none")
 def test_a_machine_without_cpufreq_says_so_and_still_gets_its_idle_states(machine, agent):
     agent.start(shared_pool(min=1200, max=2400), NO_C6_ON_CPU_2)

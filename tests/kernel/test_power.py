@@ -1,10 +1,10 @@
 """The power limit and the energy counter, through the kernel's powercap core."""
 import errno
 
+from .machine import ZONE
 from .objects import power_limit
 from .waiting import eventually
 
-ZONE = "/sys/class/powercap/intel-rapl:0"
 DRAW_WATTS, RANGE_JOULES = 50, 200  # as in module/powercap.c
 
 

@@ -71,6 +71,20 @@ def test_restoring_defaults_also_releases_the_administrators_limits(machine, age
     assert machine.disabled_states(1) == {"C10"}
 
 
+@pytest.mark.flavour("amd", "table")
+def test_limits_that_a_profile_leaves_out_are_no_requests(machine, agent, before):
+    agent.start(shared_pool(min=1200, max=1800))
+    eventually(machine.all_limits, {(1_200_000, 1_800_000)})
+
+    agent.apply(shared_pool(governor="powersave"))
+
+    eventually(machine.all_limits, {FULL_RANGE})
+    assert machine.requests(0) == machine.requests(2) == RELEASED
+    agent.await_rest()
+    agent.stop()
+    eventually(machine.settings, before)
+
+
 def test_plan_writes_nothing_even_to_probe_a_limit(machine, agent, before):
     agent.apply(OBJECTS)
 

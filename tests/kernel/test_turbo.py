@@ -1,4 +1,6 @@
 """Switching turbo moves the frequency limits, in a different way under each driver."""
+import errno
+
 import pytest
 
 from .machine import BOOST_KHZ, FULL_RANGE, LOWEST_KHZ, NOMINAL_KHZ
@@ -40,6 +42,25 @@ def test_turning_turbo_on_opens_its_range_to_a_profile_without_a_max(machine, ag
     agent.stop()
     eventually(lambda: (machine.turbo(), machine.all_limits()),
                (False, {(LOWEST_KHZ, NOMINAL_KHZ)}))
+
+
+@pytest.mark.flavour("amd")
+def test_a_boost_file_that_refuses_is_a_warning_and_the_agent_is_ready(machine, agent):
+    machine.switch_turbo_off()
+    machine.refuse_boost()
+    before = machine.settings()
+
+    agent.start(shared_pool(min=1200, max=2400), turbo(True))
+
+    eventually(machine.all_limits, {(1_200_000, 2_400_000)})
+    eventually(agent.is_ready)
+    problems = agent.problems()
+    assert {severity for severity, _ in problems} == {"warning"}, problems
+    assert any("these CPUs have no boost" in message for _, message in problems), problems
+    assert {(write.path.name, write.errno) for write in machine.refused_writes()} == {
+        ("boost", errno.EINVAL)}
+    agent.stop()
+    eventually(machine.settings, before)
 
 
 @pytest.mark.flavour("table")

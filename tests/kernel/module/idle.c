@@ -38,4 +38,4 @@ static void remove(void)
     cpuidle_unregister(&driver);
 }
 
-const struct part idle_states = { add, remove };
+const struct part idle_states = { "idle", add, remove };

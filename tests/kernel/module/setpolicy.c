@@ -3,27 +3,29 @@
  * Drivers for hardware that picks its own frequency: a policy for each CPU, no table, the two
  * built-in governors and an energy preference (EPP) that the performance governor locks.
  *
- *           stands in for    on leaving `performance`    turbo
- *   intel   intel_pstate     the earlier EPP returns     intel_pstate/no_turbo
- *   amd     amd-pstate-epp   the EPP stays               cpufreq/boost
+ *           stands in for    on leaving `performance`    EPP as a number    turbo
+ *   intel   intel_pstate     the earlier EPP returns     0-255              intel_pstate/no_turbo
+ *   amd     amd-pstate-epp   the EPP stays               EINVAL             cpufreq/boost
  */
 #include <linux/cpu.h>
 #include <linux/module.h>
 
 #include "standin.h"
 
-enum preference { PERFORMANCE, BALANCE_PERFORMANCE, BALANCE_POWER, POWER };
+enum { PERFORMANCE = 0, BALANCE_PERFORMANCE = 128, BALANCE_POWER = 192, POWER = 255 };
 
-static const char *const preference_names[] = {
-    [PERFORMANCE] = "performance",
-    [BALANCE_PERFORMANCE] = "balance_performance",
-    [BALANCE_POWER] = "balance_power",
-    [POWER] = "power",
+static const struct {
+    const char *name;
+    u8 value;
+} preferences[] = {
+    { "performance", PERFORMANCE },     { "balance_performance", BALANCE_PERFORMANCE },
+    { "balance_power", BALANCE_POWER }, { "power", POWER },
+    { "default", BALANCE_PERFORMANCE }, /* last, so that it is never shown */
 };
 
 /* It outlives hotplug, as a real CPU's does. */
 struct core {
-    enum preference preference, before_lock;
+    u8 preference, before_lock;
     bool locked;
 };
 
@@ -40,20 +42,36 @@ static ssize_t show_energy_performance_available_preferences(struct cpufreq_poli
 
 static ssize_t show_energy_performance_preference(struct cpufreq_policy *policy, char *out)
 {
-    return sysfs_emit(out, "%s\n", preference_names[per_cpu(cores, policy->cpu).preference]);
+    u8 preference = per_cpu(cores, policy->cpu).preference;
+
+    interrupt_cpu(policy->cpu, EPP_READ);
+    for (size_t i = 0; i < ARRAY_SIZE(preferences); i++)
+        if (preferences[i].value == preference)
+            return sysfs_emit(out, "%s\n", preferences[i].name);
+    return sysfs_emit(out, "%u\n", preference);
+}
+
+static int parse_preference(const char *text)
+{
+    u8 number;
+
+    for (size_t i = 0; i < ARRAY_SIZE(preferences); i++)
+        if (sysfs_streq(text, preferences[i].name))
+            return preferences[i].value;
+    return is_intel && kstrtou8(text, 10, &number) == 0 ? number : -EINVAL;
 }
 
 static ssize_t store_energy_performance_preference(struct cpufreq_policy *policy, const char *text,
                                                    size_t length)
 {
     struct core *core = &per_cpu(cores, policy->cpu);
-    int preference = sysfs_streq(text, "default") ? BALANCE_PERFORMANCE
-                                                  : sysfs_match_string(preference_names, text);
+    int preference = parse_preference(text);
 
     if (preference < 0)
         return -EINVAL;
     if (core->locked && preference != PERFORMANCE)
         return -EBUSY;
+    interrupt_cpu(policy->cpu, EPP_WRITE);
     core->preference = preference;
     return length;
 }
@@ -74,6 +92,7 @@ static int set_policy(struct cpufreq_policy *policy)
     struct core *core = &per_cpu(cores, policy->cpu);
     bool lock = policy->policy == CPUFREQ_POLICY_PERFORMANCE;
 
+    interrupt_cpu(policy->cpu, POLICY_CHANGE);
     if (lock && !core->locked) {
         core->before_lock = core->preference;
         core->preference = PERFORMANCE;
@@ -115,9 +134,15 @@ static struct cpufreq_driver driver = {
     .attr = attributes,
 };
 
+static bool boost_refused;
+module_param(boost_refused, bool, 0644);
+MODULE_PARM_DESC(boost_refused, "the amd flavour has a boost file, but no boost to switch on");
+
 /* Moves the hardware's own ceiling, and leaves the user's request alone. */
 static int set_boost(struct cpufreq_policy *policy, int on)
 {
+    if (on && boost_refused)
+        return -EOPNOTSUPP;
     policy->cpuinfo.max_freq = on ? BOOST_KHZ : NOMINAL_KHZ;
     schedule_work(&policy->update);
     return 0;
@@ -135,7 +160,7 @@ static void amd_remove(void)
     cpufreq_unregister_driver(&driver);
 }
 
-const struct part amd_cpufreq = { amd_add, amd_remove };
+const struct part amd_cpufreq = { "amd", amd_add, amd_remove };
 
 static ssize_t no_turbo_show(struct kobject *directory, struct kobj_attribute *file, char *out)
 {
@@ -179,4 +204,4 @@ static void intel_remove(void)
     cpufreq_unregister_driver(&driver);
 }
 
-const struct part intel_cpufreq = { intel_add, intel_remove };
+const struct part intel_cpufreq = { "intel", intel_add, intel_remove };

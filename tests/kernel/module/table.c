@@ -78,4 +78,4 @@ static void remove(void)
     cpufreq_unregister_driver(&driver);
 }
 
-const struct part table_cpufreq = { add, remove };
+const struct part table_cpufreq = { "table", add, remove };
