@@ -77,11 +77,18 @@ spec:
             drop: [ALL]
             add: [SETUID, SETGID, KILL, SYS_ADMIN]
         volumeMounts:
-        - name: system
-          mountPath: /host/sys/devices/system
+        - name: class
+          mountPath: /host/sys/class
+          readOnly: true
+        - name: devices
+          mountPath: /host/sys/devices
           readOnly: true
         - name: cpu
           mountPath: /host/sys/devices/system/cpu
+        - name: virtual
+          mountPath: /host/sys/devices/virtual
+        - name: platform
+          mountPath: /host/sys/devices/platform
         - name: pod-resources
           mountPath: /host/var/lib/kubelet/pod-resources
           readOnly: true
@@ -95,8 +102,6 @@ spec:
         - name: meminfo
           mountPath: /host/proc/meminfo
           readOnly: true
-        - name: virtual
-          mountPath: /host/sys/devices/virtual
         - name: telemetry
           mountPath: /host/var/lib/power-node-agent/pods
           readOnly: true
@@ -113,13 +118,25 @@ spec:
           secretName: wattle-metrics
           optional: true
           defaultMode: 256
-      - name: system
+      - name: class
         hostPath:
-          path: /sys/devices/system
+          path: /sys/class
+          type: Directory
+      - name: devices
+        hostPath:
+          path: /sys/devices
           type: Directory
       - name: cpu
         hostPath:
           path: /sys/devices/system/cpu
+          type: Directory
+      - name: virtual
+        hostPath:
+          path: /sys/devices/virtual
+          type: Directory
+      - name: platform
+        hostPath:
+          path: /sys/devices/platform
           type: Directory
       - name: pod-resources
         hostPath:
@@ -137,10 +154,6 @@ spec:
         hostPath:
           path: /proc/meminfo
           type: File
-      - name: virtual
-        hostPath:
-          path: /sys/devices/virtual
-          type: Directory
       - name: telemetry
         hostPath:
           path: /var/lib/power-node-agent/pods

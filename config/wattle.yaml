@@ -96,14 +96,15 @@ data:
                   add: [SETUID, SETGID, KILL, SYS_ADMIN]
               volumeMounts:
                 # Not at /sys, which the container runtime protects by path.
-                - {name: system, mountPath: /host/sys/devices/system, readOnly: true}
+                - {name: class, mountPath: /host/sys/class, readOnly: true}
+                - {name: devices, mountPath: /host/sys/devices, readOnly: true}
                 - {name: cpu, mountPath: /host/sys/devices/system/cpu}
+                - {name: virtual, mountPath: /host/sys/devices/virtual}
+                - {name: platform, mountPath: /host/sys/devices/platform}
                 - {name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: true}
                 - {name: cgroup, mountPath: /host/sys/fs/cgroup, readOnly: true, recursiveReadOnly: IfPossible}
                 - {name: stat, mountPath: /host/proc/stat, readOnly: true}
                 - {name: meminfo, mountPath: /host/proc/meminfo, readOnly: true}
-                # The parent of powercap, which a machine without RAPL does not have.
-                - {name: virtual, mountPath: /host/sys/devices/virtual}
                 - {name: telemetry, mountPath: /host/var/lib/power-node-agent/pods, readOnly: true}
                 - {name: run, mountPath: /run/wattle}
                 - {name: state, mountPath: /var/lib/wattle}
@@ -112,10 +113,16 @@ data:
             # While the Secret is missing, no scrape gets the series that name pods. Only root may read it.
             - name: metrics-token
               secret: {secretName: "wattle-metrics", optional: true, defaultMode: 256}
-            - name: system
-              hostPath: {path: "/sys/devices/system", type: Directory}
+            - name: class
+              hostPath: {path: "/sys/class", type: Directory}
+            - name: devices
+              hostPath: {path: "/sys/devices", type: Directory}
             - name: cpu
               hostPath: {path: "/sys/devices/system/cpu", type: Directory}
+            - name: virtual
+              hostPath: {path: "/sys/devices/virtual", type: Directory}
+            - name: platform
+              hostPath: {path: "/sys/devices/platform", type: Directory}
             - name: pod-resources
               hostPath: {path: "/var/lib/kubelet/pod-resources", type: Directory}
             - name: cgroup
@@ -124,8 +131,6 @@ data:
               hostPath: {path: "/proc/stat", type: File}
             - name: meminfo
               hostPath: {path: "/proc/meminfo", type: File}
-            - name: virtual
-              hostPath: {path: "/sys/devices/virtual", type: Directory}
             - name: telemetry
               hostPath: {path: "/var/lib/power-node-agent/pods", type: DirectoryOrCreate}
             - name: run
@@ -303,7 +308,7 @@ spec:
         app.kubernetes.io/version: "0.1.0"
       annotations:
         # The operator reads the template only when it starts.
-        checksum/agent-template: "a484a8e5c780a5084643eb6f90f67c3848e54bed56fe155370a126e7e489fce8"
+        checksum/agent-template: "ec84c41a2e5bc7297a5284c8dbd319e49b95637bc7b3b6939868098e6e89303b"
     spec:
       serviceAccountName: wattle-operator
       imagePullSecrets: []

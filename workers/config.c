@@ -63,49 +63,59 @@ static void add_turbo(struct pass *pass, const struct origin *origin, const stru
 }
 
 /* Whether the last good limit came from a weaker layer, which may have been edited since. */
-static bool last_good_is_from_weaker_layer(struct pass *pass, const struct layer *layer,
-                                           const struct layers *layers)
+static bool last_good_is_from_weaker_layer(struct pass *pass, enum power_term term,
+                                           const struct layer *layer, const struct layers *layers)
 {
-    struct power_limit_row last_good;
+    struct power_limit_row last_good = { .term = term };
 
     if (!pass_load_power_limit(pass, STRATEGY_LIMIT, &last_good))
         return false;
     while (++layer < layers->items + layers->count)
-        if (text_equal(layer->source, last_good.source) && strategy_of(layer).power_limit_watts)
+        if (text_equal(layer->source, last_good.source) && strategy_of(layer).limit_watts[term])
             return true;
     return false;
 }
 
+static void publish_power_limit(struct pass *pass, const struct power_limit_row *limit)
+{
+    struct power_limit_row *row = ROW_ADD(pass->out, power_limit);
+
+    row->origin = limit->origin;
+    row->term = limit->term;
+    row->watts = limit->watts;
+    TEXT_COPY(row->source, limit->source);
+}
+
 /* A refused limit falls back to the last good limit or, without one, to the next layer's. */
-static void add_power_limit(struct pass *pass, const struct origin *origin,
+static void add_power_limit(struct pass *pass, const struct origin *origin, enum power_term term,
                             const struct layers *layers)
 {
     for (const struct layer *layer = layers->items; layer < layers->items + layers->count;
          layer++) {
-        uint32_t watts = strategy_of(layer).power_limit_watts;
-        if (watts == 0)
+        struct power_limit_row limit = { *origin, term,
+                                         .watts = strategy_of(layer).limit_watts[term] };
+        if (limit.watts == 0)
             continue;
-        struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
-        limit->origin = *origin;
-        limit->watts = watts;
-        TEXT_COPY(limit->source, layer->source);
-        bool is_valid = power_limit_check(pass->in, watts, &(struct error){ 0 }) == 0;
-        const char *key =
-            !is_valid && last_good_is_from_weaker_layer(pass, layer, layers) ? "" : STRATEGY_LIMIT;
-        if (pass_accept_power_limit(pass, key, layer->path, limit))
+        TEXT_COPY(limit.source, layer->source);
+        bool is_valid = power_limit_check(pass->in, term, limit.watts, &(struct error){ 0 }) == 0;
+        const char *key = !is_valid && last_good_is_from_weaker_layer(pass, term, layer, layers)
+                              ? ""
+                              : STRATEGY_LIMIT;
+        if (pass_accept_power_limit(pass, key, layer->path, &limit)) {
+            publish_power_limit(pass, &limit);
             return;
-        rows_clear(pass->out, ROWS(power_limit));
+        }
     }
 }
 
-/* Keeps the last good limit for a refused config with no last good spec, such as a new one. */
-static void keep_power_limit(struct pass *pass, const struct origin *origin)
+/* Keeps the last good limits for a refused config with no last good spec, such as a new one. */
+static void keep_power_limits(struct pass *pass, const struct origin *origin)
 {
-    struct power_limit_row *limit = ROW_ADD(pass->out, power_limit);
-
-    limit->origin = *origin;
-    if (!pass_load_power_limit(pass, STRATEGY_LIMIT, limit))
-        rows_clear(pass->out, ROWS(power_limit));
+    for (enum power_term term = 0; term < POWER_TERMS; term++) {
+        struct power_limit_row limit = { *origin, .term = term };
+        if (pass_load_power_limit(pass, STRATEGY_LIMIT, &limit))
+            publish_power_limit(pass, &limit);
+    }
 }
 
 static unsigned features_for(const struct settings_row *settings)
@@ -127,7 +137,8 @@ static void add_settings(struct pass *pass, const struct origin *origin,
     settings->origin = *origin;
     pass->demand = features_for(settings) | (pass->options->advisor ? FEATURE_ADVISOR : 0);
     add_turbo(pass, origin, &layers);
-    add_power_limit(pass, origin, &layers);
+    for (enum power_term term = 0; term < POWER_TERMS; term++)
+        add_power_limit(pass, origin, term, &layers);
     settings_report_overridden(layers.items, layers.count - 1, origin, pass->out);
     free(layers.items);
 
@@ -169,7 +180,7 @@ void config_reconcile(struct pass *pass)
     if (config->selected && accepted)
         add_settings(pass, &origin, &spec);
     else if (config->selected)
-        keep_power_limit(pass, &origin);
+        keep_power_limits(pass, &origin);
 
     if (standalone) /* in a cluster, the operator reports these */
         OBJECT_EACH (pass->in, KIND_CONFIG, object)

@@ -40,12 +40,41 @@ const struct package_row *machine_package(const struct rows *machine, uint32_t z
     return NULL;
 }
 
+const struct package_row *machine_control_package(const struct rows *machine, struct control_id id)
+{
+    enum control_scope scope = controls[id.kind].scope;
+
+    if (scope == SCOPE_PACKAGE || scope == SCOPE_POWER_CONSTRAINT)
+        return machine_package(machine, id.unit);
+    ROW_EACH (machine, package, package)
+        if (scope == SCOPE_HSMP_SOCKET && package->id == id.index)
+            return package;
+    return NULL;
+}
+
+const struct power_sensor_row *machine_platform_sensor(const struct rows *machine)
+{
+    ROW_EACH (machine, power_sensor, sensor)
+        if (sensor->package == WHOLE_NODE)
+            return sensor;
+    return NULL;
+}
+
+static bool holds_limit(const struct package_row *package, struct control_id id)
+{
+    struct control_id own;
+
+    return power_limit_control(package, id.kind == CONTROL_BURST_LIMIT ? SHORT_TERM : LONG_TERM,
+                               &own) &&
+           control_compare(&own, &id) == 0;
+}
+
 bool machine_has_control(const struct rows *machine, struct control_id id)
 {
     const struct cpu_row *cpu = machine_cpu(machine, id.unit);
     const struct cpufreq_policy_row *policy = machine_cpufreq_policy(machine, id.unit);
     const struct uncore_domain_row *domain = machine_uncore(machine, id.unit);
-    const struct package_row *package = machine_package(machine, id.unit);
+    const struct package_row *package = machine_control_package(machine, id);
     bool always = !controls[id.kind].optional;
 
     switch (controls[id.kind].scope) {
@@ -62,7 +91,8 @@ bool machine_has_control(const struct rows *machine, struct control_id id)
     case SCOPE_PACKAGE:
         return package && (always || HAS_OPTIONAL(package, id.kind));
     case SCOPE_POWER_CONSTRAINT:
-        return package && package->constraint == id.index;
+    case SCOPE_HSMP_SOCKET:
+        return package && holds_limit(package, id);
     }
     return false;
 }
@@ -99,14 +129,14 @@ struct control_label machine_control_label(const struct rows *machine, struct co
     enum control_scope scope = controls[id.kind].scope;
     const struct cpu_row *cpu = machine_cpu(machine, id.unit);
     const struct uncore_domain_row *domain = machine_uncore(machine, id.unit);
-    const struct package_row *package = machine_package(machine, id.unit);
+    const struct package_row *package = machine_control_package(machine, id);
     struct control_label label;
 
     if (scope == SCOPE_IDLE_STATE && cpu && id.index < cpu->idle_states)
         TEXT_PRINT(label.text, "%s %s", name, cpu->idle_names[id.index]);
     else if (scope == SCOPE_UNCORE && domain)
         TEXT_PRINT(label.text, "%s, %s", name, die_text(domain->package, domain->die).text);
-    else if ((scope == SCOPE_PACKAGE || scope == SCOPE_POWER_CONSTRAINT) && package)
+    else if (package)
         TEXT_PRINT(label.text, "%s, %s", name, package_text(package).text);
     else
         TEXT_COPY(label.text, name);

@@ -131,9 +131,9 @@ static const struct field strategy_fields[] = {
     { "nodeSelector", decode_selector, offsetof(struct strategy, node_selector), REQUIRED },
     /* The cluster's strategy has only the fields from here on. */
     { "turbo", decode_maybe_bool, offsetof(struct strategy, turbo), OPTIONAL },
-    { "packagePowerLimitWatts", decode_watts, offsetof(struct strategy, power_limit_watts),
+    { "packagePowerLimitWatts", decode_watts, offsetof(struct strategy, limit_watts[LONG_TERM]),
       OPTIONAL },
-    { "packageBurstLimitWatts", decode_watts, offsetof(struct strategy, burst_limit_watts),
+    { "packageBurstLimitWatts", decode_watts, offsetof(struct strategy, limit_watts[SHORT_TERM]),
       OPTIONAL },
     { "topology", decode_topology, offsetof(struct strategy, settings), OPTIONAL },
     { "reclaim", decode_reclaim, offsetof(struct strategy, settings), OPTIONAL },

@@ -5,14 +5,14 @@
 #include "wattle/machine/machine.h"
 #include "wattle/worker/reconcile.h"
 
-static char *state_key(const char *key)
+static char *state_key(const char *key, const struct power_limit_row *limit)
 {
-    return text_format("PowerLimit/%s", key);
+    return text_format("%s/%s", limit->term == LONG_TERM ? "PowerLimit" : "BurstLimit", key);
 }
 
 void pass_store_power_limit(struct pass *pass, const char *key, const struct power_limit_row *limit)
 {
-    AUTO_FREE char *name = state_key(key);
+    AUTO_FREE char *name = state_key(key, limit);
 
     json_object_set_new(
         pass->next_last_good, name,
@@ -21,7 +21,7 @@ void pass_store_power_limit(struct pass *pass, const char *key, const struct pow
 
 bool pass_load_power_limit(struct pass *pass, const char *key, struct power_limit_row *limit)
 {
-    AUTO_FREE char *name = state_key(key);
+    AUTO_FREE char *name = state_key(key, limit);
     json_t *stored = json_object_get(pass->last_good, name);
     json_int_t watts = json_integer_value(json_at(stored, "watts"));
 
@@ -38,7 +38,7 @@ bool pass_accept_power_limit(struct pass *pass, const char *key, const char *pat
                              struct power_limit_row *limit)
 {
     struct error err;
-    int result = power_limit_check(pass->in, limit->watts, &err);
+    int result = power_limit_check(pass->in, limit->term, limit->watts, &err);
 
     if (result == 0) {
         pass_store_power_limit(pass, key, limit);
@@ -49,7 +49,7 @@ bool pass_accept_power_limit(struct pass *pass, const char *key, const char *pat
     bool loaded = pass_load_power_limit(pass, key, limit) && result == -ERANGE;
     AUTO_FREE char *instead =
         text_format("; the last good limit, %u W, stays in force", limit->watts);
-    problem_add(pass->out, &limit->origin, SEVERITY_ERROR, "%s." POWER_LIMIT_FIELD ": %s%s", path,
-                err.text, loaded ? instead : "");
+    problem_add(pass->out, &limit->origin, SEVERITY_ERROR, "%s.%s: %s%s", path,
+                power_limit_fields[limit->term], err.text, loaded ? instead : "");
     return loaded;
 }

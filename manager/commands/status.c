@@ -39,7 +39,7 @@ int command_status(const struct options *options)
         puts(agent_headline(outcome, running));
         print_machine(json_at(report, "machine"));
         if (ROW_FIRST(&rows, machine) && !ROW_FIRST(&rows, package))
-            puts("No RAPL counters, so energy is not metered");
+            puts("No RAPL counters or power sensors, so the CPUs' energy is not metered");
         print_pools(json_at(report, "pools"));
         print_advice(json_at(report, "advice"));
         print_reclaim(json_at(report, "reclaim"));

@@ -41,6 +41,35 @@ static int allow(int ruleset_fd, const char *root, const char *path, uint64_t ac
     return 0;
 }
 
+/* The rules for the directories that backends write in. */
+struct writable_rules {
+    int ruleset_fd, result;
+    const char *root;
+    uint64_t access;
+    struct error *err;
+};
+
+static void allow_writable(const char *path, void *context)
+{
+    struct writable_rules *rules = context;
+
+    if (rules->result == 0)
+        rules->result = allow(rules->ruleset_fd, rules->root, path, rules->access, rules->err);
+}
+
+static int allow_backends(int ruleset_fd, const struct options *options, uint64_t handled,
+                          struct error *err)
+{
+    AUTO_CLOSE int root_fd = open(options->host_root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct writable_rules rules = { ruleset_fd, 0, options->host_root, WRITE & handled, err };
+
+    BACKENDS_EACH (options, backend)
+        if (allow(ruleset_fd, options->host_root, backend->access.readable, READ, err) < 0)
+            return -err->code;
+    backends_each_writable(options, root_fd, allow_writable, &rules);
+    return rules.result;
+}
+
 long sandbox_landlock_version(void)
 {
     long version = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
@@ -87,11 +116,8 @@ int sandbox_restrict_files(const struct privileges *may, const struct options *o
     for (size_t i = 0; i < COUNT_OF(may->browse); i++)
         if (allow(fd, options->host_root, may->browse[i], READ, err) < 0)
             return -err->code;
-    BACKENDS_EACH (options, backend)
-        if (may->control_hardware &&
-            (allow(fd, options->host_root, backend->access.writable, WRITE & handled, err) < 0 ||
-             allow(fd, options->host_root, backend->access.readable, READ, err) < 0))
-            return -err->code;
+    if (may->control_hardware && allow_backends(fd, options, handled, err) < 0)
+        return -err->code;
     return syscall(SYS_landlock_restrict_self, fd, 0) < 0
                ? error_system(err, errno, "enter Landlock")
                : 0;

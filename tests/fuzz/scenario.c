@@ -76,8 +76,9 @@ static void add_machine(struct rows *rows)
             (struct uncore_domain_row){ UNCORE_LEGACY,     UNCORE_DIE(id, 0),    id, 0,
                                         .min_khz = 800000, 2400000 + id * 100000 };
         *ROW_ADD(rows, package) =
-            (struct package_row){ .min_uw = 20000000,
-                                  .max_uw = 200000000,
+            (struct package_row){ .constraints = { { 20000000, 200000000, .number = 0 },
+                                                   { 20000000, 240000000, .number = 1 } },
+                                  .hsmp_hwmon = NO_HWMON,
                                   .id = id,
                                   .die = RAPL_NONE,
                                   .zone = id,
@@ -197,8 +198,9 @@ static bool is_safe(const struct rows *machine, const struct planned_value *sett
         return text_has_word(policy->governors, setting->value);
     if (setting->id.kind == CONTROL_EPP)
         return policy_offers_epp(policy, setting->value);
-    if (setting->id.kind == CONTROL_POWER_LIMIT)
-        return is_within(setting->value, package->min_uw, package->max_uw);
+    if (control->scope == SCOPE_POWER_CONSTRAINT)
+        return is_within(setting->value, package->constraints[setting->id.index].min_uw,
+                         package->constraints[setting->id.index].max_uw);
     return is_within(setting->value, 0, 1);
 }
 

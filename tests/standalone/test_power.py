@@ -8,6 +8,7 @@ import pytest
 from lab import rapl
 from lab.objects import SELECTED, clock, power, schedule
 from lab.rapl import RATED_WATTS
+from lab.reads import Reads
 from lab.wait import eventually, steadily
 
 QUICKLY = ("--energy-period", "50ms")
@@ -103,8 +104,8 @@ def test_without_rapl_there_is_a_note_and_no_series_until_its_driver_is_loaded(h
 
 
 def test_the_limit_follows_strategy_and_schedule_and_is_restored(host, zones):
-    zones[1].write("enabled", 0)
     before = host.machine.snapshot()
+    zones[1].write("enabled", 0)  # it stays on afterwards, for the sake of the short-term limit
     host.apply(limit(150))
     assert "205 W  150 W" in host.plan().stdout
     host.start(*QUICKLY)
@@ -126,6 +127,70 @@ def test_the_limit_follows_strategy_and_schedule_and_is_restored(host, zones):
     host.agent.kill()
     assert host.restore().returncode == 0
     assert host.machine.changes(before) == {}
+
+
+def test_a_switch_that_was_off_goes_back_off_where_no_short_term_limit_depends_on_it(host):
+    zone = rapl.add_zone(host.machine.root, 0, "package-0", ("long_term",))
+    zone.write("enabled", 0)
+    host.apply(limit(150))
+    host.start()
+    assert zone.read("enabled") == 1
+    assert host.agent.stop() == 0
+    assert (zone.read("enabled"), zone.limit_watts()) == (0, RATED_WATTS)
+
+
+def test_the_burst_limit_is_a_setting_of_its_own_and_a_typo_does_not_lift_it(host, zones):
+    def both():
+        return zones[1].limit_watts(0), zones[1].limit_watts(1)
+
+    def config(burst_watts):
+        return power("PowerConfig", "config", clusterStrategy={"packagePowerLimitWatts": 150},
+                     nodeStrategies=[{"name": "calm", "nodeSelector": {"matchLabels": SELECTED},
+                                      "packageBurstLimitWatts": burst_watts}])
+
+    for zone in zones:
+        zone.write("constraint_1_power_limit_uw", 246 * 10**6)
+    host.apply(config(230))
+    host.start()
+    assert (both(), host.status()["problems"]) == ((150, 230), [])
+
+    host.apply(config(2300))
+    host.await_log("nodeStrategies[0].packageBurstLimitWatts: 2300 W is outside the 52-246 W",
+                   "230 W, stays in force")
+    steadily(both, (150, 230), 0.2)
+
+    host.apply(config(100))
+    host.await_log("in effect 100 W, not 150 W, because packageBurstLimitWatts is lower")
+    host.apply(limit(150))
+    eventually(both, (150, 246))
+
+
+@pytest.mark.parametrize("watts, enabled, named", [(100, 1, True), (100, 0, False),
+                                                   (180, 1, False)])
+def test_a_lower_limit_of_the_mmio_interface_is_named(host, zones, watts, enabled, named):
+    mmio = rapl.add_zone(host.machine.root, 0, "package-1", control_type="intel-rapl-mmio")
+    mmio.write("constraint_0_power_limit_uw", watts * 10**6)
+    mmio.write("enabled", enabled)
+    host.apply(limit(150))
+    assert [problem["message"] for problem in host.planned()["problems"]] == named * [
+        "power limit, package 1 is in effect 100 W, not 150 W, because intel-rapl-mmio:0 has a "
+        "long_term limit of its own"]
+
+
+def test_on_a_quiet_cpu_only_the_counter_is_read_and_that_is_reported(host, zones):
+    host.machine.write("isolated", "0")
+    host.apply(limit(150))
+    host.start(*QUICKLY)
+    host.await_log("CPU 0: the kernel interrupts it to read RAPL's energy counter")
+    eventually(lambda: {control["state"] for control in host.status()["controls"]}, {"inForce"})
+
+    files = [zone.path / name for zone in zones
+             for name in ("energy_uj", "constraint_0_power_limit_uw")]
+    reads = Reads(files)
+    eventually(lambda: reads.so_far().count(files[3]) > 5)
+    assert set(files) - set(reads.so_far()) == {files[1]}
+    reads.close()
+    assert [value for _, value in host.series("wattle_package_power_limit_watts")] == [150, 150]
 
 
 def test_the_long_term_constraint_is_found_by_name_and_shared_between_dies(host):

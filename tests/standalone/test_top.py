@@ -38,7 +38,7 @@ def test_without_rapl_a_piped_frame_has_frequencies_limits_and_a_note(pooled):
     pooled.machine.write("cpu2/cpufreq/scaling_cur_freq", 1_400_000)
     eventually(lambda: top(pooled).stdout.splitlines(), [
         "wattle top: 16 CPUs, intel_pstate",
-        "No RAPL counters, so there are no watts.",
+        "No RAPL counters or power sensors, so there are no watts.",
         "",
         "SOCKET  CPUS                 MHZ",
         "0       0,2,4,6,8,10,12,14  1050",

@@ -3,7 +3,7 @@
 
 #include "unit.h"
 #include "workers/energy/energy.h"
-#include "workers/hardware/backends/rapl.h"
+#include "workers/hardware/meter.h"
 
 enum { CPUS = 16, PODS = 5, TOP_KHZ = 4000000 };
 
@@ -72,6 +72,20 @@ TEST(a_counter_wraps_at_its_own_range)
     meter_advance(&meter, 50, 0, 30); /* the range could not be read */
     meter_advance(&meter, 60, 0, 40);
     ck_assert_uint_eq(meter.total_uj, 210);
+}
+END_TEST
+
+TEST(a_counter_that_restarts_or_leaps_books_nothing_and_then_counts_again)
+{
+    const uint64_t joule = 1000000, range_uj = 262143 * joule;
+    struct meter_row meter = { 0 };
+
+    meter_advance(&meter, 5000 * joule, range_uj, 1000000);
+    meter_advance(&meter, 1 * joule, range_uj, 2000000);
+    meter_advance(&meter, 90000 * joule, range_uj, 3000000);
+    ck_assert_uint_eq(meter.total_uj, 0);
+    meter_advance(&meter, 90100 * joule, range_uj, 4000000);
+    ck_assert_uint_eq(meter.total_uj, 100 * joule);
 }
 END_TEST
 

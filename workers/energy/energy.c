@@ -13,6 +13,7 @@ struct energy {
     struct sampler sampler;
     struct rows accounts;
     int64_t metered_us; /* the time of the last meter reading that was attributed */
+    int64_t platform_due_ms;
 };
 
 static void sample(struct energy *self)
@@ -26,7 +27,8 @@ static void sample(struct energy *self)
         if (!policy || cpu->id >= work->cpu_count ||
             (work->cpus[cpu->id].khz && work_busy_s(work, cpu->id) < NOTABLY_BUSY * work->length_s))
             continue;
-        work->cpus[cpu->id].khz = sample_frequency_khz(&self->sampler, policy);
+        work->cpus[cpu->id].khz = sample_frequency_khz(
+            &self->sampler, policy, cpus_has(&ROW_FIRST(view, machine)->nohz_full, cpu->id));
         table_worker_status(self->worker->table, self->worker->member)->heartbeats++;
     }
     sample_pods(&self->sampler, view);
@@ -39,7 +41,9 @@ static void step(struct energy *self)
     int64_t began_us = monotonic_us(), read_us = 0;
 
     row_mask changed = worker_refresh(worker);
-    if (!changed)
+    bool platform_is_due =
+        machine_platform_sensor(view) && began_us / 1000 >= self->platform_due_ms;
+    if (!changed && !platform_is_due)
         return;
 
     /* Until `api` has listed the pods, the accounts from before a restart stay as they are. */
@@ -56,6 +60,10 @@ static void step(struct energy *self)
         sample(self);
         attribute(view, &self->sampler.work, &self->accounts);
         self->metered_us = read_us;
+    }
+    if (platform_is_due) {
+        platform_sample(&self->sampler, view, &self->accounts);
+        self->platform_due_ms = monotonic_ms() + worker->options->energy_period_ms;
     }
     worker_publish(worker, 0, &self->accounts);
     worker_account(worker, began_us);
@@ -75,6 +83,7 @@ int energy_main(struct worker *worker, struct error *err)
     for (;;) {
         step(&self);
         worker_finish(worker);
-        worker_wait(worker, NULL, 0, NEVER_MS);
+        worker_wait(worker, NULL, 0,
+                    machine_platform_sensor(&worker->view) ? self.platform_due_ms : NEVER_MS);
     }
 }

@@ -68,7 +68,8 @@ void sampler_follow(struct sampler *sampler, const struct rows *view);
 
 /* A sample takes these three steps in turn. An old kernel may take 10 ms to give a frequency. */
 void sample_machine(struct sampler *sampler, const struct rows *view);
-uint32_t sample_frequency_khz(struct sampler *sampler, const struct cpufreq_policy_row *policy);
+uint32_t sample_frequency_khz(struct sampler *sampler, const struct cpufreq_policy_row *policy,
+                              bool tickless);
 void sample_pods(struct sampler *sampler, const struct rows *view);
 
 /* ---- floor.c and attribute.c: the model ---- */
@@ -82,6 +83,11 @@ void floor_learn(struct package_energy_row *package, uint32_t cpus, double load,
  * for each of the node's pods, in the same order.
  */
 void attribute(const struct rows *view, const struct work *work, struct rows *accounts);
+
+/* ---- platform.c: the meter of the whole machine ---- */
+
+/* Reads the machine's platform sensor, if it has one, into the platform_energy row. */
+void platform_sample(struct sampler *sampler, const struct rows *view, struct rows *accounts);
 
 /* ---- accounts.c: the energy used so far ---- */
 

@@ -140,12 +140,16 @@ static uint64_t read_khz(struct sampler *sampler, const struct cpufreq_policy_ro
     return host_number(&sampler->cgroups, path, &khz) == 0 && khz ? khz : otherwise_khz;
 }
 
-/* A CPU that happens to be idle shows a frequency that it does no work at, hence the limits. */
-uint32_t sample_frequency_khz(struct sampler *sampler, const struct cpufreq_policy_row *policy)
+/*
+ * A CPU that happens to be idle shows a frequency that it does no work at, hence the limits. The
+ * kernel samples the frequency on the tick, so a tickless CPU shows its minimum however busy it is.
+ */
+uint32_t sample_frequency_khz(struct sampler *sampler, const struct cpufreq_policy_row *policy,
+                              bool tickless)
 {
     uint64_t max_khz = read_khz(sampler, policy, "scaling_max_freq", policy->max_khz);
     uint64_t min_khz = read_khz(sampler, policy, "scaling_min_freq", policy->min_khz);
-    uint64_t khz = read_khz(sampler, policy, "scaling_cur_freq", max_khz);
+    uint64_t khz = tickless ? max_khz : read_khz(sampler, policy, "scaling_cur_freq", max_khz);
 
     /* acpi-cpufreq boosts beyond the top of its table, which is as high as its max goes. */
     if (policy->steps && max_khz >= policy_step_down(policy, UINT32_MAX))

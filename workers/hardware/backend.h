@@ -4,11 +4,16 @@
 #include "host.h"
 #include "wattle/machine/machine.h"
 
+typedef void directory_fn(const char *path, void *context);
+
 /* What the sandbox grants `hardware` for a backend. Paths are below the host's root. */
 struct backend_access {
     size_t flag_offset;   /* of the bool in `struct options` that enables it; 0 if always enabled */
     const char *writable; /* a directory that outlives hotplug: Landlock binds to its inode */
     const char *readable;
+
+    /* Calls `each` for every further directory to write in, whose name only the machine knows. */
+    void (*find_writable)(int root_fd, directory_fn *each, void *context);
     const char *syscalls; /* names, with spaces between them */
     uint32_t ioctls[8];   /* request numbers, up to the first 0 */
     uint32_t capabilities;
@@ -79,6 +84,10 @@ bool backend_enabled(const struct backend *backend, const struct options *option
          each##_at++)                                                                     \
         if (backend_enabled(each, options))
 
+/* Calls `each` for every directory that a backend may write in. Some may not exist. */
+void backends_each_writable(const struct options *options, int root_fd, directory_fn *each,
+                            void *context);
+
 /* Fills an empty `out` with MACHINE_ROWS. CPUs and policies come in order of id. */
 int machine_discover(const struct host *host, struct rows *out, struct error *err);
 
@@ -112,6 +121,9 @@ int control_read(const struct host *host, struct control_id id, char out[VALUE_B
 int control_read_file(const struct host *host, struct control_id id, char out[VALUE_BYTES]);
 struct hint control_hint(struct control_id id, int code);
 struct control_row *control_row_add(struct rows *out, struct control_id id, const char *wanted);
+
+/* Adds a row for a package, or for one of its dies, that has neither meters nor limits yet. */
+struct package_row *package_row_add(struct rows *out, uint32_t id, uint32_t die);
 
 /* The control's number, or `otherwise` if it cannot be read. */
 uint32_t control_u32(const struct host *host, struct control_id id, uint32_t otherwise);

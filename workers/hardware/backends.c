@@ -25,6 +25,17 @@ bool backend_enabled(const struct backend *backend, const struct options *option
     return !offset || *(const bool *)((const char *)options + offset);
 }
 
+void backends_each_writable(const struct options *options, int root_fd, directory_fn *each,
+                            void *context)
+{
+    BACKENDS_EACH (options, backend) {
+        if (backend->access.writable)
+            each(backend->access.writable, context);
+        if (backend->access.find_writable)
+            backend->access.find_writable(root_fd, each, context);
+    }
+}
+
 static const struct backend *backend_of(struct control_id id)
 {
     for (size_t i = 0; backends[i]; i++)
@@ -183,7 +194,7 @@ uint64_t machine_fingerprint(const struct host *host)
             if (backend->fingerprint_files[i])
                 hash = hash_file(host, backend->fingerprint_files[i], hash);
         if (backend->fingerprint_directory)
-            hash += directory_fingerprint(host->root_fd, backend->fingerprint_directory);
+            hash += sysfs_listing_fingerprint(host->root_fd, backend->fingerprint_directory);
     }
     return hash;
 }
@@ -195,6 +206,18 @@ struct control_row *control_row_add(struct rows *out, struct control_id id, cons
     control->id = id;
     TEXT_COPY(control->wanted, wanted);
     return control;
+}
+
+struct package_row *package_row_add(struct rows *out, uint32_t id, uint32_t die)
+{
+    struct package_row *package = ROW_ADD(out, package);
+
+    package->id = id;
+    package->die = die;
+    package->zone = package->dram_zone = RAPL_NONE;
+    package->constraints[LONG_TERM].number = package->constraints[SHORT_TERM].number = RAPL_NONE;
+    package->hsmp_hwmon = NO_HWMON;
+    return package;
 }
 
 void machine_defaults(const struct host *host, const struct rows *machine, struct rows *out)

@@ -13,6 +13,20 @@ static uint32_t original_khz(const struct tuner *tuner, enum control_kind kind, 
     return control && text_to_u32(control->row.original, &khz) ? khz : otherwise_khz;
 }
 
+static void restore_firmware_limit(const struct tuner *tuner, struct package_row *package,
+                                   enum power_term term)
+{
+    struct control_id id;
+    const struct managed_control *limit = power_limit_control(package, term, &id)
+                                              ? tuner_find(tuner, id.kind, id.unit, id.index)
+                                              : NULL;
+    const char *original = limit ? limit->row.original : "";
+    uint64_t original_uw;
+
+    if (text_scan_number(&original, INT64_MAX, &original_uw))
+        package->constraints[term].firmware_uw = original_uw;
+}
+
 /*
  * Neither Wattle's own writes nor turbo going off may shrink the ranges against which profiles,
  * Uncore objects and power limits are validated.
@@ -41,14 +55,29 @@ static void restore_ranges(const struct tuner *tuner, const struct rows *before,
         domain->max_khz =
             original_khz(tuner, CONTROL_UNCORE_MAX, domain->unit, UNCORE_MSR, domain->max_khz);
     }
-    for (size_t i = 0; i < ROW_COUNT(found, package); i++) {
-        const struct managed_control *limit =
-            tuner_find(tuner, CONTROL_POWER_LIMIT, packages[i].zone, packages[i].constraint);
-        const char *original = limit ? limit->row.original : "";
-        uint64_t original_uw;
-        if (text_scan_number(&original, INT64_MAX, &original_uw))
-            packages[i].firmware_uw = original_uw;
+    for (size_t i = 0; i < ROW_COUNT(found, package); i++)
+        for (enum power_term term = 0; term < POWER_TERMS; term++)
+            restore_firmware_limit(tuner, &packages[i], term);
+}
+
+/* A socket keeps its cap when amd_hsmp is loaded anew, but its hwmon device may get a new number.
+ */
+static void follow_renumbered_sockets(struct tuner *tuner, const struct rows *found)
+{
+    bool renumbered = false;
+
+    MANAGED_EACH (tuner, control) {
+        struct control_id *id = &control->row.id;
+        const struct package_row *package = machine_control_package(found, *id);
+
+        if (id->kind == CONTROL_SOCKET_CAP && package && package->hsmp_hwmon != NO_HWMON &&
+            package->hsmp_hwmon != id->unit) {
+            id->unit = package->hsmp_hwmon;
+            control->pending = tuner->journal_stale = renumbered = true;
+        }
     }
+    if (renumbered)
+        originals_sort(tuner);
 }
 
 /* A CPU that is coming online is listed before its policy and its idle states are there. */
@@ -91,6 +120,8 @@ static void translate_originals(struct tuner *tuner)
         /* A journal may hold the start of "dynamic(profile:NAME)", which stands for `dynamic`. */
         if (row->id.kind == CONTROL_EPP)
             row->original[strcspn(row->original, "(")] = '\0';
+        if (must_stay_on(tuner, row->id))
+            TEXT_COPY(row->original, "1");
         if (row->id.kind != CONTROL_GOVERNOR || !policy || !*policy_default_governor(policy))
             continue;
         if (policy->self_governing ? !text_has_word(policy->governors, row->original)
@@ -111,6 +142,7 @@ int tuner_discover(struct tuner *tuner, struct error *err)
     tuner->fingerprint = fingerprint;
     if (machine_discover(&tuner->host, &found, err) < 0)
         return -err->code;
+    follow_renumbered_sockets(tuner, &found);
     restore_ranges(tuner, &tuner->machine, &found);
     keep_boost_switches(tuner, &found);
     rows_free(&tuner->machine);

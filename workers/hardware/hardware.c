@@ -1,7 +1,7 @@
 /* The only writer of sysfs and MSRs: plans from the table, and keeps the machine at that plan. */
-#include <fcntl.h>
+#include <sys/stat.h>
 
-#include "backends/rapl.h"
+#include "meter.h"
 #include "tuner.h"
 #include "wattle/base/log.h"
 #include "wattle/worker/worker.h"
@@ -31,7 +31,8 @@ struct hardware {
     struct rows meters;
     int64_t meter_at_ms;
     int meter_failure;
-    uint64_t powercap; /* its directory_fingerprint() when this process entered its sandbox */
+    struct buffer writable; /* the inodes of the directories that the sandbox lets it write in */
+    bool is_shut_out;       /* a driver has made another such directory since */
 };
 
 /*
@@ -92,8 +93,31 @@ static bool publish_results(struct hardware *self)
     rows_append(&results, &self->plan.rows, ALL_ROWS);
     tuner_report(&self->tuner, &self->plan, &results);
     tuner_report_late_pods(&self->tuner, &self->plan, &results);
+    meters_report_interrupts(&self->tuner.machine, &self->plan, &results);
     bool published = worker_publish(self->worker, RESULTS, &results);
     return worker_publish(self->worker, CONTROLS, &results) && published;
+}
+
+static void note_writable(const char *path, void *context)
+{
+    struct hardware *self = context;
+    struct stat directory;
+
+    if (fstatat(self->tuner.host.root_fd, path, &directory, 0) < 0)
+        return;
+    for (size_t at = 0; at < self->writable.length; at += sizeof(ino_t))
+        if (memcmp(self->writable.data + at, &directory.st_ino, sizeof(ino_t)) == 0)
+            return;
+    buffer_add(&self->writable, &directory.st_ino, sizeof(ino_t));
+}
+
+/* Landlock binds a rule to an inode, so only a new process can write in a new directory. */
+static bool find_new_writable(struct hardware *self)
+{
+    size_t before = self->writable.length;
+
+    backends_each_writable(self->worker->options, self->tuner.host.root_fd, note_writable, self);
+    return self->writable.length > before;
 }
 
 /* Returns when there will next be something to do. */
@@ -111,11 +135,14 @@ static int64_t step(struct hardware *self)
     if (read_back)
         self->read_back_at_ms = monotonic_ms() + READ_BACK_MS;
     if ((read_back || tuner->needs_rediscovery || (self->outdated && self->planned)) &&
-        tuner_rediscover(tuner, read_back))
+        tuner_rediscover(tuner, read_back)) {
         self->outdated = self->machine_unpublished = true;
-    else if (read_back && !self->outdated)
+        if ((self->is_shut_out = find_new_writable(self)))
+            return 0;
+    } else if (read_back && !self->outdated) {
         read_back =
             !tuner_no_drift(tuner) || (self->planned && tuner_find_overrides(tuner, &self->plan));
+    }
     if (self->machine_unpublished)
         self->machine_unpublished = !worker_publish(worker, MACHINE, &tuner->machine);
 
@@ -160,7 +187,7 @@ static int64_t meter(struct hardware *self)
     if (monotonic_ms() < self->meter_at_ms)
         return self->meter_at_ms;
 
-    int failure = meters_sample(&self->tuner.host, machine, &self->meters, &err);
+    int failure = meters_sample(&self->tuner, &self->meters, &err);
     if (failure && failure != self->meter_failure)
         log_warning("cannot %s", err.text);
     self->meter_failure = failure;
@@ -174,20 +201,10 @@ static void demand_features(struct hardware *self)
     struct worker *worker = self->worker;
     bool scaling = self->planned ? ROW_COUNT(&self->plan.rows, scaled) > 0
                                  : table_features(worker->table) & FEATURE_SCALER;
+    bool metering =
+        ROW_COUNT(&self->meters, meter) || machine_platform_sensor(&self->tuner.machine);
 
-    worker_demand(worker, (ROW_COUNT(&self->meters, meter) ? FEATURE_ENERGY : 0) |
-                              (scaling ? FEATURE_SCALER : 0));
-}
-
-/* Landlock binds a rule to an inode, so only a new process can use a new powercap directory. */
-static bool is_shut_out_of_rapl(const struct hardware *self)
-{
-    const struct host *host = &self->tuner.host;
-
-    if (directory_fingerprint(host->root_fd, POWERCAP_DIRECTORY) == self->powercap)
-        return false;
-    AUTO_CLOSE int fd = openat(host->root_fd, POWERCAP_DIRECTORY, O_RDONLY | O_CLOEXEC);
-    return fd < 0 && errno == EACCES;
+    worker_demand(worker, (metering ? FEATURE_ENERGY : 0) | (scaling ? FEATURE_SCALER : 0));
 }
 
 int hardware_main(struct worker *worker, struct error *err)
@@ -215,12 +232,12 @@ int hardware_main(struct worker *worker, struct error *err)
         log_warning("%u CPUs and no cpufreq driver: frequencies cannot be set here",
                     cpus_count(&machine->online));
     if (ROW_COUNT(&self.tuner.machine, package) == 0)
-        log_info("this machine has no RAPL counters in /" POWERCAP_DIRECTORY
-                 ", so energy is not metered");
+        log_info("this machine has no RAPL counters and no power sensors for its CPUs, so their "
+                 "energy is not metered");
 
     worker_read_own_output(worker, METERS, &self.meters);
-    self.powercap = directory_fingerprint(self.tuner.host.root_fd, POWERCAP_DIRECTORY);
-    while (monotonic_ms() < self.read_back_at_ms || !is_shut_out_of_rapl(&self)) {
+    find_new_writable(&self);
+    while (!self.is_shut_out) {
         int64_t step_at_ms = step(&self);
         worker_announce(worker);
         int64_t meter_at_ms = meter(&self);
@@ -228,5 +245,5 @@ int hardware_main(struct worker *worker, struct error *err)
         worker_wait(worker, &(struct pollfd){ self.tuner.inotify_fd, .events = POLLIN }, 1,
                     MIN(step_at_ms, meter_at_ms));
     }
-    return error_set(err, ESTALE, "the RAPL driver has been loaded; starting again to use it");
+    return error_set(err, ESTALE, "a power driver has been loaded; starting again to use it");
 }

@@ -1,8 +1,10 @@
 /* sysfs reports a refused value as an error of write() itself, so this file uses no stdio. */
 #include "host.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "wattle/base/simulated.h"
@@ -63,6 +65,11 @@ int sysfs_reread(const struct host *host, int directory_fd, const char *path, ch
     return result;
 }
 
+bool sysfs_exists(int directory_fd, const char *path)
+{
+    return fstatat(directory_fd, path, &(struct stat){ 0 }, 0) == 0;
+}
+
 int64_t sysfs_number(int directory_fd, const char *path)
 {
     char text[VALUE_BYTES];
@@ -94,6 +101,19 @@ int sysfs_write(int directory_fd, const char *path, const char *value)
     if (wrote < 0)
         return -errno;
     return (size_t)wrote == length ? 0 : -EIO;
+}
+
+uint64_t sysfs_listing_fingerprint(int directory_fd, const char *path)
+{
+    AUTO_FREE struct dirent **entries = NULL;
+    int count = scandirat(directory_fd, path, &entries, NULL, NULL);
+    uint64_t sum = 0;
+
+    for (int i = 0; i < count; i++) {
+        AUTO_FREE struct dirent *entry = entries[i];
+        sum += text_hash(entry->d_name) ^ entry->d_ino;
+    }
+    return sum;
 }
 
 uint32_t cpu_topology_id(const struct host *host, uint32_t cpu, const char *file)

@@ -31,12 +31,17 @@ int sysfs_read(int directory_fd, const char *path, char *out, size_t out_bytes);
 int sysfs_reread(const struct host *host, int directory_fd, const char *path,
                  char out[VALUE_BYTES]);
 
+bool sysfs_exists(int directory_fd, const char *path);
+
 /* The file's whole number, or a negative errno. */
 int64_t sysfs_number(int directory_fd, const char *path);
 
 /* The file's number, or `otherwise` if the file is missing or holds something else. */
 uint32_t sysfs_u32(int directory_fd, const char *path, uint32_t otherwise);
 int sysfs_write(int directory_fd, const char *path, const char *value);
+
+/* A number that changes with the names in a directory, and with the files behind them. */
+uint64_t sysfs_listing_fingerprint(int directory_fd, const char *path);
 
 /* A number in cpuN/topology; 0 if the file is missing. */
 uint32_t cpu_topology_id(const struct host *host, uint32_t cpu, const char *file);

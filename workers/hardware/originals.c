@@ -27,8 +27,7 @@ static int compare_loaded(const void *a, const void *b)
     return order ? order : COMPARE(first->position, second->position);
 }
 
-/* Sorts, and keeps the last of any that share an id. */
-static void put_in_order(struct tuner *tuner)
+void originals_sort(struct tuner *tuner)
 {
     size_t kept = 0;
 
@@ -63,7 +62,7 @@ int originals_load(struct tuner *tuner, const char *run_dir, const struct rows *
     if (journal_open(&tuner->journal, run_dir, &tuner->host, inherit, tuner, err) < 0)
         return -err->code;
     tuner->originals_lost = tuner->journal.damaged && !tuner->journal_stale;
-    put_in_order(tuner);
+    originals_sort(tuner);
     return 0;
 }
 
@@ -93,6 +92,8 @@ static struct managed_control *capture(struct tuner *tuner, struct control_id id
     uint32_t khz;
     at_bound |= id.kind == CONTROL_SPEED && !text_to_u32(control->row.actual, &khz); /* none set */
     TEXT_COPY(control->row.original, at_bound ? control_released(id) : control->row.actual);
+    if (must_stay_on(tuner, id))
+        TEXT_COPY(control->row.original, "1");
     return control;
 }
 
@@ -135,7 +136,7 @@ static void capture_wanted(struct tuner *tuner, const struct plan *plan)
         }
     }
     if (tuner->count > sorted)
-        put_in_order(tuner);
+        originals_sort(tuner);
 }
 
 bool will_change(const struct tuner *tuner, const struct plan *plan,
@@ -187,7 +188,7 @@ static bool journal_side_effects(struct tuner *tuner, const struct plan *plan)
                 capture(tuner, id);
     }
     if (tuner->count > sorted)
-        put_in_order(tuner);
+        originals_sort(tuner);
     return boost;
 }
 
@@ -202,7 +203,7 @@ static void journal_driver_mode(struct tuner *tuner)
     MANAGED_EACH (tuner, control) {
         if (control->row.id.kind == CONTROL_GOVERNOR) {
             capture(tuner, (struct control_id){ .kind = CONTROL_SELF_GOVERNING });
-            put_in_order(tuner);
+            originals_sort(tuner);
             return;
         }
     }
@@ -242,7 +243,7 @@ void originals_assume_defaults(struct tuner *tuner)
         struct managed_control *left_over = append(tuner, control->id, INHERITED);
         TEXT_COPY(left_over->row.original, control->wanted);
     }
-    put_in_order(tuner);
+    originals_sort(tuner);
     tuner->journal_stale = record(tuner, true) < 0;
 }
 

@@ -89,6 +89,10 @@ bool tuner_find_overrides(struct tuner *tuner, const struct plan *plan);
  */
 bool tuner_step(struct tuner *tuner, const struct plan *plan, int64_t now_ms);
 
+/* NULL for a control that is not in the journal. */
+struct managed_control *tuner_find(const struct tuner *tuner, enum control_kind kind, uint32_t unit,
+                                   uint32_t index);
+
 /* When tuner_apply() next has a check or a retry to do. */
 int64_t tuner_due_ms(const struct tuner *tuner);
 

@@ -30,6 +30,18 @@ static inline bool lacks_turbo(const struct managed_control *control)
            text_equal(control_value_text(control->row.id, control->row.wanted).text, "on");
 }
 
+/*
+ * A RAPL zone's switch shows the long-term limit alone, but a 0 also switches off the short-term
+ * one, which the firmware relies on. So where there is such a limit, the switch stays on.
+ */
+static inline bool must_stay_on(const struct tuner *tuner, struct control_id id)
+{
+    const struct package_row *package = machine_control_package(&tuner->machine, id);
+
+    return id.kind == CONTROL_POWER_LIMITING && package &&
+           package->constraints[SHORT_TERM].number != RAPL_NONE;
+}
+
 int tuner_discover(struct tuner *tuner, struct error *err);
 
 /* Watches the controls that are not watched yet, if the tuner `watches_writes`. */
@@ -40,11 +52,11 @@ void write_watch_close(struct tuner *tuner);
 struct short_text target_text(const struct tuner *tuner, struct control_id id, const char *target,
                               bool follows_load);
 
-struct managed_control *tuner_find(const struct tuner *tuner, enum control_kind kind, uint32_t unit,
-                                   uint32_t index);
-
 /* Updates `row.actual`. */
 int tuner_read(const struct tuner *tuner, struct managed_control *control);
+
+/* Sorts the managed controls, and keeps the last of any that share an id. */
+void originals_sort(struct tuner *tuner);
 
 int originals_load(struct tuner *tuner, const char *run_dir, const struct rows *earlier,
                    struct error *err);

@@ -101,6 +101,12 @@ void add_energy(struct buffer *out, const struct rows *view)
     AUTO_BUFFER struct buffer labels = { 0 };
 
     add_packages(out, view);
+    ROW_EACH (view, platform_energy, platform) {
+        add_family(out, "platform_energy_joules_total",
+                   "Energy that the whole machine has used, packages included, by its own meter.");
+        buffer_printf(out, "wattle_platform_energy_joules_total %.15g\n",
+                      MICRO * (double)platform->used.total_uj);
+    }
     ROW_EACH (view, profile_energy, profile) {
         buffer_clear(&labels);
         add_label(&labels, "profile", profile->name);

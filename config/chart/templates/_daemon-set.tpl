@@ -1,3 +1,22 @@
+{{/*
+The directories of /sys that the agent gets. Each exists on every machine, or the pod could not start: so `virtual`
+stands for powercap, and `class` for hwmon, whose links may lead anywhere in `devices`. AMD's cap is in `platform`.
+*/}}
+{{- define "wattle.sysMounts" -}}
+{{- $rapl := .Values.agent.rapl | default "limit" }}
+{{- if eq $rapl "none" }}
+- {path: devices/system}
+{{- else }}
+- {path: class}
+- {path: devices}
+{{- end }}
+- {path: devices/system/cpu, writable: true}
+{{- if eq $rapl "limit" }}
+- {path: devices/virtual, writable: true}
+- {path: devices/platform, writable: true}
+{{- end }}
+{{- end }}
+
 {{/* The agents' DaemonSet. The operator creates it, with the PowerConfig's node selector. */}}
 {{- define "wattle.daemonSet" -}}
 {{- $agent := .Values.agent -}}
@@ -6,7 +25,6 @@
 {{- if and (not $kubeletConfig) (or $topology.crds $topology.runtimeSocket) -}}
 {{- $kubeletConfig = print $agent.hostPaths.kubelet "/config.yaml" -}}
 {{- end -}}
-{{- $rapl := $agent.rapl | default "limit" -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -81,16 +99,13 @@ spec:
             {{- end }}
           volumeMounts:
             # Not at /sys, which the container runtime protects by path.
-            - {name: system, mountPath: /host/sys/devices/system, readOnly: true}
-            - {name: cpu, mountPath: /host/sys/devices/system/cpu}
+            {{- range include "wattle.sysMounts" . | fromYamlArray }}
+            - {name: {{ base .path }}, mountPath: /host/sys/{{ .path }}{{ if not .writable }}, readOnly: true{{ end }}}
+            {{- end }}
             - {name: pod-resources, mountPath: /host/var/lib/kubelet/pod-resources, readOnly: true}
             - {name: cgroup, mountPath: /host/sys/fs/cgroup, readOnly: true, recursiveReadOnly: IfPossible}
             - {name: stat, mountPath: /host/proc/stat, readOnly: true}
             - {name: meminfo, mountPath: /host/proc/meminfo, readOnly: true}
-            {{- if ne $rapl "none" }}
-            # The parent of powercap, which a machine without RAPL does not have.
-            - {name: virtual, mountPath: /host/sys/devices/virtual{{ if eq $rapl "meter" }}, readOnly: true{{ end }}}
-            {{- end }}
             - {name: telemetry, mountPath: /host/var/lib/power-node-agent/pods, readOnly: true}
             - {name: run, mountPath: /run/wattle}
             - {name: state, mountPath: /var/lib/wattle}
@@ -123,11 +138,11 @@ spec:
         - name: cri
           hostPath: {path: {{ dir . | quote }}, type: Directory}
         {{- end }}
+        {{- range include "wattle.sysMounts" . | fromYamlArray }}
+        - name: {{ base .path }}
+          hostPath: {path: {{ print $agent.hostPaths.sys "/" .path | quote }}, type: Directory}
+        {{- end }}
         {{- with $agent.hostPaths }}
-        - name: system
-          hostPath: {path: {{ print .sys "/devices/system" | quote }}, type: Directory}
-        - name: cpu
-          hostPath: {path: {{ print .sys "/devices/system/cpu" | quote }}, type: Directory}
         - name: pod-resources
           hostPath: {path: {{ print .kubelet "/pod-resources" | quote }}, type: Directory}
         - name: cgroup
@@ -136,10 +151,6 @@ spec:
           hostPath: {path: {{ print .proc "/stat" | quote }}, type: File}
         - name: meminfo
           hostPath: {path: {{ print .proc "/meminfo" | quote }}, type: File}
-        {{- if ne $rapl "none" }}
-        - name: virtual
-          hostPath: {path: {{ print .sys "/devices/virtual" | quote }}, type: Directory}
-        {{- end }}
         - name: telemetry
           hostPath: {path: {{ .telemetry | default "/var/lib/power-node-agent/pods" | quote }}, type: DirectoryOrCreate}
         - name: run

@@ -26,6 +26,7 @@ enum control_scope {
     SCOPE_UNCORE,           /* the `unit` and `interface` of an uncore_domain_row */
     SCOPE_PACKAGE,          /* the RAPL zone's number */
     SCOPE_POWER_CONSTRAINT, /* the RAPL zone's number, and the constraint's */
+    SCOPE_HSMP_SOCKET,      /* the hwmon device's number, and the package's id */
 };
 
 struct control_info {

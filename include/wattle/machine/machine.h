@@ -3,8 +3,6 @@
 
 #include "wattle/machine/control.h"
 
-#define POWER_LIMIT_FIELD "packagePowerLimitWatts"
-
 /* For a machine, CPU, policy or package row. */
 #define HAS_OPTIONAL(row, kind) (((row)->optional_controls & CONTROL_BIT(kind)) != 0)
 
@@ -13,6 +11,12 @@ const struct cpu_row *machine_cpu(const struct rows *machine, uint32_t id);
 const struct cpufreq_policy_row *machine_cpufreq_policy(const struct rows *machine, uint32_t id);
 const struct uncore_domain_row *machine_uncore(const struct rows *machine, uint32_t unit);
 const struct package_row *machine_package(const struct rows *machine, uint32_t zone);
+
+/* The package of a power limit or of its switch. NULL for any other control. */
+const struct package_row *machine_control_package(const struct rows *machine, struct control_id id);
+
+/* The sensor of the whole machine, or NULL. */
+const struct power_sensor_row *machine_platform_sensor(const struct rows *machine);
 
 bool machine_has_control(const struct rows *machine, struct control_id id);
 
@@ -74,8 +78,16 @@ const char *machine_bias_for_epp(const struct rows *machine, const struct cpu_ro
 struct short_text die_text(uint32_t package, uint32_t die);
 struct short_text package_text(const struct package_row *package);
 
-/* Returns -ENOTSUP if the machine cannot limit its power at all, or else 0 or -ERANGE. */
-int power_limit_check(const struct rows *machine, uint32_t watts, struct error *err);
+/* "packagePowerLimitWatts" and "packageBurstLimitWatts" */
+extern const char *const power_limit_fields[POWER_TERMS];
+
+/* The control that holds one of a package's limits. False if it has no such limit. */
+bool power_limit_control(const struct package_row *package, enum power_term term,
+                         struct control_id *id);
+
+/* Returns -ENOTSUP if the machine has no such limit, or else 0 or -ERANGE. */
+int power_limit_check(const struct rows *machine, enum power_term term, uint32_t watts,
+                      struct error *err);
 
 /* How many zones share the package's limit equally: one, or one for each die. */
 uint64_t power_limit_zones(const struct rows *machine, const struct package_row *package);

@@ -9,7 +9,7 @@ struct strategy {
     const char *name;
     json_t *node_selector;
     struct maybe_bool turbo;
-    uint32_t power_limit_watts, burst_limit_watts; /* 0 if left out */
+    uint32_t limit_watts[POWER_TERMS]; /* 0 if left out */
     struct settings_row settings;
 };
 

@@ -33,15 +33,17 @@ _Static_assert(ROW_TYPES < 128, "a row_mask has a bit for each type");
     (OBJECTS(NODE_POD) | OBJECTS(K8S_TOPOLOGY) | OBJECTS(CRANE_TOPOLOGY) | OBJECTS(CONFIG_MAP))
 #define DOCUMENT_ROWS (ROW_BIT(ROW_request + 1) - 1)
 #define ALL_ROWS (ROW_BIT(ROW_TYPES) - 1)
-#define MACHINE_ROWS \
-    (ROWS(machine) | ROWS(cpu) | ROWS(cpufreq_policy) | ROWS(uncore_domain) | ROWS(package))
+#define MACHINE_ROWS                                                                          \
+    (ROWS(machine) | ROWS(cpu) | ROWS(cpufreq_policy) | ROWS(uncore_domain) | ROWS(package) | \
+     ROWS(power_sensor))
 #define STATUS_ROWS (ROWS(observed) | ROWS(problem))
 #define RESULT_ROWS (ROWS(outcome) | ROWS(effective_profile) | ROWS(pool))
 #define INTENT_ROWS                                                                                \
     (ROWS(config) | ROWS(profile) | ROWS(claim) | ROWS(pending_pods) | ROWS(idle) | ROWS(uncore) | \
      ROWS(turbo) | ROWS(overlay) | ROWS(power_limit))
-#define ENERGY_ROWS \
-    (ROWS(package_energy) | ROWS(profile_energy) | ROWS(pod_energy) | ROWS(activity))
+#define ENERGY_ROWS                                                                           \
+    (ROWS(package_energy) | ROWS(profile_energy) | ROWS(pod_energy) | ROWS(platform_energy) | \
+     ROWS(activity))
 
 struct rows {
     struct row_list {

@@ -37,9 +37,9 @@ static const char *note_on_watts(const struct rows *rows)
     if (!ROW_FIRST(rows, machine))
         return NULL;
     if (!ROW_FIRST(rows, package))
-        return "No RAPL counters, so there are no watts.";
+        return "No RAPL counters or power sensors, so there are no watts.";
     if (!has_watts(rows))
-        return "No watts until the agent has read the RAPL counters twice.";
+        return "No watts until the agent has read its meters twice.";
     return ROW_FIRST(rows, activity) ? "The watts of pools and pods are estimates, above idle."
                                      : NULL;
 }

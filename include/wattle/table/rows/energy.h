@@ -32,6 +32,12 @@ struct pod_energy_row {
     struct account used;
 };
 
+/* What the whole machine has drawn, by the platform's meter. It includes the packages. */
+struct platform_energy_row {
+    struct account used;
+    int64_t at_us; /* of the last reading; 0 if that failed */
+};
+
 /* A CPU in the last interval. */
 struct activity_row {
     uint32_t cpu, khz;  /* the frequency is 0 without cpufreq */

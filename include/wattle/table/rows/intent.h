@@ -104,6 +104,7 @@ struct turbo_row {
 
 struct power_limit_row {
     struct origin origin;
+    enum power_term term;
     uint32_t watts; /* for each package */
     bool scheduled;
     char source[SOURCE_BYTES];

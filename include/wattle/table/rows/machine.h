@@ -63,16 +63,35 @@ struct uncore_domain_row {
 };
 
 #define RAPL_NONE UINT32_MAX
+#define NO_HWMON UINT32_MAX
 
 enum { MAX_CONSTRAINTS = 10 }; /* MAX_CONSTRAINTS_PER_ZONE */
 
-/* The RAPL zone of a package, or of one of its dies. */
+/* RAPL's two limits, PL1 and PL2. AMD's cap on a socket counts as a long-term one. */
+enum power_term {
+    LONG_TERM,
+    SHORT_TERM,
+    POWER_TERMS,
+};
+
+/* A package that can be metered or limited, or a die of one if each has a RAPL zone. */
 struct package_row {
     struct cpus cpus;
-    uint64_t min_uw, max_uw;  /* 0 if the zone gives none; max_uw is its rated power */
-    uint64_t firmware_uw;     /* its limit before Wattle first wrote it */
-    uint32_t id, die;         /* the die is RAPL_NONE if the zone covers them all */
-    uint32_t zone, dram_zone; /* the kernel's numbers; dram_zone may be RAPL_NONE */
-    uint32_t constraint;      /* the long-term one, or RAPL_NONE */
+    struct power_constraint {
+        uint64_t min_uw, max_uw; /* 0 if none is given; the long-term max is the rated power */
+        uint64_t firmware_uw;    /* the limit before Wattle first wrote it */
+        uint32_t number;         /* in the RAPL zone, or RAPL_NONE */
+    } constraints[POWER_TERMS];
+    uint32_t id, die;         /* the die is RAPL_NONE if the row covers them all */
+    uint32_t zone, dram_zone; /* the kernel's numbers, or RAPL_NONE */
+    uint32_t hsmp_hwmon;      /* the number of the hwmon device with AMD's cap, or NO_HWMON */
     uint32_t optional_controls;
+};
+
+#define WHOLE_NODE UINT32_MAX
+
+/* An hwmon file that gives microwatts. A package may have several, which never overlap. */
+struct power_sensor_row {
+    uint32_t package; /* or WHOLE_NODE, for the platform's meter */
+    char path[64];    /* below the host's root */
 };

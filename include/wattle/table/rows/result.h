@@ -93,7 +93,7 @@ struct counters_row {
     uint64_t writes, write_errors, repairs;
 };
 
-/* An energy counter. A package with a zone for each die has several. */
+/* The energy of a package or of its memory. A package with a zone for each die has several. */
 struct meter_row {
     uint64_t total_uj; /* since the agent started */
     uint64_t limit_uw; /* the long-term limit as last read, whoever set it; 0 if there is none */
@@ -102,5 +102,5 @@ struct meter_row {
     int64_t at_us, asleep_ms; /* when it was read, and how long the machine had been suspended */
     uint32_t package, die;
     bool dram;
-    bool live; /* its zone is still there */
+    bool live; /* its zone or its sensors are still there */
 };
