@@ -47,9 +47,9 @@ class Host:
             connection.close()
 
     def series(self, name: str) -> list[tuple[dict[str, str], float]]:
-        """The labels and the value of each series of a metric that has labels."""
+        """The labels and the value of each series of a metric."""
         return [(dict(re.findall(r'(\w+)="(.*?)"', labels)), float(value)) for labels, value in
-                re.findall(rf"^{name}{{(.*)}} (\S+)$", self.http("/metrics")[1], re.M)]
+                re.findall(rf"^{name}(?:{{(.*)}})? (\S+)$", self.http("/metrics")[1], re.M)]
 
     def await_ready(self) -> None:
         eventually(lambda: self.http("/readyz")[0], 200)
