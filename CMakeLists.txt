@@ -17,7 +17,7 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
   gnutls>=3.6.3 hwloc>=2.4 jansson>=2.13 libcurl>=7.77 libmicrohttpd libnghttp2 libprotobuf-c libseccomp
-  libxxhash libzmq yaml-0.1)
+  libxxhash libzmq yaml-0.1 zlib)
 # Not through pkg-config: its file for msgpack-c 6 names relative directories.
 find_library(MSGPACK NAMES msgpack-c msgpackc REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)

@@ -16,10 +16,10 @@ spec:
   template:
     metadata:
       labels:
-        name: power-node-agent-pod
         app.kubernetes.io/component: agent
         app.kubernetes.io/name: wattle
         app.kubernetes.io/version: 0.1.0
+        name: power-node-agent-pod
       annotations: {}
     spec:
       serviceAccountName: intel-power-node-agent
@@ -67,15 +67,17 @@ spec:
             cpu: 10m
             memory: 32Mi
         securityContext:
-          runAsUser: 0
-          runAsGroup: 0
-          readOnlyRootFilesystem: true
           allowPrivilegeEscalation: false
+          capabilities:
+            add: [SETUID, SETGID, KILL, SYS_ADMIN]
+            drop: [ALL]
+          readOnlyRootFilesystem: true
+          runAsGroup: 0
+          runAsUser: 0
+          seLinuxOptions:
+            type: spc_t
           seccompProfile:
             type: RuntimeDefault
-          capabilities:
-            drop: [ALL]
-            add: [SETUID, SETGID, KILL, SYS_ADMIN]
         volumeMounts:
         - name: class
           mountPath: /host/sys/class
@@ -121,7 +123,7 @@ spec:
       - name: class
         hostPath:
           path: /sys/class
-          type: Directory
+          type: DirectoryOrCreate
       - name: devices
         hostPath:
           path: /sys/devices
@@ -137,7 +139,7 @@ spec:
       - name: platform
         hostPath:
           path: /sys/devices/platform
-          type: Directory
+          type: DirectoryOrCreate
       - name: pod-resources
         hostPath:
           path: /var/lib/kubelet/pod-resources

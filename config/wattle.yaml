@@ -8,7 +8,7 @@ metadata:
   namespace: "intel-power"
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -17,7 +17,7 @@ metadata:
   namespace: "intel-power"
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -26,7 +26,7 @@ metadata:
   namespace: "intel-power"
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 data:
   power-node-agent-ds.yaml: |
     apiVersion: apps/v1
@@ -35,7 +35,7 @@ data:
       name: power-node-agent
       labels:
         app.kubernetes.io/name: wattle
-        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/version: 0.1.0
     spec:
       # KPM's, because a selector cannot change and this replaces KPM's DaemonSet in place.
       selector:
@@ -45,10 +45,10 @@ data:
       template:
         metadata:
           labels:
-            name: power-node-agent-pod
             app.kubernetes.io/component: agent
             app.kubernetes.io/name: wattle
-            app.kubernetes.io/version: "0.1.0"
+            app.kubernetes.io/version: 0.1.0
+            name: power-node-agent-pod
           annotations: {}
         spec:
           serviceAccountName: wattle-agent
@@ -85,15 +85,22 @@ data:
                 timeoutSeconds: 5
               resources: {"requests":{"cpu":"10m","memory":"32Mi"}}
               securityContext:
-                runAsUser: 0
-                runAsGroup: 0
-                readOnlyRootFilesystem: true
                 allowPrivilegeEscalation: false
-                seccompProfile: {type: RuntimeDefault}
                 capabilities:
-                  drop: [ALL]
-                  # The supervisor gives each worker a uid of its own, and must still signal it.
-                  add: [SETUID, SETGID, KILL, SYS_ADMIN]
+                  add:
+                  - SETUID
+                  - SETGID
+                  - KILL
+                  - SYS_ADMIN
+                  drop:
+                  - ALL
+                readOnlyRootFilesystem: true
+                runAsGroup: 0
+                runAsUser: 0
+                seLinuxOptions:
+                  type: spc_t
+                seccompProfile:
+                  type: RuntimeDefault
               volumeMounts:
                 # Not at /sys, which the container runtime protects by path.
                 - {name: class, mountPath: /host/sys/class, readOnly: true}
@@ -114,7 +121,7 @@ data:
             - name: metrics-token
               secret: {secretName: "wattle-metrics", optional: true, defaultMode: 256}
             - name: class
-              hostPath: {path: "/sys/class", type: Directory}
+              hostPath: {path: "/sys/class", type: DirectoryOrCreate}
             - name: devices
               hostPath: {path: "/sys/devices", type: Directory}
             - name: cpu
@@ -122,7 +129,7 @@ data:
             - name: virtual
               hostPath: {path: "/sys/devices/virtual", type: Directory}
             - name: platform
-              hostPath: {path: "/sys/devices/platform", type: Directory}
+              hostPath: {path: "/sys/devices/platform", type: DirectoryOrCreate}
             - name: pod-resources
               hostPath: {path: "/var/lib/kubelet/pod-resources", type: Directory}
             - name: cgroup
@@ -144,7 +151,7 @@ metadata:
   name: wattle-agent
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [""]
     resources: [nodes, pods]
@@ -169,7 +176,7 @@ metadata:
   name: wattle-operator
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 rules:
   # In every namespace, to tell those who put an object in the wrong one.
   - apiGroups: [power.intel.com]
@@ -184,6 +191,36 @@ rules:
   - apiGroups: [""]
     resources: [events]
     verbs: [create]
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [validatingwebhookconfigurations]
+    resourceNames: [wattle]
+    verbs: [list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: wattle-view
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups: [power.intel.com]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powernodes, powerpods]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: wattle-edit
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: 0.1.0
+rules:
+  - apiGroups: [power.intel.com]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -191,7 +228,7 @@ metadata:
   name: wattle-agent
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: wattle-agent}
 subjects:
   - {kind: ServiceAccount, name: wattle-agent, namespace: "intel-power"}
@@ -202,7 +239,7 @@ metadata:
   name: wattle-operator
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: wattle-operator}
 subjects:
   - {kind: ServiceAccount, name: wattle-operator, namespace: "intel-power"}
@@ -214,7 +251,7 @@ metadata:
   namespace: "intel-power"
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [power.intel.com]
     resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powernodes]
@@ -230,7 +267,7 @@ metadata:
   namespace: "intel-power"
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [power.intel.com]
     resources: [powernodes]
@@ -261,6 +298,13 @@ rules:
     resources: [leases]
     resourceNames: [power-operator-6846766c]
     verbs: [get, update]
+  - apiGroups: [""]
+    resources: [secrets]
+    verbs: [create]
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [wattle-webhook-tls]
+    verbs: [list, watch, patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -269,7 +313,7 @@ metadata:
   namespace: "intel-power"
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: wattle-agent}
 subjects:
   - {kind: ServiceAccount, name: wattle-agent, namespace: "intel-power"}
@@ -281,10 +325,25 @@ metadata:
   namespace: "intel-power"
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: wattle-operator}
 subjects:
   - {kind: ServiceAccount, name: wattle-operator, namespace: "intel-power"}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: wattle-webhook
+  namespace: "intel-power"
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: 0.1.0
+spec:
+  selector:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/component: operator
+  ports:
+    - {name: webhook, port: 443, targetPort: webhook}
 ---
 apiVersion: apps/v1
 kind: Deployment
@@ -293,7 +352,7 @@ metadata:
   namespace: "intel-power"
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   replicas: 1
   selector:
@@ -305,10 +364,10 @@ spec:
       labels:
         app.kubernetes.io/component: operator
         app.kubernetes.io/name: wattle
-        app.kubernetes.io/version: "0.1.0"
+        app.kubernetes.io/version: 0.1.0
       annotations:
         # The operator reads the template only when it starts.
-        checksum/agent-template: "ec84c41a2e5bc7297a5284c8dbd319e49b95637bc7b3b6939868098e6e89303b"
+        checksum/agent-template: "4079f8bc95c6cec8213d44a67b84a459960eef7af1f098af0f6792bd4cf1b74e"
     spec:
       serviceAccountName: wattle-operator
       imagePullSecrets: []
@@ -325,8 +384,17 @@ spec:
             - --log-level=info
             - --log-format=text
             - --enable-leader-election
+            - --webhook-addr=:9443
+            - --webhook-service=wattle-webhook
+            - --webhook-koordinator=false
+            - --webhook-nodes=false
+            - --config-namespace=koordinator-system
+            - --slo-config-name=slo-controller-config
+            - --watch-slo-config=false
+            - --node-strategy-name-need-check=false
           ports:
             - {name: metrics, containerPort: 8080}
+            - {name: webhook, containerPort: 9443}
           startupProbe:
             httpGet: {path: /healthz, port: metrics}
             periodSeconds: 1
@@ -340,11 +408,14 @@ spec:
             timeoutSeconds: 5
           resources: {"requests":{"cpu":"10m","memory":"32Mi"}}
           securityContext:
-            runAsNonRoot: true
             allowPrivilegeEscalation: false
+            capabilities:
+              drop:
+              - ALL
             readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
-            seccompProfile: {type: RuntimeDefault}
+            runAsNonRoot: true
+            seccompProfile:
+              type: RuntimeDefault
           volumeMounts:
             - {name: run, mountPath: /run/wattle}
             - {name: agent-template, mountPath: /power-manifests, readOnly: true}
@@ -354,6 +425,52 @@ spec:
         - name: agent-template
           configMap: {name: wattle-agent-template}
 ---
+# No hook sees a deletion or a subresource, and a request that gets no answer is let through.
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: wattle
+  labels:
+    app.kubernetes.io/name: wattle
+    app.kubernetes.io/version: 0.1.0
+webhooks:
+  - name: policy.power.intel.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: wattle-webhook, namespace: "intel-power", path: /validate-power}
+    rules:
+      - apiGroups: [power.intel.com]
+        apiVersions: [v1]
+        resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs]
+        operations: [CREATE, UPDATE]
+    matchConditions:
+      - name: is-not-the-operator
+        expression: >-
+          request.userInfo.username !=
+          'system:serviceaccount:intel-power:wattle-operator'
+  # Only ever warns.
+  - name: pods.power.intel.com
+    admissionReviewVersions: [v1]
+    sideEffects: None
+    failurePolicy: Ignore
+    timeoutSeconds: 5
+    clientConfig:
+      service: {name: wattle-webhook, namespace: "intel-power", path: /validate-power}
+    rules:
+      - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE]}
+    namespaceSelector:
+      matchExpressions:
+        - {key: kubernetes.io/metadata.name, operator: NotIn, values: [kube-system]}
+    matchConditions:
+      - name: asks-for-a-profile
+        expression: >-
+          (object.spec.containers + object.spec.?initContainers.orValue([])).exists(container,
+            container.?resources.?limits.orValue({}).exists(name,
+              name.startsWith('power.intel.com/')))
+---
 # RBAC grants all agents the same rights. This narrows each to the node that its token names.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
@@ -361,7 +478,7 @@ metadata:
   name: wattle-agent
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -432,7 +549,7 @@ metadata:
   name: wattle-agent-topology
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   failurePolicy: Fail
   matchConstraints:
@@ -458,7 +575,7 @@ metadata:
   name: wattle-agent
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   policyName: wattle-agent
   validationActions: [Deny]
@@ -469,7 +586,7 @@ metadata:
   name: wattle-agent-topology
   labels:
     app.kubernetes.io/name: wattle
-    app.kubernetes.io/version: "0.1.0"
+    app.kubernetes.io/version: 0.1.0
 spec:
   policyName: wattle-agent-topology
   validationActions: [Deny]

@@ -9,7 +9,7 @@ RUN export DEBIAN_FRONTEND=noninteractive \
     cmake gcc libc6-dev make pkg-config protobuf-c-compiler tzdata \
     libcurl4-openssl-dev libjansson-dev libmicrohttpd-dev libmsgpack-dev libnghttp2-dev \
     libhwloc-dev libprotobuf-c-dev libseccomp-dev libxxhash-dev libyaml-dev \
-    libgnutls28-dev libzmq3-dev \
+    libgnutls28-dev libzmq3-dev zlib1g-dev \
  && apt-get clean
 
 FROM tools AS build

@@ -1,7 +1,9 @@
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
+#include "commands/cluster/cluster.h"
 #include "commands/commands.h"
 #include "daemon.h"
 #include "wattle/base/log.h"
@@ -41,21 +43,49 @@ static int command_operator(const struct options *options)
     return run_daemon(&operator_daemon, options);
 }
 
+/* An agent that has run here answers, unless a flag or the program's name says otherwise. */
+static bool asks_cluster(const struct options *options)
+{
+    AUTO_FREE char *table = text_format("%s/table", options->run_dir);
+
+    if (flag_was_given("run-dir"))
+        return false;
+    return names_a_cluster(options) ||
+           text_equal(program_invocation_short_name, "kubectl-wattle") ||
+           (access(table, F_OK) < 0 && errno == ENOENT);
+}
+
+static int ask_status(const struct options *options)
+{
+    return asks_cluster(options) ? cluster_status(options) : command_status(options);
+}
+
+static int ask_explain(const struct options *options)
+{
+    return asks_cluster(options) ? cluster_explain(options) : command_explain(options);
+}
+
 static const struct command commands[] = {
     { COMMAND_AGENT, "agent", "nodeagent", command_agent, NULL, "Tune this node's CPUs",
       "Follows power.intel.com/v1 objects in a cluster, or in a directory." },
     { COMMAND_OPERATOR, "operator", "manager", command_operator, NULL,
       "Run the agents and report on them",
       "Keeps the DaemonSet, the PowerNodes, the base profiles and each object's status." },
-    { COMMAND_STATUS, "status", NULL, command_status, NULL, "Show what is in force on this node",
-      "Exits with 1 if the plan is not applied, or the agent is not running." },
+    { COMMAND_DOCTOR, "doctor", NULL, command_doctor, NULL,
+      "Report what this machine can do, and what would defeat a policy",
+      "Changes nothing. Exits with 1 if something would defeat a policy." },
+    { COMMAND_STATUS, "status", NULL, ask_status, NULL,
+      "Show what is in force in the cluster, or on this node",
+      "Asks this node's agent if there is one, and otherwise the cluster. Exits with 1 if a node\n"
+      "or an object is not ready." },
     { COMMAND_TOP, "top", NULL, command_top, NULL,
       "Watch the frequency, watts and limits of sockets, pools and pods",
       "Prints one frame if it is not on a terminal, and then exits with 1 if the agent is not\n"
       "running." },
-    { COMMAND_EXPLAIN, "explain", NULL, command_explain, "CPU|NAMESPACE/POD",
+    { COMMAND_EXPLAIN, "explain", NULL, ask_explain, "CPU|NAMESPACE/POD",
       "Show why a CPU or a pod has its settings",
-      "Exits with 1 if the CPU is not online, or the pod holds no tuned CPU." },
+      "Asks this node's agent if there is one, and otherwise the cluster, where a CPU needs\n"
+      "--node. Exits with 1 if it finds no such CPU, or no CPUs of the pod." },
     { COMMAND_PLAN, "plan", NULL, command_plan, NULL,
       "Show the writes that manifests would cause here",
       "Changes nothing. Exits with 1 if the manifests have errors." },
@@ -101,7 +131,7 @@ static void print_usage(FILE *to, const char *family)
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         if (!*family || name_within(&commands[i], family))
             fprintf(to, "  %-15s%s\n", commands[i].name, commands[i].summary);
-    fprintf(to, "\n`wattle COMMAND --help` lists a command's flags, and `wattle --version` gives "
+    fprintf(to, "\n`wattle help COMMAND` lists a command's flags, and `wattle --version` gives "
                 "the version.\n"
                 "Exit status: 0 yes, 1 no, 2 could not run.\n");
 }
@@ -144,6 +174,26 @@ static int run_within(const char *family, int argc, char **argv)
     return EXIT_YES;
 }
 
+/* `wattle help`, with the words of a command or of a family, or with none. */
+static int print_help_on(char **words)
+{
+    AUTO_BUFFER struct buffer name = { 0 };
+
+    while (*words)
+        buffer_join(&name, " ", *words++);
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        if (text_equal(commands[i].name, buffer_text(&name))) {
+            command_print_help(&commands[i]);
+            return EXIT_YES;
+        }
+        if (name.length == 0 || name_within(&commands[i], name.data)) {
+            print_usage(stdout, buffer_text(&name));
+            return EXIT_YES;
+        }
+    }
+    return command_fail("unknown command \"%s\"; see `wattle --help`", name.data);
+}
+
 int main(int argc, char **argv)
 {
     const char *first = argc > 1 ? argv[1] : "";
@@ -167,10 +217,8 @@ int main(int argc, char **argv)
         puts("wattle " WATTLE_VERSION);
         return EXIT_YES;
     }
-    if (text_has_word("--help -h help", first)) {
-        print_usage(stdout, "");
-        return EXIT_YES;
-    }
+    if (text_has_word("--help -h help", first))
+        return print_help_on(argv + 2);
     if (*first)
         return command_fail("unknown command \"%s\"; see `wattle --help`", first);
     print_usage(stderr, "");

@@ -10,6 +10,11 @@ install(FILES ${packaging}/wattle.bash RENAME wattle
 install(FILES ${packaging}/wattle.service DESTINATION lib/systemd/system)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/config/examples DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/config/chart/presets
+  DESTINATION ${CMAKE_INSTALL_DATADIR}/wattle)
+# kubectl finds its plugins by name.
+file(CREATE_LINK wattle ${PROJECT_BINARY_DIR}/kubectl-wattle SYMBOLIC)
+install(FILES ${PROJECT_BINARY_DIR}/kubectl-wattle DESTINATION ${CMAKE_INSTALL_BINDIR})
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR "")

@@ -44,7 +44,7 @@ need_build_packages() {
     need_packages build-essential cmake pkg-config libzmq3-dev libmsgpack-dev \
         libcurl4-openssl-dev libyaml-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler \
         libnghttp2-dev libmicrohttpd-dev libseccomp-dev libxxhash-dev libhwloc-dev \
-        libgnutls28-dev tzdata python3
+        libgnutls28-dev zlib1g-dev tzdata python3
 }
 
 # usage: build DIRECTORY [CMAKE-OPTION...]

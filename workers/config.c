@@ -156,7 +156,7 @@ static void add_settings(struct pass *pass, const struct origin *origin,
 
 void config_reconcile(struct pass *pass)
 {
-    const struct object *oldest = config_in_force(pass->in, pass->options->namespace);
+    const struct object *chosen = config_in_force(pass->in, pass->options->namespace);
     bool standalone = pass->options->manifests != NULL;
     struct config_spec spec;
 
@@ -165,18 +165,18 @@ void config_reconcile(struct pass *pass)
 
     struct config_row *config = ROW_ADD(pass->out, config);
     config->selected = standalone;
-    if (!oldest && standalone)
+    if (!chosen && standalone)
         add_settings(pass, &this_node, &(struct config_spec){ 0 });
-    if (!oldest)
+    if (!chosen)
         return;
 
     /* As in the operator, the selector counts even while the rest of the spec is refused. */
     const struct object *node = rows_find_object(pass->in, KIND_NODE, pass->options->node_name);
     const struct release_request_row *release_request = ROW_FIRST(pass->in, release_request);
     config->selected =
-        node && config_selects(oldest, node) && !(release_request && release_request->requested);
-    struct origin origin = origin_of(oldest);
-    bool accepted = pass_accept(pass, oldest, validate_config, &spec);
+        node && config_selects(chosen, node) && !(release_request && release_request->requested);
+    struct origin origin = origin_of(chosen);
+    bool accepted = pass_accept(pass, chosen, validate_config, &spec);
     if (config->selected && accepted)
         add_settings(pass, &origin, &spec);
     else if (config->selected)
@@ -184,5 +184,5 @@ void config_reconcile(struct pass *pass)
 
     if (standalone) /* in a cluster, the operator reports these */
         OBJECT_EACH (pass->in, KIND_CONFIG, object)
-            config_report(object, oldest, pass->in, pass->out);
+            config_report(object, chosen, pass->in, pass->out);
 }

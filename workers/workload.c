@@ -47,7 +47,7 @@ static struct cpus system_cpus(struct pass *pass)
     const struct kubelet_row *kubelet = ROW_FIRST(pass->in, kubelet);
     bool has_kubelet = !pass->options->manifests || (kubelet && !kubelet->silent);
 
-    pass->demand |= FEATURE_ALLOCATABLE;
+    pass->demand |= has_kubelet ? FEATURE_ALLOCATABLE : 0;
     if (has_kubelet && !ROW_FIRST(pass->in, cpu_manager) && !ROW_COUNT(pass->out, pending_pods))
         ROW_ADD(pass->out, pending_pods);
     return qos_system_cpus(pass->in);

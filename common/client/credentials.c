@@ -1,10 +1,10 @@
 #include "wattle/client/credentials.h"
 
 #include <fcntl.h>
-#include <gnutls/gnutls.h>
 #include <libgen.h>
 #include <stdlib.h>
 
+#include "wattle/json/base64.h"
 #include "wattle/json/yaml.h"
 #include "wattle/worker/broker.h"
 
@@ -20,6 +20,21 @@ static const struct {
     [SECRET_KEY] = { "client-key", "client-key-data" },
     [SECRET_TOKEN] = { "tokenFile", "token" },
 };
+
+/* To ignore one of these would be to act as somebody else than the file asks for. */
+static const struct {
+    const char *key, *subject;
+} unsupported[] = {
+    { "exec", "credential plugins are" }, { "auth-provider", "credential plugins are" },
+    { "as", "impersonation is" },         { "as-uid", "impersonation is" },
+    { "as-groups", "impersonation is" },  { "as-user-extra", "impersonation is" },
+    { "username", "passwords are" },
+};
+
+static bool is_set(const json_t *value)
+{
+    return json_string_length(value) || json_array_size(value) || json_object_size(value);
+}
 
 static char *copy_unless_empty(const char *text)
 {
@@ -47,17 +62,6 @@ static int read_secret(int broker_fd, struct secret *secret)
     return 0;
 }
 
-static bool decode_base64(const char *text, struct buffer *out)
-{
-    gnutls_datum_t encoded = { (unsigned char *)text, (unsigned)strlen(text) }, decoded;
-
-    if (gnutls_base64_decode2(&encoded, &decoded) < 0)
-        return false;
-    buffer_add(out, decoded.data, decoded.size);
-    gnutls_free(decoded.data);
-    return true;
-}
-
 /* The entry of that name in a kubeconfig's list of contexts, clusters or users. */
 static json_t *named_entry(const json_t *config, const char *section, const char *name)
 {
@@ -82,7 +86,7 @@ static int take_secret(struct secret *secret, enum secret_kind kind, const json_
             *path == '/' ? text_format("%s", path) : text_format("%s/%s", dirname(copy), path);
     } else if (kind == SECRET_TOKEN) {
         buffer_add(&secret->value, value, strlen(value));
-    } else if (*value && !decode_base64(value, &secret->value)) {
+    } else if (*value && !base64_decode(value, &secret->value)) {
         return error_set(err, EINVAL, "%s: not base64", secret_fields[kind].inline_key);
     }
     return 0;
@@ -93,6 +97,8 @@ static int load_kubeconfig(struct credentials *out, const char *path, struct err
     AUTO_CLOSE int fd = open_credential(out->broker_fd, path);
     AUTO_JSON json_t *documents = NULL;
 
+    if (fd == -ENOENT && strchr(path, ':'))
+        return error_set(err, ENOTSUP, "a list of files is not supported without kubectl");
     if (fd < 0)
         return error_system(err, -fd, "open");
     if (yaml_read(fd, &documents, err) < 0)
@@ -108,10 +114,12 @@ static int load_kubeconfig(struct credentials *out, const char *path, struct err
         return error_set(err, EINVAL, "current-context: no context is named \"%.80s\"", current);
     if (!*json_text(cluster, "server"))
         return error_set(err, EINVAL, "context %.80s: its cluster has no server", current);
-    if (json_at(user, "exec") || json_at(user, "auth-provider"))
-        return error_set(err, ENOTSUP,
-                         "credential plugins are not supported; use a token, a token "
-                         "file or a client certificate");
+    for (size_t i = 0; i < COUNT_OF(unsupported); i++)
+        if (is_set(json_at(user, unsupported[i].key)))
+            return error_set(err, ENOTSUP,
+                             "%s: %s not supported without kubectl; use a token, a token file or "
+                             "a client certificate",
+                             unsupported[i].key, unsupported[i].subject);
 
     out->server = copy_unless_empty(json_text(cluster, "server"));
     out->tls_server_name = copy_unless_empty(json_text(cluster, "tls-server-name"));

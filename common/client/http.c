@@ -99,6 +99,7 @@ void http_start(struct http *http, struct exchange *exchange, const struct http_
         curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, request->body);
     }
     curl_easy_setopt(handle, CURLOPT_URL, url);
+    curl_easy_setopt(handle, CURLOPT_UNIX_SOCKET_PATH, http->socket_path);
     curl_easy_setopt(handle, CURLOPT_CONNECT_TO, http->connect_to);
     curl_easy_setopt(handle, CURLOPT_CUSTOMREQUEST, request->method);
     curl_easy_setopt(handle, CURLOPT_HTTPHEADER, exchange->headers);
@@ -259,11 +260,8 @@ static int set_base_url(struct http *http, CURLU *url, struct error *err)
     return 0;
 }
 
-int http_open(struct http *http, const char *kubeconfig, int broker_fd, struct error *err)
+static int start_library(struct http *http, struct error *err)
 {
-    *http = (struct http){ .probe.finished = probe_finished };
-    if (credentials_load(&http->credentials, kubeconfig, broker_fd, err) < 0)
-        return -err->code;
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return error_set(err, EIO, "libcurl cannot start");
     http->multi = check_alloc(curl_multi_init());
@@ -272,6 +270,23 @@ int http_open(struct http *http, const char *kubeconfig, int broker_fd, struct e
     int result = set_base_url(http, url, err);
     curl_url_cleanup(url);
     return result;
+}
+
+int http_open(struct http *http, const char *kubeconfig, int broker_fd, struct error *err)
+{
+    *http = (struct http){ .probe.finished = probe_finished };
+    return credentials_load(&http->credentials, kubeconfig, broker_fd, err) < 0
+               ? -err->code
+               : start_library(http, err);
+}
+
+int http_open_proxy(struct http *http, const char *socket_path, struct error *err)
+{
+    *http = (struct http){ .probe.finished = probe_finished };
+    http->socket_path = text_format("%s", socket_path);
+    http->credentials.server = text_format("http://localhost");
+    http->credentials.proxy_url = text_format("%s", ""); /* whatever the environment says */
+    return start_library(http, err);
 }
 
 static void add_escaped(struct buffer *path, const char *prefix, const char *text)

@@ -22,6 +22,13 @@ const struct kind_info kinds[KINDS] = {
     [KIND_DAEMON_SET] = { "DaemonSet", "daemonsets", "apps/v1", .namespaced = true },
     [KIND_AGENT_POD] = { "Pod", "pods", "v1", .namespaced = true, .alias = "agent-pods" },
     [KIND_CONFIG_MAP] = { "ConfigMap", "configmaps", "v1", .namespaced = true },
+    [KIND_WEBHOOK_SECRET] = { "Secret", "secrets", "v1", .namespaced = true,
+                              .alias = "webhook-secret" },
+    [KIND_METRICS_SECRET] = { "Secret", "secrets", "v1", .namespaced = true,
+                              .alias = "metrics-secret" },
+    [KIND_WEBHOOK_CONFIGURATION] = { "ValidatingWebhookConfiguration",
+                                     "validatingwebhookconfigurations",
+                                     "admissionregistration.k8s.io/v1", .namespaced = false },
     [KIND_EVENT] = { "Event", "events", "v1", .namespaced = true },
     [KIND_LEASE] = { "Lease", "leases", "coordination.k8s.io/v1", .namespaced = true },
     [KIND_DEPLOYMENT] = { "Deployment", "deployments", "apps/v1", .namespaced = true },
@@ -120,6 +127,14 @@ int origin_compare(const struct origin *a, const struct origin *b)
 bool origin_same(const struct origin *a, const struct origin *b)
 {
     return a->kind == b->kind && origin_compare(a, b) == 0;
+}
+
+json_t *origin_json(const struct origin *origin)
+{
+    if (!*origin->name)
+        return NULL;
+    return json_pack("{ss,ss*,ss}", "kind", kinds[origin->kind].name, "namespace",
+                     origin->kind == KIND_POD ? origin->namespace : NULL, "name", origin->name);
 }
 
 struct origin_text origin_text(const struct origin *origin)

@@ -18,6 +18,7 @@ static void add_effective_profile(struct planner *planner, const struct profile_
     const struct machine_row *machine = ROW_FIRST(planner->machine, machine);
     struct effective_profile_row *effective = ROW_ADD(&planner->plan->rows, effective_profile);
 
+    memcpy(&effective->origin, &profile->origin, sizeof profile->origin);
     effective->min_khz = machine_frequency_khz(planner->machine, profile->min, machine->min_khz);
     effective->max_khz = machine_frequency_khz(planner->machine, profile->max, machine->max_khz);
     effective->capacity_cpus = profile->capacity_cpus;

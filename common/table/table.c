@@ -151,7 +151,8 @@ unsigned table_features(const struct table *table)
 
 bool table_dormant(const struct table *table, unsigned member)
 {
-    return table->members[member].feature & ~table_features(table);
+    unsigned features = table->members[member].feature;
+    return features && !(features & table_features(table));
 }
 
 bool table_settled(const struct table *table, unsigned member)

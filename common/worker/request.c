@@ -85,16 +85,16 @@ void request_status(struct rows *out, const struct object *current, json_t *stat
     json_decref(status);
 }
 
-void request_event(struct rows *out, const struct origin *about, const char *reason,
-                   const char *message, const char *host)
+void request_event(struct rows *out, const struct origin *about, const char *type,
+                   const char *reason, const char *message, const char *host)
 {
     AUTO_FREE char *content = text_format("%s %s %s", about->uid, reason, message);
     AUTO_FREE char *name = generated_name("%s.%016" PRIx64, about->name, text_hash(content));
     json_t *event = request_new_object(KIND_EVENT, about->namespace, name);
 
     json_object_update_new(
-        event, json_pack("{ss,ss,ss,si,s{ss,ss,ss,ss,ss},s{ss,ss}}", "type", "Warning", "reason",
-                         reason, "message", message, "count", 1, "involvedObject", "apiVersion",
+        event, json_pack("{ss,ss,ss,si,s{ss,ss,ss,ss,ss},s{ss,ss}}", "type", type, "reason", reason,
+                         "message", message, "count", 1, "involvedObject", "apiVersion",
                          kinds[about->kind].api_version, "kind", kinds[about->kind].name,
                          "namespace", about->namespace, "name", about->name, "uid", about->uid,
                          "source", "component", "wattle", "host", host));

@@ -1,7 +1,22 @@
+# A policy for every node, which any object of your own overrides:
+#   none      no policy
+#   observe   meter energy, and change nothing
+#   balanced  CPUs that no container holds follow the load, and lean to saving
+#   saver     the same, and they never run at a turbo frequency
+preset: none
+
+# Sets the kubelet's and the runtime's paths: kubeadm, k3s, rke2, k0s, microk8s, talos, openshift,
+# eks or bottlerocket. If empty they are kubeadm's, and the kubelet's settings are mounted only for
+# a preset or for `topology`.
+distribution: ""
+
+commonLabels: {} # on every object and pod
+
 # One image holds the operator, the agent and the uninstall hook.
 image:
   repository: wattle
   tag: "" # the chart's appVersion if empty
+  digest: "" # such as sha256:..., which then decides
   pullPolicy: IfNotPresent
   pullSecrets: [] # names of Secrets in the release's namespace
 
@@ -16,6 +31,9 @@ operator:
   tolerations: []
   affinity: {}
   podAnnotations: {}
+  podLabels: {}
+  podSecurityContext: {}
+  securityContext: {} # merged over the chart's own
   extraArgs: []
 
 # The PowerConfig, not the chart, says which nodes get an agent.
@@ -35,11 +53,11 @@ agent:
   # Lets programs on the node steer the pools, through sockets below hostPaths.katalyst.
   advisors: false
   # The Secret whose key `token` a scrape needs to get the series that name pods. If empty, it is
-  # wattle-metrics, which the chart makes along with the PodMonitor.
+  # wattle-metrics, which the operator makes along with the PodMonitor.
   metricsSecret: ""
   hostPaths:
-    sys: /sys # only devices/system, devices/virtual and fs/cgroup are mounted
-    kubelet: /var/lib/kubelet # only pod-resources is mounted; see also topology.kubeletConfig
+    sys: /sys # only parts are mounted; see `rapl`
+    kubelet: "" # its root, if not the distribution's; only pod-resources and its settings are mounted
     telemetry: /var/lib/power-node-agent/pods # where DPDK pods put their sockets
     run: /run/wattle # holds the journal of original values
     state: /var/lib/wattle
@@ -53,22 +71,38 @@ agent:
   tolerations:
     - operator: Exists
   podAnnotations: {}
+  podLabels: {}
+  podSecurityContext: {}
+  securityContext: {} # merged over the chart's own
   extraArgs: []
 
 topology:
   # The NodeResourceTopology CRDs to add where the cluster lacks them: k8s, crane or both.
   crds: []
   # The container runtime's socket, which pinning needs. Whoever has it is as good as root.
-  runtimeSocket: "" # such as /run/containerd/containerd.sock
-  # The kubelet's configuration file. If empty, config.yaml under agent.hostPaths.kubelet is
-  # mounted when either of the above is set.
+  runtimeSocket: "" # a path, or `auto` for the distribution's
+  # The kubelet's settings, in place of the distribution's: a file, or a list of files and of
+  # directories of drop-ins. A directory ends in a slash.
   kubeletConfig: ""
 
-# For the Prometheus Operator, whose CRD must be installed.
+# For the Prometheus Operator, whose CRDs must be installed.
 podMonitor:
   enabled: false
   labels: {} # what your Prometheus selects PodMonitors by
   interval: "" # Prometheus's own if empty
+prometheusRule:
+  enabled: false
+  labels: {} # what your Prometheus selects rules by
+
+# The Grafana dashboard, as a ConfigMap for Grafana's sidecar.
+dashboard:
+  enabled: false
+  namespace: "" # the release's if empty
+  labels: {grafana_dashboard: "1"}
+
+# Adds Wattle's kinds to Kubernetes' roles view, edit and admin.
+userRoles:
+  enabled: true
 
 # Confines each agent's writes to its own node's objects.
 admissionPolicy:
@@ -86,7 +120,7 @@ webhook:
     namespace: koordinator-system
     name: slo-controller-config
   requireStrategyNames: false
-  # The chart makes a certificate, unless this names a TLS Secret for wattle-webhook.NAMESPACE.svc.
+  # The operator makes a certificate, unless this names a TLS Secret for wattle-webhook.NAMESPACE.svc.
   existingSecret: ""
   caBundle: "" # PEM, of the authority behind existingSecret
   annotations: {} # of the ValidatingWebhookConfiguration, such as cert-manager's to inject a CA
@@ -94,3 +128,5 @@ webhook:
 uninstall:
   # How long `helm uninstall` waits for the nodes to be restored. Keep it under Helm's --timeout.
   timeoutSeconds: 120
+  # Whether `helm template` prints the hook too. Argo CD runs it from version 3.3.
+  renderHook: false

@@ -11,6 +11,7 @@ spec:
     listKind: CStatesList
     plural: cstates
     singular: cstates
+    shortNames: [cst]
     categories: [power]
   versions:
   - name: v1

@@ -11,6 +11,7 @@ spec:
     listKind: PowerConfigList
     plural: powerconfigs
     singular: powerconfig
+    shortNames: [pwc]
     categories: [power]
   versions:
   - name: v1

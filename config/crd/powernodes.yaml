@@ -11,6 +11,7 @@ spec:
     listKind: PowerNodeList
     plural: powernodes
     singular: powernode
+    shortNames: [pwn]
     categories: [power]
   versions:
   - name: v1
@@ -22,12 +23,25 @@ spec:
     - name: Driver
       type: string
       jsonPath: .status.driver
-    - name: Shared Pool
+    - name: CPUs
+      type: integer
+      jsonPath: .status.summary.cpuCount
+    - name: Shared CPUs
+      type: integer
+      jsonPath: .status.summary.sharedCPUs
+    - name: Shared Profile
       type: string
-      jsonPath: .spec.sharedPool
+      jsonPath: .status.summary.sharedProfile
+    - name: Shared MHz
+      type: string
+      jsonPath: .status.summary.sharedMHz
+    - name: Tuned Pods
+      type: integer
+      jsonPath: .status.summary.tunedPods
     - name: Untouched
       type: string
       jsonPath: .spec.unaffectedCores
+      priority: 1
     - name: Capacity
       type: string
       jsonPath: .status.capacity
@@ -226,6 +240,99 @@ spec:
                               workload:
                                 description: The generated PowerWorkload that lists the container.
                                 type: string
+              pools:
+                description: >-
+                  Who has each CPU, and with which profile. Each online CPU is in one entry.
+                  "wattle explain" puts these into words.
+                type: array
+                items:
+                  type: object
+                  properties:
+                    cpus:
+                      description: The CPUs, such as 2-55,58.
+                      type: string
+                    pool:
+                      description: container, workload, reserved, reclaim, shared or unclaimed.
+                      type: string
+                    owner:
+                      description: The pod or the object that claims the CPUs.
+                      type: object
+                      properties:
+                        kind:
+                          description: Its kind.
+                          type: string
+                        namespace:
+                          description: Its namespace, if it is a pod.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                    container:
+                      description: The container that holds them.
+                      type: string
+                    profile:
+                      description: The name of the profile in force.
+                      type: string
+                    profileObject:
+                      description: The PowerProfile that has that name here.
+                      type: object
+                      properties:
+                        kind:
+                          description: Its kind.
+                          type: string
+                        namespace:
+                          description: Its namespace, if it is a pod.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                    schedule:
+                      description: The schedule that chose the profile.
+                      type: object
+                      properties:
+                        kind:
+                          description: Its kind.
+                          type: string
+                        namespace:
+                          description: Its namespace, if it is a pod.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
+                    advisor:
+                      description: The advisor that chose the profile.
+                      type: string
+                    narrowedBy:
+                      description: What sets the frequency within the profile.
+                      type: string
+                    minKHz:
+                      description: The profile's lowest frequency on this node.
+                      type: integer
+                    maxKHz:
+                      description: The profile's highest frequency on this node.
+                      type: integer
+                    epp:
+                      description: The profile's energy preference.
+                      type: string
+              summary:
+                description: The columns of "kubectl get powernodes".
+                type: object
+                properties:
+                  cpuCount:
+                    description: How many CPUs are online.
+                    type: integer
+                  sharedCPUs:
+                    description: How many are in the shared pool.
+                    type: integer
+                  sharedProfile:
+                    description: The shared pool's profile.
+                    type: string
+                  sharedMHz:
+                    description: Its range, such as 1000-2700.
+                    type: string
+                  tunedPods:
+                    description: How many pods hold CPUs under a profile.
+                    type: integer
               driver:
                 description: The node's cpufreq driver, such as intel_pstate.
                 type: string

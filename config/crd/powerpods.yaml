@@ -11,6 +11,7 @@ spec:
     listKind: PowerPodList
     plural: powerpods
     singular: powerpod
+    shortNames: [pwpod]
     categories: [power]
   versions:
   - name: v1

@@ -11,6 +11,7 @@ spec:
     listKind: PowerProfileList
     plural: powerprofiles
     singular: powerprofile
+    shortNames: [pwp]
     categories: [power]
   versions:
   - name: v1

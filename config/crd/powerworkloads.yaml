@@ -11,6 +11,7 @@ spec:
     listKind: PowerWorkloadList
     plural: powerworkloads
     singular: powerworkload
+    shortNames: [pww]
     categories: [power]
   versions:
   - name: v1

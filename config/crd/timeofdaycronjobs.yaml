@@ -11,6 +11,7 @@ spec:
     listKind: TimeOfDayCronJobList
     plural: timeofdaycronjobs
     singular: timeofdaycronjob
+    shortNames: [todcj]
     categories: [power]
   versions:
   - name: v1

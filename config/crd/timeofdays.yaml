@@ -11,6 +11,7 @@ spec:
     listKind: TimeOfDayList
     plural: timeofdays
     singular: timeofday
+    shortNames: [tod]
     categories: [power]
   versions:
   - name: v1

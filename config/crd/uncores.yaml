@@ -11,6 +11,7 @@ spec:
     listKind: UncoreList
     plural: uncores
     singular: uncore
+    shortNames: [unc]
     categories: [power]
   versions:
   - name: v1

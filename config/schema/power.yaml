@@ -170,6 +170,7 @@ fragments:
 kinds:
   PowerConfig:
     plural: powerconfigs
+    shortName: pwc
     policy: true
     description: >-
       PowerConfig turns power management on: it picks the nodes that run the agent, the base
@@ -325,6 +326,7 @@ kinds:
 
   PowerProfile:
     plural: powerprofiles
+    shortName: pwp
     policy: true
     description: >-
       PowerProfile is a named set of CPU settings: frequency limits, governor, energy preference and
@@ -503,6 +505,7 @@ kinds:
 
   PowerWorkload:
     plural: powerworkloads
+    shortName: pww
     policy: true
     description: >-
       PowerWorkload gives a profile to CPUs that no container holds: to the shared pool (allCores)
@@ -591,6 +594,7 @@ kinds:
 
   CStates:
     plural: cstates
+    shortName: cst
     policy: true
     description: >-
       CStates enables and disables idle states, by pool and by CPU. States go by the names that the
@@ -645,6 +649,7 @@ kinds:
 
   Uncore:
     plural: uncores
+    shortName: unc
     policy: true
     description: >-
       Uncore limits the uncore clock (last-level cache and interconnect) of Intel processors. Values
@@ -709,6 +714,7 @@ kinds:
 
   TimeOfDay:
     plural: timeofdays
+    shortName: tod
     policy: true
     description: >-
       TimeOfDay changes the shared pool's profile, idle states, turbo and the profiles of pods by
@@ -849,6 +855,7 @@ kinds:
 
   TimeOfDayCronJob:
     plural: timeofdaycronjobs
+    shortName: todcj
     policy: true
     description: >-
       TimeOfDayCronJob is a single schedule entry. One that you write acts on every managed node.
@@ -918,14 +925,19 @@ kinds:
 
   PowerNode:
     plural: powernodes
+    shortName: pwn
     policy: false
     description: >-
       PowerNode is the report of one managed node, and has its name. The operator creates it and the
       node's agent fills it in, spec included; editing it tunes nothing.
     columns:
       - {name: Driver, type: string, jsonPath: .status.driver}
-      - {name: Shared Pool, type: string, jsonPath: .spec.sharedPool}
-      - {name: Untouched, type: string, jsonPath: .spec.unaffectedCores}
+      - {name: CPUs, type: integer, jsonPath: .status.summary.cpuCount}
+      - {name: Shared CPUs, type: integer, jsonPath: .status.summary.sharedCPUs}
+      - {name: Shared Profile, type: string, jsonPath: .status.summary.sharedProfile}
+      - {name: Shared MHz, type: string, jsonPath: .status.summary.sharedMHz}
+      - {name: Tuned Pods, type: integer, jsonPath: .status.summary.tunedPods}
+      - {name: Untouched, type: string, jsonPath: .spec.unaffectedCores, priority: 1}
       - {name: Capacity, type: string, jsonPath: .status.capacity, priority: 1}
       - *ready-column
       - *age-column
@@ -997,6 +1009,47 @@ kinds:
                   containers:
                     <<: *containers
                     description: The pod's containers that hold CPUs under a profile.
+        pools:
+          description: >-
+            Who has each CPU, and with which profile. Each online CPU is in one entry.
+            [`wattle explain`](commands.md#status-and-explain) puts these into words.
+          type: array
+          x-addition: true
+          x-collapse: true
+          items:
+            type: object
+            properties:
+              cpus: {description: "The CPUs, such as 2-55,58.", type: string}
+              pool:
+                description: container, workload, reserved, reclaim, shared or unclaimed.
+                type: string
+              owner: &reference
+                description: The pod or the object that claims the CPUs.
+                type: object
+                properties:
+                  kind: {description: Its kind., type: string}
+                  namespace: {description: "Its namespace, if it is a pod.", type: string}
+                  name: {description: Its name., type: string}
+              container: {description: The container that holds them., type: string}
+              profile: {description: The name of the profile in force., type: string}
+              profileObject: {<<: *reference, description: The PowerProfile that has that name here.}
+              schedule: {<<: *reference, description: The schedule that chose the profile.}
+              advisor: {description: The advisor that chose the profile., type: string}
+              narrowedBy: {description: What sets the frequency within the profile., type: string}
+              minKHz: {description: The profile's lowest frequency on this node., type: integer}
+              maxKHz: {description: The profile's highest frequency on this node., type: integer}
+              epp: {description: The profile's energy preference., type: string}
+        summary:
+          description: The columns of `kubectl get powernodes`.
+          type: object
+          x-addition: true
+          x-collapse: true
+          properties:
+            cpuCount: {description: How many CPUs are online., type: integer}
+            sharedCPUs: {description: How many are in the shared pool., type: integer}
+            sharedProfile: {description: The shared pool's profile., type: string}
+            sharedMHz: {description: "Its range, such as 1000-2700.", type: string}
+            tunedPods: {description: How many pods hold CPUs under a profile., type: integer}
         driver:
           description: The node's cpufreq driver, such as `intel_pstate`.
           type: string
@@ -1060,6 +1113,7 @@ kinds:
 
   PowerPod:
     plural: powerpods
+    shortName: pwpod
     policy: false
     description: >-
       PowerPod has no effect. It exists so that manifests and roles written for Kubernetes Power

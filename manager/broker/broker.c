@@ -29,6 +29,27 @@ static int open_manifest(const char *directory, const char *name)
     return *name == '.' || strchr(name, '/') ? -EPERM : open_below(directory, name, READ_FLAGS);
 }
 
+static int open_tls_file(const struct options *options, const char *name)
+{
+    return options->webhook_cert_dir ? open_below(options->webhook_cert_dir, name, READ_FLAGS)
+                                     : -EPERM;
+}
+
+/* The path of that number in `paths` or, given a name, a drop-in in that directory. */
+static int open_kubelet_file(const char *host_root, const char *const *paths,
+                             const struct broker_request *request)
+{
+    if (request->number >= MAX_REPEATS || !paths[request->number])
+        return -EPERM;
+
+    AUTO_FREE char *path = text_format("%s/%s", host_root, paths[request->number]);
+    if (!*request->name)
+        return checked(open(path, READ_FLAGS));
+    return text_ends_with(request->name, KUBELET_DROP_IN_SUFFIX) && !strchr(request->name, '/')
+               ? open_below(path, request->name, READ_FLAGS)
+               : -EPERM;
+}
+
 static int connect_below(const char *root, const char *path)
 {
     return connect_to(open_below(root, path, O_PATH | O_CLOEXEC), SOCK_STREAM);
@@ -110,7 +131,9 @@ static int serve(const struct supervisor *supervisor, struct child *child,
     case BROKER_RUNTIME:
         return connect_below("", options->runtime_endpoint);
     case BROKER_KUBELET_CONFIG:
-        return open_below(options->host_root, KUBELET_CONFIG_FILE, READ_FLAGS);
+        return open_kubelet_file(options->host_root, options->kubelet_configs, request);
+    case BROKER_KUBELET_FLAGS:
+        return open_kubelet_file(options->host_root, options->kubelet_flags, request);
     case BROKER_ADVISOR:
         return connect_untrusted(checked(open(options->cpu_advisor_socket, LOOK_FLAGS)),
                                  SOCK_STREAM);
@@ -135,9 +158,9 @@ static int serve(const struct supervisor *supervisor, struct child *child,
     case BROKER_POD_CGROUP_WATCH:
         return watch_pod_cgroups(options->host_root);
     case BROKER_WEBHOOK_CHAIN:
-        return open_below(options->webhook_cert_dir, WEBHOOK_CHAIN_FILE, READ_FLAGS);
+        return open_tls_file(options, WEBHOOK_CHAIN_FILE);
     case BROKER_WEBHOOK_KEY:
-        return open_below(options->webhook_cert_dir, WEBHOOK_KEY_FILE, READ_FLAGS);
+        return open_tls_file(options, WEBHOOK_KEY_FILE);
     case BROKER_METRICS_TOKEN:
         return options->metrics_token_file ? checked(open(options->metrics_token_file, READ_FLAGS))
                                            : -EPERM;

@@ -8,8 +8,7 @@
 #include "wattle/kube/quantity.h"
 
 enum {
-    FOREIGN_FLAG = 256, /* getopt's code for a flag that only other commands take */
-    FIRST_LONG_ONLY,
+    FIRST_LONG_ONLY = 256, /* of getopt's codes */
     NS_PER_MS = 1000000,
 };
 
@@ -53,13 +52,23 @@ static const struct flag {
 #define FLAGS_EACH(flag) \
     for (const struct flag *flag = flags; (flag) < flags + COUNT_OF(flags); (flag)++)
 
+static bool given[COUNT_OF(flags)];
+
+bool flag_was_given(const char *name)
+{
+    FLAGS_EACH (flag)
+        if (given[flag - flags] && text_equal(flag->name, name))
+            return true;
+    return false;
+}
+
 static const char *preset_for(const struct command *command, const struct flag *flag)
 {
     return command->id == COMMAND_OPERATOR && flag->operator_preset ? flag->operator_preset
                                                                     : flag->preset;
 }
 
-static void print_help(const struct command *command)
+void command_print_help(const struct command *command)
 {
     printf("Usage: wattle %s [FLAG]...%s%s\n\n%s.\n%s\n\nFlags:\n", command->name,
            command->operands ? " " : "", command->operands ? command->operands : "",
@@ -158,18 +167,21 @@ static const struct flag *flag_for(const struct command *command, int code)
     return NULL;
 }
 
-/* Other commands' flags are listed too, or getopt would take --zone to be short for --zones. */
 static void list_flags(const struct command *command, struct option *out)
 {
-    struct option *own = out, *foreign = out + COUNT_OF(flags);
-
-    FLAGS_EACH (flag) {
-        int value = is_switch(flag) ? optional_argument : required_argument;
+    FLAGS_EACH (flag)
         if (flag->commands & command->id)
-            *own++ = (struct option){ flag->name, value, NULL, code_of(flag) };
-        else
-            *--foreign = (struct option){ flag->name, optional_argument, NULL, FOREIGN_FLAG };
-    }
+            *out++ = (struct option){ flag->name,
+                                      is_switch(flag) ? optional_argument : required_argument, NULL,
+                                      code_of(flag) };
+}
+
+/* getopt takes any unique start of a name, so a typo or a later release could change the meaning.
+ */
+static bool is_abbreviated(const char *word, const char *name)
+{
+    const char *typed = text_after(word, "--");
+    return typed && strcspn(typed, "=") != strlen(name);
 }
 
 /* `usage` has a word for each operand, in brackets if the operand may be left out. */
@@ -191,22 +203,30 @@ static int read_flags(const struct command *command, int argc, char **argv, stru
     struct option known[COUNT_OF(flags) + 2] = { { "help", optional_argument, NULL, 'h' } };
 
     list_flags(command, known + 1);
+    memset(given, 0, sizeof given);
     optind = 0;
-    for (int code; (code = getopt_long(argc, argv, ":hf:o:", known, NULL)) != -1;) {
+    for (int code, index = -1; (code = getopt_long(argc, argv, ":hf:n:o:", known, &index)) != -1;
+         index = -1) {
         const struct flag *flag = flag_for(command, code);
         int letter = code == '?' ? optopt : code;
+        const char *word = argv[optind - (optarg && optarg == argv[optind - 1] ? 2 : 1)];
+
+        if (index >= 0 && is_abbreviated(word, known[index].name))
+            return error_set(err, EINVAL, "unknown flag %s; did you mean --%s?", word,
+                             known[index].name);
         if (code == 'h') {
-            print_help(command);
+            command_print_help(command);
             return 1;
         }
         if (code == ':')
             return error_set(err, EINVAL, "%s needs a value", argv[optind - 1]);
-        if (!flag && letter && letter != FOREIGN_FLAG)
+        if (!flag && letter)
             return error_set(err, EINVAL, "unknown flag -%c", letter);
         if (!flag)
             return error_set(err, EINVAL, "unknown flag %s", argv[optind - 1]);
         if (set_flag(flag, optarg, (char *)out + flag->offset, err) < 0)
             return error_wrap(err, "--%s", flag->name);
+        given[flag - flags] = true;
     }
 
     return read_operands(command->operands, argv + optind, out, err);
@@ -250,6 +270,6 @@ int command_line_parse(const struct command *command, int argc, char **argv, str
     if (result != 0)
         return result;
 
-    options_complete(out);
+    options_complete(command, out);
     return resolve_paths(out, err) < 0 ? -err->code : options_check(command, out, err);
 }

@@ -32,16 +32,36 @@ static const char *new_identity(void)
     return identity;
 }
 
-void options_complete(struct options *out)
+/* Naming either kind of file replaces both defaults, since those are of one distribution. */
+static void complete_kubelet_files(struct options *out)
 {
+    static const char *const configs[] = { "/var/lib/kubelet/config.yaml",
+                                           "/etc/kubernetes/kubelet.conf.d" };
+    static const char *const flags[] = { "/var/lib/kubelet/kubeadm-flags.env",
+                                         "/etc/default/kubelet", "/etc/sysconfig/kubelet" };
+
+    if (out->kubelet_configs[0] || out->kubelet_flags[0])
+        return;
+    memcpy((void *)out->kubelet_configs, (const void *)configs, sizeof configs);
+    memcpy((void *)out->kubelet_flags, (const void *)flags, sizeof flags);
+}
+
+void options_complete(const struct command *command, struct options *out)
+{
+    static char webhook_secret[NAME_BYTES];
     const char *socket = text_after(out->runtime_endpoint, "unix://");
 
     if (socket)
         out->runtime_endpoint = socket;
     if (!out->checkpoint_dir)
         out->checkpoint_dir = out->state_dir;
-    if (!out->manifests && !out->files[0] && !out->kubeconfig)
+    if ((command->id & DAEMONS) && !out->manifests && !out->kubeconfig)
         out->kubeconfig = from_environment("KUBECONFIG");
+    complete_kubelet_files(out);
+    if (out->webhook_service) {
+        TEXT_PRINT(webhook_secret, "%s" WEBHOOK_SECRET_SUFFIX, out->webhook_service);
+        out->webhook_secret = webhook_secret;
+    }
     if (out->leader_election)
         out->identity = new_identity();
     if (!out->on_exit)
@@ -53,6 +73,11 @@ void options_complete(struct options *out)
     out->advisor = out->advisor_toggle
                        ? text_equal(out->advisor_toggle, "true")
                        : out->cpu_advisor_socket || out->cpu_plugin_socket || out->plugin_dir;
+}
+
+bool names_a_cluster(const struct options *options)
+{
+    return options->kubeconfig || options->context || options->node || flag_was_given("namespace");
 }
 
 int options_check(const struct command *command, const struct options *options, struct error *err)
@@ -82,8 +107,16 @@ int options_check(const struct command *command, const struct options *options, 
                          "--config-namespace, --slo-config-name: %s/%s cannot name a ConfigMap",
                          options->slo_namespace, options->slo_name);
     if (options->webhook_addr && !text_equal(options->webhook_addr, "0") &&
-        !options->webhook_cert_dir)
-        return error_set(err, EINVAL, "--webhook-addr needs --webhook-cert-dir");
+        !options->webhook_cert_dir == !options->webhook_service)
+        return error_set(err, EINVAL,
+                         "--webhook-addr needs --webhook-cert-dir or --webhook-service, not both");
+    if ((options->webhook_service && !is_label_value(options->webhook_service)) ||
+        (options->metrics_secret && !is_object_name(options->metrics_secret)))
+        return error_set(err, EINVAL, "--webhook-service, --metrics-secret: expected a name");
+    if ((command->id & ASKERS) && flag_was_given("run-dir") && names_a_cluster(options))
+        return error_set(err, EINVAL,
+                         "--run-dir is for this node's agent, and excludes --kubeconfig, "
+                         "--context, --namespace and --node");
     if (text_equal(options->cpu_advisor_socket, options->cpu_plugin_socket))
         return error_set(err, EINVAL, "--cpu-plugin-sock-abs-path: that is the advisor's socket");
     return settings_check_flags(options, err);

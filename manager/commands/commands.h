@@ -4,6 +4,7 @@
 #include "manager/cli/command_line.h"
 #include "wattle/table/rows.h"
 
+int command_doctor(const struct options *options);
 int command_status(const struct options *options);
 int command_top(const struct options *options);
 int command_explain(const struct options *options);
@@ -62,6 +63,9 @@ json_t *printable_name(const char *text);
 
 /* "Pod default/app", or "" for NULL. Newly allocated. */
 char *object_text(const json_t *object);
+
+/* A new sentence that says whose CPUs those of a pool are, and which profile they have. */
+json_t *pool_reason(const json_t *pool);
 
 /* The text forms of the reports above. Each table starts with an empty line. */
 void print_machine(const json_t *machine);

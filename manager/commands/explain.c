@@ -5,41 +5,6 @@
 #include "wattle/model/pod.h"
 #include "wattle/plan/plan.h"
 
-static json_t *reason_for(const json_t *pool)
-{
-    static const char *const claims[CLAIM_KINDS] = {
-        [CLAIM_CONTAINER] = "held by",
-        [CLAIM_WORKLOAD] = "named by",
-        [CLAIM_RESERVED] = "reserved by",
-        [CLAIM_SHARED] = "in the shared pool of",
-        [CLAIM_RECLAIM] = "in the reclaim pool of",
-        [CLAIM_NONE] = "claimed by nothing",
-    };
-    AUTO_BUFFER struct buffer text = { 0 };
-    AUTO_FREE char *owner = object_text(json_at(pool, "owner"));
-    AUTO_FREE char *schedule = object_text(json_at(pool, "schedule"));
-    enum claim_kind kind = 0;
-
-    while (kind < CLAIM_NONE && !text_equal(claim_kind_name(kind), json_text(pool, "pool")))
-        kind++;
-    buffer_printf(&text, "CPU %s is %s", json_text(pool, "cpus"), claims[kind]);
-    if (kind == CLAIM_CONTAINER)
-        buffer_printf(&text, " container %s of", json_text(pool, "container"));
-    if (*owner)
-        buffer_printf(&text, " %s", owner);
-    if (json_at(pool, "advisor"))
-        buffer_printf(&text, ", for which advisor %s has chosen profile %s.",
-                      json_text(pool, "advisor"), json_text(pool, "profile"));
-    else if (*schedule)
-        buffer_printf(&text, ", for which %s has scheduled profile %s.", schedule,
-                      json_text(pool, "profile"));
-    else if (json_at(pool, "profile"))
-        buffer_printf(&text, ", which asks for profile %s.", json_text(pool, "profile"));
-    else
-        buffer_printf(&text, ", and has no profile.");
-    return json_string(buffer_text(&text));
-}
-
 static json_t *reason_for_range(const json_t *range)
 {
     uint32_t min_khz = (uint32_t)json_integer_value(json_at(range, "minKHz"));
@@ -152,7 +117,7 @@ int command_explain(const struct options *options)
     if (!running)
         json_array_append_new(reasons, json_string(agent_headline(NULL, false)));
     JSON_EACH (pools, pool)
-        json_array_append_new(reasons, reason_for(pool));
+        json_array_append_new(reasons, pool_reason(pool));
     JSON_EACH (ranges, range)
         json_array_append_new(reasons, reason_for_range(range));
     add_reason_for_size(&rows, &cpus, reasons);

@@ -1,10 +1,11 @@
-/* Reports as text. All of their strings come from rows, which hold nothing unprintable. */
+/* Reports as text. Their strings come from rows or from cluster_get(), so none is unprintable. */
 #include <stdio.h>
 
 #include "commands.h"
 #include "wattle/machine/control.h"
+#include "wattle/plan/plan.h"
 
-enum { MAX_COLUMNS = 8 };
+enum { MAX_COLUMNS = 10 };
 
 int command_fail(const char *format, ...)
 {
@@ -84,6 +85,41 @@ char *object_text(const json_t *object)
     return object ? text_format("%s %s%s%s", json_text(object, "kind"), namespace,
                                 *namespace ? "/" : "", json_text(object, "name"))
                   : text_format("%s", "");
+}
+
+json_t *pool_reason(const json_t *pool)
+{
+    static const char *const claims[CLAIM_KINDS] = {
+        [CLAIM_CONTAINER] = "held by",
+        [CLAIM_WORKLOAD] = "named by",
+        [CLAIM_RESERVED] = "reserved by",
+        [CLAIM_SHARED] = "in the shared pool of",
+        [CLAIM_RECLAIM] = "in the reclaim pool of",
+        [CLAIM_NONE] = "claimed by nothing",
+    };
+    AUTO_BUFFER struct buffer text = { 0 };
+    AUTO_FREE char *owner = object_text(json_at(pool, "owner"));
+    AUTO_FREE char *schedule = object_text(json_at(pool, "schedule"));
+    enum claim_kind kind = 0;
+
+    while (kind < CLAIM_NONE && !text_equal(claim_kind_name(kind), json_text(pool, "pool")))
+        kind++;
+    buffer_printf(&text, "CPU %s is %s", json_text(pool, "cpus"), claims[kind]);
+    if (kind == CLAIM_CONTAINER)
+        buffer_printf(&text, " container %s of", json_text(pool, "container"));
+    if (*owner)
+        buffer_printf(&text, " %s", owner);
+    if (json_at(pool, "advisor"))
+        buffer_printf(&text, ", for which advisor %s has chosen profile %s.",
+                      json_text(pool, "advisor"), json_text(pool, "profile"));
+    else if (*schedule)
+        buffer_printf(&text, ", for which %s has scheduled profile %s.", schedule,
+                      json_text(pool, "profile"));
+    else if (json_at(pool, "profile"))
+        buffer_printf(&text, ", which asks for profile %s.", json_text(pool, "profile"));
+    else
+        buffer_printf(&text, ", and has no profile.");
+    return json_string(buffer_text(&text));
 }
 
 static json_t *pool_line(const json_t *pool)

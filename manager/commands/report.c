@@ -7,14 +7,6 @@
 #include "wattle/model/qos.h"
 #include "wattle/plan/plan.h"
 
-static json_t *report_origin(const struct origin *origin)
-{
-    if (!*origin->name)
-        return NULL;
-    return json_pack("{ss,ss*,ss}", "kind", kinds[origin->kind].name, "namespace",
-                     origin->kind == KIND_POD ? origin->namespace : NULL, "name", origin->name);
-}
-
 json_t *report_machine(const struct rows *rows)
 {
     const struct machine_row *machine = ROW_FIRST(rows, machine);
@@ -68,8 +60,8 @@ json_t *report_pools(const struct rows *rows, const struct cpus *only)
             if (!cpu || (only && !cpus_has(only, id)))
                 continue;
             json_t *entry = json_pack("{ss,so*,so*}", "pool", claim_kind_name(pool->claim.kind),
-                                      "owner", report_origin(&pool->claim.origin), "schedule",
-                                      report_origin(&pool->schedule));
+                                      "owner", origin_json(&pool->claim.origin), "schedule",
+                                      origin_json(&pool->schedule));
             json_set_unless_empty(entry, "container", json_string(pool->claim.container));
             json_set_unless_empty(entry, "profile", json_string(pool->claim.profile));
             json_set_unless_empty(entry, "advisor", json_string(pool->advisor));
@@ -178,7 +170,7 @@ json_t *report_problem(const struct problem_row *problem)
 {
     return json_pack("{ss,so*,ss}", "severity",
                      problem->severity == SEVERITY_ERROR ? "error" : "warning", "object",
-                     report_origin(&problem->origin), "message", problem->message);
+                     origin_json(&problem->origin), "message", problem->message);
 }
 
 json_t *report_problems(const struct rows *rows)

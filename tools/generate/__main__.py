@@ -16,6 +16,7 @@ GENERATORS: list[Callable[[Path], dict[Path, str]]] = [
     field_tables.outputs,
     flags.outputs,
     chart.kinds_helper,
+    chart.copies,
     chart.manifests,
 ]
 
@@ -32,6 +33,7 @@ def update(check_only: bool) -> bool:
             if check_only:
                 print(f"{path.relative_to(ROOT)} is stale; run scripts/generate", file=sys.stderr)
             else:
+                path.parent.mkdir(exist_ok=True)
                 path.write_text(text, encoding="utf-8")
                 print(f"Wrote {path.relative_to(ROOT)}")
     return any_stale

@@ -1,4 +1,4 @@
-"""The chart's list of kinds, and the files that are rendered from the chart. Those need helm."""
+"""The chart's generated files, and the files that are rendered from the chart. Those need helm."""
 
 import subprocess
 from pathlib import Path
@@ -24,6 +24,14 @@ def kinds_helper(root: Path) -> dict[Path, str]:
     return {root / "config/chart/templates/_kinds.tpl": "\n".join(lines) + "\n"}
 
 
+def copies(root: Path) -> dict[Path, str]:
+    """A chart can read only its own files, and tools such as Flux drop symbolic links."""
+    sources = [("crds", "crd/*.yaml"), ("topology", "crd/topology/*.yaml"),
+               ("monitoring", "monitoring/alerts.yaml"), ("monitoring", "monitoring/*.json")]
+    return {root / "config/chart" / folder / file.name: file.read_text(encoding="utf-8")
+            for folder, pattern in sources for file in (root / "config").glob(pattern)}
+
+
 def built_in_daemon_set(manifest: str) -> str:
     """For an operator that has no template mounted, as when KPM's own manifests start it."""
     (config_map,) = (item for item in yaml.safe_load_all(manifest)
@@ -41,7 +49,6 @@ def built_in_daemon_set(manifest: str) -> str:
 
 
 def manifests(root: Path) -> dict[Path, str]:
-    # Helm reports the chart's symbolic links on every run, so its stderr is shown only on failure.
     helm = subprocess.run([root / "scripts/manifest"], capture_output=True, encoding="utf-8")
     if helm.returncode != 0:
         raise ValueError(f"scripts/manifest failed:\n{helm.stderr}")

@@ -66,7 +66,8 @@ def crd(name: str, kind: Node) -> Node:
             "group": GROUP,
             "scope": "Namespaced",
             "names": {"kind": name, "listKind": f"{name}List", "plural": kind["plural"],
-                      "singular": name.lower(), "categories": ["power"]},
+                      "singular": name.lower(), "shortNames": [kind["shortName"]],
+                      "categories": ["power"]},
             "versions": [{
                 "name": VERSION,
                 "served": True,

@@ -14,10 +14,11 @@ struct resource {
     enum {
         IN_OUR_NAMESPACE,
         EVERYWHERE,
-        ONLY_SLO_CONFIG, /* the namespace and the name that the options give */
+        IN_SLO_NAMESPACE,
     } scope;
     const char *node_field; /* if set, only objects in which this field is our node's name */
     const char *name;       /* only the object of this name */
+    size_t name_option;     /* or, if set, of the name at this offset in `struct options` */
     const char *label_selector;
     const char *const *fields;
     bool metadata_only;                 /* the server can leave out the rest */
@@ -80,7 +81,7 @@ struct watch {
     bool unserved;           /* the server has confirmed that the kind's CRD is missing */
     bool down;               /* the last request failed, and the next has had no answer yet */
     bool was_cut_off;        /* the server has been out of reach since the last list */
-    bool found_no_server; /* its last request had no answer, which the others have yet to learn */
+    bool found_no_server; /* its last request found none that works; the others are to learn it */
     bool expects_news;    /* after a bookmark or a broken watch: list if no event comes */
 
     enum watch_request request; /* the latest */

@@ -11,6 +11,7 @@ enum {
     HTTP_NOT_FOUND = 404,
     HTTP_GONE = 410,
     HTTP_TOO_MANY_REQUESTS = 429,
+    HTTP_SERVER_ERROR = 500, /* and above, such as the 503 of a server that is still starting */
 };
 
 static void replace_text(char **text, const char *with)
@@ -221,7 +222,7 @@ static void watch_finished(struct exchange *exchange)
     watch->was_cut_off |=
         exchange->failure.code == ETIMEDOUT ||
         (exchange->status != HTTP_OK && exchange->status != HTTP_TOO_MANY_REQUESTS);
-    watch->found_no_server = exchange->status == 0;
+    watch->found_no_server = exchange->status == 0 || exchange->status >= HTTP_SERVER_ERROR;
     if (exchange->failure.code == ESTALE || exchange->status == HTTP_GONE ||
         exchange->status == HTTP_NOT_FOUND)
         forget_position(watch);

@@ -70,6 +70,9 @@ static bool agent_may_send(const struct options *options, const json_t *request)
 const struct role agent_role = { agent_resources, COUNT_OF(agent_resources), agent_may_send };
 
 static const char *const config_map_fields[] = { "metadata.name", "data", NULL };
+static const char *const secret_fields[] = { IDENTITY, "metadata.resourceVersion", "data", NULL };
+static const char *const hook_fields[] = { IDENTITY, "metadata.resourceVersion", "webhooks", NULL };
+static const char *const name_field[] = { "metadata.name", NULL };
 
 /* Policy is watched in every namespace, so that an object in the wrong one gets an error. */
 static const struct resource operator_resources[] = {
@@ -80,15 +83,24 @@ static const struct resource operator_resources[] = {
     { KIND_NODE, .project = project_node },
     { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .project = project_daemon_set },
     { KIND_AGENT_POD, .project = project_agent_pod },
-    { KIND_CONFIG_MAP, ONLY_SLO_CONFIG, .fields = config_map_fields,
-      .feature = FEATURE_SLO_CONFIG },
+    { KIND_CONFIG_MAP, IN_SLO_NAMESPACE, .name_option = offsetof(struct options, slo_name),
+      .fields = config_map_fields, .feature = FEATURE_SLO_CONFIG },
+    { KIND_WEBHOOK_SECRET, .name_option = offsetof(struct options, webhook_secret),
+      .fields = secret_fields, .feature = FEATURE_WEBHOOK_SECRET },
+    { KIND_WEBHOOK_CONFIGURATION, .name = WEBHOOK_CONFIGURATION, .fields = hook_fields,
+      .feature = FEATURE_WEBHOOK_SECRET },
+    { KIND_METRICS_SECRET, .name_option = offsetof(struct options, metrics_secret),
+      .fields = name_field, .feature = FEATURE_METRICS_SECRET },
 };
 
 static bool operator_may_send(const struct options *options, const json_t *request)
 {
     enum kind kind = request_kind(request);
 
-    (void)options;
+    if (kind == KIND_WEBHOOK_SECRET || kind == KIND_WEBHOOK_CONFIGURATION)
+        return options->webhook_service != NULL;
+    if (kind == KIND_METRICS_SECRET)
+        return options->metrics_secret != NULL;
     return kind <= KIND_POWER_NODE || kind == KIND_DAEMON_SET || kind == KIND_EVENT;
 }
 

@@ -15,9 +15,12 @@ enum {
 static void add_selection(struct buffer *path, const struct watch *watch)
 {
     const struct resource *resource = watch->resource;
-    bool slo = resource->scope == ONLY_SLO_CONFIG;
+    bool slo = resource->scope == IN_SLO_NAMESPACE;
     const char *namespace = slo ? watch->options->slo_namespace : watch->options->namespace;
-    const char *name = slo ? watch->options->slo_name : resource->name;
+    const char *name =
+        resource->name_option
+            ? *(const char *const *)((const char *)watch->options + resource->name_option)
+            : resource->name;
 
     http_add_path(path, resource->kind, resource->scope == EVERYWHERE ? "" : namespace, "");
     if (resource->node_field || name) {

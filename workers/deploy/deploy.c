@@ -110,6 +110,8 @@ void deploy_reconcile(struct pass *pass)
 {
     const struct object *config = config_in_force(pass->in, pass->options->namespace);
 
+    pass->demand = (pass->options->webhook_service ? FEATURE_WEBHOOK_SECRET : 0) |
+                   (pass->options->metrics_secret ? FEATURE_METRICS_SECRET : 0);
     if (!pass_owns_node(pass))
         return;
 

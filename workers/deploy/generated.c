@@ -63,7 +63,7 @@ static void hand_over(struct pass *pass, const struct object *mirror)
                   json_pack("{s{sO*,s{sn}}}", "metadata", "resourceVersion",
                             json_at(mirror->json, "metadata.resourceVersion"), "labels",
                             LABEL_GENERATED));
-    request_event(pass->out, &origin, "NotGenerated",
+    request_event(pass->out, &origin, "Warning", "NotGenerated",
                   "This object is yours, so the label " LABEL_GENERATED " is removed: it hides the "
                   "object from the nodes. Leave it out of your manifest.",
                   "");

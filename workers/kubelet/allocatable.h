@@ -12,6 +12,3 @@ void allocatable_count(const Kubelet__Allocatable *allocatable, const Kubelet__L
 
 /* Whether the listing lacks a pod that the API shows as Running, as after a kubelet restart. */
 bool listing_omits_node_pods(const Kubelet__Listing *listing, const struct rows *node_pods);
-
-/* Reads the kubelet's config.yaml. A negative `fd` gives the kubelet's defaults. */
-int kubelet_config_read(int fd, struct kubelet_config_row *out, struct error *err);

@@ -1,5 +1,6 @@
-/* The kubelet's config.yaml. */
-#include "allocatable.h"
+/* From the text of the kubelet's files to its settings. */
+#include "config.h"
+
 #include "wattle/json/decode.h"
 #include "wattle/json/yaml.h"
 #include "wattle/model/settings.h"
@@ -82,7 +83,7 @@ static int decode_topology_options(json_t *value, void *out, struct decoder *dec
     return decode_fields(value, fields, out, decoder);
 }
 
-int kubelet_config_read(int fd, struct kubelet_config_row *out, struct error *err)
+int kubelet_config_decode(json_t *settings, struct kubelet_config_row *out, struct error *err)
 {
     static const struct field fields[] = {
         { "cpuManagerPolicy", decode_is_static, AT(static_cpus), OPTIONAL },
@@ -94,20 +95,85 @@ int kubelet_config_read(int fd, struct kubelet_config_row *out, struct error *er
         { "reservedSystemCPUs", decode_system_cpus, 0, OPTIONAL }, /* overrides `cpu` above */
         { 0 },
     };
-    AUTO_JSON json_t *documents = NULL;
     struct decoder decoder = { 0 };
 
     memset(out, 0, sizeof *out); /* padding too: rows are compared as bytes */
     out->max_numa_nodes = DEFAULT_MAX_NUMA_NODES;
     TEXT_COPY(out->topology_policy, "none");
     TEXT_COPY(out->topology_scope, "container");
-    if (fd < 0)
-        return 0;
+    return decode_fields(settings, fields, out, &decoder) < 0
+               ? error_set(err, EINVAL, "%s", decoder.err.text)
+               : 0;
+}
+
+int kubelet_config_merge_file(json_t *settings, int fd, struct error *err)
+{
+    AUTO_JSON json_t *documents = NULL;
+
     if (yaml_read(fd, &documents, err) < 0)
         return -err->code;
-    if (json_array_size(documents) == 0)
-        return error_set(err, EINVAL, "it is empty");
-    if (decode_fields(json_array_get(documents, 0), fields, out, &decoder) < 0)
-        return error_set(err, EINVAL, "%s", decoder.err.text);
+    if (json_array_size(documents) > 0 &&
+        json_object_update_recursive(settings, json_array_get(documents, 0)) < 0)
+        return error_set(err, EINVAL, "expected a KubeletConfiguration");
+    return 0;
+}
+
+/* "cpu=1,memory=2Gi" */
+static json_t *parse_map(char *text)
+{
+    json_t *map = json_object();
+
+    for (char *value; (value = strsep(&text, ","));) {
+        const char *key = strsep(&value, "=");
+        if (value)
+            json_object_set_new(map, key, json_string(value));
+    }
+    return map;
+}
+
+static void merge_line(json_t *settings, char *line)
+{
+    static const struct {
+        const char *flag, *key;
+        bool is_map;
+    } known[] = {
+        { "--cpu-manager-policy", "cpuManagerPolicy", false },
+        { "--topology-manager-policy", "topologyManagerPolicy", false },
+        { "--topology-manager-scope", "topologyManagerScope", false },
+        { "--topology-manager-policy-options", "topologyManagerPolicyOptions", true },
+        { "--kube-reserved", "kubeReserved", true },
+        { "--system-reserved", "systemReserved", true },
+        { "--reserved-cpus", "reservedSystemCPUs", false },
+    };
+    static const char blanks[] = " \t\r";
+    char *rest, *kept = line;
+
+    for (const char *at = line; *at; at++)
+        if (*at != '"' && *at != '\'')
+            *kept++ = *at;
+    *kept = '\0';
+
+    for (char *word = strtok_r(line, blanks, &rest); word && *word != '#';
+         word = strtok_r(NULL, blanks, &rest)) {
+        char *value = strstr(word, "--"); /* which may follow the name of a shell's variable */
+        const char *flag = strsep(&value, "=");
+
+        for (size_t i = 0; flag && i < COUNT_OF(known); i++)
+            if (text_equal(flag, known[i].flag) &&
+                (value || (value = strtok_r(NULL, blanks, &rest))))
+                json_object_set_new(settings, known[i].key,
+                                    known[i].is_map ? parse_map(value) : json_string(value));
+    }
+}
+
+int kubelet_config_merge_flags(json_t *settings, int fd, struct error *err)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+    int result = buffer_read(&text, fd, MAX_DOCUMENT_BYTES);
+
+    if (result < 0)
+        return error_system(err, -result, "read");
+    for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
+        merge_line(settings, line);
     return 0;
 }

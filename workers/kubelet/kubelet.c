@@ -1,5 +1,6 @@
 /* The `kubelet` worker: polls the PodResources API for which container holds which CPUs. */
 #include "allocatable.h"
+#include "config.h"
 #include "grants.h"
 #include "listing.h"
 #include "unknown_holders.h"
@@ -62,28 +63,6 @@ static void *call_kubelet(struct kubelet *self, const char *method,
     return reply;
 }
 
-/* If the file is invalid, the last good settings stay in force. */
-static void read_config(struct kubelet *self)
-{
-    AUTO_CLOSE int fd = broker_ask(self->worker->broker_fd, BROKER_KUBELET_CONFIG, 0, "");
-    struct kubelet_config_row config;
-    struct error err;
-
-    rows_clear(&self->allocatable_rows, ROWS(problem));
-    if (!ROW_FIRST(&self->allocatable_rows, kubelet_config))
-        kubelet_config_read(-1, ROW_ADD(&self->allocatable_rows, kubelet_config), &err);
-    if (fd < 0)
-        problem_add(&self->allocatable_rows, &this_node, SEVERITY_WARNING,
-                    "/" KUBELET_CONFIG_FILE ": %s; reserved resources and the topology manager's "
-                    "policy are taken to be the kubelet's defaults",
-                    strerror(-fd));
-    else if (kubelet_config_read(fd, &config, &err) < 0)
-        problem_add(&self->allocatable_rows, &this_node, SEVERITY_ERROR,
-                    "/" KUBELET_CONFIG_FILE ": %s", err.text);
-    else
-        memcpy(self->allocatable_rows.of[ROW_kubelet_config].items, &config, sizeof config);
-}
-
 static void read_allocatable(struct kubelet *self)
 {
     Kubelet__Allocatable *fresh = call_kubelet(
@@ -94,7 +73,7 @@ static void read_allocatable(struct kubelet *self)
     kubelet__allocatable__free_unpacked(self->allocatable, NULL);
     self->allocatable = fresh;
     self->allocatable_ms = monotonic_ms();
-    read_config(self);
+    kubelet_config_update(self->worker, fresh->n_cpus > 0, &self->allocatable_rows);
 }
 
 /* A restarted kubelet knows neither its pods nor its CPUs at first, so incomplete listings wait. */
@@ -103,7 +82,7 @@ static void update_allocatable(struct kubelet *self, const Kubelet__Listing *lis
     bool was_incomplete = self->incomplete_since_ms != 0;
     bool has_node_pods = table_features(self->worker->table) & FEATURE_NODE_PODS;
 
-    if (has_node_pods && !worker_has(self->worker, OBJECTS(NODE_POD)))
+    if (!worker_has(self->worker, OBJECTS(NODE) | (has_node_pods ? OBJECTS(NODE_POD) : 0)))
         return;
     if (!listing_omits_node_pods(listing, &self->worker->view))
         self->incomplete_since_ms = 0;
@@ -221,7 +200,8 @@ static bool refresh_inputs(struct kubelet *self)
     if (changed & OBJECTS(POD))
         grants_set_pods(&self->grants, &worker->view);
     return (changed & (OBJECTS(POD) | ROWS(pods_outage))) ||
-           (self->wants_allocatable && (!wanted_allocatable || (changed & OBJECTS(NODE_POD))));
+           (self->wants_allocatable &&
+            (!wanted_allocatable || (changed & (OBJECTS(NODE_POD) | OBJECTS(NODE)))));
 }
 
 /* Returns when there will next be something to do. */

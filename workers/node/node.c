@@ -13,7 +13,7 @@ static void request_pod_events(struct pass *pass)
         if (problem->origin.kind != KIND_POD || !*uid || count == MAX_POD_EVENTS)
             continue;
         json_object_set_new(counts, uid, json_integer(count + 1));
-        request_event(pass->out, &problem->origin, problem->reason, problem->message,
+        request_event(pass->out, &problem->origin, "Warning", problem->reason, problem->message,
                       pass->options->node_name);
     }
 }
@@ -36,4 +36,6 @@ void node_reconcile(struct pass *pass)
     if (power_node)
         node_report(pass, power_node, outcome);
     request_pod_events(pass);
+    if (outcome->phase == PHASE_APPLIED && outcome->failed_controls == 0)
+        node_request_tuned_events(pass);
 }

@@ -14,3 +14,9 @@ void node_report(struct pass *pass, const struct object *power_node,
 /* Adds the Ready condition to the status that the PowerNode is to get. */
 void node_set_ready(const struct pass *pass, const struct object *power_node,
                     const struct outcome_row *outcome, json_t *status);
+
+/* New values for the PowerNode's `status.pools` and `status.summary`. */
+json_t *node_describe_pools(const struct rows *in);
+json_t *node_summarize(const struct rows *in, size_t tuned_pods);
+
+void node_request_tuned_events(struct pass *pass);

@@ -201,6 +201,14 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
                           outcome->phase == PHASE_HOLDING
                               ? json_incref(json_at(power_node->status, "powerNodeCPUState"))
                               : cpu_state(pass, containers));
+    if (outcome->phase == PHASE_HOLDING) {
+        json_object_set(status, "pools", json_at(power_node->status, "pools"));
+        json_object_set(status, "summary", json_at(power_node->status, "summary"));
+    } else {
+        size_t tuned_pods = json_array_size(json_at(status, "powerNodeCPUState.guaranteedPods"));
+        json_set_unless_empty(status, "pools", node_describe_pools(pass->in));
+        json_object_set_new(status, "summary", node_summarize(pass->in, tuned_pods));
+    }
     json_set_unless_empty(status, "capacity", node_profile_capacity(pass->in));
     json_set_unless_empty(status, "driver", json_string(ROW_FIRST(pass->in, machine)->driver));
     json_object_set_new(status, "hardware", describe_hardware(pass->in));

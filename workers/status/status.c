@@ -166,7 +166,7 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
     /* Send an Event only for an error that the status does not show yet. */
     if (error && !json_has_text(json_at(object->status, "errors"), error)) {
         struct origin origin = origin_of(object);
-        request_event(pass->out, &origin, "Refused", error, "");
+        request_event(pass->out, &origin, "Warning", "Refused", error, "");
     }
     if (!defer_write(pass, fleet, object, status, ready))
         request_status(pass->out, object, json_incref(status));

@@ -103,6 +103,11 @@ static bool decide_pins(struct topology *self)
                              "each other's work; it takes the policy none");
         return true;
     }
+    if (ROW_FIRST(&worker->view, kubelet_config)->in_doubt) {
+        refuse_pinning(self, "the kubelet's settings are in doubt, and a pod could get a reserved "
+                             "CPU; the PowerNode's errors say more");
+        return true;
+    }
 
     /* After a restart the pool stays as it was, until `reclaim` has measured again. */
     json_int_t pool_cpus =

@@ -1,10 +1,12 @@
 /*
- * The key and the certificate. A handshake has the broker open them anew, by path, so it makes no
- * difference whether they were rewritten or a Secret volume swapped a link.
+ * The key and the certificate, from the Secret that the operator made or else from files. A
+ * handshake has the broker open the files anew, by path, so it makes no difference whether they
+ * were rewritten or a Secret volume swapped a link.
  */
 #include <pthread.h>
 
 #include "wattle/base/log.h"
+#include "wattle/json/base64.h"
 #include "wattle/worker/broker.h"
 #include "webhook.h"
 
@@ -63,36 +65,50 @@ static int check_pair(const struct pair *pair, struct error *err)
     return 0;
 }
 
-static int replace_pair(struct error *err)
+static const char *source_name(void)
 {
-    __attribute__((cleanup(pair_free))) struct pair found = { 0 };
+    const struct options *options = store.worker->options;
+    return options->webhook_cert_dir ? options->webhook_cert_dir : options->webhook_secret;
+}
+
+/* Takes `found` into use if it is good, and leaves the pair before in its place. */
+static int replace_pair(struct pair *found, struct error *err)
+{
     struct pair old = store.in_use;
 
-    if (read_file(BROKER_WEBHOOK_CHAIN, WEBHOOK_CHAIN_FILE, &found.chain, err) < 0 ||
-        read_file(BROKER_WEBHOOK_KEY, WEBHOOK_KEY_FILE, &found.key, err) < 0)
-        return -err->code;
-    if (old.key.length && buffer_equal(&found.chain, &old.chain) &&
-        buffer_equal(&found.key, &old.key))
+    if (old.key.length && buffer_equal(&found->chain, &old.chain) &&
+        buffer_equal(&found->key, &old.key))
         return 0;
-    if (check_pair(&found, err) < 0)
+    if (check_pair(found, err) < 0)
         return -err->code;
 
-    log_info("serving the certificate in %s", store.worker->options->webhook_cert_dir);
-    store.in_use = found;
-    found = old;
+    log_info("serving the certificate in %s", source_name());
+    store.in_use = *found;
+    *found = old;
     return 0;
 }
 
 /* Half of a rotation, or a broken one, leaves the last good pair in use. */
-static void reload(void)
+static void note_outcome(const struct error *err)
 {
-    struct error err = { 0 };
-
-    if (replace_pair(&err) < 0 && !text_equal(err.text, store.last_error.text))
-        log_warning("%s: %s; %s", store.worker->options->webhook_cert_dir, err.text,
+    if (err->code && !text_equal(err->text, store.last_error.text))
+        log_warning("%s: %s; %s", source_name(), err->text,
                     store.in_use.key.length ? "the last good certificate stays in use"
                                             : "no client can connect until that is mended");
-    store.last_error = err;
+    store.last_error = *err;
+}
+
+static void reload(void)
+{
+    __attribute__((cleanup(pair_free))) struct pair found = { 0 };
+    struct error err = { 0 };
+
+    if (!store.worker->options->webhook_cert_dir)
+        return;
+    if (read_file(BROKER_WEBHOOK_CHAIN, WEBHOOK_CHAIN_FILE, &found.chain, &err) == 0 &&
+        read_file(BROKER_WEBHOOK_KEY, WEBHOOK_KEY_FILE, &found.key, &err) == 0)
+        replace_pair(&found, &err);
+    note_outcome(&err);
     store.read_ms = monotonic_ms();
 }
 
@@ -100,6 +116,20 @@ void certificate_open(const struct worker *worker)
 {
     store.worker = worker;
     reload();
+}
+
+void certificate_take(const struct object *secret)
+{
+    __attribute__((cleanup(pair_free))) struct pair found = { 0 };
+    const json_t *data = json_at(secret->json, "data");
+    struct error err = { 0 };
+
+    base64_decode(json_label(data, WEBHOOK_CHAIN_FILE), &found.chain);
+    base64_decode(json_label(data, WEBHOOK_KEY_FILE), &found.key);
+    pthread_mutex_lock(&lock);
+    replace_pair(&found, &err);
+    note_outcome(&err);
+    pthread_mutex_unlock(&lock);
 }
 
 static int import_pair(const struct pair *pair, gnutls_pcert_st **chain_out, unsigned *length,

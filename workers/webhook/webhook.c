@@ -73,6 +73,9 @@ static int64_t follow_table(struct worker *worker)
         replace_view(worker, changed);
         worker_account(worker, began_us);
     }
+    if (changed & OBJECTS(WEBHOOK_SECRET))
+        OBJECT_EACH (&worker->view, KIND_WEBHOOK_SECRET, secret)
+            certificate_take(secret);
     worker_finish(worker);
     return monotonic_ms() + (monotonic_us() - began_us) / 1000 * REST_FACTOR;
 }

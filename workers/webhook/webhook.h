@@ -33,4 +33,5 @@ int server_start(struct worker *worker, struct error *err);
 
 /* certificate.c */
 void certificate_open(const struct worker *worker);
+void certificate_take(const struct object *secret);
 gnutls_certificate_retrieve_function3 certificate_retrieve;

@@ -1,30 +1,47 @@
 {{/*
 The directories of /sys that the agent gets. Each exists on every machine, or the pod could not start: so `virtual`
 stands for powercap, and `class` for hwmon, whose links may lead anywhere in `devices`. AMD's cap is in `platform`.
+Only a simulated machine may lack those that can be created.
 */}}
 {{- define "wattle.sysMounts" -}}
 {{- $rapl := .Values.agent.rapl | default "limit" }}
 {{- if eq $rapl "none" }}
 - {path: devices/system}
 {{- else }}
-- {path: class}
+- {path: class, type: DirectoryOrCreate}
 - {path: devices}
 {{- end }}
 - {path: devices/system/cpu, writable: true}
 {{- if eq $rapl "limit" }}
 - {path: devices/virtual, writable: true}
-- {path: devices/platform, writable: true}
+- {path: devices/platform, writable: true, type: DirectoryOrCreate}
+{{- end }}
+{{- end }}
+
+{{- define "wattle.agentSecurity" -}}
+runAsUser: 0
+runAsGroup: 0
+readOnlyRootFilesystem: true
+{{- if .Values.agent.allowMsr }}
+privileged: true
+{{- else }}
+allowPrivilegeEscalation: false
+seccompProfile: {type: RuntimeDefault}
+capabilities:
+  drop: [ALL]
+  # The supervisor gives each worker a uid of its own, and must still signal it.
+  add: [SETUID, SETGID, KILL{{ if .Values.agent.idleStates }}, SYS_ADMIN{{ end }}]
+{{- if not (include "wattle.node" . | fromJson).ownSELinuxPolicy }}
+# Under container-selinux, no other type may write sysfs or reach the kubelet.
+seLinuxOptions: {type: spc_t}
+{{- end }}
 {{- end }}
 {{- end }}
 
 {{/* The agents' DaemonSet. The operator creates it, with the PowerConfig's node selector. */}}
 {{- define "wattle.daemonSet" -}}
 {{- $agent := .Values.agent -}}
-{{- $topology := .Values.topology | default dict -}}
-{{- $kubeletConfig := $topology.kubeletConfig -}}
-{{- if and (not $kubeletConfig) (or $topology.crds $topology.runtimeSocket) -}}
-{{- $kubeletConfig = print $agent.hostPaths.kubelet "/config.yaml" -}}
-{{- end -}}
+{{- $node := include "wattle.node" . | fromJson -}}
 apiVersion: apps/v1
 kind: DaemonSet
 metadata:
@@ -40,14 +57,15 @@ spec:
   template:
     metadata:
       labels:
-        name: power-node-agent-pod
-        app.kubernetes.io/component: agent
-        {{- include "wattle.labels" . | nindent 8 }}
+        {{- include "wattle.podLabels" (list . "agent" (merge (dict "name" "power-node-agent-pod") ($agent.podLabels | default dict))) | nindent 8 }}
       annotations: {{ toJson $agent.podAnnotations }}
     spec:
       serviceAccountName: wattle-agent
       {{- if $agent.kubeletReadOnlyPort }}
       hostNetwork: true
+      {{- end }}
+      {{- with $agent.podSecurityContext }}
+      securityContext: {{ toJson . }}
       {{- end }}
       priorityClassName: {{ quote $agent.priorityClassName }}
       tolerations: {{ toJson $agent.tolerations }}
@@ -64,8 +82,11 @@ spec:
             {{- if $agent.allowMsr }}
             - --allow-msr
             {{- end }}
-            {{- with $topology.runtimeSocket }}
+            {{- with $node.runtime }}
             - {{ print "--remote-runtime-endpoint=unix:///host/cri/" (base .) | quote }}
+            {{- end }}
+            {{- range $node.files }}
+            - {{ print .flag "=" .path | quote }}
             {{- end }}
             {{- with $agent.kubeletReadOnlyPort }}
             - --kubelet-read-only-port={{ . }}
@@ -84,19 +105,7 @@ spec:
           {{- include "wattle.probes" . | nindent 10 }}
           resources: {{ toJson $agent.resources }}
           securityContext:
-            runAsUser: 0
-            runAsGroup: 0
-            readOnlyRootFilesystem: true
-            {{- if $agent.allowMsr }}
-            privileged: true
-            {{- else }}
-            allowPrivilegeEscalation: false
-            seccompProfile: {type: RuntimeDefault}
-            capabilities:
-              drop: [ALL]
-              # The supervisor gives each worker a uid of its own, and must still signal it.
-              add: [SETUID, SETGID, KILL{{ if $agent.idleStates }}, SYS_ADMIN{{ end }}]
-            {{- end }}
+            {{- include "wattle.overlay" (list (include "wattle.agentSecurity" .) $agent.securityContext) | nindent 12 }}
           volumeMounts:
             # Not at /sys, which the container runtime protects by path.
             {{- range include "wattle.sysMounts" . | fromYamlArray }}
@@ -118,10 +127,10 @@ spec:
             - {name: msr, mountPath: /host/dev/cpu}
             - {name: cpuinfo, mountPath: /host/proc/cpuinfo, readOnly: true}
             {{- end }}
-            {{- if $kubeletConfig }}
-            - {name: kubelet-config, mountPath: /host/var/lib/kubelet/config.yaml, readOnly: true}
+            {{- range $index, $file := $node.files }}
+            - {name: kubelet-{{ $index }}, mountPath: {{ print "/host" $file.path | quote }}, readOnly: true}
             {{- end }}
-            {{- if $topology.runtimeSocket }}
+            {{- if $node.runtime }}
             # The directory, since the runtime makes its socket anew. Other containers' mounts are
             # below it, and must be free to go.
             - {name: cri, mountPath: /host/cri, readOnly: true, mountPropagation: HostToContainer}
@@ -130,21 +139,21 @@ spec:
         # While the Secret is missing, no scrape gets the series that name pods. Only root may read it.
         - name: metrics-token
           secret: {secretName: {{ include "wattle.metricsSecret" . }}, optional: true, defaultMode: 256}
-        {{- with $kubeletConfig }}
-        - name: kubelet-config
-          hostPath: {path: {{ quote . }}, type: File}
+        {{- range $index, $file := $node.files }}
+        - name: kubelet-{{ $index }}
+          hostPath: {path: {{ quote $file.path }}, type: {{ $file.type }}}
         {{- end }}
-        {{- with $topology.runtimeSocket }}
+        {{- with $node.runtime }}
         - name: cri
           hostPath: {path: {{ dir . | quote }}, type: Directory}
         {{- end }}
         {{- range include "wattle.sysMounts" . | fromYamlArray }}
         - name: {{ base .path }}
-          hostPath: {path: {{ print $agent.hostPaths.sys "/" .path | quote }}, type: Directory}
+          hostPath: {path: {{ print $agent.hostPaths.sys "/" .path | quote }}, type: {{ .type | default "Directory" }}}
         {{- end }}
         {{- with $agent.hostPaths }}
         - name: pod-resources
-          hostPath: {path: {{ print .kubelet "/pod-resources" | quote }}, type: Directory}
+          hostPath: {path: {{ print $node.root "/pod-resources" | quote }}, type: Directory}
         - name: cgroup
           hostPath: {path: {{ print .sys "/fs/cgroup" | quote }}, type: Directory}
         - name: stat

@@ -5,6 +5,13 @@
 - apiGroups: [power.intel.com]
   resources: [powernodes, powernodes/status]
   verbs: [patch]
+{{- if or (eq (toString .Values.distribution) "openshift") (.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
+# No other built-in constraint allows host paths, root and spc_t together.
+- apiGroups: [security.openshift.io]
+  resources: [securitycontextconstraints]
+  resourceNames: [privileged]
+  verbs: [use]
+{{- end }}
 {{- end }}
 
 {{- define "wattle.agentClusterRules" -}}

@@ -28,6 +28,25 @@
   resources: [leases]
   resourceNames: [power-operator-6846766c]
   verbs: [get, update]
+{{- $webhook := include "wattle.webhook" . | fromJson }}
+{{- $makesCertificate := and $webhook.enabled (not $webhook.existingSecret) }}
+{{- if or $makesCertificate (include "wattle.makesMetricsSecret" .) }}
+- apiGroups: [""]
+  resources: [secrets]
+  verbs: [create]
+{{- end }}
+{{- if $makesCertificate }}
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [wattle-webhook-tls]
+  verbs: [list, watch, patch]
+{{- end }}
+{{- if include "wattle.makesMetricsSecret" . }}
+- apiGroups: [""]
+  resources: [secrets]
+  resourceNames: [wattle-metrics]
+  verbs: [list, watch]
+{{- end }}
 {{- end }}
 
 {{- define "wattle.operatorClusterRules" -}}
@@ -45,6 +64,12 @@
   resources: [events]
   verbs: [create]
 {{- with include "wattle.webhook" . | fromJson }}
+{{- if and .enabled (not .existingSecret) }}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [validatingwebhookconfigurations]
+  resourceNames: [wattle]
+  verbs: [list, watch, patch]
+{{- end }}
 {{- if and .enabled .koordinator.enabled .nodes }}
 # Not in a Role, because Koordinator's namespace may not exist yet.
 - apiGroups: [""]

@@ -15,8 +15,7 @@ spec:
   template:
     metadata:
       labels:
-        app.kubernetes.io/component: operator
-        {{- include "wattle.labels" . | nindent 8 }}
+        {{- include "wattle.podLabels" (list . "operator" .Values.operator.podLabels) | nindent 8 }}
       annotations:
         # The operator reads the template only when it starts.
         checksum/agent-template: {{ include "wattle.daemonSet" . | sha256sum | quote }}
@@ -37,7 +36,7 @@ spec:
             {{- with $webhook }}
             {{- if .enabled }}
             - --webhook-addr=:9443
-            - --webhook-cert-dir=/webhook-tls
+            - {{ empty .existingSecret | ternary "--webhook-service=wattle-webhook" "--webhook-cert-dir=/webhook-tls" }}
             - --webhook-koordinator={{ .koordinator.enabled }}
             - --webhook-nodes={{ .nodes }}
             - --config-namespace={{ .koordinator.namespace }}
@@ -45,6 +44,9 @@ spec:
             - --watch-slo-config={{ and .koordinator.enabled .nodes }}
             - --node-strategy-name-need-check={{ .requireStrategyNames }}
             {{- end }}
+            {{- end }}
+            {{- if include "wattle.makesMetricsSecret" . }}
+            - --metrics-secret=wattle-metrics
             {{- end }}
             {{- range .Values.operator.extraArgs }}
             - {{ quote . }}
@@ -60,7 +62,7 @@ spec:
           volumeMounts:
             - {name: run, mountPath: /run/wattle}
             - {name: agent-template, mountPath: /power-manifests, readOnly: true}
-            {{- if $webhook.enabled }}
+            {{- if and $webhook.enabled $webhook.existingSecret }}
             - {name: webhook-tls, mountPath: /webhook-tls, readOnly: true}
             {{- end }}
       volumes:
@@ -68,10 +70,10 @@ spec:
           emptyDir: {medium: Memory}
         - name: agent-template
           configMap: {name: wattle-agent-template}
-        {{- if $webhook.enabled }}
+        {{- if and $webhook.enabled $webhook.existingSecret }}
         # Optional, so that the operator's other work does not wait for a certificate.
         - name: webhook-tls
           secret:
-            secretName: {{ $webhook.existingSecret | default "wattle-webhook" | quote }}
+            secretName: {{ quote $webhook.existingSecret }}
             optional: true
         {{- end }}

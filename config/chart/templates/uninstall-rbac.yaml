@@ -36,7 +36,9 @@ helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
   verbs: [list]
 {{- end }}
 
-{{- include "wattle.account" (dict "root" . "name" "wattle-uninstall"
+{{- if include "wattle.hasUninstallHook" . }}
+{{ include "wattle.account" (dict "root" . "name" "wattle-uninstall"
       "annotations" (include "wattle.uninstallAnnotations" .)
       "rules" (include "wattle.uninstallRules" .)
       "clusterRules" (include "wattle.uninstallClusterRules" .)) }}
+{{- end }}

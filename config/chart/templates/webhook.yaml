@@ -1,27 +1,5 @@
 {{- $webhook := include "wattle.webhook" . | fromJson }}
 {{- if $webhook.enabled }}
-{{- $tls := dict "ca.crt" ($webhook.caBundle | b64enc) }}
-{{- if not $webhook.existingSecret }}
-{{- /* An upgrade keeps the certificate. The authority's key is dropped once it has signed. */}}
-{{- $tls = (lookup "v1" "Secret" .Release.Namespace "wattle-webhook").data | default dict }}
-{{- if not (and (get $tls "ca.crt") (get $tls "tls.crt") (get $tls "tls.key")) }}
-{{- $host := printf "wattle-webhook.%s.svc" .Release.Namespace }}
-{{- $authority := genCAWithKey "wattle-webhook-ca" 3650 (genPrivateKey "ecdsa") }}
-{{- $pair := genSignedCertWithKey "wattle-webhook" nil (list $host) 3650 $authority (genPrivateKey "ecdsa") }}
-{{- $tls = dict "ca.crt" (b64enc $authority.Cert) "tls.crt" (b64enc $pair.Cert) "tls.key" (b64enc $pair.Key) }}
-{{- end }}
-apiVersion: v1
-kind: Secret
-metadata:
-  name: wattle-webhook
-  namespace: {{ quote .Release.Namespace }}
-  labels:
-    {{- include "wattle.labels" . | nindent 4 }}
-type: kubernetes.io/tls
-data:
-  {{- toYaml $tls | nindent 2 }}
----
-{{- end }}
 apiVersion: v1
 kind: Service
 metadata:
@@ -36,7 +14,9 @@ spec:
   ports:
     - {name: webhook, port: 443, targetPort: webhook}
 ---
-{{- $common := dict "namespace" .Release.Namespace "timeout" $webhook.timeoutSeconds "caBundle" (get $tls "ca.crt") }}
+{{- /* Without an existingSecret, the operator fills in the CA bundle. */}}
+{{- $bundle := and $webhook.existingSecret (b64enc $webhook.caBundle) }}
+{{- $common := dict "namespace" .Release.Namespace "timeout" $webhook.timeoutSeconds "caBundle" $bundle }}
 # No hook sees a deletion or a subresource, and a request that gets no answer is let through.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration

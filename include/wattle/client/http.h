@@ -28,6 +28,7 @@ struct exchange {
 struct http {
     struct credentials credentials;
     char *base_url;
+    char *socket_path; /* of a proxy that has the credentials; NULL without one */
     struct curl_slist *connect_to;
     CURLM *multi;
     struct exchange *active;
@@ -44,6 +45,9 @@ struct http_request {
 
 /* Loads the credentials, from the pod's own account if `kubeconfig` is NULL. */
 int http_open(struct http *http, const char *kubeconfig, int broker_fd, struct error *err);
+
+/* For a proxy on a Unix socket, such as `kubectl proxy`. */
+int http_open_proxy(struct http *http, const char *socket_path, struct error *err);
 
 void http_start(struct http *http, struct exchange *exchange, const struct http_request *request);
 

@@ -16,6 +16,9 @@
 #define AGENT_POD_NAME_LABEL "power-node-agent-pod" /* the value of its pods' label `name` */
 #define OPERATOR_LEASE "power-operator-6846766c"    /* the same as KPM's */
 
+#define WEBHOOK_CONFIGURATION "wattle"
+#define WEBHOOK_SECRET_SUFFIX "-tls" /* after the name of the webhook's Service */
+
 /* On a PowerNode: the agent is to restore the node, then report Ready=False with this reason. */
 #define ANNOTATION_RELEASE POWER_GROUP "/release"
 #define REASON_RELEASED "Released"
@@ -45,8 +48,11 @@ enum kind {
     KIND_K8S_TOPOLOGY,
     KIND_CRANE_TOPOLOGY,
     KIND_DAEMON_SET,
-    KIND_AGENT_POD,  /* a pod of that DaemonSet */
-    KIND_CONFIG_MAP, /* only the one with Koordinator's SLO settings */
+    KIND_AGENT_POD,      /* a pod of that DaemonSet */
+    KIND_CONFIG_MAP,     /* only the one with Koordinator's SLO settings */
+    KIND_WEBHOOK_SECRET, /* these three only if the operator makes the Secrets */
+    KIND_METRICS_SECRET,
+    KIND_WEBHOOK_CONFIGURATION,
     KIND_EVENT,
     KIND_LEASE,
     KIND_DEPLOYMENT,
@@ -123,6 +129,9 @@ struct origin {
 struct origin origin_of(const struct object *object);
 int origin_compare(const struct origin *a, const struct origin *b);
 bool origin_same(const struct origin *a, const struct origin *b);
+
+/* A new {kind, name}, with the namespace for a pod. NULL for an origin without a name. */
+json_t *origin_json(const struct origin *origin);
 
 struct origin_text {
     char text[32 + LABEL_BYTES + NAME_BYTES];

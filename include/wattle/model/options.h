@@ -20,8 +20,9 @@ static inline const char *flag_in_force(struct flag_text flag)
 }
 
 struct options {
-    const char *kubeconfig; /* NULL in a cluster's own pod */
-    const char *manifests;  /* NULL unless running without a cluster */
+    const char *kubeconfig;               /* NULL in a cluster's own pod */
+    const char *context, *node, *capture; /* of commands; NULL unless given */
+    const char *manifests;                /* NULL unless running without a cluster */
     const char *node_name;
     const char *namespace;
     const char *host_root;
@@ -31,6 +32,8 @@ struct options {
     const char *metrics_token_file;              /* NULL unless given */
     const char *webhook_addr, *webhook_cert_dir; /* NULL unless given */
     const char *webhook_service;             /* NULL unless the operator makes the certificate */
+    const char *webhook_secret;              /* in which it then keeps that */
+    const char *metrics_secret;              /* NULL unless the operator makes the token */
     const char *slo_namespace, *slo_name;    /* of Koordinator's ConfigMap */
     bool webhook_koordinator, webhook_nodes; /* whether those optional hooks are served */
     bool watch_slo_config, check_strategy_names;
@@ -52,6 +55,7 @@ struct options {
     bool skip_failed_load;
 
     const char *kubelet_configs[MAX_REPEATS + 1]; /* ends in NULL */
+    const char *kubelet_flags[MAX_REPEATS + 1];   /* ends in NULL */
     const char *runtime_endpoint;                 /* the socket's path */
     int64_t runtime_sync_ms, kubelet_sync_ms;
     uint32_t kubelet_max_rate, kubelet_burst; /* calls a second, and at once */

@@ -11,6 +11,10 @@ enum feature {
     FEATURE_CRANE_TOPOLOGY = 1 << 2,
     FEATURE_SLO_CONFIG = 1 << 10, /* Koordinator's ConfigMap */
 
+    /* Asked of `api`, and each also runs `secrets` */
+    FEATURE_WEBHOOK_SECRET = 1 << 11,
+    FEATURE_METRICS_SECRET = 1 << 12,
+
     /* Asked of `kubelet` */
     FEATURE_ALLOCATABLE = 1 << 3, /* its configuration, and all that it can and did hand out */
 

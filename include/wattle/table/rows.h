@@ -29,8 +29,11 @@ _Static_assert(ROW_TYPES < 128, "a row_mask has a bit for each type");
 #define ROWS(name) ROW_BIT(ROW_##name)
 #define OBJECTS(kind) ROW_BIT(KIND_##kind)
 #define POLICY_OBJECTS (ROW_BIT(POLICY_KINDS) - 1)
-#define OBJECTS_ON_DEMAND \
-    (OBJECTS(NODE_POD) | OBJECTS(K8S_TOPOLOGY) | OBJECTS(CRANE_TOPOLOGY) | OBJECTS(CONFIG_MAP))
+#define SECRET_OBJECTS \
+    (OBJECTS(WEBHOOK_SECRET) | OBJECTS(METRICS_SECRET) | OBJECTS(WEBHOOK_CONFIGURATION))
+#define OBJECTS_ON_DEMAND                                                                        \
+    (OBJECTS(NODE_POD) | OBJECTS(K8S_TOPOLOGY) | OBJECTS(CRANE_TOPOLOGY) | OBJECTS(CONFIG_MAP) | \
+     SECRET_OBJECTS)
 #define DOCUMENT_ROWS (ROW_BIT(ROW_request + 1) - 1)
 #define ALL_ROWS (ROW_BIT(ROW_TYPES) - 1)
 #define MACHINE_ROWS                                                                          \

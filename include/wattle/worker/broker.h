@@ -7,7 +7,7 @@
 
 #define CHECKPOINT_FILE "config_manager_checkpoint"
 #define DAMAGED_SUFFIX ".damaged"
-#define KUBELET_CONFIG_FILE "var/lib/kubelet/config.yaml"
+#define KUBELET_DROP_IN_SUFFIX ".conf"
 #define AGENT_TEMPLATE_FILE "/power-manifests/power-node-agent-ds.yaml"
 #define WEBHOOK_CHAIN_FILE "tls.crt"
 #define WEBHOOK_KEY_FILE "tls.key"
@@ -30,7 +30,8 @@ enum broker_item {
     BROKER_KUBELET,        /* connected sockets */
     BROKER_DRA_DRIVER,
     BROKER_RUNTIME,
-    BROKER_KUBELET_CONFIG,
+    BROKER_KUBELET_CONFIG, /* by its number among the flags; with a name, a drop-in there */
+    BROKER_KUBELET_FLAGS,
     BROKER_ADVISOR, /* this and the next four give -EXDEV for a path that leads out */
     BROKER_ADVISOR_LISTENER,
     BROKER_PLUGIN,      /* connected; by its path within the registration directory */

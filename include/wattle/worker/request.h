@@ -34,9 +34,9 @@ void request_annotation(struct rows *out, const struct object *current, const ch
 /* Makes the status equal to `status`, if it is not yet. */
 void request_status(struct rows *out, const struct object *current, json_t *status);
 
-/* A Warning Event. Its name is a hash of its content, so that it is recorded only once. */
-void request_event(struct rows *out, const struct origin *about, const char *reason,
-                   const char *message, const char *host);
+/* `type` is Normal or Warning. The name is a hash of the content, so it is recorded only once. */
+void request_event(struct rows *out, const struct origin *about, const char *type,
+                   const char *reason, const char *message, const char *host);
 
 struct condition {
     const char *status, *reason, *message;

@@ -107,8 +107,8 @@ int topology_read(const struct options *options, struct nrt_list *list, struct e
     for (const char *const *path = options->files; *path; path++)
         if (topology_read_path(*path, list, err) < 0)
             return -err->code;
-    if (!options->files[0] && (client_open(&client, options->kubeconfig, err) < 0 ||
-                               topology_read_cluster(&client, list, err) < 0))
+    if (!options->files[0] &&
+        (client_open(&client, options, err) < 0 || topology_read_cluster(&client, list, err) < 0))
         return -err->code;
     if (list->only_node && list->count == 0)
         return error_set(err, ENOENT, "no NodeResourceTopology is called %s", list->only_node);

@@ -1,7 +1,7 @@
 /* What the `wattle topology` commands share: reading objects, and printing their text safely. */
 #pragma once
 
-#include "manager/commands/client.h"
+#include "manager/commands/cluster/client.h"
 #include "manager/commands/commands.h"
 #include "nrt/nrt.h"
 

@@ -46,7 +46,7 @@ static int await_change(const struct options *options, const struct nrt_list *be
     static struct client client;
     int64_t give_up_ms = monotonic_ms() + options->wait_ms;
 
-    if (client_open(&client, options->kubeconfig, err) < 0)
+    if (client_open(&client, options, err) < 0)
         return -err->code;
     for (unsigned attempts = 0;; attempts++) {
         client.timeout_s =

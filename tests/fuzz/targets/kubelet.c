@@ -1,7 +1,10 @@
 /* What the kubelet says, as far as the grants and the NodeResourceTopology objects. */
+#include <unistd.h>
+
 #include "manager/commands/topology/nrt/nrt.h"
 #include "scenario.h"
 #include "workers/kubelet/allocatable.h"
+#include "workers/kubelet/config.h"
 #include "workers/kubelet/grants.h"
 #include "workers/topology/describe.h"
 #include "workers/topology/pinning.h"
@@ -27,15 +30,20 @@ static void require_describable(const struct rows *facts)
     }
 }
 
-/* Its config.yaml. */
+/* Its settings. */
 FUZZ_TARGET(kubelet_config)
 {
     AUTO_CLOSE int fd = fuzz_file(input);
     AUTO_ROWS struct rows facts = { 0 };
     struct kubelet_config_row *config = ROW_ADD(&facts, kubelet_config);
     struct error err;
+    AUTO_JSON json_t *settings = json_object();
 
-    if (kubelet_config_read(fd, config, &err) < 0) {
+    /* The input serves as both kinds of file. */
+    kubelet_config_merge_file(settings, fd, &err);
+    lseek(fd, 0, SEEK_SET);
+    if (kubelet_config_merge_flags(settings, fd, &err) < 0 ||
+        kubelet_config_decode(settings, config, &err) < 0) {
         require_reason(&err);
         return;
     }
@@ -74,7 +82,8 @@ static void take_listing(const Kubelet__Allocatable *allocatable, const Kubelet_
     listing_omits_node_pods(listing, &rows);
     scenario_run_agent(&rows, NULL);
 
-    kubelet_config_read(-1, ROW_ADD(&facts, kubelet_config), &err);
+    AUTO_JSON json_t *no_settings = json_object();
+    kubelet_config_decode(no_settings, ROW_ADD(&facts, kubelet_config), &err);
     live_pods_update(&live_pods, &(Kubelet__Listing){ 0 }, &rows, 1); /* so that its pods are new */
     live_pods_update(&live_pods, listing, &rows, 2);
     allocatable_count(allocatable, listing, &live_pods, &facts);

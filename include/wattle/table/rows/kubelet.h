@@ -29,12 +29,13 @@ struct unknown_holder_row {
 
 /* The rows below exist only with FEATURE_ALLOCATABLE. */
 
-/* The parts of the kubelet's config.yaml that matter here, or its defaults. */
+/* The parts of the kubelet's settings that matter here, or its defaults. */
 struct kubelet_config_row {
     struct cpus reserved_cpus; /* reservedSystemCPUs */
     int64_t reserved_millicpus, reserved_memory_bytes, reserved_storage_bytes, reserved_millipids;
     uint32_t max_numa_nodes;
     bool static_cpus;
+    bool in_doubt; /* the Node shows that the kubelet reserves more CPUs than these settings do */
     char topology_policy[LABEL_BYTES], topology_scope[LABEL_BYTES];
     char reserved_cpus_text[4 * NAME_BYTES]; /* reservedSystemCPUs, verbatim */
 };

@@ -22,6 +22,7 @@ struct applied_row {
 
 /* A profile in force on this node, with its limits over the whole machine. */
 struct effective_profile_row {
+    struct origin origin;
     uint32_t min_khz, max_khz, capacity_cpus;
     bool shared;
     char name[NAME_BYTES], epp[VALUE_BYTES];

@@ -1,7 +1,10 @@
 #include "client.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
+#include "kubectl.h"
+#include "manager/cli/command_line.h"
 #include "wattle/json/json_list.h"
 
 enum {
@@ -20,9 +23,21 @@ static void keep_reply(struct exchange *exchange)
         client->discovery = discovery_next(client->discovery, client->discovery_kind, exchange);
 }
 
-int client_open(struct client *client, const char *kubeconfig, struct error *err)
+int client_open(struct client *client, const struct options *options, struct error *err)
 {
+    const char *variable = getenv("KUBECONFIG");
+    const char *kubeconfig =
+        options->kubeconfig || !variable || !*variable ? options->kubeconfig : variable;
+
     *client = (struct client){ .exchange.finished = keep_reply, .timeout_s = CALL_TIMEOUT_S };
+    int socket_fd = kubectl_start_proxy(options, err);
+    if (socket_fd >= 0) {
+        AUTO_FREE char *path = text_format("/proc/self/fd/%d", socket_fd);
+        return http_open_proxy(&client->http, path, err);
+    }
+    if (socket_fd != -ENOENT || options->context ||
+        (!kubeconfig && !getenv("KUBERNETES_SERVICE_HOST")))
+        return error_wrap(err, "cannot reach a cluster");
     return http_open(&client->http, kubeconfig, NO_BROKER, err);
 }
 
@@ -106,4 +121,24 @@ int client_list(struct client *client, const char *collection, client_page_fn *e
         token = json_text(client->reply, "metadata.continue");
     } while (*token);
     return 0;
+}
+
+static bool has_power_nodes(struct client *client, const char *namespace)
+{
+    AUTO_BUFFER struct buffer path = { 0 };
+
+    http_add_path(&path, KIND_POWER_NODE, namespace, "");
+    http_add_query(&path, "limit", "1");
+    return client_call(client, "GET", path.data, NULL, &(struct error){ 0 }) == 0 &&
+           json_array_size(json_at(client->reply, "items")) > 0;
+}
+
+char *client_find_namespace(struct client *client, const struct options *options)
+{
+    AUTO_FREE char *own = flag_was_given("namespace") || !client->http.socket_path ||
+                                  has_power_nodes(client, options->namespace)
+                              ? NULL
+                              : kubectl_namespace(options);
+
+    return text_format("%s", own && has_power_nodes(client, own) ? own : options->namespace);
 }

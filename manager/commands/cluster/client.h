@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wattle/client/discovery.h"
+#include "wattle/model/options.h"
 
 /* Keep it static: libcurl's state lives as long as the process. */
 struct client {
@@ -16,7 +17,14 @@ struct client {
     bool noted_missing[KINDS];
 };
 
-int client_open(struct client *client, const char *kubeconfig, struct error *err);
+/* Goes through kubectl. Without it, as in Wattle's own image, it does as the daemons do. */
+int client_open(struct client *client, const struct options *options, struct error *err);
+
+/*
+ * Where Wattle's objects are, newly allocated. Unless --namespace was given, the context's
+ * namespace is taken if it has PowerNodes and the default one has none.
+ */
+char *client_find_namespace(struct client *client, const struct options *options);
 
 /* Fails with -ENOENT if there is no such object, -EACCES if it is forbidden, else with -EIO. */
 int client_call(struct client *client, const char *method, const char *path, const char *body,

@@ -1,9 +1,13 @@
 /* `wattle uninstall`: has every node restored, then removes all that the operator made. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "client.h"
-#include "commands.h"
+#include "manager/commands/commands.h"
 #include "wattle/model/model.h"
+
+/* Set in the chart's Job unless Helm itself runs it; see templates/uninstall.yaml. */
+#define RENDERED_HOOK "WATTLE_HOOK_WAS_RENDERED"
 
 enum {
     PAUSE_MS = 500,
@@ -31,6 +35,7 @@ static void free_names(struct names *names)
 struct uninstall {
     struct client client;
     const struct options *options;
+    char *namespace;
     struct error err;      /* why the current step is not done yet */
     struct names left_out; /* nodes that are down and have no PowerNode */
 };
@@ -44,7 +49,7 @@ static int call_object(struct uninstall *self, const char *method, enum kind kin
 {
     AUTO_BUFFER struct buffer path = { 0 };
 
-    http_add_path(&path, kind, self->options->namespace, name);
+    http_add_path(&path, kind, self->namespace, name);
     int result = client_call(&self->client, method, path.data, body, &self->err);
     return result == -EACCES ? -EIO : result;
 }
@@ -80,7 +85,7 @@ static int list_in(struct uninstall *self, const char *namespace, enum kind kind
 
 static int list(struct uninstall *self, enum kind kind, const char *const *fields, struct rows *out)
 {
-    return list_in(self, self->options->namespace, kind, fields, out);
+    return list_in(self, self->namespace, kind, fields, out);
 }
 
 /* Catches a wrong --namespace. A node with only a shared pool shows up only in its PowerNode. */
@@ -94,7 +99,7 @@ static int check_namespace(struct uninstall *self)
     if (result < 0)
         return result == -EACCES ? 0 : -EIO; /* the Nodes' capacity is checked in any case */
     OBJECT_EACH (&rows, KIND_POWER_NODE, power_node) {
-        if (text_equal(power_node->namespace, self->options->namespace))
+        if (text_equal(power_node->namespace, self->namespace))
             return 0;
         if (power_node_has_report(power_node))
             other = power_node->namespace;
@@ -102,7 +107,7 @@ static int check_namespace(struct uninstall *self)
     return other ? error_set(&self->err, -FATAL,
                              "namespace %s has no PowerNode, but agents report to namespace %s; "
                              "try --namespace=%s",
-                             self->options->namespace, other, other)
+                             self->namespace, other, other)
                  : 0;
 }
 
@@ -162,9 +167,13 @@ static int release_nodes(struct uninstall *self)
             return -EIO;
         add_name(&waiting, power_node->name);
     }
-    return waiting.count ? error_set(&self->err, EAGAIN, "%zu not restored: %s", waiting.count,
-                                     buffer_text(&waiting.text))
-                         : 0;
+    if (waiting.count == 0)
+        return 0;
+    return error_set(&self->err, EAGAIN,
+                     "%zu not restored: %s. If a node is down, bring it back; or go on without it, "
+                     "leaving it tuned until it reboots, with `kubectl -n %s delete powernode "
+                     "NODE`. Then uninstall again",
+                     waiting.count, buffer_text(&waiting.text), self->namespace);
 }
 
 /* Fails while a node that is up still advertises a profile: its PowerNode must be elsewhere. */
@@ -186,7 +195,7 @@ static int check_capacity(struct uninstall *self)
                      "%zu still advertising profiles, with no PowerNode in namespace %s: %s. Check "
                      "--namespace. If no agent is left there, remove " RESOURCE_PREFIX
                      "* from the Node's status.capacity",
-                     strays.count, self->options->namespace, buffer_text(&strays.text));
+                     strays.count, self->namespace, buffer_text(&strays.text));
 }
 
 static int stop_agents(struct uninstall *self)
@@ -261,8 +270,13 @@ int command_uninstall(const struct options *options)
     static struct uninstall self;
 
     self.options = options;
-    if (client_open(&self.client, options->kubeconfig, &self.err) < 0)
+    if (getenv(RENDERED_HOOK)) {
+        puts("This hook was applied with the rest of a rendered chart, so it does nothing.");
+        return EXIT_YES;
+    }
+    if (client_open(&self.client, options, &self.err) < 0)
         return command_fail("%s", self.err.text);
+    self.namespace = client_find_namespace(&self.client, options);
 
     int64_t give_up_ms = monotonic_ms() + INT64_C(1000) * options->timeout_s;
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
@@ -284,5 +298,7 @@ int command_uninstall(const struct options *options)
                buffer_text(&self.left_out.text));
     printf("Every %smanaged node has its original settings. Your own objects are still there.\n",
            self.left_out.count > 0 ? "other " : "");
+    puts("A new pod that asks for " RESOURCE_PREFIX "PROFILE will stay Pending: take that resource "
+         "out of your pod templates.");
     return EXIT_YES;
 }
