@@ -40,11 +40,17 @@ need_packages() {
         apt-get install -y --no-install-recommends "${missing[@]}"
 }
 
+libraries=(libzmq3-dev libmsgpack-dev libcurl4-openssl-dev libyaml-dev libjansson-dev
+    libprotobuf-c-dev libnghttp2-dev libmicrohttpd-dev libseccomp-dev libxxhash-dev libhwloc-dev
+    libgnutls28-dev zlib1g-dev)
+
 need_build_packages() {
-    need_packages build-essential cmake pkg-config libzmq3-dev libmsgpack-dev \
-        libcurl4-openssl-dev libyaml-dev libjansson-dev libprotobuf-c-dev protobuf-c-compiler \
-        libnghttp2-dev libmicrohttpd-dev libseccomp-dev libxxhash-dev libhwloc-dev \
-        libgnutls28-dev zlib1g-dev tzdata python3
+    need_packages build-essential cmake pkg-config protobuf-c-compiler tzdata python3 "${libraries[@]}"
+}
+
+# The one in CMakeLists.txt.
+project_version() {
+    sed -n 's/^project(wattle VERSION \([^ ]*\).*/\1/p' CMakeLists.txt
 }
 
 # usage: build DIRECTORY [CMAKE-OPTION...]

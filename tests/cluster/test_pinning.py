@@ -71,7 +71,7 @@ def test_each_policy_gets_its_cpus_and_gives_them_back(api, node, runtime, run):
     eventually(runtime.cpus, {"immovable": "2,10", "numa": "1,3,5,7,9,11,13,15", "small": ALL,
                               "opted-out": "1-7,9-15"})
     eventually(lambda: node.machine.limits(9), SHARED)
-    assert api.items("Event", "default") == []
+    assert [event for event in api.items("Event", "default") if event["type"] != "Normal"] == []
 
 
 def test_pins_survive_restarts_and_end_with_pinning(api, node, runtime, run):

@@ -91,6 +91,7 @@ class Agent:
 
     def series(self):
         """The value of each, by its name and labels."""
-        status, text = self.guest.attempt("wget -q -O - http://127.0.0.1:10001/metrics")
+        status, text = self.guest.attempt(
+            f"nsenter -t {self.pid} -n wget -q -O - http://127.0.0.1:10001/metrics")
         lines = [line.rsplit(" ", 1) for line in text.splitlines() if not line.startswith("#")]
         return {name: float(value) for name, value in lines} if status == 0 else {}

@@ -78,6 +78,9 @@ def test_a_resume_latency_that_bars_an_enabled_state_is_named(machine, agent):
     assert machine.idle_entries(2)["C6"] == 0
     assert machine.read(RESUME_LATENCY) == "50"
 
+    machine.write(RESUME_LATENCY, 0)  # which also outlives the stand-in
+    agent.await_rest()
+
 
 def test_a_process_that_holds_cpu_dma_latency_is_named_until_it_lets_go(machine, agent):
     with machine.holding_dma_latency(us=50):

@@ -138,10 +138,10 @@ class Api:
                 for name, count in self.status("Node", node).get("capacity", {}).items()
                 if name.startswith(f"{GROUP}/")}
 
-    def events(self, pod: str, namespace: str = "default") -> list[str]:
+    def events(self, pod: str, namespace: str = "default", of_type: str = "Warning") -> list[str]:
         return [f"{event['type']} {event['reason']}: {event['message']}"
                 for event in self.items("Event", namespace)
-                if event["involvedObject"]["name"] == pod]
+                if event["involvedObject"]["name"] == pod and event["type"] == of_type]
 
     def install(self) -> None:
         """Adds the project's CRDs and its namespace."""

@@ -60,7 +60,7 @@ class RealNode:
                  "operations": ["CREATE"]}]}, validations=[{"expression": f"""
                     object.spec.?volumes.orValue([]).all(volume, !has(volume.hostPath) ||
                         volume.hostPath.path.startsWith('{scratch}/') ||
-                        volume.hostPath.path == '/var/lib/kubelet/pod-resources')"""}]),
+                        volume.hostPath.path.startsWith('/var/lib/kubelet/'))"""}]),
             admission("ValidatingAdmissionPolicyBinding", policyName="simulated-only",
                       validationActions=["Deny"]))
         pod = {"metadata": {"name": "probe"}, "spec": {

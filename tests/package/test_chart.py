@@ -1,6 +1,7 @@
 """What the chart renders, and what Helm does with the optional CRDs. None of it needs a node."""
 
 import contextlib
+import json
 import tarfile
 
 import pytest
@@ -11,7 +12,7 @@ from lab.cluster import Cluster
 from lab.objects import NAMESPACE
 from lab.nrt import crd, crd_name, serve
 from lab.wait import eventually
-from package.tools import CHART, render, run, template, version
+from package.tools import CHART, attempt, output, render, run, template, version
 
 CRDS = CHECKOUT / "config/crd"
 
@@ -65,17 +66,20 @@ def test_by_default_the_agent_has_four_capabilities_and_these_mounts():
     assert container["securityContext"] == {
         "runAsUser": 0, "runAsGroup": 0, "readOnlyRootFilesystem": True,
         "allowPrivilegeEscalation": False, "seccompProfile": {"type": "RuntimeDefault"},
+        "seLinuxOptions": {"type": "spc_t"},
         "capabilities": {"drop": ["ALL"], "add": ["SETUID", "SETGID", "KILL", "SYS_ADMIN"]}}
     assert host_paths(pod) == {"/sys/devices/system/cpu", "/var/lib/kubelet/pod-resources",
                                "/run/wattle", "/var/lib/wattle", "/sys/devices/virtual",
                                "/sys/fs/cgroup", "/proc/stat", "/proc/meminfo",
-                               "/var/lib/power-node-agent/pods", "/sys/devices/system"}
+                               "/var/lib/power-node-agent/pods", "/sys/devices", "/sys/class",
+                               "/sys/devices/platform"}
     assert not {"hostNetwork", "hostPID", "hostIPC"} & set(pod)
 
 
 def test_pinning_brings_the_runtime_s_socket_and_the_kubelet_s_configuration():
     pod, container = agent("topology.runtimeSocket=/run/crio/crio.sock")
-    assert host_paths(pod) - host_paths(agent()[0]) == {"/run/crio", "/var/lib/kubelet/config.yaml"}
+    assert host_paths(pod) - host_paths(agent()[0]) == {
+        "/run/crio", "/var/lib/kubelet/config.yaml", "/var/lib/kubelet/kubeadm-flags.env"}
     assert "--remote-runtime-endpoint=unix:///host/cri/crio.sock" in container["args"]
 
 
@@ -85,7 +89,8 @@ def test_privileges_follow_the_features():
     pod, container = agent("agent.allowMsr=true")
     assert container["securityContext"]["privileged"] and "--allow-msr" in container["args"]
     assert host_paths(pod) - host_paths(agent()[0]) == {"/dev/cpu", "/proc/cpuinfo"}
-    assert "/sys/devices/virtual" not in host_paths(agent("agent.rapl=none")[0])
+    assert {path for path in host_paths(agent("agent.rapl=none")[0]) if "/sys/" in path} == {
+        "/sys/devices/system", "/sys/devices/system/cpu", "/sys/fs/cgroup"}
     assert {mount["name"] for mount in agent("agent.rapl=meter")[1]["volumeMounts"]
             if not mount.get("readOnly")} == {"cpu", "run", "state"}
 
@@ -97,10 +102,14 @@ def test_advisors_add_a_flag_and_two_directories():
                                                         "/var/lib/katalyst/plugin-socks"}
 
 
-def test_no_role_has_a_wildcard_or_reaches_secrets():
-    words = {word for item in render().values() for rule in item.get("rules", [])
-             for values in rule.values() for word in values}
-    assert "powernodes" in words and not words & {"*", "secrets", "configmaps"}
+def test_no_role_has_a_wildcard_or_reads_a_secret_that_is_not_wattle_s():
+    rules = [rule for item in render("podMonitor.enabled=true").values()
+             for rule in item.get("rules", [])]
+    words = {word for rule in rules for values in rule.values() for word in values}
+    assert "powernodes" in words and not words & {"*", "configmaps"}
+    assert [rule.get("resourceNames", rule["verbs"]) for rule in rules
+            if "secrets" in rule["resources"]] == [
+        ["create"], ["wattle-webhook-tls"], ["wattle-metrics"]]
 
 
 def test_a_change_to_the_agents_restarts_the_operator():
@@ -109,21 +118,69 @@ def test_a_change_to_the_agents_restarts_the_operator():
     assert pods() == pods("uninstall.timeoutSeconds=1") != pods("agent.idleStates=false")
 
 
-def test_image_settings_reach_every_pod():
+def test_image_settings_labels_and_security_contexts_reach_every_pod():
+    digest = "sha256:" + "a" * 64
     objects = render("image.repository=example.test/wattle", "image.tag=edge",
-                     "image.pullSecrets={key}")
-    pods = [item["spec"]["template"]["spec"] for item in objects.values()
+                     f"image.digest={digest}", "image.pullSecrets={key}", "commonLabels.team=a",
+                     "uninstall.renderHook=true",
+                     *(f"{part}.{setting}" for part in ("agent", "operator") for setting in (
+                         "podLabels.tier=b", "podLabels.app\\.kubernetes\\.io/name=theirs",
+                         "podSecurityContext.fsGroup=7",
+                         "securityContext.readOnlyRootFilesystem=false")))
+    assert {item["metadata"]["labels"]["team"] for item in objects.values()} == {"a"}
+    pods = [item["spec"]["template"] for item in objects.values()
             if "template" in item.get("spec", {})]
-    assert [(pod["containers"][0]["image"], pod["imagePullSecrets"]) for pod in pods] == \
-        [("example.test/wattle:edge", [{"name": "key"}])] * 3
+    assert len(pods) == 3
+    for pod in pods:
+        spec, (container,) = pod["spec"], pod["spec"]["containers"]
+        assert container["image"] == f"example.test/wattle:edge@{digest}"
+        assert (spec["imagePullSecrets"], spec["securityContext"]) == ([{"name": "key"}],
+                                                                       {"fsGroup": 7})
+        assert pod["metadata"]["labels"].items() >= {
+            "team": "a", "tier": "b", "app.kubernetes.io/name": "wattle"}.items()
+        security = container["securityContext"]
+        assert not security["readOnlyRootFilesystem"] and security["capabilities"]["drop"]
 
 
-@pytest.mark.parametrize("setting", [
-    "agent.originals=kpm", "agent.hostPaths.sys=sys", "agent.privileged=true",
-    "agent.maxUnavailable=0", "logLevel=loud", "operator.replicas=two", "topology.crds={nfd}"])
-def test_the_schema_refuses_a_bad_value(setting):
+def test_with_everything_on_it_renders_the_same_twice_and_holds_no_secret_link_or_hook():
+    settings = ("preset=saver", "podMonitor.enabled=true", "prometheusRule.enabled=true",
+                "dashboard.enabled=true", "webhook.nodes=true")
+    assert output(template(*settings)) == output(template(*settings))
+    objects = render(*settings)
+    assert not {"Secret", "Job"} & {kind for kind, _ in objects}
+    assert not any(path.is_symlink() for path in CHART.rglob("*"))
+
+    monitoring = CHECKOUT / "config/monitoring"
+    assert objects["PrometheusRule", "wattle"]["spec"] == yaml.safe_load(
+        (monitoring / "alerts.yaml").read_text())
+    assert objects["ConfigMap", "wattle-dashboard"]["data"] == {
+        "wattle.json": (monitoring / "dashboard.json").read_text()}
+
+
+@pytest.mark.parametrize("name", yaml.safe_load((CHART / "distributions.yaml").read_text()))
+def test_a_distribution_s_files_are_mounted_where_the_agent_looks_and_may_be_missing(name):
+    settings = f"distribution={name}", "topology.runtimeSocket=auto"
+    pod, container = agent(*settings)
+    volumes = {volume["name"]: volume.get("hostPath") for volume in pod["volumes"]}
+    mounted = {mount["mountPath"]: volumes[mount["name"]] for mount in container["volumeMounts"]}
+    paths = [flag.split("=")[1] for flag in container["args"] if flag.startswith("--kubelet-")]
+    assert paths and all(mounted[f"/host{path}"]["path"] == path
+                         and mounted[f"/host{path}"]["type"].endswith("OrCreate") for path in paths)
+    assert name in mounted["/host/var/lib/kubelet/pod-resources"]["path"] or (
+        name not in ("k0s", "microk8s"))
+    assert ("securitycontextconstraints" in str(render(*settings))) == (name == "openshift")
+    assert ("seLinuxOptions" in container["securityContext"]) == (
+        name not in ("talos", "bottlerocket"))
+
+
+@pytest.mark.parametrize("setting, allowed", [
+    ("agent.originals=kpm", "found"), ("agent.hostPaths.sys=sys", ""),
+    ("agent.privileged=true", ""), ("agent.maxUnavailable=0", ""), ("logLevel=loud", "debug"),
+    ("operator.replicas=two", ""), ("topology.crds={nfd}", "crane"), ("preset=eco", "saver"),
+    ("distribution=gke", "bottlerocket"), ("image.digest=latest", "sha256")])
+def test_the_schema_refuses_a_bad_value_and_says_what_is_allowed(setting, allowed):
     done = template(setting)
-    assert done.returncode != 0
+    assert done.returncode != 0 and allowed in done.stderr
     assert "schema" in done.stderr and setting.split("=")[0].split(".")[-1] in done.stderr
 
 
@@ -167,3 +224,14 @@ def test_helm_adds_a_topology_crd_only_where_it_is_missing_and_then_leaves_it(cl
     helm("install", CHART, "--set=topology.crds={k8s,crane}")
     assert crds()["crane"] == both["crane"]
     assert len(crds()["k8s"][-1]["versions"]) == 2
+
+
+def test_a_preset_refuses_crds_that_would_drop_its_fields(cluster):
+    name = "powerworkloads.power.intel.com"
+    cluster.kubectl("patch", "crd", name, "--type=json", "--patch", json.dumps([{
+        "op": "remove",
+        "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/priority"}]))
+    done = attempt("helm", "install", "wattle", CHART, "--namespace", NAMESPACE,
+                   "--set=preset=saver", KUBECONFIG=cluster.kubeconfig, HOME=cluster.home)
+    assert done.returncode != 0 and name in done.stderr and "kubectl apply" in done.stderr
+    assert cluster.api.names("PowerWorkload") == set()

@@ -34,9 +34,9 @@ def test_the_operator_serves_only_the_hooks_that_are_registered():
     assert {"--webhook-koordinator=true", "--webhook-nodes=false"} <= flags(EVERYTHING[1])
 
 
-def test_a_secret_of_the_user_s_replaces_the_chart_s():
+def test_a_secret_of_the_user_s_replaces_the_operator_s():
     objects = render("webhook.existingSecret=mine", "webhook.caBundle=PEM")
-    assert "Secret" not in {kind for kind, _ in objects}
+    assert "wattle-webhook-tls" not in str(objects) and "--webhook-service" not in str(objects)
     assert "'secretName': 'mine'" in str(objects["Deployment", "wattle-operator"])
     assert {hook["clientConfig"]["caBundle"] for hook in hooks(objects)} == {"UEVN"}
 

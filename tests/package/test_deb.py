@@ -11,7 +11,8 @@ from package.tools import BUILD, run, version
 
 UNIT = "lib/systemd/system/wattle.service"
 FILES = {"bin/wattle", UNIT, "share/man/man8/wattle.8", "share/doc/wattle/copyright",
-         "share/bash-completion/completions/wattle"}
+         "share/bash-completion/completions/wattle", "bin/kubectl-wattle",
+         *(f"share/wattle/presets/{name}.yaml" for name in ("observe", "balanced", "saver"))}
 
 
 def files_in(prefix):

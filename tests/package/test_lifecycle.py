@@ -231,7 +231,7 @@ def test_an_agent_publishes_its_own_node_s_topology_and_no_other(release):
 
 def test_an_upgrade_writes_to_no_control_and_keeps_the_certificate(release):
     def certificate():
-        return release.kubectl("get", "secret/wattle-webhook", "--output=jsonpath={.data}")
+        return release.kubectl("get", "secret/wattle-webhook-tls", "--output=jsonpath={.data}")
 
     assert_tuned(release)
     installed_with = certificate()
@@ -345,7 +345,8 @@ def test_uninstall_restores_the_node_and_leaves_only_the_user_s_objects(release,
 
     # The hook's timeout is short here, so on a busy machine either half may take two tries.
     with another_node(api) as silent:
-        eventually(failure, f"1 not restored: {silent}", ROLLOUT_SECONDS)
+        eventually(lambda: failure().startswith(f"1 not restored: {silent}. If a node is down"),
+                   True, ROLLOUT_SECONDS)
         assert release.machine.changes(originals) == {}
         api.delete("PowerNode", silent)
         eventually(lambda: release.uninstall().returncode, 0, ROLLOUT_SECONDS)

@@ -44,6 +44,7 @@ def template(*settings: str, namespace: str = NAMESPACE) -> subprocess.Completed
 def render(*settings: str, **options: str) -> dict[tuple[str, str], Object]:
     """The chart's objects by kind and name, the DaemonSet inside its ConfigMap included."""
     items = [item for item in yaml.safe_load_all(output(template(*settings, **options))) if item]
-    items += [yaml.safe_load(text) for item in items if item["kind"] == "ConfigMap"
+    items += [yaml.safe_load(text) for item in items
+              if item["metadata"]["name"] == "wattle-agent-template"
               for text in item["data"].values()]
     return {(item["kind"], item["metadata"]["name"]): item for item in items}

@@ -135,3 +135,15 @@ def test_a_flag_of_another_command_is_not_taken_for_an_abbreviation(bench):
 def test_a_manifest_folder_that_is_missing(host):
     done = host.bench.run(*host.agent_arguments("--manifests", host.home / "nowhere"))
     assert done.returncode == 2 and "nowhere" in done.stderr
+
+
+@pytest.mark.parametrize("words", [["plan"], ["topology", "fit"], ["topology"], []])
+def test_help_on_a_command_is_that_command_s_help(bench, words):
+    assert bench.run("help", *words).stdout == bench.run(*words, "--help").stdout != ""
+
+
+@pytest.mark.parametrize("words", [["--manifest", "/nowhere"], ["--manifest=/nowhere"],
+                                   ["--allow-ms"], ["--hel"]])
+def test_an_abbreviated_flag_is_an_error(bench, words):
+    done = bench.run("agent", *words)
+    assert done.returncode == 2 and f"unknown flag {words[0]}; did you mean --" in done.stderr

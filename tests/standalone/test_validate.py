@@ -163,7 +163,19 @@ FINDINGS = {
     "uncores-overlap": ([uncore("a", EDGE), uncore("b", {})], OVERLAP, 'Uncores "a" and "b"'),
     "uncores-on-node": ([uncore("a", EDGE), uncore("b", RACK), NODE], CONFLICT),
     "cstates": ([power("CStates", name, nodeSelector=EDGE) for name in "ab"], OVERLAP),
-    "schedules": ([schedule(name=name, nodeSelector=EDGE) for name in "ab"], OVERLAP),
+    "schedules": ([schedule({"time": "9:00", "until": "10:00", "turbo": False}, name=name,
+                            nodeSelector=EDGE) for name in "ab"], OVERLAP),
+    "schedules-of-two-settings": ([
+        schedule({"time": "9:00", "until": "10:00", **setting}, name=name, nodeSelector=EDGE)
+        for name, setting in (("a", {"turbo": False}), ("b", {"packagePowerLimitWatts": 90}))],),
+    "until-at-once": ([schedule({"time": "9:00", "until": "09:00:00", "turbo": False})], "error",
+                      "spec.schedule[0].until", "HH:MM"),
+    "priorities": ([power("CStates", name, nodeSelector=EDGE, priority=priority)
+                    for priority, name in enumerate("ab")],),
+    "shared-by-priority": ([THRIFTY, shared_workload(name="a", priority=-1),
+                            shared_workload(name="b")],),
+    "second-config-by-priority": ([config("a"), config("b", priority=1)],),
+    "no-share": ([power("CStates", "a", nodeSelector=EDGE, nodePercent=0)], "error", "1 to 100"),
     "named-overrides": ([uncore("a", EDGE), uncore("node-a", None), NODE],),
     "applied-twice": ([uncore("a", EDGE), uncore("a", EDGE)], "warning", "replaces the one at"),
     "shared-twice": ([THRIFTY, shared_workload(name="a"), shared_workload(name="b")], OVERLAP),

@@ -174,17 +174,19 @@ TEST_CASES(silence_after_a_bookmark_or_a_break_calls_for_one_list, 2)
 }
 END_TEST
 
-TEST_CASES(an_outage_that_only_another_watch_saw_calls_for_a_list_too, 2)
+TEST_CASES(an_outage_that_only_another_watch_saw_calls_for_a_list_too, 3)
 {
+    static const long statuses[] = { 403, 0, 503 }; /* a refusal says nothing about other kinds */
+
     begin_watching(&agent_role.resources[0]);
     struct exchange *reply = next_reply();
-    reply->status = _i ? 0 : 403; /* a refusal says nothing about the other kinds */
+    reply->status = statuses[_i];
     reply->failure.code = ECONNREFUSED;
     reply->finished(reply);
 
     struct watch both[2] = { watch };
     watches_share_outage(both, COUNT_OF(both));
-    ck_assert_int_eq(both[1].was_cut_off, _i);
+    ck_assert_int_eq(both[1].was_cut_off, _i > 0);
 
     both[1].was_cut_off = false;
     watches_share_outage(both, COUNT_OF(both));

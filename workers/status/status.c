@@ -149,7 +149,10 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
     add_node_errors(errors, fleet, object, reports);
     json_set_unless_empty(status, "errors", json_incref(errors));
 
-    if (object == config_in_force(pass->in, pass->options->namespace))
+    /* No agent reports on a PowerConfig that another one outranks. */
+    bool is_outranked = object->kind == KIND_CONFIG &&
+                        object != config_in_force(pass->in, pass->options->namespace);
+    if (object->kind == KIND_CONFIG && !is_outranked)
         add_nodes(status, fleet);
     if (object->kind == KIND_WORKLOAD && json_object_size(reports) == 1)
         json_object_set_new(status,
@@ -158,7 +161,8 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
         status_add_schedule(pass, object, status);
 
     const char *error = status_first_error(errors);
-    struct progress progress = error ? (struct progress){ 0 } : progress_of(fleet, object, reports);
+    struct progress progress =
+        error || is_outranked ? (struct progress){ 0 } : progress_of(fleet, object, reports);
     struct condition ready = error ? (struct condition){ "False", "Refused", error }
                                    : readiness(&progress, json_array_size(errors) > 0);
     status_set_ready(status, object, ready, pass->now_s);

@@ -24,6 +24,7 @@ kind: PowerWorkload
 metadata:
   name: wattle-preset
 spec:
+  name: wattle-preset
   priority: -100
   nodeSelector: {}
   allCores: true

@@ -70,7 +70,7 @@ static void find_overrides(struct examination *exam)
          each++) {
         const struct control_info *control = &controls[each->id.kind];
         bool is_everywhere = each->to == UINT64_MAX || each->from == 0;
-        bool is_power = control->scope == SCOPE_POWER_CONSTRAINT;
+        bool is_power = !control_is_per_cpu(each->id);
 
         add(exam, is_everywhere && !is_power ? WARNING : NOTE,
             is_power        ? "The lower of the two holds. The firmware or thermald sets that one."
