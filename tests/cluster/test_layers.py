@@ -7,7 +7,7 @@ READY = ("True", "Accepted")
 
 
 def test_a_share_of_the_nodes_gets_the_canary_and_both_profiles_are_ready(site, api):
-    nodes = [site.node(name).start() for name in ("node-1", "node-2")]  # in and out of the first half
+    nodes = [site.node(name).start() for name in ("node-1", "node-2")]  # only one is in the half
     site.operator()
     api.create(config(), *shared_pool(),
                power("PowerProfile", "trial", name="thrifty", shared=True, min=1000, max=1200,

@@ -21,6 +21,7 @@ void unit_register(const char *file, const TTest *test, int cases)
         suite = suite_create("wattle");
     if (!last_file || !text_equal(file, last_file)) {
         group = tcase_create(basename(file));
+        tcase_set_tags(group, basename(file)); /* for CK_EXCLUDE_TAGS */
         tcase_set_timeout(group, TIMEOUT_S);
         suite_add_tcase(suite, group);
     }

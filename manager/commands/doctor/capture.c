@@ -16,7 +16,6 @@
 #include "doctor.h"
 
 #define CPUS CPU_DIRECTORY "/"
-#define ZONE_FILES "{name,enabled,energy_uj,max_energy_range_uj,constraint_*}"
 
 static const char *const patterns[] = {
     CPUS "{online,offline,present,possible,isolated,nohz_full,modalias}",
@@ -26,7 +25,7 @@ static const char *const patterns[] = {
     CPUS "cpu[0-9]*/power/{energy_perf_bias,pm_qos_resume_latency_us}",
     CPUS "cpu[0-9]*/cpuidle/state*/{name,latency,residency,disable,default_status}",
     "sys/devices/system/node/{online,node[0-9]*/{cpulist,distance}}",
-    "sys/devices/virtual/powercap/*/{*:*,*:*/*:*}/" ZONE_FILES,
+    "sys/devices/virtual/powercap/*/{*:*,*:*/*:*}/{name,enabled,*energy*_uj,constraint_*}",
     "sys/class/hwmon/hwmon*{,/device}",
     "sys/class/hwmon/hwmon*{,/device}/{name,power?_{input,average,label,oem_info,cap,cap_max}}",
     "dev/cpu_dma_latency",
