@@ -15,6 +15,9 @@ from package.tools import CHART
 
 ROLLOUT_SECONDS = 90
 IDLE = ["/bin/sh", "-c", "trap exit TERM; sleep 999999 & wait"]
+KINDS = ("deployments,daemonsets,jobs,pods,configmaps,serviceaccounts,leases,roles,rolebindings,"
+         "clusterroles,clusterrolebindings,validatingadmissionpolicies,services,secrets,"
+         "validatingadmissionpolicybindings,validatingwebhookconfigurations")
 POD_CPU = 1  # the kubelet grants the lowest that is not reserved
 
 
@@ -85,11 +88,7 @@ class Release:
 
     def remains(self) -> list[str]:
         """Whatever the chart, its hook or the operator made that still exists."""
-        everywhere = ("deployments,daemonsets,jobs,pods,configmaps,serviceaccounts,leases,roles,"
-                      "rolebindings,clusterroles,clusterrolebindings,validatingadmissionpolicies,"
-                      "validatingadmissionpolicybindings,validatingwebhookconfigurations,"
-                      "services,secrets")
-        return [name for name in self.kubectl("get", everywhere, "-o", "name").split()
+        return [name for name in self.kubectl("get", KINDS, "-o", "name").split()
                 if any(word in name for word in ("wattle", "power-"))]
 
     def close(self) -> None:
@@ -100,6 +99,7 @@ class Release:
         self.stop_pod()
         self.node.attempt("helm", "uninstall", "wattle", "--namespace", NAMESPACE, "--no-hooks")
         self.kubectl("delete", "deployments,daemonsets,jobs,pods,leases", "--all")
+        self.kubectl("delete", KINDS, "--selector=app.kubernetes.io/name=wattle")
         for kind in PLURALS:
             self.api.attempt("DELETE", path_of(kind))
         withdrawn = {f"{GROUP}/{profile}": None for profile in self.api.capacity(NAME)}

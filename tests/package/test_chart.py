@@ -227,11 +227,15 @@ def test_helm_adds_a_topology_crd_only_where_it_is_missing_and_then_leaves_it(cl
 
 
 def test_a_preset_refuses_crds_that_would_drop_its_fields(cluster):
+    def helm(*arguments):
+        return attempt("helm", "upgrade", "--install", "wattle", CHART, "--namespace", NAMESPACE,
+                       *arguments, KUBECONFIG=cluster.kubeconfig, HOME=cluster.home)
+
     name = "powerworkloads.power.intel.com"
+    output(helm())
     cluster.kubectl("patch", "crd", name, "--type=json", "--patch", json.dumps([{
         "op": "remove",
         "path": "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/priority"}]))
-    done = attempt("helm", "install", "wattle", CHART, "--namespace", NAMESPACE,
-                   "--set=preset=saver", KUBECONFIG=cluster.kubeconfig, HOME=cluster.home)
+    done = helm("--set=preset=saver")
     assert done.returncode != 0 and name in done.stderr and "kubectl apply" in done.stderr
     assert cluster.api.names("PowerWorkload") == set()
