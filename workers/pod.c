@@ -1,9 +1,10 @@
 /*
- * Pods: a claim for each container that holds exclusive CPUs, with the profile that it requests. A
- * container that requests no profile, or is refused, still gets a claim, which keeps its CPUs out
- * of the shared pool.
+ * Pods: a claim for each container that holds exclusive CPUs, with the profile that it requests, or
+ * else that of a workload which selects its pod. A container without a profile, or whose request is
+ * refused, still gets a claim, which keeps its CPUs out of the shared pool.
  */
 #include "wattle/model/pod.h"
+#include "wattle/model/pod_selector.h"
 #include "wattle/model/qos.h"
 #include "wattle/worker/reconcile.h"
 
@@ -56,10 +57,12 @@ static bool grants_are_known(const struct rows *in)
     return pinning_in_force(in) || ROW_FIRST(in, kubelet);
 }
 
-static bool awaits_reclaim_pool(const struct rows *in)
+static bool awaits_pools(const struct rows *in)
 {
     const struct settings_row *settings = ROW_FIRST(in, settings);
-    return settings && settings->pinning && settings->reclaim && !ROW_FIRST(in, pinning);
+
+    return settings && settings->pinning && !ROW_FIRST(in, pinning) &&
+           (settings->reclaim || ROW_COUNT(in, pod_selector));
 }
 
 static void add_claim(struct pass *pass, const struct origin *pod, const char *container,
@@ -181,6 +184,25 @@ static void grant_requests(const struct pod_context *context)
         grant_request(context, &request);
 }
 
+/* Gives the strongest selecting workload's profile to the containers that ask for none. */
+static void grant_selected(const struct pod_context *context, const struct pod_selectors *selectors)
+{
+    const json_t *pod = context->pod->json;
+    size_t match = pod_selectors_match(selectors, 0, context->pod);
+    struct pod_container container;
+
+    if (match == selectors->count)
+        return;
+    for (size_t cursor = 0; pod_next_container(pod, &cursor, &container);) {
+        struct claim_row *claim = claim_of(context, container.name);
+        if (!claim || container_asks_for_profile(container.json))
+            continue;
+        TEXT_COPY(claim->profile, selectors->items[match].row->profile);
+        TEXT_COPY(claim->selected_by, selectors->items[match].row->origin.name);
+        claim->missed = json_at(pod, POD_MISSED) != NULL;
+    }
+}
+
 static bool holds_cpus(const struct rows *in, const struct object *pod)
 {
     size_t grant_count, pin_count;
@@ -219,6 +241,7 @@ static void add_unknown_holders(struct pass *pass)
 void pod_reconcile(struct pass *pass)
 {
     AUTO_JSON json_t *devices = json_array();
+    AUTO_POD_SELECTORS struct pod_selectors selectors = pod_selectors_of(pass->in);
     uint32_t asking = 0, possible_holders = 0;
 
     ROW_EACH (pass->in, custom_device, device)
@@ -242,6 +265,8 @@ void pod_reconcile(struct pass *pass)
                                            ROW_COUNT(pass->out, claim),
                                            ROW_COUNT(pass->out, problem) };
             add_claims(&context);
+            if (holding)
+                grant_selected(&context, &selectors);
             if (asks && asking > MAX_PODS)
                 report_problem(&context, "TooManyPods", NULL,
                                "more than %d pods on this node ask for profiles", MAX_PODS);
@@ -253,6 +278,6 @@ void pod_reconcile(struct pass *pass)
         add_unknown_holders(pass);
 
     /* Every replica adds this row, since each sees the kubelet's answer at a different time. */
-    if (possible_holders > 0 || awaits_reclaim_pool(pass->in))
+    if (possible_holders > 0 || awaits_pools(pass->in))
         ROW_ADD(pass->out, pending_pods)->pods = possible_holders;
 }

@@ -1,5 +1,9 @@
-/* PowerWorkload: claims on the shared pool, on reserved CPUs, and on CPUs named by hand. */
+/*
+ * PowerWorkload: claims on the shared pool, on reserved CPUs and on CPUs named by hand; and the
+ * selectors by which `pod` and `topology` give pods a profile.
+ */
 #include "wattle/kube/selector.h"
+#include "wattle/model/pod_selector.h"
 #include "wattle/model/qos.h"
 #include "wattle/model/targeting.h"
 #include "wattle/worker/reconcile.h"
@@ -99,6 +103,54 @@ static void add_fixed_cpus(struct pass *pass, const struct object *workload,
                 list);
 }
 
+static void add_pod_selector(struct pass *pass, const struct origin *origin,
+                             const struct workload_spec *spec)
+{
+    if (ROW_COUNT(pass->out, pod_selector) == MAX_POD_SELECTORS) {
+        problem_add(pass->out, origin, SEVERITY_ERROR,
+                    NOT_IN_FORCE
+                    "this node has more than the limit of %d workloads that select pods",
+                    MAX_POD_SELECTORS);
+        return;
+    }
+
+    struct pod_selector_row *row = pod_selector_add(pass->out, origin, spec->pods);
+    row->min_cpus = spec->pool.min_cpus;
+    row->max_cpus = spec->pool.max_cpus;
+    TEXT_COPY(row->profile, spec->profile);
+
+    /* `topology` makes the pools, or says why it cannot. */
+    if (pass->options->manifests && !pass->options->kubelet_port)
+        problem_add(
+            pass->out, origin, SEVERITY_WARNING,
+            "spec.pods: without a cluster only --kubelet-read-only-port can supply the pods");
+    else
+        pass->demand |= FEATURE_TOPOLOGY;
+}
+
+static void warn_of_unused_fields(struct pass *pass, const struct origin *origin,
+                                  const struct workload_spec *spec)
+{
+    if (!spec->all_cores && (json_array_size(spec->reserved) || spec->reserve_system_cpus))
+        problem_add(pass->out, origin, SEVERITY_WARNING,
+                    "spec.%s: has no effect without allCores: true",
+                    spec->reserve_system_cpus ? "reserveSystemCPUs" : "reservedCPUs");
+    if (!spec->pods && (spec->pool.min_cpus > 0 || spec->pool.max_cpus < MAX_CPUS))
+        problem_add(pass->out, origin, SEVERITY_WARNING, "spec.cpus: has no effect without pods");
+    if (!*spec->profile && (spec->all_cores || spec->pods || !cpus_empty(&spec->node.cpus)))
+        problem_add(pass->out, origin, SEVERITY_WARNING,
+                    "spec.powerProfile: none is named, so no frequency is set");
+}
+
+static void add_fixed_cpus_row(struct rows *out)
+{
+    struct cpus fixed = { 0 };
+
+    ROW_EACH (out, claim, claim)
+        cpus_merge(&fixed, &claim->cpus);
+    ROW_ADD(out, fixed_cpus)->cpus = fixed;
+}
+
 void workload_reconcile(struct pass *pass)
 {
     OBJECT_EACH (pass->in, KIND_WORKLOAD, object) {
@@ -121,15 +173,11 @@ void workload_reconcile(struct pass *pass)
         origin = pass_origin(pass, object);
         if (spec.all_cores)
             add_shared_pool(pass, &origin, &spec);
+        else if (spec.pods)
+            add_pod_selector(pass, &origin, &spec);
         else
             add_fixed_cpus(pass, object, &spec);
-
-        if (!spec.all_cores && (json_array_size(spec.reserved) || spec.reserve_system_cpus))
-            problem_add(pass->out, &origin, SEVERITY_WARNING,
-                        "spec.%s: has no effect without allCores: true",
-                        spec.reserve_system_cpus ? "reserveSystemCPUs" : "reservedCPUs");
-        if (!*spec.profile && (spec.all_cores || !cpus_empty(&spec.node.cpus)))
-            problem_add(pass->out, &origin, SEVERITY_WARNING,
-                        "spec.powerProfile: none is named, so no frequency is set");
+        warn_of_unused_fields(pass, &origin, &spec);
     }
+    add_fixed_cpus_row(pass->out);
 }

@@ -1,4 +1,5 @@
 /* Checks one of Wattle's own objects: by the model's decoders, then against the cluster. */
+#include "pod_rivals.h"
 #include "references.h"
 #include "secrecy.h"
 #include "selector_group.h"
@@ -127,5 +128,7 @@ void admit_policy(const struct cluster_view *cluster_view, const struct object *
         check_config(cluster_view, object, findings);
     if (object->kind == KIND_PROFILE)
         check_profile(cluster_view, object, findings);
+    if (object->kind == KIND_WORKLOAD)
+        check_pod_rivals(cluster_view, object, findings);
     check_references(cluster_view, object, findings);
 }

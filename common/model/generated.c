@@ -36,7 +36,8 @@ struct cpus workload_listed_cpus(const struct object *workload)
 
 bool workload_is_generated(const struct object *workload)
 {
-    if (object_author(workload) == AUTHOR_USER || !is_named_as_mirror(workload))
+    if (object_author(workload) == AUTHOR_USER || !is_named_as_mirror(workload) ||
+        json_at(workload->spec, "pods"))
         return false;
 
     /*

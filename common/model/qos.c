@@ -69,6 +69,8 @@ struct qos_split qos_split(const struct rows *rows)
         split.of[QOS_DEDICATED] = cpu_manager->granted;
     ROW_EACH (rows, grant, grant)
         cpus_merge(&split.of[QOS_DEDICATED], &grant->cpus);
+    ROW_EACH (rows, pod_pool, pool)
+        cpus_merge(&split.of[QOS_DEDICATED], &pool->cpus);
     if (pinning && !pinning->refused) {
         cpus_merge(&split.of[QOS_DEDICATED], &pinning->dedicated);
         split.of[QOS_RECLAIM] = pinning->reclaim;

@@ -1,5 +1,6 @@
 #include "wattle/kube/selector.h"
 #include "wattle/model/model.h"
+#include "wattle/model/pod_selector.h"
 #include "wattle/model/targeting.h"
 
 int decode_reserved_group(json_t *value, void *out, struct decoder *decoder)
@@ -66,6 +67,33 @@ static int decode_workload_node(json_t *value, void *out, struct decoder *decode
     return decode_fields(value, fields, out, decoder);
 }
 
+static int decode_cpu_count(json_t *value, void *out, struct decoder *decoder)
+{
+    if (decode_u32(value, out, decoder) < 0)
+        return -EINVAL;
+    if (*(uint32_t *)out > MAX_CPUS)
+        return decode_fail(decoder, "%u is more than the limit of %d CPUs", *(uint32_t *)out,
+                           MAX_CPUS);
+    return 0;
+}
+
+static int decode_pool_bounds(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "min", decode_cpu_count, offsetof(struct pool_bounds, min_cpus), OPTIONAL },
+        { "max", decode_cpu_count, offsetof(struct pool_bounds, max_cpus), OPTIONAL },
+        { 0 },
+    };
+    const struct pool_bounds *bounds = out;
+
+    if (decode_fields(value, fields, out, decoder) < 0)
+        return -EINVAL;
+    if (bounds->min_cpus > bounds->max_cpus)
+        return decode_fail_at(decoder, "min", "%u is above max, %u", bounds->min_cpus,
+                              bounds->max_cpus);
+    return 0;
+}
+
 int decode_workload_spec(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
@@ -81,9 +109,17 @@ int decode_workload_spec(json_t *value, void *out, struct decoder *decoder)
           OPTIONAL },
         { "reservedCPUs", decode_reserved, offsetof(struct workload_spec, reserved), OPTIONAL },
         { "workloadNodes", decode_workload_node, offsetof(struct workload_spec, node), OPTIONAL },
+        { "pods", decode_pod_selector, offsetof(struct workload_spec, pods), OPTIONAL },
+        { "cpus", decode_pool_bounds, offsetof(struct workload_spec, pool), OPTIONAL },
         { 0 },
     };
+    struct workload_spec *spec = out;
 
-    *(struct workload_spec *)out = (struct workload_spec){ .profile = "", .node.name = "" };
-    return decode_fields(value, fields, out, decoder);
+    *spec = (struct workload_spec){ .profile = "", .node.name = "", .pool.max_cpus = MAX_CPUS };
+    if (decode_fields(value, fields, spec, decoder) < 0)
+        return -EINVAL;
+    if (spec->pods && (spec->all_cores || !cpus_empty(&spec->node.cpus)))
+        return decode_fail_at(decoder, "pods", "cannot be combined with %s; make two workloads",
+                              spec->all_cores ? "allCores" : "workloadNodes.cpuIds");
+    return 0;
 }

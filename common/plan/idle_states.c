@@ -24,8 +24,8 @@ static bool is_for_pool(const struct planner *planner, const struct idle_row *ro
 
     if (row->scope == IDLE_SHARED_POOL)
         return kind == CLAIM_SHARED;
-    return row->scope == IDLE_PROFILE_POOL && kind <= CLAIM_WORKLOAD && profile &&
-           profile == planner->pool_profiles[pool];
+    return row->scope == IDLE_PROFILE_POOL && (kind <= CLAIM_WORKLOAD || kind == CLAIM_POD_POOL) &&
+           profile && profile == planner->pool_profiles[pool];
 }
 
 /* Limits the CPU's resume latency to the profile's. False if the CPU lacks that control. */

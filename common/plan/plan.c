@@ -4,7 +4,7 @@
 
 const char *claim_kind_name(enum claim_kind kind)
 {
-    static const char *const names[CLAIM_KINDS] = { "container", "workload", "reserved",
+    static const char *const names[CLAIM_KINDS] = { "container", "workload", "reserved", "pods",
                                                     "reclaim",   "shared",   "unclaimed" };
     return names[kind];
 }

@@ -52,6 +52,10 @@ struct choice {
 /* The profile that the claim names; NULL if that is missing, or shared and asked for by a pod. */
 static const struct profile_row *own_profile(struct planner *planner, const struct claim_row *claim)
 {
+    /* A workload that selects pods may name any profile. plan_pools() reports a missing one. */
+    if (*claim->selected_by || claim->kind == CLAIM_POD_POOL)
+        return planner_profile(planner, claim->profile);
+
     const struct profile_row *profile =
         find_or_report(planner, claim->profile, &claim->origin, claim->container);
 
@@ -210,10 +214,11 @@ static void grant_all(struct planner *planner, struct settlement *settlement,
 
     CLAIMS_EACH (settlement, CLAIM_CONTAINER, claim) {
         const char *uid = claim->origin.uid;
+        bool follows_schedules = *uid && !*claim->selected_by;
         cpus_merge(&settlement->held_cpus, &claim->cpus);
         if (*claim->profile)
-            grant(planner, claim, &claim->cpus, *uid ? find_overlay(planner, overlays, uid) : NULL,
-                  free_cpus);
+            grant(planner, claim, &claim->cpus,
+                  follows_schedules ? find_overlay(planner, overlays, uid) : NULL, free_cpus);
     }
     CLAIMS_EACH (settlement, CLAIM_WORKLOAD, claim) {
         report_if_taken(planner, claim, free_cpus);
@@ -233,6 +238,8 @@ static void grant_all(struct planner *planner, struct settlement *settlement,
         add_pool(planner, claim, &claim->cpus, (struct choice){ 0 }, free_cpus);
     }
 
+    CLAIMS_EACH (settlement, CLAIM_POD_POOL, claim)
+        grant(planner, claim, &claim->cpus, NULL, free_cpus);
     CLAIMS_EACH (settlement, CLAIM_RECLAIM, claim)
         grant(planner, claim, &claim->cpus, NULL, free_cpus);
     if (shared)
@@ -273,5 +280,7 @@ void plan_pools(struct planner *planner)
                         NOT_IN_FORCE "a node has one shared pool, and %s " WINS_BY_AGE,
                         origin_text(&settlement.shared->origin).text);
     }
+    ROW_EACH (planner->intent, pod_selector, selector)
+        find_or_report(planner, selector->profile, &selector->origin, "");
     grant_all(planner, &settlement, overlays);
 }

@@ -508,8 +508,8 @@ kinds:
     shortName: pww
     policy: true
     description: >-
-      PowerWorkload gives a profile to CPUs that no container holds: to the shared pool (allCores)
-      or to a fixed list (workloadNodes.cpuIds). The operator also generates workloads named
+      PowerWorkload gives a profile to the shared pool (allCores), to a fixed list of CPUs
+      (workloadNodes.cpuIds) or to selected pods (pods). The operator also generates workloads named
       PROFILE-NODE, which only list the containers that use a profile.
     columns:
       - {name: Profile, type: string, jsonPath: .spec.powerProfile}
@@ -530,7 +530,7 @@ kinds:
           x-optional-in-files: true
         powerProfile:
           <<: *name
-          description: The profile for the shared pool, or for `workloadNodes.cpuIds`.
+          description: The profile for the shared pool, for `workloadNodes.cpuIds` or for `pods`.
         allCores:
           description: >-
             Makes this the shared pool: every CPU that is neither reserved nor exclusive. A node has
@@ -555,6 +555,40 @@ kinds:
             they are on each node. They stay untouched, unless a group in `reservedCPUs` names them.
           type: boolean
           x-addition: true
+        pods:
+          description: >-
+            The pods that run under `powerProfile`, with no change to their manifests. It needs
+            `namespaces`, `labels` or both, and excludes `allCores` and `workloadNodes.cpuIds`.
+          type: object
+          x-addition: true
+          x-see: pools.md
+          minProperties: 1
+          properties:
+            namespaces:
+              <<: *strings
+              description: The pods' namespaces. Left out, any.
+            labels:
+              <<: *node-selector
+              description: The pods' labels. Left out, any.
+        cpus:
+          description: Bounds on the size of the pool in which the selected pods run on each node.
+          type: object
+          x-addition: true
+          properties:
+            min:
+              description: >-
+                The pool has at least this many CPUs, even on a node without a selected pod. Left
+                out, 0.
+              type: integer
+              minimum: 0
+              maximum: 4096
+            max:
+              description: >-
+                The pool never has more. With 0 there is no pool, and only containers that hold
+                exclusive CPUs take the profile. Left out, no bound.
+              type: integer
+              minimum: 0
+              maximum: 4096
         powerNodeSelector:
           <<: *labels
           description: >-
@@ -1021,7 +1055,7 @@ kinds:
             properties:
               cpus: {description: "The CPUs, such as 2-55,58.", type: string}
               pool:
-                description: container, workload, reserved, reclaim, shared or unclaimed.
+                description: container, workload, reserved, pods, reclaim, shared or unclaimed.
                 type: string
               owner: &reference
                 description: The pod or the object that claims the CPUs.
@@ -1031,6 +1065,9 @@ kinds:
                   namespace: {description: "Its namespace, if it is a pod.", type: string}
                   name: {description: Its name., type: string}
               container: {description: The container that holds them., type: string}
+              selectedBy:
+                description: The PowerWorkload that chose the container's profile by `pods`.
+                type: string
               profile: {description: The name of the profile in force., type: string}
               profileObject: {<<: *reference, description: The PowerProfile that has that name here.}
               schedule: {<<: *reference, description: The schedule that chose the profile.}

@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "wattle/model/pod.h"
+#include "wattle/model/pod_selector.h"
 #include "wattle/plan/plan.h"
 
 static json_t *reason_for_range(const json_t *range)
@@ -65,7 +66,8 @@ static bool is_relevant(const struct rows *rows, const struct origin *origin,
     return is_pod(origin, subject);
 }
 
-/* Adds the CPUs that the pod holds, or those of the reclaim pool if the pod runs there. */
+/* Adds the CPUs that the pod holds, and those of the pod pool or the reclaim pool in which it runs.
+ */
 static void add_cpus_of_pod(const struct rows *rows, const char *subject, struct cpus *cpus)
 {
     const struct pinning_row *pinning = ROW_FIRST(rows, pinning);
@@ -75,9 +77,27 @@ static void add_cpus_of_pod(const struct rows *rows, const char *subject, struct
             cpus_merge(cpus, &pool->claim.cpus);
     OBJECT_EACH (rows, KIND_NODE_POD, pod) {
         AUTO_FREE char *name = text_format("%s/%s", pod->namespace, pod->name);
-        if (pinning && pod_is_reclaimed(pod->json) && text_equal(name, subject))
-            cpus_merge(cpus, &pinning->reclaim);
+        const struct pin_row *pin = pod_pin(rows, pod_local_uid(pod->json), "");
+        if (!pinning || !pin || !text_equal(name, subject))
+            continue;
+        if (pin->pod_pool || cpus_equal(&pin->cpus, &pinning->reclaim))
+            cpus_merge(cpus, &pin->cpus);
     }
+}
+
+/* The strongest workload that selects the pod, or NULL. */
+static const struct origin *selector_of_pod(const struct rows *rows, const char *subject)
+{
+    AUTO_POD_SELECTORS struct pod_selectors selectors = pod_selectors_of(rows);
+
+    OBJECT_EACH (rows, KIND_NODE_POD, pod) {
+        AUTO_FREE char *name = text_format("%s/%s", pod->namespace, pod->name);
+        size_t match =
+            text_equal(name, subject) ? pod_selectors_match(&selectors, 0, pod) : selectors.count;
+        if (match < selectors.count)
+            return &selectors.items[match].row->origin;
+    }
+    return NULL;
 }
 
 static const char *reason_for_no_cpus(const struct rows *rows, const char *subject)
@@ -91,6 +111,8 @@ static const char *reason_for_no_cpus(const struct rows *rows, const char *subje
         if (is_pod(&origin, subject) && pod_asks_for_profile(pod->json))
             return "The pod asks for a profile, but holds no tuned CPU.";
     }
+    if (selector_of_pod(rows, subject))
+        return "It holds no CPUs and is in no pod pool, so it runs on the shared CPUs.";
     return "No unfinished pod of that name holds CPUs or asks for a profile on this node.";
 }
 
@@ -98,7 +120,8 @@ int command_explain(const struct options *options)
 {
     const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
                            ROWS(profile) | OBJECTS(POD) | OBJECTS(NODE_POD) | ROWS(pinning) |
-                           ROWS(reclaim) | ROWS(narrowed) | ROWS(overridden);
+                           ROWS(pin) | ROWS(pod_selector) | ROWS(reclaim) | ROWS(narrowed) |
+                           ROWS(overridden);
     const char *subject = options->operands[0];
     AUTO_ROWS struct rows rows = { 0 };
     struct cpus cpus = { 0 };
@@ -113,9 +136,13 @@ int command_explain(const struct options *options)
 
     json_t *pools = report_pools(&rows, &cpus), *reasons = json_array(), *problems = json_array();
     json_t *ranges = report_ranges(&rows, &cpus);
+    const struct origin *selector = selector_of_pod(&rows, subject);
     bool found = json_array_size(pools) > 0;
     if (!running)
         json_array_append_new(reasons, json_string(agent_headline(NULL, false)));
+    if (selector)
+        json_array_append_new(
+            reasons, json_sprintf("The pod is selected by %s.", origin_text(selector).text));
     JSON_EACH (pools, pool)
         json_array_append_new(reasons, pool_reason(pool));
     JSON_EACH (ranges, range)
@@ -124,7 +151,8 @@ int command_explain(const struct options *options)
     if (!found)
         json_array_append_new(reasons, json_string(reason_for_no_cpus(&rows, subject)));
     ROW_EACH (&rows, problem, problem)
-        if (is_relevant(&rows, &problem->origin, &cpus, subject))
+        if (is_relevant(&rows, &problem->origin, &cpus, subject) ||
+            (selector && origin_same(&problem->origin, selector)))
             json_array_append_new(problems, report_problem(problem));
 
     AUTO_JSON json_t *report = json_pack(

@@ -90,11 +90,9 @@ char *object_text(const json_t *object)
 json_t *pool_reason(const json_t *pool)
 {
     static const char *const claims[CLAIM_KINDS] = {
-        [CLAIM_CONTAINER] = "held by",
-        [CLAIM_WORKLOAD] = "named by",
-        [CLAIM_RESERVED] = "reserved by",
-        [CLAIM_SHARED] = "in the shared pool of",
-        [CLAIM_RECLAIM] = "in the reclaim pool of",
+        [CLAIM_CONTAINER] = "held by",           [CLAIM_WORKLOAD] = "named by",
+        [CLAIM_RESERVED] = "reserved by",        [CLAIM_SHARED] = "in the shared pool of",
+        [CLAIM_POD_POOL] = "in the pod pool of", [CLAIM_RECLAIM] = "in the reclaim pool of",
         [CLAIM_NONE] = "claimed by nothing",
     };
     AUTO_BUFFER struct buffer text = { 0 };
@@ -115,6 +113,9 @@ json_t *pool_reason(const json_t *pool)
     else if (*schedule)
         buffer_printf(&text, ", for which %s has scheduled profile %s.", schedule,
                       json_text(pool, "profile"));
+    else if (json_at(pool, "profile") && json_at(pool, "selectedBy"))
+        buffer_printf(&text, ", which PowerWorkload %s selects for profile %s.",
+                      json_text(pool, "selectedBy"), json_text(pool, "profile"));
     else if (json_at(pool, "profile"))
         buffer_printf(&text, ", which asks for profile %s.", json_text(pool, "profile"));
     else
@@ -145,6 +146,8 @@ static json_t *pool_line(const json_t *pool)
     buffer_printf(&why, "%s", owner);
     if (json_at(pool, "container"))
         buffer_printf(&why, " (%s)", json_text(pool, "container"));
+    if (json_at(pool, "selectedBy"))
+        buffer_printf(&why, ", by PowerWorkload %s", json_text(pool, "selectedBy"));
     if (*schedule && !text_equal(schedule, owner))
         buffer_printf(&why, ", by %s", schedule);
     if (json_at(pool, "advisor"))

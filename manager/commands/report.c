@@ -63,6 +63,7 @@ json_t *report_pools(const struct rows *rows, const struct cpus *only)
                                       "owner", origin_json(&pool->claim.origin), "schedule",
                                       origin_json(&pool->schedule));
             json_set_unless_empty(entry, "container", json_string(pool->claim.container));
+            json_set_unless_empty(entry, "selectedBy", json_string(pool->claim.selected_by));
             json_set_unless_empty(entry, "profile", json_string(pool->claim.profile));
             json_set_unless_empty(entry, "advisor", json_string(pool->advisor));
             add_planned_values(entry, rows, cpu);

@@ -3,10 +3,6 @@ Reclaim on a node of 16 CPUs, two of them reserved, and 64Gi. A pod that has not
 its request, which makes the figures exact.
 """
 
-import contextlib
-import threading
-import time
-
 import pytest
 
 from lab import numa
@@ -75,27 +71,6 @@ def version(node):
 
 def frugal_cpus(node):
     return [cpu for cpu in node.machine.cpus if node.machine.limits(cpu) == FRUGAL]
-
-
-@contextlib.contextmanager
-def burning(node, uid, cpus):
-    """Charges a pod for that many CPUs, as time passes."""
-    done = threading.Event()
-
-    def burn():
-        last = time.monotonic()
-        while not done.wait(0.005):
-            now = time.monotonic()
-            node.cgroups.run(uid, {1: cpus * (now - last)})
-            last = now
-
-    thread = threading.Thread(target=burn)
-    thread.start()
-    try:
-        yield
-    finally:
-        done.set()
-        thread.join()
 
 
 def test_the_figures_never_fall_below_what_pods_request(api, node):
@@ -181,7 +156,7 @@ def test_the_pool_holds_reclaimed_pods_and_yields_to_the_others(site, api, node)
     eventually(lambda: len(frugal_cpus(node)), 6)
     remove(node, "second", second)
     eventually(node.runtime.cpus, roomy)
-    with burning(node, web, 6):
+    with node.cgroups.burning(web, 6):
         eventually(lambda: len(frugal_cpus(node)), 4)
 
     api.edit("PowerConfig", "power-config", clusterStrategy={"reclaim": {"enableReclaim": False}})

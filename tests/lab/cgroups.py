@@ -1,8 +1,11 @@
 """The kernel's accounts of CPU time and memory, as plain files below a simulated machine's root."""
 
+import contextlib
 import shutil
+import threading
+import time
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from lab import cpulist
@@ -97,3 +100,23 @@ class Cgroups:
             for path in (f"{self.paths[uid]}/main", self.paths[uid]):
                 self._write_time(path, self.used_ns[uid])
         self._write_stat()
+
+    @contextlib.contextmanager
+    def burning(self, uid: str, cpus: float) -> Iterator[None]:
+        """Charges a pod for that many CPUs, as time passes."""
+        done = threading.Event()
+
+        def burn() -> None:
+            last = time.monotonic()
+            while not done.wait(0.005):
+                now = time.monotonic()
+                self.run(uid, {1: cpus * (now - last)})
+                last = now
+
+        thread = threading.Thread(target=burn)
+        thread.start()
+        try:
+            yield
+        finally:
+            done.set()
+            thread.join()

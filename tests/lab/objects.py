@@ -49,6 +49,11 @@ def pinned_workload(name: str, profile_name: str, cpus: Iterable[int],
                  workloadNodes={"name": node, "cpuIds": list(cpus)})
 
 
+def selecting_workload(name: str, profile_name: str, cpus: Object | None = None,
+                       **pods: Any) -> Object:
+    return power("PowerWorkload", name, name=name, powerProfile=profile_name, pods=pods, cpus=cpus)
+
+
 def shared_pool() -> list[Object]:
     """CPUs 0 and 1 reserved, and the rest at SHARED."""
     return [profile("thrifty", *SHARED, shared=True, epp="power"), shared_workload()]

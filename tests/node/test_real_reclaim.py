@@ -8,7 +8,8 @@ from lab.host import Host
 from lab.objects import SELECTED, config
 from lab.wait import eventually
 
-pytestmark = pytest.mark.root
+# Under the static policy, the simulated CPUs that the kubelet cannot allocate would be reserved.
+pytestmark = [pytest.mark.root, pytest.mark.unmanaged]
 
 MILLICPU = "resource.katalyst.kubewharf.io/reclaimed_millicpu"
 MEMORY = "resource.katalyst.kubewharf.io/reclaimed_memory"

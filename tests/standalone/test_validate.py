@@ -7,7 +7,7 @@ import textwrap
 import pytest
 
 from lab.bench import CHECKOUT
-from lab.objects import GROUP, config, power, profile, schedule, shared_workload
+from lab.objects import GROUP, config, power, profile, schedule, selecting_workload, shared_workload
 from lab.webhook import labelled_node, slo_config, slo_strategies, strategies
 
 EDGE, RACK = {"matchLabels": {"tier": "edge"}}, {"matchLabels": {"rack": "7"}}
@@ -280,3 +280,39 @@ def test_two_lists_may_have_the_same_names(bench):
     text = "\n---\n".join(json.dumps({"apiVersion": "v1", "kind": "List", "items": items})
                           for items in lists)
     assert bench.run("validate", "-f", "-", stdin=text).stdout.endswith("120 objects: valid\n")
+
+
+def selecting(name, pods, **spec):
+    workload = selecting_workload(name, "thrifty", **pods)
+    workload["spec"].update(spec)
+    return workload
+
+
+@pytest.mark.parametrize("pods, spec, field, cause", [
+    ({}, {}, "spec.pods", "needs `namespaces` or `labels`"),
+    ({"namespaces": []}, {}, "spec.pods", "needs `namespaces` or `labels`"),
+    ({"namespaces": ["Shop"]}, {}, "spec.pods.namespaces[0]", "cannot name a namespace"),
+    ({"labels": {"app": "web"}}, {}, "spec.pods.labels", "app"),
+    ({"namespaces": [f"team-{n}" for n in range(900)]}, {}, "spec.pods", "limit of 8191 bytes"),
+    ({"labels": {}}, {"allCores": True}, "spec.pods", "cannot be combined with allCores"),
+    ({"labels": {}}, {"cpus": {"min": 4, "max": 2}}, "spec.cpus.min", "4 is above max, 2"),
+])
+def test_a_bad_pod_selector_is_refused(bench, pods, spec, field, cause):
+    (line,) = said_of(bench, THRIFTY, selecting("web", pods, **spec))
+    assert line.startswith("error") and field in line and cause in line
+
+
+@pytest.mark.parametrize("pods, spec, are_rivals", [
+    ({"labels": RACK}, {}, True),
+    ({"namespaces": ["lab", "shop"]}, {}, True),
+    ({"namespaces": ["lab"]}, {}, False),
+    ({"labels": {"matchLabels": {"tier": "core"}}}, {}, False),
+    ({"labels": RACK}, {"priority": 1}, False),
+    ({"labels": RACK}, {"powerNodeSelector": {"rack": "8"}}, False),
+])
+def test_workloads_of_one_priority_that_can_select_one_pod_get_a_warning(bench, pods, spec,
+                                                                         are_rivals):
+    first = selecting("first", {"namespaces": ["shop"], "labels": EDGE}, nodeSelector=RACK)
+    lines = said_of(bench, THRIFTY, first, selecting("second", pods, **spec))
+    assert len(lines) == 2 * are_rivals
+    assert all(line.startswith("warning") and "a pod can match both" in line for line in lines)

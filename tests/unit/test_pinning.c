@@ -1,42 +1,9 @@
-#include <stdlib.h>
-
+#include "layouts.h"
 #include "unit.h"
 #include "wattle/model/pod.h"
 #include "wattle/model/settings.h"
 #include "workers/topology/pick.h"
 #include "workers/topology/pinning.h"
-
-/* CPUs are numbered as Linux does on x86: all the first threads, and then all the second. */
-static struct layout *make_layout(uint32_t packages, uint32_t zones, uint32_t cores,
-                                  uint32_t threads)
-{
-    struct layout *layout = xcalloc(1, sizeof *layout);
-
-    layout->zone_count = zones;
-    layout->zones = xcalloc(zones, sizeof *layout->zones);
-    for (uint32_t cpu = 0; cpu < cores * threads; cpu++) {
-        uint32_t core = cpu % cores, zone = core * zones / cores;
-        layout->unit_of[LEVEL_CORE][cpu] = (uint16_t)core;
-        layout->unit_of[LEVEL_ZONE][cpu] = (uint16_t)zone;
-        layout->unit_of[LEVEL_PACKAGE][cpu] = (uint16_t)(core * packages / cores);
-        layout->zones[zone].id = 2 * zone;
-        cpus_add(&layout->zones[zone].cpus, cpu);
-        cpus_add(&layout->online, cpu);
-    }
-    return layout;
-}
-
-static void discard(struct layout *layout)
-{
-    layout_free(layout);
-    free(layout);
-}
-
-static void assert_cpus(const struct cpus *cpus, const char *expected)
-{
-    AUTO_FREE char *list = cpus_format(cpus);
-    ck_assert_str_eq(list, expected);
-}
 
 /* Two packages of two zones of two cores; n and n + 8 share a core. */
 static const struct {
@@ -68,20 +35,6 @@ TEST_CASES(whole_units_are_taken_first_from_where_the_fewest_are_free, COUNT_OF(
 }
 END_TEST
 
-TEST(the_pool_is_whole_cores_from_the_top_of_each_zone)
-{
-    struct layout *layout = make_layout(2, 2, 8, 2);
-    struct cpus free_cpus, pool;
-
-    cpus_parse("1-14", &free_cpus);
-    pool = pick_pool(layout, 5, &free_cpus);
-    assert_cpus(&pool, "3,6,11,14");
-    pool = pick_pool(layout, 100, &free_cpus);
-    assert_cpus(&pool, "1-6,9-14");
-    discard(layout);
-}
-END_TEST
-
 static json_t *random_pod(uint64_t *seed, unsigned number)
 {
     json_t *containers = json_array();
@@ -99,12 +52,6 @@ static json_t *random_pod(uint64_t *seed, unsigned number)
                      CRANE_PREFIX "topology-awareness", seeded_random(seed, 2) ? "true" : "false",
                      KATALYST_QOS, seeded_random(seed, 8) ? "shared_cores" : "reclaimed_cores",
                      "spec", "containers", containers);
-}
-
-static bool overlap(struct cpus first, const struct cpus *second)
-{
-    cpus_intersect(&first, second);
-    return !cpus_empty(&first);
 }
 
 /* Adds the pod's own CPUs to `dedicated`, and to `exclusive` if that is its policy. */
@@ -167,9 +114,9 @@ TEST_CASES(no_cpu_is_given_twice_or_lost_as_pods_come_and_go, 24)
     unsigned placed = 0;
 
     for (unsigned step = 0; step < 60; step++) {
-        const struct pinning pinning = {
-            layout, &settings, &kubelet, NULL, seeded_random(&seed, 12), false
-        };
+        const struct pinning pinning = { layout, &settings, &kubelet,
+                                         .pool_cpus = seeded_random(&seed, 12),
+                                         .earlier_pods = placements };
         AUTO_ROWS struct rows pods = { 0 };
         AUTO_ROWS struct rows out = { 0 };
         if (seeded_random(&seed, 10) < json_array_size(alive))
@@ -180,7 +127,8 @@ TEST_CASES(no_cpu_is_given_twice_or_lost_as_pods_come_and_go, 24)
             rows_add_document(&pods, KIND_NODE_POD, json_incref(pod));
 
         AUTO_JSON json_t *earlier = placements;
-        placements = pinning_decide(&pinning, &pods, earlier, &out);
+        AUTO_JSON json_t *result = pinning_decide(&pinning, &pods, &out);
+        placements = json_incref(json_at(result, "pods"));
         check_node(layout, &pods, &out);
         ck_assert_uint_eq(cpus_count(&ROW_FIRST(&out, pinning)->reserved),
                           (uint32_t)(kubelet.reserved_millicpus + 999) / 1000);
@@ -217,8 +165,8 @@ TEST_CASES(a_stored_placement_counts_only_while_it_still_holds, COUNT_OF(stored)
     rows_add_document(&rows, KIND_NODE_POD,
                       parse("{metadata: {uid: a}, spec: {containers: [{name: main, resources: "
                             "{requests: {cpu: '2'}, limits: {cpu: 2000m}}}]}}"));
-    json_decref(pinning_decide(&(struct pinning){ layout, &settings, &kubelet, NULL, 0, false },
-                               &rows, earlier, &rows));
+    json_decref(pinning_decide(
+        &(struct pinning){ layout, &settings, &kubelet, .earlier_pods = earlier }, &rows, &rows));
     assert_cpus(&pod_pin(&rows, "a", "main")->cpus, stored[_i][1]);
     discard(layout);
 }
@@ -246,10 +194,10 @@ static void decide(struct layout *layout, int64_t reserved_cpus, const char *pla
 {
     const struct kubelet_config_row kubelet = { .reserved_millicpus = 1000 * reserved_cpus };
     const struct settings_row settings = { .default_cpu_policy = CPU_POLICY_EXCLUSIVE };
-    const struct pinning pinning = { .layout = layout, .settings = &settings, .kubelet = &kubelet };
     AUTO_JSON json_t *earlier = parse(placements);
+    const struct pinning pinning = { layout, &settings, &kubelet, .earlier_pods = earlier };
 
-    json_decref(pinning_decide(&pinning, rows, earlier, rows));
+    json_decref(pinning_decide(&pinning, rows, rows));
     discard(layout);
 }
 

@@ -197,7 +197,7 @@ TEST(a_cgroup_counts_without_its_pod_and_a_counter_that_goes_back_does_not)
     ck_assert_int_eq(usage_estimate(&sampler, &rows).needed.millicpus, 3000);
     web.used_s = web.cpus = 0;
     read_period();
-    ck_assert_int_eq(usage_estimate(&sampler, &rows).busy_millicpus, 0);
+    ck_assert_int_eq(usage_estimate(&sampler, &rows).loads[0].busy_millicpus, 0);
 }
 
 TEST(reserved_and_dedicated_cpus_are_not_advertised)
@@ -269,8 +269,8 @@ TEST(a_saturated_shared_set_takes_cpus_back_and_then_settles)
     /* The pods want 11.7 CPUs, and show only 97% of what they are left. */
     for (unsigned period = 0; period < 60; period++) {
         now.confined_cpus = 30 - pool;
-        now.usage.busy_millicpus = MIN(11700, 970 * now.confined_cpus);
-        now.usage.needed.millicpus = now.usage.busy_millicpus;
+        now.usage.loads[0].busy_millicpus = MIN(11700, 970 * now.confined_cpus);
+        now.usage.needed.millicpus = now.usage.loads[0].busy_millicpus;
         pool = sample(&now, 1).pool_cpus;
         ck_assert_uint_eq(pool, 16);
     }

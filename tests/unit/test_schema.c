@@ -69,6 +69,13 @@ static json_t *sample(const json_t *schema)
         const char *key = json_string_value(name);
         json_object_set_new(object, key, sample(json_at(json_at(schema, "properties"), key)));
     }
+
+    /* An object that must not be empty gets the members that are objects themselves. */
+    const char *key;
+    json_t *member;
+    json_object_foreach (json_at(schema, "properties"), key, member)
+        if (json_at(schema, "minProperties") && text_equal(json_text(member, "type"), "object"))
+            json_object_set_new(object, key, sample(member));
     return object;
 }
 

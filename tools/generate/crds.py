@@ -15,8 +15,8 @@ OPENAPI_KEYWORDS = [
     "description", "type", "format", "x-kubernetes-int-or-string",
     "x-kubernetes-preserve-unknown-fields", "x-kubernetes-map-type", "x-kubernetes-list-type",
     "x-kubernetes-list-map-keys", "enum", "minimum", "maximum", "pattern", "maxLength", "maxItems",
-    "maxProperties", "x-kubernetes-validations", "anyOf", "required", "properties",
-    "additionalProperties", "items",
+    "minProperties", "maxProperties", "x-kubernetes-validations", "anyOf", "required",
+    "properties", "additionalProperties", "items",
 ]
 OWN_KEYWORDS = [
     "x-addition", "x-default", "x-default-text", "x-range", "x-flag", "x-optional-in-files",

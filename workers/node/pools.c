@@ -24,6 +24,7 @@ static json_t *describe_pool(const struct rows *in, const struct pool_row *pool)
                               "schedule", origin_json(&pool->schedule));
 
     json_set_unless_empty(entry, "container", json_string(claim->container));
+    json_set_unless_empty(entry, "selectedBy", json_string(claim->selected_by));
     json_set_unless_empty(entry, "advisor", json_string(pool->advisor));
     if (!profile)
         return entry;

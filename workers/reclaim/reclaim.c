@@ -1,4 +1,7 @@
-/* Measures what ordinary pods use, and publishes how much is left for reclaimed ones. */
+/*
+ * The `reclaim` worker: measures what pods use, and publishes the pod pools' sizes and, with
+ * reclaim on, how much is left for reclaimed pods.
+ */
 #include "sizing.h"
 #include "wattle/model/qos.h"
 #include "wattle/worker/broker.h"
@@ -10,6 +13,7 @@ struct reclaim {
     struct worker *worker;
     struct usage_sampler sampler;
     struct sizing sizing;
+    struct pod_pool_sizes pod_pool_sizes;
     uint64_t host_memory_bytes;
     int64_t sample_at_ms;
     bool unpublished;
@@ -26,15 +30,17 @@ static void add_problems(const struct reclaim *self, const struct settings_row *
                            : !pinning && warm            ? "pinning is not in force on this node"
                                                          : NULL;
 
-    if (unpinned)
+    if (settings->reclaim && unpinned)
         problem_add(out, &settings->origin, SEVERITY_WARNING,
                     "reclaim only advertises, because %s: there is no pool, and reclaimed pods "
                     "share the other pods' CPUs and profile",
                     unpinned);
-    if (warm && self->sampler.count == 0 && view->of[KIND_NODE_POD].count > 0)
+    if (self->pod_pool_sizes.periods >= WARM_UP_PERIODS && self->sampler.count == 0 &&
+        view->of[KIND_NODE_POD].count > 0)
         problem_add(out, &settings->origin, SEVERITY_WARNING,
-                    "reclaim finds no pod's cgroup in " CGROUP_DIRECTORY
-                    " below --host-root, and goes by requests in place of use");
+                    "%s finds no pod's cgroup in " CGROUP_DIRECTORY
+                    " below --host-root, and goes by requests in place of use",
+                    settings->reclaim ? "reclaim" : "the sizing of pod pools");
 }
 
 /* Returns whether a whole period has been measured. */
@@ -63,11 +69,15 @@ static void update(struct reclaim *self, bool sampled, row_mask changed)
                         (int64_t)MIN(self->host_memory_bytes, (uint64_t)MAX_RESERVE_UNITS));
     AUTO_ROWS struct rows out = { 0 };
 
-    if (sampled)
+    pod_pool_sizes_update(&self->pod_pool_sizes, view, &now.usage, sampled, &out);
+    if (!now.settings->reclaim)
+        self->sizing = (struct sizing){ 0 };
+    else if (sampled)
         sizing_sample(&self->sizing, &now);
     else if (changed & (OBJECTS(NODE_POD) | ROWS(settings)))
         sizing_react(&self->sizing, &now);
-    sizing_describe(&self->sizing, &now, &out);
+    if (now.settings->reclaim)
+        sizing_describe(&self->sizing, &now, &out);
     add_problems(self, now.settings, &out);
     self->unpublished = !worker_publish(self->worker, 0, &out);
 }
@@ -80,7 +90,7 @@ static int64_t step(struct reclaim *self)
     row_mask changed = worker_refresh(worker);
 
     changed |= rows_expire(&worker->view, monotonic_ms());
-    if (!worker_settings(worker)->reclaim || !ROW_FIRST(&worker->view, machine))
+    if (!ROW_FIRST(&worker->view, settings) || !ROW_FIRST(&worker->view, machine))
         return NEVER_MS;
 
     bool sampled = read_if_due(self);

@@ -6,11 +6,7 @@
 
 enum {
     MIN_SHARE_CPUS = 4,
-    MAX_RISE_CPUS = 10,
-    MAX_FALL_CPUS = 2,
-    HOLD_PERIODS = 6, /* after any change, before a fall */
     REPORT_PERIODS = 6,
-    SATURATED_PERCENT = 95,
 };
 
 /* How far the smoothed figures move from one report to the next, if they move at all. */
@@ -80,22 +76,21 @@ static int64_t wanted_cpus(const struct sizing_input *input)
 
     /* Never so few that the present load would read as saturation, and swing the size back. */
     if (input->confined_cpus)
-        millicpus = MAX(millicpus, input->usage.busy_millicpus * 100 / SATURATED_PERCENT + 1);
+        millicpus =
+            MAX(millicpus, input->usage.loads[0].busy_millicpus * 100 / SATURATED_PERCENT + 1);
     return whole_cpus(millicpus);
 }
 
-/* Whether ordinary pods fill the CPUs left to them. Their usage then understates their need. */
 static bool saturated(const struct sizing_input *input)
 {
-    return input->confined_cpus && input->usage.busy_millicpus * 100 >=
-                                       INT64_C(1000) * input->confined_cpus * SATURATED_PERCENT;
+    return load_saturates(input->usage.loads[0], input->confined_cpus);
 }
 
 static void set_share(struct sizing *sizing, uint32_t cpus)
 {
-    if (cpus != sizing->share_cpus)
-        sizing->changed_period = sizing->periods;
-    sizing->share_cpus = cpus;
+    if (cpus != sizing->share.cpus)
+        sizing->share.held_from_period = sizing->periods;
+    sizing->share.cpus = cpus;
 }
 
 /* With two threads a core, an even size keeps the pools from sharing a core. */
@@ -107,16 +102,14 @@ static int64_t round_up_to_even(int64_t cpus)
 static void move_share(struct sizing *sizing, int64_t cpus, bool may_fall,
                        const struct sizing_input *input)
 {
-    int64_t last = sizing->share_cpus;
-
-    cpus = CLAMP(cpus, may_fall ? last - MAX_FALL_CPUS : last, last + MAX_RISE_CPUS);
+    cpus = pool_size_step(&sizing->share, cpus, sizing->periods, may_fall);
     set_share(sizing, within_bounds(round_up_to_even(cpus), input));
 }
 
 static uint32_t pool_cpus(const struct sizing *sizing, const struct sizing_input *input)
 {
     uint32_t share_cpus =
-        within_bounds(input->advisor ? input->advised_share_cpus : sizing->share_cpus, input);
+        within_bounds(input->advisor ? input->advised_share_cpus : sizing->share.cpus, input);
     return input->cpus - MIN(share_cpus, input->cpus);
 }
 
@@ -157,14 +150,13 @@ void sizing_sample(struct sizing *sizing, const struct sizing_input *input)
     bool warm = ++sizing->periods >= WARM_UP_PERIODS;
 
     /* A pool that is left from an earlier run may have to shrink during the warm-up. */
-    if (sizing->share_cpus == 0)
+    if (sizing->share.cpus == 0)
         set_share(sizing, input->confined_cpus);
 
     if (sizing->periods == WARM_UP_PERIODS && !saturated(input))
         set_share(sizing, within_bounds(round_up_to_even(wanted_cpus(input)), input));
-    else if (sizing->share_cpus)
-        move_share(sizing, saturated(input) ? MAX_CPUS : wanted_cpus(input),
-                   sizing->periods >= sizing->changed_period + HOLD_PERIODS, input);
+    else if (sizing->share.cpus)
+        move_share(sizing, saturated(input) ? MAX_CPUS : wanted_cpus(input), true, input);
 
     if (warm && (sizing->periods - WARM_UP_PERIODS) % REPORT_PERIODS == 0)
         add_to_window(sizing, input);
@@ -172,7 +164,7 @@ void sizing_sample(struct sizing *sizing, const struct sizing_input *input)
 
 void sizing_react(struct sizing *sizing, const struct sizing_input *input)
 {
-    if (sizing->share_cpus)
+    if (sizing->share.cpus)
         move_share(sizing, wanted_cpus(input), false, input);
 }
 
@@ -182,7 +174,7 @@ void sizing_describe(const struct sizing *sizing, const struct sizing_input *inp
     const struct reserve *reserved = &input->settings->reserved_for_report;
     const struct reserve *least = &input->settings->min_for_report;
 
-    if (!sizing->share_cpus && !input->advisor)
+    if (!sizing->share.cpus && !input->advisor)
         return;
 
     struct reclaim_row *row = ROW_ADD(out, reclaim);

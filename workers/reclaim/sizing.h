@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "usage.h"
+#include "pool_size.h"
 
 enum {
     WARM_UP_PERIODS = 6,
@@ -15,7 +15,7 @@ enum {
 struct sizing_input {
     const struct settings_row *settings;
     struct usage usage;
-    uint32_t cpus;          /* neither reserved nor dedicated */
+    uint32_t cpus;          /* neither reserved, dedicated nor in a pod pool */
     uint32_t confined_cpus; /* those outside the reclaim pool; 0 without a pool */
     int64_t capacity_bytes, allocatable_bytes;
     const char *advisor; /* NULL unless an advisor sizes the pools */
@@ -24,9 +24,8 @@ struct sizing_input {
 
 /* Starts zeroed. */
 struct sizing {
-    uint64_t periods;    /* measured so far */
-    uint32_t share_cpus; /* what ordinary pods keep; 0 until it is known */
-    uint64_t changed_period;
+    uint64_t periods;       /* measured so far */
+    struct pool_size share; /* what ordinary pods keep; 0 CPUs until that is known */
     struct reserve window[WINDOW_REPORTS], smoothed;
     uint64_t reports;
 };

@@ -75,12 +75,14 @@ void usage_sample(struct usage_sampler *sampler, int64_t now_us)
 struct requests {
     struct reserve assumed; /* with `unknown` for a container that asks for nothing */
     int64_t shared_millicpus, dedicated_millicpus;
+    uint32_t pod_pool; /* as in its pin row */
     bool shares, dedicates;
 };
 
 static struct requests requests_of(const struct rows *rows, const struct object *pod)
 {
-    struct requests sum = { 0 };
+    const struct pin_row *pin = pod_pin(rows, pod_local_uid(pod->json), "");
+    struct requests sum = { .pod_pool = pin ? pin->pod_pool : 0 };
     struct pod_container container;
     const struct cpus *cpus;
 
@@ -120,9 +122,12 @@ static void add_pod(const struct pod_use *use, const struct requests *requests, 
         /* Subtracting dedicated CPUs that are idle would hide the other containers' usage. */
         int64_t least = !use->has_run || requests->dedicates ? requests->shared_millicpus : 0;
         needed.millicpus = MAX((int64_t)peak - requests->dedicated_millicpus, least);
-        usage->busy_millicpus += MAX((int64_t)use->millicpus - requests->dedicated_millicpus, 0);
+
+        struct load *load = &usage->loads[requests->pod_pool];
+        load->busy_millicpus += MAX((int64_t)use->millicpus - requests->dedicated_millicpus, 0);
+        load->peak_millicpus += MAX((int64_t)peak - requests->dedicated_millicpus, 0);
     }
-    usage->needed.millicpus += needed.millicpus;
+    usage->needed.millicpus += requests->pod_pool ? 0 : needed.millicpus;
     usage->needed.memory_bytes =
         MIN(usage->needed.memory_bytes + needed.memory_bytes, MAX_RESERVE_UNITS);
 }
@@ -136,10 +141,9 @@ struct usage usage_estimate(const struct usage_sampler *sampler, const struct ro
         const struct pod_use *use = find_use(sampler, pod_local_uid(pod->json));
         if (use)
             listed[use - sampler->pods] = true;
-        if (!pod_is_reclaimed(pod->json)) {
-            struct requests requests = requests_of(rows, pod);
+        struct requests requests = requests_of(rows, pod);
+        if (requests.pod_pool || !pod_is_reclaimed(pod->json))
             add_pod(use, &requests, &usage);
-        }
     }
 
     /* A cgroup counts even if its pod is not in the list yet. */

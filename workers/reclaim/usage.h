@@ -1,4 +1,4 @@
-/* What the pods that are not reclaimed need, from their cgroups and else from their requests. */
+/* What pods need, from their cgroups and else from their requests. */
 #pragma once
 
 #include "wattle/cgroup/cgroups.h"
@@ -11,9 +11,18 @@ struct usage_sampler {
     int64_t read_us;
 };
 
+/* The measured use of a pool's CPUs. */
+struct load {
+    int64_t busy_millicpus; /* in the last period */
+    int64_t peak_millicpus; /* for each pod, the highest of that and its averages */
+};
+
 struct usage {
-    struct reserve needed;  /* CPU outside dedicated CPUs, and all memory */
-    int64_t busy_millicpus; /* the part of that CPU that was measured in the last period */
+    /* By the pods that are not reclaimed: CPU outside dedicated CPUs and pod pools, and memory. */
+    struct reserve needed;
+
+    /* The shared pool's, and then the pod pools' in the order of their rows. */
+    struct load loads[MAX_POD_SELECTORS + 1];
 };
 
 /* Reads every pod's cgroup. Called once a period. */

@@ -113,35 +113,3 @@ void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cp
         cpus_add(taken, candidates[i].cpu);
     cpus_subtract(free_cpus, taken);
 }
-
-struct cpus pick_pool(const struct layout *layout, uint32_t limit, const struct cpus *free_cpus)
-{
-    AUTO_FREE struct candidate *candidates = xcalloc(cpus_count(free_cpus), sizeof *candidates);
-    AUTO_FREE uint32_t *cores_in_zone = xcalloc(layout->zone_count, sizeof *cores_in_zone);
-    const uint16_t *core_of = layout->unit_of[LEVEL_CORE];
-    const struct cpus all = in_any_zone(layout);
-    struct unit_counts sizes, free_counts;
-    struct cpus cores = { 0 };
-    size_t length = 0;
-
-    count_units(layout, &all, &sizes);
-    count_units(layout, free_cpus, &free_counts);
-
-    /* One candidate for each wholly free core, keyed by its rank from the top of its zone. */
-    CPUS_EACH (free_cpus, cpu) {
-        uint16_t *free_threads = &free_counts.cpus[LEVEL_CORE][core_of[cpu]];
-        if (*free_threads == sizes.cpus[LEVEL_CORE][core_of[cpu]])
-            candidates[length++].cpu = cpu;
-        *free_threads = 0;
-    }
-    for (size_t i = length; i-- > 0;)
-        candidates[i].key[0] = cores_in_zone[layout->unit_of[LEVEL_ZONE][candidates[i].cpu]]++;
-    qsort(candidates, length, sizeof *candidates, compare_candidates);
-
-    for (size_t i = 0; i < length && sizes.cpus[LEVEL_CORE][core_of[candidates[i].cpu]] <= limit;
-         i++) {
-        cpus_add(&cores, core_of[candidates[i].cpu]);
-        limit -= sizes.cpus[LEVEL_CORE][core_of[candidates[i].cpu]];
-    }
-    return members_of(layout, LEVEL_CORE, &cores, free_cpus);
-}

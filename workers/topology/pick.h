@@ -9,9 +9,3 @@
  */
 void pick_cpus(const struct layout *layout, uint32_t count, struct cpus *free_cpus,
                struct cpus *taken);
-
-/*
- * At most `limit` CPUs in wholly free cores, taken evenly from the top of each zone, away from
- * where pick_cpus() starts. A smaller limit gives a subset, so resizing moves no other core.
- */
-struct cpus pick_pool(const struct layout *layout, uint32_t limit, const struct cpus *free_cpus);

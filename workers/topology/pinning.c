@@ -246,11 +246,11 @@ static void list_distinct(const struct rows *pods, struct rows *out)
     }
 }
 
-json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
-                       const json_t *earlier, struct rows *out)
+json_t *pinning_decide(const struct pinning *pinning, const struct rows *in, struct rows *out)
 {
+    AUTO_POD_SELECTORS struct pod_selectors selectors = pod_selectors_of(in);
     AUTO_ROWS struct rows distinct = { 0 };
-    list_distinct(pods, &distinct);
+    list_distinct(in, &distinct);
 
     const struct layout *layout = pinning->layout;
     const struct object *node_pods = rows_at(&distinct, KIND_NODE_POD, 0);
@@ -262,6 +262,8 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
                                 ROW_ADD(out, pinning),
                                 .numa_load_cpus = load_cpus,
                                 .placements = json_object(),
+                                .selectors = &selectors,
+                                .in = in,
                                 .out = out };
 
     alloc.sets->shared = layout->online;
@@ -277,20 +279,23 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
         requests[i] =
             cpu_request_read(&node_pods[i], layout, pinning->settings, pinning->node_labels, out);
         if (requests[i].cpus)
-            accept_placement(&alloc, &node_pods[i], &requests[i],
-                             json_object_get(earlier, pod_local_uid(node_pods[i].json)));
+            accept_placement(
+                &alloc, &node_pods[i], &requests[i],
+                json_object_get(pinning->earlier_pods, pod_local_uid(node_pods[i].json)));
     }
     reserve_around_pods(&alloc);
     for (size_t i = 0; i < count; i++)
         if (requests[i].cpus &&
             !json_object_get(alloc.placements, pod_local_uid(node_pods[i].json)))
             place_or_report(&alloc, &node_pods[i], &requests[i]);
-    add_reclaim_pool(&alloc);
+
+    json_t *stored = json_pack("{so}", "pods", alloc.placements);
+    json_set_unless_empty(stored, "pools", add_pools(&alloc, node_pods, count));
     for (size_t i = 0; i < count; i++) {
         add_pod_pins(&alloc, &node_pods[i], &requests[i]);
         cpu_request_free(&requests[i]);
     }
     if (ROW_COUNT(out, pin))
         qsort(out->of[ROW_pin].items, ROW_COUNT(out, pin), sizeof(struct pin_row), pin_compare);
-    return alloc.placements;
+    return stored;
 }

@@ -11,19 +11,21 @@ struct pinning {
     const json_t *node_labels;
     uint32_t pool_cpus; /* the most that the reclaim pool may have */
     bool cannot_store;  /* place no new pod, because a restart would forget the placement */
+    const json_t *earlier_pods, *earlier_pools; /* the members of an earlier result, or NULL */
 };
 
 /*
- * Places the node's pods, and adds the pinning row, the pins, the reclaim pool's claim and any
- * problems to `out`. A pod keeps its placement in `earlier` for as long as that is valid.
- * Returns the placements, which are the next call's `earlier`:
+ * Places the node's pods and pools, and adds the pinning row, the pins, the pools' rows and claims
+ * and any problems to `out`. A pod keeps its earlier placement for as long as that is valid.
+ * Returns a new object with the placements to store:
  *
- *   {LOCAL POD UID: {"policy": NAME, "zones": {ID: CPU COUNT}, "containers": {NAME: CPU LIST}}}
+ *   "pods": {LOCAL POD UID: {"policy": NAME, "zones": {ID: CPU COUNT},
+ *                            "containers": {NAME: CPU LIST}}}
+ *   "pools": {WORKLOAD: {"cpus": COUNT, "cores": [FIRST CPU, ...]}}, left out if there is none
  *
  * The numa policy has only "zones", and the other policies have only "containers".
  */
-json_t *pinning_decide(const struct pinning *pinning, const struct rows *pods,
-                       const json_t *earlier, struct rows *out);
+json_t *pinning_decide(const struct pinning *pinning, const struct rows *in, struct rows *out);
 
 /* reservedSystemCPUs, or else as many CPUs as the kubelet reserves, from the first zones. */
 struct cpus pinning_reserved(const struct layout *layout, const struct kubelet_config_row *kubelet);

@@ -1,6 +1,5 @@
 /* From placements to the rows that say which container runs where. */
 #include "allocation.h"
-#include "pick.h"
 
 struct cpus placed_cpus(const json_t *placement, const json_t *container)
 {
@@ -37,17 +36,29 @@ static bool add_pin(struct allocation *alloc, const struct object *pod, const ch
     return !cpus_empty(cpus);
 }
 
+static void add_pool_pin(struct allocation *alloc, const struct object *pod, uint32_t pod_pool)
+{
+    struct pin_row *pin = ROW_ADD(alloc->out, pin);
+
+    pin->cpus = ROW_AT(alloc->out, pod_pool, pod_pool - 1)->cpus;
+    pin->pod_pool = pod_pool;
+    TEXT_COPY(pin->local_uid, pod_local_uid(pod->json));
+}
+
 void add_pod_pins(struct allocation *alloc, const struct object *pod,
                   const struct cpu_request *request)
 {
     const json_t *placement = json_object_get(alloc->placements, pod_local_uid(pod->json));
     const struct pinning_row *sets = alloc->sets;
     struct cpus unreserved = sets->shared, in_zones = { 0 };
+    uint32_t pod_pool = pod_pool_of(alloc, pod);
     bool as_asked = true;
 
     cpus_subtract(&unreserved, &sets->reserved);
     if (pod_is_reclaimed(pod->json) && !cpus_empty(&sets->reclaim))
         add_pin(alloc, pod, "", &sets->reclaim, false);
+    else if (pod_pool)
+        add_pool_pin(alloc, pod, pod_pool);
     else if (request->exclude_reserved)
         as_asked = add_pin(alloc, pod, "", &unreserved, false);
     else if (pod_asks_for_profile(pod->json)) /* the `pod` worker waits for a pin */
@@ -73,26 +84,4 @@ void add_pod_pins(struct allocation *alloc, const struct object *pod,
         report_not_pinned(
             alloc, pod, SEVERITY_WARNING,
             "it has more containers than the agent follows; the rest run on shared CPUs");
-}
-
-void add_reclaim_pool(struct allocation *alloc)
-{
-    const struct settings_row *settings = alloc->pinning->settings;
-    uint32_t free_count = cpus_count(&alloc->free_cpus);
-    struct pinning_row *sets = alloc->sets;
-
-    /* The other pods keep at least one CPU that is not reserved. */
-    if (!settings->reclaim || free_count == 0)
-        return;
-    sets->reclaim =
-        pick_pool(alloc->layout, MIN(alloc->pinning->pool_cpus, free_count - 1), &alloc->free_cpus);
-    cpus_subtract(&sets->shared, &sets->reclaim);
-    if (cpus_empty(&sets->reclaim))
-        return;
-
-    struct claim_row *claim = ROW_ADD(alloc->out, claim);
-    claim->origin = settings->origin;
-    claim->kind = CLAIM_RECLAIM;
-    claim->cpus = sets->reclaim;
-    TEXT_COPY(claim->profile, settings->reclaim_profile);
 }

@@ -1,10 +1,12 @@
 /*
  * The `topology` worker: publishes the node's NodeResourceTopology objects, and decides the pins.
  *
- * Its state file holds {"pods": placements, "poolCpus": N, "published": [API group, ...]}.
+ * Its state file holds the "pods" and "pools" of pinning_decide(), the reclaim pool's size as
+ * "poolCpus", and "published": [API group, ...].
  */
 #include "describe.h"
 #include "pinning.h"
+#include "selection.h"
 #include "wattle/model/pod.h"
 #include "wattle/worker/broker.h"
 #include "wattle/worker/request.h"
@@ -96,7 +98,8 @@ static bool decide_pins(struct topology *self)
         refuse_pinning(self, "without a cluster only --kubelet-read-only-port can supply the pods");
         return true;
     }
-    if (!worker_has(worker, OBJECTS(NODE_POD)) || !ROW_FIRST(&worker->view, cpu_manager))
+    if (!worker_has(worker, OBJECTS(NODE_POD) | ROWS(pod_selector) | ROWS(profile)) ||
+        !ROW_FIRST(&worker->view, cpu_manager))
         return false;
     if (kubelet_assigns_cpus(&worker->view)) {
         refuse_pinning(self, "the kubelet's CPU manager policy is static, and the two would undo "
@@ -119,12 +122,11 @@ static bool decide_pins(struct topology *self)
         .node_labels = self->node ? self->node->labels : NULL,
         .pool_cpus = self->settings->reclaim ? (uint32_t)CLAMP(pool_cpus, 0, MAX_CPUS) : 0,
         .cannot_store = self->cannot_store,
+        .earlier_pods = json_at(earlier, "pods"),
+        .earlier_pools = json_at(earlier, "pools"),
     };
-    json_object_update_new(
-        self->next_state,
-        json_pack("{so,si}", "pods",
-                  pinning_decide(&pinning, &worker->view, json_at(earlier, "pods"), &self->out),
-                  "poolCpus", (int)pinning.pool_cpus));
+    json_object_update_new(self->next_state, pinning_decide(&pinning, &worker->view, &self->out));
+    json_object_set_new(self->next_state, "poolCpus", json_integer(pinning.pool_cpus));
     return true;
 }
 
@@ -206,11 +208,32 @@ static unsigned publish_all(struct topology *self, bool settled)
     return features;
 }
 
+/* NULL if there can be pod pools, or if that is not known yet. */
+static const char *why_no_pools(const struct topology *self)
+{
+    const struct pinning_row *pinning = ROW_FIRST(&self->out, pinning);
+
+    if (!self->settings->pinning)
+        return "a pool needs topology.pinning, which is off";
+    return pinning && pinning->refused ? "pinning is refused on this node" : NULL;
+}
+
+/* The features that the settings, the pod selectors and the pod pools call for. */
+static unsigned features_needed(const struct topology *self)
+{
+    unsigned features = 0;
+
+    if (self->settings->publish || self->settings->pinning)
+        features |= FEATURE_TOPOLOGY | FEATURE_NODE_PODS | FEATURE_ALLOCATABLE;
+    if (ROW_COUNT(&self->worker->view, pod_selector))
+        features |= FEATURE_NODE_PODS;
+    return features | (ROW_COUNT(&self->out, pod_pool) ? FEATURE_RECLAIM : 0);
+}
+
 /* Fills `out`, and replaces the state file's entries. `layout_error` may be NULL. */
 static void decide(struct topology *self, const struct error *layout_error)
 {
     struct worker *worker = self->worker;
-    bool needed = self->settings->publish || self->settings->pinning;
 
     self->next_state = json_object();
     rows_clear(&self->out, ALL_ROWS);
@@ -229,14 +252,13 @@ static void decide(struct topology *self, const struct error *layout_error)
     if (!settled) {
         AUTO_ROWS struct rows last = { 0 };
         worker_read_own_output(worker, PINS, &last);
-        rows_append(&self->out, &last, ROWS(pinning) | ROWS(pin) | ROWS(claim));
+        rows_append(&self->out, &last, ROWS(pinning) | ROWS(pin) | ROWS(pod_pool) | ROWS(claim));
         json_object_update(self->next_state, self->state_file.entries);
     }
-    unsigned features = publish_all(self, settled && self->layout.zone_count);
+    selection_report(&worker->view, why_no_pools(self), &self->out);
 
-    worker_demand(worker,
-                  features |
-                      (needed ? FEATURE_TOPOLOGY | FEATURE_NODE_PODS | FEATURE_ALLOCATABLE : 0));
+    unsigned features = publish_all(self, settled && self->layout.zone_count);
+    worker_demand(worker, features | features_needed(self));
     state_file_replace(&self->state_file, self->next_state);
 }
 

@@ -252,7 +252,7 @@ spec:
                       description: The CPUs, such as 2-55,58.
                       type: string
                     pool:
-                      description: container, workload, reserved, reclaim, shared or unclaimed.
+                      description: container, workload, reserved, pods, reclaim, shared or unclaimed.
                       type: string
                     owner:
                       description: The pod or the object that claims the CPUs.
@@ -269,6 +269,9 @@ spec:
                           type: string
                     container:
                       description: The container that holds them.
+                      type: string
+                    selectedBy:
+                      description: The PowerWorkload that chose the container's profile by pods.
                       type: string
                     profile:
                       description: The name of the profile in force.

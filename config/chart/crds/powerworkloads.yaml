@@ -46,9 +46,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: >-
-          PowerWorkload gives a profile to CPUs that no container holds: to the shared pool
-          (allCores) or to a fixed list (workloadNodes.cpuIds). The operator also generates
-          workloads named PROFILE-NODE, which only list the containers that use a profile.
+          PowerWorkload gives a profile to the shared pool (allCores), to a fixed list of CPUs
+          (workloadNodes.cpuIds) or to selected pods (pods). The operator also generates workloads
+          named PROFILE-NODE, which only list the containers that use a profile.
         type: object
         properties:
           apiVersion:
@@ -68,7 +68,8 @@ spec:
                 description: By convention the same as metadata.name.
                 type: string
               powerProfile:
-                description: The profile for the shared pool, or for workloadNodes.cpuIds.
+                description: The profile for the shared pool, for workloadNodes.cpuIds or for
+                  pods.
                 type: string
                 maxLength: 253
               allCores:
@@ -93,6 +94,80 @@ spec:
                   whichever they are on each node. They stay untouched, unless a group in reservedCPUs
                   names them.
                 type: boolean
+              pods:
+                description: >-
+                  The pods that run under powerProfile, with no change to their manifests. It
+                  needs namespaces, labels or both, and excludes allCores and workloadNodes.cpuIds.
+                type: object
+                properties:
+                  namespaces:
+                    description: The pods' namespaces. Left out, any.
+                    type: array
+                    items:
+                      type: string
+                  labels:
+                    description: The pods' labels. Left out, any.
+                    type: object
+                    x-kubernetes-map-type: atomic
+                    properties:
+                      matchLabels:
+                        description: Labels that must all be present, with these values.
+                        type: object
+                        additionalProperties:
+                          type: string
+                      matchExpressions:
+                        description: Tests on labels that must all pass.
+                        type: array
+                        items:
+                          type: object
+                          anyOf:
+                          - required: [values]
+                            properties:
+                              operator:
+                                enum: [In, NotIn]
+                              values:
+                                minItems: 1
+                          - properties:
+                              operator:
+                                enum: [Exists, DoesNotExist]
+                              values:
+                                maxItems: 0
+                          required: [key, operator]
+                          properties:
+                            key:
+                              description: The label to test.
+                              type: string
+                            operator:
+                              description: In, NotIn, Exists or DoesNotExist.
+                              type: string
+                              enum: [In, NotIn, Exists, DoesNotExist]
+                            values:
+                              description: >-
+                                What In and NotIn compare the label with. Leave it out for Exists
+                                and DoesNotExist.
+                              type: array
+                              items:
+                                type: string
+              cpus:
+                description: >-
+                  Bounds on the size of the pool in which the selected pods run on each node.
+                type: object
+                properties:
+                  min:
+                    description: >-
+                      The pool has this many CPUs even on a node without a selected pod. Range:
+                      0 to 4096. Default: 0.
+                    type: integer
+                    minimum: 0
+                    maximum: 4096
+                  max:
+                    description: >-
+                      The pool never has more. With 0 there is no pool, and only containers
+                      that hold exclusive CPUs take the profile. Left out, no bound. Range:
+                      0 to 4096.
+                    type: integer
+                    minimum: 0
+                    maximum: 4096
               powerNodeSelector:
                 description: >-
                   Labels that a node must all have. With no selector and no workloadNodes.name,

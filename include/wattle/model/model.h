@@ -80,6 +80,10 @@ struct workload_spec {
         const char *name;
         struct cpus cpus;
     } node;
+    json_t *pods; /* passes decode_pod_selector(); NULL if left out */
+    struct pool_bounds {
+        uint32_t min_cpus, max_cpus;
+    } pool;
 };
 
 decode_fn decode_workload_spec;

@@ -9,7 +9,7 @@
 /* What qos_split() and qos_place() read. Only the machine's row has to be there. */
 #define QOS_ROWS                                                                              \
     (ROWS(machine) | ROWS(kubelet_config) | ROWS(cpu_manager) | ROWS(grant) | ROWS(pinning) | \
-     ROWS(pin) | ROWS(pool))
+     ROWS(pin) | ROWS(pod_pool) | ROWS(pool))
 
 const char *qos_pool_name(enum qos_pool pool);
 
@@ -19,7 +19,7 @@ enum qos_pool qos_pool_named(const char *name);
 /* The pool whose profile such a claim sets, or QOS_POOLS. */
 enum qos_pool qos_pool_of_claim(enum claim_kind kind);
 
-/* Each online CPU is in exactly one pool. */
+/* Each online CPU is in exactly one pool. Katalyst has no pod pools, so theirs are dedicated. */
 struct qos_split {
     struct cpus of[QOS_POOLS];
 };

@@ -43,7 +43,7 @@ _Static_assert(ROW_TYPES < 128, "a row_mask has a bit for each type");
 #define RESULT_ROWS (ROWS(outcome) | ROWS(effective_profile) | ROWS(pool))
 #define INTENT_ROWS                                                                                \
     (ROWS(config) | ROWS(profile) | ROWS(claim) | ROWS(pending_pods) | ROWS(idle) | ROWS(uncore) | \
-     ROWS(turbo) | ROWS(overlay) | ROWS(power_limit))
+     ROWS(turbo) | ROWS(overlay) | ROWS(power_limit) | ROWS(pod_selector))
 #define ENERGY_ROWS                                                                           \
     (ROWS(package_energy) | ROWS(profile_energy) | ROWS(pod_energy) | ROWS(platform_energy) | \
      ROWS(activity))

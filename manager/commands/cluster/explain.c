@@ -5,11 +5,15 @@
 #include "kubectl.h"
 #include "manager/commands/commands.h"
 #include "wattle/model/pod.h"
+#include "wattle/model/pod_selector.h"
+#include "wattle/model/targeting.h"
 
 struct answer {
     struct cluster *cluster;
     json_t *reasons, *pools, *problems;
-    json_t *power_node; /* NULL if Wattle does not manage the node */
+    json_t *power_node;           /* NULL if Wattle does not manage the node */
+    struct rows selectors;        /* of the workloads that act on the node */
+    char selected_by[NAME_BYTES]; /* the strongest of them that selects the pod, or empty */
 };
 
 PRINTF(2, 3) static void say(struct answer *answer, const char *format, ...)
@@ -50,6 +54,52 @@ static void add_pool(struct answer *answer, json_t *pool)
         say(answer, "Within that profile, %s sets the frequency.", json_text(pool, "narrowedBy"));
 }
 
+static bool is_followed(const struct answer *answer, const char *workload)
+{
+    JSON_EACH (json_at(answer->power_node, "status.objects"), report)
+        if (text_equal(json_text(report, "kind"), kinds[KIND_WORKLOAD].name) &&
+            text_equal(json_text(report, "name"), workload))
+            return true;
+    return false;
+}
+
+static void add_selector(const json_t *workload, void *context)
+{
+    struct answer *answer = context;
+    json_t *pods = json_at(workload, "spec.pods");
+
+    if (!pods || !is_followed(answer, json_text(workload, "metadata.name")) ||
+        decode_pod_selector(pods, (void *)&pods, &(struct decoder){ 0 }) < 0)
+        return;
+
+    struct object object = object_wrap(KIND_WORKLOAD, (json_t *)workload);
+    struct origin origin = origin_of(&object);
+    origin.priority = targeting_priority(object.spec);
+    pod_selector_add(&answer->selectors, &origin, pods);
+}
+
+/* A PowerNode does not list a pool's pods, so the workloads' selectors are applied here. */
+static int find_selector(struct answer *answer, json_t *pod, struct error *err)
+{
+    AUTO_BUFFER struct buffer path = { 0 };
+
+    http_add_path(&path, KIND_WORKLOAD, answer->cluster->namespace, "");
+    http_add_query(&path, "labelSelector", "!" LABEL_GENERATED);
+    if (answer->power_node &&
+        cluster_list(answer->cluster, path.data, add_selector, answer, err) < 0)
+        return -err->code;
+
+    AUTO_POD_SELECTORS struct pod_selectors selectors = pod_selectors_of(&answer->selectors);
+    AUTO_JSON json_t *as_seen_by_agent = pod_project(pod);
+    struct object object = object_wrap(KIND_POD, as_seen_by_agent);
+    size_t match = pod_selectors_match(&selectors, 0, &object);
+    if (match < selectors.count) {
+        TEXT_COPY(answer->selected_by, selectors.items[match].row->origin.name);
+        say(answer, "It is selected by PowerWorkload %s.", answer->selected_by);
+    }
+    return 0;
+}
+
 static bool is_held_by(const json_t *pool, const json_t *pod)
 {
     return text_equal(json_text(pool, "owner.kind"), kinds[KIND_POD].name) &&
@@ -57,12 +107,19 @@ static bool is_held_by(const json_t *pool, const json_t *pod)
            text_equal(json_text(pool, "owner.name"), json_text(pod, "metadata.name"));
 }
 
-static bool has_pool(const json_t *pools, const char *kind)
+/* The reclaim pool or the pod pool in which the pod runs, or NULL. */
+static json_t *pool_of_pod(const struct answer *answer, const json_t *pod)
 {
-    JSON_EACH (pools, pool)
-        if (text_equal(json_text(pool, "pool"), kind))
-            return true;
-    return false;
+    json_t *found = NULL;
+
+    JSON_EACH (json_at(answer->power_node, "status.pools"), pool) {
+        if (text_equal(json_text(pool, "pool"), "reclaim") && pod_is_reclaimed(pod))
+            return pool;
+        if (text_equal(json_text(pool, "pool"), "pods") &&
+            text_equal(json_text(pool, "owner.name"), answer->selected_by))
+            found = pool;
+    }
+    return found;
 }
 
 static bool holds_cpus(const struct answer *answer, const json_t *container)
@@ -87,12 +144,13 @@ static void add_pools_of_pod(struct answer *answer, const json_t *pod)
     if (others.length == 0 || json_array_size(pools) == 0)
         return;
 
-    bool is_reclaimed = pod_is_reclaimed(pod) && has_pool(pools, "reclaim");
+    json_t *own = pool_of_pod(answer, pod);
     say(answer, "Container %.200s holds no CPUs of its own, so it runs %s.", others.data,
-        is_reclaimed ? "in the reclaim pool" : "on those that no container holds");
+        !own                                            ? "on those that no container holds"
+        : text_equal(json_text(own, "pool"), "reclaim") ? "in the reclaim pool"
+                                                        : "in that workload's pool");
     JSON_EACH (pools, pool)
-        if (!text_equal(json_text(pool, "pool"), "container") &&
-            text_equal(json_text(pool, "pool"), "reclaim") == is_reclaimed)
+        if (own ? pool == own : !text_has_word("container pods reclaim", json_text(pool, "pool")))
             add_pool(answer, pool);
 }
 
@@ -147,7 +205,7 @@ static int explain_pod(struct answer *answer, const char *namespace, const char 
         explain_unscheduled(answer, pod);
     } else {
         say(answer, "Pod %s/%s is on node %s.", namespace, name, node);
-        if (read_node(answer, node, err) < 0)
+        if (read_node(answer, node, err) < 0 || find_selector(answer, pod, err) < 0)
             return -err->code;
         add_pools_of_pod(answer, pod);
     }
@@ -183,6 +241,9 @@ static bool names(const json_t *reference, const json_t *report)
 static bool has_a_say(const struct answer *answer, const json_t *report)
 {
     if (!text_has_word("PowerProfile PowerWorkload", json_text(report, "kind")))
+        return true;
+    if (text_equal(json_text(report, "kind"), kinds[KIND_WORKLOAD].name) &&
+        text_equal(json_text(report, "name"), answer->selected_by))
         return true;
     JSON_EACH (answer->pools, pool)
         if (names(json_at(pool, "owner"), report) || names(json_at(pool, "profileObject"), report))
@@ -235,7 +296,9 @@ static int explain(struct answer *answer, const struct options *options, struct 
 
 int cluster_explain(const struct options *options)
 {
-    struct answer answer = { NULL, json_array(), json_array(), json_array(), NULL };
+    struct answer answer = { .reasons = json_array(),
+                             .pools = json_array(),
+                             .problems = json_array() };
     AUTO_JSON json_t *report = json_pack("{so,so,so}", "reasons", answer.reasons, "pools",
                                          answer.pools, "problems", answer.problems);
     struct error err;
@@ -243,6 +306,7 @@ int cluster_explain(const struct options *options)
     int result = explain(&answer, options, &err);
     add_context(&answer);
     json_decref(answer.power_node);
+    rows_free(&answer.selectors);
     if (result < 0)
         return command_fail("%s", err.text);
     if (!print_json(options, report)) {

@@ -4,6 +4,7 @@
 #include "manager/commands/groups.h"
 #include "top.h"
 #include "wattle/machine/control.h"
+#include "wattle/model/pod.h"
 #include "wattle/plan/plan.h"
 #include "workers/hardware/host.h"
 
@@ -183,20 +184,43 @@ static struct group *pod_group(struct groups *list, const char *namespace, const
                                      printable_name(name)));
 }
 
-/* The pods that hold tuned CPUs, and all pods that have an energy account. */
+static void add_claim_to_pod(struct group *pod, const struct claim_row *claim)
+{
+    AUTO_JSON json_t *profile = printable_name(claim->profile);
+
+    cpus_merge(&pod->cpus, &claim->cpus);
+    if (profile && !json_has_text(json_at(pod->entry, "profiles"), json_string_value(profile)))
+        json_array_append(json_ensure(pod->entry, "profiles", json_array), profile);
+}
+
+/* The pod pool in which a pod runs, or NULL. */
+static const struct claim_row *pod_pool_claim(const struct rows *rows, const struct object *pod)
+{
+    const struct pin_row *pin = pod_pin(rows, pod_local_uid(pod->json), "");
+
+    if (!pin || !pin->pod_pool)
+        return NULL;
+    ROW_EACH (rows, pool, pool)
+        if (pool->claim.kind == CLAIM_POD_POOL &&
+            cpus_has(&pin->cpus, cpus_next(&pool->claim.cpus, 0)))
+            return &pool->claim;
+    return NULL;
+}
+
+/* The pods that hold CPUs or run in a pod pool, and all pods that have an energy account. */
 static struct groups list_pods(const struct rows *rows)
 {
     struct groups list = { 0 };
 
     ROW_EACH (rows, pool, pool) {
         const struct claim_row *claim = &pool->claim;
-        if (claim->kind != CLAIM_CONTAINER)
-            continue;
-        struct group *pod = pod_group(&list, claim->origin.namespace, claim->origin.name);
-        AUTO_JSON json_t *profile = printable_name(claim->profile);
-        cpus_merge(&pod->cpus, &claim->cpus);
-        if (profile && !json_has_text(json_at(pod->entry, "profiles"), json_string_value(profile)))
-            json_array_append(json_ensure(pod->entry, "profiles", json_array), profile);
+        if (claim->kind == CLAIM_CONTAINER)
+            add_claim_to_pod(pod_group(&list, claim->origin.namespace, claim->origin.name), claim);
+    }
+    OBJECT_EACH (rows, KIND_NODE_POD, pod) {
+        const struct claim_row *claim = pod_pool_claim(rows, pod);
+        if (claim)
+            add_claim_to_pod(pod_group(&list, pod->namespace, pod->name), claim);
     }
     ROW_EACH (rows, pod_energy, pod)
         add_watts(pod_group(&list, pod->namespace, pod->name)->entry, "milliwatts",

@@ -56,8 +56,8 @@ static json_t *report_notes(const struct rows *rows, bool running)
 
 static int read_report(const struct options *options, json_t **report, struct error *err)
 {
-    const row_mask types =
-        MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) | ROWS(meter) | ENERGY_ROWS;
+    const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
+                           ROWS(meter) | ENERGY_ROWS | OBJECTS(NODE_POD) | ROWS(pin);
     AUTO_FREE char *cpu_path = text_format("%s/" CPU_DIRECTORY, options->host_root);
     AUTO_CLOSE int cpu_fd = open(cpu_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_ROWS struct rows rows = { 0 };

@@ -1,8 +1,13 @@
-/* {pods, placements, nodeLabels, defaultPolicy, poolCpus}: pods, and what `topology` had stored. */
+/*
+ * {pods, selectors, placements, pools, nodeLabels, defaultPolicy, poolCpus}: pods, the specs of
+ * workloads that select them, and what `topology` had stored.
+ */
 #include "workers/topology/pinning.h"
 
 #include "scenario.h"
+#include "wattle/model/model.h"
 #include "wattle/model/pod.h"
+#include "wattle/model/pod_selector.h"
 #include "wattle/model/settings.h"
 
 /* An API server sees to it that these are unique. */
@@ -27,6 +32,22 @@ static void add_node_pods(json_t *pods, struct rows *out)
     }
 }
 
+static void add_selectors(json_t *specs, struct rows *out)
+{
+    JSON_EACH (specs, value) {
+        struct origin origin = { .kind = KIND_WORKLOAD };
+        struct workload_spec spec;
+        if (value_index >= MAX_POD_SELECTORS ||
+            decode_workload_spec(value, &spec, &(struct decoder){ 0 }) < 0 || !spec.pods)
+            continue;
+
+        TEXT_PRINT(origin.name, "w%zu", value_index);
+        struct pod_selector_row *row = pod_selector_add(out, &origin, spec.pods);
+        row->min_cpus = spec.pool.min_cpus;
+        row->max_cpus = spec.pool.max_cpus;
+    }
+}
+
 static bool includes(const struct cpus *set, struct cpus part)
 {
     cpus_subtract(&part, set);
@@ -39,8 +60,10 @@ static void require_sound_pins(const struct layout *layout, const struct rows *r
     struct cpus left = layout->online;
 
     cpus_subtract(&left, &sets->reserved);
-    REQUIRE(includes(&left, sets->reclaim));
-    cpus_subtract(&left, &sets->reclaim);
+    ROW_EACH (rows, claim, pool) {
+        REQUIRE(!cpus_empty(&pool->cpus) && includes(&left, pool->cpus));
+        cpus_subtract(&left, &pool->cpus);
+    }
     REQUIRE(includes(&sets->shared, sets->reserved) && includes(&layout->online, sets->shared));
 
     ROW_EACH (rows, pin, pin) {
@@ -66,20 +89,28 @@ FUZZ_TARGET(pinning)
         .reclaim = pool_cpus > 0,
         .reclaim_profile = "low",
     };
-    const struct pinning pinning = { scenario_layout(), &settings,
-                                     &kubelet,          json_at(document, "nodeLabels"),
-                                     pool_cpus,         false };
+    struct pinning pinning = {
+        .layout = scenario_layout(),
+        .settings = &settings,
+        .kubelet = &kubelet,
+        .node_labels = json_at(document, "nodeLabels"),
+        .pool_cpus = pool_cpus,
+        .earlier_pods = json_at(document, "placements"),
+        .earlier_pools = json_at(document, "pools"),
+    };
 
     add_node_pods(json_at(document, "pods"), &pods);
-    AUTO_JSON json_t *placed =
-        pinning_decide(&pinning, &pods, json_at(document, "placements"), &first);
+    add_selectors(json_at(document, "selectors"), &pods);
+    AUTO_JSON json_t *placed = pinning_decide(&pinning, &pods, &first);
     require_sound_pins(pinning.layout, &first);
 
     /* No pod that has a place is moved by a restart. */
-    AUTO_JSON json_t *again = pinning_decide(&pinning, &pods, placed, &second);
+    pinning.earlier_pods = json_at(placed, "pods");
+    pinning.earlier_pools = json_at(placed, "pools");
+    AUTO_JSON json_t *again = pinning_decide(&pinning, &pods, &second);
     require_sound_pins(pinning.layout, &second);
     const char *uid;
     json_t *placement;
-    json_object_foreach (placed, uid, placement)
-        REQUIRE(json_equal(placement, json_object_get(again, uid)));
+    json_object_foreach (json_at(placed, "pods"), uid, placement)
+        REQUIRE(json_equal(placement, json_object_get(json_at(again, "pods"), uid)));
 }

@@ -50,9 +50,10 @@ struct profile_row {
 
 /* Strongest first. */
 enum claim_kind {
-    CLAIM_CONTAINER, /* without a usable profile, it comes just before CLAIM_RECLAIM */
+    CLAIM_CONTAINER, /* without a usable profile, it comes just before CLAIM_POD_POOL */
     CLAIM_WORKLOAD,
     CLAIM_RESERVED, /* counts only if its workload's shared claim wins */
+    CLAIM_POD_POOL,
     CLAIM_RECLAIM,
     CLAIM_SHARED, /* on whatever is left; `cpus` is unused */
     CLAIM_NONE,
@@ -67,6 +68,25 @@ struct claim_row {
     enum claim_kind kind;
     bool missed; /* its pod has POD_MISSED */
     char container[LABEL_BYTES], profile[NAME_BYTES];
+    char selected_by[NAME_BYTES]; /* the PowerWorkload that chose a container's profile, or empty */
+};
+
+enum {
+    MAX_POD_SELECTORS = 64,
+    POD_SELECTOR_BYTES = 8192,
+};
+
+/* A PowerWorkload that selects pods. See pod_selector.h. */
+struct pod_selector_row {
+    struct origin origin;
+    uint32_t min_cpus, max_cpus; /* of its pool */
+    char profile[NAME_BYTES];
+    char pods[POD_SELECTOR_BYTES]; /* spec.pods, as JSON */
+};
+
+/* CPUs that workloads reserve or name. A pool could not give them its profile, and avoids them. */
+struct fixed_cpus_row {
+    struct cpus cpus;
 };
 
 /* Pods may hold CPUs, but nobody knows which yet. */

@@ -1,4 +1,4 @@
-/* Reclaimed capacity, from `reclaim`. */
+/* Reclaimed capacity and the pools' sizes, from `reclaim`. */
 #pragma once
 
 #include "wattle/base/base.h"
@@ -15,4 +15,10 @@ struct reclaim_row {
     uint32_t pool_cpus;        /* the most CPUs that the pool should have */
     bool reported;
     char advisor[LABEL_BYTES]; /* the advisor that chose `pool_cpus`, or empty */
+};
+
+/* The CPUs that a pod pool should have, going by its use. */
+struct pool_size_row {
+    uint32_t cpus;
+    char workload[NAME_BYTES]; /* empty for the shared pool, which competes with the pod pools */
 };
