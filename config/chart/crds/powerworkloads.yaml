@@ -99,6 +99,7 @@ spec:
                   The pods that run under powerProfile, with no change to their manifests. It
                   needs namespaces, labels or both, and excludes allCores and workloadNodes.cpuIds.
                 type: object
+                minProperties: 1
                 properties:
                   namespaces:
                     description: The pods' namespaces. Left out, any.
@@ -155,8 +156,8 @@ spec:
                 properties:
                   min:
                     description: >-
-                      The pool has this many CPUs even on a node without a selected pod. Range:
-                      0 to 4096. Default: 0.
+                      The pool has at least this many CPUs, even on a node without a selected
+                      pod. Left out, 0. Range: 0 to 4096.
                     type: integer
                     minimum: 0
                     maximum: 4096
