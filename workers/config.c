@@ -121,8 +121,8 @@ static void keep_power_limits(struct pass *pass, const struct origin *origin)
 static unsigned features_for(const struct settings_row *settings)
 {
     return (settings->publish ? FEATURE_TOPOLOGY : 0) |
-           (settings->pinning ? FEATURE_TOPOLOGY | FEATURE_RUNTIME : 0) |
-           (settings->reclaim ? FEATURE_RECLAIM : 0);
+           (settings_move_containers(settings) ? FEATURE_TOPOLOGY | FEATURE_RUNTIME : 0) |
+           (settings->nri != NRI_OFF ? FEATURE_NRI : 0) | (settings->reclaim ? FEATURE_RECLAIM : 0);
 }
 
 static void add_settings(struct pass *pass, const struct origin *origin,

@@ -6,6 +6,7 @@
 #include "wattle/model/pod.h"
 #include "wattle/model/pod_selector.h"
 #include "wattle/model/qos.h"
+#include "wattle/model/settings.h"
 #include "wattle/worker/reconcile.h"
 
 struct pod_context {
@@ -44,15 +45,24 @@ static void report_problem(const struct pod_context *context, const char *reason
 static const struct pinning_row *pinning_in_force(const struct rows *in)
 {
     const struct pinning_row *pinning = ROW_FIRST(in, pinning);
-    return pinning && !pinning->refused ? pinning : NULL;
+    return pinning && !pinning->refused && !pinning->pools_only ? pinning : NULL;
 }
 
-/* True once the source of CPU assignments, the kubelet or pinning, has published its first list. */
+static enum nri_mode nri_mode(const struct rows *in)
+{
+    const struct settings_row *settings = ROW_FIRST(in, settings);
+    return settings ? settings->nri : NRI_OFF;
+}
+
+/* True once each source of grants has published its first list. */
 static bool grants_are_known(const struct rows *in)
 {
     const struct settings_row *settings = ROW_FIRST(in, settings);
+    const struct nri_row *nri = ROW_FIRST(in, nri);
 
     if (settings && settings->pinning && !ROW_FIRST(in, pinning))
+        return false;
+    if (nri_mode(in) == NRI_OBSERVE && !(nri && (nri->synchronizations || nri->unreachable)))
         return false;
     return pinning_in_force(in) || ROW_FIRST(in, kubelet);
 }
@@ -61,7 +71,7 @@ static bool awaits_pools(const struct rows *in)
 {
     const struct settings_row *settings = ROW_FIRST(in, settings);
 
-    return settings && settings->pinning && !ROW_FIRST(in, pinning) &&
+    return settings_move_containers(settings) && !ROW_FIRST(in, pinning) &&
            (settings->reclaim || ROW_COUNT(in, pod_selector));
 }
 
@@ -81,17 +91,9 @@ static void add_claim(struct pass *pass, const struct origin *pod, const char *c
 /* Adds a claim, as yet without a profile, for each of the pod's containers that holds CPUs. */
 static void add_claims(const struct pod_context *context)
 {
-    const struct rows *in = context->pass->in;
     size_t count;
+    const struct grant_row *grants = pod_grants(context->pass->in, context->pod->uid, &count);
 
-    if (pinning_in_force(in)) {
-        const struct pin_row *pins = pod_pins(in, pod_local_uid(context->pod->json), &count);
-        for (size_t i = 0; i < count; i++)
-            if (pins[i].dedicated)
-                add_claim(context->pass, &context->origin, pins[i].container, &pins[i].cpus);
-        return;
-    }
-    const struct grant_row *grants = pod_grants(in, context->pod->uid, &count);
     for (size_t i = 0; i < count; i++)
         add_claim(context->pass, &context->origin, grants[i].container, &grants[i].cpus);
 }
@@ -114,11 +116,18 @@ static const char *why_no_cpus(const struct pod_context *context,
     const json_t *pod = context->pod->json;
     const struct grant_row *grant = pod_grant(in, context->pod->uid, request->name);
 
+    if (pinning_in_force(in) && request->runs_once)
+        return "pinning gives none to an init container";
     if (pinning_in_force(in))
         return pod_pin(in, pod_local_uid(pod), request->name)
                    ? "that takes a limit of whole CPUs and the CPU policy exclusive or immovable"
                    : NULL;
     if (!grant || !grants_are_known(in))
+        return NULL;
+
+    /* NRI knows of a container's CPUs only from its creation to its end. */
+    if (nri_mode(in) != NRI_OFF && container_expects_cpus(pod, request->container) &&
+        (request->runs_once || !*pod_container_id(pod, request->name)))
         return NULL;
     if (container_has_claims(request->container))
         return "neither the kubelet nor a DRA driver lists any for it";
@@ -150,8 +159,10 @@ static void grant_request(const struct pod_context *context, const struct profil
                        request->profile, cpus_count(&claim->cpus));
     else if (claim)
         TEXT_COPY(claim->profile, request->profile);
-    if (claim)
+    if (claim) {
         claim->missed = json_at(context->pod->json, POD_MISSED) != NULL;
+        claim->runs_once = request->runs_once;
+    }
 
     const struct grant_row *grant = pod_grant(context->pass->in, context->pod->uid, request->name);
     if (claim && *claim->profile && grant && grant->late)
@@ -180,8 +191,10 @@ static void grant_requests(const struct pod_context *context)
         report_problem(
             context, "PodTooLarge", NULL,
             "its labels are too many to be read whole, so no schedule changes its profile");
-    for (size_t cursor = 0; pod_next_profile_request(pod, &cursor, &request);)
+    for (size_t cursor = 0; pod_next_profile_request(pod, &cursor, &request);) {
+        request.has_nri = nri_mode(context->pass->in) != NRI_OFF;
         grant_request(context, &request);
+    }
 }
 
 /* Gives the strongest selecting workload's profile to the containers that ask for none. */
@@ -205,13 +218,11 @@ static void grant_selected(const struct pod_context *context, const struct pod_s
 
 static bool holds_cpus(const struct rows *in, const struct object *pod)
 {
-    size_t grant_count, pin_count;
-    const struct grant_row *grants = pod_grants(in, pod->uid, &grant_count);
-    const struct pin_row *pins = pod_pins(in, pod_local_uid(pod->json), &pin_count);
+    size_t count;
+    const struct grant_row *grants = pod_grants(in, pod->uid, &count);
 
     /* A row for the pod as a whole sorts first, so the last row is a container's if any is. */
-    return (grant_count && !cpus_empty(&grants[grant_count - 1].cpus)) ||
-           (pin_count && pins[pin_count - 1].dedicated);
+    return count && !cpus_empty(&grants[count - 1].cpus);
 }
 
 /* Whether the pod's spec allows for exclusive CPUs, which tuning the shared pool could slow. */

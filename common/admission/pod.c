@@ -15,17 +15,26 @@ static void default_requests(const json_t *pod)
     }
 }
 
-static json_t *custom_devices(const struct cluster_view *cluster_view)
+static bool turns_nri_on(const json_t *strategy)
 {
-    const struct object *config =
-        config_in_force(&cluster_view->objects, cluster_view->options->namespace);
-    return config ? json_at(config->spec, "customDevices") : NULL;
+    return text_has_word("observe place", json_text(strategy, "topology.nri"));
+}
+
+static bool has_nri_anywhere(const json_t *config_spec)
+{
+    JSON_EACH (json_at(config_spec, "nodeStrategies"), strategy)
+        if (turns_nri_on(strategy))
+            return true;
+    return turns_nri_on(json_at(config_spec, "clusterStrategy"));
 }
 
 void admit_pod(const struct cluster_view *cluster_view, json_t *spec, const char *field,
                json_t *findings)
 {
     AUTO_JSON json_t *pod = json_pack("{so*}", "spec", json_deep_copy(spec));
+    const struct object *config =
+        config_in_force(&cluster_view->objects, cluster_view->options->namespace);
+    const json_t *config_spec = config ? config->spec : NULL;
     const char *reason;
     struct error err;
     struct profile_request request;
@@ -35,7 +44,9 @@ void admit_pod(const struct cluster_view *cluster_view, json_t *spec, const char
         AUTO_FREE char *path =
             text_format("%s.%s[%zu].resources", field,
                         request.is_init ? "initContainers" : "containers", request.index);
-        if (profile_request_check(&request, custom_devices(cluster_view), &reason, &err) == 0)
+        request.has_nri = has_nri_anywhere(config_spec);
+        if (profile_request_check(&request, json_at(config_spec, "customDevices"), &reason, &err) ==
+            0)
             finding_warn(findings, path, "container %s will not be tuned: %s", request.name,
                          err.text);
         check_profile_name(cluster_view, request.profile, path, findings);

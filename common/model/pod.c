@@ -54,6 +54,22 @@ const char *pod_local_uid(const json_t *pod)
                : json_text(pod, "metadata.uid");
 }
 
+bool pod_is_unproven_mirror(const json_t *pod)
+{
+    return json_object_get(json_at(pod, "metadata.annotations"), MIRROR_ANNOTATION) &&
+           json_array_size(json_at(pod, "status.containerStatuses")) == 0;
+}
+
+const json_t *pod_find_container(const json_t *pod, const char *name)
+{
+    struct pod_container container;
+
+    for (size_t cursor = 0; pod_next_container(pod, &cursor, &container);)
+        if (text_equal(container.name, name))
+            return container.json;
+    return NULL;
+}
+
 bool pod_is_reclaimed(const json_t *pod)
 {
     return text_equal(pod_annotation(pod, KATALYST_QOS), "reclaimed_cores");
@@ -182,84 +198,6 @@ const char *pod_container_id(const json_t *pod, const char *container)
             if (text_equal(json_text(status, "name"), container))
                 return json_text(status, "containerID");
     return "";
-}
-
-int grant_compare(const void *a, const void *b)
-{
-    const struct grant_row *first = a, *second = b;
-    int order = strcmp(first->pod_uid, second->pod_uid);
-    return order ? order : strcmp(first->container, second->container);
-}
-
-const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
-                                  const char *container)
-{
-    const struct row_list *grants = &rows->of[ROW_grant];
-    struct grant_row key;
-
-    TEXT_COPY(key.pod_uid, pod_uid);
-    TEXT_COPY(key.container, container);
-    const struct grant_row *grant =
-        grants->count ? bsearch(&key, grants->items, grants->count, sizeof key, grant_compare)
-                      : NULL;
-    return grant || !*container ? grant : pod_grant(rows, pod_uid, "");
-}
-
-/* In rows that are sorted by the uid at `uid_offset`, the run of those that have this one. */
-static const void *rows_of_pod(const struct rows *rows, unsigned type, size_t uid_offset,
-                               const char *uid, size_t *count)
-{
-    size_t first = 0, end = rows->of[type].count;
-    const char *row;
-
-    while (first < end) {
-        size_t middle = first + (end - first) / 2;
-        if (strcmp((const char *)rows_at(rows, type, middle) + uid_offset, uid) < 0)
-            first = middle + 1;
-        else
-            end = middle;
-    }
-    *count = 0;
-    while ((row = rows_at(rows, type, first + *count)) && text_equal(row + uid_offset, uid))
-        ++*count;
-    return rows_at(rows, type, first);
-}
-
-const struct grant_row *pod_grants(const struct rows *rows, const char *pod_uid, size_t *count)
-{
-    return rows_of_pod(rows, ROW_grant, offsetof(struct grant_row, pod_uid), pod_uid, count);
-}
-
-int pin_compare(const void *a, const void *b)
-{
-    const struct pin_row *first = a, *second = b;
-    int order = strcmp(first->local_uid, second->local_uid);
-    return order ? order : strcmp(first->container, second->container);
-}
-
-const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const char *container)
-{
-    const struct row_list *pins = &rows->of[ROW_pin];
-    struct pin_row key;
-
-    TEXT_COPY(key.local_uid, uid);
-    TEXT_COPY(key.container, container);
-    const struct pin_row *pin =
-        pins->count ? bsearch(&key, pins->items, pins->count, sizeof key, pin_compare) : NULL;
-    return pin || !*container ? pin : pod_pin(rows, uid, "");
-}
-
-const struct pin_row *pod_pins(const struct rows *rows, const char *uid, size_t *count)
-{
-    return rows_of_pod(rows, ROW_pin, offsetof(struct pin_row, local_uid), uid, count);
-}
-
-bool kubelet_assigns_cpus(const struct rows *rows)
-{
-    const struct kubelet_config_row *config = ROW_FIRST(rows, kubelet_config);
-    const struct cpu_manager_row *cpu_manager = ROW_FIRST(rows, cpu_manager);
-    return (config && config->static_cpus) ||
-           (cpu_manager && !cpus_empty(&cpu_manager->allocatable));
 }
 
 int64_t pod_poll_interval_ms(const struct rows *rows, int64_t waited_ms, int64_t longest_ms)

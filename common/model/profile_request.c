@@ -21,16 +21,16 @@ int64_t profile_request_check(const struct profile_request *request, const json_
     int64_t cpu_milli =
         devices_milli ? devices_milli : container_request_milli(request->container, "cpu");
     bool by_claim = cpu_milli == 0 && container_has_claims(request->container);
+    bool is_unseen = request->runs_once && !request->has_nri;
 
-    *reason =
-        request->runs_once && !request->other_profile ? "InitContainerNotTuned" : "InvalidRequest";
+    *reason = is_unseen && !request->other_profile ? "InitContainerNotTuned" : "InvalidRequest";
     if (request->other_profile)
         error_set(err, EINVAL, "it asks for both %s and %s; a container takes one profile",
                   request->profile, request->other_profile);
-    else if (request->runs_once)
+    else if (is_unseen)
         error_set(err, EINVAL,
                   "the kubelet does not say which CPUs an init container has, unless it is a "
-                  "sidecar");
+                  "sidecar; that takes topology.nri");
     else if (request->pod_has_resources && cpu_milli == 0 && !by_claim)
         error_set(err, EINVAL, "it has no CPUs of its own: " POD_LEVEL_RESOURCES);
     else if (profile_milli < 1000 || (!by_claim && cpu_milli != profile_milli))

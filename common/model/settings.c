@@ -20,6 +20,7 @@ static const struct known_setting {
     { "topology", "publish", .default_json = "[]" },
     { "topology", "pinning", .default_json = "false" },
     { "topology", "defaultCPUPolicy", FLAG("default-cpu-policy", default_cpu_policy, AS_STRING) },
+    { "topology", "nri", .default_json = "\"off\"" },
     { "reclaim", "enableReclaim", FLAG("enable-reclaim", enable_reclaim, AS_BOOLEAN) },
     { "reclaim", .key = "powerProfile" },
     { "reclaim", "reservedResourceForReport",
@@ -177,4 +178,9 @@ void settings_report_overridden(const struct layer *layers, size_t layer_count,
                 "%s.%s: not in force where the earlier strategy \"%s\" selects the node too",
                 later->path, name, json_text(first->strategy, "name"));
     }
+}
+
+bool settings_move_containers(const struct settings_row *settings)
+{
+    return settings && (settings->pinning || settings->nri == NRI_PLACE);
 }

@@ -33,6 +33,22 @@ static int decode_cpu_policy(json_t *value, void *out, struct decoder *decoder)
     return 0;
 }
 
+/* YAML reads an unquoted `off` as false. */
+static int decode_nri_mode(json_t *value, void *out, struct decoder *decoder)
+{
+    static const char *const names[NRI_MODES] = { "off", "observe", "place" };
+    const char *name = json_is_false(value) ? "off" : json_string_value(value);
+    AUTO_FREE char *found = json_compact(value);
+
+    for (enum nri_mode mode = 0; name && mode < NRI_MODES; mode++) {
+        if (text_equal(name, names[mode])) {
+            *(enum nri_mode *)out = mode;
+            return 0;
+        }
+    }
+    return decode_fail(decoder, "%.60s is not off, observe or place", found);
+}
+
 static int decode_api_group(json_t *value, void *out, struct decoder *decoder)
 {
     const char *name;
@@ -57,6 +73,7 @@ static int decode_topology(json_t *value, void *out, struct decoder *decoder)
         { "publish", decode_api_groups, SETTING(publish), OPTIONAL },
         { "pinning", decode_bool, SETTING(pinning), OPTIONAL },
         { "defaultCPUPolicy", decode_cpu_policy, SETTING(default_cpu_policy), OPTIONAL },
+        { "nri", decode_nri_mode, SETTING(nri), OPTIONAL },
         { 0 },
     };
     return decode_fields(value, fields, out, decoder);

@@ -14,6 +14,7 @@ static int compare_claims(const void *a, const void *b)
     int order = COMPARE(first->kind, second->kind);
     order = order ? order : COMPARE(second->origin.priority, first->origin.priority);
     order = order ? order : first->kind == CLAIM_CONTAINER ? -age : age;
+    order = order ? order : COMPARE(second->runs_once, first->runs_once);
     order = order ? order : strcmp(first->container, second->container);
     return order ? order : COMPARE(cpus_next(&first->cpus, 0), cpus_next(&second->cpus, 0));
 }

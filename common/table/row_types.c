@@ -22,7 +22,8 @@ enum {
 /* For the structs that rows embed. */
 #define AMOUNT(at)     BELOW(at.unit, AMOUNT_UNITS)
 #define CLAIM(at)      ORIGIN(at.origin), BELOW(at.kind, CLAIM_KINDS), FLAG(at.missed), \
-                       TEXT(at.container), TEXT(at.profile), TEXT(at.selected_by)
+                       FLAG(at.runs_once), TEXT(at.container), TEXT(at.profile), \
+                       TEXT(at.selected_by)
 #define CONTROL_ID(at) BELOW(at.kind, CONTROL_KINDS)
 #define CSTATE_MAP(at) BELOW(at.count, COUNT_OF(MEMBER(at.names)) + 1), FLAG(at.enabled), \
                        TEXTS(at.names)

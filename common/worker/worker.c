@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "wattle/base/log.h"
+#include "wattle/model/pod.h"
 #include "wattle/worker/broker.h"
 #include "wattle/worker/reconcile.h"
 
@@ -71,6 +72,8 @@ row_mask worker_refresh(struct worker *worker)
         rows_decode(&worker->copies[i].bytes, changed & ~DOCUMENT_ROWS, &worker->view);
     }
     rows_sort_objects(&worker->view, changed);
+    if (changed & ROWS(grant))
+        grants_merge(&worker->view);
     return changed;
 }
 

@@ -81,6 +81,8 @@ topology:
   crds: []
   # The container runtime's socket, which pinning needs. Whoever has it is as good as root.
   runtimeSocket: "" # a path, or `auto` for the distribution's
+  # Its socket for NRI plugins, which the setting `topology.nri` needs. It is as good as root too.
+  nriSocket: "" # a path, or `auto` for /run/nri/nri.sock
   # The kubelet's settings, in place of the distribution's: a file, or a list of files and of
   # directories of drop-ins. A directory ends in a slash.
   kubeletConfig: ""

@@ -139,6 +139,12 @@ spec:
                           exclusive.
                         type: string
                         enum: [none, exclusive, numa, immovable]
+                      nri:
+                        description: >-
+                          Has the container runtime ask the agent before it creates a container.
+                          place gives the container its CPUs then. observe only tunes what others
+                          have placed. Default: off.
+                        x-kubernetes-preserve-unknown-fields: true
                   reclaim:
                     description: Offers what pods leave idle to reclaimed_cores pods.
                     type: object
@@ -266,6 +272,12 @@ spec:
                             exclusive.
                           type: string
                           enum: [none, exclusive, numa, immovable]
+                        nri:
+                          description: >-
+                            Has the container runtime ask the agent before it creates a container.
+                            place gives the container its CPUs then. observe only tunes what
+                            others have placed. Default: off.
+                          x-kubernetes-preserve-unknown-fields: true
                     reclaim:
                       description: Offers what pods leave idle to reclaimed_cores pods.
                       type: object

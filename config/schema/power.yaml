@@ -256,6 +256,15 @@ kinds:
                   enum: [none, exclusive, numa, immovable]
                   x-default: exclusive
                   x-flag: --default-cpu-policy
+                nri:
+                  description: >-
+                    Has the container runtime ask the agent before it creates a container. `place`
+                    gives the container its CPUs then. `observe` only tunes what others have placed.
+                  # Not a string with choices, because kubectl reads an unquoted `off` as false.
+                  x-kubernetes-preserve-unknown-fields: true
+                  x-type: "`off`, `observe` or `place`"
+                  x-default: "off"
+                  x-see: nri.md
             reclaim:
               description: Offers what pods leave idle to `reclaimed_cores` pods.
               type: object

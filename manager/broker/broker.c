@@ -130,6 +130,8 @@ static int serve(const struct supervisor *supervisor, struct child *child,
         return connect_below(options->host_root, POD_RESOURCES "/cci-dra-driver-podrsc.sock");
     case BROKER_RUNTIME:
         return connect_below("", options->runtime_endpoint);
+    case BROKER_NRI:
+        return connect_to(checked(open(options->nri_socket, O_PATH | O_CLOEXEC)), SOCK_STREAM);
     case BROKER_KUBELET_CONFIG:
         return open_kubelet_file(options->host_root, options->kubelet_configs, request);
     case BROKER_KUBELET_FLAGS:

@@ -10,6 +10,7 @@ from lab import cpulist, numa
 from lab.bench import CHECKOUT
 from lab.cgroups import Cgroups
 from lab.kubelet import container
+from lab.nri import Nri
 from lab.objects import (PERFORMANCE, SHARED, STOCK, config, selecting_workload, shared_pool,
                          shared_workload)
 from lab.runtime import Runtime
@@ -42,6 +43,7 @@ def node(api, bare_node):
 
 def start(node, period="50ms"):
     node.start("--remote-runtime-endpoint", f"unix://{node.runtime.socket}",
+               "--nri-socket", node.runtime.socket.with_name("nri.sock"),
                "--reclaim-period", period)
 
 
@@ -161,11 +163,14 @@ def test_a_pod_pool_and_the_reclaim_pool_share_a_node(api, node):
     assert not set.intersection(*(set(cpulist.parse(cpus)) for cpus in node.runtime.cpus().values()))
 
 
-def test_the_guide_s_manifests(api, bare_node):
+def test_the_guide_s_manifests(site, api, bare_node):
     node, guide = bare_node, (CHECKOUT / "docs/guides/web-and-batch.md").read_text()
     for block in re.findall(r"```yaml\n(.*?)```", guide, re.DOTALL):
         api.create(*yaml.safe_load_all(block.replace("[shop]", "[other]")))
+    nri = Nri(node.runtime.socket.with_name("nri.sock"), node.runtime)
+    site.bench.cleanup.callback(nri.close)
     start(node)
+    nri.accept()
     run(node, "web", container("main", None, 2), namespace="other")
     run(node, "job", container("main", None, "100m"), namespace="other", labels={"class": "batch"})
     run(node, "rest", container("main", None, "100m"))

@@ -63,7 +63,7 @@ def test_a_pool_that_cannot_be_had_is_reported(api, node):
     api.create(selecting_workload("web", "performance", namespaces=["default"]))
     node.kubelet.run_as("web", {"main": []}, container("main", None, "500m"))
     eventually_says(lambda: api.errors("PowerWorkload", "web"),
-                    "warning: ", "run in the shared pool", "topology.pinning, which is off")
+                    "warning: ", "run in the shared pool", "both are off")
     answer = node.ask("explain", "default/web").stdout
     assert "selected by PowerWorkload web" in answer and "topology.pinning" in answer
 

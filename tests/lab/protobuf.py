@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import grpc
 
@@ -20,13 +21,24 @@ def field(number: int, *parts: bytes | str) -> bytes:
     return varint(number << 3 | 2) + varint(len(payload)) + payload
 
 
-def short_fields(message: bytes) -> dict[int, bytes]:
-    """Decodes a message whose fields all have lengths, below 128."""
-    if not message:
-        return {}
-    tag, length = message[:2]
-    assert tag & 0x87 == 2 and length < 128, message
-    return {tag >> 3: message[2:2 + length], **short_fields(message[2 + length:])}
+def _read_varint(message: bytes, at: int) -> tuple[int, int]:
+    number, shift = 0, 0
+    while True:
+        number, shift, at = number | (message[at] & 127) << shift, shift + 7, at + 1
+        if message[at - 1] < 128:
+            return number, at
+
+
+def fields_of(message: bytes) -> dict[int, Any]:
+    """Decodes numbers, and fields that have lengths. Of a repeated field it keeps the last."""
+    found, at = {}, 0
+    while at < len(message):
+        tag, at = _read_varint(message, at)
+        number, at = _read_varint(message, at)
+        assert tag & 7 in (0, 2), message
+        found[tag >> 3] = message[at:at + number] if tag & 7 else number
+        at += number if tag & 7 else 0
+    return found
 
 
 def serve(socket: Path, service: str,

@@ -8,7 +8,7 @@ from pathlib import Path
 import grpc
 
 from lab import cpulist
-from lab.protobuf import field, number_field, serve, short_fields
+from lab.protobuf import field, fields_of, number_field, serve
 
 RUNNING, EXITED = 1, 2
 
@@ -34,10 +34,13 @@ class Runtime:
         self._numbers = itertools.count()
         self.start()
 
+    def new_id(self) -> str:
+        return f"{next(self._numbers):064x}"
+
     def run(self, pod: str, pod_uid: str, name: str) -> None:
         """Starts a container, in place of any earlier one of that name."""
         self.end(pod, name)
-        self.containers[f"{next(self._numbers):064x}"] = Container(pod, pod_uid, name)
+        self.containers[self.new_id()] = Container(pod, pod_uid, name)
 
     def end(self, pod: str, name: str | None = None) -> None:
         for found in self.containers.values():
@@ -57,8 +60,8 @@ class Runtime:
             for identity, found in list(self.containers.items()))
 
     def _update(self, request: bytes, context: grpc.ServicerContext) -> bytes:
-        fields = short_fields(request)
-        found, limits = self.containers[fields[1].decode()], short_fields(fields[2])
+        fields = fields_of(request)
+        found, limits = self.containers[fields[1].decode()], fields_of(fields[2])
         if found.state != RUNNING or set(limits) != {6}:
             context.abort(grpc.StatusCode.INVALID_ARGUMENT, "ended, or more than its CPUs")
         if found.pod in self.hanging:

@@ -91,15 +91,15 @@ def test_an_exclusive_pod_has_its_cpu_and_profile_until_it_goes(api, host, real_
     eventually(lambda: {"topology", "runtime"} & set(host.agent.workers().values()), set())
 
 
-def test_a_selected_pod_runs_in_its_pool_and_the_others_leave_it(api, bench, host, real_node):
+def test_a_selected_pod_runs_in_its_pool_and_the_others_leave_it(api, host, real_node):
     """A pool leaves an unreserved CPU shared, so the agent is told to reserve an absent one."""
-    cpus, settings = host.cpus, bench.folder() / "config.yaml"
+    cpus, settings = host.cpus, host.machine.root / "kubelet.yaml"
     settings.write_text(Path("/var/lib/kubelet/config.yaml").read_text()
                         .replace('reservedSystemCPUs: "0"', 'reservedSystemCPUs: "99"'))
     api.create(shared_workload(reservedCPUs=None),
                selecting_workload("web", "fast", {"max": 1},
                                   labels={"matchLabels": {"app": "web"}}))
-    host.launch("--kubeconfig", real_node / "kubeconfig", "--kubelet-config", settings)
+    host.launch("--kubeconfig", real_node / "kubeconfig", "--kubelet-config", "/kubelet.yaml")
 
     start(api, "bystander")
     start(api, "web", cpus="100m")

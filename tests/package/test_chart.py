@@ -83,6 +83,12 @@ def test_pinning_brings_the_runtime_s_socket_and_the_kubelet_s_configuration():
     assert "--remote-runtime-endpoint=unix:///host/cri/crio.sock" in container["args"]
 
 
+def test_nri_brings_the_directory_of_its_socket():
+    pod, container = agent("topology.nriSocket=auto")
+    assert host_paths(pod) - host_paths(agent()[0]) == {"/run/nri"}
+    assert "--nri-socket=/host/nri/nri.sock" in container["args"]
+
+
 def test_privileges_follow_the_features():
     _, container = agent("agent.idleStates=false")
     assert container["securityContext"]["capabilities"]["add"] == ["SETUID", "SETGID", "KILL"]

@@ -253,7 +253,8 @@ static void check_values(const struct site *site)
         check_bound(site, "maxItems", 1);
     if (text_equal(json_text(schema, "type"), "integer") && !json_at(schema, "maximum"))
         assert_at(site, accepts(site, json_integer(LARGE)), "only the decoder has a maximum");
-    if (!text_equal(json_text(schema, "type"), "string") && !json_at(schema, "minimum"))
+    if (json_at(schema, "type") && !text_equal(json_text(schema, "type"), "string") &&
+        !json_at(schema, "minimum"))
         assert_at(site, accepts(site, sample(schema)), "the decoder expects another type");
 
     JSON_EACH (json_at(schema, "enum"), choice)

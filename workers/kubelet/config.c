@@ -83,10 +83,30 @@ static int decode_topology_options(json_t *value, void *out, struct decoder *dec
     return decode_fields(value, fields, out, decoder);
 }
 
+/* The kubelet reads its options with Go's ParseBool. */
+static int decode_option_switch(json_t *value, void *out, struct decoder *decoder)
+{
+    AUTO_FREE char *text = as_text(value);
+
+    (void)decoder;
+    *(bool *)out = text_has_word("1 t T true True TRUE", text);
+    return 0;
+}
+
+static int decode_cpu_options(json_t *value, void *out, struct decoder *decoder)
+{
+    static const struct field fields[] = {
+        { "strict-cpu-reservation", decode_option_switch, AT(strict_reservation), OPTIONAL },
+        { 0 },
+    };
+    return decode_fields(value, fields, out, decoder);
+}
+
 int kubelet_config_decode(json_t *settings, struct kubelet_config_row *out, struct error *err)
 {
     static const struct field fields[] = {
         { "cpuManagerPolicy", decode_is_static, AT(static_cpus), OPTIONAL },
+        { "cpuManagerPolicyOptions", decode_cpu_options, 0, OPTIONAL },
         { "topologyManagerPolicy", decode_word, AT(topology_policy), OPTIONAL },
         { "topologyManagerScope", decode_word, AT(topology_scope), OPTIONAL },
         { "topologyManagerPolicyOptions", decode_topology_options, 0, OPTIONAL },
@@ -138,6 +158,7 @@ static void merge_line(json_t *settings, char *line)
         bool is_map;
     } known[] = {
         { "--cpu-manager-policy", "cpuManagerPolicy", false },
+        { "--cpu-manager-policy-options", "cpuManagerPolicyOptions", true },
         { "--topology-manager-policy", "topologyManagerPolicy", false },
         { "--topology-manager-scope", "topologyManagerScope", false },
         { "--topology-manager-policy-options", "topologyManagerPolicyOptions", true },

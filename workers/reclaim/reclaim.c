@@ -4,6 +4,7 @@
  */
 #include "sizing.h"
 #include "wattle/model/qos.h"
+#include "wattle/model/settings.h"
 #include "wattle/worker/broker.h"
 #include "wattle/worker/worker.h"
 
@@ -25,10 +26,10 @@ static void add_problems(const struct reclaim *self, const struct settings_row *
     const struct rows *view = &self->worker->view;
     const struct pinning_row *pinning = ROW_FIRST(view, pinning);
     bool warm = self->sizing.periods >= WARM_UP_PERIODS;
-    const char *unpinned = !settings->pinning            ? "topology.pinning is off"
-                           : pinning && pinning->refused ? "pinning is refused on this node"
-                           : !pinning && warm            ? "pinning is not in force on this node"
-                                                         : NULL;
+    const char *unpinned = !settings_move_containers(settings) ? "topology.pinning is off"
+                           : pinning && pinning->refused       ? "pinning is refused on this node"
+                           : !pinning && warm ? "pinning is not in force on this node"
+                                              : NULL;
 
     if (settings->reclaim && unpinned)
         problem_add(out, &settings->origin, SEVERITY_WARNING,

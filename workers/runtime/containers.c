@@ -42,6 +42,7 @@ static void container_free(struct container *container)
 /*
  * Carries a container's state over from the last listing. A container is updated once created, so
  * that it starts on its CPUs, and again once running, in case its start raced with the update.
+ * One that NRI has created on its CPUs needs neither, and each update holds up the runtime.
  */
 static void inherit(struct container *container, struct container *earlier)
 {
@@ -49,16 +50,17 @@ static void inherit(struct container *container, struct container *earlier)
 
     *container = *earlier;
     *earlier = blank;
-    if (container->running != blank.running)
+    if (container->running != blank.running && !container->created_cpus_hash)
         container_invalidate(container);
     container->running = blank.running;
+    container->is_new = false;
 }
 
 void containers_replace(struct containers *list, const Cri__Listing *listing)
 {
     struct containers earlier = *list;
 
-    *list = (struct containers){ xcalloc(listing->n_containers, sizeof *list->items), 0 };
+    *list = (struct containers){ xcalloc(listing->n_containers, sizeof *list->items), 0, true };
     for (size_t i = 0; i < listing->n_containers; i++) {
         const Cri__Container *listed = listing->containers[i];
         if (!listed->identity || (unsigned)listed->state > CRI__CONTAINER__STATE__RUNNING)
@@ -70,6 +72,7 @@ void containers_replace(struct containers *list, const Cri__Listing *listing)
             .pod_uid = check_alloc(strdup(pod_uid_of(listed))),
             .name = check_alloc(strdup(listed->identity->name)),
             .running = listed->state == CRI__CONTAINER__STATE__RUNNING,
+            .is_new = earlier.was_listed,
         };
         struct container *known = containers_find(&earlier, container->pod_uid, container->id);
         if (known)
@@ -79,6 +82,21 @@ void containers_replace(struct containers *list, const Cri__Listing *listing)
     CONTAINERS_EACH (&earlier, container)
         container_free(container);
     free(earlier.items);
+}
+
+void containers_note_answers(struct containers *list, const struct rows *view)
+{
+    const struct settings_row *settings = ROW_FIRST(view, settings);
+
+    CONTAINERS_EACH (list, container) {
+        if (!container->is_new || !settings || settings->nri != NRI_PLACE)
+            continue;
+        uint64_t id_hash = text_hash(container->id);
+        ROW_EACH (view, answered, answered)
+            if (answered->id_hash == id_hash)
+                container->created_cpus_hash = answered->cpus_hash;
+        container->unanswered = !container->created_cpus_hash;
+    }
 }
 
 static void start_over(struct container *container)
@@ -104,11 +122,18 @@ void container_set_goal(struct container *container, struct goal goal)
         set_in_force(container, NULL);
     json_decref(container->goal.cpu_lists);
     container->goal = goal;
+
+    const char *best = json_string_value(json_array_get(goal.cpu_lists, 0));
+    if (container->created_cpus_hash && best && text_hash(best) == container->created_cpus_hash)
+        container->settled = true;
+    else
+        container->created_cpus_hash = 0;
 }
 
 void container_invalidate(struct container *container)
 {
     set_in_force(container, NULL);
+    container->created_cpus_hash = 0;
     start_over(container);
 }
 

@@ -3,7 +3,7 @@
 
 #include "runtime.pb-c.h"
 #include "wattle/base/error.h"
-#include "wattle/json/json.h"
+#include "wattle/table/rows.h"
 
 enum {
     FIRST_RETRY_MS = 100,
@@ -18,7 +18,10 @@ struct goal {
 
 struct container {
     char *id, *pod_uid, *name;
-    bool running; /* false if it has only been created */
+    bool running;    /* false if it has only been created */
+    bool is_new;     /* it is in the latest listing, and was not in the one before */
+    bool unanswered; /* it was created under `nri: place`, but without an answer from `nri` */
+    uint64_t created_cpus_hash; /* as in its answered row; 0 once the cpuset may have changed */
 
     struct goal goal;
     size_t choice;    /* the list to try next */
@@ -36,6 +39,7 @@ struct container {
 struct containers {
     struct container *items;
     size_t count;
+    bool was_listed;
 };
 
 #define CONTAINERS_EACH(list, item)                                                                \
@@ -44,6 +48,9 @@ struct containers {
 
 /* Replaces the list. The containers that stay keep their state. */
 void containers_replace(struct containers *list, const Cri__Listing *listing);
+
+/* Call after each listing: notes how `nri` has answered the creation of the new containers. */
+void containers_note_answers(struct containers *list, const struct rows *view);
 
 /* NULL if the container has exited. */
 struct container *containers_find(const struct containers *list, const char *pod_uid,

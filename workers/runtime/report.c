@@ -48,3 +48,28 @@ void report_waiting_pods(const struct rows *view, const char *cause, struct rows
             json_object_set_new(uids, pin->local_uid, json_true());
     report_pods(view, uids, cause, out);
 }
+
+void report_placed_late(const struct containers *containers, const struct rows *view,
+                        struct rows *out)
+{
+    const struct pinning_row *pinning = ROW_FIRST(view, pinning);
+    AUTO_JSON json_t *is_late = json_object(); /* by local uid, of the pods with CPUs apart */
+
+    CONTAINERS_EACH (containers, container)
+        if (container->goal.cpu_lists &&
+            !json_is_true(json_object_get(is_late, container->pod_uid)) &&
+            !cpus_equal(pinned_cpus(view, container->pod_uid, container->name), &pinning->shared))
+            json_object_set_new(is_late, container->pod_uid, json_boolean(container->unanswered));
+    OBJECT_EACH (view, KIND_NODE_POD, pod) {
+        const json_t *late = json_object_get(is_late, pod_local_uid(pod->json));
+        if (!late || !(json_is_true(late) || json_at(pod->json, POD_MISSED)) ||
+            ROW_COUNT(out, problem) > MAX_PODS)
+            continue;
+        struct origin origin = origin_of(pod);
+        struct problem_row *problem =
+            problem_add(out, &origin, SEVERITY_WARNING,
+                        "a container started before the node's agent could place it, and ran on "
+                        "other CPUs at first");
+        TEXT_COPY(problem->reason, "PlacedLate");
+    }
+}

@@ -3,6 +3,7 @@
  * and all the CPUs again when pinning ends. Its state file holds:
  *
  *   "pinned": true           from before the first update until all updates are undone
+ *   "besideKubelet": true    with it, if the kubelet's static policy was in force at the time
  *   "waiting": {ID: true}    after that, the containers that could not be given offline CPUs
  *   "wasOffline": CPU LIST   the CPUs that were seen offline in the meantime
  *
@@ -13,6 +14,8 @@
 #include "report.h"
 #include "updater.h"
 #include "wattle/model/pod.h"
+#include "wattle/model/qos.h"
+#include "wattle/model/settings.h"
 #include "wattle/worker/state_file.h"
 
 _Static_assert(MAX_UPDATES + 1 < BUS_MAX_OTHER_FDS, "worker_wait() must take all the calls");
@@ -36,9 +39,10 @@ struct runtime {
     struct updater updater;
     enum task task;
     struct cpus online;
+    uint32_t nri_synchronizations;
 
     struct state_file state_file;
-    bool pinned;
+    bool pinned, beside_kubelet;
     json_t *waiting;
     struct cpus was_offline;
 
@@ -55,12 +59,15 @@ static bool save_state(struct runtime *self, bool pinned)
 {
     json_t *entries = pinned ? json_pack("{sb}", "pinned", true) : json_object();
 
+    if (pinned && self->beside_kubelet)
+        json_object_set_new(entries, "besideKubelet", json_true());
     if (!pinned)
         json_set_unless_empty(entries, "waiting", json_incref(self->waiting));
     bool has_state = json_object_size(entries) > 0;
     if (has_state)
         json_set_unless_empty(entries, "wasOffline", json_cpu_list(&self->was_offline));
-    worker_demand(self->worker, has_state ? FEATURE_RUNTIME | FEATURE_ALLOCATABLE : 0);
+    worker_demand(self->worker,
+                  has_state ? FEATURE_RUNTIME | FEATURE_ALLOCATABLE | FEATURE_NODE_PODS : 0);
     state_file_replace(&self->state_file, entries);
     return state_file_flush_now(&self->state_file, self->worker);
 }
@@ -69,6 +76,7 @@ static void load_state(struct runtime *self)
 {
     state_file_load(&self->state_file, self->worker);
     self->pinned = json_is_true(json_at(self->state_file.entries, "pinned"));
+    self->beside_kubelet = json_is_true(json_at(self->state_file.entries, "besideKubelet"));
     self->waiting = json_incref(json_at(self->state_file.entries, "waiting"));
     if (cpus_parse(json_text(self->state_file.entries, "wasOffline"), &self->was_offline) < 0)
         self->was_offline = (struct cpus){ 0 };
@@ -94,6 +102,19 @@ static void track_hotplug(struct runtime *self, const struct machine_row *machin
     self->online = machine->online;
 }
 
+/* While the plugin was away, nothing kept the kubelet from resetting cpusets. */
+static void track_nri(struct runtime *self)
+{
+    const struct nri_row *nri = ROW_FIRST(&self->worker->view, nri);
+
+    if (!nri || nri->synchronizations == self->nri_synchronizations)
+        return;
+    self->nri_synchronizations = nri->synchronizations;
+    CONTAINERS_EACH (&self->updater.containers, container)
+        if (self->beside_kubelet)
+            container_invalidate(container);
+}
+
 static bool has_inputs(const struct worker *worker)
 {
     return (worker_has(worker, ROWS(settings)) || worker_restoring(worker)) &&
@@ -103,7 +124,7 @@ static bool has_inputs(const struct worker *worker)
 static bool wants_pinning(const struct worker *worker)
 {
     const struct pinning_row *pinning = ROW_FIRST(&worker->view, pinning);
-    return worker_settings(worker)->pinning && !(pinning && pinning->refused);
+    return settings_move_containers(worker_settings(worker)) && !(pinning && pinning->refused);
 }
 
 static enum task choose_task(struct runtime *self)
@@ -112,13 +133,15 @@ static enum task choose_task(struct runtime *self)
     bool wanted = wants_pinning(self->worker);
 
     if (wanted && ROW_FIRST(view, pinning)) {
+        self->beside_kubelet = ROW_FIRST(view, pinning)->beside_kubelet;
         self->pinned |= save_state(self, true);
         return self->pinned ? TASK_PIN : TASK_SAVE_STATE;
     }
 
     /* A kubelet that now assigns CPUs has reset every cpuset itself. Do not overwrite that. */
-    bool can_undo = !wanted && ROW_FIRST(view, cpu_manager);
-    if (can_undo && kubelet_assigns_cpus(view))
+    bool can_undo = !wanted && ROW_FIRST(view, cpu_manager) &&
+                    (!self->beside_kubelet || worker_has(self->worker, OBJECTS(NODE_POD)));
+    if (can_undo && kubelet_assigns_cpus(view) && !self->beside_kubelet)
         end_pinning(self, NULL);
     save_state(self, self->pinned);
     return can_undo && (self->pinned || json_object_size(self->waiting)) ? TASK_UNDO : TASK_NONE;
@@ -132,26 +155,43 @@ static void add_choice(struct goal *goal, const struct cpus *cpus)
         json_array_append(goal->cpu_lists, list);
 }
 
-static struct goal goal_of(const struct runtime *self, const struct container *container)
+/* The CPUs that a container would have without Wattle. */
+static struct cpus unpinned_cpus(const struct runtime *self)
+{
+    const struct rows *view = &self->worker->view;
+    struct cpus cpus = self->online, reserved = qos_system_cpus(view);
+
+    cpus_subtract(&cpus, &ROW_FIRST(view, cpu_manager)->granted);
+    if (self->beside_kubelet && ROW_FIRST(view, kubelet_config)->strict_reservation)
+        cpus_subtract(&cpus, &reserved);
+    return cpus;
+}
+
+/* `pods` is from pods_by_local_uid(). */
+static struct goal goal_of(const struct runtime *self, const json_t *pods,
+                           const struct container *container)
 {
     const struct rows *view = &self->worker->view;
     bool needs_undo = self->pinned || json_object_get(self->waiting, container->id);
 
     if (self->task != TASK_PIN && !(self->task == TASK_UNDO && needs_undo))
         return (struct goal){ 0 };
+    if (self->beside_kubelet &&
+        kubelet_may_dedicate(json_object_get(pods, container->pod_uid), container->name))
+        return (struct goal){ 0 };
 
     const struct pin_row *pin =
         self->task == TASK_PIN ? pod_pin(view, container->pod_uid, container->name) : NULL;
-    struct cpus cpus = pin                      ? pin->cpus
-                       : self->task == TASK_PIN ? ROW_FIRST(view, pinning)->shared
-                                                : self->online;
+    struct cpus cpus = self->task == TASK_PIN
+                           ? *pinned_cpus(view, container->pod_uid, container->name)
+                           : unpinned_cpus(self);
     struct goal goal = { json_array(), 0 };
 
     /*
      * CRI ignores an empty list, so an undo names all the CPUs. A container that has not started
      * gets only online ones: the kernel checks its list at the start, and a refusal would fail it.
      */
-    if (self->task == TASK_UNDO && container->running)
+    if (self->task == TASK_UNDO && container->running && !self->beside_kubelet)
         add_choice(&goal, &ROW_FIRST(view, machine)->present);
     add_choice(&goal, &cpus);
     goal.sufficient = json_array_size(goal.cpu_lists);
@@ -166,11 +206,14 @@ static void update_goals(struct runtime *self)
     if (has_inputs(self->worker)) {
         track_hotplug(self, ROW_FIRST(&self->worker->view, machine));
         self->task = choose_task(self);
+        track_nri(self);
     } else {
         self->task = TASK_NONE;
     }
+
+    AUTO_JSON json_t *pods = self->beside_kubelet ? pods_by_local_uid(&self->worker->view) : NULL;
     CONTAINERS_EACH (&self->updater.containers, container)
-        container_set_goal(container, goal_of(self, container));
+        container_set_goal(container, goal_of(self, pods, container));
 }
 
 /* Ends pinning once every container has all the CPUs it can take. Returns true on a change. */
@@ -182,7 +225,8 @@ static bool advance_undo(struct runtime *self)
     CONTAINERS_EACH (&self->updater.containers, container) {
         if (container_next_list(container))
             return false;
-        if (container->goal.cpu_lists && !json_equal(container->in_force, all))
+        if (container->goal.cpu_lists && !self->beside_kubelet &&
+            !json_equal(container->in_force, all))
             json_object_set_new(waiting, container->id, json_true());
     }
     if (!self->pinned && json_equal(waiting, self->waiting))
@@ -225,10 +269,12 @@ static bool collect_listing(struct runtime *self)
 
     AUTO_MESSAGE Cri__Listing *listing =
         result > 0 ? grpc_unpack(&cri__listing__descriptor, &reply) : NULL;
-    if (listing)
+    if (listing) {
         containers_replace(&self->updater.containers, listing);
-    else if (result > 0)
+        containers_note_answers(&self->updater.containers, &self->worker->view);
+    } else if (result > 0) {
         error_set(&err, EBADMSG, "its answer cannot be decoded");
+    }
     end_listing(self, listing ? NULL : &err);
     return listing != NULL;
 }
@@ -261,6 +307,8 @@ static void report(struct runtime *self)
     } else {
         report_failed_updates(&self->updater.containers, view, &rows);
     }
+    if (self->task == TASK_PIN && worker_settings(self->worker)->nri == NRI_PLACE)
+        report_placed_late(&self->updater.containers, view, &rows);
     worker_publish(self->worker, 0, &rows);
 }
 

@@ -4,6 +4,7 @@
 
 #include "allocation.h"
 #include "pick.h"
+#include "wattle/model/qos.h"
 #include "wattle/model/settings.h"
 
 /* What is left of the pin rows after one for each pod and one for each dedicated CPU. */
@@ -44,6 +45,25 @@ static void reserve_around_pods(struct allocation *alloc)
     cpus_subtract(reserved, &alloc->sets->dedicated);
     cpus_subtract(&alloc->free_cpus, reserved);
     reserve(alloc->layout, count - cpus_count(reserved), &alloc->free_cpus, reserved);
+}
+
+/* Takes over what the kubelet's static policy has reserved and handed out. */
+static void follow_kubelet(struct allocation *alloc)
+{
+    struct pinning_row *sets = alloc->sets;
+
+    sets->reserved = qos_system_cpus(alloc->in);
+    sets->dedicated = ROW_FIRST(alloc->in, cpu_manager)->granted;
+    ROW_EACH (alloc->in, grant, grant)
+        cpus_merge(&sets->dedicated, &grant->cpus);
+    ROW_EACH (alloc->in, unknown_holder, holder)
+        cpus_merge(&sets->dedicated, &holder->cpus);
+
+    cpus_subtract(&alloc->free_cpus, &sets->reserved);
+    cpus_subtract(&alloc->free_cpus, &sets->dedicated);
+    cpus_subtract(&sets->shared, &sets->dedicated);
+    if (alloc->pinning->kubelet->strict_reservation)
+        cpus_subtract(&sets->shared, &sets->reserved);
 }
 
 static json_t *containers_of(const struct object *pod)
@@ -223,23 +243,13 @@ static void place_or_report(struct allocation *alloc, const struct object *pod,
     report_not_pinned(alloc, pod, SEVERITY_ERROR, err.text);
 }
 
-/*
- * Anybody can create a pod that poses as a mirror pod, with a static pod's hash or any other, and
- * the kubelet never runs it. A real one has container statuses, which only the kubelet writes.
- */
-static bool is_unproven_mirror(const json_t *pod)
-{
-    return json_object_get(json_at(pod, "metadata.annotations"), MIRROR_ANNOTATION) &&
-           json_array_size(json_at(pod, "status.containerStatuses")) == 0;
-}
-
 /* While a mirror pod is being replaced, two pods may share a local UID. The older one counts. */
 static void list_distinct(const struct rows *pods, struct rows *out)
 {
     AUTO_JSON json_t *listed = json_object();
 
     OBJECT_EACH (pods, KIND_NODE_POD, pod) {
-        if (is_unproven_mirror(pod->json) || json_object_get(listed, pod_local_uid(pod->json)))
+        if (pod_is_unproven_mirror(pod->json) || json_object_get(listed, pod_local_uid(pod->json)))
             continue;
         json_object_set_new(listed, pod_local_uid(pod->json), json_true());
         rows_add_document(out, KIND_NODE_POD, json_incref(pod->json));
@@ -266,6 +276,8 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *in, str
                                 .in = in,
                                 .out = out };
 
+    alloc.sets->pools_only = pinning->pools_only;
+    alloc.sets->beside_kubelet = pinning->beside_kubelet;
     alloc.sets->shared = layout->online;
     ZONES_EACH (layout, zone)
         cpus_merge(&alloc.free_cpus, &zone->cpus);
@@ -275,7 +287,7 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *in, str
                     "topology.pinning: only the oldest %d pods of a node are pinned", MAX_PODS);
 
     /* Keep the existing placements first, so no new pod takes them. Then place the oldest first. */
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !pinning->pools_only; i++) {
         requests[i] =
             cpu_request_read(&node_pods[i], layout, pinning->settings, pinning->node_labels, out);
         if (requests[i].cpus)
@@ -283,7 +295,10 @@ json_t *pinning_decide(const struct pinning *pinning, const struct rows *in, str
                 &alloc, &node_pods[i], &requests[i],
                 json_object_get(pinning->earlier_pods, pod_local_uid(node_pods[i].json)));
     }
-    reserve_around_pods(&alloc);
+    if (pinning->beside_kubelet)
+        follow_kubelet(&alloc);
+    else
+        reserve_around_pods(&alloc);
     for (size_t i = 0; i < count; i++)
         if (requests[i].cpus &&
             !json_object_get(alloc.placements, pod_local_uid(node_pods[i].json)))

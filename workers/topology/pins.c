@@ -33,6 +33,13 @@ static bool add_pin(struct allocation *alloc, const struct object *pod, const ch
     pin->dedicated = dedicated;
     TEXT_COPY(pin->local_uid, pod_local_uid(pod->json));
     TEXT_COPY(pin->container, container);
+    if (dedicated) {
+        struct grant_row *grant = ROW_ADD(alloc->out, grant);
+        grant->cpus = *cpus;
+        grant->source = GRANT_PINNING;
+        TEXT_COPY(grant->pod_uid, pod->uid);
+        TEXT_COPY(grant->container, container);
+    }
     return !cpus_empty(cpus);
 }
 

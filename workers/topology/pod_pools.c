@@ -23,6 +23,8 @@ static struct need need_of(const struct allocation *alloc, const struct object *
     for (size_t cursor = 0; pod_next_container(pod->json, &cursor, &container);) {
         int64_t millicpus = container_request_milli(container.json, "cpu");
         millicpus = CLAMP(millicpus, 0, 1000 * MAX_CPUS);
+        if (alloc->pinning->beside_kubelet && container_expects_cpus(pod->json, container.json))
+            continue;
         if (container.runs_once) {
             init_millicpus = MAX(init_millicpus, millicpus);
         } else if (placement && !container.is_init && container_pinnable_cpus(container.json)) {

@@ -8,6 +8,7 @@
 #include "pinning.h"
 #include "selection.h"
 #include "wattle/model/pod.h"
+#include "wattle/model/settings.h"
 #include "wattle/worker/broker.h"
 #include "wattle/worker/request.h"
 #include "wattle/worker/state_file.h"
@@ -80,11 +81,28 @@ static int refresh_layout(struct topology *self, struct error *err)
     return 0;
 }
 
+static void report_refusal(struct topology *self, const char *setting, const char *cause)
+{
+    problem_add(&self->out, &self->settings->origin, SEVERITY_ERROR,
+                "topology.%s: refused, because %s", setting, cause);
+}
+
 static void refuse_pinning(struct topology *self, const char *cause)
 {
     ROW_ADD(&self->out, pinning)->refused = true;
-    problem_add(&self->out, &self->settings->origin, SEVERITY_ERROR,
-                "topology.pinning: refused, because %s", cause);
+    report_refusal(self, self->settings->pinning ? "pinning" : "nri", cause);
+}
+
+/* The static policy resets containers' cpusets, and only an NRI plugin can overrule it. */
+static bool can_work_beside_kubelet(struct topology *self)
+{
+    const struct nri_row *nri = ROW_FIRST(&self->worker->view, nri);
+
+    if (self->settings->pinning)
+        report_refusal(self, "pinning",
+                       "the kubelet's CPU manager policy is static, and the two would undo each "
+                       "other's work; it takes the policy none");
+    return self->settings->nri == NRI_PLACE && !(nri && nri->unreachable);
 }
 
 /* Returns false if an input is not known yet. */
@@ -92,6 +110,7 @@ static bool decide_pins(struct topology *self)
 {
     const struct worker *worker = self->worker;
     const struct reclaim_row *reclaim = ROW_FIRST(&worker->view, reclaim);
+    bool beside_kubelet = kubelet_assigns_cpus(&worker->view);
     json_t *earlier = self->state_file.entries;
 
     if (worker->options->manifests && !worker->options->kubelet_port) {
@@ -101,9 +120,8 @@ static bool decide_pins(struct topology *self)
     if (!worker_has(worker, OBJECTS(NODE_POD) | ROWS(pod_selector) | ROWS(profile)) ||
         !ROW_FIRST(&worker->view, cpu_manager))
         return false;
-    if (kubelet_assigns_cpus(&worker->view)) {
-        refuse_pinning(self, "the kubelet's CPU manager policy is static, and the two would undo "
-                             "each other's work; it takes the policy none");
+    if (beside_kubelet && !can_work_beside_kubelet(self)) {
+        ROW_ADD(&self->out, pinning)->refused = true;
         return true;
     }
     if (ROW_FIRST(&worker->view, kubelet_config)->in_doubt) {
@@ -122,6 +140,8 @@ static bool decide_pins(struct topology *self)
         .node_labels = self->node ? self->node->labels : NULL,
         .pool_cpus = self->settings->reclaim ? (uint32_t)CLAMP(pool_cpus, 0, MAX_CPUS) : 0,
         .cannot_store = self->cannot_store,
+        .pools_only = beside_kubelet || !self->settings->pinning,
+        .beside_kubelet = beside_kubelet,
         .earlier_pods = json_at(earlier, "pods"),
         .earlier_pools = json_at(earlier, "pools"),
     };
@@ -175,8 +195,9 @@ static bool publish(struct topology *self, const struct group *group, bool descr
     if (!describable)
         return earlier;
 
-    AUTO_JSON json_t *fields = group->describe(&self->layout, self->node, view,
-                                               pinning && !pinning->refused ? pinning : NULL);
+    bool dedicates = pinning && !pinning->refused && !pinning->pools_only;
+    AUTO_JSON json_t *fields =
+        group->describe(&self->layout, self->node, view, dedicates ? pinning : NULL);
     if (current)
         update_object(self, current, fields);
     else
@@ -208,14 +229,18 @@ static unsigned publish_all(struct topology *self, bool settled)
     return features;
 }
 
-/* NULL if there can be pod pools, or if that is not known yet. */
+/* NULL if there can be pod pools, if that is not known yet, or if the node is being released. */
 static const char *why_no_pools(const struct topology *self)
 {
     const struct pinning_row *pinning = ROW_FIRST(&self->out, pinning);
 
-    if (!self->settings->pinning)
-        return "a pool needs topology.pinning, which is off";
-    return pinning && pinning->refused ? "pinning is refused on this node" : NULL;
+    if (!ROW_FIRST(&self->worker->view, settings) || worker_restoring(self->worker))
+        return NULL;
+    if (!settings_move_containers(self->settings))
+        return "a pool needs topology.pinning or topology.nri: place, and both are off";
+    return pinning && pinning->refused
+               ? "the agent cannot move containers on this node; the PowerConfig's errors say why"
+               : NULL;
 }
 
 /* The features that the settings, the pod selectors and the pod pools call for. */
@@ -223,7 +248,7 @@ static unsigned features_needed(const struct topology *self)
 {
     unsigned features = 0;
 
-    if (self->settings->publish || self->settings->pinning)
+    if (self->settings->publish || settings_move_containers(self->settings))
         features |= FEATURE_TOPOLOGY | FEATURE_NODE_PODS | FEATURE_ALLOCATABLE;
     if (ROW_COUNT(&self->worker->view, pod_selector))
         features |= FEATURE_NODE_PODS;
@@ -248,11 +273,13 @@ static void decide(struct topology *self, const struct error *layout_error)
     }
 
     /* While an input is missing, the pins stay as they are, even those from before a crash. */
-    bool settled = !self->settings->pinning || (self->layout.zone_count && decide_pins(self));
+    bool settled =
+        !settings_move_containers(self->settings) || (self->layout.zone_count && decide_pins(self));
     if (!settled) {
         AUTO_ROWS struct rows last = { 0 };
         worker_read_own_output(worker, PINS, &last);
-        rows_append(&self->out, &last, ROWS(pinning) | ROWS(pin) | ROWS(pod_pool) | ROWS(claim));
+        rows_append(&self->out, &last,
+                    ROWS(pinning) | ROWS(pin) | ROWS(pod_pool) | ROWS(claim) | ROWS(grant));
         json_object_update(self->next_state, self->state_file.entries);
     }
     selection_report(&worker->view, why_no_pools(self), &self->out);

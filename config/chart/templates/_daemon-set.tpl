@@ -85,6 +85,9 @@ spec:
             {{- with $node.runtime }}
             - {{ print "--remote-runtime-endpoint=unix:///host/cri/" (base .) | quote }}
             {{- end }}
+            {{- with $node.nri }}
+            - {{ print "--nri-socket=/host/nri/" (base .) | quote }}
+            {{- end }}
             {{- range $node.files }}
             - {{ print .flag "=" .path | quote }}
             {{- end }}
@@ -135,6 +138,9 @@ spec:
             # below it, and must be free to go.
             - {name: cri, mountPath: /host/cri, readOnly: true, mountPropagation: HostToContainer}
             {{- end }}
+            {{- if $node.nri }}
+            - {name: nri, mountPath: /host/nri, readOnly: true}
+            {{- end }}
       volumes:
         # While the Secret is missing, no scrape gets the series that name pods. Only root may read it.
         - name: metrics-token
@@ -146,6 +152,11 @@ spec:
         {{- with $node.runtime }}
         - name: cri
           hostPath: {path: {{ dir . | quote }}, type: Directory}
+        {{- end }}
+        {{- with $node.nri }}
+        # A runtime with NRI off has no such directory, and the agent must start there too.
+        - name: nri
+          hostPath: {path: {{ dir . | quote }}, type: DirectoryOrCreate}
         {{- end }}
         {{- range include "wattle.sysMounts" . | fromYamlArray }}
         - name: {{ base .path }}

@@ -10,6 +10,10 @@ The node's paths, as JSON: the distribution's, with those that the values give i
 {{- if eq (toString $runtime) "auto" }}
 {{- $runtime = $node.runtime | default "/run/containerd/containerd.sock" }}
 {{- end }}
+{{- $nri := $topology.nriSocket }}
+{{- if eq (toString $nri) "auto" }}
+{{- $nri = "/run/nri/nri.sock" }}
+{{- end }}
 
 {{- $paths := dict }}
 {{- if $topology.kubeletConfig }}
@@ -27,5 +31,5 @@ The node's paths, as JSON: the distribution's, with those that the values give i
       "type" (hasSuffix "/" . | ternary "DirectoryOrCreate" "FileOrCreate")) }}
 {{- end }}
 {{- end }}
-{{- dict "root" $root "runtime" $runtime "files" $files "ownSELinuxPolicy" $node.ownSELinuxPolicy | toJson }}
+{{- dict "root" $root "runtime" $runtime "nri" $nri "files" $files "ownSELinuxPolicy" $node.ownSELinuxPolicy | toJson }}
 {{- end }}

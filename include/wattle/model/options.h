@@ -57,6 +57,7 @@ struct options {
     const char *kubelet_configs[MAX_REPEATS + 1]; /* ends in NULL */
     const char *kubelet_flags[MAX_REPEATS + 1];   /* ends in NULL */
     const char *runtime_endpoint;                 /* the socket's path */
+    const char *nri_socket;
     int64_t runtime_sync_ms, kubelet_sync_ms;
     uint32_t kubelet_max_rate, kubelet_burst; /* calls a second, and at once */
     uint32_t kubelet_port;                    /* 0 for none */

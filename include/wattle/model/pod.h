@@ -46,6 +46,15 @@ const char *pod_annotation(const json_t *pod, const char *key);
 /* The uid that the runtime and the cgroups know a pod by, which differs for a static pod. */
 const char *pod_local_uid(const json_t *pod);
 
+/*
+ * Anybody can create a pod that poses as a mirror pod, with a static pod's hash or any other, and
+ * the kubelet never runs it. A real one has container statuses, which only the kubelet writes.
+ */
+bool pod_is_unproven_mirror(const json_t *pod);
+
+/* NULL if `pod` is, or has no such container. */
+const json_t *pod_find_container(const json_t *pod, const char *name);
+
 /* Whether the pod opts in to running on reclaimed CPUs. */
 bool pod_is_reclaimed(const json_t *pod);
 
@@ -68,6 +77,7 @@ struct profile_request {
     size_t index;              /* this and the next two are as in struct pod_container */
     bool is_init, runs_once;
     bool pod_has_resources; /* see pod_has_own_resources() */
+    bool has_nri;           /* for the caller to set: an init container's CPUs can be known */
 };
 
 /* Whether a pod could come to hold CPUs, or asks for a resource that Wattle advertises. */
@@ -106,6 +116,9 @@ const char *pod_container_id(const json_t *pod, const char *container);
 /* The order of grant rows. */
 int grant_compare(const void *a, const void *b);
 
+/* Sorts the grants of several sources, and keeps one for each container. */
+void grants_merge(struct rows *rows);
+
 /* The container's grant, else its pod's, which has no CPUs. NULL if neither is known. */
 const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
                                   const char *container);
@@ -121,6 +134,15 @@ const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const ch
 
 /* The same as pod_grants(), for pins. */
 const struct pin_row *pod_pins(const struct rows *rows, const char *uid, size_t *count);
+
+/* The container's pin, or else the shared CPUs. There must be a pinning row. */
+const struct cpus *pinned_cpus(const struct rows *rows, const char *uid, const char *container);
+
+/* A new {local uid: pod} of the node's pods. */
+json_t *pods_by_local_uid(const struct rows *rows);
+
+/* Whether the static policy may give the container CPUs of its own. True if it is not known. */
+bool kubelet_may_dedicate(const json_t *pod, const char *name);
 
 /* Whether the kubelet gives out exclusive CPUs, by its configuration or its pod-resources API. */
 bool kubelet_assigns_cpus(const struct rows *rows);

@@ -45,3 +45,6 @@ struct strategy settings_resolve(const struct options *options, const struct lay
 /* Warns of each layer that sets a field which an earlier layer sets too. */
 void settings_report_overridden(const struct layer *layers, size_t layer_count,
                                 const struct origin *config, struct rows *out);
+
+/* Whether Wattle is to set containers' cpusets. `settings` may be NULL. */
+bool settings_move_containers(const struct settings_row *settings);

@@ -25,4 +25,5 @@ enum feature {
     FEATURE_ADVISOR = 1 << 7,
     FEATURE_ENERGY = 1 << 8,
     FEATURE_SCALER = 1 << 9,
+    FEATURE_NRI = 1 << 13,
 };

@@ -9,6 +9,7 @@
 #include "wattle/table/rows/advice.h"
 #include "wattle/table/rows/energy.h"
 #include "wattle/table/rows/kubelet.h"
+#include "wattle/table/rows/nri.h"
 #include "wattle/table/rows/pinning.h"
 #include "wattle/table/rows/result.h"
 #include "wattle/table/rows/status.h"

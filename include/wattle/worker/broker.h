@@ -30,6 +30,7 @@ enum broker_item {
     BROKER_KUBELET,        /* connected sockets */
     BROKER_DRA_DRIVER,
     BROKER_RUNTIME,
+    BROKER_NRI,
     BROKER_KUBELET_CONFIG, /* by its number among the flags; with a name, a drop-in there */
     BROKER_KUBELET_FLAGS,
     BROKER_ADVISOR, /* this and the next four give -EXDEV for a path that leads out */

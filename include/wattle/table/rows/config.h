@@ -29,11 +29,19 @@ enum cpu_policy {
     CPU_POLICIES,
 };
 
+enum nri_mode {
+    NRI_OFF,
+    NRI_OBSERVE,
+    NRI_PLACE,
+    NRI_MODES,
+};
+
 /* Absent while the node is not selected, which turns every setting off. */
 struct settings_row {
     struct origin origin; /* the PowerConfig, or `this_node` */
     uint32_t publish;     /* FEATURE_K8S_TOPOLOGY and FEATURE_CRANE_TOPOLOGY */
     enum cpu_policy default_cpu_policy;
+    enum nri_mode nri;
     bool pinning, reclaim;
     char reclaim_profile[NAME_BYTES];
     struct reserve reserved_for_report, min_for_report, reserved_for_allocate, min_for_allocate;

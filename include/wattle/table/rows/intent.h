@@ -66,7 +66,8 @@ struct claim_row {
     struct origin origin;
     struct cpus cpus;
     enum claim_kind kind;
-    bool missed; /* its pod has POD_MISSED */
+    bool missed;    /* its pod has POD_MISSED */
+    bool runs_once; /* an init container, which has its pod's CPUs before the other containers do */
     char container[LABEL_BYTES], profile[NAME_BYTES];
     char selected_by[NAME_BYTES]; /* the PowerWorkload that chose a container's profile, or empty */
 };

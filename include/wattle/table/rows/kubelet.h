@@ -1,4 +1,4 @@
-/* Which container holds which CPUs, as the `kubelet` worker has learned from the kubelet. */
+/* Which container holds which CPUs, and what else the `kubelet` worker learns from the kubelet. */
 #pragma once
 
 #include "wattle/base/cpus.h"
@@ -15,6 +15,12 @@ struct kubelet_row {
  */
 struct grant_row {
     struct cpus cpus;
+    enum grant_source {
+        GRANT_KUBELET,
+        GRANT_PINNING, /* from `topology` */
+        GRANT_NRI,     /* from `nri`, which has seen the container get them */
+        GRANT_SOURCES,
+    } source;            /* if several have a row for one container, a worker sees only the first */
     bool late;           /* the container ran for a while before its CPUs were known */
     bool omits_sidecars; /* in a pod's row: the kubelet does not list the pod's sidecars */
     char pod_uid[UID_BYTES], container[LABEL_BYTES];
@@ -35,6 +41,7 @@ struct kubelet_config_row {
     int64_t reserved_millicpus, reserved_memory_bytes, reserved_storage_bytes, reserved_millipids;
     uint32_t max_numa_nodes;
     bool static_cpus;
+    bool strict_reservation; /* under that policy, no container runs on the reserved CPUs */
     bool in_doubt; /* the Node shows that the kubelet reserves more CPUs than these settings do */
     char topology_policy[LABEL_BYTES], topology_scope[LABEL_BYTES];
     char reserved_cpus_text[4 * NAME_BYTES]; /* reservedSystemCPUs, verbatim */

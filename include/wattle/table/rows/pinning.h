@@ -6,9 +6,11 @@
 /* Present once every container has been placed, or pinning has been refused. */
 struct pinning_row {
     bool refused;
+    bool pools_only;       /* Wattle gives no container CPUs of its own */
+    bool beside_kubelet;   /* the kubelet does, and such containers must be left where they are */
     struct cpus shared;    /* for every container without a pin */
     struct cpus reserved;  /* for the system's daemons */
-    struct cpus dedicated; /* held by containers of the exclusive and immovable policies */
+    struct cpus dedicated; /* held by containers */
     struct cpus reclaim;   /* the pool of reclaimed_cores pods; empty if there is none */
 };
 
