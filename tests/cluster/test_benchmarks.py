@@ -45,6 +45,13 @@ def test_large_node_measures_each_figure_that_has_a_target(site, load):
     assert found[load("figures").MEMORY].value > 0
 
 
+def test_creation_measures_each_figure_that_has_a_target(site, load):
+    creation = load("creation")
+    options = creation.parse("--pods 2 --rounds 1 --pause 0.01 --rest 0.01 --idle 0.05".split())
+    found = creation.measure(site, options)
+    assert set(found) >= set(creation.TARGETS) and found[creation.CREATION].value > 0
+
+
 def test_fleet_measures_each_figure_that_has_a_target(site, load):
     fleet = load("fleet")
     found = fleet.measure(site, 3, fleet.parse("--rest 0.01".split()))
