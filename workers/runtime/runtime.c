@@ -9,12 +9,8 @@
 
 _Static_assert(MAX_UPDATES + 1 < BUS_MAX_OTHER_FDS, "worker_wait() must take all the calls");
 
-enum {
-    CALL_TIMEOUT_MS = 2500,
-
-    /* The kubelet's own limit. A pod's author can inflate a listing with container hooks. */
-    MAX_REPLY_BYTES = 16 << 20,
-};
+/* The kubelet's own limit. A pod's author can inflate a listing with container hooks. */
+enum { MAX_REPLY_BYTES = 16 << 20 };
 
 static void schedule(struct runtime *self, bool failed)
 {
@@ -104,6 +100,7 @@ static int64_t step(struct runtime *self)
     if (changed & OBJECTS(NODE_POD))
         self->pods_changed_ms = monotonic_ms();
     self->inputs_changed |= changed != 0;
+    self->updater.is_queued = worker_settings(worker)->nri != NRI_OFF;
     updater_collect(&self->updater);
     if (collect_listing(self) || changed || due)
         goals_update(self);

@@ -9,6 +9,13 @@ enum {
     PROMPT_MS = 100,
     MAX_PROMPT_UPDATES = 4,
     MAX_SLOW_UPDATES = 8, /* for pods that have had an update time out */
+
+    /*
+     * A runtime with an NRI plugin queues updates and creations for one lock. More updates would
+     * only make a creation wait, and the time in that queue must not make them fail.
+     */
+    MAX_QUEUED_UPDATES = 2,
+    QUEUED_TIMEOUT_MS = 20000,
 };
 
 #define UPDATES_UNDER_WAY(updater, item)                               \
@@ -61,7 +68,7 @@ void updater_collect(struct updater *updater)
         collect(updater, update);
 }
 
-static void start(struct update *update, struct container *container)
+static void start(const struct updater *updater, struct update *update, struct container *container)
 {
     json_t *cpu_list = container_next_list(container);
     Cri__Update__Limits limits = CRI__UPDATE__LIMITS__INIT;
@@ -77,6 +84,7 @@ static void start(struct update *update, struct container *container)
     limits.cpuset_cpus = (char *)json_string_value(cpu_list);
     request.container_id = container->id;
     request.limits = &limits;
+    update->call.timeout_ms = updater->is_queued ? QUEUED_TIMEOUT_MS : CALL_TIMEOUT_MS;
     if (grpc_peer_start(&update->call, RUNTIME_SERVICE "UpdateContainerResources", &request.base,
                         &err) < 0) {
         finish_update(container, cpu_list, -err.code, &err);
@@ -100,11 +108,12 @@ static struct room room_of(struct updater *updater)
     size_t prompt = 0, slow = 0;
 
     UPDATES_UNDER_WAY (updater, update) {
-        prompt += is_prompt(update);
+        prompt += updater->is_queued ? !update->slow : is_prompt(update);
         slow += update->slow;
         idle += idle == update;
     }
-    bool full = prompt >= MAX_PROMPT_UPDATES || idle == updater->updates + MAX_UPDATES;
+    bool full = prompt >= (updater->is_queued ? MAX_QUEUED_UPDATES : MAX_PROMPT_UPDATES) ||
+                idle == updater->updates + MAX_UPDATES;
     return (struct room){ full ? NULL : idle, slow < MAX_SLOW_UPDATES };
 }
 
@@ -138,7 +147,7 @@ int64_t updater_send(struct updater *updater)
         struct container *container = &list->items[index];
         if (container_next_list(container) && container->retry_at_ms <= now_ms &&
             (room.for_slow || !container->slow) && !is_updating_pod(updater, container->pod_uid)) {
-            start(room.idle, container);
+            start(updater, room.idle, container);
             if (room.idle->call.stream)
                 updater->next_index = end_of_pod(list, index);
             room = room_of(updater);

@@ -10,11 +10,15 @@
 
 #define RUNTIME_SERVICE "/runtime.v1.RuntimeService/"
 
-enum { MAX_UPDATES = 24 }; /* under way at once */
+enum {
+    MAX_UPDATES = 24, /* under way at once */
+    CALL_TIMEOUT_MS = 2500,
+};
 
 /* Starts out zeroed, except that the caller sets up each update's `call`. */
 struct updater {
     struct containers containers;
+    bool is_queued;    /* the runtime carries out one update at a time, as it does with NRI */
     size_t next_index; /* the container at which updater_send() resumes */
     struct update {
         struct grpc_peer call;
