@@ -91,12 +91,13 @@ def test_every_report_knows_the_pool(site, api, node):
     start(node)
     run_web(node, "500m")
     eventually(lambda: node.machine.limits(7), PERFORMANCE)
-    sentence = "CPU 7,15 is in the pod pool of PowerWorkload web, which asks for profile performance"
+    sentence = "7,15 is in the pod pool of PowerWorkload web, which asks for profile performance"
     eventually(lambda: sentence in node.ask("explain", "default/web").stdout)
     eventually(lambda: sentence in site.bench.run(
         "explain", "default/web", "--kubeconfig", site.cluster.kubeconfig).stdout)
     assert ({"pool": "pods", "profile": "performance"}, 2) in node.series("wattle_pool_cpus")
-    (pod,) = json.loads(node.ask("top", "--host-root", node.machine.root, "-o", "json").stdout)["pods"]
+    top = node.ask("top", "--host-root", node.machine.root, "-o", "json")
+    (pod,) = json.loads(top.stdout)["pods"]
     assert (pod["name"], pod["cpus"], pod["profiles"]) == ("web", "7,15", ["performance"])
 
 
@@ -159,8 +160,9 @@ def test_a_pod_pool_and_the_reclaim_pool_share_a_node(api, node):
 
     # Of the 14 CPUs, the pod pool has 4 and ordinary pods keep 4.
     eventually(lambda: (size_of(node, "web"), size_of(node, "batch")), (4, 6))
-    eventually(lambda: (node.status()["reclaim"] or {}).get("advertised", {}).get("millicpus"), 6000)
-    assert not set.intersection(*(set(cpulist.parse(cpus)) for cpus in node.runtime.cpus().values()))
+    eventually(lambda: node.status()["reclaim"].get("advertised", {}).get("millicpus"), 6000)
+    web, batch = (set(cpulist.parse(cpus)) for cpus in node.runtime.cpus().values())
+    assert not web & batch
 
 
 def test_the_guide_s_manifests(site, api, bare_node):

@@ -94,7 +94,7 @@ class Nri:
         assert self.call("Synchronize", *map(self._pod, running.values())) == (0, b"")
 
     def create(self, pod: str, pod_uid: str, name: str, cpus: str | None = None) -> str | None:
-        """Starts a container with the cpuset `cpus`. Returns the plugin's, or None for no change."""
+        """Starts a container with the cpuset `cpus`. Returns the plugin's, if it gives one."""
         identity, container = self.runtime.new_id(), Container(pod, pod_uid, name, cpus=cpus)
         code, reply = self.call("CreateContainer", self._pod(container),
                                 self._container(identity, container))
