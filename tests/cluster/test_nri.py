@@ -159,6 +159,7 @@ def test_under_the_static_policy_pools_stay_off_the_kubelet_s_grants(api, node):
     node.kubelet.report("upf", "Running")
     eventually(node.runtime.cpus, {"upf": "7,15", "web": "6,14", "other": "0-5,8-13"})
     assert node.nri.update("web", "main", "0-6,8-14") == "6,14"
+    assert node.nri.update("other", "main", "0,6,8,14") == "0-5,8-13"
     assert node.nri.update("upf", "main", "7,15") is None
 
     api.edit("PowerConfig", "power-config", clusterStrategy={"topology": {"nri": "off"}})

@@ -51,9 +51,16 @@ struct cpus cpus_for_call(const struct rows *view, const json_t *pods,
     if (!pinning->beside_kubelet)
         return call->is_creation && cpus_empty(&call->cpus) ? cpus : as_it_is;
 
-    /* The kubelet's set is the newer: it already lacks any CPU that has just been granted. */
-    if (kubelet_may_dedicate(json_object_get(pods, call->pod_uid), call->name))
+    if (cpus_empty(&call->cpus) ||
+        kubelet_may_dedicate(json_object_get(pods, call->pod_uid), call->name))
         return as_it_is;
-    cpus_intersect(&cpus, &call->cpus);
+
+    /*
+     * The kubelet's set already lacks any CPU that it has just granted, so a new container starts
+     * within that. It also lacks the CPUs of init containers that have finished, which may be all
+     * that a pool has, so a running container is not narrowed to it.
+     */
+    if (call->is_creation)
+        cpus_intersect(&cpus, &call->cpus);
     return cpus;
 }
