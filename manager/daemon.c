@@ -121,6 +121,6 @@ void daemon_reconcile_once(const struct options *options, struct rows *rows, int
                                         .out = &out,
                                         .now_s = now_s,
                                         .next_last_good = last_good });
-        rows_append(rows, &out, spec->writes[0]);
+        rows_append(rows, &out, worker_spec_writes(spec));
     }
 }

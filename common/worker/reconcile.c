@@ -63,8 +63,9 @@ static void run_pass(struct reconciler *self)
     };
     worker->spec->reconcile(&pass);
     uint64_t before = worker_generation(worker, 0);
-    if (!worker_publish(worker, 0, &out))
-        self->due_ms = monotonic_ms() + RETRY_MS;
+    for (unsigned output = 0; output < MAX_OUTPUTS && worker->spec->writes[output]; output++)
+        if (!worker_publish(worker, output, &out))
+            self->due_ms = monotonic_ms() + RETRY_MS;
     if (worker_generation(worker, 0) != before && out.of[ROW_request].count &&
         ratelimit_next_ms(&self->ratelimit) <= monotonic_ms())
         ratelimit_take(&self->ratelimit);

@@ -16,6 +16,15 @@ enum {
     STARTUP_MS = 3000, /* after this, a worker returns the heap that only its start needed */
 };
 
+row_mask worker_spec_writes(const struct worker_spec *spec)
+{
+    row_mask types = 0;
+
+    for (size_t i = 0; i < MAX_OUTPUTS; i++)
+        types |= spec->writes[i];
+    return types;
+}
+
 static unsigned output_section(const struct worker *worker, unsigned output)
 {
     return worker->table->members[worker->member].first_section + output;

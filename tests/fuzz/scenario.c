@@ -167,8 +167,8 @@ void scenario_reconcile(const struct daemon *daemon, struct rows *rows, json_t *
                                         .now_s = SCENARIO_NOW_S,
                                         .last_good = last_good,
                                         .next_last_good = next_last_good });
-        require_publishable(&out, spec->writes[0]);
-        rows_append(rows, &out, spec->writes[0]);
+        require_publishable(&out, worker_spec_writes(spec));
+        rows_append(rows, &out, worker_spec_writes(spec));
     }
 }
 

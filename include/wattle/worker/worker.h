@@ -61,6 +61,9 @@ struct worker_spec {
     bool essential;           /* cannot be switched off */
 };
 
+/* The types of all its outputs. */
+row_mask worker_spec_writes(const struct worker_spec *spec);
+
 struct worker {
     const struct worker_spec *spec;
     const struct options *options;
