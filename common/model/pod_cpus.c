@@ -1,4 +1,6 @@
-/* Which CPUs a container holds, and on which Wattle runs it: look-ups in the grants and the pins.
+/*
+ * Which CPUs a container holds, and on which Wattle runs it: look-ups in the grants and the
+ * pins.
  */
 #include <stdlib.h>
 

@@ -176,7 +176,9 @@ static void list_flags(const struct command *command, struct option *out)
                                       code_of(flag) };
 }
 
-/* getopt takes any unique start of a name, so a typo or a later release could change the meaning.
+/*
+ * getopt takes any unique start of a name, so a typo or a later release could change the
+ * meaning.
  */
 static bool is_abbreviated(const char *word, const char *name)
 {
@@ -232,7 +234,9 @@ static int read_flags(const struct command *command, int argc, char **argv, stru
     return read_operands(command->operands, argv + optind, out, err);
 }
 
-/* Fills in the defaults below --host-root. Makes paths absolute, as the daemons change directory.
+/*
+ * Fills in the defaults below --host-root. Makes paths absolute, as the daemons change
+ * directory.
  */
 static int resolve_paths(struct options *out, struct error *err)
 {

@@ -66,7 +66,9 @@ static bool is_relevant(const struct rows *rows, const struct origin *origin,
     return is_pod(origin, subject);
 }
 
-/* Adds the CPUs that the pod holds, and those of the pod pool or the reclaim pool in which it runs.
+/*
+ * Adds the CPUs that the pod holds, and those of the pod pool or the reclaim pool in which it
+ * runs.
  */
 static void add_cpus_of_pod(const struct rows *rows, const char *subject, struct cpus *cpus)
 {

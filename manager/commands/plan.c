@@ -26,7 +26,9 @@ static void read_file(int fd, const char *path, void *context)
         problem_add(input->problems, &this_node, SEVERITY_ERROR, "%s", err.text);
 }
 
-/* Adds a control row for each planned value to `rows`, and for those that differ to `writes` too.
+/*
+ * Adds a control row for each planned value to `rows`, and for those that differ to `writes`
+ * too.
  */
 static void compare_with_hardware(const struct host *host, const struct plan *plan,
                                   struct rows *rows, struct rows *writes)

@@ -19,7 +19,9 @@ struct backend_access {
     uint32_t capabilities;
 };
 
-/* While a control's value is within `from` and `to`, the hardware acts as if it were `effective`.
+/*
+ * While a control's value is within `from` and `to`, the hardware acts as if it were
+ * `effective`.
  */
 struct override {
     struct control_id id;

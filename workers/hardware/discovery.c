@@ -60,7 +60,9 @@ static void restore_ranges(const struct tuner *tuner, const struct rows *before,
             restore_firmware_limit(tuner, &packages[i], term);
 }
 
-/* A socket keeps its cap when amd_hsmp is loaded anew, but its hwmon device may get a new number.
+/*
+ * A socket keeps its cap when amd_hsmp is loaded anew, but its hwmon device may get a new
+ * number.
  */
 static void follow_renumbered_sockets(struct tuner *tuner, const struct rows *found)
 {

@@ -192,7 +192,9 @@ static bool journal_side_effects(struct tuner *tuner, const struct plan *plan)
     return boost;
 }
 
-/* Notes that journalled governors are those of a self-governing driver, which may change its mode.
+/*
+ * Notes that journalled governors are those of a self-governing driver, which may change its
+ * mode.
  */
 static void journal_driver_mode(struct tuner *tuner)
 {

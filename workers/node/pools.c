@@ -68,7 +68,9 @@ json_t *node_summarize(const struct rows *in, size_t tuned_pods)
     return summary;
 }
 
-/* One Event for each pod, whose pools follow each other. An edit of the profile causes no new one.
+/*
+ * One Event for each pod, whose pools follow each other. An edit of the profile causes no new
+ * one.
  */
 void node_request_tuned_events(struct pass *pass)
 {

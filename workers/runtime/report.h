@@ -13,7 +13,9 @@ void report_failed_updates(const struct containers *containers, const struct row
 /* Reports each pod that has a pin. For use while no pin can be applied. */
 void report_waiting_pods(const struct rows *view, const char *cause, struct rows *out);
 
-/* Warns each pod with a pin or a pool that has an unanswered container, or that `api` has missed.
+/*
+ * Warns each pod with a pin or a pool that has an unanswered container, or that `api` has
+ * missed.
  */
 void report_placed_late(const struct containers *containers, const struct rows *view,
                         struct rows *out);

@@ -10,7 +10,9 @@ struct need {
     bool has_containers;
 };
 
-/* Init containers run one at a time before the others, so the largest counts until they are done.
+/*
+ * Init containers run one at a time before the others, so the largest counts until they are
+ * done.
  */
 static struct need need_of(const struct allocation *alloc, const struct object *pod)
 {

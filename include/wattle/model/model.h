@@ -29,7 +29,9 @@ const struct object *config_in_force(const struct rows *objects, const char *nam
 /* Whether a config, which may be NULL, selects a node. */
 bool config_selects(const struct object *config, const struct object *node);
 
-/* Adds a problem if another config is in force only by its age, and one for each missing profile.
+/*
+ * Adds a problem if another config is in force only by its age, and one for each missing
+ * profile.
  */
 void config_report(const struct object *config, const struct object *in_force,
                    const struct rows *objects, struct rows *out);

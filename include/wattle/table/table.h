@@ -26,10 +26,10 @@ enum {
 struct worker_status {
     _Atomic uint64_t heartbeats;
     _Atomic int64_t asleep_until_ms; /* 0 while it works */
-    _Atomic uint64_t
-        observed_generation; /* the table_input_generation() of the inputs that it has read */
-    _Atomic uint64_t reconciled_generation; /* the table_input_generation() of the inputs that it
-                                               has fully dealt with */
+
+    /* The table_input_generation() of the inputs that it has read, and has fully dealt with. */
+    _Atomic uint64_t observed_generation, reconciled_generation;
+
     _Atomic uint64_t passes, busy_us, problems;
     _Atomic uint64_t unpublished;   /* a bit for each output whose latest version was refused */
     _Atomic uint64_t demand;        /* features; the supervisor's are those that are on */

@@ -80,7 +80,9 @@ struct candidate {
 struct candidate *pass_candidates(struct pass *pass, enum kind kind, validate_fn *validate,
                                   void *scratch, size_t *count);
 
-/* Reports an object that is not in force, unless the reason is that `winner` has a higher priority.
+/*
+ * Reports an object that is not in force, unless the reason is that `winner` has a higher
+ * priority.
  */
 void pass_report_loser(struct pass *pass, const struct candidate *loser,
                        const struct candidate *winner);

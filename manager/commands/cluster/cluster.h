@@ -1,4 +1,6 @@
-/* `status` and `explain` for a whole cluster, from objects that anyone with view rights may read.
+/*
+ * `status` and `explain` for a whole cluster, from objects that anyone with view rights may
+ * read.
  */
 #pragma once
 

@@ -15,7 +15,9 @@ enum {
     NOT_INSTALLED = 127, /* as in a shell */
 };
 
-/* kubectl keeps this process's input and error output, for a plugin that asks the user something.
+/*
+ * kubectl keeps this process's input and error output, for a plugin that asks the user
+ * something.
  */
 static pid_t spawn(const struct options *options, const char *const words[MAX_WORDS], int output_fd)
 {

@@ -9,7 +9,9 @@ struct sysfs_path hwmon_file(const struct hwmon_device *device, const char *file
     return sysfs_path("%s/%s", device->directory.text, file);
 }
 
-/* Older drivers, such as ACPI's power meter in Linux 6.12, keep their files in the parent device.
+/*
+ * Older drivers, such as ACPI's power meter in Linux 6.12, keep their files in the parent
+ * device.
  */
 static bool has_name(int root_fd, struct hwmon_device *device, const char *name)
 {

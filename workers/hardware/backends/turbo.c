@@ -35,7 +35,9 @@ static void discover(const struct host *host, struct machine_row *machine, struc
         disregard_stale_switches(host, out);
 }
 
-/* A ceiling between the top entry of a table and the end of boost selects that entry, and boosts.
+/*
+ * A ceiling between the top entry of a table and the end of boost selects that entry, and
+ * boosts.
  */
 static void find_overrides(const struct host *host, const struct rows *machine, uint32_t kind_bits,
                            struct overrides *out)

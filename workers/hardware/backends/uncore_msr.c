@@ -24,7 +24,9 @@ static struct sysfs_path path(struct control_id id)
     return sysfs_path(MSR_DIRECTORY "/%u/msr", id.unit);
 }
 
-/* Any CPU of the die has the register. Its first is used, unless that one must not be interrupted.
+/*
+ * Any CPU of the die has the register. Its first is used, unless that one must not be
+ * interrupted.
  */
 static uint32_t interrupted_cpu(const struct host *host, const struct rows *machine,
                                 struct control_id id)
