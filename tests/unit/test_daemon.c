@@ -5,7 +5,7 @@ static const struct {
     const char *flag, *outcome;
 } selections[] = {
     { "*", "api hardware kubelet config profile workload pod cstates uncore time-of-day topology "
-           "runtime reclaim advisor node energy scaler metrics" },
+           "runtime nri reclaim advisor node energy scaler metrics" },
     { "*,-uncore,pod=3,-pod,uncore",
       "api hardware kubelet config profile workload pod pod pod "
       "cstates time-of-day topology runtime nri reclaim advisor node energy scaler metrics" },
