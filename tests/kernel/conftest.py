@@ -10,7 +10,7 @@ pytest.register_assert_rewrite(f"{__package__}.agent", f"{__package__}.waiting")
 from . import debian, initramfs  # noqa: E402
 from .agent import Agent  # noqa: E402
 from .guest import Guest  # noqa: E402
-from .machine import Machine  # noqa: E402
+from .machine import ISOLATED_CPU, Machine  # noqa: E402
 
 CHECKOUT = pathlib.Path(__file__).resolve().parents[2]
 KERNEL_COMPLAINT = re.compile(r"WARNING:|BUG:|Oops|segfault")
@@ -40,7 +40,8 @@ def guest(kernel, tmp_path_factory):
     wattle = pathlib.Path(os.environ.get("WATTLE_BIN") or CHECKOUT / "build/wattle")
     assert wattle.is_file(), "build Wattle first, or set WATTLE_BIN"
     folder = tmp_path_factory.mktemp("guest")
-    guest = Guest(kernel.image, initramfs.pack(kernel, wattle, folder), console=folder / "console")
+    guest = Guest(kernel.image, initramfs.pack(kernel, wattle, folder), folder / "console",
+                  ["-m", "512", "-nic", "none"], f"isolcpus={ISOLATED_CPU}")
     yield guest
     guest.close()
 

@@ -1,14 +1,12 @@
-"""A virtual machine with a root shell on a serial port, and no network, disk or need of KVM."""
+"""A virtual machine with a root shell on a serial port, and no need of KVM."""
 import os
 import re
 import select
 import shlex
 import subprocess
 
-ISOLATED_CPU = 6
-
 # Hardening is slow to emulate: random addresses make QEMU translate a program anew on every run.
-KERNEL_OPTIONS = (f"console=ttyS0 quiet panic=-1 isolcpus={ISOLATED_CPU} "
+KERNEL_OPTIONS = ("console=ttyS0 quiet panic=-1 "
                   "mitigations=off norandmaps init_on_alloc=0 cryptomgr.notests")
 SILENCE_LIMIT_S = 180
 END_OF_OUTPUT = re.compile(rb"\n--exit (\d+)--\n")
@@ -19,17 +17,17 @@ class CommandFailed(Exception):
 
 
 class Guest:
-    def __init__(self, image, initramfs, console):
+    def __init__(self, image, initramfs, console, qemu_options, kernel_options):
         self.console = console
         self.qemu = subprocess.Popen([
             "setpriv", "--pdeathsig", "KILL",  # never outlive pytest
-            "qemu-system-x86_64", "-nodefaults", "-nic", "none", "-display", "none", "-no-reboot",
+            "qemu-system-x86_64", "-nodefaults", "-display", "none", "-no-reboot",
             # With a thread each, a CPU may run stale code as the kernel patches itself, and panic.
             "-accel", "tcg,thread=single",
-            "-machine", "q35", "-cpu", "Nehalem", "-m", "512",
-            "-smp", "8,sockets=2,cores=2,threads=2",
+            "-machine", "q35", "-cpu", "Nehalem", "-smp", "8,sockets=2,cores=2,threads=2",
             "-serial", f"file:{console}", "-serial", "stdio",
-            "-kernel", image, "-initrd", initramfs, "-append", KERNEL_OPTIONS,
+            "-kernel", image, "-initrd", initramfs, "-append", f"{KERNEL_OPTIONS} {kernel_options}",
+            *qemu_options,
         ], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         try:
             self._receive(re.compile(rb"ready\n"))

@@ -9,6 +9,7 @@ from .waiting import eventually
 CPU_ROOT = "/sys/devices/system/cpu"
 ZONE = "/sys/class/powercap/intel-rapl:0"
 HWMON = "/sys/class/hwmon"
+ISOLATED_CPU = 6
 
 # As in module/standin.h
 LOWEST_KHZ = 800_000

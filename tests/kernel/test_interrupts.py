@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from .guest import ISOLATED_CPU
+from .machine import ISOLATED_CPU
 from .objects import power_limit, shared_pool, uncore, workload
 from .waiting import eventually
 

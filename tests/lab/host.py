@@ -1,12 +1,11 @@
 """A simulated machine and the agent on it."""
 
-import http.client
 import json
-import re
 import subprocess
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from lab import scrape
 from lab.bench import BINARY, Bench
 from lab.machine import Machine
 from lab.process import Process, free_port
@@ -36,20 +35,10 @@ class Host:
 
     def http(self, path: str) -> tuple[int, str]:
         """Status and body from the agent's metrics address; status 0 while nothing answers."""
-        connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=10)
-        try:
-            connection.request("GET", path)
-            reply = connection.getresponse()
-            return reply.status, reply.read().decode()
-        except (OSError, http.client.HTTPException):
-            return 0, ""
-        finally:
-            connection.close()
+        return scrape.get(self.port, path)
 
     def series(self, name: str) -> list[tuple[dict[str, str], float]]:
-        """The labels and the value of each series of a metric."""
-        return [(dict(re.findall(r'(\w+)="(.*?)"', labels)), float(value)) for labels, value in
-                re.findall(rf"^{name}(?:{{(.*)}})? (\S+)$", self.http("/metrics")[1], re.M)]
+        return scrape.series(self.http("/metrics")[1], name)
 
     def await_ready(self) -> None:
         eventually(lambda: self.http("/readyz")[0], 200)

@@ -7,17 +7,18 @@ PATIENCE_SECONDS = 30
 
 
 def eventually(probe: Callable[[], object], expected: object = True,
-               seconds: float = PATIENCE_SECONDS) -> None:
+               seconds: float = PATIENCE_SECONDS, longest_pause: float = 0.2) -> None:
     """Waits until probe() equals `expected`."""
     __tracebackhide__ = True
     deadline, pause = time.monotonic() + seconds, 0.01
     while (seen := probe()) != expected and time.monotonic() < deadline:
         time.sleep(pause)
-        pause = min(pause * 1.3, 0.2)
+        pause = min(pause * 1.3, longest_pause)
     assert seen == expected, f"after {seconds} s saw {seen!r:.2000}, expected {expected!r:.2000}"
 
 
-def steadily(probe: Callable[[], object], expected: object, seconds: float = 1) -> None:
+def steadily(probe: Callable[[], object], expected: object, seconds: float = 1,
+             pause: float = 0.02) -> None:
     """Fails if probe() ever differs from `expected`."""
     __tracebackhide__ = True
     deadline = time.monotonic() + seconds
@@ -26,7 +27,7 @@ def steadily(probe: Callable[[], object], expected: object, seconds: float = 1) 
         assert seen == expected, f"saw {seen!r:.2000}, expected {expected!r:.2000} throughout"
         if time.monotonic() > deadline:
             return
-        time.sleep(0.02)
+        time.sleep(pause)
 
 
 def eventually_says(probe: Callable[[], list[str]], *fragments: str) -> str:

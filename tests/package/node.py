@@ -4,19 +4,15 @@ import contextlib
 import json
 import os
 import signal
-import subprocess
 from pathlib import Path
 
-from lab.api import Api
 from lab.objects import Object
-from lab.process import Process, is_running
+from lab.process import is_running
 from lab.wait import eventually
 from package import tools
+from package.control_plane import API_ADDRESS, API_SERVICE_ADDRESS, BUSYBOX, ControlPlane
 
 NAME = "lab"
-BUSYBOX = "localhost/busybox:lab"
-API_ADDRESS, API_SERVICE_ADDRESS = "192.0.2.1", "198.51.100.1"
-CONTROLLERS = "daemonset,deployment,replicaset,job,garbagecollector,endpoint,endpointslice"
 
 
 def arguments_of(pid: int) -> list[str]:
@@ -32,21 +28,12 @@ def processes(program: str) -> list[int]:
             if entry.isdigit() and arguments_of(int(entry))[:1] == [program]]
 
 
-class RealNode:
+class RealNode(ControlPlane):
     def __init__(self, scratch: Path, cleanup: contextlib.ExitStack) -> None:
-        assert "REAL_NODE" in os.environ, "not inside tests/node/real-node: use scripts/test"
-        self.home, self._cleanup = Path(os.environ["REAL_NODE"]), cleanup
-        self.kubeconfig = self.home / "kubeconfig"
-        self.api = Api(API_ADDRESS, 443, self.home / "apiserver.crt")
+        super().__init__(cleanup)
         self._confine_host_paths(scratch)
         self._route_pods_to_api_server()
-        self._start(["kube-controller-manager", f"--kubeconfig={self.kubeconfig}",
-                     f"--controllers={CONTROLLERS}", "--leader-elect=false", "--secure-port=0"],
-                    "workloads.log")
         self.ctr("images", "import", tools.IMAGE_ARCHIVE)
-
-    def _start(self, argv: list[str], log: str) -> None:
-        self._cleanup.callback(Process(argv, self.home / log).kill)
 
     def _confine_host_paths(self, scratch: Path) -> None:
         """Whatever goes wrong, no agent gets the sysfs of the machine that runs the tests."""
@@ -70,25 +57,12 @@ class RealNode:
             self.api.attempt("POST", "/api/v1/namespaces/default/pods?dryRun=All", pod)))
 
     def _route_pods_to_api_server(self) -> None:
-        """There is no kube-proxy, so the node itself answers at the Service's address."""
-        tools.run("ip", "address", "add", f"{API_SERVICE_ADDRESS}/32", "dev", "lab0")
-        # Or the bridge would borrow a pod's address, and change it when that pod goes.
-        tools.run("ip", "link", "set", "lab0", "address", "02:00:00:00:00:01")
         network = json.loads((self.home / "cni/lab.conf").read_text())
         network["ipam"]["routes"] = [{"dst": f"{API_SERVICE_ADDRESS}/32", "gw": API_ADDRESS}]
         (self.home / "cni/lab.conf").write_text(json.dumps(network))
 
-    def attempt(self, *argv: object, **options) -> subprocess.CompletedProcess[str]:
-        return tools.attempt(*argv, KUBECONFIG=self.kubeconfig, HOME=self.home, **options)
-
-    def run(self, *argv: object, **options) -> str:
-        return tools.output(self.attempt(*argv, **options))
-
     def ctr(self, *arguments: object) -> str:
         return self.run("ctr", "--namespace=k8s.io", *arguments)
-
-    def apply(self, *items: Object) -> None:
-        self.run("kubectl", "apply", "-f", "-", stdin="\n".join(map(json.dumps, items)))
 
     def restart_kubelet(self) -> None:
         (pid,) = processes("kubelet")

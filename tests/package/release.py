@@ -10,7 +10,8 @@ from lab.kubelet import container
 from lab.machine import Machine
 from lab.objects import GROUP, NAMESPACE, PLURALS, SELECTED, Object
 from lab.wait import eventually
-from package.node import BUSYBOX, NAME, RealNode
+from package.control_plane import BUSYBOX
+from package.node import NAME, RealNode
 from package.tools import CHART
 
 ROLLOUT_SECONDS = 90

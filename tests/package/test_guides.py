@@ -9,7 +9,8 @@ import pytest
 from lab.bench import BINARY, CHECKOUT
 from lab.objects import NAMESPACE, STOCK, schedule
 from lab.wait import eventually, steadily
-from package.node import BUSYBOX, NAME
+from package.control_plane import BUSYBOX
+from package.node import NAME
 from package.release import IDLE, POD_CPU, ROLLOUT_SECONDS
 
 pytestmark = pytest.mark.root

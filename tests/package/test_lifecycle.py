@@ -13,7 +13,8 @@ from lab.objects import (BALANCE_POWER, GROUP, NAMESPACE, PERFORMANCE, SELECTED,
                          config, power, profile, schedule, shared_pool, shared_workload)
 from lab.wait import eventually, eventually_says, steadily
 from package.account import ALLOWED, Account
-from package.node import BUSYBOX, NAME, processes
+from package.control_plane import BUSYBOX
+from package.node import NAME, processes
 from package.release import POD_CPU, ROLLOUT_SECONDS
 from package.tools import version
 

@@ -6,7 +6,8 @@ from lab.api import path_of
 from lab.objects import (GROUP, PERFORMANCE, SHARED, config, power, profile, shared_pool,
                          shared_workload)
 from lab.wait import eventually, steadily
-from package.node import BUSYBOX, NAME
+from package.control_plane import BUSYBOX
+from package.node import NAME
 from package.release import IDLE, POD_CPU
 from package.tools import output
 

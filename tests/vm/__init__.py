@@ -1,0 +1,1 @@
+"""Wattle on a whole node under QEMU."""

@@ -1,0 +1,105 @@
+"""Pod pools through NRI, under the kubelet's static policy. Later tests use earlier ones' pods."""
+
+import os
+import time
+
+import pytest
+
+from lab.kubelet import container
+from lab.objects import config, profile, selecting_workload, shared_workload
+from lab.wait import steadily
+from vm.node import CPUS, RESERVED, soon
+from vm.pods import BURSTABLE, BUSY
+
+pytestmark = pytest.mark.root
+
+SLOW, WEB, FAST = (1000, 1500), (2800, 3000), (3100, 3200)
+POOL = {6, 7}
+RACING_STARTS = int(os.environ.get("RACING_STARTS", 10))
+
+
+@pytest.fixture(scope="module", autouse=True)
+def policy(release):
+    with release.policy(
+            "static", config(clusterStrategy={"topology": {"nri": "place"}}),
+            profile("slow", *SLOW, shared=True), profile("web", *WEB),
+            profile("fast", *FAST, cpuCapacity=4),
+            shared_workload("slow", reservedCPUs=None, reserveSystemCPUs=True),
+            selecting_workload("web", "web", {"max": 2}, labels={"matchLabels": {"app": "web"}})):
+        yield
+
+
+def resize_pool(release, low, high):
+    release.api.edit("PowerWorkload", "web", cpus={"min": low, "max": high})
+
+
+def test_twenty_pods_and_an_init_container_begin_in_their_pool(release, pods):
+    names = [f"web-{number}" for number in range(20)]
+    pods.start(names[0], app="web", init={**BURSTABLE, "name": "init"})
+    for name in names[1:]:
+        pods.start(name, app="web")
+
+    notes = ["web-0.init", *names]
+    assert [pods.first_saw(note) for note in notes] == [(POOL, WEB)] * len(notes)
+    assert [event for name in names for event in release.api.events(name)] == []
+    pods.delete(*names[2:])
+
+
+def test_a_granted_cpu_is_tuned_at_once_and_is_nobody_else_s(node, pods):
+    assert pods.start("bystander")[0] == CPUS - POOL
+    pods.create("upf", container("main", "fast", 2), init=container("init", "fast", 2))
+    own, limits = pods.first_saw("upf.init")
+    began = time.monotonic()
+    soon(lambda: [name for name, cpus in pods.cpus().items() if name != "upf" and cpus & own], [])
+    print(f"the running containers had left after {time.monotonic() - began:.1f} s")
+
+    assert (len(own), limits) == (2, FAST)
+    assert pods.first_saw("upf") == (own, FAST)
+    assert not own & (pods.start("later")[0] | pods.start("web-later", app="web")[0])
+    assert node.limits_of(CPUS - own - POOL - RESERVED) == {SLOW}
+    pods.delete("later", "web-later")
+
+
+@pytest.mark.parametrize("what", ["containerd", "kubelet", "agent"])
+def test_a_restart_moves_nobody(release, node, pods, what):
+    before, limits = pods.cpus(), node.limits()
+    assert set(before) == {"web-0", "web-1", "bystander", "upf"}
+    if what == "agent":
+        release.api.delete("Pod", release.agents()[0]["metadata"]["name"])
+    else:
+        node.restart(what)
+    # Longer than the period at which the kubelet resets cpusets.
+    steadily(pods.cpus, before, 12, pause=1)
+    release.await_applied()
+    assert pods.start(f"web-after-{what}", app="web") == (POOL, WEB)
+    pods.delete(f"web-after-{what}")
+    assert (pods.cpus(), node.limits()) == (before, limits)
+
+
+def test_a_pool_grows_under_load_and_is_charged_for_it(release, node, pods):
+    pods.delete("upf")
+    resize_pool(release, 0, 4)
+    pods.start("web-busy", script=f"({BUSY}) & {BUSY}", app="web")
+    soon(lambda: {len(cpus) for cpus in pods.cpus("web").values()}, {4})
+    pool = pods.cpus()["web-0"]
+    assert node.limits_of(pool) == {WEB}
+    soon(lambda: pods.cpus()["bystander"], CPUS - pool)
+    pods.delete("web-busy")
+
+
+def test_starts_that_race_resizes_never_stall_the_runtime(release, pods):
+    for number in range(RACING_STARTS):
+        name = f"race-{number}"
+        pods.create(name, script="", app="web", restartPolicy="Never")
+        while not (pods.notes / name).exists():
+            resize_pool(release, *((4, 4) if int(time.monotonic()) % 2 else (2, 2)))
+            time.sleep(1)
+        assert pods.first_saw(name)[1] == WEB
+        release.api.delete("Pod", name, "default")
+    resize_pool(release, 2, 2)
+    soon(lambda: {len(cpus) for cpus in pods.cpus("web").values()}, {2})
+
+
+def test_turning_nri_off_gives_every_container_its_cpus_back(release, pods):
+    release.api.edit("PowerConfig", "power-config", clusterStrategy=None)
+    soon(pods.cpus, dict.fromkeys(["web-0", "web-1", "bystander"], CPUS))
