@@ -63,7 +63,7 @@ list(REMOVE_ITEM sources ${CMAKE_SOURCE_DIR}/manager/main.c)
 add_library(engine STATIC ${sources} ${messages})
 target_include_directories(engine PUBLIC include .)
 target_include_directories(engine SYSTEM PUBLIC ${generated})
-target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES ${MSGPACK})
+target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES ${MSGPACK} m)
 
 add_executable(wattle manager/main.c)
 target_link_libraries(wattle PRIVATE engine)

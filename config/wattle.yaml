@@ -180,10 +180,10 @@ metadata:
 rules:
   # In every namespace, to tell those who put an object in the wrong one.
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments]
     verbs: [list, watch]
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs/status, powerprofiles/status, powerworkloads/status, cstates/status, uncores/status, timeofdays/status, timeofdaycronjobs/status]
+    resources: [powerconfigs/status, powerprofiles/status, powerworkloads/status, cstates/status, uncores/status, timeofdays/status, timeofdaycronjobs/status, powerexperiments/status]
     verbs: [patch]
   - apiGroups: [""]
     resources: [nodes]
@@ -206,7 +206,7 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powernodes, powerpods]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments, powernodes, powerpods]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -219,7 +219,7 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -254,7 +254,7 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powernodes]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments, powernodes]
     verbs: [list, watch]
   - apiGroups: [power.intel.com]
     resources: [powernodes, powernodes/status]
@@ -444,7 +444,7 @@ webhooks:
     rules:
       - apiGroups: [power.intel.com]
         apiVersions: [v1]
-        resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs]
+        resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments]
         operations: [CREATE, UPDATE]
     matchConditions:
       - name: is-not-the-operator

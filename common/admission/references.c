@@ -87,6 +87,19 @@ static void on_profile_key(const struct check_context *context, const char *key,
     check_profile_name(context->cluster_view, key, field, context->findings);
 }
 
+/* A workload's name may hold a node's, so where nodes are hidden, so is its existence. */
+static void on_workload(const struct check_context *context, const char *key, json_t *value,
+                        const char *field)
+{
+    const struct cluster_view *cluster_view = context->cluster_view;
+    const char *name = json_string_value(value);
+
+    (void)key;
+    if (name && !cluster_view->hides_nodes &&
+        !rows_find_object(&cluster_view->objects, KIND_WORKLOAD, name))
+        finding_warn(context->findings, field, "PowerWorkload \"%.80s\" does not exist yet", name);
+}
+
 static void on_idle_state(const struct check_context *context, const char *key, json_t *value,
                           const char *field)
 {
@@ -200,6 +213,9 @@ static const struct reference {
     { KIND_CRON_JOB, "profile", on_profile },
     { KIND_CRON_JOB, "pods.*.target", on_profile },
     CSTATES_AT(KIND_CRON_JOB, "cState."),
+    { KIND_EXPERIMENT, "workload", on_workload },
+    { KIND_EXPERIMENT, "baseline", on_profile },
+    { KIND_EXPERIMENT, "candidate", on_profile },
 };
 
 /* Runs `check` on each value that `path` leads to from `value`. */

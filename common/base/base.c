@@ -62,12 +62,17 @@ int64_t monotonic_ms(void)
     return monotonic_us() / 1000;
 }
 
-int64_t wall_clock_s(void)
+int64_t wall_clock_ms(void)
 {
     /* time() reads a coarse clock, which may still be in the last second when a timer fires. */
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec;
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+int64_t wall_clock_s(void)
+{
+    return wall_clock_ms() / 1000;
 }
 
 int64_t backoff_ms(unsigned attempts, int64_t first_ms, int64_t limit_ms)

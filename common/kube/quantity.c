@@ -235,3 +235,32 @@ bool duration_parse(const char *text, int64_t *ns)
     *ns = (int64_t)(minus ? -total : total);
     return true;
 }
+
+int decode_duration_us(json_t *value, int64_t least_us, int64_t *out, struct decoder *decoder)
+{
+    int64_t ns;
+
+    if (json_is_string(value) && duration_parse(json_string_value(value), &ns) &&
+        ns >= least_us * 1000) {
+        *out = ns / 1000;
+        return 0;
+    }
+    AUTO_FREE char *found = json_compact(value);
+    return decode_fail(decoder, "expected a time from %s up, found %.60s",
+                       duration_text(least_us).text, found);
+}
+
+struct short_text duration_text(int64_t us)
+{
+    static const struct {
+        const char *name;
+        int64_t us;
+    } units[] = { { "h", 3600000000 }, { "m", 60000000 }, { "s", 1000000 }, { "ms", 1000 } };
+    struct short_text out;
+
+    TEXT_PRINT(out.text, "%lld%s", (long long)us, us ? "us" : "s");
+    for (size_t i = COUNT_OF(units); i-- > 0;)
+        if (us >= units[i].us && (units[i].us <= 1000000 || us % units[i].us == 0))
+            TEXT_PRINT(out.text, "%.4g%s", (double)us / (double)units[i].us, units[i].name);
+    return out;
+}

@@ -147,3 +147,27 @@ const char *machine_bias_for_epp(const struct rows *machine, const struct cpu_ro
             return biases[i].bias;
     return NULL;
 }
+
+uint32_t policy_step_at_most(const struct cpufreq_policy_row *policy, double khz, uint32_t min_khz,
+                             uint32_t max_khz)
+{
+    uint32_t within_khz = (uint32_t)CLAMP(khz, min_khz, max_khz);
+
+    if (within_khz == max_khz)
+        return max_khz;
+    return MAX(policy->steps ? MIN(policy_step_down(policy, within_khz), within_khz)
+                             : within_khz - within_khz % PSTATE_KHZ,
+               min_khz);
+}
+
+uint32_t policy_step_at_least(const struct cpufreq_policy_row *policy, double khz, uint32_t min_khz,
+                              uint32_t max_khz)
+{
+    uint32_t within_khz = (uint32_t)CLAMP(khz, min_khz, max_khz);
+    uint32_t step_khz = policy->steps ? policy_step_within(policy, within_khz, min_khz, max_khz)
+                                      : (within_khz + PSTATE_KHZ - 1) / PSTATE_KHZ * PSTATE_KHZ;
+
+    if (within_khz == min_khz)
+        return min_khz;
+    return step_khz < within_khz ? max_khz : MIN(step_khz, max_khz);
+}

@@ -242,11 +242,17 @@ static void keep_requests(json_t *pod, json_t *copy)
 json_t *pod_project(json_t *pod)
 {
     static const char *const fields[] = {
-        "metadata.name",    "metadata.namespace",
-        "metadata.uid",     "metadata.creationTimestamp",
-        "status.phase",     "status.qosClass",
-        "status.startTime", POD_TRIMMED,
-        POD_LABELS_TRIMMED, NULL,
+        "metadata.name",
+        "metadata.namespace",
+        "metadata.uid",
+        "metadata.creationTimestamp",
+        "status.phase",
+        "status.qosClass",
+        "status.startTime",
+        "status.podIP",
+        POD_TRIMMED,
+        POD_LABELS_TRIMMED,
+        NULL,
     };
 
     if (pod_has_finished(pod))

@@ -104,7 +104,7 @@ void pod_selectors_free(struct pod_selectors *selectors)
         json_decref(selectors->items[i].pods);
 }
 
-static bool matches(const json_t *pods, const struct object *pod)
+bool pod_selector_matches(const json_t *pods, const struct object *pod)
 {
     json_t *labels = json_at(pods, "labels");
 
@@ -117,7 +117,7 @@ static bool matches(const json_t *pods, const struct object *pod)
 size_t pod_selectors_match(const struct pod_selectors *selectors, size_t from,
                            const struct object *pod)
 {
-    while (from < selectors->count && !matches(selectors->items[from].pods, pod))
+    while (from < selectors->count && !pod_selector_matches(selectors->items[from].pods, pod))
         from++;
     return from;
 }

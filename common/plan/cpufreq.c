@@ -106,7 +106,8 @@ static void set_policy(struct planner *planner, const struct cpufreq_policy_row 
     /* plan_narrow() gives these their values. */
     for (struct control_id id = { CONTROL_MIN, policy->id, 0 }; id.kind <= CONTROL_MAX; id.kind++)
         planner_set(planner, id, origin, "")->follows_load =
-            bounds->speed_khz && !bounds->sets_speed;
+            (bounds->speed_khz && !bounds->sets_speed) ||
+            (id.kind == CONTROL_MAX && cpus_has(&planner->ceiling_follows_load, policy->id));
     if (bounds->sets_speed)
         planner_set(planner, (struct control_id){ CONTROL_SPEED, policy->id, 0 }, origin, "")
             ->follows_load = true;
@@ -216,6 +217,7 @@ void plan_cpufreq(struct planner *planner)
     for (size_t pool = 0; pool < ROW_COUNT(&plan->rows, pool); pool++) {
         report_outbid(planner, winners, pool);
         plan_scaling(planner, pool, &mixed);
+        plan_latency_goal(planner, pool);
     }
     ROW_EACH (machine, cpufreq_policy, policy)
         if (winners[policy->id].profile)

@@ -2,19 +2,6 @@
 
 #include "planner.h"
 
-const char *claim_kind_name(enum claim_kind kind)
-{
-    static const char *const names[CLAIM_KINDS] = { "container", "workload", "reserved", "pods",
-                                                    "reclaim",   "shared",   "unclaimed" };
-    return names[kind];
-}
-
-const char *phase_name(enum phase phase)
-{
-    static const char *const names[PHASES] = { "applied", "holding", "released" };
-    return names[phase];
-}
-
 struct planned_value *planner_set(struct planner *planner, struct control_id id,
                                   const struct origin *origin, const char *value)
 {

@@ -26,6 +26,7 @@ struct planner {
     const struct profile_row **pool_profiles;
     uint16_t pool_of[MAX_CPUS];
 
+    struct cpus ceiling_follows_load; /* policies */
     struct cpu_problems cpu_problems;
 };
 
@@ -36,6 +37,9 @@ void plan_cpufreq(struct planner *planner);
 void plan_energy_bias(struct planner *planner);
 void plan_idle(struct planner *planner);
 void plan_power(struct planner *planner);
+
+/* A part of plan_cpufreq(), which needs `cpu_bounds`. */
+void plan_latency_goal(struct planner *planner, size_t pool_index);
 
 /* By spec.name, or else by the object's name. NULL if none is in force. */
 const struct profile_row *planner_profile(const struct planner *planner, const char *name);

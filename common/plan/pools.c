@@ -46,7 +46,7 @@ static const struct overlay_row *find_overlay(const struct planner *planner, con
 /* The profile that a claim's CPUs are to have, and who chose it if the claim's owner did not. */
 struct choice {
     const struct profile_row *profile; /* NULL leaves them untouched */
-    const struct origin *schedule;
+    const struct origin *chooser;      /* a schedule or an experiment */
     const char *advisor;
 };
 
@@ -70,7 +70,25 @@ static const struct profile_row *own_profile(struct planner *planner, const stru
     return NULL;
 }
 
-/* An advisor's profile beats the overlay's, which beats the claim's own. */
+const char *claim_workload(const struct claim_row *claim)
+{
+    if (claim->kind == CLAIM_CONTAINER)
+        return claim->selected_by;
+    return claim->origin.kind == KIND_WORKLOAD && claim->kind != CLAIM_RESERVED ? claim->origin.name
+                                                                                : "";
+}
+
+/* An experiment's arm, unless the profile that it names cannot be used here. */
+static const struct arm_row *usable_arm(const struct planner *planner)
+{
+    const struct arm_row *arm = ROW_FIRST(planner->intent, arm);
+
+    return arm && *arm->workload && (!*arm->profile || planner_profile(planner, arm->profile))
+               ? arm
+               : NULL;
+}
+
+/* Strongest first: an experiment's arm, an advisor's profile, the overlay's, the claim's own. */
 static struct choice choose(struct planner *planner, const struct claim_row *claim,
                             const struct overlay_row *overlay)
 {
@@ -80,11 +98,16 @@ static struct choice choose(struct planner *planner, const struct claim_row *cla
     const struct advice_row *advice =
         advice_on_profile(planner->intent, qos_pool_of_claim(claim->kind));
     const struct profile_row *advised = advice ? planner_profile(planner, advice->profile) : NULL;
+    const struct arm_row *arm = usable_arm(planner);
 
+    if (arm && (arm->originals || *arm->profile) &&
+        text_equal(claim_workload(claim), arm->workload))
+        return (struct choice){ planner_profile(planner, arm->profile),
+                                .chooser = &arm->experiment };
     if (advised)
         return (struct choice){ advised, .advisor = advice->advisor };
     if (scheduled)
-        return (struct choice){ scheduled, .schedule = &overlay->origin };
+        return (struct choice){ scheduled, .chooser = &overlay->origin };
     return (struct choice){ .profile = own };
 }
 
@@ -110,17 +133,18 @@ static void add_pool(struct planner *planner, const struct claim_row *claim,
     memset(pool->claim.profile, 0, sizeof pool->claim.profile);
     TEXT_COPY(pool->claim.profile, choice.profile ? choice.profile->name : "");
     TEXT_COPY(pool->advisor, choice.advisor ? choice.advisor : "");
-    if (choice.schedule)
-        pool->schedule = *choice.schedule;
+    if (choice.chooser)
+        pool->chooser = *choice.chooser;
 }
 
-/* Without a profile, only a reserved group and the shared pool take CPUs; others give way. */
+/* Without a profile, most claims give way. An experiment's baseline has none on purpose. */
 static void grant(struct planner *planner, const struct claim_row *claim, const struct cpus *cpus,
                   const struct overlay_row *overlay, struct cpus *free_cpus)
 {
     struct choice choice = choose(planner, claim, overlay);
 
-    if (choice.profile || claim->kind == CLAIM_RESERVED || claim->kind == CLAIM_SHARED)
+    if (choice.profile || choice.chooser || claim->kind == CLAIM_RESERVED ||
+        claim->kind == CLAIM_SHARED)
         add_pool(planner, claim, cpus, choice, free_cpus);
 }
 
@@ -284,4 +308,8 @@ void plan_pools(struct planner *planner)
     ROW_EACH (planner->intent, pod_selector, selector)
         find_or_report(planner, selector->profile, &selector->origin, "");
     grant_all(planner, &settlement, overlays);
+
+    const struct arm_row *arm = usable_arm(planner);
+    if (arm)
+        ROW_ADD(&planner->plan->rows, followed_arm)->block = arm->block;
 }

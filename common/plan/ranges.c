@@ -33,6 +33,9 @@ static void admit_ranges(const struct rows *intent, struct rows *results)
             cpus_merge(&open_to[RANGE_ADVISOR], &pool->claim.cpus);
     ROW_EACH (results, scaled, scaled)
         cpus_add(&open_to[RANGE_SCALER], scaled->cpu);
+    ROW_EACH (results, latency_goal, goal)
+        if (!goal->target.observe_only)
+            cpus_merge(&open_to[RANGE_LATENCY], &goal->cpus);
 
     rows_clear(results, ROWS(narrowed));
     ROW_EACH (intent, range, range)

@@ -2,10 +2,11 @@
 #include "row_types.h"
 
 /* Each of these starts with its `expires_ms`. */
-static const unsigned expiring_types[] = { ROW_advice, ROW_range };
+static const unsigned expiring_types[] = { ROW_advice, ROW_range, ROW_arm };
 
 _Static_assert(offsetof(struct advice_row, expires_ms) == 0, "it is read from the row's start");
 _Static_assert(offsetof(struct range_row, expires_ms) == 0, "it is read from the row's start");
+_Static_assert(offsetof(struct arm_row, expires_ms) == 0, "it is read from the row's start");
 
 static int64_t expires_ms(const struct rows *rows, unsigned type, size_t index)
 {

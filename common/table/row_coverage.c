@@ -18,6 +18,8 @@
 #define CLAIM(at)          {}
 #define CONTROL_ID(at)     {}
 #define CSTATE_MAP(at)     {}
+#define ENDPOINT(at)       {}
+#define LATENCY(at)        {}
 #define ORIGIN(at)         {}
 #define RANGE(at)          {}
 

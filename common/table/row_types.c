@@ -27,6 +27,8 @@ enum {
 #define CONTROL_ID(at) BELOW(at.kind, CONTROL_KINDS)
 #define CSTATE_MAP(at) BELOW(at.count, COUNT_OF(MEMBER(at.names)) + 1), FLAG(at.enabled), \
                        TEXTS(at.names)
+#define ENDPOINT(at)   TEXT(at.path), TEXT(at.metric)
+#define LATENCY(at)    ENDPOINT(at.endpoint), FLAG(at.observe_only)
 #define ORIGIN(at)     BELOW(at.kind, KINDS), TEXT(at.name), TEXT(at.namespace), TEXT(at.uid)
 #define RANGE(at)      BELOW(at.source, RANGE_SOURCES), TEXT(at.author)
 

@@ -163,17 +163,21 @@ spec:
                     minimum: 0
               cpuScalingPolicy:
                 description: >-
-                  Moves the frequency of each CPU that a container holds, between min and max,
-                  by the load that the pod reports through DPDK's telemetry socket.
+                  Moves the CPUs' frequency between min and max, by the load that a DPDK pod
+                  reports or to hold a latency target.
                 type: object
                 properties:
                   workloadType:
                     description: >-
-                      Where the load comes from. There is no other type. Default: polling-dpdk.
+                      What to go by. The fields from cooldownPeriod to fallbackFreqPercent are
+                      for polling-dpdk, and the last two for latency. Default: latency if that
+                      field is given, else polling-dpdk.
                     type: string
-                    enum: [polling-dpdk]
+                    enum: [polling-dpdk, latency]
                   samplePeriod:
-                    description: 'How often the pod is asked. Range: 10ms to 1s. Default: 10ms.'
+                    description: >-
+                      How often the pod is asked. Range: 10ms to 1s; for latency, 100ms to 1m.
+                      Default: 10ms; for latency, 1s.
                     type: string
                   cooldownPeriod:
                     description: >-
@@ -212,6 +216,41 @@ spec:
                     type: integer
                     minimum: 0
                     maximum: 100
+                  latency:
+                    description: The target, and the histogram that it is held against.
+                    type: object
+                    required: [port, metric, target]
+                    properties:
+                      port:
+                        description: >-
+                          The port on which the pod serves its metrics, over plain HTTP. Range:
+                          1 to 65535.
+                        type: integer
+                        minimum: 1
+                        maximum: 65535
+                      path:
+                        description: 'The path of the metrics. Default: /metrics.'
+                        type: string
+                      metric:
+                        description: The name of a histogram of requests' durations, in seconds.
+                        type: string
+                      quantile:
+                        description: >-
+                          The share of requests that must be within the target. Range: 0.5 to
+                          0.9999. Default: 0.99.
+                        type: number
+                        example: 0.99
+                      target:
+                        description: >-
+                          The longest that those requests may take, such as 5ms. Choose one
+                          of the histogram's bounds. Range: up to 1m.
+                        type: string
+                        example: 5ms
+                  observeOnly:
+                    description: >-
+                      Reports the ceiling that the target seems to allow, and sets none. Default:
+                      false.
+                    type: boolean
               nodeSelector:
                 description: The nodes that have the profile. Left out, all managed nodes.
                 type: object

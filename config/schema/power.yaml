@@ -446,22 +446,26 @@ kinds:
               minimum: 0
         cpuScalingPolicy:
           description: >-
-            Moves the frequency of each CPU that a container holds, between `min` and `max`, by the
-            load that the pod reports through DPDK's telemetry socket.
+            Moves the CPUs' frequency between `min` and `max`, by the load that a DPDK pod reports or
+            to hold [a latency target](latency.md).
           type: object
           x-addition: true
           x-page: scaling.md#fields
           properties:
             workloadType:
-              description: Where the load comes from. There is no other type.
+              description: >-
+                What to go by. The fields from `cooldownPeriod` to `fallbackFreqPercent` are for
+                `polling-dpdk`, and the last two for `latency`.
               type: string
-              enum: [polling-dpdk]
+              enum: [polling-dpdk, latency]
               x-default: polling-dpdk
+              x-default-text: "`latency` if that field is given, else `polling-dpdk`"
             samplePeriod:
               description: How often the pod is asked.
               type: string
               x-default: 10ms
-              x-range: "`10ms` to `1s`"
+              x-default-text: "`10ms`; for `latency`, `1s`"
+              x-range: "`10ms` to `1s`; for `latency`, `100ms` to `1m`"
             cooldownPeriod:
               description: How long a CPU is left alone after a step.
               type: string
@@ -501,6 +505,41 @@ kinds:
               minimum: 0
               maximum: 100
               x-default: 100
+            latency:
+              description: The target, and the histogram that it is held against.
+              type: object
+              x-page: latency.md#fields
+              required: [port, metric, target]
+              properties:
+                port: &metrics-port
+                  description: The port on which the pod serves its metrics, over plain HTTP.
+                  type: integer
+                  minimum: 1
+                  maximum: 65535
+                path: &metrics-path
+                  description: The path of the metrics.
+                  type: string
+                  x-default: /metrics
+                metric:
+                  description: The name of a histogram of requests' durations, in seconds.
+                  type: string
+                quantile:
+                  description: The share of requests that must be within the target.
+                  type: number
+                  x-default: 0.99
+                  x-range: 0.5 to 0.9999
+                  example: 0.99
+                target:
+                  description: >-
+                    The longest that those requests may take, such as `5ms`. Choose one of the
+                    histogram's bounds.
+                  type: string
+                  x-range: up to `1m`
+                  example: 5ms
+            observeOnly:
+              description: Reports the ceiling that the target seems to allow, and sets none.
+              type: boolean
+              x-default: false
         nodeSelector:
           <<: *node-selector
           description: The nodes that have the profile. Left out, all managed nodes.
@@ -572,7 +611,7 @@ kinds:
           x-addition: true
           x-see: pools.md
           minProperties: 1
-          properties:
+          properties: &pod-selector-fields
             namespaces:
               <<: *strings
               description: The pods' namespaces. Left out, any.
@@ -966,6 +1005,118 @@ kinds:
               resourceVersion: {description: The object's resource version., type: string}
               fieldPath: {description: The part of the object that is meant., type: string}
 
+  PowerExperiment:
+    plural: powerexperiments
+    shortName: pwx
+    policy: true
+    description: >-
+      PowerExperiment measures what a profile saves. The CPUs that a PowerWorkload covers alternate
+      between two arms, and the energy of the nodes' CPU packages is compared. It runs once; to run it
+      again, delete it and create it anew.
+    columns:
+      - {name: Workload, type: string, jsonPath: .spec.workload}
+      - {name: Phase, type: string, jsonPath: .status.phase}
+      - {name: Verdict, type: string, jsonPath: .status.result.verdict}
+      - {name: Saving %, type: number, jsonPath: .status.result.savingPercent}
+      - {name: Low %, type: number, jsonPath: .status.result.lowPercent}
+      - {name: High %, type: number, jsonPath: .status.result.highPercent}
+      - {name: Package W, type: number, jsonPath: .status.result.savingWatts}
+      - {name: Work, type: string, jsonPath: .status.result.work}
+      - {name: Ends, type: string, jsonPath: .status.endTime, priority: 1}
+      - *ready-column
+      - *age-column
+      - *message-column
+    spec:
+      description: The arms, and how long to compare them. An edit aborts a running experiment.
+      type: object
+      required: [workload]
+      properties:
+        workload:
+          <<: *name
+          description: The `metadata.name` of the PowerWorkload whose CPUs alternate.
+        nodeSelector:
+          <<: *node-selector
+          description: The nodes that take part. Left out, every node of that workload.
+        baseline:
+          <<: *name
+          description: The profile to compare with. Left out, the machine's original settings.
+        candidate:
+          <<: *name
+          description: The profile to try. Left out, the workload's own.
+        block:
+          description: How long each arm is in force at a time, from `1s` up. Left out, `5m`.
+          type: string
+        washout:
+          description: >-
+            The start of each block, which is not measured. Left out, `30s`, or half of a block that
+            is shorter than a minute.
+          type: string
+        duration:
+          description: >-
+            How long the experiment runs, from four blocks up to `2160h`. Left out, `24h`.
+          type: string
+        work:
+          description: >-
+            A count of the requests that the nodes serve. It takes the load's swings out of the
+            result, and a histogram adds the latency to it.
+          type: object
+          required: [port, metric]
+          properties:
+            pods:
+              description: The pods that export it. Left out, those that the workload selects.
+              type: object
+              minProperties: 1
+              properties: *pod-selector-fields
+            port: *metrics-port
+            path: *metrics-path
+            metric:
+              description: The name of a counter of requests, or of a histogram of their seconds.
+              type: string
+    status:
+      <<: *status
+      properties:
+        <<: *status-fields
+        phase:
+          description: "`Running`, `Finished` or `Aborted`. Absent while it cannot start yet."
+          type: string
+        startTime: {<<: *timestamp, description: When the first block begins.}
+        endTime: {<<: *timestamp, description: When the last block ends.}
+        startedGeneration:
+          description: The `metadata.generation` that is run.
+          type: integer
+          format: int64
+        subjects:
+          description: The generations of the workload and the profiles. An edit of one aborts it.
+          type: string
+        result:
+          description: What was measured, once it has finished.
+          type: object
+          properties:
+            verdict:
+              description: >-
+                `Saves` or `Costs` if the interval leaves out 0, else `Inconclusive`. Serving fewer
+                requests is no saving.
+              type: string
+            savingPercent:
+              description: The share of the packages' energy that the candidate saves.
+              type: number
+            lowPercent: {description: The lower end of its 95% interval., type: number}
+            highPercent: {description: The upper end., type: number}
+            savingWatts: {description: "The saving in watts, on all nodes together.", type: number}
+            pairs: {description: How many pairs of blocks counted., type: integer}
+            nodeCount: {description: How many nodes did., type: integer}
+            baseline: &arm-result
+              description: The means under the baseline. The last two need `work`.
+              type: object
+              x-collapse: true
+              properties:
+                watts: {description: The packages' power., type: number}
+                requestsPerSecond: {description: The requests served., type: number}
+                p99Seconds: {description: "Their 99th percentile, from the buckets.", type: number}
+            candidate: {<<: *arm-result, description: The same under the candidate.}
+            work: {description: Those requests and latencies in a few words., type: string}
+            notes: {<<: *strings, description: "What was metered, and what was left out."}
+
   PowerNode:
     plural: powernodes
     shortName: pwn
@@ -1080,6 +1231,7 @@ kinds:
               profile: {description: The name of the profile in force., type: string}
               profileObject: {<<: *reference, description: The PowerProfile that has that name here.}
               schedule: {<<: *reference, description: The schedule that chose the profile.}
+              experiment: {<<: *reference, description: The experiment that chose it for a block.}
               advisor: {description: The advisor that chose the profile., type: string}
               narrowedBy: {description: What sets the frequency within the profile., type: string}
               minKHz: {description: The profile's lowest frequency on this node., type: integer}
@@ -1131,6 +1283,19 @@ kinds:
             idleStates:
               <<: *strings
               description: The names of its idle states.
+            metered: {description: Whether its CPU packages' energy is metered., type: boolean}
+        experiment:
+          description: What the node measured in a PowerExperiment, until the operator has analysed it.
+          type: object
+          x-addition: true
+          x-collapse: true
+          properties:
+            run: {description: Identifies the experiment and its start., type: string}
+            rounds: {description: "The power and the requests of each arm, in each round.", type: string}
+            latency:
+              <<: *strings
+              description: Each arm's histogram.
+            workError: {description: Why some requests could not be counted., type: string}
         capacity:
           description: How many CPUs the node advertises, by profile.
           type: object

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "manager/cli/command_line.h"
-#include "wattle/table/rows.h"
+#include "wattle/plan/plan.h"
 
 int command_doctor(const struct options *options);
 int command_status(const struct options *options);
@@ -64,6 +64,9 @@ json_t *printable_name(const char *text);
 /* "Pod default/app", or "" for NULL. Newly allocated. */
 char *object_text(const json_t *object);
 
+/* The kHz under `key`, in MHz. */
+struct short_text mhz_at(const json_t *entry, const char *key);
+
 /* A new sentence that says whose CPUs those of a pool are, and which profile they have. */
 json_t *pool_reason(const json_t *pool);
 
@@ -75,3 +78,18 @@ void print_advice(const json_t *advice);
 void print_controls(const json_t *entries);
 void print_changes(const json_t *changes);
 void print_problems(const json_t *problems);
+
+/* latency.c */
+
+#define LATENCY_REPORT_ROWS (ROWS(latency) | ROWS(latency_goal) | ROWS(narrowed))
+
+json_t *report_latency(const struct rows *rows, const struct latency_row *row);
+json_t *report_latencies(const struct rows *rows, const struct cpus *only);
+
+/* A new sentence about one entry of that list. */
+json_t *latency_reason(const json_t *entry);
+void print_latencies(const json_t *entries);
+
+/* experiment.c. The report is JSON null while the node takes part in no experiment. */
+json_t *report_experiment(const struct rows *rows);
+void print_experiment(const json_t *experiment);

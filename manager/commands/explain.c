@@ -56,7 +56,7 @@ static bool is_relevant(const struct rows *rows, const struct origin *origin,
         cpus_intersect(&shared, &pool->claim.cpus);
         if (cpus_empty(&shared))
             continue;
-        if (origin_same(origin, &pool->claim.origin) || origin_same(origin, &pool->schedule))
+        if (origin_same(origin, &pool->claim.origin) || origin_same(origin, &pool->chooser))
             return true;
         ROW_EACH (rows, profile, profile)
             if (text_equal(profile->name, pool->claim.profile) &&
@@ -122,7 +122,7 @@ int command_explain(const struct options *options)
 {
     const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
                            ROWS(profile) | OBJECTS(POD) | OBJECTS(NODE_POD) | ROWS(pinning) |
-                           ROWS(pin) | ROWS(pod_selector) | ROWS(reclaim) | ROWS(narrowed) |
+                           ROWS(pin) | ROWS(pod_selector) | ROWS(reclaim) | LATENCY_REPORT_ROWS |
                            ROWS(overridden);
     const char *subject = options->operands[0];
     AUTO_ROWS struct rows rows = { 0 };
@@ -137,7 +137,7 @@ int command_explain(const struct options *options)
     add_cpus_of_pod(&rows, subject, &cpus);
 
     json_t *pools = report_pools(&rows, &cpus), *reasons = json_array(), *problems = json_array();
-    json_t *ranges = report_ranges(&rows, &cpus);
+    json_t *ranges = report_ranges(&rows, &cpus), *latencies = report_latencies(&rows, &cpus);
     const struct origin *selector = selector_of_pod(&rows, subject);
     bool found = json_array_size(pools) > 0;
     if (!running)
@@ -147,6 +147,8 @@ int command_explain(const struct options *options)
             reasons, json_sprintf("The pod is selected by %s.", origin_text(selector).text));
     JSON_EACH (pools, pool)
         json_array_append_new(reasons, pool_reason(pool));
+    JSON_EACH (latencies, latency)
+        json_array_append_new(reasons, latency_reason(latency));
     JSON_EACH (ranges, range)
         json_array_append_new(reasons, reason_for_range(range));
     add_reason_for_size(&rows, &cpus, reasons);
@@ -157,9 +159,10 @@ int command_explain(const struct options *options)
             (selector && origin_same(&problem->origin, selector)))
             json_array_append_new(problems, report_problem(problem));
 
-    AUTO_JSON json_t *report = json_pack(
-        "{so,so,so,so,so}", "reasons", reasons, "pools", pools, "ranges", ranges, "controls",
-        found ? report_controls(&rows, &cpus) : json_array(), "problems", problems);
+    AUTO_JSON json_t *report =
+        json_pack("{so,so,so,so,so,so}", "reasons", reasons, "pools", pools, "ranges", ranges,
+                  "latency", latencies, "controls",
+                  found ? report_controls(&rows, &cpus) : json_array(), "problems", problems);
     if (!print_json(options, report)) {
         JSON_EACH (reasons, reason)
             puts(json_string_value(reason));

@@ -22,7 +22,7 @@ bool print_json(const struct options *options, const json_t *report)
 {
     if (!text_equal(options->output, "json"))
         return false;
-    json_dumpf(report, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII);
+    json_dumpf(report, stdout, JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));
     putchar('\n');
     return true;
 }
@@ -56,7 +56,7 @@ void print_table(json_t *table)
     }
 }
 
-static struct short_text mhz_at(const json_t *entry, const char *key)
+struct short_text mhz_at(const json_t *entry, const char *key)
 {
     return text_mhz((uint32_t)json_integer_value(json_at(entry, key)));
 }
@@ -107,7 +107,12 @@ json_t *pool_reason(const json_t *pool)
         buffer_printf(&text, " container %s of", json_text(pool, "container"));
     if (*owner)
         buffer_printf(&text, " %s", owner);
-    if (json_at(pool, "advisor"))
+    if (json_at(pool, "experiment"))
+        buffer_printf(&text, ", to which PowerExperiment %s gives %s%s for this block.",
+                      json_text(pool, "experiment.name"),
+                      json_at(pool, "profile") ? "profile " : "its original settings",
+                      json_text(pool, "profile"));
+    else if (json_at(pool, "advisor"))
         buffer_printf(&text, ", for which advisor %s has chosen profile %s.",
                       json_text(pool, "advisor"), json_text(pool, "profile"));
     else if (*schedule)
@@ -150,6 +155,8 @@ static json_t *pool_line(const json_t *pool)
         buffer_printf(&why, ", by PowerWorkload %s", json_text(pool, "selectedBy"));
     if (*schedule && !text_equal(schedule, owner))
         buffer_printf(&why, ", by %s", schedule);
+    if (json_at(pool, "experiment"))
+        buffer_printf(&why, ", by PowerExperiment %s", json_text(pool, "experiment.name"));
     if (json_at(pool, "advisor"))
         buffer_printf(&why, ", by advisor %s", json_text(pool, "advisor"));
 

@@ -60,8 +60,8 @@ json_t *report_pools(const struct rows *rows, const struct cpus *only)
             if (!cpu || (only && !cpus_has(only, id)))
                 continue;
             json_t *entry = json_pack("{ss,so*,so*}", "pool", claim_kind_name(pool->claim.kind),
-                                      "owner", origin_json(&pool->claim.origin), "schedule",
-                                      origin_json(&pool->schedule));
+                                      "owner", origin_json(&pool->claim.origin), chooser_key(pool),
+                                      origin_json(&pool->chooser));
             json_set_unless_empty(entry, "container", json_string(pool->claim.container));
             json_set_unless_empty(entry, "selectedBy", json_string(pool->claim.selected_by));
             json_set_unless_empty(entry, "profile", json_string(pool->claim.profile));
@@ -131,8 +131,7 @@ json_t *report_ranges(const struct rows *rows, const struct cpus *only)
         if (cpus_empty(&cpus))
             continue;
         json_t *entry = json_pack("{so,ss,ss}", "cpus", json_cpu_list(&cpus), "source",
-                                  range->source == RANGE_ADVISOR ? "advisor" : "scaler", "author",
-                                  range->author);
+                                  range_source_name(range->source), "author", range->author);
         json_array_append_new(entries, with_limits(entry, range->min_khz, range->max_khz));
     }
     return entries;

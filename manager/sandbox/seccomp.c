@@ -96,8 +96,8 @@ static int add_rules(scmp_filter_ctx filter, const struct privileges *may)
         { true, SCMP_SYS(mmap), 2, may->network ? 0 : PROT_EXEC, 0 },  /* resolver modules */
         { true, SCMP_SYS(mprotect), 2, PROT_EXEC, 0 },
         { !may->control_hardware, SCMP_SYS(socket), 0, UINT32_MAX, AF_UNIX },
-        { may->network, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET },
-        { may->network, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET6 },
+        { may->network || may->scrape, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET },
+        { may->network || may->scrape, SCMP_SYS(socket), 0, UINT32_MAX, AF_INET6 },
         { (may->network || may->time_zones || may->browse[0]) && !may->control_hardware,
           SCMP_SYS(openat), 2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY },
     };

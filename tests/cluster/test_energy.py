@@ -60,12 +60,15 @@ def test_of_two_equally_busy_pods_the_faster_is_charged_more(api, waiting, versi
     eventually(lambda: round(sum(joules(node, "attributed", "to").values()), 6), 140)
     pods, parts = joules(node, "pod", "pod"), joules(node, "attributed", "to")
     assert pods["slow"] > 0 and pods["elsewhere"] == 0
-    assert pods["fast"] == pytest.approx(4 * pods["slow"], rel=1e-4)  # 4000 against 1000 MHz
+    # A quarter of the frequency takes 7/64 of the power.
+    assert pods["slow"] == pytest.approx(7 / 64 * pods["fast"], rel=1e-4)
     assert parts["pods"] == pytest.approx(sum(pods.values()))
     assert parts["system"] == pytest.approx(pods["slow"] / 2, rel=1e-4) and parts["idle"] > 40
     profiles = joules(node, "profile", "profile")
     assert (profiles["performance"], profiles["thrifty"], profiles[""]) == pytest.approx(
         (pods["fast"], pods["slow"], parts["system"]), abs=1e-4)
+    assert joules(node, "workload", "workload") == {
+        "everything": pytest.approx(pods["slow"], abs=1e-4)}
 
     lint = subprocess.run(["promtool", "check", "metrics"], input=node.http("/metrics")[1],
                           capture_output=True, text=True)

@@ -24,6 +24,7 @@ def container(name: str, profile: str | None, cpus: int, extra: Object | None = 
 class Kubelet(PodResources):
     def __init__(self, api: Api, node: str, host_root: Path) -> None:
         self.api, self.node = api, node
+        self.addresses: dict[str, str] = {}  # by the name of a pod
         sockets = host_root / "var/lib/kubelet/pod-resources"
         sockets.mkdir(parents=True, mode=0o750)
         self.config_file = sockets.parent / "config.yaml"
@@ -59,7 +60,7 @@ class Kubelet(PodResources):
 
         running = phase == "Running"
         self.api.call("PATCH", path_of("Pod", pod, namespace) + "/status", {"status": {
-            "phase": phase,
+            "phase": phase, "podIP": self.addresses.get(pod),
             "containerStatuses": [status(item, running) for item in spec["containers"]],
             "initContainerStatuses": [status(item, running and "restartPolicy" in item)
                                       for item in spec.get("initContainers", [])]}})

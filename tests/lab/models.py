@@ -46,6 +46,8 @@ MODELS = {
                   packages=(0, 1), uncore="legacy", **INTEL_HWP),
     "xeon-small": Model((Cores("0-15", (1000, 4000), XEON_IDLE),),
                         packages=(0, 1), uncore="legacy", **INTEL_HWP),
+    "xeon-fitted": Model((Cores("0-15", (1200, 3300), XEON_IDLE),),  # for server.py
+                         packages=(0, 1), **INTEL_HWP),
     "xeon-passive": Model((Cores("0-15", (1000, 3700), XEON_IDLE),),
                           packages=(0, 1), driver="intel_cpufreq", turbo=("no_turbo",)),
     "xeon-tpmi": Model((Cores("0-15", (800, 3900), XEON_IDLE),),

@@ -11,7 +11,7 @@ PLURALS = {
     "PowerConfig": "powerconfigs", "PowerProfile": "powerprofiles",
     "PowerWorkload": "powerworkloads", "PowerNode": "powernodes", "PowerPod": "powerpods",
     "CStates": "cstates", "Uncore": "uncores", "TimeOfDay": "timeofdays",
-    "TimeOfDayCronJob": "timeofdaycronjobs",
+    "TimeOfDayCronJob": "timeofdaycronjobs", "PowerExperiment": "powerexperiments",
 }
 SELECTED = {"feature.node.kubernetes.io/power-node": "true"}
 BASE_PROFILES = ["performance", "balance-performance", "balance-power"]

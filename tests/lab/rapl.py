@@ -10,14 +10,15 @@ RATED_WATTS = 205
 class Zone:
     """A zone whose counter is about to wrap. It has a limit if it is given constraints."""
 
-    def __init__(self, path: Path, name: str, constraints: tuple[str, ...] = ()) -> None:
+    def __init__(self, path: Path, name: str, constraints: tuple[str, ...] = (),
+                 rated_watts: int = RATED_WATTS) -> None:
         self.path, self.reading_uj = path, RANGE_UJ - 10**6
         path.mkdir(parents=True)
         files = {"name": name, "enabled": int(bool(constraints)), "max_energy_range_uj": RANGE_UJ}
         for index, constraint in enumerate(constraints):
             files |= {f"constraint_{index}_name": constraint,
-                      f"constraint_{index}_power_limit_uw": RATED_WATTS * 10**6,
-                      f"constraint_{index}_max_power_uw": RATED_WATTS * 10**6}
+                      f"constraint_{index}_power_limit_uw": rated_watts * 10**6,
+                      f"constraint_{index}_max_power_uw": rated_watts * 10**6}
         for file, value in files.items():
             self.write(file, value)
         self.use(0)
@@ -44,8 +45,9 @@ class Zone:
 
 def add_zone(root: Path, number: int, name: str,
              constraints: tuple[str, ...] = ("long_term", "short_term"),
-             control_type: str = "intel-rapl") -> Zone:
-    return Zone(root / DIRECTORY / control_type / f"{control_type}:{number:x}", name, constraints)
+             control_type: str = "intel-rapl", rated_watts: int = RATED_WATTS) -> Zone:
+    return Zone(root / DIRECTORY / control_type / f"{control_type}:{number:x}", name, constraints,
+                rated_watts)
 
 
 def add_packages(root: Path, *packages: int) -> list[Zone]:

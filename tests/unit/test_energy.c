@@ -24,6 +24,7 @@ static void boot(void)
     struct pool_row *pool = ROW_ADD(&view, pool);
     cpus_parse("0-3", &pool->claim.cpus);
     TEXT_COPY(pool->claim.profile, "gold");
+    TEXT_COPY(pool->claim.selected_by, "web");
     for (unsigned pod = 0; pod < PODS; pod++)
         ROW_ADD(&accounts, pod_energy);
     for (uint32_t cpu = 0; cpu < CPUS; cpu++)
@@ -93,20 +94,21 @@ TEST(energy_above_the_floor_is_split_by_time_and_frequency_within_a_package)
 {
     boot();
     end_interval(40, 30);
-    cpus[4].khz = TOP_KHZ / 4;
+    cpus[4].khz = TOP_KHZ / 2; /* which takes 27.5% of the power */
     run(0, 2, 1);
     run(1, 4, 1);
     run(2, 5, 1);
-    cpus[6].busy_s = 0.25;
+    cpus[6].busy_s = 0.225;
     end_interval(100, 35);
 
     assert_near(pod_watts(0), 40);
-    assert_near(pod_watts(1), 10);
+    assert_near(pod_watts(1), 11);
     assert_near(pod_watts(2), 5);
-    assert_near(FIRST_PACKAGE->system.watts, 10);
+    assert_near(FIRST_PACKAGE->system.watts, 9);
     assert_near(FIRST_PACKAGE->idle.watts, 40);
-    assert_near(accounts_profile(&accounts, "gold")->used.watts, 40);
-    assert_near(accounts_profile(&accounts, "")->used.watts, 25);
+    assert_near(accounts_pool(&accounts, BY_PROFILE, "gold")->used.watts, 40);
+    assert_near(accounts_pool(&accounts, BY_PROFILE, "")->used.watts, 25);
+    assert_near(accounts_pool(&accounts, BY_WORKLOAD, "web")->used.watts, 40);
 }
 END_TEST
 
@@ -125,10 +127,41 @@ TEST(the_floor_is_learned_without_ever_being_seen_and_holds_under_load)
     run_at_load(2, 40, 3);
     ck_assert_double_gt(pod_watts(0), 0);
     run_at_load(6, 40, 1);
-    assert_near(FIRST_PACKAGE->floor_watts, 40);
+    assert_near(FIRST_PACKAGE->floor.watts, 40);
     run_at_load(8, 40, 1000);
     assert_near(FIRST_PACKAGE->idle.watts, 40);
     assert_near(pod_watts(0), 96);
+}
+END_TEST
+
+TEST(a_quarter_more_load_turns_the_guess_into_a_measurement)
+{
+    boot();
+    run_at_load(4, 40, 10);
+    ck_assert(!FIRST_PACKAGE->floor.is_measured);
+    run_at_load(5, 40, 1);
+    ck_assert(FIRST_PACKAGE->floor.is_measured);
+    assert_near(pod_watts(0), 60);
+}
+END_TEST
+
+/* State file 1, as the `energy` worker stores it. */
+TEST(a_stored_floor_is_in_force_from_the_first_sample)
+{
+    AUTO_JSON json_t *stored = parse(
+        "{'0.0': {cpus: 8, watts: 40.0, measured: true, levels: [[24, 2.0, 64.0, 3], [99], x]}}");
+
+    boot();
+    floors_restore(stored, &view, &accounts);
+    run_at_load(2, 40, 1);
+    ck_assert(FIRST_PACKAGE->floor.is_measured);
+    assert_near(pod_watts(0), 24);
+
+    AUTO_JSON json_t *again = floors_encode(&accounts);
+    struct idle_floor floor = FIRST_PACKAGE->floor;
+    rows_clear(&accounts, ROWS(package_energy));
+    floors_restore(again, &view, &accounts);
+    ck_assert_mem_eq(&FIRST_PACKAGE->floor, &floor, sizeof floor);
 }
 END_TEST
 
@@ -137,11 +170,11 @@ TEST(the_floor_follows_a_change_in_idle_power)
     boot();
     run_at_load(0, 40, 10);
     run_at_load(0, 70, 150);
-    assert_near(FIRST_PACKAGE->floor_watts, 70);
+    assert_near(FIRST_PACKAGE->floor.watts, 70);
 
     /* It falls while the package is busy, which must not make the work free. */
     run_at_load(1, 30, 1);
-    ck_assert_double_lt(FIRST_PACKAGE->floor_watts, 42);
+    ck_assert_double_lt(FIRST_PACKAGE->floor.watts, 42);
     ck_assert_double_gt(pod_watts(0), 0);
 }
 END_TEST
@@ -157,7 +190,7 @@ TEST_CASES(an_interval_that_was_sampled_only_in_part_does_not_raise_the_floor, 3
     for (uint32_t i = 0; _i > 0 && i < 6; i++)
         run(0, 2 * i, work.length_s);
     end_interval(40 + 12 * 6, 1);
-    assert_near(FIRST_PACKAGE->floor_watts, 40);
+    assert_near(FIRST_PACKAGE->floor.watts, 40);
     assert_near(FIRST_PACKAGE->idle.watts, 40);
 }
 END_TEST
@@ -242,8 +275,8 @@ TEST(the_accounts_add_up_to_the_meter_and_never_go_back)
             sound &= ROW_AT(&accounts, pod_energy, pod)->used.total_uj >= before_uj[pod];
             by_pod_uj += before_uj[pod] = ROW_AT(&accounts, pod_energy, pod)->used.total_uj;
         }
-        ROW_EACH (&accounts, profile_energy, profile)
-            by_profile_uj += profile->used.total_uj;
+        ROW_EACH (&accounts, pool_energy, profile)
+            by_profile_uj += profile->grouping == BY_PROFILE ? profile->used.total_uj : 0;
         if (!sound || by_pod_uj != pods_uj || by_profile_uj != pods_uj + system_uj)
             ck_abort_msg("round %u", round);
     }

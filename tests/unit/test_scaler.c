@@ -3,7 +3,7 @@
 
 #include "unit.h"
 #include "wattle/machine/machine.h"
-#include "workers/scaler/scaler.h"
+#include "workers/scaler/polling.h"
 
 static const struct cpufreq_policy_row smooth, tabled = {
     .steps = 5,

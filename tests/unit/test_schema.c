@@ -55,6 +55,8 @@ static json_t *sample(const json_t *schema)
 {
     const char *type = json_text(schema, "type");
 
+    if (json_at(schema, "example"))
+        return json_copy(json_at(schema, "example"));
     if (text_equal(type, "string"))
         return json_string("a");
     if (text_equal(type, "boolean"))
@@ -282,6 +284,13 @@ static void decode_with_defaults(const struct site *site, json_t *spec, struct b
         assert_at(site, decode_profile_spec(owned, &profile, &decoder) == 0, "%s",
                   decoder.err.text);
         buffer_add(out, &profile.row, sizeof profile.row);
+        return;
+    }
+    if (site->kind == KIND_EXPERIMENT) {
+        struct experiment_spec experiment;
+        assert_at(site, decode_experiment_spec(owned, &experiment, &decoder) == 0, "%s",
+                  decoder.err.text);
+        buffer_add(out, &experiment.work.endpoint, sizeof experiment.work.endpoint);
         return;
     }
     assert_at(site, site->kind == KIND_CONFIG, "this test cannot read the kind's defaults yet");

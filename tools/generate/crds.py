@@ -16,7 +16,7 @@ OPENAPI_KEYWORDS = [
     "x-kubernetes-preserve-unknown-fields", "x-kubernetes-map-type", "x-kubernetes-list-type",
     "x-kubernetes-list-map-keys", "enum", "minimum", "maximum", "pattern", "maxLength", "maxItems",
     "minProperties", "maxProperties", "x-kubernetes-validations", "anyOf", "required",
-    "properties", "additionalProperties", "items",
+    "example", "properties", "additionalProperties", "items",
 ]
 OWN_KEYWORDS = [
     "x-addition", "x-default", "x-default-text", "x-range", "x-flag", "x-optional-in-files",

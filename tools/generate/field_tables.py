@@ -17,7 +17,7 @@ from .schema import Node
 
 START, END = "<!-- fields of ", "<!-- end of fields -->"
 TABLE = re.compile(rf"^({START}(\S+): (.*) -->\n)(?:\|.*\n|\n)*{END}$", re.MULTILINE)
-SCALARS = {"string": "string", "integer": "int", "boolean": "bool"}
+SCALARS = {"string": "string", "integer": "int", "number": "number", "boolean": "bool"}
 
 Row = dict[str, str]
 

@@ -24,7 +24,10 @@ struct resource {
     bool metadata_only;                 /* the server can leave out the rest */
     unsigned feature;                   /* the kind is watched only while this feature is on */
     json_t *(*project)(json_t *object); /* in place of `fields`; NULL leaves the object out */
-    bool (*marks)(json_t *object);      /* true of a pod that matters, or a released PowerNode */
+
+    /* True of a pod that matters, a released PowerNode or a running experiment. */
+    bool (*marks)(json_t *object);
+    unsigned worker_feature; /* is demanded while an object is marked */
 };
 
 /* What a daemon may read and write. */

@@ -53,11 +53,27 @@ static bool publish_watch(struct cluster *self, struct watch *watch)
     return published;
 }
 
+/* A feature's worker is needed while there is an object for it. */
+static void demand_workers(struct cluster *self)
+{
+    unsigned demand = 0;
+
+    WATCHES_EACH (self, watch) {
+        unsigned feature = watch->resource->worker_feature;
+        if (watch->objects && feature && watch_any_marked(watch))
+            demand |= feature;
+        else if (!watch->objects) /* after a crash, nothing is ended until the kind is known */
+            demand |= feature & table_features(self->worker->table);
+    }
+    worker_demand(self->worker, demand);
+}
+
 static int64_t publish(struct cluster *self)
 {
     int64_t began_us = monotonic_us();
     bool pending = false, worked = false;
 
+    demand_workers(self);
     WATCHES_EACH (self, watch) {
         if (watch->changed && began_us / 1000 >= self->publish_at_ms) {
             watch->changed = !publish_watch(self, watch);

@@ -123,6 +123,7 @@ static bool publish(struct folder *self)
         problem_add(&rows, &this_node, SEVERITY_ERROR, "%s; what was last read stays in force",
                     self->list_error.text);
     manifest_assemble(self->state_file.entries, worker->options, &rows);
+    worker_demand(worker, rows.of[KIND_EXPERIMENT].count ? FEATURE_EXPERIMENT : 0);
     for (unsigned output = 0; output < worker->table->members[worker->member].sections; output++)
         if (!(worker->spec->writes[output] & (OBJECTS(POD) | OBJECTS_ON_DEMAND)))
             published &= worker_publish(worker, output, &rows);

@@ -19,6 +19,7 @@ static const char *const large_pod_paths[] = {
     "spec.initContainers.resources",
     "spec.initContainers.restartPolicy",
     "status.qosClass",
+    "status.podIP",
     "status.resize",
     "status.startTime",
     "status.conditions.type",

@@ -15,7 +15,12 @@ static json_t *project_policy(json_t *object, const char *const *fields)
 json_t *project_policy_for_agent(json_t *object)
 {
     static const char *const fields[] = { IDENTITY, "metadata.annotations", "spec", NULL };
-    return project_policy(object, fields);
+    static const char *const of_experiment[] = {
+        IDENTITY, "spec", "status.phase", "status.startTime", "status.startedGeneration", NULL,
+    };
+    bool is_experiment = text_equal(json_text(object, "kind"), kinds[KIND_EXPERIMENT].name);
+
+    return project_policy(object, is_experiment ? of_experiment : fields);
 }
 
 json_t *project_policy_for_operator(json_t *object)
@@ -51,6 +56,7 @@ json_t *project_power_node(json_t *power_node)
         "status.capacity",
         "status.objects",
         "status.hardware",
+        "status.experiment",
         "status.conditions",
         NULL,
     };

@@ -7,7 +7,10 @@
     "metadata.name", "metadata.namespace", "metadata.uid", "metadata.creationTimestamp", \
         "metadata.generation", "metadata.labels"
 
-/* Drops the status and resourceVersion, so that the operator's writes wake no worker on a node. */
+/*
+ * Drops the status and resourceVersion, so that the operator's writes wake no worker on a node. An
+ * experiment keeps the part of its status that starts and ends it.
+ */
 json_t *project_policy_for_agent(json_t *object);
 
 /* Adds `statusWrittenAt`, the time at which the operator last wrote the status. */

@@ -1,6 +1,7 @@
 /* What the agent and the operator each watch and write. */
 #include "api.h"
 #include "projections.h"
+#include "wattle/model/experiment.h"
 #include "wattle/model/pod.h"
 
 static const char *const own_node_fields[] = { "metadata.name",      "metadata.uid",
@@ -27,10 +28,16 @@ static bool is_released(json_t *power_node)
     return power_node_is_released(&(struct object){ .json = power_node });
 }
 
+static bool is_running(json_t *experiment)
+{
+    return text_equal(json_text(experiment, "status.phase"), PHASE_RUNNING);
+}
+
 static const struct resource agent_resources[] = {
 #define POLICY_KIND(id, decoder, spec, has_mirrors, ...)                       \
     { KIND_##id, .label_selector = (has_mirrors) ? "!" LABEL_GENERATED : NULL, \
-      .project = project_policy_for_agent },
+      .project = project_policy_for_agent, .marks = is_running,                \
+      .worker_feature = KIND_##id == KIND_EXPERIMENT ? FEATURE_EXPERIMENT : 0 },
 #include "wattle/kube/policy_kinds.def"
 #undef POLICY_KIND
     { KIND_POWER_NODE, .node_field = "metadata.name", .fields = own_power_node_fields,

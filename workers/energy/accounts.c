@@ -1,8 +1,9 @@
-/* The energy accounts. Each lasts as long as its pod, profile or package. */
+/* The energy accounts. Each lasts as long as its pod, profile, workload or package. */
 #include <stdlib.h>
 
 #include "energy.h"
 #include "wattle/model/qos.h"
+#include "wattle/plan/plan.h"
 
 void accounts_follow_pods(const struct rows *view, struct rows *accounts)
 {
@@ -28,28 +29,43 @@ void accounts_follow_pods(const struct rows *view, struct rows *accounts)
     free(before.items);
 }
 
-void accounts_follow_profiles(const struct rows *view, struct rows *accounts)
+static bool is_still_needed(const struct rows *view, const struct pool_energy_row *account)
 {
-    struct profile_energy_row *profiles = accounts->of[ROW_profile_energy].items;
-    size_t kept = 0;
-
-    for (size_t i = 0; i < ROW_COUNT(accounts, profile_energy); i++)
-        if (!*profiles[i].name || effective_profile_find(view, profiles[i].name))
-            profiles[kept++] = profiles[i];
-    ROW_COUNT(accounts, profile_energy) = kept;
-
-    accounts_profile(accounts, "");
-    ROW_EACH (view, effective_profile, profile)
-        accounts_profile(accounts, profile->name);
+    if (account->grouping == BY_PROFILE)
+        return !*account->name || effective_profile_find(view, account->name);
+    ROW_EACH (view, pool, pool)
+        if (text_equal(claim_workload(&pool->claim), account->name))
+            return true;
+    return false;
 }
 
-struct profile_energy_row *accounts_profile(struct rows *accounts, const char *name)
+void accounts_follow_pools(const struct rows *view, struct rows *accounts)
 {
-    ROW_EACH (accounts, profile_energy, account)
-        if (text_equal(account->name, name))
-            return (struct profile_energy_row *)account;
+    struct pool_energy_row *all = accounts->of[ROW_pool_energy].items;
+    size_t kept = 0;
 
-    struct profile_energy_row *account = ROW_ADD(accounts, profile_energy);
+    for (size_t i = 0; i < ROW_COUNT(accounts, pool_energy); i++)
+        if (is_still_needed(view, &all[i]))
+            all[kept++] = all[i];
+    ROW_COUNT(accounts, pool_energy) = kept;
+
+    accounts_pool(accounts, BY_PROFILE, "");
+    ROW_EACH (view, effective_profile, profile)
+        accounts_pool(accounts, BY_PROFILE, profile->name);
+    ROW_EACH (view, pool, pool)
+        if (*claim_workload(&pool->claim))
+            accounts_pool(accounts, BY_WORKLOAD, claim_workload(&pool->claim));
+}
+
+struct pool_energy_row *accounts_pool(struct rows *accounts, enum pool_grouping grouping,
+                                      const char *name)
+{
+    ROW_EACH (accounts, pool_energy, account)
+        if (account->grouping == grouping && text_equal(account->name, name))
+            return (struct pool_energy_row *)account;
+
+    struct pool_energy_row *account = ROW_ADD(accounts, pool_energy);
+    account->grouping = grouping;
     TEXT_COPY(account->name, name);
     return account;
 }

@@ -1,9 +1,10 @@
 /*
  * The model. For each package and interval, the energy above the idle floor is split by CPU time
- * weighted by frequency. Pods' shares are rounded down and the system has the rest, so that the
- * accounts add up to the meter to the microjoule.
+ * weighted by the power that its frequency takes. Pods' shares are rounded down and the system has
+ * the rest, so that the accounts add up to the meter to the microjoule.
  */
 #include "energy.h"
+#include "wattle/plan/plan.h"
 
 /* One package, between two readings of its meter. */
 struct interval {
@@ -58,19 +59,24 @@ static void charge_pods(const struct interval *interval, struct package_energy_r
     charge(interval, &package->system, left_uj);
 }
 
-static void charge_profiles(const struct interval *interval)
+static void charge_pools(const struct interval *interval)
 {
+    struct rows *accounts = interval->accounts;
     uint64_t left_uj = interval->active_uj;
 
     ROW_EACH (interval->view, pool, pool) {
+        const char *workload = claim_workload(&pool->claim);
         double weight = 0;
         CPUS_EACH (&pool->claim.cpus, cpu)
             weight += weight_of(interval, cpu);
-        if (weight > 0)
-            charge(interval, &accounts_profile(interval->accounts, pool->claim.profile)->used,
-                   take_share(interval, weight, &left_uj));
+        if (weight <= 0)
+            continue;
+        uint64_t share_uj = take_share(interval, weight, &left_uj);
+        charge(interval, &accounts_pool(accounts, BY_PROFILE, pool->claim.profile)->used, share_uj);
+        if (*workload)
+            charge(interval, &accounts_pool(accounts, BY_WORKLOAD, workload)->used, share_uj);
     }
-    charge(interval, &accounts_profile(interval->accounts, "")->used, left_uj);
+    charge(interval, &accounts_pool(accounts, BY_PROFILE, "")->used, left_uj);
 }
 
 static void add_activity_rows(const struct interval *interval)
@@ -106,11 +112,11 @@ static void attribute_package(struct interval *interval, const struct meter_row 
     /* A worker that starts between two readings sees only part of the work behind the second. */
     bool sampled = sampled_s > 0 && sampled_s * 1e6 >= interval->length_us / 2;
     if (sampled && watts_of(interval, energy_uj) > 0)
-        floor_learn(package, cpus_count(interval->cpus), interval->weight / sampled_s,
-                    watts_of(interval, energy_uj));
+        floor_learn(&package->floor, ROW_AT(interval->view, package, interval->package),
+                    interval->weight / sampled_s, watts_of(interval, energy_uj));
 
     /* Without a sample of the CPUs, the energy above the floor goes to the system. */
-    double floor_uj = package->floor_watts * interval->length_us;
+    double floor_uj = package->floor.watts * interval->length_us;
     bool nothing_ran = sampled && interval->weight == 0;
     uint64_t idle_uj =
         nothing_ran || floor_uj >= (double)energy_uj ? energy_uj : (uint64_t)floor_uj;
@@ -118,20 +124,20 @@ static void attribute_package(struct interval *interval, const struct meter_row 
 
     charge(interval, &package->idle, idle_uj);
     charge_pods(interval, package);
-    charge_profiles(interval);
+    charge_pools(interval);
     add_activity_rows(interval);
 }
 
 static void clear_watts(struct rows *accounts)
 {
     struct package_energy_row *packages = accounts->of[ROW_package_energy].items;
-    struct profile_energy_row *profiles = accounts->of[ROW_profile_energy].items;
+    struct pool_energy_row *pools = accounts->of[ROW_pool_energy].items;
     struct pod_energy_row *pods = accounts->of[ROW_pod_energy].items;
 
     for (size_t i = 0; i < ROW_COUNT(accounts, package_energy); i++)
         packages[i].pods.watts = packages[i].system.watts = packages[i].idle.watts = 0;
-    for (size_t i = 0; i < ROW_COUNT(accounts, profile_energy); i++)
-        profiles[i].used.watts = 0;
+    for (size_t i = 0; i < ROW_COUNT(accounts, pool_energy); i++)
+        pools[i].used.watts = 0;
     for (size_t i = 0; i < ROW_COUNT(accounts, pod_energy); i++)
         pods[i].used.watts = 0;
     rows_clear(accounts, ROWS(activity));

@@ -3,17 +3,22 @@
 
 #include "wattle/machine/machine.h"
 #include "wattle/worker/broker.h"
-#include "wattle/worker/worker.h"
+#include "wattle/worker/state_file.h"
 
 /* A CPU that was busy for less than this part of an interval keeps the frequency that it had. */
 #define NOTABLY_BUSY 0.02
+
+enum { SAVE_FLOORS_MS = 600000 };
 
 struct energy {
     struct worker *worker;
     struct sampler sampler;
     struct rows accounts;
-    int64_t metered_us; /* the time of the last meter reading that was attributed */
+    int64_t next_reading_us; /* an earlier reading of the meters is not attributed */
     int64_t platform_due_ms;
+    struct state_file state_file;
+    int64_t save_at_ms;
+    size_t saved_measured; /* how many of the stored floors are no guess */
 };
 
 static void sample(struct energy *self)
@@ -51,15 +56,18 @@ static void step(struct energy *self)
         sampler_follow(&self->sampler, view);
         accounts_follow_pods(view, &self->accounts);
     }
-    if (changed & ROWS(effective_profile))
-        accounts_follow_profiles(view, &self->accounts);
+    if (changed & ROWS(pool))
+        accounts_follow_pools(view, &self->accounts);
 
     ROW_EACH (view, meter, meter)
         read_us = MAX(read_us, meter->at_us);
-    if (read_us > self->metered_us && ROW_FIRST(view, machine)) {
+
+    /* Other workers may have the meters read more often than the accounts need. */
+    if (read_us >= self->next_reading_us && ROW_FIRST(view, machine)) {
+        floors_restore(self->state_file.entries, view, &self->accounts);
         sample(self);
         attribute(view, &self->sampler.work, &self->accounts);
-        self->metered_us = read_us;
+        self->next_reading_us = read_us + 1000 * worker->options->energy_period_ms * 9 / 10;
     }
     if (platform_is_due) {
         platform_sample(&self->sampler, view, &self->accounts);
@@ -69,19 +77,48 @@ static void step(struct energy *self)
     worker_account(worker, began_us);
 }
 
+/* Now and then, when a guess has become a measurement, and when the agent stops. */
+static void save_floors(struct energy *self)
+{
+    size_t measured = 0;
+
+    ROW_EACH (&self->accounts, package_energy, package)
+        measured += package->floor.is_measured;
+    if (measured > self->saved_measured || monotonic_ms() >= self->save_at_ms ||
+        (measured && worker_stopping(self->worker))) {
+        state_file_replace(&self->state_file, floors_encode(&self->accounts));
+        state_file_flush_now(&self->state_file, self->worker);
+        self->save_at_ms = monotonic_ms() + SAVE_FLOORS_MS;
+        self->saved_measured = measured;
+    }
+}
+
+/* Its stored floors start it early, and would be erased if it were ended before `hardware` spoke.
+ */
+static unsigned demand_of(const struct worker *worker)
+{
+    bool may_have_meters = !worker_has(worker, ROWS(meter)) || ROW_FIRST(&worker->view, meter);
+
+    return FEATURE_NODE_PODS | (may_have_meters ? FEATURE_ENERGY : 0);
+}
+
 int energy_main(struct worker *worker, struct error *err)
 {
-    struct energy self = { .worker = worker };
+    struct energy self = { .worker = worker,
+                           .next_reading_us = 1,
+                           .save_at_ms = monotonic_ms() + SAVE_FLOORS_MS };
 
     int root_fd = broker_ask(worker->broker_fd, BROKER_HOST_ROOT, 0, "");
     if (root_fd < 0)
         return error_system(err, -root_fd, "open the host's root");
     sampler_init(&self.sampler, root_fd);
     worker_read_own_output(worker, 0, &self.accounts);
-    worker_demand(worker, FEATURE_NODE_PODS);
+    state_file_load(&self.state_file, worker);
 
     for (;;) {
         step(&self);
+        save_floors(&self);
+        worker_demand(worker, demand_of(worker));
         worker_finish(worker);
         worker_wait(worker, NULL, 0,
                     machine_platform_sensor(&worker->view) ? self.platform_due_ms : NEVER_MS);

@@ -12,7 +12,7 @@ static inline int compare_uids(const void *a, const void *b)
 
 /* ---- work.c: what ran where and how fast, in the interval that has just ended ---- */
 
-/* A weight is a time in seconds, times the frequency as a part of the machine's highest. */
+/* A weight is a time in seconds, times the power at that frequency as a share of full speed's. */
 struct work {
     double length_s; /* 0 after a start, when there is nothing to compare with */
     uint32_t max_khz;
@@ -75,14 +75,23 @@ void sample_pods(struct sampler *sampler, const struct rows *view);
 /* ---- floor.c and attribute.c: the model ---- */
 
 /* Updates the idle floor from one sample. `load` is counted in CPUs busy at full speed. */
-void floor_learn(struct package_energy_row *package, uint32_t cpus, double load, double watts);
+void floor_learn(struct idle_floor *floor, const struct package_row *package, double load,
+                 double watts);
 
 /*
  * Shares out what the meters in `view` have counted since `accounts` were last updated.
- * The accounts are package_energy, profile_energy, pod_energy and activity rows, with a pod row
+ * The accounts are package_energy, pool_energy, pod_energy and activity rows, with a pod row
  * for each of the node's pods, in the same order.
  */
 void attribute(const struct rows *view, const struct work *work, struct rows *accounts);
+
+/* ---- stored_floors.c ---- */
+
+/* New entries for the state file. */
+json_t *floors_encode(const struct rows *accounts);
+
+/* Gives each metered package that has learnt nothing yet its stored floor. */
+void floors_restore(const json_t *entries, const struct rows *view, struct rows *accounts);
 
 /* ---- platform.c: the meter of the whole machine ---- */
 
@@ -91,10 +100,11 @@ void platform_sample(struct sampler *sampler, const struct rows *view, struct ro
 
 /* ---- accounts.c: the energy used so far ---- */
 
-/* These open an account for each new pod or profile, and close those that are no longer needed. */
+/* These open an account for each new pod or pool, and close those that are no longer needed. */
 void accounts_follow_pods(const struct rows *view, struct rows *accounts);
-void accounts_follow_profiles(const struct rows *view, struct rows *accounts);
+void accounts_follow_pools(const struct rows *view, struct rows *accounts);
 
 /* Opens the account if there is none. The pointer is valid until the next call. */
-struct profile_energy_row *accounts_profile(struct rows *accounts, const char *name);
+struct pool_energy_row *accounts_pool(struct rows *accounts, enum pool_grouping grouping,
+                                      const char *name);
 struct package_energy_row *accounts_package(struct rows *accounts, const struct meter_row *meter);

@@ -3,16 +3,23 @@
 
 #include "energy.h"
 
+#define CUBIC_SHARE 0.6
+
 /* Each pod has a weight for each package, and one for the CPUs that are in none. */
 static double *weights_of(const struct work *work, size_t pod)
 {
     return &work->pod_weights[pod * (work->package_count + 1)];
 }
 
-/* Without cpufreq, all CPUs run alike. */
-static double speed(const struct work *work, const struct cpu_work *cpu)
+/*
+ * A busy CPU's power, as a share of that at full speed. Part of it grows with the frequency, and
+ * part with its cube, as the voltage rises too. docs/energy.md has the source of the split.
+ */
+static double relative_power(const struct work *work, const struct cpu_work *cpu)
 {
-    return work->max_khz && cpu->khz ? (double)cpu->khz / work->max_khz : 1;
+    double speed = work->max_khz && cpu->khz ? (double)cpu->khz / work->max_khz : 1;
+
+    return speed * (1 - CUBIC_SHARE + CUBIC_SHARE * speed * speed);
 }
 
 void work_begin(struct work *work, const struct rows *view, size_t pod_count)
@@ -36,7 +43,7 @@ void work_begin(struct work *work, const struct rows *view, size_t pod_count)
 static void add_time(const struct work *work, struct cpu_work *cpu, double seconds, double *weights)
 {
     cpu->pods_s += seconds;
-    weights[cpu->package] += seconds * speed(work, cpu);
+    weights[cpu->package] += seconds * relative_power(work, cpu);
 }
 
 void work_add(struct work *work, uint32_t pod, uint32_t cpu, double seconds)
@@ -100,7 +107,7 @@ double work_busy_s(const struct work *work, uint32_t cpu)
 
 double work_of_cpu(const struct work *work, uint32_t cpu)
 {
-    return work_busy_s(work, cpu) * speed(work, &work->cpus[cpu]);
+    return work_busy_s(work, cpu) * relative_power(work, &work->cpus[cpu]);
 }
 
 double work_of_pod(const struct work *work, size_t pod, size_t package)

@@ -17,6 +17,7 @@ enum {
     READ_BACK_MS = 9800,
     RECONCILER_WAIT_MS = 250, /* for a reconciler that is still working on the same change */
     RETRY_MS = 500,
+    SHORTEST_METER_MS = 50,
 };
 
 struct hardware {
@@ -29,7 +30,7 @@ struct hardware {
     int64_t read_back_at_ms;
 
     struct rows meters;
-    int64_t meter_at_ms;
+    int64_t metered_ms;
     int meter_failure;
     struct buffer writable; /* the inodes of the directories that the sandbox lets it write in */
     bool is_shut_out;       /* a driver has made another such directory since */
@@ -174,32 +175,44 @@ static int64_t step(struct hardware *self)
     return MIN(self->read_back_at_ms, due_ms);
 }
 
+static int64_t meter_period_ms(const struct worker *worker)
+{
+    int64_t period_ms = worker->options->energy_period_ms;
+
+    ROW_EACH (&worker->view, meter_period, wanted)
+        period_ms = MIN(period_ms, (int64_t)MAX(wanted->period_ms, (uint32_t)SHORTEST_METER_MS));
+    return period_ms;
+}
+
 /* Samples the energy counters if that is due, and returns the time of the next sample. */
 static int64_t meter(struct hardware *self)
 {
     const struct rows *machine = &self->tuner.machine;
+    int64_t period_ms = meter_period_ms(self->worker);
     struct error err;
 
     if (ROW_COUNT(machine, package) + ROW_COUNT(&self->meters, meter) == 0) {
         worker_publish(self->worker, METERS, &self->meters);
         return NEVER_MS;
     }
-    if (monotonic_ms() < self->meter_at_ms)
-        return self->meter_at_ms;
+    if (self->metered_ms && monotonic_ms() < self->metered_ms + period_ms)
+        return self->metered_ms + period_ms;
 
     int failure = meters_sample(&self->tuner, &self->meters, &err);
     if (failure && failure != self->meter_failure)
         log_warning("cannot %s", err.text);
     self->meter_failure = failure;
     worker_publish(self->worker, METERS, &self->meters);
-    return self->meter_at_ms = monotonic_ms() + self->worker->options->energy_period_ms;
+    self->metered_ms = monotonic_ms();
+    return self->metered_ms + period_ms;
 }
 
 /* After a restart, a running scaler is kept until there is a plan. */
 static void demand_features(struct hardware *self)
 {
     struct worker *worker = self->worker;
-    bool scaling = self->planned ? ROW_COUNT(&self->plan.rows, scaled) > 0
+    bool scaling = self->planned ? ROW_FIRST(&self->plan.rows, scaled) ||
+                                       ROW_FIRST(&self->plan.rows, latency_goal)
                                  : table_features(worker->table) & FEATURE_SCALER;
     bool metering =
         ROW_COUNT(&self->meters, meter) || machine_platform_sensor(&self->tuner.machine);

@@ -172,11 +172,12 @@ void meters_report_interrupts(const struct rows *machine, const struct plan *pla
     ROW_EACH (machine, package, package) {
         uint32_t cpu = rapl_reading_cpu(machine, package);
         if (cpus_has(&plan->quiet_cpus, cpu))
-            cpus_add(cpu_problem(&problems, &this_node, SEVERITY_WARNING,
-                                 "the kernel interrupts it to read RAPL's energy counter, once "
-                                 "every --energy-period; to keep pods off it, add it to the "
-                                 "kubelet's reservedSystemCPUs"),
-                     cpu);
+            cpus_add(
+                cpu_problem(&problems, &this_node, SEVERITY_WARNING,
+                            "the kernel interrupts it to read RAPL's energy counter, at least once "
+                            "every --energy-period; to keep pods off it, add it to the "
+                            "kubelet's reservedSystemCPUs"),
+                cpu);
     }
     cpu_problems_flush(&problems, out);
 }

@@ -20,10 +20,13 @@ static bool planned_number(const struct tuner *tuner, const struct plan *plan, s
     if (!planned || !planned->follows_load)
         return true;
 
-    /* The scaler moves both limits together, so the ceiling stands for the two. */
+    /* The highest that the scaler may ask for stands for its steps, and for both limits. */
     ROW_EACH (&plan->rows, scaled, scaled)
         if (scaled->policy == id.unit)
             *number = scaled->max_khz;
+    ROW_EACH (&plan->rows, latency_goal, goal)
+        if (cpus_has(&goal->cpus, id.unit))
+            *number = goal->max_khz;
     return !controls[id.kind].is_floor;
 }
 

@@ -3,25 +3,11 @@
 
 #define MICRO 1e-6
 
-struct family {
-    struct buffer *out;
-    const char *name, *help;
-    bool introduced;
-};
-
-static void add_sample(struct family *family, const char *labels, double value)
-{
-    if (!family->introduced)
-        add_family(family->out, family->name, family->help);
-    family->introduced = true;
-    buffer_printf(family->out, "wattle_%s{%s} %.15g\n", family->name, labels, value);
-}
-
 /* All the dies of a package together. */
 struct package_sums {
     uint32_t id;
     bool has_meter, has_dram, has_limit, has_accounts;
-    double joules, dram_joules, limit_watts, floor_watts;
+    double joules, dram_joules, limit_watts, floor_watts, floor_guessed;
     double pods_joules, system_joules, idle_joules;
 };
 
@@ -46,7 +32,8 @@ static void sum_packages(const struct rows *view, struct buffer *all)
     ROW_EACH (view, package_energy, package) {
         struct package_sums *sums = sums_for(all, package->package);
         sums->has_accounts = true;
-        sums->floor_watts += package->floor_watts;
+        sums->floor_watts += package->floor.watts;
+        sums->floor_guessed = MAX(sums->floor_guessed, (double)!package->floor.is_measured);
         sums->pods_joules += MICRO * (double)package->pods.total_uj;
         sums->system_joules += MICRO * (double)package->system.total_uj;
         sums->idle_joules += MICRO * (double)package->idle.total_uj;
@@ -69,6 +56,8 @@ static void add_packages(struct buffer *out, const struct rows *view)
           SUM(has_limit), SUM(limit_watts) },
         { "package_idle_floor_watts", "Estimate of what the package draws with nothing to do.", "",
           SUM(has_accounts), SUM(floor_watts) },
+        { "package_idle_floor_guessed", "1 until the load has varied enough to measure the floor.",
+          "", SUM(has_accounts), SUM(floor_guessed) },
         { "attributed_energy_joules_total", "Estimate of where the package's energy went.",
           ",to=\"pods\"", SUM(has_accounts), SUM(pods_joules) },
         { NULL, NULL, ",to=\"system\"", SUM(has_accounts), SUM(system_joules) },
@@ -95,9 +84,13 @@ static void add_packages(struct buffer *out, const struct rows *view)
 
 void add_energy(struct buffer *out, const struct rows *view)
 {
-    struct family profiles = { out, "profile_energy_joules_total",
-                               "Estimate of the energy above idle of CPUs with the profile.",
-                               false };
+    static const char *const label_names[POOL_GROUPINGS] = { "profile", "workload" };
+    struct family families[POOL_GROUPINGS] = {
+        { out, "profile_energy_joules_total",
+          "Estimate of the energy above idle of CPUs with the profile.", false },
+        { out, "workload_energy_joules_total",
+          "Estimate of the energy above idle of the CPUs that the PowerWorkload covers.", false },
+    };
     AUTO_BUFFER struct buffer labels = { 0 };
 
     add_packages(out, view);
@@ -107,10 +100,14 @@ void add_energy(struct buffer *out, const struct rows *view)
         buffer_printf(out, "wattle_platform_energy_joules_total %.15g\n",
                       MICRO * (double)platform->used.total_uj);
     }
-    ROW_EACH (view, profile_energy, profile) {
-        buffer_clear(&labels);
-        add_label(&labels, "profile", profile->name);
-        add_sample(&profiles, labels.data, MICRO * (double)profile->used.total_uj);
+    for (enum pool_grouping grouping = 0; grouping < POOL_GROUPINGS; grouping++) {
+        ROW_EACH (view, pool_energy, account) {
+            if (account->grouping != grouping)
+                continue;
+            buffer_clear(&labels);
+            add_label(&labels, label_names[grouping], account->name);
+            add_sample(&families[grouping], labels.data, MICRO * (double)account->used.total_uj);
+        }
     }
 }
 

@@ -24,3 +24,11 @@ void add_label(struct buffer *out, const char *name, const char *value)
     }
     buffer_add(out, "\"", 1);
 }
+
+void add_sample(struct family *family, const char *labels, double value)
+{
+    if (!family->introduced)
+        add_family(family->out, family->name, family->help);
+    family->introduced = true;
+    buffer_printf(family->out, "wattle_%s{%s} %.15g\n", family->name, labels, value);
+}

@@ -9,12 +9,22 @@ void add_family(struct buffer *out, const char *name, const char *help);
 /* A family of one series without labels. */
 void add_single(struct buffer *out, const char *name, const char *help, uint64_t value);
 
+/* A family that is left out unless it gets a sample. */
+struct family {
+    struct buffer *out;
+    const char *name, *help;
+    bool introduced;
+};
+
+void add_sample(struct family *family, const char *labels, double value);
+
 /* Adds to a list of labels. */
 void add_label(struct buffer *out, const char *name, const char *value);
 
 void add_hardware(struct buffer *out, const struct rows *view);
 void add_energy(struct buffer *out, const struct rows *view);
 void add_pod_energy(struct buffer *out, const struct rows *view);
+void add_latency(struct buffer *out, const struct rows *view, bool name_pods);
 
 /* metrics.c */
 

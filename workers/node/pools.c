@@ -1,5 +1,6 @@
 /* The pools as `kubectl get powernodes`, `wattle explain` and a tuned pod's Event give them. */
 #include "node.h"
+#include "wattle/kube/quantity.h"
 #include "wattle/model/qos.h"
 #include "wattle/plan/plan.h"
 
@@ -9,6 +10,10 @@ static json_t *narrowed_by(const struct rows *in, const struct claim_row *claim)
     ROW_EACH (in, scaled, scaled)
         if (cpus_has(&claim->cpus, scaled->cpu))
             return json_string("the scaler");
+    ROW_EACH (in, latency_goal, goal)
+        if (!goal->target.observe_only && cpus_has(&claim->cpus, cpus_next(&goal->cpus, 0)))
+            return json_sprintf("the latency target of %s",
+                                duration_text(goal->target.target_us).text);
     ROW_EACH (in, advice, advice)
         if (advice->pool == qos_pool_of_claim(claim->kind) && (advice->min_khz || advice->max_khz))
             return json_sprintf("advisor %s", advice->advisor);
@@ -21,7 +26,7 @@ static json_t *describe_pool(const struct rows *in, const struct pool_row *pool)
     const struct effective_profile_row *profile = effective_profile_find(in, claim->profile);
     json_t *entry = json_pack("{so,ss,so*,so*}", "cpus", json_cpu_list(&claim->cpus), "pool",
                               claim_kind_name(claim->kind), "owner", origin_json(&claim->origin),
-                              "schedule", origin_json(&pool->schedule));
+                              chooser_key(pool), origin_json(&pool->chooser));
 
     json_set_unless_empty(entry, "container", json_string(claim->container));
     json_set_unless_empty(entry, "selectedBy", json_string(claim->selected_by));

@@ -175,6 +175,17 @@ static json_t *describe_range(uint32_t min_khz, uint32_t max_khz)
                : NULL;
 }
 
+static bool is_metered(const struct rows *in)
+{
+    ROW_EACH (in, package, package)
+        if (package->zone != RAPL_NONE)
+            return true;
+    ROW_EACH (in, power_sensor, sensor)
+        if (sensor->package != WHOLE_NODE)
+            return true;
+    return false;
+}
+
 /* The hardware's limits, against which the admission checks validate objects. */
 static json_t *describe_hardware(const struct rows *in)
 {
@@ -187,9 +198,9 @@ static json_t *describe_hardware(const struct rows *in)
         uncore_max_khz = MAX(uncore_max_khz, domain->max_khz);
     }
     idle_list_states(in, idle_states);
-    return json_pack("{so*,so*,so}", "core", describe_range(machine->min_khz, machine->max_khz),
+    return json_pack("{so*,so*,so,so*}", "core", describe_range(machine->min_khz, machine->max_khz),
                      "uncore", describe_range(uncore_min_khz, uncore_max_khz), "idleStates",
-                     idle_states);
+                     idle_states, "metered", is_metered(in) ? json_true() : NULL);
 }
 
 static json_t *wanted_status(const struct pass *pass, const struct object *power_node,
@@ -214,6 +225,8 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
     json_object_set_new(status, "hardware", describe_hardware(pass->in));
     json_set_unless_empty(status, "settings", describe_settings(pass->in));
     json_set_unless_empty(status, "objects", object_reports(pass->in));
+    ROW_EACH (pass->in, experiment, experiment)
+        json_set_unless_empty(status, "experiment", json_loads(experiment->report, 0, NULL));
     json_set_unless_empty(status, "errors", errors);
     node_set_ready(pass, power_node, outcome, status);
     return status;

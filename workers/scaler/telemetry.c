@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "scaler.h"
+#include "polling.h"
 
 #define USAGE_COMMAND "/eal/lcore/usage"
 #define INFO_COMMAND "/eal/lcore/info"

@@ -11,12 +11,11 @@ static void add_node(json_t *nodes, const struct fleet *fleet, const char *name)
         json_object_set(nodes, name, index);
 }
 
-/* A new {node's name: its index}. Must match how each kind's worker selects on the agent. */
-static json_t *affected_nodes(struct fleet *fleet, const struct object *object, json_t *reports)
+json_t *fleet_affected_by(struct fleet *fleet, const struct object *object)
 {
     AUTO_JSON json_t *selector = targeting_selector(object);
     AUTO_JSON json_t *selected = selector ? fleet_select(fleet, selector) : NULL;
-    json_t *nodes = json_object(), *report;
+    json_t *nodes = json_object();
     const char *name;
 
     JSON_EACH (selected, index) {
@@ -26,10 +25,6 @@ static json_t *affected_nodes(struct fleet *fleet, const struct object *object, 
     }
     name = object->kind == KIND_WORKLOAD ? targeting_named_node(object).name : object->name;
     if (targeting_share_has(object->spec, name))
-        add_node(nodes, fleet, name);
-
-    /* A node that an edit deselects keeps the older generation until its agent sees the edit. */
-    json_object_foreach (reports, name, report)
         add_node(nodes, fleet, name);
     return nodes;
 }
@@ -51,13 +46,18 @@ static void describe(json_t *const nodes_by_cause[NODE_STATES], struct progress 
     TEXT_PRINT(progress->message, "%s%s", buffer_text(&text), causes > MAX_CAUSES ? "; ..." : "");
 }
 
-struct progress progress_of(struct fleet *fleet, const struct object *object, json_t *reports)
+struct progress progress_of(struct fleet *fleet, const struct object *object, json_t *nodes,
+                            json_t *reports)
 {
-    AUTO_JSON json_t *affected = affected_nodes(fleet, object, reports);
-    struct progress progress = { .node_count = json_object_size(affected) };
-    json_t *nodes_by_cause[NODE_STATES] = { 0 }, *index;
+    AUTO_JSON json_t *affected = nodes;
+    json_t *nodes_by_cause[NODE_STATES] = { 0 }, *index, *report;
     const char *name;
 
+    /* A node that an edit deselects keeps the older generation until its agent sees the edit. */
+    json_object_foreach (reports, name, report)
+        add_node(affected, fleet, name);
+
+    struct progress progress = { .node_count = json_object_size(affected) };
     json_object_foreach (affected, name, index) {
         struct managed_node node = fleet->nodes[json_integer_value(index)];
         const json_t *generation = json_at(json_object_get(reports, name), "generation");

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "wattle/model/experiment.h"
 #include "wattle/model/targeting.h"
 
 /* Every agent watches these objects, so their status stays small whatever the cluster's size. */
@@ -96,19 +97,35 @@ static void add_nodes(json_t *status, const struct fleet *fleet)
     json_object_set_new(status, "nodeCount", json_integer((json_int_t)fleet->count));
 }
 
-/* The Ready condition of an object without errors. The result borrows from `progress`. */
-static struct condition readiness(const struct progress *progress, bool has_warnings)
+/*
+ * The Ready condition of an object without errors, which is to get `status`. The result borrows
+ * from `progress`, which is NULL for an object that no node follows.
+ */
+static struct condition readiness(const struct pass *pass, struct fleet *fleet,
+                                  const struct object *object, const json_t *status,
+                                  json_t *reports, struct progress *progress)
 {
     struct condition ready = { "True", "Accepted", "Every node concerned has applied it." };
+    bool is_experiment = object->kind == KIND_EXPERIMENT;
 
-    if (progress->worst > NODE_DOWN)
+    if (is_experiment && !text_equal(json_text(status, "phase"), PHASE_RUNNING))
+        return json_at(status, "result")
+                   ? (struct condition){ "True", PHASE_FINISHED, "Its result is in its status." }
+                   : (struct condition){ "Unknown", REASON_PROGRESSING, "It has yet to start." };
+    if (progress)
+        *progress = progress_of(fleet, object,
+                                is_experiment ? experiment_nodes(pass, fleet, object)
+                                              : fleet_affected_by(fleet, object),
+                                reports);
+
+    if (progress && progress->worst > NODE_DOWN)
         return (struct condition){ "Unknown", node_state_reasons[progress->worst],
                                    progress->message };
-    if (progress->worst == NODE_DOWN)
+    if (progress && progress->worst == NODE_DOWN)
         ready.message = progress->message;
-    else if (has_warnings)
+    else if (json_at(status, "errors"))
         ready.message = "There are warnings in status.errors.";
-    else if (progress->node_count == 0)
+    else if (!progress || progress->node_count == 0)
         ready.message = "It concerns no managed node.";
     return ready;
 }
@@ -146,6 +163,8 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
     ROW_EACH (&found, problem, problem)
         if (json_array_size(errors) < MAX_ERRORS)
             status_add_problem(errors, problem);
+    if (object->kind == KIND_EXPERIMENT)
+        status_add_experiment(pass, fleet, object, status, errors);
     add_node_errors(errors, fleet, object, reports);
     json_set_unless_empty(status, "errors", json_incref(errors));
 
@@ -161,10 +180,10 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
         status_add_schedule(pass, object, status);
 
     const char *error = status_first_error(errors);
-    struct progress progress =
-        error || is_outranked ? (struct progress){ 0 } : progress_of(fleet, object, reports);
-    struct condition ready = error ? (struct condition){ "False", "Refused", error }
-                                   : readiness(&progress, json_array_size(errors) > 0);
+    struct progress progress = { 0 };
+    struct condition ready =
+        error ? (struct condition){ "False", "Refused", error }
+              : readiness(pass, fleet, object, status, reports, is_outranked ? NULL : &progress);
     status_set_ready(status, object, ready, pass->now_s);
 
     /* Send an Event only for an error that the status does not show yet. */

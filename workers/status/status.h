@@ -74,6 +74,18 @@ struct progress {
     char message[2048]; /* each cause with its nodes; empty if all have applied the object */
 };
 
-struct progress progress_of(struct fleet *fleet, const struct object *object, json_t *reports);
+/* A new {node's name: its index}. Must match how each kind's worker selects on the agent. */
+json_t *fleet_affected_by(struct fleet *fleet, const struct object *object);
+
+/* Steals `nodes`, which has that form. */
+struct progress progress_of(struct fleet *fleet, const struct object *object, json_t *nodes,
+                            json_t *reports);
 
 void status_add_schedule(struct pass *pass, const struct object *object, json_t *status);
+
+/* The same as fleet_affected_by(), for an experiment. */
+json_t *experiment_nodes(const struct pass *pass, struct fleet *fleet, const struct object *object);
+
+/* Takes an experiment to its next phase, if that is due. `errors` are those found so far. */
+void status_add_experiment(struct pass *pass, struct fleet *fleet, const struct object *object,
+                           json_t *status, json_t *errors);

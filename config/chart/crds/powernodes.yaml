@@ -302,6 +302,19 @@ spec:
                         name:
                           description: Its name.
                           type: string
+                    experiment:
+                      description: The experiment that chose it for a block.
+                      type: object
+                      properties:
+                        kind:
+                          description: Its kind.
+                          type: string
+                        namespace:
+                          description: Its namespace, if it is a pod.
+                          type: string
+                        name:
+                          description: Its name.
+                          type: string
                     advisor:
                       description: The advisor that chose the profile.
                       type: string
@@ -384,6 +397,29 @@ spec:
                     type: array
                     items:
                       type: string
+                  metered:
+                    description: Whether its CPU packages' energy is metered.
+                    type: boolean
+              experiment:
+                description: >-
+                  What the node measured in a PowerExperiment, until the operator has analysed
+                  it.
+                type: object
+                properties:
+                  run:
+                    description: Identifies the experiment and its start.
+                    type: string
+                  rounds:
+                    description: The power and the requests of each arm, in each round.
+                    type: string
+                  latency:
+                    description: Each arm's histogram.
+                    type: array
+                    items:
+                      type: string
+                  workError:
+                    description: Why some requests could not be counted.
+                    type: string
               capacity:
                 description: How many CPUs the node advertises, by profile.
                 type: object

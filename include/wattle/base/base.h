@@ -77,6 +77,7 @@ void *xcalloc(size_t count, size_t item_bytes) __attribute__((returns_nonnull));
 
 int64_t monotonic_us(void);
 int64_t monotonic_ms(void);
+int64_t wall_clock_ms(void);
 int64_t wall_clock_s(void);
 
 /* `first_ms`, doubled for each earlier attempt, up to `limit_ms`. */

@@ -3,7 +3,7 @@
 
 #include "wattle/base/error.h"
 #include "wattle/base/text.h"
-#include "wattle/json/json.h"
+#include "wattle/json/decode.h"
 
 #define NANO_PER_UNIT INT64_C(1000000000)
 
@@ -42,3 +42,9 @@ int quantity_list_parse(const char *text, json_t **map, struct error *err);
 
 /* Accepts what Go's time.ParseDuration() does. */
 bool duration_parse(const char *text, int64_t *ns);
+
+/* Such a duration, of at least `least_us`, as an int64_t of microseconds. */
+int decode_duration_us(json_t *value, int64_t least_us, int64_t *out, struct decoder *decoder);
+
+/* "500us", "2.5ms", "30s" or "5m" */
+struct short_text duration_text(int64_t us);

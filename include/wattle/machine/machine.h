@@ -56,6 +56,15 @@ uint32_t policy_step_down(const struct cpufreq_policy_row *policy, uint32_t khz)
 uint32_t policy_step_within(const struct cpufreq_policy_row *policy, uint32_t khz, uint32_t min_khz,
                             uint32_t max_khz);
 
+/*
+ * The whole step at or below `khz`, and the one at or above it, within two limits. Each write
+ * interrupts the CPU, so what follows a load takes whole steps even where there is no table.
+ */
+uint32_t policy_step_at_most(const struct cpufreq_policy_row *policy, double khz, uint32_t min_khz,
+                             uint32_t max_khz);
+uint32_t policy_step_at_least(const struct cpufreq_policy_row *policy, double khz, uint32_t min_khz,
+                              uint32_t max_khz);
+
 /* Whether `actual` is what the kernel shows after a request for `target`, clamped and rounded. */
 bool machine_shows(const struct rows *machine, struct control_id id, const char *target,
                    const char *actual);

@@ -58,7 +58,7 @@ struct profile_spec {
 };
 
 decode_fn decode_profile_spec;
-decode_fn decode_scaling; /* struct scaling */
+decode_fn decode_scaling; /* into `scaling` or `latency` of a struct profile_row */
 
 #define UNFIT_FOR_RESOURCE "cannot name a resource: use up to 63 letters, digits, '-', '_' and '.'"
 #define EPP_UNDER_PERFORMANCE "the performance governor allows no other EPP than performance"
@@ -165,6 +165,21 @@ int64_t schedule_entry_end_s(const struct schedule_entry *entry, const char *zon
 
 /* Whether a cron job only displays an entry of a TimeOfDay. */
 bool cron_job_is_generated(const struct object *job, const struct rows *objects);
+
+/* ---- PowerExperiment ---- */
+
+struct experiment_spec {
+    const char *workload;
+    const char *profiles[ARMS]; /* empty if left out */
+    json_t *node_selector;
+    int64_t block_ms, washout_ms, duration_ms;
+    struct experiment_work {
+        json_t *pods;             /* passes decode_pod_selector(); NULL if left out */
+        struct endpoint endpoint; /* its port is 0 without `work` */
+    } work;
+};
+
+decode_fn decode_experiment_spec;
 
 /* ---- Generated objects of any kind ---- */
 

@@ -10,6 +10,9 @@ decode_fn decode_pod_selector;
 /* `pods` must have passed decode_pod_selector(). */
 bool pod_selector_allows_namespace(const json_t *pods, const char *namespace);
 
+/* The same, for a whole pod. One whose labels were too many to keep passes no test of labels. */
+bool pod_selector_matches(const json_t *pods, const struct object *pod);
+
 /* Adds a workload's row. `pods` must have passed decode_pod_selector(). */
 struct pod_selector_row *pod_selector_add(struct rows *rows, const struct origin *workload,
                                           const json_t *pods);
@@ -29,9 +32,6 @@ struct pod_selectors {
 struct pod_selectors pod_selectors_of(const struct rows *rows);
 void pod_selectors_free(struct pod_selectors *selectors);
 
-/*
- * The index of the first selector, from `from` on, that matches the pod; `count` if none does. A
- * pod whose labels were too many to keep is matched by no selector that tests labels.
- */
+/* The index of the first selector, from `from` on, that matches the pod; `count` if none does. */
 size_t pod_selectors_match(const struct pod_selectors *selectors, size_t from,
                            const struct object *pod);

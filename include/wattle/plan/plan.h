@@ -32,5 +32,13 @@ void plan_narrow(const struct rows *machine, const struct rows *intent, struct p
 const struct planned_value *plan_find(const struct plan *plan, struct control_id id);
 void plan_free(struct plan *plan);
 
+/* The PowerWorkload whose profile a claim asks for, or "". Reserved groups have their own. */
+const char *claim_workload(const struct claim_row *claim);
+
 const char *claim_kind_name(enum claim_kind kind);
 const char *phase_name(enum phase phase);
+const char *range_source_name(enum range_source source);
+const char *latency_state_name(enum latency_state state);
+
+/* "experiment" or "schedule": the key under which reports give a pool's `chooser`. */
+const char *chooser_key(const struct pool_row *pool);

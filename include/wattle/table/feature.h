@@ -26,4 +26,5 @@ enum feature {
     FEATURE_ENERGY = 1 << 8,
     FEATURE_SCALER = 1 << 9,
     FEATURE_NRI = 1 << 13,
+    FEATURE_EXPERIMENT = 1 << 14,
 };

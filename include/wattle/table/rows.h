@@ -8,6 +8,7 @@
 #include "wattle/table/feature.h"
 #include "wattle/table/rows/advice.h"
 #include "wattle/table/rows/energy.h"
+#include "wattle/table/rows/experiment.h"
 #include "wattle/table/rows/kubelet.h"
 #include "wattle/table/rows/nri.h"
 #include "wattle/table/rows/pinning.h"
@@ -45,8 +46,8 @@ _Static_assert(ROW_TYPES < 128, "a row_mask has a bit for each type");
 #define INTENT_ROWS                                                                                \
     (ROWS(config) | ROWS(profile) | ROWS(claim) | ROWS(pending_pods) | ROWS(idle) | ROWS(uncore) | \
      ROWS(turbo) | ROWS(overlay) | ROWS(power_limit) | ROWS(pod_selector))
-#define ENERGY_ROWS                                                                           \
-    (ROWS(package_energy) | ROWS(profile_energy) | ROWS(pod_energy) | ROWS(platform_energy) | \
+#define ENERGY_ROWS                                                                        \
+    (ROWS(package_energy) | ROWS(pool_energy) | ROWS(pod_energy) | ROWS(platform_energy) | \
      ROWS(activity))
 
 struct rows {
@@ -91,7 +92,8 @@ void rows_append(struct rows *rows, const struct rows *other, row_mask types);
 void rows_clear(struct rows *rows, row_mask types);
 void rows_free(struct rows *rows);
 
-/* Removes the advice and the ranges whose time is up, and returns the types that lost rows. */
+/* Removes the advice, the ranges and the arms whose time is up, and returns the types that lost
+ * rows. */
 row_mask rows_expire(struct rows *rows, int64_t now_ms);
 
 /* When the next of those expires; NEVER_MS without any. */

@@ -18,6 +18,7 @@ struct pass;
 struct privileges {
     bool control_hardware; /* stays root, and writes sysfs, MSRs and the journal */
     bool network;
+    bool scrape;     /* opens TCP connections, but resolves no name and reads no certificate */
     bool folder;     /* lists a directory from the broker */
     bool serve;      /* accepts connections on a listener from the broker */
     bool time_zones; /* reads tzdata */

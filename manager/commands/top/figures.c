@@ -222,6 +222,9 @@ static struct groups list_pods(const struct rows *rows)
         if (claim)
             add_claim_to_pod(pod_group(&list, pod->namespace, pod->name), claim);
     }
+    ROW_EACH (rows, latency, latency)
+        json_object_set_new(pod_group(&list, latency->pod.namespace, latency->pod.name)->entry,
+                            "latency", report_latency(rows, latency));
     ROW_EACH (rows, pod_energy, pod)
         add_watts(pod_group(&list, pod->namespace, pod->name)->entry, "milliwatts",
                   pod->used.watts);

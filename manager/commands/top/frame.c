@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "top.h"
+#include "wattle/kube/quantity.h"
 
 enum {
     GAP = 2,
@@ -21,6 +22,7 @@ struct column {
         PERCENT, /* figures, to the right */
         MHZ,
         MHZ_RANGE,
+        DURATION,
         WATTS,
     } format;
     unsigned drop_order; /* a narrow window drops the highest first */
@@ -56,6 +58,8 @@ static const struct listing {
         { "CPUS",    "cpus",             CPUS,      4 },
         { "MIN-MAX", "maxKHz",           MHZ_RANGE, 3 },
         { "MHZ",     "meanKHz",          MHZ,       2 },
+        { "LATENCY", "latency.measuredMicroseconds", DURATION, 3 },
+        { "TARGET",  "latency.targetMicroseconds",   DURATION, 3 },
         { "WATTS",   "milliwatts",       WATTS,     1 } } },
 };
 /* clang-format on */
@@ -95,6 +99,8 @@ static char *cell_text(const struct column *column, const json_t *entry)
         return text_format("%.0f%s", json_number_value(value), column->format == NUMBER ? "" : "%");
     case MHZ_RANGE:
         return text_format("%.0f-%.0f", thousands(entry, "minKHz"), thousands(entry, "maxKHz"));
+    case DURATION:
+        return text_format("%s", duration_text(json_integer_value(value)).text);
     case MHZ:
     case WATTS:
         return text_format("%.*f", column->format == WATTS, thousands(entry, column->key));

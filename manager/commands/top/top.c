@@ -40,6 +40,9 @@ static const char *note_on_watts(const struct rows *rows)
         return "No RAPL counters or power sensors, so there are no watts.";
     if (!has_watts(rows))
         return "No watts until the agent has read its meters twice.";
+    ROW_EACH (rows, package_energy, package)
+        if (!package->floor.is_measured)
+            return "The watts of pools and pods are guesses until the load has varied.";
     return ROW_FIRST(rows, activity) ? "The watts of pools and pods are estimates, above idle."
                                      : NULL;
 }
@@ -57,7 +60,8 @@ static json_t *report_notes(const struct rows *rows, bool running)
 static int read_report(const struct options *options, json_t **report, struct error *err)
 {
     const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
-                           ROWS(meter) | ENERGY_ROWS | OBJECTS(NODE_POD) | ROWS(pin);
+                           ROWS(meter) | ENERGY_ROWS | OBJECTS(NODE_POD) | ROWS(pin) |
+                           LATENCY_REPORT_ROWS;
     AUTO_FREE char *cpu_path = text_format("%s/" CPU_DIRECTORY, options->host_root);
     AUTO_CLOSE int cpu_fd = open(cpu_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
     AUTO_ROWS struct rows rows = { 0 };

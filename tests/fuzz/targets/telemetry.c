@@ -3,7 +3,7 @@
 
 #include "scenario.h"
 #include "wattle/machine/machine.h"
-#include "workers/scaler/scaler.h"
+#include "workers/scaler/polling.h"
 
 static void require_sound_steps(const struct telemetry *telemetry, const struct rows *machine)
 {

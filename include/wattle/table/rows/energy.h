@@ -8,23 +8,36 @@ struct account {
     double watts; /* in the last interval */
 };
 
-enum { LOAD_LEVELS = 16 };
+enum { LOAD_LEVELS = 48 };
+
+/* What a package draws with nothing to do, and the samples from which that is estimated. */
+struct idle_floor {
+    double watts;
+    uint32_t is_measured; /* 0 while it is a guess */
+    uint32_t cpu_count;   /* of the package; the samples are void for another */
+    struct load_level {
+        double load, watts; /* averages; `watts` is 0 for a level that has not been seen */
+        uint64_t age;       /* in samples of other levels */
+    } levels[LOAD_LEVELS];
+};
 
 /* The three accounts add up to the energy counter of this package and die, as read at `at_us`. */
 struct package_energy_row {
     struct account pods, system, idle;
-    double floor_watts;
-    struct load_level {
-        double load, watts;
-    } levels[LOAD_LEVELS]; /* the samples from which `floor_watts` is estimated */
+    struct idle_floor floor;
     int64_t at_us;
     uint32_t package, die;
 };
 
-/* The energy of the CPUs with one profile. The name is empty for CPUs without a profile. */
-struct profile_energy_row {
+/* The energy of the CPUs that have one profile, or that one PowerWorkload covers. */
+struct pool_energy_row {
     struct account used;
-    char name[NAME_BYTES];
+    enum pool_grouping {
+        BY_PROFILE,
+        BY_WORKLOAD,
+        POOL_GROUPINGS,
+    } grouping;
+    char name[NAME_BYTES]; /* empty for the CPUs without a profile */
 };
 
 struct pod_energy_row {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "wattle/table/rows/config.h"
+#include "wattle/table/rows/feedback.h"
 #include "wattle/table/rows/machine.h"
 
 /* An amount, or a share of something. */
@@ -24,7 +25,7 @@ struct cstate_map {
 
 enum { MIN_SAMPLE_MS = 10 };
 
-/* A cpuScalingPolicy; all zeros for none. */
+/* A cpuScalingPolicy of the type `polling-dpdk`; all zeros for none. */
 struct scaling {
     uint32_t sample_ms, cooldown_ms;
     uint32_t target_percent, band_percent, gain_percent, fallback_percent;
@@ -37,6 +38,7 @@ struct profile_row {
     struct amount max_latency_us;
     struct cstate_map idle;
     struct scaling scaling;
+    struct latency_target latency;
     uint32_t capacity_cpus;
     bool shared;
     enum profile_rank {
@@ -140,8 +142,8 @@ struct overlay_row {
 
 /*
  * Narrows the limits of CPUs within their profile. A CPU without a profile is left alone.
- * Advisors' ranges on one CPU nest, in order of the advisors' names. The scaler's range is one
- * frequency within those, and counts only on a CPU that is scaled.
+ * Ranges on one CPU nest, in the order of their sources and then of their authors' names. Each
+ * source counts only on the CPUs that the plan has opened to it.
  */
 struct range_row {
     int64_t expires_ms; /* by monotonic_ms(); see rows_expire() */
@@ -149,7 +151,8 @@ struct range_row {
     uint32_t min_khz, max_khz; /* 0 leaves that limit as it is */
     enum range_source {
         RANGE_ADVISOR,
-        RANGE_SCALER,
+        RANGE_SCALER,  /* one frequency, for a polling application */
+        RANGE_LATENCY, /* a ceiling */
         RANGE_SOURCES,
     } source;
     char author[NAME_BYTES + LABEL_BYTES];

@@ -31,7 +31,7 @@ struct effective_profile_row {
 /* CPUs that have one profile for one reason. Each online CPU is in exactly one pool. */
 struct pool_row {
     struct claim_row claim;    /* with the CPUs that it won and the profile in force, if any */
-    struct origin schedule;    /* named if a schedule chose that profile */
+    struct origin chooser;     /* named if a schedule or an experiment chose that profile */
     char advisor[LABEL_BYTES]; /* set if an advisor chose it */
 };
 

@@ -1,7 +1,7 @@
 /* Polls one pod's telemetry, and sets the frequency of its CPUs from their usage. */
 #include <sys/epoll.h>
 
-#include "scaler.h"
+#include "polling.h"
 #include "wattle/machine/machine.h"
 #include "wattle/worker/broker.h"
 
@@ -10,15 +10,11 @@ enum {
     FIRST_RECONNECT_MS = 100,
     LAST_RECONNECT_MS = 2000,
     GRACE_MS = 3000, /* without telemetry, before the pod gets a warning */
-
-    /* A warning becomes an Event, so a pod must not be able to cause many. */
-    FIRST_WARNING_PAUSE_MS = 1000,
-    LAST_WARNING_PAUSE_MS = 300000,
 };
 
-static void set_frequency(struct scaler *scaler, struct scaled_cpu *cpu, uint32_t khz)
+static void set_frequency(struct polling *polling, struct scaled_cpu *cpu, uint32_t khz)
 {
-    scaler->ranges_changed |= cpu->khz != khz;
+    polling->scaler->ranges_changed |= cpu->khz != khz;
     cpu->khz = khz;
 }
 
@@ -31,11 +27,11 @@ static int64_t sample_period_ms(const struct scaled_pod *pod)
     return MAX(period_ms, MIN_SAMPLE_MS);
 }
 
-static void follow_load(struct scaler *scaler, struct scaled_pod *pod, int64_t now_ms)
+static void follow_load(struct polling *polling, struct scaled_pod *pod, int64_t now_ms)
 {
     for (struct scaled_cpu *cpu = pod->cpus; cpu < pod->cpus + pod->cpu_count; cpu++) {
         const struct cpufreq_policy_row *policy =
-            machine_cpufreq_policy(scaler->view, cpu->row.policy);
+            machine_cpufreq_policy(polling->scaler->view, cpu->row.policy);
         double usage = telemetry_usage(&pod->telemetry, &pod->cpu_ids, cpu->row.cpu);
         if (usage < 0 || !policy)
             continue;
@@ -46,7 +42,7 @@ static void follow_load(struct scaler *scaler, struct scaled_pod *pod, int64_t n
             continue;
         uint32_t khz = cpu->khz ? cpu->khz : cpu->row.fallback_khz;
         uint32_t next_khz = next_frequency_khz(&cpu->row, policy, khz, usage);
-        set_frequency(scaler, cpu, next_khz);
+        set_frequency(polling, cpu, next_khz);
 
         /* Counted from the sample's own tick, or a late answer would cost a whole period more. */
         if (next_khz != khz)
@@ -55,37 +51,37 @@ static void follow_load(struct scaler *scaler, struct scaled_pod *pod, int64_t n
     }
 }
 
-static int connect_to(struct scaler *scaler, struct scaled_pod *pod, struct error *err)
+static int connect_to(struct polling *polling, struct scaled_pod *pod, struct error *err)
 {
     struct epoll_event event = { EPOLLIN, { .ptr = pod } };
 
-    int fd = broker_ask(scaler->broker_fd, BROKER_TELEMETRY, 0, pod->local_uid);
+    int fd = broker_ask(polling->scaler->broker_fd, BROKER_TELEMETRY, 0, pod->local_uid);
     if (fd < 0)
         return error_set(
             err, -fd, "cannot connect to /" TELEMETRY_DIRECTORY "/%s/" TELEMETRY_SOCKET ": %s",
             pod->local_uid, fd == -EXDEV ? "it is no socket, or is behind a link" : strerror(-fd));
     telemetry_open(&pod->telemetry, fd);
-    return epoll_ctl(scaler->epoll_fd, EPOLL_CTL_ADD, fd, &event) < 0
+    return epoll_ctl(polling->epoll_fd, EPOLL_CTL_ADD, fd, &event) < 0
                ? error_system(err, errno, "cannot watch its socket")
                : 0;
 }
 
-void pod_disconnect(struct scaler *scaler, struct scaled_pod *pod)
+void pod_disconnect(struct polling *polling, struct scaled_pod *pod)
 {
     /* The supervisor may still hold the socket, and then closing it would not end the watch. */
     if (pod->telemetry.fd >= 0)
-        epoll_ctl(scaler->epoll_fd, EPOLL_CTL_DEL, pod->telemetry.fd, NULL);
+        epoll_ctl(polling->epoll_fd, EPOLL_CTL_DEL, pod->telemetry.fd, NULL);
     telemetry_close(&pod->telemetry);
 }
 
-static int exchange_messages(struct scaler *scaler, struct scaled_pod *pod, bool readable,
+static int exchange_messages(struct polling *polling, struct scaled_pod *pod, bool readable,
                              int64_t now_ms, struct error *err)
 {
     struct telemetry *telemetry = &pod->telemetry;
 
     if (telemetry->fd < 0 || (!readable && telemetry->awaited == AWAIT_NOTHING)) {
         pod->due_ms = now_ms + TIMEOUT_MS;
-        return telemetry->fd < 0 ? connect_to(scaler, pod, err) : telemetry_ask(telemetry, err);
+        return telemetry->fd < 0 ? connect_to(polling, pod, err) : telemetry_ask(telemetry, err);
     }
 
     /* Read after a timeout too: the answer may have come while this process was delayed. */
@@ -96,7 +92,7 @@ static int exchange_messages(struct scaler *scaler, struct scaled_pod *pod, bool
         return readable ? 0 : error_set(err, ETIMEDOUT, "it does not answer");
     if (result > 0) {
         pod->cause.code = 0;
-        follow_load(scaler, pod, now_ms);
+        follow_load(polling, pod, now_ms);
     }
 
     /* On whole periods, so that one wake-up serves all the pods. */
@@ -105,36 +101,29 @@ static int exchange_messages(struct scaler *scaler, struct scaled_pod *pod, bool
     return 0;
 }
 
-static void update_warning(struct scaler *scaler, struct scaled_pod *pod, int64_t now_ms)
+static void update_warning(struct polling *polling, struct scaled_pod *pod, int64_t now_ms)
 {
     char warning[MESSAGE_BYTES] = "";
 
     if (!pod->started)
         pod->last_usage_ms = now_ms;
-    if (now_ms < pod->warn_at_ms)
-        return;
     if (now_ms - pod->last_usage_ms >= GRACE_MS)
         TEXT_PRINT(warning, "no DPDK telemetry, so its CPUs stay at the fallback frequency: %s",
                    pod->cause.code
                        ? pod->cause.text
                        : "it counts no cycles on them (testpmd needs --record-core-cycles)");
-    if (text_equal(warning, pod->warning))
-        return;
-    TEXT_COPY(pod->warning, warning);
-    pod->warn_at_ms =
-        now_ms + backoff_ms(pod->warnings++, FIRST_WARNING_PAUSE_MS, LAST_WARNING_PAUSE_MS);
-    scaler->problems_changed = true;
+    warning_set(polling->scaler, &pod->warning, "NoTelemetry", warning, now_ms);
 }
 
-void pod_poll(struct scaler *scaler, struct scaled_pod *pod, bool readable, int64_t now_ms)
+void pod_poll(struct polling *polling, struct scaled_pod *pod, bool readable, int64_t now_ms)
 {
-    if (exchange_messages(scaler, pod, readable, now_ms, &pod->cause) < 0) {
-        pod_disconnect(scaler, pod);
+    if (exchange_messages(polling, pod, readable, now_ms, &pod->cause) < 0) {
+        pod_disconnect(polling, pod);
         pod->due_ms = now_ms + backoff_ms(pod->failures++, FIRST_RECONNECT_MS, LAST_RECONNECT_MS);
     }
     for (struct scaled_cpu *cpu = pod->cpus; cpu < pod->cpus + pod->cpu_count; cpu++)
         if (pod->telemetry.fd < 0 ||
             now_ms - cpu->measured_ms > TIMEOUT_MS + (int64_t)cpu->row.scaling.sample_ms)
-            set_frequency(scaler, cpu, 0);
-    update_warning(scaler, pod, now_ms);
+            set_frequency(polling, cpu, 0);
+    update_warning(polling, pod, now_ms);
 }

@@ -1,18 +1,9 @@
-/* The control law: proportional, with a dead band. */
-#include "scaler.h"
+/* The control law for polling applications: proportional, with a dead band. */
+#include "polling.h"
 #include "wattle/machine/machine.h"
 
 #define SATURATED_PERCENT 99.5
 #define MIN_SATURATED_RISE 0.02 /* of the frequency */
-
-/* Each write interrupts the CPU, so even without a table the scaler takes only whole steps. */
-static uint32_t step_down_khz(const struct scaled_row *cpu, const struct cpufreq_policy_row *policy,
-                              uint32_t khz)
-{
-    if (policy->steps)
-        return policy_step_down(policy, khz);
-    return khz == cpu->max_khz ? khz : MAX(khz - khz % PSTATE_KHZ, cpu->min_khz);
-}
 
 uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct cpufreq_policy_row *policy,
                             uint32_t khz, double usage)
@@ -40,7 +31,7 @@ uint32_t next_frequency_khz(const struct scaled_row *cpu, const struct cpufreq_p
         next_khz = (next_khz + 500) / 1000 * 1000;
 
     /* Take the step below if that is a step up, or can carry the load; or else the one above. */
-    uint32_t below_khz = step_down_khz(cpu, policy, next_khz);
+    uint32_t below_khz = policy_step_at_most(policy, next_khz, cpu->min_khz, cpu->max_khz);
     if (below_khz > khz ||
         (next_khz < khz && usage * khz <= MIN(target + band, SATURATED_PERCENT) * below_khz))
         next_khz = below_khz;
