@@ -180,10 +180,10 @@ metadata:
 rules:
   # In every namespace, to tell those who put an object in the wrong one.
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments, powerbudgets]
     verbs: [list, watch]
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs/status, powerprofiles/status, powerworkloads/status, cstates/status, uncores/status, timeofdays/status, timeofdaycronjobs/status, powerexperiments/status]
+    resources: [powerconfigs/status, powerprofiles/status, powerworkloads/status, cstates/status, uncores/status, timeofdays/status, timeofdaycronjobs/status, powerexperiments/status, powerbudgets/status]
     verbs: [patch]
   - apiGroups: [""]
     resources: [nodes]
@@ -206,7 +206,7 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments, powernodes, powerpods]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments, powerbudgets, powernodes, powershares, powerpods]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -219,7 +219,7 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments, powerbudgets]
     verbs: [get, list, watch, create, update, patch, delete, deletecollection]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -254,10 +254,10 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [power.intel.com]
-    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments, powernodes]
+    resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments, powerbudgets, powernodes, powershares]
     verbs: [list, watch]
   - apiGroups: [power.intel.com]
-    resources: [powernodes, powernodes/status]
+    resources: [powernodes, powernodes/status, powershares/status]
     verbs: [patch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -270,10 +270,10 @@ metadata:
     app.kubernetes.io/version: 0.1.0
 rules:
   - apiGroups: [power.intel.com]
-    resources: [powernodes]
+    resources: [powernodes, powershares]
     verbs: [list, watch]
   - apiGroups: [power.intel.com]
-    resources: [powernodes, powerprofiles, powerworkloads, timeofdaycronjobs]
+    resources: [powernodes, powershares, powerprofiles, powerworkloads, timeofdaycronjobs]
     verbs: [create, patch, delete]
   # To say that a node's agent is gone, which that agent cannot.
   - apiGroups: [power.intel.com]
@@ -444,7 +444,7 @@ webhooks:
     rules:
       - apiGroups: [power.intel.com]
         apiVersions: [v1]
-        resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments]
+        resources: [powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments, powerbudgets]
         operations: [CREATE, UPDATE]
     matchConditions:
       - name: is-not-the-operator
@@ -489,7 +489,7 @@ spec:
         operations: [CREATE, UPDATE]
       - apiGroups: [power.intel.com]
         apiVersions: ["*"]
-        resources: [powernodes, powernodes/status]
+        resources: [powernodes, powernodes/status, powershares/status]
         operations: [CREATE, UPDATE]
   matchConditions:
     - name: is-agent
@@ -501,7 +501,7 @@ spec:
         request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([''])[0]
     - name: kind
       expression: request.kind.kind
-    # Untyped, because they are of three kinds and their fields are compared by name.
+    # Untyped, because they are of several kinds and their fields are compared by name.
     - name: new
       expression: dyn(object)
     - name: old

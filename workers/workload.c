@@ -22,17 +22,19 @@ static int validate_workload(const struct pass *pass, const struct object *objec
                                                                              : NOT_FOR_THIS_NODE;
 }
 
-static void add_claim(struct pass *pass, const struct origin *origin, enum claim_kind kind,
-                      const struct cpus *cpus, const char *profile)
+/* Returns NULL if it adds none. */
+static struct claim_row *add_claim(struct pass *pass, const struct origin *origin,
+                                   enum claim_kind kind, const struct cpus *cpus,
+                                   const char *profile)
 {
     if (kind != CLAIM_SHARED && cpus_empty(cpus))
-        return;
+        return NULL;
     if (ROW_COUNT(pass->out, claim) == MAX_CLAIMS) {
         problem_add(pass->out, origin, SEVERITY_ERROR,
                     NOT_IN_FORCE "this node has more than the limit of %d workloads and reserved "
                                  "groups",
                     MAX_CLAIMS);
-        return;
+        return NULL;
     }
 
     struct claim_row *claim = ROW_ADD(pass->out, claim);
@@ -40,6 +42,7 @@ static void add_claim(struct pass *pass, const struct origin *origin, enum claim
     claim->kind = kind;
     claim->cpus = *cpus;
     TEXT_COPY(claim->profile, profile);
+    return claim;
 }
 
 /*
@@ -78,7 +81,11 @@ static void add_shared_pool(struct pass *pass, const struct origin *origin,
         cpus_merge(&untouched, &system);
     }
     add_claim(pass, origin, CLAIM_RESERVED, &untouched, "");
-    add_claim(pass, origin, CLAIM_SHARED, &(struct cpus){ 0 }, spec->profile);
+
+    struct claim_row *shared =
+        add_claim(pass, origin, CLAIM_SHARED, &(struct cpus){ 0 }, spec->profile);
+    if (shared)
+        shared->shed_priority = spec->shed_priority;
     pass_report_absent_cpus(pass, origin, "spec.reservedCPUs", &all);
 }
 
@@ -117,6 +124,7 @@ static void add_pod_selector(struct pass *pass, const struct origin *origin,
     struct pod_selector_row *row = pod_selector_add(pass->out, origin, spec->pods);
     row->min_cpus = spec->pool.min_cpus;
     row->max_cpus = spec->pool.max_cpus;
+    row->shed_priority = spec->shed_priority;
     TEXT_COPY(row->profile, spec->profile);
 
     /* `topology` makes the pools, or says why it cannot. */
@@ -137,6 +145,9 @@ static void warn_of_unused_fields(struct pass *pass, const struct origin *origin
                     spec->reserve_system_cpus ? "reserveSystemCPUs" : "reservedCPUs");
     if (!spec->pods && (spec->pool.min_cpus > 0 || spec->pool.max_cpus < MAX_CPUS))
         problem_add(pass->out, origin, SEVERITY_WARNING, "spec.cpus: has no effect without pods");
+    if (spec->shed_priority && !spec->all_cores && !spec->pods)
+        problem_add(pass->out, origin, SEVERITY_WARNING,
+                    "spec.shedPriority: has no effect, since CPUs in cpuIds never yield");
     if (!*spec->profile && (spec->all_cores || spec->pods || !cpus_empty(&spec->node.cpus)))
         problem_add(pass->out, origin, SEVERITY_WARNING,
                     "spec.powerProfile: none is named, so no frequency is set");

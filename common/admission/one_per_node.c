@@ -90,7 +90,7 @@ static struct selector_group selector_group_of_rivals(const struct cluster_view 
 {
     struct selector_group group = { cluster_view, .plural = kinds[kind].one_per_node,
                                     .setting = json_string_value(json_at(rivalry, "setting")),
-                                    .pairwise = true, .has_priorities = true };
+                                    .pairwise = true, .has_priorities = kind != KIND_BUDGET };
 
     JSON_EACH (json_at(rivalry, "members"), index) {
         const struct object *object =

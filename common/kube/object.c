@@ -10,6 +10,10 @@ const struct kind_info kinds[KINDS] = {
 #include "wattle/kube/policy_kinds.def"
 #undef POLICY_KIND
     [KIND_POWER_NODE] = { "PowerNode", "powernodes", POWER_API_VERSION, .namespaced = true },
+    [KIND_SHARE] = { "PowerShare", "powershares", POWER_API_VERSION, .namespaced = true,
+                     .is_addition = true },
+    [KIND_LEDGER] = { "PowerBudget", "powerbudgets", POWER_API_VERSION, .namespaced = true,
+                      .alias = "ledgers", .is_addition = true },
     [KIND_NODE] = { "Node", "nodes", "v1", .namespaced = false },
     [KIND_POD] = { "Pod", "pods", "v1", .namespaced = true },
     [KIND_NODE_POD] = { "Pod", "pods", "v1", .namespaced = true, .alias = "tenants" },

@@ -23,16 +23,12 @@ bool power_limit_control(const struct package_row *package, enum power_term term
     return id->index != RAPL_NONE;
 }
 
-struct power_range {
-    uint64_t min_uw, max_uw;
-};
-
 /*
  * RAPL accepts nearly any number, and enforces 1 W as readily as it ignores 1200 W. So the range
  * comes from the package's rating. Above the rating, a limit is of use only if it lowers the
  * firmware's own, or if it is a burst that the package is made for.
  */
-static struct power_range range_of(const struct package_row *package, enum power_term term)
+struct power_range power_limit_range(const struct package_row *package, enum power_term term)
 {
     const struct power_constraint *rating = &package->constraints[LONG_TERM];
     const struct power_constraint *own = &package->constraints[term];
@@ -73,7 +69,7 @@ int power_limit_check(const struct rows *machine, enum power_term term, uint32_t
             return error_set(err, ENOTSUP, "package %u has %s", package->id, lacks[term]);
 
     ROW_EACH (machine, package, package) {
-        struct power_range range = range_of(package, term);
+        struct power_range range = power_limit_range(package, term);
         uint64_t zones = power_limit_zones(machine, package);
         uint64_t min_watts = (range.min_uw * zones + UW_PER_WATT - 1) / UW_PER_WATT;
         uint64_t max_watts = range.max_uw * zones / UW_PER_WATT;
@@ -85,4 +81,28 @@ int power_limit_check(const struct rows *machine, enum power_term term, uint32_t
                              package->id);
     }
     return 0;
+}
+
+struct share_range power_share_range(const struct package_row *package)
+{
+    struct power_range range = power_limit_range(package, LONG_TERM);
+    uint64_t firmware_uw = package->constraints[LONG_TERM].firmware_uw;
+    uint64_t min_watts = MAX((range.min_uw + UW_PER_WATT - 1) / UW_PER_WATT, UINT64_C(1));
+
+    if (firmware_uw >= range.min_uw && firmware_uw > 0)
+        range.max_uw = MIN(range.max_uw, firmware_uw);
+    return (struct share_range){ (uint32_t)min_watts,
+                                 (uint32_t)MAX(range.max_uw / UW_PER_WATT, min_watts) };
+}
+
+const struct power_limit_row *power_limit_in_force(const struct rows *machine,
+                                                   const struct rows *intent, enum power_term term)
+{
+    const struct power_limit_row *limit = NULL;
+
+    ROW_EACH (intent, power_limit, row)
+        if (row->term == term && (!limit || row->scheduled) &&
+            power_limit_check(machine, term, row->watts, &(struct error){ 0 }) == 0)
+            limit = row;
+    return limit;
 }

@@ -286,6 +286,14 @@ static void add_to_set(json_t *json, const struct options *options, json_t *set,
                     err.text);
         return;
     }
+    if (kind == KIND_BUDGET) {
+        problem_add(out, &origin, SEVERITY_ERROR,
+                    "%s: " NOT_IN_FORCE
+                    "a budget needs a cluster, whose operator shares it out; for "
+                    "one node, set packagePowerLimitWatts",
+                    object.file);
+        return;
+    }
     if (earlier)
         problem_add(out, &origin, SEVERITY_WARNING, "%s: replaces the one in %s", object.file,
                     json_text(earlier, "file"));

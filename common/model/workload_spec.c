@@ -94,6 +94,12 @@ static int decode_pool_bounds(json_t *value, void *out, struct decoder *decoder)
     return 0;
 }
 
+static int decode_shed_priority(json_t *value, void *out, struct decoder *decoder)
+{
+    *(int32_t *)out = (int32_t)CLAMP(json_integer_value(value), INT32_MIN, INT32_MAX);
+    return check_priority(value, NULL, decoder);
+}
+
 int decode_workload_spec(json_t *value, void *out, struct decoder *decoder)
 {
     static const struct field fields[] = {
@@ -111,6 +117,8 @@ int decode_workload_spec(json_t *value, void *out, struct decoder *decoder)
         { "workloadNodes", decode_workload_node, offsetof(struct workload_spec, node), OPTIONAL },
         { "pods", decode_pod_selector, offsetof(struct workload_spec, pods), OPTIONAL },
         { "cpus", decode_pool_bounds, offsetof(struct workload_spec, pool), OPTIONAL },
+        { "shedPriority", decode_shed_priority, offsetof(struct workload_spec, shed_priority),
+          OPTIONAL },
         { 0 },
     };
     struct workload_spec *spec = out;

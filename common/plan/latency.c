@@ -4,28 +4,22 @@
 static void add_goal(struct planner *planner, const struct claim_row *claim,
                      const struct latency_target *target)
 {
-    struct latency_goal_row *goal = NULL;
+    struct cpus_bounds bounds = planner_bounds_of(planner, &claim->cpus);
 
+    if (bounds.max_khz == 0)
+        return;
+
+    struct latency_goal_row *goal = ROW_ADD(&planner->plan->rows, latency_goal);
+    memcpy(&goal->owner, &claim->origin, sizeof goal->owner);
+    memcpy(&goal->target, target, sizeof goal->target);
+    goal->cpus = claim->cpus;
+    goal->policy = bounds.fastest_policy;
+    goal->min_khz = bounds.min_khz;
+    goal->max_khz = bounds.max_khz;
     CPUS_EACH (&claim->cpus, id) {
-        const struct cpu_row *cpu = machine_cpu(planner->machine, id);
-        const struct freq_bounds *bounds =
-            &planner->plan->cpu_bounds[cpu - ROW_FIRST(planner->machine, cpu)];
-        if (bounds->max_khz == 0)
-            continue;
-        if (!goal) {
-            goal = ROW_ADD(&planner->plan->rows, latency_goal);
-            memcpy(&goal->owner, &claim->origin, sizeof goal->owner);
-            memcpy(&goal->target, target, sizeof goal->target);
-            goal->min_khz = UINT32_MAX;
-        }
-        cpus_add(&goal->cpus, id);
-        goal->min_khz = MIN(goal->min_khz, bounds->min_khz);
-        if (bounds->max_khz > goal->max_khz) {
-            goal->max_khz = bounds->max_khz;
-            goal->policy = cpu->policy;
-        }
-        if (!target->observe_only)
-            cpus_add(&planner->ceiling_follows_load, cpu->policy);
+        uint32_t policy = machine_cpu(planner->machine, id)->policy;
+        if (!target->observe_only && policy != NO_POLICY)
+            cpus_add(&planner->ceiling_follows_load, policy);
     }
 }
 

@@ -16,7 +16,8 @@ const char *phase_name(enum phase phase)
 
 const char *range_source_name(enum range_source source)
 {
-    static const char *const names[RANGE_SOURCES] = { "advisor", "scaler", "latency" };
+    static const char *const names[RANGE_SOURCES] = { "advisor", "scaler", "latency",
+                                                      "powerLimit" };
     return names[source];
 }
 

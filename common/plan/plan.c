@@ -100,10 +100,16 @@ static struct cpus find_quiet_cpus(const struct rows *machine_rows, const struct
     return quiet;
 }
 
+static const struct rows nothing;
+
+static void sort_values(struct plan *plan)
+{
+    if (plan->value_count > 1)
+        qsort(plan->values, plan->value_count, sizeof *plan->values, control_compare);
+}
+
 void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out)
 {
-    static const struct rows nothing;
-
     plan_free(out);
     out->phase = decide_phase(intent);
     out->quiet_cpus = find_quiet_cpus(machine, intent);
@@ -123,14 +129,23 @@ void plan_make(const struct rows *machine, const struct rows *intent, struct pla
         plan_idle(&planner);
     }
     plan_uncore(&planner);
-    plan_power(&planner);
+    plan_power(&planner, intent);
     cpu_problems_flush(&planner.cpu_problems, &out->rows);
     free((void *)planner.profiles);
     free((void *)planner.pool_profiles);
 
-    if (out->value_count > 1)
-        qsort(out->values, out->value_count, sizeof *out->values, control_compare);
+    sort_values(out);
     plan_narrow(machine, intent, out);
+}
+
+void plan_shares_alone(const struct rows *machine, const struct rows *shares, struct plan *out)
+{
+    plan_free(out);
+    out->phase = PHASE_HOLDING;
+    out->quiet_cpus = ROW_FIRST(machine, machine)->online;
+    out->frozen_kinds = ~LONG_TERM_CONTROLS;
+    plan_power(&(struct planner){ .machine = machine, .intent = &nothing, .plan = out }, shares);
+    sort_values(out);
 }
 
 const struct planned_value *plan_find(const struct plan *plan, struct control_id id)

@@ -36,10 +36,20 @@ void plan_advice(struct planner *planner);
 void plan_cpufreq(struct planner *planner);
 void plan_energy_bias(struct planner *planner);
 void plan_idle(struct planner *planner);
-void plan_power(struct planner *planner);
 
-/* A part of plan_cpufreq(), which needs `cpu_bounds`. */
+/* A budget outlasts the rest of the intent, so its rows come apart. */
+void plan_power(struct planner *planner, const struct rows *shares);
+
+/* These need `cpu_bounds`. They are parts of plan_cpufreq() and of plan_power(). */
 void plan_latency_goal(struct planner *planner, size_t pool_index);
+void plan_shedding(struct planner *planner, const struct package_row *package);
+
+/* The widest limits among some online CPUs. `max_khz` is 0 if none has cpufreq. */
+struct cpus_bounds {
+    uint32_t min_khz, max_khz, fastest_policy;
+};
+
+struct cpus_bounds planner_bounds_of(const struct planner *planner, const struct cpus *cpus);
 
 /* By spec.name, or else by the object's name. NULL if none is in force. */
 const struct profile_row *planner_profile(const struct planner *planner, const char *name);

@@ -1,7 +1,26 @@
 /* The last step of a plan, and the only one that the scaler's steps repeat: ranges. */
 #include <stdlib.h>
+#include <xxhash.h>
 
 #include "planner.h"
+
+struct cpus_bounds planner_bounds_of(const struct planner *planner, const struct cpus *cpus)
+{
+    struct cpus_bounds all = { .min_khz = UINT32_MAX };
+
+    CPUS_EACH (cpus, id) {
+        const struct cpu_row *cpu = machine_cpu(planner->machine, id);
+        const struct freq_bounds *bounds =
+            &planner->plan->cpu_bounds[cpu - ROW_FIRST(planner->machine, cpu)];
+        if (bounds->max_khz)
+            all.min_khz = MIN(all.min_khz, bounds->min_khz);
+        if (bounds->max_khz > all.max_khz) {
+            all.max_khz = bounds->max_khz;
+            all.fastest_policy = cpu->policy;
+        }
+    }
+    return all;
+}
 
 static int compare_ranges(const void *a, const void *b)
 {
@@ -36,6 +55,8 @@ static void admit_ranges(const struct rows *intent, struct rows *results)
     ROW_EACH (results, latency_goal, goal)
         if (!goal->target.observe_only)
             cpus_merge(&open_to[RANGE_LATENCY], &goal->cpus);
+    ROW_EACH (results, sheddable, sheddable)
+        cpus_merge(&open_to[RANGE_SHEDDER], &sheddable->cpus);
 
     rows_clear(results, ROWS(narrowed));
     ROW_EACH (intent, range, range)
@@ -94,6 +115,12 @@ static void move(struct plan *plan, enum control_kind kind, uint32_t policy, uin
         TEXT_PRINT(planned->value, "%u", khz);
 }
 
+static uint64_t hash_of_ranges(const struct rows *rows)
+{
+    return XXH3_64bits(ROW_FIRST(rows, narrowed),
+                       ROW_COUNT(rows, narrowed) * sizeof(struct narrowed_row));
+}
+
 void plan_narrow(const struct rows *machine, const struct rows *intent, struct plan *plan)
 {
     size_t count = ROW_COUNT(machine, cpufreq_policy);
@@ -102,7 +129,9 @@ void plan_narrow(const struct rows *machine, const struct rows *intent, struct p
         return;
 
     AUTO_FREE struct freq_bounds *narrowed = xcalloc(count, sizeof *narrowed);
+    uint64_t before = hash_of_ranges(&plan->rows);
     admit_ranges(intent, &plan->rows);
+    plan->ranges_changed = hash_of_ranges(&plan->rows) != before;
     narrow_policies(machine, plan, narrowed);
 
     for (size_t i = 0; i < count; i++) {

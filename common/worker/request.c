@@ -68,6 +68,14 @@ void request_patch_status(struct rows *out, const struct object *current, json_t
     add(out, "PATCH", current->kind, current->json, true, json_pack("{so}", "status", patch));
 }
 
+void request_patch_status_if_unchanged(struct rows *out, const struct object *current,
+                                       json_t *patch)
+{
+    add(out, "PATCH", current->kind, current->json, true,
+        json_pack("{s{sO*},so}", "metadata", "resourceVersion",
+                  json_at(current->json, "metadata.resourceVersion"), "status", patch));
+}
+
 void request_annotation(struct rows *out, const struct object *current, const char *key,
                         const char *value)
 {
@@ -130,9 +138,7 @@ void request_ready(struct rows *out, const struct object *current, struct condit
 
     status_set_ready(status, current, ready, now_s);
     if (!json_equal(json_at(status, "conditions"), json_at(current->status, "conditions")))
-        add(out, "PATCH", current->kind, current->json, true,
-            json_pack("{s{sO*},sO}", "metadata", "resourceVersion",
-                      json_at(current->json, "metadata.resourceVersion"), "status", status));
+        request_patch_status_if_unchanged(out, current, json_incref(status));
 }
 
 void status_add_problem(json_t *errors, const struct problem_row *problem)
@@ -149,4 +155,29 @@ const char *status_first_error(const json_t *errors)
         if (json_is_string(entry) && !text_after(json_string_value(entry), WARNING_PREFIX))
             return json_string_value(entry);
     return NULL;
+}
+
+json_t *message_with_nodes(const char *message, const json_t *nodes)
+{
+    AUTO_BUFFER struct buffer names = { 0 };
+    size_t count = json_array_size(nodes);
+
+    for (size_t i = 0; i < MIN(count, NAMED_NODES); i++)
+        buffer_join(&names, ", ", json_string_value(json_array_get(nodes, i)));
+    if (count == 1)
+        return json_sprintf("%s (node %s)", message, buffer_text(&names));
+    return json_sprintf("%s (%zu nodes: %s%s)", message, count, buffer_text(&names),
+                        count > NAMED_NODES ? ", ..." : "");
+}
+
+/* Errors go before warnings, so that the limit cannot make a failing object look Ready. */
+void status_add_grouped(json_t *errors, json_t *nodes_by_message, size_t most)
+{
+    const char *message;
+    json_t *nodes;
+
+    for (int warnings = 0; warnings <= 1; warnings++)
+        json_object_foreach (nodes_by_message, message, nodes)
+            if (!!text_after(message, WARNING_PREFIX) == warnings && json_array_size(errors) < most)
+                json_array_append_new(errors, message_with_nodes(message, nodes));
 }

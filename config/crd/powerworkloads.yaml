@@ -169,6 +169,14 @@ spec:
                     type: integer
                     minimum: 0
                     maximum: 4096
+              shedPriority:
+                description: >-
+                  Under a power limit, pools with a lower one are slowed first. Left out, 0.
+                  Range: -2147483648 to 2147483647.
+                type: integer
+                format: int32
+                minimum: -2147483648
+                maximum: 2147483647
               powerNodeSelector:
                 description: >-
                   Labels that a node must all have. With no selector and no workloadNodes.name,

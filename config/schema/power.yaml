@@ -637,6 +637,11 @@ kinds:
               type: integer
               minimum: 0
               maximum: 4096
+        shedPriority:
+          <<: *priority
+          description: >-
+            Under a power limit, pools with a lower one are slowed first. Left out, 0.
+          x-see: budgets.md#who-yields-on-a-node
         powerNodeSelector:
           <<: *labels
           description: >-
@@ -1116,6 +1121,113 @@ kinds:
             candidate: {<<: *arm-result, description: The same under the candidate.}
             work: {description: Those requests and latencies in a few words., type: string}
             notes: {<<: *strings, description: "What was metered, and what was left out."}
+
+  PowerBudget:
+    plural: powerbudgets
+    shortName: pwb
+    policy: true
+    description: >-
+      PowerBudget shares watts among a group of nodes, by moving the power limits of their CPU
+      packages to where the load is. The limits never add up to more than the budget.
+    columns:
+      - {name: Watts, type: integer, jsonPath: .spec.watts}
+      - {name: Granted, type: integer, jsonPath: .status.grantedWatts}
+      - {name: Used, type: integer, jsonPath: .status.usedWatts}
+      - {name: Nodes, type: integer, jsonPath: .status.nodeCount}
+      - *ready-column
+      - *age-column
+      - *message-column
+    spec:
+      description: The members, and what they may draw together.
+      type: object
+      required: [nodeSelector, watts]
+      properties:
+        nodeSelector:
+          <<: *node-selector
+          description: The members, up to 1,000. Of two budgets that select a node, the newer is refused.
+        watts: &budget-watts
+          description: For all the members' CPU packages together.
+          type: integer
+          minimum: 1
+          maximum: 100000000
+        nodeMinWatts:
+          <<: *budget-watts
+          description: No member gets less. Left out, the lowest valid limit of its packages.
+        releasedNodes:
+          <<: *strings
+          description: >-
+            Silent or deleted members that are known to be off, so that their watts may be given away.
+        period:
+          description: How often the watts are shared out, from `1s` to `1h`. Left out, `5s`.
+          type: string
+    status:
+      <<: *status
+      properties:
+        <<: *status-fields
+        conditions:
+          <<: *conditions
+          description: >-
+            One condition, `Ready`. It is `True` while every member has confirmed a limit, and the
+            limits add up to no more than `watts`.
+        nodeCount: {description: How many members there are., type: integer}
+        grantedWatts: {description: The sum of their grants., type: integer}
+        usedWatts: {description: What they last reported to draw., type: integer}
+        inForce:
+          description: The last good `spec`.
+          type: object
+          x-kubernetes-preserve-unknown-fields: true
+        members:
+          description: The ledger. A grant is recorded here before its node learns of it.
+          type: array
+          x-collapse: true
+          items:
+            type: object
+            properties:
+              node: {description: The member's name., type: string}
+              grantedWatts: {description: Its latest grant. Absent before the first., type: integer}
+              reservedWatts:
+                description: >-
+                  The most that it can have until it confirms that grant. Absent if it may have no
+                  limit.
+                type: integer
+              ratedWatts: {description: What it can draw without a limit., type: integer}
+              issued:
+                description: When the entry last changed, in Unix milliseconds.
+                type: integer
+                format: int64
+
+  PowerShare:
+    plural: powershares
+    shortName: pws
+    policy: false
+    description: >-
+      PowerShare is one node's part in a PowerBudget, and is named after the node. The operator
+      creates it, and the node's agent reports its demand and confirms its limit in the status.
+    columns:
+      - {name: Budget, type: string, jsonPath: .spec.budget}
+      - {name: Used, type: integer, jsonPath: .status.usedWatts}
+      - {name: Wanted, type: integer, jsonPath: .status.wantedWatts}
+      - {name: Error, type: string, jsonPath: .status.error, priority: 1}
+      - *age-column
+    spec:
+      description: Written by the operator.
+      type: object
+      properties:
+        budget: {<<: *name, description: The PowerBudget that the node is a member of.}
+    status:
+      description: Written by the node's agent, and only when a figure has changed notably.
+      type: object
+      properties:
+        confirmed:
+          description: The `issued` of the latest grant that the node has stored and read back.
+          type: integer
+          format: int64
+        usedWatts: {description: What its packages draw., type: integer}
+        wantedWatts: {description: "That and a margin, or more if a limit holds them back.", type: integer}
+        minWatts: {description: The lowest limit that they take., type: integer}
+        maxWatts: {description: The highest that is of use to them., type: integer}
+        ratedWatts: {description: What they can draw without a limit., type: integer}
+        error: {description: Why they cannot be limited., type: string, maxLength: 640}
 
   PowerNode:
     plural: powernodes

@@ -93,3 +93,10 @@ void print_latencies(const json_t *entries);
 /* experiment.c. The report is JSON null while the node takes part in no experiment. */
 json_t *report_experiment(const struct rows *rows);
 void print_experiment(const json_t *experiment);
+
+/* budget.c. `member` is an entry of a ledger, and `share` its PowerShare or NULL. */
+json_t *report_member(const char *budget, const json_t *member, const json_t *share);
+
+/* A list of such reports, with this node's if it has one. */
+json_t *report_own_share(const struct rows *rows);
+void print_budget_members(const json_t *members);

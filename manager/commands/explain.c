@@ -41,6 +41,18 @@ static void add_reason_for_size(const struct rows *rows, const struct cpus *cpus
                                            cpus_count(&pinning->reclaim), reclaim->advisor));
 }
 
+static json_t *reason_for_budget(const struct share_row *share, const json_t *latencies)
+{
+    char budget[NAME_BYTES];
+
+    TEXT_COPY(budget, share->budget);
+    if (share->granted_watts == 0)
+        return json_sprintf("The node awaits its first grant from PowerBudget %s.", budget);
+    return json_sprintf("PowerBudget %s limits the node's packages to %u W%s.", budget,
+                        share->granted_watts,
+                        json_array_size(latencies) ? ", and a budget beats a latency target" : "");
+}
+
 static bool is_pod(const struct origin *origin, const char *namespaced_name)
 {
     AUTO_FREE char *name = text_format("%s/%s", origin->namespace, origin->name);
@@ -123,7 +135,7 @@ int command_explain(const struct options *options)
     const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
                            ROWS(profile) | OBJECTS(POD) | OBJECTS(NODE_POD) | ROWS(pinning) |
                            ROWS(pin) | ROWS(pod_selector) | ROWS(reclaim) | LATENCY_REPORT_ROWS |
-                           ROWS(overridden);
+                           ROWS(share) | ROWS(overridden);
     const char *subject = options->operands[0];
     AUTO_ROWS struct rows rows = { 0 };
     struct cpus cpus = { 0 };
@@ -152,6 +164,8 @@ int command_explain(const struct options *options)
     JSON_EACH (ranges, range)
         json_array_append_new(reasons, reason_for_range(range));
     add_reason_for_size(&rows, &cpus, reasons);
+    if (found && ROW_FIRST(&rows, share))
+        json_array_append_new(reasons, reason_for_budget(ROW_FIRST(&rows, share), latencies));
     if (!found)
         json_array_append_new(reasons, json_string(reason_for_no_cpus(&rows, subject)));
     ROW_EACH (&rows, problem, problem)

@@ -19,7 +19,7 @@ int command_status(const struct options *options)
 {
     const row_mask types = MACHINE_ROWS | RESULT_ROWS | ROWS(control) | ROWS(problem) |
                            ROWS(settings) | ROWS(pinning) | ROWS(reclaim) | ROWS(advice) |
-                           ROWS(overridden) | LATENCY_REPORT_ROWS | ROWS(experiment);
+                           ROWS(overridden) | LATENCY_REPORT_ROWS | ROWS(experiment) | ROWS(share);
     AUTO_ROWS struct rows rows = { 0 };
     struct error err;
 
@@ -33,8 +33,9 @@ int command_status(const struct options *options)
         report, json_pack("{so,so,so,so,so}", "pools", report_pools(&rows, NULL), "reclaim",
                           report_reclaim(&rows), "advice", report_advice(&rows), "controls",
                           report_controls(&rows, NULL), "problems", report_problems(&rows)));
-    json_object_update_new(report, json_pack("{so,so}", "latency", report_latencies(&rows, NULL),
-                                             "experiment", report_experiment(&rows)));
+    json_object_update_new(report, json_pack("{so,so,so}", "budgetMembers", report_own_share(&rows),
+                                             "latency", report_latencies(&rows, NULL), "experiment",
+                                             report_experiment(&rows)));
 
     if (!print_json(options, report)) {
         AUTO_JSON json_t *controls_of_note = noteworthy(json_at(report, "controls"));
@@ -45,6 +46,7 @@ int command_status(const struct options *options)
         print_pools(json_at(report, "pools"));
         print_latencies(json_at(report, "latency"));
         print_experiment(json_at(report, "experiment"));
+        print_budget_members(json_at(report, "budgetMembers"));
         print_advice(json_at(report, "advice"));
         print_reclaim(json_at(report, "reclaim"));
         print_controls(controls_of_note);

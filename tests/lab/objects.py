@@ -12,6 +12,7 @@ PLURALS = {
     "PowerWorkload": "powerworkloads", "PowerNode": "powernodes", "PowerPod": "powerpods",
     "CStates": "cstates", "Uncore": "uncores", "TimeOfDay": "timeofdays",
     "TimeOfDayCronJob": "timeofdaycronjobs", "PowerExperiment": "powerexperiments",
+    "PowerBudget": "powerbudgets", "PowerShare": "powershares",
 }
 SELECTED = {"feature.node.kubernetes.io/power-node": "true"}
 BASE_PROFILES = ["performance", "balance-performance", "balance-power"]

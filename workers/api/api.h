@@ -19,15 +19,17 @@ struct resource {
     const char *node_field; /* if set, only objects in which this field is our node's name */
     const char *name;       /* only the object of this name */
     size_t name_option;     /* or, if set, of the name at this offset in `struct options` */
+    bool is_followed;       /* or the budget that `share` follows; absent, it has no uid */
     const char *label_selector;
     const char *const *fields;
     bool metadata_only;                 /* the server can leave out the rest */
     unsigned feature;                   /* the kind is watched only while this feature is on */
     json_t *(*project)(json_t *object); /* in place of `fields`; NULL leaves the object out */
 
-    /* True of a pod that matters, a released PowerNode or a running experiment. */
+    /* True of a pod that matters, a released PowerNode, or an object that needs a worker. */
     bool (*marks)(json_t *object);
     unsigned worker_feature; /* is demanded while an object is marked */
+    bool is_paced;           /* it changes all the time, and its readers can wait */
 };
 
 /* What a daemon may read and write. */
@@ -69,6 +71,9 @@ struct watch {
     const struct resource *resource;
     const struct options *options;
 
+    char followed_name[NAME_BYTES];
+    int64_t publish_at_ms;
+
     json_t *objects;  /* "namespace/name": its entry; NULL until known */
     json_t *listing;  /* the same for a list in progress, or NULL */
     char *page_token; /* the `continue` token of that list */
@@ -82,6 +87,7 @@ struct watch {
     bool over_quota;         /* some pods were left out for lack of room */
     bool listed;             /* the server has sent a full list at least once */
     bool unserved;           /* the server has confirmed that the kind's CRD is missing */
+    bool is_forbidden;       /* or, in its place, that a kind which KPM lacks may not be listed */
     bool down;               /* the last request failed, and the next has had no answer yet */
     bool was_cut_off;        /* the server has been out of reach since the last list */
     bool found_no_server; /* its last request found none that works; the others are to learn it */
@@ -109,6 +115,9 @@ int64_t watch_run(struct watch *watch, struct http *http);
 
 /* Drops the watch and lists again, to be sure of the present state. */
 void watch_relist(struct watch *watch);
+
+/* Turns a followed resource's watch to another name, or with "" to none. */
+void watch_follow(struct watch *watch, const char *name);
 
 /* Drops the watch while its resource is not wanted. */
 void watch_pause(struct watch *watch);

@@ -4,7 +4,11 @@
 
 enum {
     RETRY_MS = 500,
-    PAUSE_FACTOR = 4, /* pause this many times as long as publishing took, to bound CPU use */
+
+    /* A kind pauses this many times as long as publishing it took, which bounds the CPU use. */
+    PAUSE_FACTOR = 4,
+    PACED_PAUSE_FACTOR = 300,
+    LONGEST_PAUSE_MS = 500,
 
     /* The first load has failed after so many attempts, or when it has taken so long. */
     FIRST_LOAD_ATTEMPTS = 3,
@@ -21,7 +25,6 @@ struct cluster {
     struct lease lease;
     struct watch watches[MAX_OUTPUTS];
     size_t watch_count;
-    int64_t publish_at_ms;
     bool stopping;
     row_mask logged_unserved; /* operator only: the kinds whose missing CRD has been logged */
 
@@ -38,7 +41,7 @@ struct cluster {
     for (struct watch *item = (self)->watches; (item) < (self)->watches + (self)->watch_count; \
          (item)++)
 
-/* The agent's own reports in its PowerNode are no reason to write to the disk. */
+/* The agent's own reports are no reason to write to the disk. */
 static bool publish_watch(struct cluster *self, struct watch *watch)
 {
     enum kind kind = watch->resource->kind;
@@ -47,7 +50,7 @@ static bool publish_watch(struct cluster *self, struct watch *watch)
 
     if (kind == KIND_POD)
         checkpoint_save_within(&self->checkpoint, SAVE_PODS_MS);
-    if (kind != KIND_POWER_NODE && !watch->resource->feature &&
+    if (kind != KIND_POWER_NODE && kind != KIND_SHARE && !watch->resource->feature &&
         api_generation(self->worker, kind) != before)
         checkpoint_save_within(&self->checkpoint, SAVE_POLICY_MS);
     return published;
@@ -68,34 +71,46 @@ static void demand_workers(struct cluster *self)
     worker_demand(self->worker, demand);
 }
 
+static int64_t pause_after_ms(const struct watch *watch, int64_t took_us)
+{
+    if (watch->changed)
+        return RETRY_MS;
+    return watch->resource->is_paced ? MIN(took_us * PACED_PAUSE_FACTOR / 1000, LONGEST_PAUSE_MS)
+                                     : took_us / 1000 * PAUSE_FACTOR;
+}
+
 static int64_t publish(struct cluster *self)
 {
-    int64_t began_us = monotonic_us();
-    bool pending = false, worked = false;
+    int64_t began_us = monotonic_us(), due_ms = NEVER_MS;
+    bool worked = false;
 
     demand_workers(self);
     WATCHES_EACH (self, watch) {
-        if (watch->changed && began_us / 1000 >= self->publish_at_ms) {
+        if (watch->changed && began_us / 1000 >= watch->publish_at_ms) {
+            int64_t at_us = monotonic_us();
             watch->changed = !publish_watch(self, watch);
+            watch->publish_at_ms = monotonic_ms() + pause_after_ms(watch, monotonic_us() - at_us);
             worked = true;
         }
-        pending |= watch->changed;
+        due_ms = MIN(due_ms, watch->changed ? watch->publish_at_ms : NEVER_MS);
     }
     if (worked) {
         worker_announce(self->worker);
         worker_account(self->worker, began_us);
-        self->publish_at_ms =
-            monotonic_ms() +
-            (pending ? RETRY_MS : (monotonic_us() - began_us) / 1000 * PAUSE_FACTOR);
     }
-    return pending ? self->publish_at_ms : NEVER_MS;
+    return due_ms;
 }
 
 static char *describe_unserved(const struct watch *watch)
 {
+    const char *plural = kinds[watch->resource->kind].plural;
     AUTO_FREE char *missing = discovery_describe_missing(watch->resource->kind);
 
-    return watch->resource->feature
+    if (watch->is_forbidden)
+        return text_format("this account may not list %s, so they count as empty; the chart and "
+                           "config/wattle.yaml have the roles",
+                           plural);
+    return watch->resource->feature && watch->resource->kind != KIND_LEDGER
                ? text_format("topology.publish: %s", missing)
                : text_format("%s; that kind counts as empty until the CRD is applied", missing);
 }
@@ -204,11 +219,15 @@ static bool selection_is_fresh(struct cluster *self)
 
 static int64_t run_watches(struct cluster *self)
 {
+    const struct followed_budget_row *followed = ROW_FIRST(&self->worker->view, followed_budget);
     int64_t deadline_ms = NEVER_MS;
 
     watches_share_outage(self->watches, self->watch_count);
     WATCHES_EACH (self, watch) {
-        if (watch->resource->feature & ~table_features(self->worker->table)) {
+        if (watch->resource->is_followed)
+            watch_follow(watch, followed ? followed->name : "");
+        if ((watch->resource->feature & ~table_features(self->worker->table)) ||
+            (watch->resource->is_followed && !*watch->followed_name)) {
             watch_pause(watch);
             continue;
         }
@@ -285,10 +304,14 @@ int api_follow_cluster(struct worker *worker, const struct role *role, struct er
     sender_open(&self->sender, role, worker->options);
     lease_open(&self->lease, worker->options);
     kubelet_port_open(&self->port, worker);
-    self->watch_count = role->resource_count;
-    WATCHES_EACH (self, watch) {
-        watch_open(watch, &role->resources[watch - self->watches], worker->options);
-        self->pods = watch->resource->kind == KIND_POD ? watch : self->pods;
+    for (size_t i = 0; i < role->resource_count; i++) {
+        const struct resource *resource = &role->resources[i];
+        struct watch *watch = &self->watches[self->watch_count];
+        if (api_output(worker, resource->kind) < 0) /* no worker of this daemon needs the kind */
+            continue;
+        watch_open(watch, resource, worker->options);
+        self->pods = resource->kind == KIND_POD ? watch : self->pods;
+        self->watch_count++;
     }
     self->first_load_by_ms = self->pods ? monotonic_ms() + FIRST_LOAD_MS : NEVER_MS;
     if (self->pods)

@@ -42,8 +42,7 @@ struct json_read_limit resource_read_limit(const struct resource *resource)
 {
     if (resource->kind == KIND_POD)
         return (struct json_read_limit){ WHOLE_POD_BYTES, large_pod_paths };
-    return (struct json_read_limit){ MAX_DOCUMENT_BYTES,
-                                     resource->project ? NULL : resource->fields };
+    return (struct json_read_limit){ MAX_DOCUMENT_BYTES, resource->fields };
 }
 
 uint64_t resource_version(const json_t *object)
@@ -61,6 +60,8 @@ static json_t *project(const struct watch *watch, json_t *object)
     if (resource->kind < POLICY_KINDS && resource->scope == EVERYWHERE &&
         !text_equal(json_text(object, "metadata.namespace"), watch->options->namespace))
         return project_stray_policy(object);
+    if (resource->is_followed)
+        return project_ledger_for_node(object, watch->options->node_name);
     return resource->project ? resource->project(object) : json_project(object, resource->fields);
 }
 
@@ -137,6 +138,13 @@ void watch_encode(struct watch *watch, enum kind kind, struct buffer *out)
 
     JSON_EACH (texts, text)
         rows_encode_document(kind, json_string_value(text), out);
+
+    /* An empty section would not say which name was found missing. */
+    if (watch->resource->is_followed && json_array_size(texts) == 0) {
+        AUTO_JSON json_t *absent = json_pack("{s{ss}}", "metadata", "name", watch->followed_name);
+        AUTO_FREE char *text = json_compact(absent);
+        rows_encode_document(kind, text, out);
+    }
 }
 
 void watch_print(const struct watch *watch, struct buffer *out)

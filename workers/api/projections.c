@@ -26,8 +26,11 @@ json_t *project_policy_for_agent(json_t *object)
 json_t *project_policy_for_operator(json_t *object)
 {
     static const char *const fields[] = { EDITABLE, "spec", "status", NULL };
-    json_t *kept = project_policy(object, fields);
 
+    if (text_equal(json_text(object, "kind"), kinds[KIND_BUDGET].name))
+        return project_policy_for_agent(object);
+
+    json_t *kept = project_policy(object, fields);
     JSON_EACH (json_at(object, "metadata.managedFields"), entry)
         if (text_equal(json_text(entry, "manager"), "wattle") &&
             text_equal(json_text(entry, "subresource"), "status"))
@@ -43,6 +46,17 @@ json_t *project_stray_policy(json_t *object)
 
     if (json_dumpb(status, NULL, 0, JSON_COMPACT) <= MAX_STRAY_STATUS_BYTES)
         json_object_set(kept, "status", status);
+    return kept;
+}
+
+json_t *project_ledger_for_node(json_t *budget, const char *node)
+{
+    static const char *const fields[] = { "metadata.name", "metadata.uid", "status.inForce", NULL };
+    json_t *kept = json_project(budget, fields);
+
+    JSON_EACH (json_at(budget, "status.members"), member)
+        if (text_equal(json_text(member, "node"), node))
+            json_object_set(json_ensure(kept, "status", json_object), "member", member);
     return kept;
 }
 

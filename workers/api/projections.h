@@ -13,11 +13,14 @@
  */
 json_t *project_policy_for_agent(json_t *object);
 
-/* Adds `statusWrittenAt`, the time at which the operator last wrote the status. */
+/* Adds `statusWrittenAt`, the time of the operator's last write. A budget loses its status. */
 json_t *project_policy_for_operator(json_t *object);
 
 /* For a policy object outside our namespace, which anybody may write: just enough to refuse it. */
 json_t *project_stray_policy(json_t *object);
+
+/* Keeps `status.inForce`, and as `status.member` the node's own entry. */
+json_t *project_ledger_for_node(json_t *budget, const char *node);
 
 json_t *project_power_node(json_t *power_node);
 json_t *project_daemon_set(json_t *daemon_set);

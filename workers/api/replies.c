@@ -8,6 +8,7 @@ enum {
     HEALTHY_MS = 1000, /* a watch that lasted this long did not fail at its start */
     FIRST_RETRY_MS = 200,
     LAST_RETRY_MS = 10000,
+    HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
     HTTP_GONE = 410,
     HTTP_TOO_MANY_REQUESTS = 429,
@@ -119,7 +120,14 @@ static void list_failed(struct watch *watch)
     if (exchange->status == HTTP_GONE || watch->version) /* expired, or only a re-read */
         forget_pages(watch);
 
+    if (exchange->status == HTTP_FORBIDDEN && kinds[watch->resource->kind].is_addition &&
+        (!watch->listed || watch->unserved)) {
+        watch->is_forbidden = true;
+        do_without_crd(watch);
+        return;
+    }
     if (exchange->status == HTTP_NOT_FOUND) {
+        watch->is_forbidden = false;
         forget_position(watch);
         if (watch->unserved) {
             do_without_crd(watch);

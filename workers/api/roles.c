@@ -10,6 +10,12 @@ static const char *const own_node_fields[] = { "metadata.name",      "metadata.u
 static const char *const own_power_node_fields[] = { IDENTITY, "metadata.annotations", "spec",
                                                      "status", NULL };
 
+static const char *const share_fields[] = { "metadata.name", "metadata.namespace",
+                                            "metadata.uid",  "spec",
+                                            "status",        NULL };
+static const char *const ledger_fields[] = { IDENTITY, "metadata.resourceVersion", "spec", "status",
+                                             NULL };
+
 static const char *const topology_fields[] = {
     IDENTITY,
     "metadata.resourceVersion",
@@ -28,6 +34,11 @@ static bool is_released(json_t *power_node)
     return power_node_is_released(&(struct object){ .json = power_node });
 }
 
+static bool always(json_t *object)
+{
+    return object != NULL;
+}
+
 static bool is_running(json_t *experiment)
 {
     return text_equal(json_text(experiment, "status.phase"), PHASE_RUNNING);
@@ -42,6 +53,9 @@ static const struct resource agent_resources[] = {
 #undef POLICY_KIND
     { KIND_POWER_NODE, .node_field = "metadata.name", .fields = own_power_node_fields,
       .marks = is_released },
+    { KIND_SHARE, .node_field = "metadata.name", .fields = share_fields, .marks = always,
+      .worker_feature = FEATURE_BUDGET },
+    { KIND_LEDGER, .is_followed = true, .feature = FEATURE_BUDGET },
     { KIND_NODE, .node_field = "metadata.name", .fields = own_node_fields },
     { KIND_POD, EVERYWHERE, .node_field = "spec.nodeName", .project = pod_project,
       .marks = pod_matters },
@@ -70,8 +84,8 @@ static bool agent_may_send(const struct options *options, const json_t *request)
         return text_equal(json_text(request, "name"), options->node_name);
     return text_equal(method, "PATCH") &&
            text_equal(json_text(request, "name"), options->node_name) &&
-           (kind == KIND_POWER_NODE ||
-            (kind == KIND_NODE && json_is_true(json_at(request, "status"))));
+           (kind == KIND_POWER_NODE || ((kind == KIND_NODE || kind == KIND_SHARE) &&
+                                        json_is_true(json_at(request, "status"))));
 }
 
 const struct role agent_role = { agent_resources, COUNT_OF(agent_resources), agent_may_send };
@@ -83,10 +97,15 @@ static const char *const name_field[] = { "metadata.name", NULL };
 
 /* Policy is watched in every namespace, so that an object in the wrong one gets an error. */
 static const struct resource operator_resources[] = {
-#define POLICY_KIND(id, ...) { KIND_##id, EVERYWHERE, .project = project_policy_for_operator },
+#define POLICY_KIND(id, ...)                                                          \
+    { KIND_##id, EVERYWHERE, .project = project_policy_for_operator, .marks = always, \
+      .worker_feature = KIND_##id == KIND_BUDGET ? FEATURE_BUDGET : 0 },
 #include "wattle/kube/policy_kinds.def"
 #undef POLICY_KIND
     { KIND_POWER_NODE, .project = project_power_node },
+    { KIND_SHARE, .fields = share_fields, .marks = always, .worker_feature = FEATURE_BUDGET,
+      .is_paced = true },
+    { KIND_LEDGER, .fields = ledger_fields, .feature = FEATURE_BUDGET, .is_paced = true },
     { KIND_NODE, .project = project_node },
     { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .project = project_daemon_set },
     { KIND_AGENT_POD, .project = project_agent_pod },
@@ -108,7 +127,7 @@ static bool operator_may_send(const struct options *options, const json_t *reque
         return options->webhook_service != NULL;
     if (kind == KIND_METRICS_SECRET)
         return options->metrics_secret != NULL;
-    return kind <= KIND_POWER_NODE || kind == KIND_DAEMON_SET || kind == KIND_EVENT;
+    return kind <= KIND_LEDGER || kind == KIND_DAEMON_SET || kind == KIND_EVENT;
 }
 
 const struct role operator_role = { operator_resources, COUNT_OF(operator_resources),

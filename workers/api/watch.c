@@ -20,7 +20,8 @@ static void add_selection(struct buffer *path, const struct watch *watch)
     const char *name =
         resource->name_option
             ? *(const char *const *)((const char *)watch->options + resource->name_option)
-            : resource->name;
+        : resource->is_followed ? watch->followed_name
+                                : resource->name;
 
     http_add_path(path, resource->kind, resource->scope == EVERYWHERE ? "" : namespace, "");
     if (resource->node_field || name) {
@@ -188,4 +189,15 @@ void watch_pause(struct watch *watch)
 {
     watch_relist(watch);
     watch->unserved = false;
+}
+
+void watch_follow(struct watch *watch, const char *name)
+{
+    if (text_equal(name, watch->followed_name))
+        return;
+    TEXT_COPY(watch->followed_name, name);
+    watch_pause(watch);
+    json_decref(watch->objects);
+    watch->objects = NULL;
+    watch->changed = false;
 }

@@ -1,6 +1,7 @@
 /* The only writer of sysfs and MSRs: plans from the table, and keeps the machine at that plan. */
 #include <sys/stat.h>
 
+#include "limits.h"
 #include "meter.h"
 #include "tuner.h"
 #include "wattle/base/log.h"
@@ -11,6 +12,7 @@ enum output {
     RESULTS,
     CONTROLS,
     METERS,
+    LIMITS,
 };
 
 enum {
@@ -26,6 +28,8 @@ struct hardware {
 
     struct plan plan; /* points into the worker's view */
     bool planned, outdated;
+    bool has_shares_alone; /* until it is `planned`, the plan has only a budget's limits */
+    bool awaits_shares;    /* and so has frozen the power limits */
     bool machine_unpublished, results_unpublished;
     int64_t read_back_at_ms;
 
@@ -52,6 +56,25 @@ static void await_reconcilers(struct hardware *self)
     }
 }
 
+/* A limit is never lifted because its worker has yet to speak. */
+static bool awaits_shares(const struct worker *worker)
+{
+    return (table_features(worker->table) & FEATURE_BUDGET) &&
+           ROW_COUNT(&worker->view, package_share) == 0;
+}
+
+/* The first shares of a run raise no limit. Later ones could lift one that the intent will ask for.
+ */
+static void plan_first_shares(struct hardware *self)
+{
+    const struct package_share_row *share = ROW_FIRST(&self->worker->view, package_share);
+
+    if (self->has_shares_alone || !share || share->watts == 0)
+        return;
+    plan_shares_alone(&self->tuner.machine, &self->worker->view, &self->plan);
+    self->has_shares_alone = true;
+}
+
 static void replan(struct hardware *self)
 {
     static const char *const messages[PHASES] = {
@@ -62,9 +85,13 @@ static void replan(struct hardware *self)
     enum phase before = self->planned ? self->plan.phase : PHASES;
 
     await_reconcilers(self);
-    if (!worker_has(self->worker, INTENT_ROWS) && !worker_restoring(self->worker))
+    if (!worker_has(self->worker, INTENT_ROWS) && !worker_restoring(self->worker)) {
+        plan_first_shares(self);
         return;
+    }
     plan_make(&self->tuner.machine, &self->worker->view, &self->plan);
+    self->awaits_shares = awaits_shares(self->worker);
+    self->plan.frozen_kinds = self->awaits_shares ? LONG_TERM_CONTROLS : 0;
     ROW_EACH (&self->worker->view, observed, observed)
         memcpy(&ROW_ADD(&self->plan.rows, applied)->origin, &observed->origin,
                sizeof observed->origin);
@@ -130,7 +157,7 @@ static int64_t step(struct hardware *self)
 
     row_mask changed = worker_refresh(worker);
     changed |= rows_expire(&worker->view, monotonic_ms());
-    self->outdated |= (changed & ~ROWS(range)) != 0;
+    self->outdated |= (changed & ~ROWS(range)) || (self->awaits_shares && !awaits_shares(worker));
     tuner_notice_writes(tuner, monotonic_ms());
 
     if (read_back)
@@ -154,10 +181,10 @@ static int64_t step(struct hardware *self)
     else if (changed)
         busy = !follow_ranges(self, busy);
 
-    if (self->planned && busy) {
+    if ((self->planned || self->has_shares_alone) && busy) {
         int64_t began_us = monotonic_us();
         tuner_apply(tuner, &self->plan, read_back, monotonic_ms());
-        self->results_unpublished = !publish_results(self);
+        self->results_unpublished = self->planned && !publish_results(self);
         worker_account(worker, began_us);
     }
     const struct config_row *config = ROW_FIRST(&worker->view, config);
@@ -207,17 +234,27 @@ static int64_t meter(struct hardware *self)
     return self->metered_ms + period_ms;
 }
 
-/* After a restart, a running scaler is kept until there is a plan. */
+static void publish_limits(struct hardware *self)
+{
+    AUTO_ROWS struct rows rows = { 0 };
+
+    limits_report(&self->tuner, &self->plan, &rows);
+    worker_publish(self->worker, LIMITS, &rows);
+}
+
+/* After a restart, the workers that follow the plan are kept until there is one. */
 static void demand_features(struct hardware *self)
 {
-    struct worker *worker = self->worker;
-    bool scaling = self->planned ? ROW_FIRST(&self->plan.rows, scaled) ||
-                                       ROW_FIRST(&self->plan.rows, latency_goal)
-                                 : table_features(worker->table) & FEATURE_SCALER;
-    bool metering =
-        ROW_COUNT(&self->meters, meter) || machine_platform_sensor(&self->tuner.machine);
+    const struct rows *planned = &self->plan.rows;
+    unsigned demand = table_features(self->worker->table) & (FEATURE_SCALER | FEATURE_SHEDDER);
 
-    worker_demand(worker, (metering ? FEATURE_ENERGY : 0) | (scaling ? FEATURE_SCALER : 0));
+    if (self->planned)
+        demand =
+            (ROW_FIRST(planned, scaled) || ROW_FIRST(planned, latency_goal) ? FEATURE_SCALER : 0) |
+            (ROW_FIRST(planned, sheddable) ? FEATURE_SHEDDER : 0);
+    if (ROW_COUNT(&self->meters, meter) || machine_platform_sensor(&self->tuner.machine))
+        demand |= FEATURE_ENERGY;
+    worker_demand(self->worker, demand);
 }
 
 int hardware_main(struct worker *worker, struct error *err)
@@ -252,6 +289,7 @@ int hardware_main(struct worker *worker, struct error *err)
     find_new_writable(&self);
     while (!self.is_shut_out) {
         int64_t step_at_ms = step(&self);
+        publish_limits(&self);
         worker_announce(worker);
         int64_t meter_at_ms = meter(&self);
         demand_features(&self);

@@ -125,7 +125,8 @@ static void capture_wanted(struct tuner *tuner, const struct plan *plan)
     size_t sorted = tuner->count;
 
     for (size_t i = 0; i < plan->value_count; i++) {
-        if (is_among_first(tuner, sorted, plan->values[i].id))
+        if (is_among_first(tuner, sorted, plan->values[i].id) ||
+            is_frozen(plan, plan->values[i].id))
             continue;
         struct managed_control *control = capture(tuner, plan->values[i].id);
         if (control) {
@@ -299,7 +300,7 @@ void originals_forget(struct tuner *tuner, const struct plan *plan, bool read_ba
             restored = !turbo_journalled && !has_profiles(plan);
         if (kind == CONTROL_SELF_GOVERNING)
             restored = !governor_journalled;
-        if (restored)
+        if (restored && !(plan->frozen_kinds & CONTROL_BIT(kind)))
             continue;
         turbo_journalled |= is_turbo(control->row.id);
         governor_journalled |= kind == CONTROL_GOVERNOR;

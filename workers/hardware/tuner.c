@@ -174,7 +174,7 @@ bool tuner_step(struct tuner *tuner, const struct plan *plan, int64_t now_ms)
     }
     for (size_t i = 0; i < count; i++)
         converge_in_order(tuner, control_of(tuner, moved[i]), false);
-    return count > 0;
+    return count > 0 || !plan->ranges_changed;
 }
 
 int64_t tuner_due_ms(const struct tuner *tuner)

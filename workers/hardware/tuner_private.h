@@ -20,7 +20,8 @@ static inline bool is_turbo(struct control_id id)
 /* While the plan is holding, whatever belongs to particular CPUs stays as it is. */
 static inline bool is_frozen(const struct plan *plan, struct control_id id)
 {
-    return plan->phase == PHASE_HOLDING && control_is_per_cpu(id) && !is_turbo(id);
+    return (plan->frozen_kinds & CONTROL_BIT(id.kind)) ||
+           (plan->phase == PHASE_HOLDING && control_is_per_cpu(id) && !is_turbo(id));
 }
 
 /* Many drivers offer a switch for a boost that the CPU or its firmware lacks. That is no fault. */

@@ -46,6 +46,7 @@ void add_all_series(struct buffer *out, const struct worker *worker, bool name_p
     if (worker->spec->reads & ROWS(control))
         add_hardware(out, &worker->view);
     add_energy(out, &worker->view);
+    add_budgets(out, &worker->view);
     add_latency(out, &worker->view, name_pods);
     if (name_pods)
         add_pod_energy(out, &worker->view);

@@ -24,6 +24,7 @@ void add_label(struct buffer *out, const char *name, const char *value);
 void add_hardware(struct buffer *out, const struct rows *view);
 void add_energy(struct buffer *out, const struct rows *view);
 void add_pod_energy(struct buffer *out, const struct rows *view);
+void add_budgets(struct buffer *out, const struct rows *view);
 void add_latency(struct buffer *out, const struct rows *view, bool name_pods);
 
 /* metrics.c */

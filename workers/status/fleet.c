@@ -119,16 +119,3 @@ json_t *fleet_reports_on(const struct fleet *fleet, const struct object *object)
     }
     return reports;
 }
-
-json_t *message_with_nodes(const char *message, const json_t *nodes)
-{
-    AUTO_BUFFER struct buffer names = { 0 };
-    size_t count = json_array_size(nodes);
-
-    for (size_t i = 0; i < MIN(count, NAMED_NODES); i++)
-        buffer_join(&names, ", ", json_string_value(json_array_get(nodes, i)));
-    if (count == 1)
-        return json_sprintf("%s (node %s)", message, buffer_text(&names));
-    return json_sprintf("%s (%zu nodes: %s%s)", message, count, buffer_text(&names),
-                        count > NAMED_NODES ? ", ..." : "");
-}

@@ -39,13 +39,7 @@ static void add_node_errors(json_t *errors, const struct fleet *fleet, const str
                     json_ensure(nodes_by_message, json_string_value(message), json_array),
                     json_string(key));
     }
-
-    /* Errors go before warnings, so that MAX_ERRORS cannot make a failing object look Ready. */
-    for (int warnings = 0; warnings <= 1; warnings++)
-        json_object_foreach (nodes_by_message, key, value)
-            if (!!text_after(key, WARNING_PREFIX) == warnings &&
-                json_array_size(errors) < MAX_ERRORS)
-                json_array_append_new(errors, message_with_nodes(key, value));
+    status_add_grouped(errors, nodes_by_message, MAX_ERRORS);
 }
 
 /* Finds the problems that are the same on every node, or that no node would report. */
@@ -195,6 +189,12 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
         request_status(pass->out, object, json_incref(status));
 }
 
+/* A budget's status is its ledger, which `budget` writes. */
+static bool has_own_worker(const struct pass *pass, const struct object *object)
+{
+    return object->kind == KIND_BUDGET && text_equal(object->namespace, pass->options->namespace);
+}
+
 void status_reconcile(struct pass *pass)
 {
     const struct object *config = config_in_force(pass->in, pass->options->namespace);
@@ -209,7 +209,8 @@ void status_reconcile(struct pass *pass)
         if (kind == KIND_CRON_JOB && beside_kpm)
             continue;
         OBJECT_EACH (pass->in, kind, object)
-            if (pass_owns(pass, object->name) && !object_is_mirror(object, pass->in))
+            if (pass_owns(pass, object->name) && !object_is_mirror(object, pass->in) &&
+                !has_own_worker(pass, object))
                 update_status(pass, &fleet, object);
     }
     for (const struct managed_node *node = fleet.nodes; node < fleet.nodes + fleet.count; node++)

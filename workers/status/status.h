@@ -4,8 +4,6 @@
 #include "wattle/worker/reconcile.h"
 #include "wattle/worker/request.h"
 
-enum { NAMED_NODES = 3 }; /* in one message */
-
 /* From the best to the worst. */
 enum node_state {
     NODE_APPLIED,
@@ -50,9 +48,6 @@ json_t *fleet_select(struct fleet *fleet, json_t *selector);
 
 /* A new {node's name: report} for the object with this UID, of any generation. */
 json_t *fleet_reports_on(const struct fleet *fleet, const struct object *object);
-
-/* A new string: the message, followed by the first names in `nodes` and their number. */
-json_t *message_with_nodes(const char *message, const json_t *nodes);
 
 void fleet_set_states(struct fleet *fleet);
 

@@ -107,8 +107,9 @@ static void set_sizes(const struct allocation *alloc, const struct pod_selector_
     pool->earlier_cores = json_at(earlier, "cores");
 }
 
-static void add_claim(struct allocation *alloc, const struct origin *origin, enum claim_kind kind,
-                      const struct cpus *cpus, const char *profile)
+static struct claim_row *add_claim(struct allocation *alloc, const struct origin *origin,
+                                   enum claim_kind kind, const struct cpus *cpus,
+                                   const char *profile)
 {
     struct claim_row *claim = ROW_ADD(alloc->out, claim);
 
@@ -117,6 +118,7 @@ static void add_claim(struct allocation *alloc, const struct origin *origin, enu
     claim->cpus = *cpus;
     TEXT_COPY(claim->profile, profile);
     cpus_subtract(&alloc->sets->shared, cpus);
+    return claim;
 }
 
 /* The messages hold no figure that changes with each pod, since each new text is a write. */
@@ -148,7 +150,8 @@ static void add_pod_pool(struct allocation *alloc, size_t index, const struct po
     row->least_cpus = pool->least_cpus;
     TEXT_COPY(row->workload, selector->origin.name);
     alloc->pod_pool_numbers[index] = (uint32_t)ROW_COUNT(alloc->out, pod_pool);
-    add_claim(alloc, &selector->origin, CLAIM_POD_POOL, &pool->cpus, selector->profile);
+    add_claim(alloc, &selector->origin, CLAIM_POD_POOL, &pool->cpus, selector->profile)
+        ->shed_priority = selector->shed_priority;
     json_object_set_new(
         stored, selector->origin.name,
         json_pack("{si,sO}", "cpus", (int)cpus_count(&pool->cpus), "cores", pool->cores));

@@ -2,5 +2,5 @@
 
 {{/* The resources that users write, for use between the brackets of a list. */}}
 {{- define "wattle.policyResources" -}}
-powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments
+powerconfigs, powerprofiles, powerworkloads, cstates, uncores, timeofdays, timeofdaycronjobs, powerexperiments, powerbudgets
 {{- end }}

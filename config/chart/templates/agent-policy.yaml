@@ -16,7 +16,7 @@ spec:
         operations: [CREATE, UPDATE]
       - apiGroups: [power.intel.com]
         apiVersions: ["*"]
-        resources: [powernodes, powernodes/status]
+        resources: [powernodes, powernodes/status, powershares/status]
         operations: [CREATE, UPDATE]
   matchConditions:
     - name: is-agent
@@ -28,7 +28,7 @@ spec:
         request.userInfo.?extra[?'authentication.kubernetes.io/node-name'].orValue([''])[0]
     - name: kind
       expression: request.kind.kind
-    # Untyped, because they are of three kinds and their fields are compared by name.
+    # Untyped, because they are of several kinds and their fields are compared by name.
     - name: new
       expression: dyn(object)
     - name: old

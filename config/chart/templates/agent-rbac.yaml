@@ -1,9 +1,9 @@
 {{- define "wattle.agentRules" -}}
 - apiGroups: [power.intel.com]
-  resources: [{{ include "wattle.policyResources" . }}, powernodes]
+  resources: [{{ include "wattle.policyResources" . }}, powernodes, powershares]
   verbs: [list, watch]
 - apiGroups: [power.intel.com]
-  resources: [powernodes, powernodes/status]
+  resources: [powernodes, powernodes/status, powershares/status]
   verbs: [patch]
 {{- if or (eq (toString .Values.distribution) "openshift") (.Capabilities.APIVersions.Has "security.openshift.io/v1") }}
 # No other built-in constraint allows host paths, root and spc_t together.

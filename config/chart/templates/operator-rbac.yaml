@@ -1,9 +1,9 @@
 {{- define "wattle.operatorRules" -}}
 - apiGroups: [power.intel.com]
-  resources: [powernodes]
+  resources: [powernodes, powershares]
   verbs: [list, watch]
 - apiGroups: [power.intel.com]
-  resources: [powernodes, powerprofiles, powerworkloads, timeofdaycronjobs]
+  resources: [powernodes, powershares, powerprofiles, powerworkloads, timeofdaycronjobs]
   verbs: [create, patch, delete]
 # To say that a node's agent is gone, which that agent cannot.
 - apiGroups: [power.intel.com]

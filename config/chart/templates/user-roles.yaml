@@ -9,7 +9,7 @@ metadata:
     {{- include "wattle.labels" . | nindent 4 }}
 rules:
   - apiGroups: [power.intel.com]
-    resources: [{{ include "wattle.policyResources" . }}, powernodes, powerpods]
+    resources: [{{ include "wattle.policyResources" . }}, powernodes, powershares, powerpods]
     verbs: [get, list, watch]
 ---
 apiVersion: rbac.authorization.k8s.io/v1

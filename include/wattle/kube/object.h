@@ -42,6 +42,9 @@ enum kind {
 #include "wattle/kube/policy_kinds.def"
 #undef POLICY_KIND
     KIND_POWER_NODE,
+    KIND_SHARE,
+    KIND_LEDGER, /* a PowerBudget with its status, which changes too often for KIND_BUDGET to have
+                  */
     KIND_NODE,
     KIND_POD,
     KIND_NODE_POD, /* any unfinished pod of this node; KIND_POD has those that request profiles */
@@ -66,6 +69,7 @@ struct kind_info {
     const char *one_per_node; /* if a node follows only one: what messages call several of them */
     bool namespaced;
     bool named_after_node; /* without a nodeSelector, an object is for the node of its name */
+    bool is_addition;      /* KPM lacks it, and so do the roles that KPM installed */
 };
 
 extern const struct kind_info kinds[KINDS];

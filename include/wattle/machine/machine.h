@@ -94,6 +94,24 @@ extern const char *const power_limit_fields[POWER_TERMS];
 bool power_limit_control(const struct package_row *package, enum power_term term,
                          struct control_id *id);
 
+/* The limits that are valid for one package row. */
+struct power_range {
+    uint64_t min_uw, max_uw;
+};
+
+struct power_range power_limit_range(const struct package_row *package, enum power_term term);
+
+/* The same for a budget, in whole watts. A budget never lifts the firmware's limit. */
+struct share_range {
+    uint32_t min_watts, max_watts;
+};
+
+struct share_range power_share_range(const struct package_row *package);
+
+/* The schedule's limit, else the strategy's, among those that the machine allows; or NULL. */
+const struct power_limit_row *power_limit_in_force(const struct rows *machine,
+                                                   const struct rows *intent, enum power_term term);
+
 /* Returns -ENOTSUP if the machine has no such limit, or else 0 or -ERANGE. */
 int power_limit_check(const struct rows *machine, enum power_term term, uint32_t watts,
                       struct error *err);

@@ -86,6 +86,7 @@ struct workload_spec {
     struct pool_bounds {
         uint32_t min_cpus, max_cpus;
     } pool;
+    int32_t shed_priority;
 };
 
 decode_fn decode_workload_spec;
@@ -180,6 +181,18 @@ struct experiment_spec {
 };
 
 decode_fn decode_experiment_spec;
+
+/* ---- PowerBudget ---- */
+
+enum { MAX_BUDGET_WATTS = 100000000 };
+
+struct budget_spec {
+    json_t *node_selector, *released_nodes;
+    uint32_t watts, node_min_watts;
+    int64_t period_ms;
+};
+
+decode_fn decode_budget_spec;
 
 /* ---- Generated objects of any kind ---- */
 

@@ -17,6 +17,8 @@ struct plan {
     size_t value_count, value_capacity;
     struct rows rows;       /* effective profiles, pools, ranges, scaled CPUs and problems */
     struct cpus quiet_cpus; /* isolated, nohz_full or somebody's own: not to be interrupted */
+    uint32_t frozen_kinds;  /* a CONTROL_BIT() for each kind that is neither set nor restored */
+    bool ranges_changed;    /* by the last plan_narrow() */
     struct freq_bounds *cpu_bounds, *policy_bounds; /* private */
 };
 
@@ -26,7 +28,15 @@ struct plan {
  */
 void plan_make(const struct rows *machine, const struct rows *intent, struct plan *out);
 
-/* The same result, much sooner, if nothing but the ranges has changed since the plan was made. */
+#define LONG_TERM_CONTROLS                                                \
+    (CONTROL_BIT(CONTROL_POWER_LIMIT) | CONTROL_BIT(CONTROL_SOCKET_CAP) | \
+     CONTROL_BIT(CONTROL_POWER_LIMITING))
+
+/* A plan of nothing but a budget's limits, which must not wait for the rest of the intent. */
+void plan_shares_alone(const struct rows *machine, const struct rows *shares, struct plan *out);
+
+/* The same result as plan_make(), much sooner, if nothing but the ranges has changed since the plan
+ * was made. */
 void plan_narrow(const struct rows *machine, const struct rows *intent, struct plan *plan);
 
 const struct planned_value *plan_find(const struct plan *plan, struct control_id id);

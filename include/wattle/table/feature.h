@@ -27,4 +27,6 @@ enum feature {
     FEATURE_SCALER = 1 << 9,
     FEATURE_NRI = 1 << 13,
     FEATURE_EXPERIMENT = 1 << 14,
+    FEATURE_BUDGET = 1 << 15, /* `share` in an agent, and `budget` in the operator */
+    FEATURE_SHEDDER = 1 << 16,
 };

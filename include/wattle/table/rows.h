@@ -7,6 +7,7 @@
 #include "wattle/base/error.h"
 #include "wattle/table/feature.h"
 #include "wattle/table/rows/advice.h"
+#include "wattle/table/rows/budget.h"
 #include "wattle/table/rows/energy.h"
 #include "wattle/table/rows/experiment.h"
 #include "wattle/table/rows/kubelet.h"
@@ -35,7 +36,7 @@ _Static_assert(ROW_TYPES < 128, "a row_mask has a bit for each type");
     (OBJECTS(WEBHOOK_SECRET) | OBJECTS(METRICS_SECRET) | OBJECTS(WEBHOOK_CONFIGURATION))
 #define OBJECTS_ON_DEMAND                                                                        \
     (OBJECTS(NODE_POD) | OBJECTS(K8S_TOPOLOGY) | OBJECTS(CRANE_TOPOLOGY) | OBJECTS(CONFIG_MAP) | \
-     SECRET_OBJECTS)
+     OBJECTS(LEDGER) | SECRET_OBJECTS)
 #define DOCUMENT_ROWS (ROW_BIT(ROW_request + 1) - 1)
 #define ALL_ROWS (ROW_BIT(ROW_TYPES) - 1)
 #define MACHINE_ROWS                                                                          \

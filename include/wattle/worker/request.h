@@ -27,6 +27,10 @@ void request_delete(struct rows *out, const struct object *current);
 void request_patch(struct rows *out, const struct object *current, json_t *patch);
 void request_patch_status(struct rows *out, const struct object *current, json_t *patch);
 
+/* The same, only if the object is still as it was seen. */
+void request_patch_status_if_unchanged(struct rows *out, const struct object *current,
+                                       json_t *patch);
+
 /* Sets an annotation, or with NULL removes it, if the object is still as it was seen. */
 void request_annotation(struct rows *out, const struct object *current, const char *key,
                         const char *value);
@@ -58,3 +62,11 @@ void status_add_problem(json_t *errors, const struct problem_row *problem);
 
 /* The first entry that is no warning, or NULL. */
 const char *status_first_error(const json_t *errors);
+
+enum { NAMED_NODES = 3 }; /* in one message */
+
+/* A new string: the message, followed by the first names in `nodes` and their number. */
+json_t *message_with_nodes(const char *message, const json_t *nodes);
+
+/* Appends such a string for each of {message: nodes}, while `errors` has fewer than `most`. */
+void status_add_grouped(json_t *errors, json_t *nodes_by_message, size_t most);

@@ -7,10 +7,11 @@
 enum { NAMED_NODES = 3 }; /* in the text; the JSON has them all */
 
 struct survey {
-    json_t *groups;        /* by their JSON without the nodes */
-    json_t *node_problems; /* the same */
-    json_t *problems;      /* of policy objects */
-    json_t *pools;         /* with --node */
+    json_t *groups;           /* by their JSON without the nodes */
+    json_t *node_problems;    /* the same */
+    json_t *problems;         /* of policy objects */
+    json_t *pools;            /* with --node */
+    json_t *ledgers, *shares; /* each by name */
     bool all_ready;
     bool one_node;
 };
@@ -99,18 +100,56 @@ static void add_policy_object(const json_t *object, void *context)
                                               : "It has no status. Is the operator running?"));
 }
 
+static void add_by_name(const json_t *object, void *index)
+{
+    json_object_set_new(index, json_text(object, "metadata.name"), json_deep_copy(object));
+}
+
+/* A cluster with older CRDs or roles has none of the kinds that were added, as far as can be seen.
+ */
+static int list_kind(struct cluster *cluster, enum kind kind,
+                     void (*each)(const json_t *object, void *context), void *context,
+                     struct error *err)
+{
+    AUTO_BUFFER struct buffer path = { 0 };
+
+    http_add_path(&path, kind, cluster->namespace, "");
+    http_add_query(&path, "labelSelector", kind < POLICY_KINDS ? "!" LABEL_GENERATED : "");
+    int result = cluster_list(cluster, path.data, each, context, err);
+    return kinds[kind].is_addition && (result == -ENOENT || result == -EACCES) ? 0 : result;
+}
+
+static int survey_budgets(struct cluster *cluster, struct survey *survey, struct error *err)
+{
+    if (list_kind(cluster, KIND_LEDGER, add_by_name, survey->ledgers, err) < 0)
+        return -err->code;
+    return json_object_size(survey->ledgers)
+               ? list_kind(cluster, KIND_SHARE, add_by_name, survey->shares, err)
+               : 0;
+}
+
+static json_t *budget_members(const struct survey *survey, const char *only_node)
+{
+    json_t *members = json_array(), *ledger;
+    const char *name;
+
+    json_object_foreach (survey->ledgers, name, ledger) {
+        JSON_EACH (json_at(ledger, "status.members"), member) {
+            const char *node = json_text(member, "node");
+            if (!only_node || text_equal(node, only_node))
+                json_array_append_new(
+                    members, report_member(name, member, json_object_get(survey->shares, node)));
+        }
+    }
+    return members;
+}
+
 static int survey_cluster(struct cluster *cluster, struct survey *survey, struct error *err)
 {
-    for (enum kind kind = 0; kind <= KIND_POWER_NODE; kind++) {
-        AUTO_BUFFER struct buffer path = { 0 };
-        bool is_policy = kind < POLICY_KINDS;
-
-        http_add_path(&path, kind, cluster->namespace, "");
-        http_add_query(&path, "labelSelector", is_policy ? "!" LABEL_GENERATED : "");
-        if (cluster_list(cluster, path.data, is_policy ? add_policy_object : add_node, survey,
-                         err) < 0)
+    for (enum kind kind = 0; kind <= KIND_POWER_NODE; kind++)
+        if (list_kind(cluster, kind, kind < POLICY_KINDS ? add_policy_object : add_node, survey,
+                      err) < 0)
             return -err->code;
-    }
     return 0;
 }
 
@@ -182,6 +221,7 @@ static void print_report(const json_t *report)
         json_array_append_new(table, group_line(group));
     print_table(table);
     print_pools(json_at(report, "pools"));
+    print_budget_members(json_at(report, "budgetMembers"));
     JSON_EACH (problems, problem) {
         const json_t *nodes = json_at(problem, "nodes");
         if (nodes)
@@ -215,19 +255,25 @@ int cluster_status(const struct options *options)
     AUTO_JSON json_t *by_kind = json_object();
     AUTO_JSON json_t *by_message = json_object();
     AUTO_JSON json_t *of_objects = json_array();
-    struct survey survey = { by_kind, by_message, of_objects, NULL, true, options->node != NULL };
+    AUTO_JSON json_t *ledgers = json_object();
+    AUTO_JSON json_t *shares = json_object();
+    struct survey survey = { by_kind, by_message, of_objects, NULL,
+                             ledgers, shares,     true,       options->node != NULL };
     struct error err;
 
     struct cluster *cluster = cluster_open(options, &err);
-    if (!cluster || (options->node ? survey_node(cluster, options->node, &survey, &err)
-                                   : survey_cluster(cluster, &survey, &err)) < 0)
+    if (!cluster ||
+        (options->node ? survey_node(cluster, options->node, &survey, &err)
+                       : survey_cluster(cluster, &survey, &err)) < 0 ||
+        survey_budgets(cluster, &survey, &err) < 0)
         return command_fail("%s", err.text);
 
     json_t *groups = values_of(by_kind), *problems = values_of(by_message);
     json_array_extend(problems, of_objects);
-    AUTO_JSON json_t *report =
-        json_pack("{so,so,so*,so}", "headline", headline(groups, cluster->namespace, options->node),
-                  "groups", groups, "pools", survey.pools, "problems", problems);
+    AUTO_JSON json_t *report = json_pack(
+        "{so,so,so*,so,so}", "headline", headline(groups, cluster->namespace, options->node),
+        "groups", groups, "pools", survey.pools, "budgetMembers",
+        budget_members(&survey, options->node), "problems", problems);
     if (!print_json(options, report))
         print_report(report);
 

@@ -250,6 +250,8 @@ static int remove_generated(struct uninstall *self)
             if (is_removable(object, &rows) && remove_object(self, object) == -EIO)
                 return -EIO;
     }
+    if (call_object(self, "DELETE", KIND_SHARE, "", NULL) == -EIO)
+        return -EIO;
     return call_object(self, "DELETE", KIND_LEASE, OPERATOR_LEASE, NULL) == -EIO ? -EIO : 0;
 }
 

@@ -68,6 +68,7 @@ struct claim_row {
     struct origin origin;
     struct cpus cpus;
     enum claim_kind kind;
+    int32_t shed_priority;
     bool missed;    /* its pod has POD_MISSED */
     bool runs_once; /* an init container, which has its pod's CPUs before the other containers do */
     char container[LABEL_BYTES], profile[NAME_BYTES];
@@ -83,6 +84,7 @@ enum {
 struct pod_selector_row {
     struct origin origin;
     uint32_t min_cpus, max_cpus; /* of its pool */
+    int32_t shed_priority;
     char profile[NAME_BYTES];
     char pods[POD_SELECTOR_BYTES]; /* spec.pods, as JSON */
 };
@@ -153,6 +155,7 @@ struct range_row {
         RANGE_ADVISOR,
         RANGE_SCALER,  /* one frequency, for a polling application */
         RANGE_LATENCY, /* a ceiling */
+        RANGE_SHEDDER, /* a ceiling, under a power limit */
         RANGE_SOURCES,
     } source;
     char author[NAME_BYTES + LABEL_BYTES];

@@ -1,0 +1,289 @@
+#include "allocate.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "wattle/base/fair_share.h"
+
+enum {
+    PATIENT_PERIODS = 2,
+    LEAST_PATIENCE_MS = 3000,
+    JOINING_MS = 10000, /* more for a new member, whose agent has to start a worker and measure */
+};
+
+struct round {
+    const struct terms *terms;
+    struct budget_member *members;
+    size_t count;
+    int64_t now_ms;
+    uint32_t guessed_watts;     /* the rating of a member that has told none */
+    struct claimant *claimants; /* one for each member */
+    struct tally tally;
+};
+
+#define MEMBERS_EACH(round, member)                       \
+    for (struct budget_member *member = (round)->members; \
+         (member) < (round)->members + (round)->count; (member)++)
+
+static struct claimant *claimant_of(const struct round *round, const struct budget_member *member)
+{
+    return &round->claimants[member - round->members];
+}
+
+static uint32_t known_rating(const struct budget_member *member)
+{
+    return member->declared_watts ? member->declared_watts : member->entry.rated_watts;
+}
+
+static uint32_t rating(const struct round *round, const struct budget_member *member)
+{
+    return known_rating(member) ? known_rating(member) : round->guessed_watts;
+}
+
+static bool is_confirmed(const struct budget_member *member)
+{
+    return member->entry.granted_watts && member->report.confirmed_ms == member->entry.issued_ms;
+}
+
+static bool has_limit(const struct budget_member *member)
+{
+    return is_confirmed(member) || (member->entry.reserved_watts && member->report.confirmed_ms);
+}
+
+static int64_t silent_at_ms(const struct round *round, const struct budget_member *member)
+{
+    return member->entry.issued_ms +
+           MAX(PATIENT_PERIODS * round->terms->period_ms, LEAST_PATIENCE_MS) +
+           (member->entry.granted_watts ? 0 : JOINING_MS);
+}
+
+static enum standing standing_of(const struct round *round, const struct budget_member *member)
+{
+    bool is_overdue = round->now_ms >= silent_at_ms(round, member);
+
+    if (member->is_deleted)
+        return member->is_released ? STANDING_RELEASED : STANDING_DELETED;
+    if (member->is_released && is_overdue && !is_confirmed(member))
+        return STANDING_RELEASED;
+    if (member->is_unmanaged || member->report.error)
+        return STANDING_UNLIMITED;
+    if (is_confirmed(member))
+        return STANDING_CONFIRMED;
+    if (is_overdue)
+        return STANDING_SILENT;
+    return has_limit(member) ? STANDING_MOVING : STANDING_JOINING;
+}
+
+static uint32_t charge_of(const struct round *round, const struct budget_member *member)
+{
+    const struct ledger_entry *entry = &member->entry;
+
+    if (member->standing == STANDING_RELEASED)
+        return 0;
+    if (member->standing != STANDING_UNLIMITED && is_confirmed(member))
+        return entry->granted_watts;
+    return MAX(member->standing == STANDING_UNLIMITED || entry->reserved_watts == 0
+                   ? rating(round, member)
+                   : entry->reserved_watts,
+               entry->granted_watts);
+}
+
+static void assess(const struct round *round, struct budget_member *member)
+{
+    member->standing = standing_of(round, member);
+    member->charged_watts = charge_of(round, member);
+}
+
+/* Until the member confirms it, it may have any grant since the last one that it did confirm. */
+static void issue(const struct round *round, struct budget_member *member, uint32_t watts)
+{
+    struct ledger_entry *entry = &member->entry;
+
+    if (is_confirmed(member))
+        entry->reserved_watts = entry->granted_watts;
+    if (entry->reserved_watts)
+        entry->reserved_watts = watts ? MAX(entry->reserved_watts, watts) : 0;
+    entry->granted_watts = watts;
+    entry->issued_ms = MAX(round->now_ms, entry->issued_ms + 1);
+    assess(round, member);
+}
+
+/* A report cannot raise its node's floor at will. */
+static uint32_t floor_of(const struct round *round, const struct budget_member *member)
+{
+    uint32_t rated_watts = MAX(rating(round, member), 2U);
+
+    return MAX(CLAMP(member->report.min_watts, 1U, rated_watts / 2),
+               MIN(round->terms->node_min_watts, rated_watts));
+}
+
+/* A released member is asked to go to its floor. One that is off never confirms, and counts as 0.
+ */
+static void admit(const struct round *round, struct budget_member *member)
+{
+    struct ledger_entry *entry = &member->entry;
+
+    if (entry->issued_ms == 0 || (member->is_unmanaged && entry->granted_watts))
+        issue(round, member, 0);
+    else if (member->is_released && !member->is_deleted &&
+             entry->granted_watts > floor_of(round, member))
+        issue(round, member, floor_of(round, member));
+    assess(round, member);
+}
+
+static bool awaits_first_grant(const struct budget_member *member)
+{
+    return member->entry.granted_watts == 0 && member->report.max_watts && !member->report.error &&
+           !member->is_unmanaged && !member->is_deleted;
+}
+
+static struct claimant claim_of(const struct round *round, const struct budget_member *member)
+{
+    const struct share_report *report = &member->report;
+    uint32_t granted_watts = member->entry.granted_watts, fixed_watts = member->charged_watts;
+    bool can_move = awaits_first_grant(member) ||
+                    (member->standing <= STANDING_JOINING && granted_watts && report->max_watts);
+
+    if (!can_move) {
+        /* One that is about to report is not yet reason enough to slow all the others. */
+        if (member->standing == STANDING_JOINING)
+            fixed_watts = MIN(fixed_watts, round->terms->watts / (uint32_t)round->count);
+        return (struct claimant){ fixed_watts, fixed_watts, fixed_watts, 0 };
+    }
+
+    /* No honest node can show more than this, so a lying one gains nothing. */
+    uint32_t credible_watts =
+        granted_watts ? (uint32_t)ceil(HUNGRY_GROWTH * granted_watts) : MAX_NODE_WATTS;
+    return (struct claimant){
+        .least = floor_of(round, member),
+        .wanted = MIN(report->wanted_watts, credible_watts),
+        .most = member->is_released ? 0 : MIN(report->max_watts, rating(round, member)),
+    };
+}
+
+/* Only a member that has confirmed gets another grant, or a dead one would never become silent. */
+static uint32_t wanted_raise(const struct round *round, const struct budget_member *member)
+{
+    const struct claimant *claimant = claimant_of(round, member);
+    uint32_t granted_watts = member->entry.granted_watts;
+
+    return member->standing == STANDING_CONFIRMED && is_worth_raising(claimant, granted_watts)
+               ? claimant->share - granted_watts
+               : 0;
+}
+
+static uint32_t surplus(const struct round *round, const struct budget_member *member)
+{
+    uint32_t share_watts = claimant_of(round, member)->share;
+
+    return member->standing == STANDING_CONFIRMED && member->entry.granted_watts > share_watts
+               ? member->entry.granted_watts - share_watts
+               : 0;
+}
+
+typedef uint32_t measure_fn(const struct round *round, const struct budget_member *member);
+
+/* NULL if the measure is 0 for all. */
+static struct budget_member *greatest(const struct round *round, measure_fn *measure)
+{
+    struct budget_member *best = NULL;
+    uint32_t most = 0;
+
+    MEMBERS_EACH(round, member)
+    {
+        uint32_t value = measure(round, member);
+        best = value > most ? member : best;
+        most = MAX(most, value);
+    }
+    return best;
+}
+
+/* Lowers as few members as will do, since each costs its node a write. */
+static void lower(struct round *round, bool may_rebalance)
+{
+    int64_t excess_watts = -(int64_t)round->terms->watts;
+
+    MEMBERS_EACH(round, member)
+    {
+        bool will_have_grant = member->standing <= STANDING_JOINING && member->entry.granted_watts;
+        excess_watts +=
+            will_have_grant ? member->entry.granted_watts : claimant_of(round, member)->share;
+        excess_watts += may_rebalance ? wanted_raise(round, member) : 0;
+    }
+    for (struct budget_member *member; excess_watts > 0 && (member = greatest(round, surplus));) {
+        excess_watts -= surplus(round, member);
+        issue(round, member, claimant_of(round, member)->share);
+        round->tally.has_lowered = true;
+    }
+}
+
+static void raise_grants(struct round *round)
+{
+    int64_t free_watts = round->terms->watts, floors_watts = 0;
+
+    MEMBERS_EACH(round, member)
+    {
+        free_watts -= member->charged_watts;
+        floors_watts += member->standing == STANDING_RELEASED ? 0 : floor_of(round, member);
+    }
+    for (struct budget_member *member; (member = greatest(round, wanted_raise));) {
+        uint32_t granted_watts = member->entry.granted_watts;
+        int64_t watts = MIN((int64_t)wanted_raise(round, member), free_watts);
+
+        /* A budget below its members' floors promises nothing, and the floors apply. */
+        if (floors_watts > round->terms->watts)
+            watts = wanted_raise(round, member);
+        if (watts < MIN(smallest_raise(granted_watts), wanted_raise(round, member)))
+            return;
+        issue(round, member, granted_watts + (uint32_t)watts);
+        free_watts -= watts;
+    }
+}
+
+static void add_up(struct round *round)
+{
+    struct tally *tally = &round->tally;
+
+    MEMBERS_EACH(round, member)
+    {
+        const struct claimant *claimant = claimant_of(round, member);
+        tally->charged_watts += member->charged_watts;
+        tally->granted_watts +=
+            member->standing == STANDING_RELEASED ? 0 : member->entry.granted_watts;
+        tally->wanted_watts += MAX(MIN(claimant->wanted, claimant->most), claimant->least);
+        tally->least_watts += claimant->least;
+        if (!is_confirmed(member) && silent_at_ms(round, member) > round->now_ms)
+            tally->due_ms = MIN(tally->due_ms, silent_at_ms(round, member));
+    }
+}
+
+struct tally allocate(const struct terms *terms, struct budget_member *members, size_t count,
+                      bool may_rebalance, int64_t now_ms)
+{
+    AUTO_FREE struct claimant *claimants = xcalloc(count, sizeof *claimants);
+    struct round round = { terms, members, count, now_ms, 0, claimants, { .due_ms = NEVER_MS } };
+
+    MEMBERS_EACH(&round, member)
+    {
+        if (member->entry.rated_watts == 0)
+            member->entry.rated_watts = member->report.rated_watts;
+        round.guessed_watts = MAX(round.guessed_watts, known_rating(member));
+    }
+    if (round.guessed_watts == 0)
+        round.guessed_watts = MAX_NODE_WATTS;
+    MEMBERS_EACH(&round, member)
+    {
+        admit(&round, member);
+        *claimant_of(&round, member) = claim_of(&round, member);
+    }
+    fair_share(terms->watts, claimants, count);
+
+    /* A first grant only lowers, since until then the member has no limit. */
+    MEMBERS_EACH(&round, member)
+    if (awaits_first_grant(member))
+        issue(&round, member, claimant_of(&round, member)->share);
+    lower(&round, may_rebalance);
+    raise_grants(&round);
+    add_up(&round);
+    return round.tally;
+}

@@ -1,0 +1,127 @@
+/* From one budget's objects to allocate(), and from that to a write of its status. */
+#include <stdlib.h>
+
+#include "budget.h"
+
+static void add_member(const struct budgets *budgets, const struct budget *budget,
+                       struct roll *roll, const char *name, const json_t *entry)
+{
+    json_t *node = json_object_get(budgets->nodes, name);
+    const json_t *share = json_object_get(budgets->shares, name);
+    struct object wrapped = { .json = node, .labels = json_at(node, "metadata.labels") };
+    struct budget_member member = {
+        .entry = ledger_entry_decode(entry),
+        .report = share_report_decode(json_object_get(share, "status")),
+        .is_deleted = !node,
+        .is_released = json_has_text(budget->spec.released_nodes, name),
+        .is_unmanaged = node && !config_selects(budgets->config, &wrapped),
+    };
+
+    if (text_to_u32(json_label(wrapped.labels, LABEL_RATED_WATTS), &member.declared_watts))
+        member.declared_watts = MIN(member.declared_watts, (uint32_t)MAX_NODE_WATTS);
+    roll->names[roll->count] = name;
+    roll->members[roll->count++] = member;
+}
+
+/* A node leaves by no longer being selected. One whose Node is deleted stays until it is released.
+ */
+static void call_roll(const struct budgets *budgets, const struct budget *budget, struct roll *roll)
+{
+    const json_t *entries = json_at(budget->ledger.status, "members");
+    size_t most = json_array_size(entries) + json_object_size(budget->selected);
+    AUTO_JSON json_t *newcomers = json_copy(budget->selected);
+    const char *name;
+    json_t *node;
+
+    roll->members = xcalloc(most, sizeof *roll->members);
+    roll->names = xcalloc(most, sizeof *roll->names);
+    JSON_EACH (entries, entry) {
+        name = json_text(entry, "node");
+        if (json_object_del(newcomers, name) == 0 ||
+            !(json_object_get(budgets->nodes, name) ||
+              json_has_text(budget->spec.released_nodes, name)))
+            add_member(budgets, budget, roll, name, entry);
+    }
+    json_object_foreach (budget->selected, name, node)
+        if (json_object_get(newcomers, name))
+            add_member(budgets, budget, roll, name, NULL);
+}
+
+static struct budget_row *add_row(struct budget *budget, const struct roll *roll)
+{
+    struct budget_row *row = ROW_ADD(&budget->out, budget);
+
+    row->watts = budget->spec.watts;
+    row->granted_watts = (uint64_t)roll->tally.granted_watts;
+    row->charged_watts = (uint64_t)roll->tally.charged_watts;
+    row->wanted_watts = (uint64_t)roll->tally.wanted_watts;
+    row->nodes = (uint32_t)roll->count;
+    TEXT_COPY(row->name, budget->ledger.name);
+    for (const struct budget_member *member = roll->members; member < roll->members + roll->count;
+         member++) {
+        enum standing standing = member->standing;
+        if (standing != STANDING_RELEASED && standing != STANDING_DELETED)
+            row->used_watts += member->report.used_watts;
+        row->unconfirmed_nodes += standing == STANDING_JOINING || standing == STANDING_SILENT ||
+                                  standing == STANDING_UNLIMITED;
+    }
+    return row;
+}
+
+static void add_ledger(struct budget *budget, const struct roll *roll, json_t *status)
+{
+    const struct budget_row *row = add_row(budget, roll);
+    json_t *entries = json_array();
+
+    for (size_t i = 0; i < roll->count; i++)
+        json_array_append_new(entries,
+                              ledger_entry_encode(roll->names[i], &roll->members[i].entry));
+    json_set_unless_empty(status, "members", entries);
+    json_object_update_new(status, json_pack("{sO,sI,sI,sI}", "inForce", budget->in_force,
+                                             "nodeCount", (json_int_t)roll->count, "grantedWatts",
+                                             (json_int_t)row->granted_watts, "usedWatts",
+                                             (json_int_t)row->used_watts));
+}
+
+/* The use is only for people, so by itself it is written once a period at most. */
+static void write_status(struct budget *budget, json_t *status, int64_t now_ms)
+{
+    AUTO_JSON json_t *patch = json_merge_patch(budget->ledger.status, status);
+
+    if (!patch)
+        return;
+    if (json_object_size(patch) == 1 && json_at(patch, "usedWatts") &&
+        now_ms < budget->show_use_at_ms) {
+        budget->due_ms = MIN(budget->due_ms, budget->show_use_at_ms);
+        return;
+    }
+    request_patch_status_if_unchanged(&budget->out, &budget->ledger, json_incref(patch));
+    budget->written_ms = now_ms;
+    budget->show_use_at_ms = now_ms + budget->spec.period_ms;
+}
+
+void budget_reconcile(const struct budgets *budgets, struct budget *budget, int64_t now_ms)
+{
+    const struct budget_spec *spec = &budget->spec;
+    AUTO_JSON json_t *status = json_object();
+    struct roll roll = { .tally.due_ms = NEVER_MS };
+    bool may_rebalance = now_ms >= budget->rebalance_at_ms;
+
+    rows_clear(&budget->out, ALL_ROWS);
+    budget->written_ms = 0;
+    if (budget->in_force) {
+        call_roll(budgets, budget, &roll);
+        roll.tally = allocate(&(struct terms){ spec->watts, spec->node_min_watts, spec->period_ms },
+                              roll.members, roll.count, may_rebalance, now_ms);
+        add_ledger(budget, &roll, status);
+    }
+    if (may_rebalance && roll.tally.has_lowered)
+        budget->rebalance_at_ms = now_ms + spec->period_ms;
+    budget->due_ms = MIN(roll.tally.due_ms, may_rebalance ? NEVER_MS : budget->rebalance_at_ms);
+    budget->is_outdated = false;
+
+    budget_describe(budget, &roll, status, now_ms);
+    write_status(budget, status, now_ms);
+    free(roll.members);
+    free((void *)roll.names);
+}
