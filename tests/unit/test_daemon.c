@@ -5,12 +5,15 @@ static const struct {
     const char *flag, *outcome;
 } selections[] = {
     { "*", "api hardware kubelet config profile workload pod cstates uncore time-of-day topology "
-           "runtime nri reclaim advisor node energy scaler metrics" },
+           "runtime nri reclaim advisor node energy scaler "
+           "experiment share shedder metrics" },
     { "*,-uncore,pod=3,-pod,uncore",
       "api hardware kubelet config profile workload pod pod pod "
-      "cstates time-of-day topology runtime nri reclaim advisor node energy scaler metrics" },
+      "cstates time-of-day topology runtime nri reclaim advisor node energy scaler "
+      "experiment share shedder metrics" },
     { "profile,-kubelet,-runtime",
-      "api hardware profile topology nri reclaim advisor energy scaler metrics" },
+      "api hardware profile topology nri reclaim advisor energy scaler "
+      "experiment share shedder metrics" },
     { "-hardware", "--workers: the agent cannot run without hardware" },
     { "api=2", "--workers: api is not a reconciler, and cannot be replicated" },
     { "pod=17", "--workers: pod: expected a number of replicas up to 16" },

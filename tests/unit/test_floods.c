@@ -10,6 +10,8 @@ TEST_CASES(those_in_force_stay_in_force, POLICY_KINDS)
     scenario_add(&rows, ALL_ROWS);
     if (_i == KIND_CRON_JOB)
         rows_add_document(&rows, KIND_CRON_JOB, parse("spec: {hour: 1, minute: 0, timeZone: UTC}"));
+    if (rows.of[_i].count == 0)
+        rows_add_document(&rows, (unsigned)_i, parse("spec: {workload: pool, watts: 100}"));
     while (rows.of[_i].count <= MAX((size_t)MAX_STATUS_ROWS, (size_t)MAX_CLAIMS)) {
         const struct object *first = rows_at(&rows, (unsigned)_i, 0);
         rows_add_document(&rows, (unsigned)_i, json_incref(first->json));

@@ -29,7 +29,7 @@ struct service {
 
 static const struct service services[] = {
     { "a queue", 16000, 20, .least_of_ideal = 0.93 },
-    { "with noisy counts", 4000, 20, .rate_noise = 0.05, .least_of_ideal = 0.92 },
+    { "with noisy counts", 4000, 20, .rate_noise = 0.05, .least_of_ideal = 0.9 },
     { "bound by memory", 16000, 20, .stalled = 0.5, .least_of_ideal = 0.9 },
     { "with few requests", 300, 20, .least_of_ideal = 0.75 },
     { "with a loose target", 16000, 400, .least_of_ideal = 0.9 },

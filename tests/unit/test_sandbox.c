@@ -132,6 +132,8 @@ TEST(the_kernel_refuses_each_worker_what_is_not_its_own)
         ck_assert_ptr_nonnull(fgets(line, sizeof line, reports));
         const char *expected = text_after(line, "hardware:") ? ": own-sections controls\n"
                                : text_after(line, "api:") ? ": own-sections network credentials\n"
+                               : text_after(line, "scaler:") || text_after(line, "experiment:")
+                                   ? ": own-sections network\n"
                                : text_after(line, "runtime:") ? ": own-sections runtime\n"
                                : text_after(line, "advisor:") ? ": own-sections plugins\n"
                                : text_after(line, "kubelet:") ? ": own-sections kubelet\n"

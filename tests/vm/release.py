@@ -37,7 +37,8 @@ class Release:
 
     @contextlib.contextmanager
     def policy(self, cpu_policy, *objects):
-        """Runs the agent with these objects, and checks that it leaves the CPUs as it found them."""
+        """Runs the agent with these objects, and checks that it restores the CPUs."""
+        self.pods.delete_all()
         self.node.use_cpu_policy(cpu_policy)
         self.api.label("Node", NAME, SELECTED)
         self.api.create(*objects)
@@ -48,6 +49,5 @@ class Release:
             self.node.print_logs()
             for kind in ("PowerConfig", "PowerWorkload", "PowerProfile"):
                 self.api.call("DELETE", path_of(kind))
-            self.pods.delete_all()
             soon(self.agents, [])
         assert self.node.limits_of(CPUS) == {STOCK}

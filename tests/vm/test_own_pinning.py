@@ -66,4 +66,5 @@ def test_a_reclaimed_pod_gets_the_cores_that_a_busy_one_leaves(release, node, po
     soon(is_apart)
     soon(lambda: node.limits_of(pods.cpus()["batch"]), {THRIFTY})
     # By their requests, the other pods would leave all but one of the unreserved CPUs.
-    soon(lambda: release.api.status("Node", NAME)["allocatable"].get(MILLICPU) in ("2k", "3k", "4k", "5k"))
+    soon(lambda: release.api.status("Node", NAME)["allocatable"].get(MILLICPU)
+         in ("2k", "3k", "4k", "5k"))

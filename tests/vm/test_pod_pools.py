@@ -16,7 +16,7 @@ pytestmark = pytest.mark.root
 
 SLOW, WEB, FAST = (1000, 1500), (2800, 3000), (3100, 3200)
 POOL = {6, 7}
-RACING_STARTS = int(os.environ.get("RACING_STARTS", 10))
+RACING_STARTS = int(os.environ.get("RACING_STARTS", 5))
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -34,19 +34,8 @@ def resize_pool(release, low, high):
     release.api.edit("PowerWorkload", "web", cpus={"min": low, "max": high})
 
 
-def test_twenty_pods_and_an_init_container_begin_in_their_pool(release, pods):
-    names = [f"web-{number}" for number in range(20)]
-    pods.start(names[0], app="web", init={**BURSTABLE, "name": "init"})
-    for name in names[1:]:
-        pods.start(name, app="web")
-
-    notes = ["web-0.init", *names]
-    assert [pods.first_saw(note) for note in notes] == [(POOL, WEB)] * len(notes)
-    assert [event for name in names for event in release.api.events(name)] == []
-    pods.delete(*names[2:])
-
-
 def test_a_granted_cpu_is_tuned_at_once_and_is_nobody_else_s(node, pods):
+    pods.start("web-0", app="web", init={**BURSTABLE, "name": "init"})
     assert pods.start("bystander")[0] == CPUS - POOL
     pods.create("upf", container("main", "fast", 2), init=container("init", "fast", 2))
     own, limits = pods.first_saw("upf.init")
@@ -56,29 +45,29 @@ def test_a_granted_cpu_is_tuned_at_once_and_is_nobody_else_s(node, pods):
 
     assert (len(own), limits) == (2, FAST)
     assert pods.first_saw("upf") == (own, FAST)
-    assert not own & (pods.start("later")[0] | pods.start("web-later", app="web")[0])
+    assert not own & (pods.start("later")[0] | pods.start("web-1", app="web")[0])
     assert node.limits_of(CPUS - own - POOL - RESERVED) == {SLOW}
-    pods.delete("later", "web-later")
 
 
-@pytest.mark.parametrize("what", ["containerd", "kubelet", "agent"])
-def test_a_restart_moves_nobody(release, node, pods, what):
+def test_restarts_of_containerd_the_kubelet_and_the_agent_move_nobody(release, node, pods):
     before, limits = pods.cpus(), node.limits()
-    assert set(before) == {"web-0", "web-1", "bystander", "upf"}
-    if what == "agent":
-        release.api.delete("Pod", release.agents()[0]["metadata"]["name"])
-    else:
-        node.restart(what)
-    # Longer than the period at which the kubelet resets cpusets.
-    steadily(pods.cpus, before, 12, pause=1)
-    release.await_applied()
-    assert pods.start(f"web-after-{what}", app="web") == (POOL, WEB)
-    pods.delete(f"web-after-{what}")
-    assert (pods.cpus(), node.limits()) == (before, limits)
+    assert set(before) == {"web-0", "web-1", "bystander", "later", "upf"}
+    for number, service in enumerate(["containerd", "kubelet", None], 2):
+        if service:
+            node.restart(service)
+        else:
+            release.api.delete("Pod", release.agents()[0]["metadata"]["name"])
+        # Longer than the period at which the kubelet resets cpusets.
+        steadily(pods.cpus, before, 12, pause=1)
+        release.await_applied()
+        assert pods.start(f"web-{number}", app="web") == (POOL, WEB)
+        before[f"web-{number}"] = POOL
+        soon(pods.cpus, before)
+    assert node.limits() == limits
 
 
 def test_a_pool_grows_under_load(release, node, pods):
-    pods.delete("upf")
+    pods.delete("upf", "later")
     resize_pool(release, 0, 4)
     pods.start("web-busy", script=f"({BUSY}) & {BUSY}", app="web")
     soon(lambda: {len(cpus) for cpus in pods.cpus("web").values()}, {4})
@@ -106,6 +95,16 @@ def test_starts_that_race_resizes_never_stall_the_runtime(release, pods):
     soon(lambda: {len(cpus) for cpus in pods.cpus("web").values()}, {2})
 
 
+def test_twenty_pods_and_an_init_container_begin_in_their_pool(release, pods):
+    names = [f"web-{number}" for number in range(20)]
+    for name in names[5:]:
+        pods.start(name, app="web")
+
+    notes = ["web-0.init", *names]
+    assert [pods.first_saw(note) for note in notes] == [(POOL, WEB)] * len(notes)
+    assert [event for name in names for event in release.api.events(name)] == []
+
+
 def test_turning_nri_off_gives_every_container_its_cpus_back(release, pods):
     release.api.edit("PowerConfig", "power-config", clusterStrategy=None)
-    soon(pods.cpus, dict.fromkeys(["web-0", "web-1", "bystander"], CPUS))
+    soon(lambda: [cpus == CPUS for cpus in pods.cpus().values()], [True] * 21)

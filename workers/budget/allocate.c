@@ -117,8 +117,7 @@ static uint32_t floor_of(const struct round *round, const struct budget_member *
                MIN(round->terms->node_min_watts, rated_watts));
 }
 
-/* A released member is asked to go to its floor. One that is off never confirms, and counts as 0.
- */
+/* A released member is sent to its floor. One that is off never confirms, and counts as 0. */
 static void admit(const struct round *round, struct budget_member *member)
 {
     struct ledger_entry *entry = &member->entry;
@@ -189,8 +188,7 @@ static struct budget_member *greatest(const struct round *round, measure_fn *mea
     struct budget_member *best = NULL;
     uint32_t most = 0;
 
-    MEMBERS_EACH(round, member)
-    {
+    MEMBERS_EACH (round, member) {
         uint32_t value = measure(round, member);
         best = value > most ? member : best;
         most = MAX(most, value);
@@ -203,8 +201,7 @@ static void lower(struct round *round, bool may_rebalance)
 {
     int64_t excess_watts = -(int64_t)round->terms->watts;
 
-    MEMBERS_EACH(round, member)
-    {
+    MEMBERS_EACH (round, member) {
         bool will_have_grant = member->standing <= STANDING_JOINING && member->entry.granted_watts;
         excess_watts +=
             will_have_grant ? member->entry.granted_watts : claimant_of(round, member)->share;
@@ -217,22 +214,26 @@ static void lower(struct round *round, bool may_rebalance)
     }
 }
 
-static void raise_grants(struct round *round)
+/* A budget below its members' floors promises nothing, and `nodeMinWatts` applies. */
+static void raise_to_floors(const struct round *round)
 {
-    int64_t free_watts = round->terms->watts, floors_watts = 0;
-
-    MEMBERS_EACH(round, member)
-    {
-        free_watts -= member->charged_watts;
-        floors_watts += member->standing == STANDING_RELEASED ? 0 : floor_of(round, member);
+    MEMBERS_EACH (round, member) {
+        uint32_t watts = MIN(round->terms->node_min_watts, claimant_of(round, member)->share);
+        if (member->standing == STANDING_CONFIRMED && member->entry.granted_watts < watts)
+            issue(round, member, watts);
     }
+}
+
+static void raise_grants(const struct round *round)
+{
+    int64_t free_watts = round->terms->watts;
+
+    MEMBERS_EACH (round, member)
+        free_watts -= member->charged_watts;
     for (struct budget_member *member; (member = greatest(round, wanted_raise));) {
         uint32_t granted_watts = member->entry.granted_watts;
         int64_t watts = MIN((int64_t)wanted_raise(round, member), free_watts);
 
-        /* A budget below its members' floors promises nothing, and the floors apply. */
-        if (floors_watts > round->terms->watts)
-            watts = wanted_raise(round, member);
         if (watts < MIN(smallest_raise(granted_watts), wanted_raise(round, member)))
             return;
         issue(round, member, granted_watts + (uint32_t)watts);
@@ -244,14 +245,12 @@ static void add_up(struct round *round)
 {
     struct tally *tally = &round->tally;
 
-    MEMBERS_EACH(round, member)
-    {
+    MEMBERS_EACH (round, member) {
         const struct claimant *claimant = claimant_of(round, member);
         tally->charged_watts += member->charged_watts;
         tally->granted_watts +=
             member->standing == STANDING_RELEASED ? 0 : member->entry.granted_watts;
         tally->wanted_watts += MAX(MIN(claimant->wanted, claimant->most), claimant->least);
-        tally->least_watts += claimant->least;
         if (!is_confirmed(member) && silent_at_ms(round, member) > round->now_ms)
             tally->due_ms = MIN(tally->due_ms, silent_at_ms(round, member));
     }
@@ -263,27 +262,29 @@ struct tally allocate(const struct terms *terms, struct budget_member *members, 
     AUTO_FREE struct claimant *claimants = xcalloc(count, sizeof *claimants);
     struct round round = { terms, members, count, now_ms, 0, claimants, { .due_ms = NEVER_MS } };
 
-    MEMBERS_EACH(&round, member)
-    {
+    MEMBERS_EACH (&round, member) {
         if (member->entry.rated_watts == 0)
             member->entry.rated_watts = member->report.rated_watts;
         round.guessed_watts = MAX(round.guessed_watts, known_rating(member));
     }
     if (round.guessed_watts == 0)
         round.guessed_watts = MAX_NODE_WATTS;
-    MEMBERS_EACH(&round, member)
-    {
+    MEMBERS_EACH (&round, member) {
         admit(&round, member);
         *claimant_of(&round, member) = claim_of(&round, member);
+        round.tally.least_watts += claimant_of(&round, member)->least;
     }
     fair_share(terms->watts, claimants, count);
 
     /* A first grant only lowers, since until then the member has no limit. */
-    MEMBERS_EACH(&round, member)
-    if (awaits_first_grant(member))
-        issue(&round, member, claimant_of(&round, member)->share);
+    MEMBERS_EACH (&round, member)
+        if (awaits_first_grant(member))
+            issue(&round, member, claimant_of(&round, member)->share);
     lower(&round, may_rebalance);
-    raise_grants(&round);
+    if (round.tally.least_watts > terms->watts)
+        raise_to_floors(&round);
+    else
+        raise_grants(&round);
     add_up(&round);
     return round.tally;
 }

@@ -1,4 +1,4 @@
-"""The packaged unit, under a real systemd."""
+"""The packaged unit under a real systemd, before the node runs any pod."""
 
 import pytest
 
@@ -11,7 +11,7 @@ POOL, CAPPED = CPUS - {0, 1}, (1000, 2000)
 
 
 def test_the_unit_tunes_outlives_a_crash_and_restores(node):
-    node.run(f"mkdir /etc/wattle; cp {EXAMPLES}/config.yaml {EXAMPLES}/shared-pool.yaml /etc/wattle")
+    node.run(f"mkdir /etc/wattle; cd {EXAMPLES}; cp config.yaml shared-pool.yaml /etc/wattle")
     node.run("systemctl start wattle")
     soon(lambda: node.limits_of(POOL), {CAPPED})
 
