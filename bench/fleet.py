@@ -51,10 +51,6 @@ class Fleet:
         self.subject = Wattle(site, rig.xeon(site), kubeconfig=kubeconfig)
         self.found: Figures = {}
 
-    def count(self, kind: str) -> int:
-        page = self.api.call("GET", f"{path_of(kind)}?limit=1")
-        return len(page["items"]) + page["metadata"].get("remainingItemCount", 0)
-
     def await_real_status(self, kind: str, name: str) -> Object:
         """The real agent's, once it covers the object as it is now."""
         metadata = self.api.get(kind, name)["metadata"]
@@ -88,11 +84,11 @@ class Fleet:
 
     def join(self) -> None:
         """Until each node has its PowerNode, and then its workload for the profile `gold`."""
-        with self.phase("nodes join", lambda: self.count("PowerNode") == self.nodes):
+        with self.phase("nodes join", lambda: self.api.count("PowerNode") == self.nodes):
             rig.in_parallel(self.site.cluster, lambda api, name: api.create(new_node(name)),
                             self.others)
         status = self.await_real_status("PowerWorkload", "pool")
-        with self.phase("first reports", lambda: self.count("PowerWorkload") == self.nodes + 1):
+        with self.phase("first reports", lambda: self.api.count("PowerWorkload") > self.nodes):
             self.report(status)
 
     def edit(self, kind: str, name: str, spec: Object) -> None:

@@ -70,25 +70,34 @@ def progress(text: str) -> None:
 
 
 @contextlib.contextmanager
-def fresh_site() -> Iterator[Site]:
-    """A new API server, in memory if there is room. The logs are shown if anything fails."""
+def fresh_bench() -> Iterator[Bench]:
+    """A new folder, in memory if there is room. The daemons' logs are shown if anything fails."""
     roomy = os.path.isdir("/dev/shm") and shutil.disk_usage("/dev/shm").free > ROOMY_BYTES
     os.umask(0o022)
-    with (tempfile.TemporaryDirectory(prefix="wattle-", dir="/dev/shm" if roomy else None) as home,
-          contextlib.ExitStack() as servers):
+    with tempfile.TemporaryDirectory(prefix="wattle-", dir="/dev/shm" if roomy else None) as home:
         os.chmod(home, 0o755)
         bench, logs = Bench(Path(home)), io.StringIO()
-        site = Site(bench, Cluster(Path(home, "cluster"), servers))
-        bench.cleanup.pop_all()  # the cluster goes as a whole, and need not be emptied
         try:
             try:
-                yield site
+                yield bench
             finally:
                 with contextlib.redirect_stdout(logs):
                     bench.close()
         except Exception:
             sys.stderr.write(logs.getvalue())
             raise
+
+
+@contextlib.contextmanager
+def fresh_site() -> Iterator[Site]:
+    """The same with a new API server."""
+    with fresh_bench() as bench:
+        cluster = Cluster(bench.home / "cluster", bench.cleanup)
+        servers = bench.cleanup.pop_all()
+        site = Site(bench, cluster)
+        bench.cleanup.pop_all()  # the cluster goes as a whole, and need not be emptied
+        bench.cleanup.push(servers)
+        yield site
 
 
 def client(cluster: Cluster) -> Api:

@@ -1,6 +1,7 @@
 #include "wattle/client/scrape.h"
 
 #include <arpa/inet.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 
@@ -43,6 +44,8 @@ int scraper_open(struct scraper *scraper, struct error *err)
     if (curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK)
         return error_set(err, EIO, "libcurl cannot start");
 
+    /* libcurl frees a buffer for each transfer. Returned, its pages would fault in every period. */
+    mallopt(M_TRIM_THRESHOLD, 2 * MAX_SCRAPED_PODS * CURL_MAX_WRITE_SIZE);
     scraper->multi = check_alloc(curl_multi_init());
     curl_multi_setopt(scraper->multi, CURLMOPT_MAXCONNECTS, (long)MAX_SCRAPED_PODS);
     curl_multi_setopt(scraper->multi, CURLMOPT_SOCKETFUNCTION, watch_socket);

@@ -124,3 +124,42 @@ tests:
             exp_annotations:
               summary: Package 0 of a draws 120% of its limit.
               runbook: The limit may be below what the package can reach. Compare it with the idle watts in `wattle top`.
+
+  - name: a budget that a node has just joined, or that has room, is in order
+    interval: 1m
+    input_series:
+      - {series: 'wattle_budget_watts{budget="rack"}', values: 1000x40}
+      - {series: 'wattle_budget_watts{budget="calm"}', values: 1000x40}
+      - {series: 'wattle_budget_charged_watts{budget="rack"}', values: 1050x40}
+      - {series: 'wattle_budget_charged_watts{budget="calm"}', values: 1050 1000x39}
+      - {series: 'wattle_budget_unconfirmed_nodes{budget="rack"}', values: 1x40}
+      - {series: 'wattle_budget_unconfirmed_nodes{budget="calm"}', values: 1 1 0x38}
+      - {series: 'wattle_budget_wanted_watts{budget="rack"}', values: 1200x40}
+      - {series: 'wattle_budget_wanted_watts{budget="calm"}', values: 1200x40}
+      - {series: 'wattle_budget_used_watts{budget="rack"}', values: 990x40}
+      - {series: 'wattle_budget_used_watts{budget="calm"}', values: 800x40}
+    alert_rule_test:
+      - {alertname: WattleBudgetExceeded, eval_time: 1m}
+      - alertname: WattleBudgetExceeded
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {budget: rack, severity: critical}
+            exp_annotations:
+              summary: The limits in budget rack may add up to 50 W too much.
+              runbook: Run `kubectl -n intel-power get powerbudgets -o wide`, which gives the cause.
+      - {alertname: WattleBudgetUnconfirmed, eval_time: 1m}
+      - alertname: WattleBudgetUnconfirmed
+        eval_time: 8m
+        exp_alerts:
+          - exp_labels: {budget: rack, severity: warning}
+            exp_annotations:
+              summary: 1 node(s) of budget rack have confirmed no limit.
+              runbook: Find them with `kubectl wattle status`. Add one to spec.releasedNodes only if it is off.
+      - {alertname: WattleBudgetShort, eval_time: 1m}
+      - alertname: WattleBudgetShort
+        eval_time: 33m
+        exp_alerts:
+          - exp_labels: {budget: rack, severity: info}
+            exp_annotations:
+              summary: The nodes of budget rack are held back, and want 1200 W.
+              runbook: Move load away, or raise spec.watts if the supply allows it.

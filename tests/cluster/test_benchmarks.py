@@ -103,3 +103,30 @@ def test_the_verdict_of_a_soak(load, sample, flat):
     samples = [soak.Sample(Counter(api=mib), Counter(api=descriptors), {pid})
                for mib, descriptors, pid in map(sample, range(12))]
     assert soak.judge({"agent": samples}, verbose=True) == flat
+
+
+def test_budgets_measures_the_operator(site, load):
+    budgets = load("budgets")
+    found = budgets.measure(site, budgets.parse("--nodes 10 --seconds 1 --rest 0.01".split()))
+    assert budgets.CPU in found and found["memory, MiB"].value > 0
+
+
+def test_scraping_measures_the_scaler(site, load):
+    scraping = load("scraping")
+    found = scraping.measure(site, scraping.parse("--pods 2 --settle 0.01 --idle 1.2".split()))
+    assert found[load("figures").IDLE_CPU].by_worker["scaler"] > 0
+
+
+def test_attribution_has_an_estimate_and_a_truth_for_each_pod(bench, load):
+    attribution = load("attribution")
+    found = attribution.measure(bench, attribution.parse("--seconds 6".split()))
+    assert set(found) == set(attribution.PODS) and min(map(min, found.values())) > 0
+
+
+def test_the_models_run_on_a_trace(load):
+    trace = load("traces").Trace("waves", 300, [0.3, 0.4, 1, 0.3] * 5)
+    trial = load("latency").Trial(trace, 5, 600)
+    assert 0 < trial.saving("Wattle") <= trial.saving("ideal")
+    assert load("latency").picture(trial).count("<polyline") == 12
+    budgets = load("rack").measure(trace, 0.5)
+    assert budgets.ideal < budgets.wattle < budgets.even

@@ -94,7 +94,9 @@ def test_the_examples_apply_cleanly(site, api):
     site.cluster.kubectl("apply", "--validate=strict", "-f", examples)
     objects = [(item["kind"], item["metadata"]["name"]) for item in read_manifests(examples)
                if item["kind"] in PLURALS]
-    assert {kind for kind, _ in objects} == set(PLURALS) - {"PowerNode", "PowerPod"}
+    # The guides have the last two, which nobody should apply along with everything else.
+    assert {kind for kind, _ in objects} == set(PLURALS) - {
+        "PowerNode", "PowerPod", "PowerShare", "PowerBudget", "PowerExperiment"}
     eventually(lambda: set(objects) - {(item["kind"], item["name"]) for item in
                                        api.status("PowerNode", "node-a").get("objects", [])}, set())
     eventually(lambda: [(key, api.errors(*key)) for key in objects

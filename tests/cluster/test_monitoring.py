@@ -11,6 +11,7 @@ import yaml
 
 from lab.bench import CHECKOUT
 from lab.load import Load
+from lab.objects import power
 from lab.process import free_port
 from lab.wait import eventually
 
@@ -71,6 +72,7 @@ def test_every_query_and_every_rule_finds_its_series(site, waiting):
     load = Load(node)
     node.kubelet.run("app", "performance", [4])
     load.add("app", {4: 1})
+    site.api.create(power("PowerBudget", "rack", nodeSelector={}, watts=400, period="1s"))
     site.operator("--metrics-addr", f"127.0.0.1:{operator_port}")
     node.start("--energy-period", "200ms", "--metrics-token-file", token_file)
     load.start()

@@ -46,7 +46,7 @@ def test_an_applied_workload_is_the_users_whatever_its_name(api, node):
 
 
 def test_a_cron_job_that_kpm_left_for_another_node_is_removed(site, api, node):
-    site.node("node-b").start()
+    site.node("node-b").start().await_ready()
     api.create_as_kpm(power("TimeOfDayCronJob", "node-b-9-0-0", hour=9, minute=0, timeZone="UTC",
                             profile="performance"))
     eventually(lambda: (api.names("TimeOfDayCronJob"), node.machine.limits(2)), (set(), SHARED))

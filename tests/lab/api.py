@@ -93,6 +93,10 @@ class Api:
     def items(self, kind: str, namespace: str = NAMESPACE) -> list[Object]:
         return self.call("GET", path_of(kind, namespace=namespace))["items"]
 
+    def count(self, kind: str) -> int:
+        page = self.call("GET", f"{path_of(kind)}?limit=1")
+        return len(page["items"]) + page["metadata"].get("remainingItemCount", 0)
+
     def names(self, kind: str) -> set[str]:
         return {item["metadata"]["name"] for item in self.items(kind)}
 

@@ -3,6 +3,7 @@
 import http.server
 import json
 import threading
+import uuid
 
 from lab.kubelet import container
 from lab.objects import Object
@@ -33,10 +34,11 @@ class KubeletPort(http.server.HTTPServer):
 
     def add(self, name: str, profile: str | None, cpus: int, source: str = "file") -> None:
         self.pods[name] = {
-            "metadata": {"name": name, "namespace": "default", "uid": name.encode().hex(),
+            "metadata": {"name": name, "namespace": "default",
+                         "uid": str(uuid.uuid5(uuid.NAMESPACE_DNS, name)),
                          "annotations": {"kubernetes.io/config.source": source}},
             "spec": {"containers": [container("main", profile, cpus)]},
-            "status": {"phase": "Running"}}
+            "status": {"phase": "Running", "podIP": "127.0.0.1"}}
 
     def close(self) -> None:
         self.shutdown()

@@ -2,6 +2,7 @@
 
 import pytest
 
+from lab import server
 from lab.models import MODELS
 from lab.objects import (SHARED, STOCK, config, pinned_workload, power, profile, shared_pool,
                          shared_workload)
@@ -28,7 +29,8 @@ def everywhere(low, high, **spec):
     return profile("thrifty", low, high, shared=True, **spec), shared_workload(reservedCPUs=[])
 
 
-@pytest.mark.parametrize("model", [name for name, model in MODELS.items() if model.driver])
+@pytest.mark.parametrize("model", [name for name, model in MODELS.items()
+                                   if model.driver and name != server.MODEL])  # it has no uncore
 def test_applies_and_restores_exactly(bench, model):
     host = Standalone(bench, model)
     machine, before = host.machine, host.machine.snapshot()

@@ -67,3 +67,27 @@ groups:
         annotations:
           summary: "Package {{ $labels.package }} of {{ $labels.node }} draws {{ $value | humanizePercentage }} of its limit."
           runbook: The limit may be below what the package can reach. Compare it with the idle watts in `wattle top`.
+
+      - alert: WattleBudgetExceeded
+        expr: max by (budget) (wattle_budget_charged_watts - wattle_budget_watts) > 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The limits in budget {{ $labels.budget }} may add up to {{ $value }} W too much."
+          runbook: Run `kubectl -n intel-power get powerbudgets -o wide`, which gives the cause.
+
+      - alert: WattleBudgetUnconfirmed
+        expr: max by (budget) (wattle_budget_unconfirmed_nodes) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $value }} node(s) of budget {{ $labels.budget }} have confirmed no limit."
+          runbook: Find them with `kubectl wattle status`. Add one to spec.releasedNodes only if it is off.
+
+      - alert: WattleBudgetShort
+        expr: max by (budget) (wattle_budget_wanted_watts > wattle_budget_watts and wattle_budget_used_watts > 0.9 * wattle_budget_watts)
+        for: 30m
+        labels: {severity: info}
+        annotations:
+          summary: "The nodes of budget {{ $labels.budget }} are held back, and want {{ $value }} W."
+          runbook: Move load away, or raise spec.watts if the supply allows it.
