@@ -1,4 +1,4 @@
-"""Finds the smallest budget with which 20 simulated nodes have what they would draw 99% of the time.
+"""Finds the smallest budget that gives 20 simulated nodes what they would draw 99% of the time.
 
 Each node follows the trace from a start of its own, chosen at random, and is fully busy at its
 peak. An even split gives each the same limit. The ideal knows every load, and moves watts at once.

@@ -21,18 +21,16 @@ struct rack {
     struct terms terms;
     struct budget_member members[NODES];
     struct demand demands[NODES];
-    int64_t now_ms, rebalance_at_ms;
+    struct pace pace;
+    int64_t now_ms;
 };
 
 /* Returns the sum of the limits afterwards. */
 static uint32_t exchange(struct rack *rack)
 {
-    bool may_rebalance = rack->now_ms >= rack->rebalance_at_ms;
     uint32_t watts = 0;
 
-    if (allocate(&rack->terms, rack->members, NODES, may_rebalance, rack->now_ms).has_lowered &&
-        may_rebalance)
-        rack->rebalance_at_ms = rack->now_ms + PERIOD_MS;
+    allocate(&rack->terms, rack->members, NODES, &rack->pace, rack->now_ms);
     for (struct budget_member *member = rack->members; member < rack->members + NODES; member++) {
         member->report.confirmed_ms = member->entry.issued_ms;
         watts += member->entry.granted_watts;

@@ -11,21 +11,31 @@ struct parsed {
     struct object object;
 };
 
-static int compare_parsed(const void *a, const void *b)
-{
-    const struct parsed *first = a, *second = b;
-    int order = COMPARE(first->hash, second->hash);
+/* The documents of the last update by their hashes, with linear probing. */
+struct index {
+    const struct parsed **slots;
+    size_t count;
+};
 
-    order = order ? order : COMPARE(first->object.kind, second->object.kind);
-    order = order ? order : COMPARE(first->bytes, second->bytes);
-    return order ? order : memcmp(first->text, second->text, first->bytes);
+static bool is_same(const struct parsed *a, const struct parsed *b)
+{
+    return a->hash == b->hash && a->object.kind == b->object.kind && a->bytes == b->bytes &&
+           memcmp(a->text, b->text, a->bytes) == 0;
 }
 
-static bool parse(struct parsed *document, const struct documents *sorted)
+/* The slot that has the document, or the empty one where it belongs. */
+static const struct parsed **slot_of(const struct index *index, const struct parsed *document)
 {
-    const struct parsed *known = sorted->count ? bsearch(document, sorted->items, sorted->count,
-                                                         sizeof *document, compare_parsed)
-                                               : NULL;
+    size_t at = document->hash % index->count;
+
+    while (index->slots[at] && !is_same(index->slots[at], document))
+        at = (at + 1) % index->count;
+    return &index->slots[at];
+}
+
+static bool parse(struct parsed *document, const struct index *index)
+{
+    const struct parsed *known = *slot_of(index, document);
     json_t *json = known ? json_incref(known->object.json)
                          : json_loadb(document->text, document->bytes, JSON_ALLOW_NUL, NULL);
 
@@ -39,15 +49,17 @@ void documents_update(struct documents *documents, const struct buffer *bytes, r
     struct documents fresh = { 0 };
     struct record record;
     size_t offset = 0, capacity = 0;
+    struct index index = { .count = 2 * documents->count + 1 };
 
-    if (documents->count > 1)
-        qsort(documents->items, documents->count, sizeof *documents->items, compare_parsed);
+    index.slots = (const struct parsed **)xcalloc(index.count, sizeof *index.slots);
+    for (size_t i = 0; i < documents->count; i++)
+        *slot_of(&index, &documents->items[i]) = &documents->items[i];
     for (const char *text; (text = rows_next_record(bytes, &offset, &record));) {
         if (!is_document(record.type) || !(types & ROW_BIT(record.type)))
             continue;
         struct parsed document = { XXH3_64bits(text, record.bytes), text, record.bytes,
                                    .object.kind = record.type };
-        if (!parse(&document, documents))
+        if (!parse(&document, &index))
             continue;
         if (fresh.count == capacity) {
             capacity = MAX(documents->count + 1, capacity + capacity / 2 + 1);
@@ -59,6 +71,7 @@ void documents_update(struct documents *documents, const struct buffer *bytes, r
     for (size_t i = 0; i < documents->count; i++)
         json_decref(documents->items[i].object.json);
     free(documents->items);
+    free((void *)index.slots);
     *documents = fresh;
 }
 

@@ -8,7 +8,7 @@ import pytest
 from lab import scrape, server
 from lab.objects import SELECTED, config, power
 from lab.powered import PoweredNode
-from lab.wait import eventually, eventually_says, steadily
+from lab.wait import comes_to_rest, eventually, eventually_says, steadily
 
 RACK = {"rack": "7"}
 RATED_WATTS = 2 * server.RATED_WATTS
@@ -77,18 +77,8 @@ def test_watts_follow_the_load_to_each_socket_and_then_nothing_is_written(api, n
     idle.add_job([1], 1)
     busy.add_job(range(16), 0.2)
     eventually(lambda: idle.server.limit_watts(0) > 110 and idle.server.limit_watts(1) < 60)
-
-    def versions():
-        return [api.version("PowerBudget", "rack"),
-                *(api.version("PowerShare", node.name) for node in nodes)]
-
-    def is_quiet():
-        try:
-            return steadily(versions, versions(), 4) or True
-        except AssertionError:
-            return False
-
-    eventually(is_quiet)
+    comes_to_rest(lambda: [api.version("PowerBudget", "rack"),
+                           *(api.version("PowerShare", node.name) for node in nodes)], 4)
     assert api.status("PowerBudget", "rack")["usedWatts"] == pytest.approx(
         sum(busy.server.watts + idle.server.watts), rel=0.12)
     (share,) = idle.status()["budgetMembers"]

@@ -30,6 +30,20 @@ def steadily(probe: Callable[[], object], expected: object, seconds: float = 1,
         time.sleep(pause)
 
 
+def comes_to_rest(probe: Callable[[], object], seconds: float) -> None:
+    """Waits until the probe has given one value for so long."""
+    __tracebackhide__ = True
+    value, since = probe(), time.monotonic()
+
+    def is_at_rest() -> bool:
+        nonlocal value, since
+        if (latest := probe()) != value:
+            value, since = latest, time.monotonic()
+        return time.monotonic() - since >= seconds
+
+    eventually(is_at_rest, seconds=2 * PATIENCE_SECONDS)
+
+
 def eventually_says(probe: Callable[[], list[str]], *fragments: str) -> str:
     """Waits until one of the lines from probe() holds every fragment, and returns that line."""
     __tracebackhide__ = True

@@ -45,5 +45,5 @@ def test_the_floor_is_a_guess_until_the_load_varies_and_outlives_a_restart(host)
     eventually(lambda: floor("watts"), pytest.approx([server.IDLE_WATTS] * 2, rel=0.15))
 
     assert host.agent.stop() == 0
-    host.start("--energy-period", "1h")
+    host.start()
     eventually(lambda: floor("guessed"), [0, 0])

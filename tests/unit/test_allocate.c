@@ -9,6 +9,7 @@ struct rack {
     struct terms terms;
     struct budget_member members[3];
     bool is_dead[3];
+    struct pace pace;
     struct tally tally;
     int64_t now_ms;
 };
@@ -28,7 +29,7 @@ static struct rack rack_of(uint32_t watts, uint32_t first, uint32_t second, uint
 static void run(struct rack *rack, unsigned rounds)
 {
     for (unsigned round = 0; round < rounds; round++, rack->now_ms += PERIOD_MS) {
-        rack->tally = allocate(&rack->terms, rack->members, 3, true, rack->now_ms);
+        rack->tally = allocate(&rack->terms, rack->members, 3, &rack->pace, rack->now_ms);
         for (size_t i = 0; i < 3; i++)
             if (!rack->is_dead[i] && rack->members[i].entry.granted_watts)
                 rack->members[i].report.confirmed_ms = rack->members[i].entry.issued_ms;

@@ -36,6 +36,7 @@ struct node {
 struct operator_view {
     struct version write; /* on its way to the API server */
     size_t based_on;
+    struct pace pace;
     struct tally tally;
     bool has_write;
 };
@@ -101,8 +102,8 @@ static void decide(struct world *world, struct operator_view *view, bool lags)
     }
 
     int64_t skew_ms = lags ? (view - world->operators) * 7001 : 0;
-    view->tally = allocate(&(struct terms){ view->write.watts, 0, PERIOD_MS }, members, count, true,
-                           world->now_ms + skew_ms);
+    view->tally = allocate(&(struct terms){ view->write.watts, 0, PERIOD_MS }, members, count,
+                           &view->pace, world->now_ms + skew_ms);
     count = 0;
     for (size_t i = 0; i < NODES; i++)
         view->write.entries[i] =
@@ -190,7 +191,7 @@ static void disturb(struct world *world, struct node *node)
         world->allowed_watts += current(world)->is_released[i] ? 0 : RATED_WATTS;
         break;
     default:
-        world->operators[pick(world, OPERATORS)].has_write = false;
+        world->operators[pick(world, OPERATORS)] = (struct operator_view){ 0 };
     }
 }
 
@@ -249,7 +250,7 @@ static bool run_schedule(struct world *world, uint64_t seed, bool skips_read_bac
     world->newest = 0;
     world->skips_read_back = skips_read_back;
     world->allowed_watts = (int64_t)NODES * RATED_WATTS;
-    world->operators[0].has_write = world->operators[1].has_write = false;
+    memset(world->operators, 0, sizeof world->operators);
     *current(world) = (struct version){ .is_selected = { true, true, true, true } };
     for (size_t i = 0; i < NODES; i++)
         world->nodes[i] = fresh;

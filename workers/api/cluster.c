@@ -9,6 +9,7 @@ enum {
     PAUSE_FACTOR = 4,
     PACED_PAUSE_FACTOR = 300,
     LONGEST_PAUSE_MS = 500,
+    GATHER_MS = 20, /* while a paced kind pauses, its events are read in batches */
 
     /* The first load has failed after so many attempts, or when it has taken so long. */
     FIRST_LOAD_ATTEMPTS = 3,
@@ -292,6 +293,14 @@ static void open_checkpoint(struct cluster *self)
         self->pods->missed = &self->missed;
 }
 
+static bool is_gathering(struct cluster *self)
+{
+    WATCHES_EACH (self, watch)
+        if (watch->resource->is_paced && watch->changed)
+            return true;
+    return false;
+}
+
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err)
 {
     AUTO_FREE struct cluster *self = xcalloc(1, sizeof *self);
@@ -325,6 +334,10 @@ int api_follow_cluster(struct worker *worker, const struct role *role, struct er
         int64_t deadline_ms = step(self);
         fds[0] = (struct pollfd){ .fd = MAX(self->port.alert_fd, -1), .events = POLLIN };
         size_t count = http_poll_fds(&self->http, fds + 1, COUNT_OF(fds) - 1, &deadline_ms);
+        if (is_gathering(self)) {
+            count = 0;
+            deadline_ms = MIN(deadline_ms, monotonic_ms() + GATHER_MS);
+        }
         worker_wait(worker, fds, 1 + count, deadline_ms);
     }
 }

@@ -196,9 +196,10 @@ static struct budget_member *greatest(const struct round *round, measure_fn *mea
     return best;
 }
 
-/* Lowers as few members as will do, since each costs its node a write. */
-static void lower(struct round *round, bool may_rebalance)
+/* Lowers as few members as will do, since each costs its node a write. Returns whether any. */
+static bool lower(const struct round *round, bool may_rebalance)
 {
+    bool has_lowered = false;
     int64_t excess_watts = -(int64_t)round->terms->watts;
 
     MEMBERS_EACH (round, member) {
@@ -210,8 +211,9 @@ static void lower(struct round *round, bool may_rebalance)
     for (struct budget_member *member; excess_watts > 0 && (member = greatest(round, surplus));) {
         excess_watts -= surplus(round, member);
         issue(round, member, claimant_of(round, member)->share);
-        round->tally.has_lowered = true;
+        has_lowered = true;
     }
+    return has_lowered;
 }
 
 /* A budget below its members' floors promises nothing, and `nodeMinWatts` applies. */
@@ -224,8 +226,10 @@ static void raise_to_floors(const struct round *round)
     }
 }
 
-static void raise_grants(const struct round *round)
+/* Returns whether it has raised any. */
+static bool raise_grants(const struct round *round)
 {
+    bool has_raised = false;
     int64_t free_watts = round->terms->watts;
 
     MEMBERS_EACH (round, member)
@@ -235,16 +239,44 @@ static void raise_grants(const struct round *round)
         int64_t watts = MIN((int64_t)wanted_raise(round, member), free_watts);
 
         if (watts < MIN(smallest_raise(granted_watts), wanted_raise(round, member)))
-            return;
+            break;
         issue(round, member, granted_watts + (uint32_t)watts);
         free_watts -= watts;
+        has_raised = true;
     }
+    return has_raised;
+}
+
+static bool is_settled(const struct round *round)
+{
+    MEMBERS_EACH (round, member)
+        if (member->standing == STANDING_JOINING ||
+            (member->standing == STANDING_MOVING &&
+             member->charged_watts > member->entry.granted_watts))
+            return false;
+    return true;
+}
+
+static void move_grants(const struct round *round, struct pace *pace)
+{
+    bool may_rebalance = round->now_ms >= pace->rebalance_at_ms;
+    bool has_lowered = lower(round, may_rebalance), has_raised = false;
+    bool may_finish = pace->owes_raises && is_settled(round);
+
+    if (round->tally.least_watts > round->terms->watts)
+        raise_to_floors(round);
+    else if (may_rebalance || may_finish)
+        has_raised = raise_grants(round);
+    pace->owes_raises = has_lowered || (pace->owes_raises && !may_finish);
+    if (may_rebalance && (has_lowered || has_raised))
+        pace->rebalance_at_ms = round->now_ms + round->terms->period_ms;
 }
 
 static void add_up(struct round *round)
 {
     struct tally *tally = &round->tally;
 
+    tally->is_settled = is_settled(round);
     MEMBERS_EACH (round, member) {
         const struct claimant *claimant = claimant_of(round, member);
         tally->charged_watts += member->charged_watts;
@@ -257,7 +289,7 @@ static void add_up(struct round *round)
 }
 
 struct tally allocate(const struct terms *terms, struct budget_member *members, size_t count,
-                      bool may_rebalance, int64_t now_ms)
+                      struct pace *pace, int64_t now_ms)
 {
     AUTO_FREE struct claimant *claimants = xcalloc(count, sizeof *claimants);
     struct round round = { terms, members, count, now_ms, 0, claimants, { .due_ms = NEVER_MS } };
@@ -280,11 +312,7 @@ struct tally allocate(const struct terms *terms, struct budget_member *members, 
     MEMBERS_EACH (&round, member)
         if (awaits_first_grant(member))
             issue(&round, member, claimant_of(&round, member)->share);
-    lower(&round, may_rebalance);
-    if (round.tally.least_watts > terms->watts)
-        raise_to_floors(&round);
-    else
-        raise_grants(&round);
+    move_grants(&round, pace);
     add_up(&round);
     return round.tally;
 }

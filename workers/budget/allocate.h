@@ -42,10 +42,18 @@ struct budget_member {
 struct tally {
     int64_t charged_watts, granted_watts, wanted_watts;
     int64_t least_watts; /* the floors, and the charges of the members that cannot be moved */
-    bool has_lowered;
-    int64_t due_ms; /* when a member would become silent; NEVER_MS if none can */
+    bool is_settled;     /* no confirmation is awaited that would free any watts */
+    int64_t due_ms;      /* when a member would become silent; NEVER_MS if none can */
 };
 
-/* Without `may_rebalance`, a grant is lowered only to keep within the budget. */
+/*
+ * Watts follow the load at most once a period, in two writes: one that lowers, and one that raises
+ * when that is confirmed. Safety does not depend on this, and it may start zeroed at any time.
+ */
+struct pace {
+    int64_t rebalance_at_ms;
+    bool owes_raises;
+};
+
 struct tally allocate(const struct terms *terms, struct budget_member *members, size_t count,
-                      bool may_rebalance, int64_t now_ms);
+                      struct pace *pace, int64_t now_ms);

@@ -105,7 +105,7 @@ static void follow_shares(struct budget_worker *self)
             continue;
         struct budget *budget = find_budget(budgets, json_text(share->spec, "budget"));
         if (budget)
-            budget->is_outdated = true;
+            budget->has_reports = true;
         self->members_changed |= !json_equal(json_object_get(known, "spec"), share->spec);
         json_object_set(budgets->shares, share->name, share->json);
     }
@@ -140,6 +140,15 @@ static void follow_objects(struct budget_worker *self, row_mask changed)
     }
 }
 
+static int64_t next_reconcile_ms(const struct budget *budget)
+{
+    int64_t due_ms = budget->is_outdated ? 0 : budget->due_ms;
+
+    if (budget->has_reports)
+        due_ms = MIN(due_ms, budget->is_settled ? budget->pace.rebalance_at_ms : 0);
+    return MAX(due_ms, budget->written_ms + ECHO_MS);
+}
+
 /* Returns when to call again. */
 static int64_t reconcile_all(struct budget_worker *self)
 {
@@ -149,12 +158,12 @@ static int64_t reconcile_all(struct budget_worker *self)
 
     for (struct budget *budget = budgets->items; budget < budgets->items + budgets->count;
          budget++) {
-        int64_t at_ms = MAX(budget->is_outdated ? 0 : budget->due_ms, budget->written_ms + ECHO_MS);
-        if (now_ms >= at_ms || now_ms < budget->written_ms) {
+        /* The wall clock may have been set back. */
+        if (budget->pace.rebalance_at_ms > now_ms + budget->spec.period_ms)
+            budget->pace.rebalance_at_ms = 0;
+        if (now_ms >= next_reconcile_ms(budget) || now_ms < budget->written_ms)
             budget_reconcile(budgets, budget, now_ms);
-            at_ms = MAX(budget->due_ms, budget->written_ms + ECHO_MS);
-        }
-        due_ms = MIN(due_ms, at_ms);
+        due_ms = MIN(due_ms, next_reconcile_ms(budget));
         rows_append(&out, &budget->out, ROWS(request) | ROWS(budget));
     }
     rows_append(&out, &self->share_requests, ROWS(request));

@@ -18,9 +18,11 @@ struct budget {
     json_t *selected; /* a Node's name: the Node */
     struct error refusal;
 
-    bool is_outdated;
-    int64_t due_ms;                      /* by the wall clock, as are the next three */
-    int64_t rebalance_at_ms, written_ms; /* `written_ms` is 0 unless a write awaits its echo */
+    bool is_outdated, has_reports; /* new ones, which can wait while it is settled */
+    bool is_settled;
+    struct pace pace;
+    int64_t due_ms;     /* by the wall clock, as are the next two */
+    int64_t written_ms; /* 0 unless a write awaits its echo */
     int64_t show_use_at_ms;
     struct rows out; /* its requests and its row */
 };

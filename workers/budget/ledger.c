@@ -105,20 +105,20 @@ void budget_reconcile(const struct budgets *budgets, struct budget *budget, int6
     const struct budget_spec *spec = &budget->spec;
     AUTO_JSON json_t *status = json_object();
     struct roll roll = { .tally.due_ms = NEVER_MS };
-    bool may_rebalance = now_ms >= budget->rebalance_at_ms;
 
     rows_clear(&budget->out, ALL_ROWS);
     budget->written_ms = 0;
     if (budget->in_force) {
         call_roll(budgets, budget, &roll);
         roll.tally = allocate(&(struct terms){ spec->watts, spec->node_min_watts, spec->period_ms },
-                              roll.members, roll.count, may_rebalance, now_ms);
+                              roll.members, roll.count, &budget->pace, now_ms);
         add_ledger(budget, &roll, status);
     }
-    if (may_rebalance && roll.tally.has_lowered)
-        budget->rebalance_at_ms = now_ms + spec->period_ms;
-    budget->due_ms = MIN(roll.tally.due_ms, may_rebalance ? NEVER_MS : budget->rebalance_at_ms);
-    budget->is_outdated = false;
+    budget->due_ms = roll.tally.due_ms;
+    if (budget->pace.rebalance_at_ms > now_ms)
+        budget->due_ms = MIN(budget->due_ms, budget->pace.rebalance_at_ms);
+    budget->is_settled = roll.tally.is_settled;
+    budget->is_outdated = budget->has_reports = false;
 
     budget_describe(budget, &roll, status, now_ms);
     write_status(budget, status, now_ms);
