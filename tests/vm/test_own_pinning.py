@@ -7,7 +7,7 @@ from lab.objects import config, profile, shared_workload
 from vm.node import CPUS, NAME, RESERVED, ZONES, soon
 from vm.pods import BUSY
 
-pytestmark = pytest.mark.root
+pytestmark = [pytest.mark.root, pytest.mark.long]
 
 THRIFTY, SLOW, FAST = (800, 900), (1000, 1500), (3100, 3200)
 MILLICPU = "resource.katalyst.kubewharf.io/reclaimed_millicpu"
@@ -48,7 +48,7 @@ def test_a_busy_pod_is_charged_for_its_energy(release, pods):
         return joules.get("busy", 0) > 5 * joules.get("bystander", 0) + 1 or joules
 
     # On the first package, which is the one that the stand-in meters.
-    pods.start("busy", script=f"/bin/busybox taskset -cp 2 $$; {BUSY}")
+    pods.start("busy", script=f"exec /bin/busybox taskset -c 2 /bin/sh -c '{BUSY}'")
     soon(busy_one_stands_out)
 
 

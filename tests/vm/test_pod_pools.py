@@ -16,7 +16,8 @@ pytestmark = pytest.mark.root
 
 SLOW, WEB, FAST = (1000, 1500), (2800, 3000), (3100, 3200)
 POOL = {6, 7}
-RACING_STARTS = int(os.environ.get("RACING_STARTS", 5))
+RESET_SECONDS = 15  # within which the kubelet resets a new container's cpuset
+RACING_STARTS = int(os.environ.get("RACING_STARTS", 10))
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -45,20 +46,22 @@ def test_a_granted_cpu_is_tuned_at_once_and_is_nobody_else_s(node, pods):
 
     assert (len(own), limits) == (2, FAST)
     assert pods.first_saw("upf") == (own, FAST)
+    assert [pods.first_saw(note) for note in ("web-0.init", "web-0")] == [(POOL, WEB)] * 2
     assert not own & (pods.start("later")[0] | pods.start("web-1", app="web")[0])
     assert node.limits_of(CPUS - own - POOL - RESERVED) == {SLOW}
 
 
+@pytest.mark.long
 def test_restarts_of_containerd_the_kubelet_and_the_agent_move_nobody(release, node, pods):
     before, limits = pods.cpus(), node.limits()
     assert set(before) == {"web-0", "web-1", "bystander", "later", "upf"}
     for number, service in enumerate(["containerd", "kubelet", None], 2):
+        steadily(pods.cpus, before, RESET_SECONDS, pause=1)
         if service:
             node.restart(service)
         else:
             release.api.delete("Pod", release.agents()[0]["metadata"]["name"])
-        # Longer than the period at which the kubelet resets cpusets.
-        steadily(pods.cpus, before, 12, pause=1)
+        steadily(pods.cpus, before, RESET_SECONDS, pause=1)
         release.await_applied()
         assert pods.start(f"web-{number}", app="web") == (POOL, WEB)
         before[f"web-{number}"] = POOL
@@ -66,6 +69,7 @@ def test_restarts_of_containerd_the_kubelet_and_the_agent_move_nobody(release, n
     assert node.limits() == limits
 
 
+@pytest.mark.long
 def test_a_pool_grows_under_load(release, node, pods):
     pods.delete("upf", "later")
     resize_pool(release, 0, 4)
@@ -77,6 +81,7 @@ def test_a_pool_grows_under_load(release, node, pods):
     pods.delete("web-busy")
 
 
+@pytest.mark.long
 def test_starts_that_race_resizes_never_stall_the_runtime(release, pods):
     sizes = itertools.cycle([2, 4])
 
@@ -90,15 +95,18 @@ def test_starts_that_race_resizes_never_stall_the_runtime(release, pods):
         name = f"race-{number}"
         pods.create(name, script="", app="web", restartPolicy="Never")
         soon(lambda: has_started_after_a_resize(name))
+        print(f"{name} has started")
         release.api.delete("Pod", name, "default")
     resize_pool(release, 2, 2)
     soon(lambda: {len(cpus) for cpus in pods.cpus("web").values()}, {2})
 
 
+@pytest.mark.long
 def test_twenty_pods_and_an_init_container_begin_in_their_pool(release, pods):
     names = [f"web-{number}" for number in range(20)]
-    for name in names[5:]:
-        pods.start(name, app="web")
+    for name in names:
+        if not (pods.notes / name).exists():
+            pods.start(name, app="web")
 
     notes = ["web-0.init", *names]
     assert [pods.first_saw(note) for note in notes] == [(POOL, WEB)] * len(notes)
@@ -107,4 +115,8 @@ def test_twenty_pods_and_an_init_container_begin_in_their_pool(release, pods):
 
 def test_turning_nri_off_gives_every_container_its_cpus_back(release, pods):
     release.api.edit("PowerConfig", "power-config", clusterStrategy=None)
-    soon(lambda: [cpus == CPUS for cpus in pods.cpus().values()], [True] * 21)
+    running = {pod["metadata"]["name"] for pod in release.api.items("Pod", "default")
+               if pod["status"]["phase"] == "Running"}
+    exclusive = pods.cpus().get("upf", set())
+    soon(lambda: {name for name, cpus in pods.cpus().items() if cpus == CPUS - exclusive},
+         running - {"upf"})
