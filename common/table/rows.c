@@ -35,6 +35,7 @@ void rows_add_document(struct rows *rows, unsigned type, json_t *json)
 
 void rows_sort_objects(struct rows *rows, row_mask types)
 {
+    types &= ~ROW_BIT(KIND_SHARE); /* thousands change all the time, and none competes by age */
     for (unsigned kind = 0; kind < KINDS; kind++)
         if ((types & ROW_BIT(kind)) && rows->of[kind].count > 1)
             qsort(rows->of[kind].items, rows->of[kind].count, sizeof(struct object),

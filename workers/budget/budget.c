@@ -31,7 +31,9 @@ static void free_budget(struct budget *budget)
     json_decref(budget->ledger.json);
     json_decref(budget->in_force);
     json_decref(budget->selected);
+    json_decref(budget->written_status);
     rows_free(&budget->out);
+    buffer_free(&budget->encoded);
 }
 
 static bool has_same_members(const struct object *a, const struct object *b)
@@ -52,8 +54,12 @@ static void take_ledger(struct budget_worker *self, struct budget *budget,
     json_decref(budget->ledger.json);
     budget->ledger = *ledger;
     json_incref(ledger->json);
-    budget->is_outdated = true;
+
+    /* The echo of its own write is no news. */
+    budget->is_outdated |=
+        !budget->written_ms || !json_equal(ledger->status, budget->written_status);
     budget->written_ms = 0;
+    buffer_clear(&budget->encoded);
 }
 
 static bool is_same_budget(const struct object *a, const struct object *b)
@@ -154,6 +160,7 @@ static int64_t reconcile_all(struct budget_worker *self)
 {
     struct budgets *budgets = &self->budgets;
     int64_t now_ms = wall_clock_ms(), due_ms = NEVER_MS;
+    AUTO_BUFFER struct buffer requests = { 0 };
     AUTO_ROWS struct rows out = { 0 };
 
     for (struct budget *budget = budgets->items; budget < budgets->items + budgets->count;
@@ -161,13 +168,17 @@ static int64_t reconcile_all(struct budget_worker *self)
         /* The wall clock may have been set back. */
         if (budget->pace.rebalance_at_ms > now_ms + budget->spec.period_ms)
             budget->pace.rebalance_at_ms = 0;
-        if (now_ms >= next_reconcile_ms(budget) || now_ms < budget->written_ms)
+        if (now_ms >= next_reconcile_ms(budget) || now_ms < budget->written_ms) {
             budget_reconcile(budgets, budget, now_ms);
+            buffer_clear(&budget->encoded);
+            rows_encode(&budget->out, ROWS(request), &budget->encoded);
+        }
         due_ms = MIN(due_ms, next_reconcile_ms(budget));
-        rows_append(&out, &budget->out, ROWS(request) | ROWS(budget));
+        buffer_add(&requests, budget->encoded.data, budget->encoded.length);
+        rows_append(&out, &budget->out, ROWS(budget));
     }
-    rows_append(&out, &self->share_requests, ROWS(request));
-    worker_publish(self->worker, REQUESTS, &out);
+    rows_encode(&self->share_requests, ROWS(request), &requests);
+    worker_publish_bytes(self->worker, REQUESTS, &requests);
     worker_publish(self->worker, FIGURES, &out);
     return due_ms == NEVER_MS ? NEVER_MS : monotonic_ms() + due_ms - now_ms;
 }

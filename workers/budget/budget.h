@@ -23,8 +23,10 @@ struct budget {
     struct pace pace;
     int64_t due_ms;     /* by the wall clock, as are the next two */
     int64_t written_ms; /* 0 unless a write awaits its echo */
+    json_t *written_status;
     int64_t show_use_at_ms;
-    struct rows out; /* its requests and its row */
+    struct rows out;       /* its requests and its row */
+    struct buffer encoded; /* those requests, since they are published more often than made */
 };
 
 struct budgets {

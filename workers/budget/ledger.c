@@ -97,6 +97,8 @@ static void write_status(struct budget *budget, json_t *status, int64_t now_ms)
     }
     request_patch_status_if_unchanged(&budget->out, &budget->ledger, json_incref(patch));
     budget->written_ms = now_ms;
+    json_decref(budget->written_status);
+    budget->written_status = json_incref(status);
     budget->show_use_at_ms = now_ms + budget->spec.period_ms;
 }
 

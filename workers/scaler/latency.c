@@ -9,9 +9,9 @@
 enum {
     TIMEOUT_PERIODS = 2,
 
-    /* Answers are collected in batches, since a wake-up for each would cost more than its parsing.
-     */
+    /* Answers are collected in batches, since a wake-up costs more than parsing one. */
     BATCHES_PER_PERIOD = 50,
+    RENEWAL_MS = 400, /* before a range expires, at the latest */
     LONGEST_BATCH_MS = 20,
 };
 
@@ -61,8 +61,7 @@ static void start_scrapes(struct latency *latency, struct latency_group *group, 
     int64_t period_ms = period_ms_of(group), tick_ms = now_ms - now_ms % period_ms;
 
     group->tick_ms = tick_ms + period_ms;
-    PODS_EACH(group, pod)
-    {
+    PODS_EACH (group, pod) {
         latency_pod_warn(latency->scaler, pod, &group->goal, now_ms);
         if (pod->scrape.state != SCRAPE_IDLE)
             continue;
@@ -98,8 +97,7 @@ static struct ceiling wanted_ceiling(const struct latency_group *group, int64_t 
 {
     struct ceiling ceiling = { 0, NEVER_MS };
 
-    PODS_EACH(group, pod)
-    {
+    PODS_EACH (group, pod) {
         ceiling.khz = MAX(ceiling.khz, pod->wanted_khz);
         ceiling.expires_ms = MIN(ceiling.expires_ms, pod->valid_until_ms);
     }
@@ -121,16 +119,20 @@ static void take_samples(struct latency *latency, struct latency_group *group, i
     const struct cpufreq_policy_row *policy =
         machine_cpufreq_policy(latency->scaler->view, group->goal.policy);
 
-    PODS_EACH(group, pod)
-    if (pod->scrape.state == SCRAPE_ENDED && policy)
-        latency_pod_sample(pod, group, policy, ceiling_in_force_khz(latency, group, now_ms));
+    PODS_EACH (group, pod)
+        if (pod->scrape.state == SCRAPE_ENDED && policy)
+            latency_pod_sample(pod, group, policy, ceiling_in_force_khz(latency, group, now_ms));
 
     struct ceiling wanted = wanted_ceiling(group, now_ms);
     latency->scaler->ranges_changed |= wanted.khz > group->ceiling_khz;
     if (latency->scraper.running > 0 && now_ms < patient_until_ms(group))
         return;
+
+    /* A renewal wakes `hardware`, so it is left to the next period if that is early enough. */
+    bool can_wait = wanted.expires_ms > group->expires_ms &&
+                    group->expires_ms >= patient_until_ms(group) + period_ms_of(group) + RENEWAL_MS;
     latency->scaler->ranges_changed |=
-        wanted.khz != group->ceiling_khz || wanted.expires_ms != group->expires_ms;
+        wanted.khz != group->ceiling_khz || (wanted.expires_ms != group->expires_ms && !can_wait);
     latency->report_due |= !group->is_reported;
     group->is_reported = true;
 }
@@ -141,8 +143,7 @@ int64_t latency_run(struct latency *latency, int *fd)
     struct busy_times times = { 0 };
     bool has_news = now_ms >= latency->collect_at_ms;
 
-    GROUPS_EACH(latency, group)
-    {
+    GROUPS_EACH (latency, group) {
         if (now_ms >= group->tick_ms) {
             measure_busy(latency, group, &times);
             start_scrapes(latency, group, now_ms);
@@ -156,8 +157,7 @@ int64_t latency_run(struct latency *latency, int *fd)
         latency->collect_at_ms = has_come && latency->scraper.running ? now_ms + batch_ms : 0;
     }
 
-    GROUPS_EACH(latency, group)
-    {
+    GROUPS_EACH (latency, group) {
         if (has_news)
             take_samples(latency, group, now_ms);
         due_ms = MIN(due_ms, group->is_reported ? group->tick_ms : patient_until_ms(group));
@@ -190,8 +190,7 @@ void latency_add_ranges(struct latency *latency, struct rows *out)
 {
     int64_t now_ms = monotonic_ms();
 
-    GROUPS_EACH(latency, group)
-    {
+    GROUPS_EACH (latency, group) {
         struct ceiling ceiling = wanted_ceiling(group, now_ms);
         group->ceiling_khz = ceiling.khz;
         group->expires_ms = ceiling.expires_ms;
@@ -204,11 +203,10 @@ void latency_add_problems(const struct latency *latency, struct rows *out)
 {
     bool has_too_many_pods = false;
 
-    GROUPS_EACH(latency, group)
-    {
+    GROUPS_EACH (latency, group) {
         has_too_many_pods |= group->has_too_many_pods;
-        PODS_EACH(group, pod)
-        warning_report(&pod->warning, &pod->origin, out);
+        PODS_EACH (group, pod)
+            warning_report(&pod->warning, &pod->origin, out);
     }
     if (has_too_many_pods)
         problem_add(out, &this_node, SEVERITY_WARNING,
@@ -221,10 +219,8 @@ void latency_add_report(const struct latency *latency, struct rows *out)
 {
     int64_t now_ms = monotonic_ms();
 
-    GROUPS_EACH(latency, group)
-    {
-        PODS_EACH(group, pod)
-        {
+    GROUPS_EACH (latency, group) {
+        PODS_EACH (group, pod) {
             struct latency_row *row = ROW_ADD(out, latency);
             memcpy(&row->pod, &pod->origin, sizeof row->pod);
             row->quantile = group->goal.target.quantile;

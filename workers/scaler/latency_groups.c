@@ -52,8 +52,7 @@ static struct latency_group *take_group(struct latency *latency,
     /* Nothing that was learnt about the load holds for another number of CPUs. */
     if (!cpus_equal(&group->goal.cpus, &goal->cpus))
         group->busy_at_us = 0;
-    PODS_EACH(group, pod)
-    {
+    PODS_EACH (group, pod) {
         if (cpus_count(&group->goal.cpus) == cpus_count(&goal->cpus))
             break;
         pod->law = (struct latency_law){ 0 };
