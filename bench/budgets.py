@@ -15,10 +15,11 @@ from lab.objects import Object, config, power
 from lab.site import Site
 from lab.wait import eventually
 from probes import CpuMeter, memory_mib
-from report import Figure, Figures, print_figures, verdict
+from report import Figure, Figures, judge_by_most
 
 MEMBERS, PERIOD_S, TICK_S = 40, 5, 0.5
-CPU, MOST_CPU_PERCENT = "the operator's CPU, % of one", 10
+CPU = "the operator's CPU, % of one"
+TARGETS = {CPU: 10}
 
 
 class Agents:
@@ -85,13 +86,6 @@ def measure(site: Site, options: argparse.Namespace) -> Figures:
             "memory, MiB": Figure.total(memory_mib(operator))}
 
 
-def judge(found: Figures, verbose: bool) -> bool:
-    met = found[CPU].value < MOST_CPU_PERCENT
-    print_figures({"Wattle": found}, verbose,
-                  {"": ("target", ""), CPU: (str(MOST_CPU_PERCENT), verdict(met))})
-    return met
-
-
 def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench budgets", description=__doc__)
     parser.add_argument("--nodes", type=rig.positive(int), default=5000)
@@ -105,7 +99,7 @@ def main() -> bool:
     with rig.fresh_site() as site:
         found = measure(site, options)
     print(f"\n{rig.describe_host()}")
-    return judge(found, options.verbose)
+    return judge_by_most(found, TARGETS, options.verbose)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from lab.runtime import Runtime
 from lab.site import Site
 from lab.wait import eventually
 from probes import now_ms
-from report import Figure, Figures, print_figures, verdict
+from report import Figure, Figures, judge_by_most
 from subjects import GOLD, Wattle
 
 CREATION = "added to a creation, ms"
@@ -67,13 +67,6 @@ def measure(site: Site, options: argparse.Namespace) -> Figures:
             NRI_IDLE_CPU: Figure(idle[figures.IDLE_CPU].by_worker["nri"]), **idle}
 
 
-def judge(found: Figures, verbose: bool) -> bool:
-    met = {title: found[title].value <= most for title, most in TARGETS.items()}
-    print_figures({"Wattle": found}, verbose, {
-        "": ("target", ""), **{title: (str(TARGETS[title]), verdict(met[title])) for title in met}})
-    return all(met.values())
-
-
 def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench creation", description=__doc__)
     parser.add_argument("--pods", type=rig.positive(int), default=250, help="that already run")
@@ -90,7 +83,7 @@ def main() -> bool:
     with rig.fresh_site() as site:
         found = measure(site, options)
     print(f"\n{rig.describe_host()}")
-    return judge(found, options.verbose)
+    return judge_by_most(found, TARGETS, options.verbose)
 
 
 if __name__ == "__main__":

@@ -65,3 +65,11 @@ def print_figures(columns: Mapping[str, Figures], verbose: bool,
 
 def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
+
+
+def judge_by_most(found: Figures, targets: Mapping[str, float], verbose: bool) -> bool:
+    """Prints one run beside the most that some of its figures may be."""
+    met = {title: found[title].value <= most for title, most in targets.items()}
+    print_figures({"Wattle": found}, verbose, {
+        "": ("target", ""), **{title: (str(targets[title]), verdict(met[title])) for title in met}})
+    return all(met.values())

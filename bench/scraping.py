@@ -14,10 +14,10 @@ from lab.cgroups import Cgroups
 from lab.powered import latency_profile
 from lab.site import Site
 from lab.wait import eventually
-from report import Figures, print_figures, verdict
+from report import Figures, judge_by_most
 from subjects import Wattle
 
-MOST_CPU_MS = 600  # a minute, which is 1% of a CPU
+TARGETS = {figures.IDLE_CPU: 600}  # 1% of a CPU
 OTHER_SERIES = "".join(f"# HELP runtime_{number}_bytes Memory in use.\n"
                        f"runtime_{number}_bytes 1.2345678e+07\n" for number in range(60)).encode()
 
@@ -47,13 +47,6 @@ def measure(site: Site, options: argparse.Namespace) -> Figures:
     return figures.idle(subject, options.idle)
 
 
-def judge(found: Figures, verbose: bool) -> bool:
-    met = found[figures.IDLE_CPU].value < MOST_CPU_MS
-    print_figures({"Wattle": found}, verbose,
-                  {"": ("target", ""), figures.IDLE_CPU: (str(MOST_CPU_MS), verdict(met))})
-    return met
-
-
 def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench scraping", description=__doc__)
     parser.add_argument("--pods", type=int, choices=range(1, 111), default=100, metavar="1..110")
@@ -69,7 +62,7 @@ def main() -> bool:
     with rig.fresh_site() as site:
         found = measure(site, options)
     print(f"\n{rig.describe_host()}")
-    return judge(found, options.verbose)
+    return judge_by_most(found, TARGETS, options.verbose)
 
 
 if __name__ == "__main__":

@@ -40,8 +40,7 @@ struct budgets {
 
 /* ---- membership.c ---- */
 
-/* Decides each budget's spec in force and its nodes. Of two that select a node, the older has it.
- */
+/* Decides each budget's spec in force and its nodes. The older of two budgets has a node. */
 void budgets_select_nodes(struct budgets *budgets);
 
 /* Adds the requests that give each member a PowerShare, and that delete all other ones. */
@@ -62,7 +61,6 @@ struct roll {
     struct tally tally;
 };
 
-/* Adds the errors and the Ready condition to `status`, and an Event to `budget->out` if one is due.
- */
+/* Adds the errors and the Ready condition to `status`, and any Event to `budget->out`. */
 void budget_describe(struct budget *budget, const struct roll *roll, json_t *status,
                      int64_t now_ms);

@@ -23,8 +23,7 @@ static void add_member(const struct budgets *budgets, const struct budget *budge
     roll->members[roll->count++] = member;
 }
 
-/* A node leaves by no longer being selected. One whose Node is deleted stays until it is released.
- */
+/* A node leaves by no longer being selected. A deleted one stays until it is released. */
 static void call_roll(const struct budgets *budgets, const struct budget *budget, struct roll *roll)
 {
     const json_t *entries = json_at(budget->ledger.status, "members");

@@ -93,8 +93,7 @@ static void save_floors(struct energy *self)
     }
 }
 
-/* Its stored floors start it early, and would be erased if it were ended before `hardware` spoke.
- */
+/* Its stored floors start it early. Ending it before `hardware` has spoken would erase them. */
 static unsigned demand_of(const struct worker *worker)
 {
     bool may_have_meters = !worker_has(worker, ROWS(meter)) || ROW_FIRST(&worker->view, meter);

@@ -63,8 +63,7 @@ static bool awaits_shares(const struct worker *worker)
            ROW_COUNT(&worker->view, package_share) == 0;
 }
 
-/* The first shares of a run raise no limit. Later ones could lift one that the intent will ask for.
- */
+/* The first shares of a run raise no limit. Later ones could lift one that the intent has. */
 static void plan_first_shares(struct hardware *self)
 {
     const struct package_share_row *share = ROW_FIRST(&self->worker->view, package_share);

@@ -152,8 +152,7 @@ static double lowest_next_khz(const struct latency_law *law, const struct latenc
     const struct failure *failure = &law->under_load;
     double noise = law->rate_noise * MIN(1 + failure->repeats, SIGNIFICANT);
 
-    /* A request's own time grows as the frequency falls, so only a far target allows a long step.
-     */
+    /* A lower frequency lengthens each request, so only a far target allows a long step. */
     double khz = MIN(one_step_down_khz,
                      sample->ceiling_khz * MAX(1.5 * sample->quantile_share, NEARLY_SATURATED));
 

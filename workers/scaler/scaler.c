@@ -1,5 +1,4 @@
-/* cpuScalingPolicy: follows a signal from each pod, and asks `hardware` for frequencies to match.
- */
+/* cpuScalingPolicy: turns a signal from each pod into frequencies for `hardware` to set. */
 #include <sys/epoll.h>
 
 #include "latency.h"

@@ -24,8 +24,7 @@ struct part {
     uint32_t read_watts;  /* as last read back, rounded up */
 };
 
-/* The most that the packages can have together: a limit may be about to rise, or not have fallen.
- */
+/* The most that the packages can have together, while their limits follow their shares. */
 uint64_t split_bound_watts(const struct part *parts, size_t count);
 
 /*

@@ -1,5 +1,4 @@
-/* When each block begins, and which arm it has. Nodes agree on that without exchanging a message.
- */
+/* When each block begins, and which arm it has. Nodes agree on that without any message. */
 #include <inttypes.h>
 
 #include "wattle/model/experiment.h"

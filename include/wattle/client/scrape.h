@@ -42,8 +42,7 @@ int scraper_open(struct scraper *scraper, struct error *err);
 /* Moves data, and ends the scrapes that are done or overdue. False if it had nothing to do. */
 bool scraper_run(struct scraper *scraper);
 
-/* `endpoint` must last until the scrape ends, which it does at once if `pod` has no good address.
- */
+/* `endpoint` must last until the scrape ends. Without a good podIP, it ends at once. */
 void scrape_start(struct scraper *scraper, struct scrape *scrape, const struct object *pod,
                   const struct endpoint *endpoint, int64_t timeout_ms);
 void scrape_close(struct scraper *scraper, struct scrape *scrape);

@@ -16,10 +16,9 @@ enum { MAX_NODE_WATTS = 100000 }; /* any figure for one node is cut to this */
 
 struct ledger_entry {
     int64_t issued_ms; /* by the wall clock; it rises with each change, and so names the grant */
-    uint32_t granted_watts; /* 0 before the first grant */
-    uint32_t
-        reserved_watts; /* the most that it can have until it confirms; 0 if it may have no limit */
-    uint32_t rated_watts; /* as the node first reported it, so that it cannot claim more later */
+    uint32_t granted_watts;  /* 0 before the first grant */
+    uint32_t reserved_watts; /* the most that it can have until it confirms; 0 for no limit */
+    uint32_t rated_watts;    /* as the node first reported it, so that it cannot claim more later */
 };
 
 struct ledger_entry ledger_entry_decode(const json_t *json);

@@ -105,8 +105,7 @@ static void add_by_name(const json_t *object, void *index)
     json_object_set_new(index, json_text(object, "metadata.name"), json_deep_copy(object));
 }
 
-/* A cluster with older CRDs or roles has none of the kinds that were added, as far as can be seen.
- */
+/* A kind that KPM lacks counts as empty if its CRD or the right to list it is missing. */
 static int list_kind(struct cluster *cluster, enum kind kind,
                      void (*each)(const json_t *object, void *context), void *context,
                      struct error *err)
