@@ -56,7 +56,7 @@ int scraper_open(struct scraper *scraper, struct error *err)
 }
 
 /* Headers count too, since libcurl keeps them. */
-static size_t count_bytes(char *data, size_t size, size_t count, void *context)
+static size_t count_bytes(const char *data, size_t size, size_t count, void *context)
 {
     struct scrape *scrape = context;
 

@@ -51,7 +51,7 @@ void documents_update(struct documents *documents, const struct buffer *bytes, r
     size_t offset = 0, capacity = 0;
     struct index index = { .count = 2 * documents->count + 1 };
 
-    index.slots = (const struct parsed **)xcalloc(index.count, sizeof *index.slots);
+    index.slots = (const struct parsed **)xcalloc(index.count, sizeof(void *));
     for (size_t i = 0; i < documents->count; i++)
         *slot_of(&index, &documents->items[i]) = &documents->items[i];
     for (const char *text; (text = rows_next_record(bytes, &offset, &record));) {

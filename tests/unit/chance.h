@@ -23,7 +23,11 @@ static inline double chance_poisson(uint64_t *seed, double mean)
 
     if (mean > 50)
         return round(mean + sqrt(mean) * chance_normal(seed));
-    for (double left = chance_uniform(seed); left > exp(-mean); count++)
+
+    double left = chance_uniform(seed);
+    while (left > exp(-mean)) {
         left *= chance_uniform(seed);
+        count++;
+    }
     return count;
 }

@@ -116,7 +116,7 @@ END_TEST
 
 TEST(serving_fewer_requests_is_no_saving)
 {
-    struct round rounds[MAX_ROUNDS];
+    struct round rounds[MAX_ROUNDS] = { 0 };
 
     simulate(&settings[1], 1, 0.5, rounds);
     struct estimate estimate = estimate_saving(rounds, 144);

@@ -1,7 +1,7 @@
 """Pod pools through NRI, under the kubelet's static policy. Later tests use earlier ones' pods."""
 
-import itertools
 import os
+import random
 import time
 
 import pytest
@@ -83,19 +83,15 @@ def test_a_pool_grows_under_load(release, node, pods):
 
 @pytest.mark.long
 def test_starts_that_race_resizes_never_stall_the_runtime(release, pods):
-    sizes = itertools.cycle([2, 4])
-
-    def has_started_after_a_resize(name):
-        size = next(sizes)
-        resize_pool(release, size, size)
-        time.sleep(1)
-        return (pods.notes / name).exists()
-
+    if "web-0" not in pods.cpus():
+        pods.start("web-0", app="web")
+    chance = random.Random(1)
     for number in range(RACING_STARTS):
-        name = f"race-{number}"
+        name, size = f"race-{number}", (4, 2)[number % 2]
         pods.create(name, script="", app="web", restartPolicy="Never")
-        soon(lambda: has_started_after_a_resize(name))
-        print(f"{name} has started")
+        time.sleep(chance.uniform(0, 4))  # about the time from a pod's creation to its container's
+        resize_pool(release, size, size)
+        print(name, "began on", pods.first_saw(name))
         release.api.delete("Pod", name, "default")
     resize_pool(release, 2, 2)
     soon(lambda: {len(cpus) for cpus in pods.cpus("web").values()}, {2})

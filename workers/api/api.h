@@ -19,7 +19,6 @@ struct resource {
     const char *node_field; /* if set, only objects in which this field is our node's name */
     const char *name;       /* only the object of this name */
     size_t name_option;     /* or, if set, of the name at this offset in `struct options` */
-    bool is_followed;       /* or the budget that `share` follows; absent, it has no uid */
     const char *label_selector;
     const char *const *fields;
     bool metadata_only;                 /* the server can leave out the rest */
@@ -29,6 +28,7 @@ struct resource {
     /* True of a pod that matters, a released PowerNode, or an object that needs a worker. */
     bool (*marks)(json_t *object);
     unsigned worker_feature; /* is demanded while an object is marked */
+    bool is_followed; /* only the budget that `share` follows; absent, it has no uid */
     bool is_paced;           /* it changes all the time, and its readers can wait */
 };
 
