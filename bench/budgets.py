@@ -1,6 +1,7 @@
 """Measures the operator's CPU while a tenth of the nodes in budgets of 40 change in each period.
 
-The benchmark plays the agents: it reports their demand, and confirms their grants.
+The benchmark plays the agents: it reports their demand, and confirms their grants. A demand
+changes by 10 to 20%, which is enough for an agent to report it, and as much as it can rise at once.
 """
 
 import argparse
@@ -25,6 +26,7 @@ TARGETS = {CPU: 10}
 class Agents:
     def __init__(self, site: Site, names: Sequence[str]) -> None:
         self.site, self.names, self.chance = site, names, random.Random(1)
+        self.wanted = {name: self.chance.randrange(120, 280) for name in names}
         self.confirmed: dict[str, int] = {}
         self.demands = self.grants = 0
 
@@ -34,8 +36,12 @@ class Agents:
         rig.in_parallel(self.site.cluster, patch, list(statuses))
 
     def change(self, count: int) -> None:
-        wanted = {name: self.chance.randrange(100, 300)
-                  for name in self.chance.sample(self.names, count)}
+        wanted = {}
+        for name in self.chance.sample(self.names, count):
+            factor = self.chance.uniform(1.1, 1.2) ** self.chance.choice((-1, 1))
+            watts = self.wanted[name] * factor
+            self.wanted[name] = wanted[name] = round(
+                watts if 100 <= watts <= 300 else self.wanted[name] / factor)
         self.send({name: {"usedWatts": watts * 7 // 8, "wantedWatts": watts, "minWatts": 100,
                           "maxWatts": 410, "ratedWatts": 410} for name, watts in wanted.items()})
         self.demands += count
