@@ -1,5 +1,4 @@
-/* The packages' power limits: a schedule's, else a strategy's; or a budget's share if that is
- * lower. */
+/* The packages' power limits: the lower of a budget's share, and a schedule's or a strategy's. */
 #include "planner.h"
 
 /* The reconcilers have checked this already, but `hardware` trusts no other process. */

@@ -200,6 +200,16 @@ def test_an_agent_s_token_writes_only_its_own_node_s_objects(release):
         assert "only its own node" in agent.patch("PowerNode", other, errors, "status")
         assert "in its own node's name" in agent.report("Pod", other)
 
+        demand = {"status": {"wantedWatts": 500}}
+        api.create(power("PowerBudget", "rack", nodeSelector={}, watts=10**6))
+        eventually(lambda: api.names("PowerShare"), {NAME, other})
+        assert agent.patch("PowerShare", NAME, demand, "status") == ALLOWED
+        assert "only its own node" in agent.patch("PowerShare", other, demand, "status")
+        assert "cannot patch" in agent.patch("PowerShare", NAME, {"spec": {"budget": "other"}})
+        assert "cannot patch" in agent.patch("PowerBudget", "rack", demand, "status")
+        api.delete("PowerBudget", "rack")
+        eventually(lambda: api.names("PowerShare"), set())
+
     assert "only on pods" in agent.report("Secret", NAME)
     for status in ({"capacity": {"cpu": "64"}}, {"allocatable": {"pods": None}},
                    {"addresses": None}, {"nodeInfo": {"osImage": "x"}}, {"volumesInUse": ["x"]}):
