@@ -1,6 +1,7 @@
 """Measures the whole agent's CPU while it holds 100 pods to a latency target at the default period.
 
 Each pod has a CPU of its own, and answers with a histogram among 4 KiB of other series.
+The ceilings are still coming down meanwhile, so the figure includes their steps.
 """
 
 import argparse
@@ -51,7 +52,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser("scripts/bench scraping", description=__doc__)
     parser.add_argument("--pods", type=int, choices=range(1, 111), default=100, metavar="1..110")
     parser.add_argument("--settle", type=rig.positive(float), default=25, metavar="SECONDS",
-                        help="for the ceilings to come down")
+                        help="before the measurement")
     parser.add_argument("--idle", type=rig.positive(float), default=29.6, metavar="SECONDS")
     parser.add_argument("-v", "--verbose", action="store_true", help="split figures by worker")
     return parser.parse_args(arguments)

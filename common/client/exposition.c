@@ -150,6 +150,13 @@ int exposition_add(struct exposition *exposition, const char *text, size_t bytes
 
         if (exposition->line.length + length > MAX_EXPOSITION_LINE_BYTES)
             return error_set(err, EMSGSIZE, "it has a line longer than the limit of 64 KiB");
+
+        /* Most lines are of other metrics, and are not worth copying. */
+        if (newline && exposition->line.length == 0 && *text != *exposition->metric &&
+            !strchr(BLANKS, *text)) {
+            text = newline + 1;
+            continue;
+        }
         buffer_add(&exposition->line, text, length);
         if (!newline)
             break;
