@@ -28,7 +28,7 @@ struct resource {
     /* True of a pod that matters, a released PowerNode, or an object that needs a worker. */
     bool (*marks)(json_t *object);
     unsigned worker_feature; /* is demanded while an object is marked */
-    bool is_followed; /* only the budget that `share` follows; absent, it has no uid */
+    bool is_followed;        /* only the budget that `share` follows; absent, it has no uid */
     bool is_paced;           /* it changes all the time, and its readers can wait */
 };
 
@@ -71,13 +71,11 @@ struct watch {
     const struct resource *resource;
     const struct options *options;
 
-    char followed_name[NAME_BYTES];
     int64_t publish_at_ms;
 
-    json_t *objects;  /* "namespace/name": its entry; NULL until known */
-    json_t *listing;  /* the same for a list in progress, or NULL */
-    char *page_token; /* the `continue` token of that list */
-    unsigned page_items;
+    json_t *objects;         /* "namespace/name": its entry; NULL until known */
+    json_t *listing;         /* the same for a list in progress, or NULL */
+    char *page_token;        /* the `continue` token of that list */
     char *version;           /* the resourceVersion to resume from; NULL forces a list */
     uint64_t floor;          /* the oldest resourceVersion that the next list accepts, or 0 */
     uint64_t newest_version; /* of any object so far */
@@ -92,12 +90,14 @@ struct watch {
     bool was_cut_off;        /* the server has been out of reach since the last list */
     bool found_no_server; /* its last request found none that works; the others are to learn it */
     bool expects_news;    /* after a bookmark or a broken watch: list if no event comes */
+    char followed_name[NAME_BYTES];
 
     enum watch_request request; /* the latest */
     enum discovery_step discovery;
     struct json_reader *reader;
     json_t *event_object; /* of the event that is arriving */
     bool within_event;
+    unsigned page_items;
 
     unsigned failures, lists; /* since a watch last worked */
     int64_t began_ms, ends_at_ms, start_at_ms;

@@ -23,7 +23,9 @@ FUZZ_TARGET(exposition)
 {
     static const struct cpufreq_policy_row policy;
     static const struct latency_group group = {
-        .goal = { .target = { .quantile = 0.9, .target_us = 5000, .sample_ms = 1000 }, .min_khz = 1000000, .max_khz = 4000000 },
+        .goal = { .target = { .quantile = 0.9, .target_us = 5000, .sample_ms = 1000 },
+                  .min_khz = 1000000,
+                  .max_khz = 4000000 },
         .busy = 0.5,
     };
     AUTO_FREE struct latency_pod *pod = xcalloc(1, sizeof *pod);
