@@ -72,6 +72,36 @@ TEST(a_steady_load_changes_no_grant)
 }
 END_TEST
 
+TEST_CASES(a_rise_on_one_node_of_many_lowers_only_a_few, 2)
+{
+    struct budget_member members[40] = { 0 };
+    struct terms terms = { (_i ? 210 : 200) * COUNT_OF(members), 0, PERIOD_MS };
+    struct pace pace = { 0 };
+    const int64_t rise_ms = 100 * PERIOD_MS;
+    size_t changed = 0;
+
+    for (int64_t now_ms = PERIOD_MS; now_ms < 2 * rise_ms; now_ms += PERIOD_MS) {
+        for (size_t i = 0; i < COUNT_OF(members); i++)
+            members[i].report = (struct share_report){
+                .confirmed_ms = members[i].entry.granted_watts ? members[i].entry.issued_ms : 0,
+                .wanted_watts = i > 0              ? 202
+                                : now_ms < rise_ms ? 150
+                                                   : 180,
+                .min_watts = 100,
+                .max_watts = 400,
+                .rated_watts = 400,
+            };
+        allocate(&terms, members, COUNT_OF(members), &pace, now_ms);
+    }
+    for (size_t i = 0; i < COUNT_OF(members); i++) {
+        changed += members[i].entry.issued_ms >= rise_ms;
+        ck_assert_int_lt(members[i].entry.issued_ms, rise_ms + 5 * PERIOD_MS);
+        ck_assert_uint_ge(members[i].entry.granted_watts, i > 0 ? 196 : 180);
+    }
+    ck_assert_uint_le(changed, 10);
+}
+END_TEST
+
 TEST(a_liar_gets_no_more_than_a_hungry_node)
 {
     struct rack rack = rack_of(400, 60, 300, 300);

@@ -171,13 +171,25 @@ static uint32_t wanted_raise(const struct round *round, const struct budget_memb
                : 0;
 }
 
+static uint32_t watts_above(const struct budget_member *member, uint32_t watts)
+{
+    return member->standing == STANDING_CONFIRMED && member->entry.granted_watts > watts
+               ? member->entry.granted_watts - watts
+               : 0;
+}
+
+/* What a member has above its share, if that is worth a write. */
 static uint32_t surplus(const struct round *round, const struct budget_member *member)
 {
     uint32_t share_watts = claimant_of(round, member)->share;
+    uint32_t watts = watts_above(member, share_watts);
 
-    return member->standing == STANDING_CONFIRMED && member->entry.granted_watts > share_watts
-               ? member->entry.granted_watts - share_watts
-               : 0;
+    return watts >= smallest_raise(share_watts) ? watts : 0;
+}
+
+static uint32_t slack(const struct round *round, const struct budget_member *member)
+{
+    return watts_above(member, least_to_hold(claimant_of(round, member)));
 }
 
 typedef uint32_t measure_fn(const struct round *round, const struct budget_member *member);
@@ -196,7 +208,10 @@ static struct budget_member *greatest(const struct round *round, measure_fn *mea
     return best;
 }
 
-/* Lowers as few members as will do, since each costs its node a write. Returns whether any. */
+/*
+ * Lowers as few members as will do, since each costs its node a write. So where every share has
+ * fallen by a watt, a few members give several. Returns whether it has lowered any.
+ */
 static bool lower(const struct round *round, bool may_rebalance)
 {
     bool has_lowered = false;
@@ -211,6 +226,12 @@ static bool lower(const struct round *round, bool may_rebalance)
     for (struct budget_member *member; excess_watts > 0 && (member = greatest(round, surplus));) {
         excess_watts -= surplus(round, member);
         issue(round, member, claimant_of(round, member)->share);
+        has_lowered = true;
+    }
+    for (struct budget_member *member; excess_watts > 0 && (member = greatest(round, slack));) {
+        uint32_t watts = (uint32_t)MIN(excess_watts, (int64_t)slack(round, member));
+        excess_watts -= watts;
+        issue(round, member, member->entry.granted_watts - watts);
         has_lowered = true;
     }
     return has_lowered;

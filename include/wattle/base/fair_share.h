@@ -17,5 +17,8 @@ void fair_share(int64_t total, struct claimant *claimants, size_t count);
 /* Whether it is worth moving watts to raise a claimant from `held` to its share. */
 bool is_worth_raising(const struct claimant *claimant, uint32_t held);
 
+/* How far below its share a claimant can be held, without soon being worth raising. */
+uint32_t least_to_hold(const struct claimant *claimant);
+
 /* The least raise that is worth a write. */
 uint32_t smallest_raise(uint32_t held);
