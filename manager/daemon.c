@@ -7,6 +7,9 @@
 #include "workers/api/api.h"
 #include "workers/deploy/deploy.h"
 
+extern const struct excerpt deploy_excerpts[], status_excerpts[], time_of_day_excerpts[],
+    webhook_excerpts[];
+
 #define AGENT
 #define OPERATOR
 #define RECONCILER(name, function, ...) void function(struct pass *pass);

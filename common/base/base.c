@@ -80,12 +80,17 @@ int64_t backoff_ms(unsigned attempts, int64_t first_ms, int64_t limit_ms)
     return MIN(first_ms << MIN(attempts, 24), limit_ms);
 }
 
+uint64_t random_u64(void)
+{
+    uint64_t random;
+    if (getrandom(&random, sizeof random, GRND_NONBLOCK) != sizeof random)
+        random = (uint64_t)monotonic_us(); /* so early in boot that there is no entropy */
+    return random;
+}
+
 int64_t jitter_ms(int64_t ms)
 {
-    uint32_t random;
-    if (getrandom(&random, sizeof random, GRND_NONBLOCK) != sizeof random)
-        random = (uint32_t)monotonic_us(); /* so early in boot that there is no entropy */
-    return ms - random % (ms / 2 + 1);
+    return ms - (uint32_t)random_u64() % (ms / 2 + 1);
 }
 
 void sleep_ms(int64_t ms)

@@ -5,17 +5,22 @@
 
 #include "wattle/base/text.h"
 
-char *buffer_extend(struct buffer *buffer, size_t bytes)
+void buffer_reserve(struct buffer *buffer, size_t bytes)
 {
     size_t needed = buffer->length + bytes + 1;
     if (!buffer->data || needed > buffer->capacity) {
         buffer->capacity = MAX(needed, buffer->capacity + buffer->capacity / 2 + 64);
         buffer->data = check_alloc(realloc(buffer->data, buffer->capacity));
+        buffer->data[buffer->length] = '\0';
     }
-    char *added = buffer->data + buffer->length;
+}
+
+char *buffer_extend(struct buffer *buffer, size_t bytes)
+{
+    buffer_reserve(buffer, bytes);
     buffer->length += bytes;
     buffer->data[buffer->length] = '\0';
-    return added;
+    return buffer->data + buffer->length - bytes;
 }
 
 void buffer_add(struct buffer *buffer, const void *data, size_t bytes)

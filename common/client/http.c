@@ -71,6 +71,14 @@ static void set_credentials(struct exchange *exchange, const struct credentials 
         curl_easy_setopt(handle, CURLOPT_PROXY, credentials->proxy_url);
 }
 
+/* A JSON Patch is an array, and a merge patch an object. */
+static const char *content_type(const struct http_request *request)
+{
+    if (!text_equal(request->method, "PATCH"))
+        return "application/json";
+    return *request->body == '[' ? "application/json-patch+json" : "application/merge-patch+json";
+}
+
 void http_start(struct http *http, struct exchange *exchange, const struct http_request *request)
 {
     AUTO_FREE char *url = text_format("%s%s", http->base_url, request->path);
@@ -93,9 +101,7 @@ void http_start(struct http *http, struct exchange *exchange, const struct http_
     set_credentials(exchange, &http->credentials);
     add_header(exchange, "Accept", request->accept ? request->accept : "application/json");
     if (request->body) {
-        bool patch = text_equal(request->method, "PATCH");
-        add_header(exchange, "Content-Type",
-                   patch ? "application/merge-patch+json" : "application/json");
+        add_header(exchange, "Content-Type", content_type(request));
         curl_easy_setopt(handle, CURLOPT_COPYPOSTFIELDS, request->body);
     }
     curl_easy_setopt(handle, CURLOPT_URL, url);

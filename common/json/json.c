@@ -113,27 +113,6 @@ json_t *json_project(json_t *json, const char *const *paths)
     return copy;
 }
 
-json_t *json_merge_patch(json_t *from, json_t *to)
-{
-    AUTO_JSON json_t *patch = json_object();
-    const char *key;
-    json_t *value;
-
-    json_object_foreach (from, key, value)
-        if (!json_object_get(to, key))
-            json_object_set_new(patch, key, json_null());
-    json_object_foreach (to, key, value) {
-        json_t *old = json_object_get(from, key);
-        if (json_equal(old, value))
-            continue;
-        if (json_is_object(old) && json_is_object(value))
-            json_object_set_new(patch, key, json_merge_patch(old, value));
-        else
-            json_object_set(patch, key, value);
-    }
-    return json_object_size(patch) ? json_incref(patch) : NULL;
-}
-
 json_t *json_cpu_array(const struct cpus *set)
 {
     json_t *array = json_array();

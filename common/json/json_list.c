@@ -1,231 +1,11 @@
-/* jansson cannot stream. This file finds the objects and fields in a text; jansson parses them. */
+/* jansson cannot stream. This file finds the objects in a text, and jansson parses them. */
 #include "wattle/json/json_list.h"
 
 #include <stdlib.h>
 
-#include "wattle/base/text.h"
+#include "filter.h"
 
-struct scanner {
-    size_t depth;
-    bool in_string, escaped;
-};
-
-/* One byte outside of a string, or as much of a string as has arrived. */
-struct token {
-    const char *text;
-    size_t bytes;
-    char mark;    /* that one byte, or '"' for a part of a string */
-    size_t depth; /* how many collections are open after the token */
-};
-
-static bool opens(char mark)
-{
-    return mark == '[' || mark == '{';
-}
-
-static bool closes(char mark)
-{
-    return mark == ']' || mark == '}';
-}
-
-static bool is_blank(char mark)
-{
-    return mark == ' ' || mark == '\n' || mark == '\r' || mark == '\t';
-}
-
-static struct token next_token(struct scanner *scanner, const char *at, const char *end)
-{
-    const char *next = at;
-
-    if (!scanner->in_string) {
-        scanner->in_string = *at == '"';
-        scanner->depth += opens(*at);
-        scanner->depth -= closes(*at) && scanner->depth > 0;
-        return (struct token){ at, 1, *at, scanner->depth };
-    }
-
-    bool escaped = scanner->escaped;
-    for (; next < end && (escaped || *next != '"'); next++)
-        escaped = !escaped && *next == '\\';
-    scanner->escaped = escaped;
-    scanner->in_string = next == end;
-    return (struct token){ at, (size_t)(next - at) + !scanner->in_string, '"', scanner->depth };
-}
-
-struct json_extent json_measure(const char *text, size_t bytes)
-{
-    struct json_extent extent = { .values = 1 };
-    struct scanner scanner = { 0 };
-    struct token token;
-    char previous = ' ';
-
-    for (size_t at = 0; at < bytes && (scanner.depth || previous == ' '); at += token.bytes) {
-        token = next_token(&scanner, text + at, text + bytes);
-        if (is_blank(token.mark))
-            continue;
-        extent.values += previous == ',' || (opens(previous) && !closes(token.mark));
-        extent.collections += opens(token.mark);
-        extent.depth = MAX(extent.depth, token.depth);
-        previous = token.mark;
-    }
-    return extent;
-}
-
-static json_t *parse(const char *text, size_t bytes, struct error *err)
-{
-    json_error_t error;
-
-    /* A value takes at least two bytes, so most texts need no counting. */
-    if (bytes > 2 * MAX_OBJECT_VALUES && json_measure(text, bytes).values > MAX_OBJECT_VALUES) {
-        error_set(err, EFBIG, TOO_MANY_VALUES);
-        return NULL;
-    }
-    json_t *json = json_loadb(text, bytes, JSON_ALLOW_NUL, &error);
-    if (json)
-        return json;
-
-    enum json_error_code code = json_error_code(&error);
-    bool malformed = code == json_error_invalid_syntax ||
-                     code == json_error_premature_end_of_input ||
-                     code == json_error_end_of_input_expected;
-    error_set(err, malformed ? EBADMSG : EFBIG, "%s",
-              code == json_error_stack_overflow ? TOO_DEEP : error.text);
-    return NULL;
-}
-
-/* Copies the chosen fields out of the tokens of one value, and holds nothing else of it. */
-struct filter {
-    const char *const *paths; /* NULL for all */
-    struct buffer kept;
-    bool overflowed; /* the fields came to more than MAX_DOCUMENT_BYTES, and `kept` is empty */
-
-    enum { AT_VALUE, AT_KEY, COPYING, SKIPPING } state;
-    char path[128]; /* of the current member */
-    size_t path_bytes;
-    struct level {
-        size_t path_bytes;
-        bool is_array;
-    } levels[16]; /* the open collections that lead to one of the paths */
-    size_t level_count;
-};
-
-static void keep(struct filter *filter, const char *text, size_t bytes)
-{
-    filter->overflowed |= filter->kept.length + bytes > MAX_DOCUMENT_BYTES;
-    if (filter->overflowed)
-        buffer_free(&filter->kept);
-    else
-        buffer_add(&filter->kept, text, bytes);
-}
-
-/* A key that does not fit is cut short, and is then still longer than any of the paths. */
-static void extend_path(struct filter *filter, const char *text, size_t bytes)
-{
-    for (size_t i = 0; i < bytes && filter->path_bytes < sizeof filter->path - 1; i++)
-        if (text[i] != '"')
-            filter->path[filter->path_bytes++] = text[i];
-    filter->path[filter->path_bytes] = '\0';
-}
-
-/* Follows the start of the innermost collection, or a comma in it. */
-static void await_member(struct filter *filter)
-{
-    const struct level *level = &filter->levels[filter->level_count - 1];
-
-    filter->path_bytes = level->path_bytes;
-    filter->state = level->is_array ? AT_VALUE : AT_KEY;
-    extend_path(filter, ".", !level->is_array && level->path_bytes > 0);
-}
-
-/* A member is copied if a path ends at it, entered if a path runs through it, and else skipped. */
-static void begin_member(struct filter *filter)
-{
-    size_t parent_bytes = filter->levels[filter->level_count - 1].path_bytes;
-    const char *key = filter->path + MIN(parent_bytes + (parent_bytes > 0), filter->path_bytes);
-
-    filter->state = SKIPPING;
-    for (const char *const *path = filter->paths; *path && filter->state != COPYING; path++) {
-        const char *rest = text_after(*path, filter->path);
-        if (rest && (*rest == '\0' || *rest == '.'))
-            filter->state = *rest ? AT_VALUE : COPYING;
-    }
-    if (filter->state == SKIPPING)
-        return;
-
-    bool is_first = filter->kept.data[filter->kept.length - 1] == '{';
-    AUTO_FREE char *start = text_format("%s\"%s\":", is_first ? "" : ",", key);
-    keep(filter, start, strlen(start));
-}
-
-static void begin_value(struct filter *filter, struct token token)
-{
-    keep(filter, token.text, token.bytes);
-    if (opens(token.mark) && filter->level_count < COUNT_OF(filter->levels)) {
-        filter->levels[filter->level_count++] =
-            (struct level){ filter->path_bytes, .is_array = token.mark == '[' };
-        await_member(filter);
-    } else {
-        filter->state = COPYING;
-    }
-}
-
-static void filter_add(struct filter *filter, struct token token)
-{
-    if (filter->overflowed || is_blank(token.mark))
-        return;
-
-    if (token.depth < filter->level_count) {
-        keep(filter, token.text, token.bytes);
-        filter->level_count--;
-        filter->state = SKIPPING;
-    } else if (token.mark == ',' && token.depth == filter->level_count && token.depth > 0) {
-        keep(filter, ",", filter->levels[filter->level_count - 1].is_array);
-        await_member(filter);
-    } else if (filter->state == AT_VALUE) {
-        begin_value(filter, token);
-    } else if (filter->state == AT_KEY && token.mark == ':') {
-        begin_member(filter);
-    } else if (filter->state == AT_KEY) {
-        extend_path(filter, token.text, token.bytes);
-    } else if (filter->state == COPYING) {
-        keep(filter, token.text, token.bytes);
-    }
-}
-
-static struct filter filter_start(const char *const *paths, const char *text, size_t bytes)
-{
-    struct filter filter = { .paths = paths, .state = paths ? AT_VALUE : COPYING };
-    struct scanner scanner = { 0 };
-    struct token token;
-
-    for (size_t at = 0; at < bytes; at += token.bytes) {
-        token = next_token(&scanner, text + at, text + bytes);
-        filter_add(&filter, token);
-    }
-    return filter;
-}
-
-static json_t *filter_parse(const struct filter *filter, struct error *err)
-{
-    if (!filter->overflowed)
-        return parse(buffer_text(&filter->kept), filter->kept.length, err);
-    error_set(err, EFBIG, TOO_LARGE);
-    return NULL;
-}
-
-json_t *json_parse_fields(const char *text, size_t bytes, const char *const *paths,
-                          struct error *err)
-{
-    if (!paths)
-        return parse(text, bytes, err);
-
-    struct filter filter = filter_start(paths, text, bytes);
-    json_t *json = filter_parse(&filter, err);
-    buffer_free(&filter.kept);
-    return json;
-}
-
-/* An object that is not parsed whole becomes its IDENTITY plus the first other part that parses. */
+/* An object becomes its IDENTITY plus the first other part that parses. */
 enum part { IN_USE, ALL_BUT_SPEC, LABELS, IDENTITY, PARTS };
 
 static const char *const *const part_paths[PARTS] = {
@@ -234,7 +14,7 @@ static const char *const *const part_paths[PARTS] = {
     [IDENTITY] =
         (const char *const[]){ "apiVersion", "kind", "metadata.name", "metadata.namespace",
                                "metadata.uid", "metadata.generation", "metadata.resourceVersion",
-                               "metadata.creationTimestamp", "status.phase", NULL },
+                               "metadata.creationTimestamp", "status.phase", "message", NULL },
 };
 
 struct json_reader {
@@ -256,10 +36,13 @@ struct json_reader {
 static void start_filters(struct json_reader *reader, const struct buffer *text)
 {
     reader->filtering = true;
-    for (enum part part = 0; part < PARTS; part++)
-        reader->filters[part] =
-            filter_start(part == IN_USE ? reader->limit.paths : part_paths[part], buffer_text(text),
-                         text->length);
+    for (enum part part = 0; part < PARTS; part++) {
+        reader->filters[part] = (struct filter){
+            .paths = part == IN_USE ? reader->limit.paths : part_paths[part],
+            .more_paths = part_paths[IDENTITY],
+        };
+        filter_add(&reader->filters[part], text->data, text->length);
+    }
 }
 
 static void clear_item(struct json_reader *reader)
@@ -271,42 +54,55 @@ static void clear_item(struct json_reader *reader)
 }
 
 /* Returns NULL only if the object is not JSON. */
-static json_t *parse_object(struct json_reader *reader, const struct buffer *text)
+static json_t *parse_object(struct json_reader *reader, const struct buffer *text,
+                            const char *const *paths)
 {
     struct error reason, ignored;
 
     if (!reader->filtering) {
-        json_t *whole = parse(buffer_text(text), text->length, &reason);
-        if (whole || reason.code == EBADMSG)
-            return whole;
+        struct filter in_use = { .paths = paths, .more_paths = part_paths[IDENTITY] };
+        filter_add(&in_use, text->data, text->length);
+        json_t *object = filter_parse(&in_use, &reason);
+        buffer_free(&in_use.kept);
+        if (object || reason.code == EBADMSG)
+            return object;
         start_filters(reader, text);
     }
 
-    AUTO_JSON json_t *object = filter_parse(&reader->filters[IN_USE], &reason);
+    json_t *object = filter_parse(&reader->filters[IN_USE], &reason);
     for (enum part part = ALL_BUT_SPEC; !object && part < PARTS; part++) {
         object = filter_parse(&reader->filters[part], &ignored);
         json_object_set_new(object, "spec", json_string(reason.text));
     }
-    AUTO_JSON json_t *identity = filter_parse(&reader->filters[IDENTITY], &ignored);
-    return json_object_update_recursive(object, identity) == 0 ? json_incref(object) : NULL;
+    return object;
+}
+
+static void add_unparsed(const struct json_reader *reader, json_t *object)
+{
+    AUTO_BUFFER struct buffer text =
+        json_cut_fields(reader->item.data, reader->item.length, reader->limit.unparsed_paths, NULL);
+
+    if (text.length > 0)
+        json_object_set_new(object, JSON_UNPARSED, json_stringn_nocheck(text.data, text.length));
 }
 
 static int add_to_item(struct json_reader *reader, struct token token, struct error *err)
 {
-    token.depth -= reader->item_depth;
     if (!reader->filtering && reader->item.length + token.bytes > reader->limit.whole_bytes) {
         start_filters(reader, &reader->item);
         buffer_free(&reader->item);
     }
     if (reader->filtering)
         for (enum part part = 0; part < PARTS; part++)
-            filter_add(&reader->filters[part], token);
+            filter_add(&reader->filters[part], token.text, token.bytes);
     else
         buffer_add(&reader->item, token.text, token.bytes);
-    if (token.depth > 0)
+    if (token.depth > reader->item_depth)
         return 0;
 
-    AUTO_JSON json_t *object = parse_object(reader, &reader->item);
+    AUTO_JSON json_t *object = parse_object(reader, &reader->item, reader->limit.paths);
+    if (reader->limit.unparsed_paths)
+        add_unparsed(reader, object);
     clear_item(reader);
     if (!object)
         return error_set(err, EBADMSG, "an object in the reply is not JSON");
@@ -344,7 +140,9 @@ int json_reader_add(struct json_reader *reader, const char *text, size_t bytes, 
     struct token token;
 
     for (size_t at = 0; at < bytes; at += token.bytes) {
-        token = next_token(&reader->scanner, text + at, text + bytes);
+        token = reader->in_item
+                    ? skip_to_depth(&reader->scanner, text + at, text + bytes, reader->item_depth)
+                    : next_token(&reader->scanner, text + at, text + bytes);
         if (!reader->in_item && token.mark == '{' && reader->item_depth &&
             token.depth == reader->item_depth + 1) {
             reader->in_item = true;
@@ -366,7 +164,7 @@ static void reset(struct json_reader *reader)
 
 json_t *json_reader_finish(struct json_reader *reader)
 {
-    json_t *envelope = reader->in_item ? NULL : parse_object(reader, &reader->envelope);
+    json_t *envelope = reader->in_item ? NULL : parse_object(reader, &reader->envelope, NULL);
 
     reset(reader);
     return envelope;
@@ -395,7 +193,9 @@ static void collect(json_t *item, void *items)
 json_t *json_from_server(const char *text, size_t bytes)
 {
     AUTO_JSON json_t *items = json_array();
-    struct json_reader reader = { { MAX_DOCUMENT_BYTES, NULL }, collect, .context = items };
+    struct json_reader reader = { { .whole_bytes = MAX_DOCUMENT_BYTES },
+                                  collect,
+                                  .context = items };
     struct error err;
 
     int result = json_reader_add(&reader, text, bytes, &err);

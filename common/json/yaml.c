@@ -2,7 +2,7 @@
 #include "wattle/json/yaml.h"
 
 #include "wattle/base/text.h"
-#include "wattle/json/json_list.h"
+#include "wattle/json/json_fields.h"
 #include "yaml_private.h"
 
 #define PASTED_COLON ":\u00a0" /* from a web page; it looks right, and ends no key */

@@ -54,6 +54,7 @@ static bool open_end(struct bus_end *end, void *context, int type)
            set_option(socket, ZMQ_RCVHWM, QUEUED_MESSAGES) &&
            set_option(socket, ZMQ_RECONNECT_IVL, RECONNECT_MS) &&
            set_option(socket, ZMQ_HANDSHAKE_IVL, 0) &&
+           set_option(socket, ZMQ_IMMEDIATE, 1) && /* no queues for a peer that is not running */
            zmq_setsockopt(socket, ZMQ_MAXMSGSIZE, &max_bytes, sizeof max_bytes) == 0 &&
            zmq_getsockopt(socket, ZMQ_FD, &end->fd, &fd_bytes) == 0;
 }

@@ -1,14 +1,13 @@
 /* Keeps a section's documents parsed, so that a change to one has only that one parsed again. */
 #include <stdlib.h>
-#include <xxhash.h>
 
 #include "row_types.h"
+#include "wattle/json/json_fields.h"
 
 struct parsed {
-    uint64_t hash;
-    const char *text; /* within the section's bytes */
-    size_t bytes;
-    struct object object;
+    XXH128_hash_t hash;    /* of its text in the section */
+    uint64_t excerpt_hash; /* of the fields in its excerpt; 0 if it is skipped */
+    struct object object;  /* without `json` if it is skipped, or is no JSON */
 };
 
 /* The documents of the last update by their hashes, with linear probing. */
@@ -17,69 +16,99 @@ struct index {
     size_t count;
 };
 
-static bool is_same(const struct parsed *a, const struct parsed *b)
-{
-    return a->hash == b->hash && a->object.kind == b->object.kind && a->bytes == b->bytes &&
-           memcmp(a->text, b->text, a->bytes) == 0;
-}
-
 /* The slot that has the document, or the empty one where it belongs. */
 static const struct parsed **slot_of(const struct index *index, const struct parsed *document)
 {
-    size_t at = document->hash % index->count;
+    size_t at = document->hash.low64 % index->count;
 
-    while (index->slots[at] && !is_same(index->slots[at], document))
+    while (index->slots[at] && (!XXH128_isEqual(index->slots[at]->hash, document->hash) ||
+                                index->slots[at]->object.kind != document->object.kind))
         at = (at + 1) % index->count;
     return &index->slots[at];
 }
 
-static bool parse(struct parsed *document, const struct index *index)
+static struct excerpt excerpt_of(const struct excerpt *excerpts, enum kind kind)
 {
-    const struct parsed *known = *slot_of(index, document);
-    json_t *json = known ? json_incref(known->object.json)
-                         : json_loadb(document->text, document->bytes, JSON_ALLOW_NUL, NULL);
-
-    if (json)
-        document->object = known ? known->object : object_wrap(document->object.kind, json);
-    return json != NULL;
+    while (excerpts && excerpts->kind != kind && excerpts->kind != KINDS)
+        excerpts++;
+    return excerpts ? *excerpts : (struct excerpt){ .kind = kind };
 }
 
-void documents_update(struct documents *documents, const struct buffer *bytes, row_mask types)
+/* Fills in all of a document but its `hash` and its kind. */
+static void parse(struct json_cache *cache, struct excerpt excerpt, const char *text, size_t bytes,
+                  struct parsed *document)
 {
-    struct documents fresh = { 0 };
+    static const char *const version[] = { "metadata.resourceVersion", NULL };
+    AUTO_BUFFER struct buffer cut = { 0 };
+    XXH128_hash_t excerpt_hash = document->hash;
+
+    if (excerpt.fields) {
+        cut = json_cut_fields(text, bytes, excerpt.fields, version);
+        text = buffer_text(&cut);
+        bytes = cut.length;
+
+        AUTO_BUFFER struct buffer unversioned = json_cut_fields(text, bytes, excerpt.fields, NULL);
+        excerpt_hash = json_text_hash(unversioned.data, unversioned.length);
+    }
+    AUTO_JSON json_t *json = json_cache_parse(cache, text, bytes);
+    struct object object = object_wrap(document->object.kind, json);
+
+    if (!json_is_object(json) || (excerpt.skips && excerpt.skips(&object)))
+        return;
+    document->excerpt_hash = excerpt_hash.low64;
+    document->object = object;
+    json_incref(json);
+}
+
+#define PARSED_EACH(items, document)                                           \
+    for (const struct parsed *document = (const struct parsed *)(items)->data; \
+         (document) && (const char *)(document) < (items)->data + (items)->length; (document)++)
+
+bool documents_update(struct documents *documents, const struct buffer *bytes,
+                      const struct excerpt *excerpts)
+{
+    AUTO_BUFFER struct buffer earlier = documents->items;
+    struct index index = { .count = 2 * earlier.length / sizeof(struct parsed) + 1 };
     struct record record;
-    size_t offset = 0, capacity = 0;
-    struct index index = { .count = 2 * documents->count + 1 };
+    size_t offset = 0;
+    uint64_t excerpts_hash = 0;
 
     index.slots = (const struct parsed **)xcalloc(index.count, sizeof(void *));
-    for (size_t i = 0; i < documents->count; i++)
-        *slot_of(&index, &documents->items[i]) = &documents->items[i];
-    for (const char *text; (text = rows_next_record(bytes, &offset, &record));) {
-        if (!is_document(record.type) || !(types & ROW_BIT(record.type)))
-            continue;
-        struct parsed document = { XXH3_64bits(text, record.bytes), text, record.bytes,
-                                   .object.kind = record.type };
-        if (!parse(&document, &index))
-            continue;
-        if (fresh.count == capacity) {
-            capacity = MAX(documents->count + 1, capacity + capacity / 2 + 1);
-            fresh.items = check_alloc(reallocarray(fresh.items, capacity, sizeof document));
-        }
-        fresh.items[fresh.count++] = document;
-    }
+    PARSED_EACH(&earlier, document)
+    *slot_of(&index, document) = document;
 
-    for (size_t i = 0; i < documents->count; i++)
-        json_decref(documents->items[i].object.json);
-    free(documents->items);
+    documents->items = (struct buffer){ 0 };
+    buffer_reserve(&documents->items, earlier.length);
+    for (const char *text; (text = rows_next_record(bytes, &offset, &record));) {
+        enum kind kind = record.type;
+        struct parsed document = { json_text_hash(text, record.bytes), .object.kind = kind };
+        const struct parsed *known = *slot_of(&index, &document);
+
+        if (known) {
+            document = *known;
+            json_incref(document.object.json);
+        } else {
+            parse(&documents->cache, excerpt_of(excerpts, kind), text, record.bytes, &document);
+        }
+        excerpts_hash += document.excerpt_hash;
+        buffer_add(&documents->items, &document, sizeof document);
+    }
     free((void *)index.slots);
-    *documents = fresh;
+
+    bool differ = excerpts_hash != documents->excerpts_hash;
+    documents->excerpts_hash = excerpts_hash;
+    PARSED_EACH(&earlier, document)
+    json_decref(document->object.json);
+    json_cache_sweep(&documents->cache);
+    return differ;
 }
 
 void documents_append(const struct documents *documents, row_mask types, struct rows *out)
 {
-    for (size_t i = 0; i < documents->count; i++) {
-        const struct object *object = &documents->items[i].object;
-        if (!(types & ROW_BIT(object->kind)))
+    PARSED_EACH(&documents->items, document)
+    {
+        const struct object *object = &document->object;
+        if (!object->json || !(types & ROW_BIT(object->kind)))
             continue;
         *(struct object *)rows_add(out, object->kind) = *object;
         json_incref(object->json);

@@ -1,28 +1,91 @@
-/* Rows as bytes: a run of records, each all the rows of one type or a single document. */
+/*
+ * Rows as bytes: a run of records, each all the rows of one type or a single document.
+ *
+ * A struct has room for the longest names and the most CPUs, so it is mostly zeros. It is packed as
+ * groups of eight words: a byte with a bit for each word that is not zero, and then those words.
+ */
 #include <xxhash.h>
 
 #include "row_types.h"
 
-static void add_record(struct buffer *out, unsigned type, const void *data, size_t bytes)
+enum {
+    WORD_BYTES = sizeof(uint64_t),
+    GROUP_BYTES = 8 * WORD_BYTES,
+};
+
+static size_t most_packed_bytes(size_t row_bytes)
 {
-    struct record record = { type, (uint32_t)bytes };
-    buffer_add(out, &record, sizeof record);
-    buffer_add(out, data, bytes);
+    return howmany(row_bytes, GROUP_BYTES) * (1 + GROUP_BYTES);
+}
+
+static void pack_row(const char *row, size_t row_bytes, struct buffer *out)
+{
+    char *packed = buffer_extend(out, most_packed_bytes(row_bytes));
+
+    for (size_t at = 0; at < row_bytes; at += GROUP_BYTES) {
+        uint64_t words[8] = { 0 };
+        char *bits = packed++;
+        unsigned present = 0;
+
+        memcpy(words, row + at, MIN(row_bytes - at, (size_t)GROUP_BYTES));
+        for (unsigned i = 0; i < COUNT_OF(words); i++) {
+            if (!words[i])
+                continue;
+            present |= 1U << i;
+            packed = mempcpy(packed, &words[i], WORD_BYTES);
+        }
+        *bits = (char)present;
+    }
+    *packed = '\0';
+    out->length = (size_t)(packed - out->data);
+}
+
+/* Fills a zeroed row, and returns where the next one starts. NULL if it is cut short. */
+static const char *unpack_row(const char *packed, const char *end, char *row, size_t row_bytes)
+{
+    for (size_t group = 0; group < row_bytes; group += GROUP_BYTES) {
+        if (packed == end)
+            return NULL;
+        unsigned present = (unsigned char)*packed++;
+        for (size_t at = group; present; at += WORD_BYTES, present >>= 1) {
+            if (!(present & 1))
+                continue;
+            if (at >= row_bytes || end - packed < WORD_BYTES)
+                return NULL;
+            memcpy(row + at, packed, MIN(row_bytes - at, (size_t)WORD_BYTES));
+            packed += WORD_BYTES;
+        }
+    }
+    return packed;
 }
 
 void rows_encode_document(unsigned type, const char *text, struct buffer *out)
 {
-    add_record(out, type, text, strlen(text));
+    struct record record = { type, (uint32_t)strlen(text) };
+
+    buffer_add(out, &record, sizeof record);
+    buffer_add(out, text, record.bytes);
+}
+
+static void encode_structs(const struct rows *rows, unsigned type, struct buffer *out)
+{
+    size_t start = out->length;
+
+    buffer_extend(out, sizeof(struct record));
+    for (size_t i = 0; i < rows->of[type].count; i++)
+        pack_row(rows_at(rows, type, i), row_types[type].row_bytes, out);
+
+    struct record record = { type, (uint32_t)(out->length - start - sizeof record) };
+    memcpy(out->data + start, &record, sizeof record);
 }
 
 void rows_encode(const struct rows *rows, row_mask types, struct buffer *out)
 {
     for (unsigned type = 0; type < ROW_TYPES; type++) {
-        const struct row_list *list = &rows->of[type];
-        if (!(types & ROW_BIT(type)) || list->count == 0)
+        if (!(types & ROW_BIT(type)) || rows->of[type].count == 0)
             continue;
         if (!is_document(type)) {
-            add_record(out, type, list->items, list->count * row_types[type].row_bytes);
+            encode_structs(rows, type, out);
             continue;
         }
         OBJECT_EACH (rows, type, document) {
@@ -61,15 +124,19 @@ static bool rule_holds(const struct row_rule *rule, const char *row)
 static int check_structs(const struct row_type_info *type, const char *data, size_t bytes,
                          struct error *err)
 {
-    if (bytes % type->row_bytes != 0 || bytes / type->row_bytes > type->max_rows)
-        return error_set(err, EBADMSG, "%s rows: cut short, or more than %zu", type->name,
-                         type->max_rows);
+    AUTO_FREE char *row = xcalloc(1, type->row_bytes);
+    const char *end = data + bytes;
 
-    for (const struct row_rule *rule = type->rules(); rule->test != RULE_END; rule++)
-        for (size_t at = 0; rule->test != RULE_NONE && at < bytes; at += type->row_bytes)
-            if (!rule_holds(rule, data + at))
+    for (size_t count = 0; data < end; count++) {
+        data = unpack_row(data, end, memset(row, 0, type->row_bytes), type->row_bytes);
+        if (!data || count == type->max_rows)
+            return error_set(err, EBADMSG, "%s rows: cut short, or more than %zu", type->name,
+                             type->max_rows);
+        for (const struct row_rule *rule = type->rules(); rule->test != RULE_END; rule++)
+            if (rule->test != RULE_NONE && !rule_holds(rule, row))
                 return error_set(err, EBADMSG, "%s row: bad value at byte %u", type->name,
                                  rule->offset);
+    }
     return 0;
 }
 
@@ -104,9 +171,9 @@ void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out)
                 rows_add_document(out, record.type, json);
             continue;
         }
-        size_t row_bytes = row_types[record.type].row_bytes;
-        for (size_t at = 0; at < record.bytes; at += row_bytes)
-            memcpy(rows_add(out, record.type), data + at, row_bytes);
+        for (const char *end = data + record.bytes; data && data < end;)
+            data =
+                unpack_row(data, end, rows_add(out, record.type), row_types[record.type].row_bytes);
     }
 }
 
@@ -115,15 +182,16 @@ size_t rows_capacity_bytes(row_mask types, size_t document_bytes)
     size_t bytes = 0;
     for (unsigned type = 0; type < ROW_TYPES; type++)
         if (types & ROW_BIT(type))
-            bytes += is_document(type) ? document_bytes
-                                       : sizeof(struct record) +
-                                             row_types[type].row_bytes * row_types[type].max_rows;
+            bytes += is_document(type)
+                         ? document_bytes
+                         : sizeof(struct record) + most_packed_bytes(row_types[type].row_bytes) *
+                                                       row_types[type].max_rows;
     return bytes;
 }
 
 uint64_t rows_layout(void)
 {
-    uint64_t hash = ROW_TYPES;
+    uint64_t hash = ROW_TYPES + GROUP_BYTES;
     for (unsigned type = ROW_request + 1; type < ROW_TYPES; type++)
         for (const struct row_rule *rule = row_types[type].rules(); rule->test != RULE_END; rule++)
             hash = XXH64(rule, sizeof *rule, hash + row_types[type].row_bytes);

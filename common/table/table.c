@@ -7,48 +7,68 @@
 #include <unistd.h>
 
 enum {
-    HEADER_BYTES = 4096,
     READ_ATTEMPTS = 1000,
+
+    /* A smaller slot keeps its pages, so that it can be written even if the run directory is full.
+     */
+    TRIMMED_SLOT_BYTES = 1 << 20,
 };
 
-_Static_assert(sizeof(struct section_header) <= HEADER_BYTES, "the header has one page");
+_Static_assert(sizeof(struct section_header) <= 4096, "the header has one page");
+
+static size_t whole_pages(size_t bytes)
+{
+    return roundup(bytes, (size_t)getpagesize());
+}
 
 static size_t slot_offset(const struct section *section, uint64_t generation)
 {
-    return HEADER_BYTES + (generation & 1) * section->slot_bytes;
+    return whole_pages(sizeof *section->header) +
+           (generation & 1) * whole_pages(section->slot_bytes);
 }
 
 static size_t file_bytes(const struct section *section)
 {
-    return HEADER_BYTES + 2 * section->slot_bytes;
+    return slot_offset(section, 1) + whole_pages(section->slot_bytes);
 }
 
-/* Takes the place of the old mapping only once it is whole, so that a failure changes nothing. */
-static int map(struct section *section, int fd, bool claiming, struct error *err)
+/*
+ * Takes the place of the old mapping only once it is whole, so that a failure changes nothing. An
+ * unclaimed header is mapped from the read-only descriptor, so not even mprotect() can change it.
+ */
+static int map_header(struct section *section, bool claiming, struct error *err)
 {
-    void *mapping = mmap(NULL, file_bytes(section), PROT_READ, MAP_SHARED, fd, 0);
+    void *mapping = mmap(NULL, sizeof *section->header, PROT_READ | (claiming ? PROT_WRITE : 0),
+                         MAP_SHARED, claiming ? section->write_fd : section->read_fd, 0);
 
     if (mapping == MAP_FAILED)
         return error_system(err, errno, "map section %s", section->name);
-    if (claiming && mprotect(mapping, HEADER_BYTES, PROT_READ | PROT_WRITE) < 0) {
-        error_system(err, errno, "map section %s for writing", section->name);
-        munmap(mapping, file_bytes(section));
-        return -err->code;
-    }
     if (section->header)
-        munmap(section->header, file_bytes(section));
+        munmap(section->header, sizeof *section->header);
     section->header = mapping;
     section->claimed = claiming;
     return 0;
 }
 
-/* Through a read-only descriptor, so that not even mprotect() can make the mapping writable. */
-static int map_read_only(struct section *section, int directory_fd, struct error *err)
+static void unmap_slot(struct slot_mapping *slot)
 {
-    AUTO_CLOSE int fd = openat(directory_fd, section->name, O_RDONLY | O_CLOEXEC);
+    if (slot->data)
+        munmap(slot->data, slot->bytes);
+}
 
-    return fd < 0 ? error_system(err, errno, "open section %s", section->name)
-                  : map(section, fd, false, err);
+/* The first `bytes` of a generation's slot. Mapping them is an allocation, and does not fail. */
+static const char *map_slot(struct section *section, uint64_t generation, size_t bytes)
+{
+    struct slot_mapping *slot = &section->slots[generation & 1];
+
+    if (bytes > slot->bytes) {
+        unmap_slot(slot);
+        slot->bytes = whole_pages(bytes + bytes / 4);
+        void *mapping = mmap(NULL, slot->bytes, PROT_READ, MAP_SHARED, section->read_fd,
+                             (off_t)slot_offset(section, generation));
+        slot->data = check_alloc(mapping == MAP_FAILED ? NULL : mapping);
+    }
+    return slot->data ? slot->data : "";
 }
 
 /* The file is sparse, and its mode keeps even a root worker from opening it for writing. */
@@ -65,9 +85,10 @@ static int create_section(struct section *section, bool published, int directory
     section->write_fd =
         openat(directory_fd, section->name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0444);
     if (section->write_fd < 0 || write_all(section->write_fd, &header, sizeof header) < 0 ||
-        ftruncate(section->write_fd, (off_t)file_bytes(section)) < 0)
+        ftruncate(section->write_fd, (off_t)file_bytes(section)) < 0 ||
+        (section->read_fd = openat(directory_fd, section->name, O_RDONLY | O_CLOEXEC)) < 0)
         return error_system(err, errno, "create section %s", section->name);
-    return map_read_only(section, directory_fd, err);
+    return map_header(section, false, err);
 }
 
 static const char *first_type_name(row_mask types)
@@ -110,17 +131,16 @@ int table_claim(struct table *table, unsigned member, struct error *err)
 {
     for (struct section *section = table->sections;
          section < table->sections + table->section_count; section++)
-        if (section->writer == member && map(section, section->write_fd, true, err) < 0)
+        if (section->writer == member && map_header(section, true, err) < 0)
             return -err->code;
     return 0;
 }
 
-int table_disown_others(struct table *table, unsigned member, int directory_fd, struct error *err)
+int table_disown_others(struct table *table, unsigned member, struct error *err)
 {
     for (struct section *section = table->sections;
          section < table->sections + table->section_count; section++)
-        if (section->claimed && section->writer != member &&
-            map_read_only(section, directory_fd, err) < 0)
+        if (section->claimed && section->writer != member && map_header(section, false, err) < 0)
             return -err->code;
     return 0;
 }
@@ -191,7 +211,25 @@ int section_publish(struct section *section, const struct buffer *bytes, struct 
     return 0;
 }
 
-int section_read(const struct section *section, struct buffer *out, uint64_t *generation,
+bool section_holds(struct section *section, const struct buffer *bytes)
+{
+    uint64_t generation = section->header->generation;
+
+    return generation && section->header->length_bytes[generation & 1] == bytes->length &&
+           memcmp(map_slot(section, generation, bytes->length), buffer_text(bytes),
+                  bytes->length) == 0;
+}
+
+void section_trim(const struct section *section)
+{
+    uint64_t idle = section->header->generation + 1;
+
+    if (section->header->length_bytes[idle & 1] >= TRIMMED_SLOT_BYTES)
+        fallocate(section->write_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)slot_offset(section, idle), (off_t)whole_pages(section->slot_bytes));
+}
+
+int section_read(struct section *section, struct buffer *out, uint64_t *generation,
                  struct error *err)
 {
     for (unsigned attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
@@ -201,7 +239,7 @@ int section_read(const struct section *section, struct buffer *out, uint64_t *ge
             return error_set(err, EBADMSG, "section %s overruns its slot", section->name);
 
         buffer_clear(out);
-        buffer_add(out, (const char *)section->header + slot_offset(section, *generation), length);
+        buffer_add(out, map_slot(section, *generation, length), length);
 
         /* The writer turns to this slot only after it has advanced the generation. */
         atomic_thread_fence(memory_order_acquire);
@@ -219,7 +257,7 @@ static int read_file(int directory_fd, const char *name, row_mask types, struct 
 {
     AUTO_CLOSE int fd = openat(directory_fd, name, O_RDONLY | O_CLOEXEC);
     AUTO_BUFFER struct buffer bytes = { 0 };
-    struct section_header header;
+    struct section_header header = { 0 };
     struct stat file;
     uint64_t generation;
 
@@ -227,19 +265,23 @@ static int read_file(int directory_fd, const char *name, row_mask types, struct 
         return error_system(err, errno, "open section %s", name);
     if (!S_ISREG(file.st_mode))
         return 0;
-    if (read(fd, &header, sizeof header) != sizeof header || header.layout != rows_layout() ||
-        file.st_size < HEADER_BYTES ||
-        header.slot_bytes != (uint64_t)(file.st_size - HEADER_BYTES) / 2)
+    bool is_whole = read(fd, &header, sizeof header) == sizeof header;
+    struct section section = { .types = header.types,
+                               .slot_bytes = header.slot_bytes,
+                               .read_fd = fd };
+    if (!is_whole || header.layout != rows_layout() || header.slot_bytes > (uint64_t)file.st_size ||
+        file_bytes(&section) != (uint64_t)file.st_size)
         return error_set(err, EPROTO, "section %s is from another version of wattle", name);
     if (!(header.types & types))
         return 0;
 
-    struct section section = { .types = header.types, .slot_bytes = header.slot_bytes };
     TEXT_COPY(section.name, name);
-    if (map_read_only(&section, directory_fd, err) < 0)
+    if (map_header(&section, false, err) < 0)
         return -err->code;
     int result = section_read(&section, &bytes, &generation, err);
-    munmap(section.header, file_bytes(&section));
+    munmap(section.header, sizeof header);
+    for (size_t i = 0; i < COUNT_OF(section.slots); i++)
+        unmap_slot(&section.slots[i]);
     if (result == 0)
         rows_decode(&bytes, types, out);
     return result;

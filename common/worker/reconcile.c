@@ -19,6 +19,7 @@ struct reconciler {
     struct state_file state_file;
     json_t *start_data;
     int alarm_fd;
+    bool must_run; /* its next pass, even if the worker has no news */
     int64_t due_ms, rest_ms;
     int64_t first_change_ms;    /* since the last pass */
     uint64_t generation;        /* of the inputs, at the latest change */
@@ -47,7 +48,7 @@ static void run_pass(struct reconciler *self)
     worker_refresh(worker);
     self->due_ms = self->first_change_ms = NEVER_MS;
     self->generation = worker->generation;
-    if (!worker_has(worker, ALL_ROWS))
+    if (!(worker->has_news || self->must_run) || !worker_has(worker, ALL_ROWS))
         return;
 
     struct pass pass = {
@@ -66,6 +67,10 @@ static void run_pass(struct reconciler *self)
     for (unsigned output = 0; output < MAX_OUTPUTS && worker->spec->writes[output]; output++)
         if (!worker_publish(worker, output, &out))
             self->due_ms = monotonic_ms() + RETRY_MS;
+    worker->has_news = false;
+
+    /* A request may name the resourceVersion of its object, and a new one is no news. */
+    self->must_run = self->due_ms != NEVER_MS || out.of[ROW_request].count > 0;
     if (worker_generation(worker, 0) != before && out.of[ROW_request].count &&
         ratelimit_next_ms(&self->ratelimit) <= monotonic_ms())
         ratelimit_take(&self->ratelimit);
@@ -123,6 +128,7 @@ int reconcile_main(struct worker *worker, struct error *err)
     for (struct pollfd alarm = { .fd = self.alarm_fd, .events = POLLIN };;) {
         bool rang = alarm.revents && alarm_rang(self.alarm_fd);
         uint64_t generation = table_input_generation(worker->table, worker->member);
+        self.must_run |= rang;
         if (rang || generation != self.generation)
             schedule_pass(&self);
         self.generation = generation;

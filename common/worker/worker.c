@@ -13,7 +13,11 @@
 
 enum {
     LONGEST_SLEEP_MS = 300000,
-    STARTUP_MS = 3000, /* after this, a worker returns the heap that only its start needed */
+
+    /* So long after its start, or after a large piece of work, a worker gives free memory back. */
+    TRIM_AFTER_START_MS = 3000,
+    TRIM_AFTER_WORK_MS = 15000,
+    LARGE_WORK_US = 1000,
 };
 
 row_mask worker_spec_writes(const struct worker_spec *spec)
@@ -39,9 +43,10 @@ static bool is_input(const struct worker *worker, unsigned section, row_mask typ
 /* Returns whether the copy changed. A section that fails its checks leaves the last good copy. */
 static bool update_copy(struct worker *worker, unsigned index)
 {
-    const struct section *section = &worker->table->sections[index];
+    struct section *section = &worker->table->sections[index];
     struct section_copy *copy = &worker->copies[index];
     AUTO_BUFFER struct buffer fresh = { 0 };
+    bool is_first = !copy->valid;
     struct error err;
 
     if (section->header->generation == copy->generation)
@@ -50,12 +55,18 @@ static bool update_copy(struct worker *worker, unsigned index)
         log_error("%s; keeping its last good rows", err.text);
         return false;
     }
-    if (section->writer != worker->member)
-        documents_update(&copy->documents, &fresh, worker->table->members[worker->member].reads);
-    struct buffer old = copy->bytes;
-    copy->bytes = fresh;
-    fresh = old;
     copy->valid = true;
+    if (section->types & DOCUMENT_ROWS) {
+        if (is_first)
+            copy->documents = xcalloc(1, sizeof *copy->documents);
+        worker->has_news |=
+            documents_update(copy->documents, &fresh, worker->spec->excerpts) || is_first;
+    } else {
+        struct buffer old = copy->bytes;
+        copy->bytes = fresh;
+        fresh = old;
+        worker->has_news = true;
+    }
     return true;
 }
 
@@ -75,10 +86,11 @@ row_mask worker_refresh(struct worker *worker)
 
     rows_clear(&worker->view, changed);
     for (unsigned i = 0; i < table->section_count; i++) {
-        if (!is_input(worker, i, changed))
-            continue;
-        documents_append(&worker->copies[i].documents, changed, &worker->view);
-        rows_decode(&worker->copies[i].bytes, changed & ~DOCUMENT_ROWS, &worker->view);
+        const struct section_copy *copy = &worker->copies[i];
+        if (is_input(worker, i, changed) && copy->documents)
+            documents_append(copy->documents, changed, &worker->view);
+        else if (is_input(worker, i, changed))
+            rows_decode(&copy->bytes, changed, &worker->view);
     }
     rows_sort_objects(&worker->view, changed);
     if (changed & ROWS(grant))
@@ -111,15 +123,13 @@ static char *problem_text(const struct problem_row *problem)
                : text_format("%s", problem->message);
 }
 
-static void log_new_problems(const struct buffer *before, const struct buffer *after)
+static void log_new_problems(const struct rows *old, const struct buffer *after)
 {
-    AUTO_ROWS struct rows old = { 0 };
     AUTO_ROWS struct rows new = { 0 };
     AUTO_JSON json_t *logged = json_object();
 
-    rows_decode(before, ROWS(problem), &old);
     rows_decode(after, ROWS(problem), &new);
-    ROW_EACH (&old, problem, problem) {
+    ROW_EACH (old, problem, problem) {
         AUTO_FREE char *text = problem_text(problem);
         json_object_set_new_nocheck(logged, text, json_true());
     }
@@ -144,27 +154,37 @@ static bool record_unpublished(struct worker *worker, unsigned output, bool unpu
     return true;
 }
 
+static void read_output(const struct worker *worker, unsigned output, row_mask types,
+                        struct rows *out)
+{
+    struct section *section = &worker->table->sections[output_section(worker, output)];
+    AUTO_BUFFER struct buffer bytes = { 0 };
+
+    if ((section->types & types) &&
+        section_read(section, &bytes, &(uint64_t){ 0 }, &(struct error){ 0 }) == 0)
+        rows_decode(&bytes, types, out);
+}
+
 bool worker_publish_bytes(struct worker *worker, unsigned output, const struct buffer *bytes)
 {
     unsigned index = output_section(worker, output);
     struct section *section = &worker->table->sections[index];
-    struct section_copy *copy = &worker->copies[index];
+    AUTO_ROWS struct rows before = { 0 };
     struct error err;
 
-    if (copy->valid && buffer_equal(bytes, &copy->bytes)) {
+    if (section_holds(section, bytes)) {
         record_unpublished(worker, output, false);
         return true;
     }
+    read_output(worker, output, ROWS(problem), &before);
     if (rows_check(bytes, section->types, &err) < 0 || section_publish(section, bytes, &err) < 0) {
         if (record_unpublished(worker, output, true))
             log_error("cannot publish: %s", err.text);
         return false;
     }
     if (section->types & ROWS(problem))
-        log_new_problems(&copy->bytes, bytes);
-    buffer_clear(&copy->bytes);
-    buffer_add(&copy->bytes, bytes->data, bytes->length);
-    copy->valid = copy->unannounced = true;
+        log_new_problems(&before, bytes);
+    worker->copies[index].unannounced = true;
     record_unpublished(worker, output, false);
     return true;
 }
@@ -183,7 +203,7 @@ uint64_t worker_generation(const struct worker *worker, unsigned output)
 
 void worker_read_own_output(const struct worker *worker, unsigned output, struct rows *out)
 {
-    rows_decode(&worker->copies[output_section(worker, output)].bytes, ALL_ROWS, out);
+    read_output(worker, output, ALL_ROWS, out);
 }
 
 void worker_demand(struct worker *worker, unsigned features)
@@ -215,20 +235,33 @@ void worker_announce(struct worker *worker)
     }
 }
 
+/* Returns when to call again. */
+static int64_t trim_if_due(struct worker *worker)
+{
+    int64_t now_us = monotonic_us();
+
+    if (now_us / 1000 >= worker->trim_at_ms) {
+        worker->trim_at_ms = NEVER_MS;
+        malloc_trim(0);
+        for (unsigned i = 0; i < worker->table->members[worker->member].sections; i++)
+            section_trim(&worker->table->sections[output_section(worker, i)]);
+    } else if (now_us - worker->woke_us >= LARGE_WORK_US) {
+        worker->trim_at_ms = MIN(worker->trim_at_ms, now_us / 1000 + TRIM_AFTER_WORK_MS);
+    }
+    return worker->trim_at_ms;
+}
+
 void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_t deadline_ms)
 {
     struct pollfd all[BUS_MAX_OTHER_FDS] = { { .fd = worker->signal_fd, .events = POLLIN } };
     struct signalfd_siginfo signal;
     struct worker_status *status = table_worker_status(worker->table, worker->member);
-    int64_t now_ms = monotonic_ms();
-    int64_t left_ms = MIN(deadline_ms, worker->trim_at_ms) - now_ms;
-    int timeout_ms = (int)CLAMP(left_ms, 0, LONGEST_SLEEP_MS);
 
     worker_announce(worker);
-    if (now_ms >= worker->trim_at_ms) {
-        worker->trim_at_ms = NEVER_MS;
-        malloc_trim(0);
-    }
+    deadline_ms = MIN(deadline_ms, trim_if_due(worker));
+
+    int64_t now_ms = monotonic_ms();
+    int timeout_ms = (int)CLAMP(deadline_ms - now_ms, 0, LONGEST_SLEEP_MS);
     status->observed_generation = worker->generation;
     status->asleep_until_ms = now_ms + timeout_ms;
     status->heartbeats++;
@@ -241,6 +274,7 @@ void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_
     else
         bus_poll(&worker->bus, all, 1 + count, timeout_ms);
     status->asleep_until_ms = 0;
+    worker->woke_us = monotonic_us();
     for (size_t i = 0; i < count; i++)
         fds[i] = all[1 + i];
 
@@ -273,13 +307,13 @@ static int start(struct worker *worker, struct error *err)
     sigset_t wakeup;
     sigemptyset(&wakeup);
     sigaddset(&wakeup, SIGUSR1);
-    worker->trim_at_ms = monotonic_ms() + STARTUP_MS;
+    worker->trim_at_ms = monotonic_ms() + TRIM_AFTER_START_MS;
     worker->signal_fd = signalfd(-1, &wakeup, SFD_NONBLOCK | SFD_CLOEXEC);
     if (worker->signal_fd < 0)
         return error_system(err, errno, "signalfd");
 
-    for (unsigned i = 0; i < worker->table->members[worker->member].sections; i++)
-        update_copy(worker, output_section(worker, i));
+    /* ZeroMQ's buffers stay mostly unused, so they must not get the pages that the sandbox used. */
+    malloc_trim(0);
     if (!worker->spec->on_demand &&
         bus_open(&worker->bus, worker->table, worker->member, &worker->sockets, err) < 0)
         return -err->code;

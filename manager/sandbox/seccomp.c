@@ -23,7 +23,7 @@ static const char everyone[] =
     "clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday getrandom "
     "timerfd_create timerfd_settime "
     /* descriptors that are already open */
-    "read write writev lseek close fcntl fstat newfstatat statx fdatasync "
+    "read write writev lseek close fcntl fstat newfstatat statx fdatasync fallocate "
     "poll ppoll epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2 signalfd4 "
     /* sockets that are already open */
     "accept accept4 recvfrom recvmsg sendto shutdown getsockopt setsockopt getsockname getpeername";

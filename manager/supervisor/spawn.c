@@ -1,5 +1,4 @@
 /* Forks a worker, and leaves it only what its row in workers.def grants. */
-#include <dirent.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -10,35 +9,51 @@
 #include "supervisor.h"
 #include "wattle/base/log.h"
 
-static bool keeps(const struct supervisor *supervisor, const struct worker *worker, int fd)
+enum { MAX_KEPT_FDS = 5 + MAX_SECTIONS + MAX_OUTPUTS };
+
+/* A worker that writes to hardware holds the locks, so that no new agent starts beside it. */
+static size_t list_kept_descriptors(const struct supervisor *supervisor,
+                                    const struct worker *worker, int kept[MAX_KEPT_FDS])
 {
-    const struct member *member = &supervisor->table.members[worker->member];
+    const struct table *table = &supervisor->table;
+    size_t count = 0;
 
-    for (unsigned i = 0; i < member->sections; i++)
-        if (supervisor->table.sections[member->first_section + i].write_fd == fd)
-            return true;
-
-    /* A worker that writes to hardware holds the locks, so that no new agent starts beside it. */
-    return fd == worker->broker_fd || fd == worker->sockets.out_fd || fd == worker->sockets.in_fd ||
-           ((fd == supervisor->lock_fd || fd == supervisor->shared_lock_fd) &&
-            worker->spec->may.control_hardware);
+    kept[count++] = worker->broker_fd;
+    kept[count++] = worker->sockets.out_fd;
+    kept[count++] = worker->sockets.in_fd;
+    if (worker->spec->may.control_hardware) {
+        kept[count++] = supervisor->lock_fd;
+        kept[count++] = supervisor->shared_lock_fd;
+    }
+    for (const struct section *section = table->sections;
+         section < table->sections + table->section_count; section++) {
+        if (section->writer == worker->member)
+            kept[count++] = section->write_fd;
+        if (section->writer == worker->member || table_is_input(table, worker->member, section))
+            kept[count++] = section->read_fd;
+    }
+    return count;
 }
 
-/* Goes by /proc, so as to close the descriptors that the supervisor itself inherited too. */
-static int close_other_descriptors(const struct supervisor *supervisor, const struct worker *worker,
-                                   struct error *err)
+static int compare_descriptors(const void *a, const void *b)
 {
-    DIR *directory = opendir("/proc/self/fd");
-    uint32_t fd;
+    return COMPARE(*(const int *)a, *(const int *)b);
+}
 
-    if (!directory)
-        return error_system(err, errno, "list /proc/self/fd");
-    for (const struct dirent *entry; (entry = readdir(directory));)
-        if (text_to_u32(entry->d_name, &fd) && fd > STDERR_FILENO && (int)fd != dirfd(directory) &&
-            !keeps(supervisor, worker, (int)fd))
-            close((int)fd);
-    closedir(directory);
-    return 0;
+/* Also those that the supervisor inherited. A list of /proc/self/fd would cost an inode for each.
+ */
+static void close_other_descriptors(const struct supervisor *supervisor,
+                                    const struct worker *worker)
+{
+    int kept[MAX_KEPT_FDS], next = STDERR_FILENO + 1;
+    size_t count = list_kept_descriptors(supervisor, worker, kept);
+
+    qsort(kept, count, sizeof *kept, compare_descriptors);
+    for (size_t i = 0; i < count; i++)
+        for (; next <= kept[i]; next++)
+            if (next != kept[i])
+                close(next);
+    closefrom(next);
 }
 
 static void reset_signals(void)
@@ -59,11 +74,10 @@ static int confine(struct supervisor *supervisor, struct worker *worker, pid_t p
 {
     struct privileges may = worker->spec->may;
 
-    if (table_disown_others(&supervisor->table, worker->member, supervisor->table_fd, err) < 0 ||
+    if (table_disown_others(&supervisor->table, worker->member, err) < 0 ||
         table_claim(&supervisor->table, worker->member, err) < 0)
         return -err->code;
-    if (close_other_descriptors(supervisor, worker, err) < 0)
-        return -err->code;
+    close_other_descriptors(supervisor, worker);
 
     if (worker->spec->adjust)
         worker->spec->adjust(&may, worker->options);

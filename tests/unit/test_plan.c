@@ -1,4 +1,5 @@
 /* From manifests and pods, through the reconcilers, to the plan. */
+#include "common/table/row_types.h"
 #include "kernel.h"
 #include "workers/hardware/backend.h"
 
@@ -350,10 +351,19 @@ TEST(scrambled_intent_is_refused_or_harmless)
     for (unsigned round = 0; round < 2000; round++) {
         AUTO_BUFFER struct buffer bytes = { 0 };
         AUTO_ROWS struct rows intent = { 0 };
-        rows_encode(&rows, INTENT_ROWS, &bytes);
-        for (unsigned damage = 0; damage < 20; damage++)
-            bytes.data[seeded_random(&seed, (uint32_t)bytes.length)] =
-                (char)seeded_random(&seed, 256);
+        AUTO_ROWS struct rows scrambled = { 0 };
+        rows_append(&scrambled, &rows, INTENT_ROWS);
+        for (unsigned damage = 0; damage < 20;) {
+            unsigned type = seeded_random(&seed, ROW_TYPES);
+            uint32_t type_bytes = (uint32_t)(scrambled.of[type].count * row_types[type].row_bytes);
+            uint32_t at =
+                seeded_random(&seed, 8192); /* so that each byte is as likely as any other */
+            if (at >= type_bytes)
+                continue;
+            ((char *)scrambled.of[type].items)[at] = (char)seeded_random(&seed, 256);
+            damage++;
+        }
+        rows_encode(&scrambled, INTENT_ROWS, &bytes);
         if (rows_check(&bytes, INTENT_ROWS, &err) < 0)
             continue;
 

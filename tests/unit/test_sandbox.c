@@ -31,9 +31,9 @@ static bool can_write_section(const struct worker *worker, const struct section 
     AUTO_FREE char *path = text_format("%s/table/%s", worker->options->run_dir, section->name);
     struct stat file;
 
-    /* The descriptor's number may have been taken again, but not by a file of this size. */
+    /* The descriptor's number may have been taken again, but not by a file that it may write. */
     bool has_descriptor = fstat(section->write_fd, &file) == 0 && S_ISREG(file.st_mode) &&
-                          file.st_size == (off_t)(4096 + 2 * section->slot_bytes);
+                          (fcntl(section->write_fd, F_GETFL) & O_ACCMODE) != O_RDONLY;
     return can_store(section) || has_descriptor || can_write_file(path) || chmod(path, 0666) == 0 ||
            mprotect(section->header, 4096, PROT_READ | PROT_WRITE) == 0;
 }

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,7 +35,7 @@ static _Noreturn void publish_forever(struct section *section)
     }
 }
 
-static uint64_t read_whole_version(const struct section *section)
+static uint64_t read_whole_version(struct section *section)
 {
     AUTO_BUFFER struct buffer bytes = { 0 };
     AUTO_ROWS struct rows rows = { 0 };
@@ -143,15 +144,97 @@ END_TEST
 TEST(a_remap_that_fails_leaves_the_section_mapped)
 {
     struct section *section = create(ROWS(claim));
-    AUTO_CLOSE int fd = open(scratch(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    int fd = take_fd(&section->read_fd);
     struct error err;
 
     ck_assert_int_eq(section_publish(section, &(struct buffer){ 0 }, &err), 0);
-    ck_assert_int_eq(table_disown_others(&table, 1, -1, &err), -EBADF);
+    ck_assert_int_eq(table_disown_others(&table, 1, &err), -EBADF);
     ck_assert_uint_eq(section->header->generation, 1);
     ck_assert(section->claimed);
-    ck_assert_int_eq(table_disown_others(&table, 1, fd, &err), 0);
+    section->read_fd = fd;
+    ck_assert_int_eq(table_disown_others(&table, 1, &err), 0);
     ck_assert_uint_eq(section->header->generation, 1);
     ck_assert(!section->claimed);
+}
+END_TEST
+
+TEST(rows_come_back_as_they_were_and_their_zeros_take_little_room)
+{
+    AUTO_ROWS struct rows written = { 0 };
+    AUTO_ROWS struct rows read = { 0 };
+    AUTO_BUFFER struct buffer bytes = { 0 };
+    struct claim_row *claim = ROW_ADD(&written, claim);
+
+    cpus_add(&claim->cpus, MAX_CPUS - 1);
+    TEXT_COPY(claim->profile, "fast");
+    memset(ROW_ADD(&written, custom_device)->name, 'x',
+           NAME_BYTES + LABEL_BYTES - 1); /* not whole words */
+    rows_encode(&written, ALL_ROWS, &bytes);
+    ck_assert_int_eq(rows_check(&bytes, ALL_ROWS, &(struct error){ 0 }), 0);
+    rows_decode(&bytes, ALL_ROWS, &read);
+
+    ck_assert_mem_eq(ROW_FIRST(&read, claim), claim, sizeof *claim);
+    ck_assert_str_eq(ROW_FIRST(&read, custom_device)->name,
+                     ROW_FIRST(&written, custom_device)->name);
+    ck_assert_uint_lt(bytes.length, sizeof *claim / 3);
+}
+END_TEST
+
+TEST(trimming_frees_a_large_earlier_version_and_keeps_the_current_one)
+{
+    struct section *section = create(ROWS(problem));
+    AUTO_ROWS struct rows rows = { 0 };
+    AUTO_BUFFER struct buffer bytes = { 0 };
+    struct stat before, after;
+
+    for (unsigned i = 0; i < 2000; i++)
+        problem_add(&rows, &this_node, SEVERITY_ERROR, "%600u", i);
+    rows_encode(&rows, ROWS(problem), &bytes);
+    for (unsigned slot = 0; slot < 2; slot++)
+        ck_assert_int_eq(section_publish(section, &bytes, &(struct error){ 0 }), 0);
+    fstat(section->write_fd, &before);
+    section_trim(section);
+    fstat(section->write_fd, &after);
+
+    ck_assert_int_lt(after.st_blocks, before.st_blocks * 2 / 3);
+    ck_assert(section_holds(section, &bytes));
+}
+END_TEST
+
+static bool is_named_skipped(const struct object *object)
+{
+    return text_equal(object->name, "skipped");
+}
+
+static bool update(struct documents *documents, const char *name, int version, int spec, int status)
+{
+    const struct excerpt excerpts[] = {
+        { KIND_NODE, (const char *const[]){ "metadata.name", "spec", NULL }, is_named_skipped },
+        { .kind = KINDS },
+    };
+    AUTO_FREE char *text = text_format(
+        "{\"metadata\":{\"name\":\"%s\",\"resourceVersion\":\"%d\"},\"spec\":%d,\"status\":%d}",
+        name, version, spec, status);
+    AUTO_BUFFER struct buffer bytes = { 0 };
+
+    rows_encode_document(KIND_NODE, text, &bytes);
+    return documents_update(documents, &bytes, excerpts);
+}
+
+TEST(a_change_outside_an_excerpt_is_no_news_but_the_version_is_followed)
+{
+    static struct documents documents;
+    AUTO_ROWS struct rows rows = { 0 };
+
+    ck_assert(!update(&documents, "skipped", 1, 1, 1));
+    ck_assert(update(&documents, "a", 2, 1, 1));
+    ck_assert(update(&documents, "a", 3, 2, 1));
+    ck_assert(!update(&documents, "a", 4, 2, 2));
+    documents_append(&documents, ALL_ROWS, &rows);
+
+    const struct object *node = rows_find_object(&rows, KIND_NODE, "a");
+    ck_assert_str_eq(json_text(node->json, "metadata.resourceVersion"), "4");
+    ck_assert_ptr_null(node->status);
+    ck_assert(update(&documents, "skipped", 5, 2, 2));
 }
 END_TEST

@@ -20,10 +20,14 @@ struct resource {
     const char *name;       /* only the object of this name */
     size_t name_option;     /* or, if set, of the name at this offset in `struct options` */
     const char *label_selector;
-    const char *const *fields;
-    bool metadata_only;                 /* the server can leave out the rest */
-    unsigned feature;                   /* the kind is watched only while this feature is on */
-    json_t *(*project)(json_t *object); /* in place of `fields`; NULL leaves the object out */
+    unsigned feature; /* the kind is watched only while this feature is on */
+
+    const char *const *fields;          /* all that is parsed of an object; NULL for the whole */
+    json_t *(*project)(json_t *object); /* what is kept, if not all that; NULL leaves it out */
+
+    /* Published in its place, as the server wrote them. For a large object that `api` needs little
+     * of. */
+    const char *const *unparsed_fields;
 
     /* True of a pod that matters, a released PowerNode, or an object that needs a worker. */
     bool (*marks)(json_t *object);
@@ -60,9 +64,10 @@ enum watch_request {
 
 /* A watch keeps each object as a JSON array with these elements. */
 enum {
-    ENTRY_TEXT,    /* the kept fields, as compact JSON */
-    ENTRY_MARKED,  /* see `marks` in struct resource */
-    ENTRY_STARTED, /* true for a pod that has started */
+    ENTRY_TEXT,     /* the kept fields, as compact JSON */
+    ENTRY_MARKED,   /* see `marks` in struct resource */
+    ENTRY_STARTED,  /* true for a pod that has started */
+    ENTRY_UNPARSED, /* the text of its `unparsed_fields`, if there are any */
 };
 
 /* Lists a resource and then watches it. */
@@ -77,7 +82,7 @@ struct watch {
     json_t *listing;         /* the same for a list in progress, or NULL */
     char *page_token;        /* the `continue` token of that list */
     char *version;           /* the resourceVersion to resume from; NULL forces a list */
-    uint64_t floor;          /* the oldest resourceVersion that the next list accepts, or 0 */
+    uint64_t listed_version; /* of the last list; 0 if the next must be up to date */
     uint64_t newest_version; /* of any object so far */
     uint64_t newest_listed;  /* the same, in the list in progress */
     struct missed *missed;   /* if set, inspects the objects of the first list */
@@ -209,10 +214,10 @@ enum { MAX_SENDS = 4 }; /* at a time, in each lane */
 struct sender {
     const struct role *role;
     const struct options *options;
-    json_t *queue; /* an object's path: {request, target, attempts, at} */
 
     /* Pods can cause any number of Events, so Events have a lane apart from the other writes. */
     struct lane {
+        json_t *queue; /* an object's path: {request, target, attempts, at} */
         struct send {
             struct exchange exchange;
             struct lane *lane;

@@ -110,31 +110,43 @@ void checkpoint_save_within(struct checkpoint *checkpoint, int64_t delay_ms)
 }
 
 /* The objects are compact JSON already, and are spliced in as they are. */
-static int save(const struct checkpoint *checkpoint, const struct watch *watches, size_t count)
+static void print_state(const struct checkpoint *checkpoint, const struct watch *watches,
+                        size_t count, struct buffer *out)
 {
     const struct options *options = checkpoint->worker->options;
-    AUTO_BUFFER struct buffer objects = { 0 };
+    const char *separator = "";
     uint64_t pods_version = 0;
 
-    for (const struct watch *watch = watches; watch < watches + count; watch++) {
-        const char *plural = kinds[watch->resource->kind].plural;
-        if (watch->resource->feature)
-            continue;
+    for (const struct watch *watch = watches; watch < watches + count; watch++)
         if (watch->resource->kind == KIND_POD)
             pods_version = watch->newest_version;
-        buffer_printf(&objects, "%s\"%s\":", objects.length ? "," : "", plural);
-        watch_print(watch, &objects);
-    }
 
     AUTO_JSON json_t *facts =
         json_pack("{ss,ss,ss,sI,sI}", "node", options->node_name, "namespace", options->namespace,
                   "bootId", checkpoint->boot_id, "confirmedAt", (json_int_t)checkpoint->confirmed_s,
                   "podsVersion", (json_int_t)pods_version);
     AUTO_FREE char *members = check_alloc(json_dumps(facts, JSON_COMPACT | JSON_EMBED));
-    AUTO_FREE char *state = text_format("{%s,\"objects\":{%s}}", members, buffer_text(&objects));
-    AUTO_FREE char *text = text_format("{\"version\":%d,\"checksum\":\"%s\",\"state\":%s}\n",
-                                       FORMAT_VERSION, checksum_of(state).text, state);
-    return state_file_write(checkpoint->worker, STORE_CHECKPOINT, text);
+
+    buffer_printf(out, "{%s,\"objects\":{", members);
+    for (const struct watch *watch = watches; watch < watches + count; watch++) {
+        if (watch->resource->feature)
+            continue;
+        buffer_printf(out, "%s\"%s\":", separator, kinds[watch->resource->kind].plural);
+        watch_print(watch, out);
+        separator = ",";
+    }
+    buffer_printf(out, "}}");
+}
+
+static int save(const struct checkpoint *checkpoint, const struct watch *watches, size_t count)
+{
+    AUTO_BUFFER struct buffer text = { 0 };
+
+    buffer_printf(&text, "{\"version\":%d,\"state\":", FORMAT_VERSION);
+    size_t state_offset = text.length;
+    print_state(checkpoint, watches, count, &text);
+    buffer_printf(&text, ",\"checksum\":\"%s\"}\n", checksum_of(text.data + state_offset).text);
+    return state_file_write(checkpoint->worker, STORE_CHECKPOINT, text.data);
 }
 
 int64_t checkpoint_run(struct checkpoint *checkpoint, const struct watch *watches, size_t count)

@@ -277,9 +277,7 @@ static int64_t step(struct cluster *self)
     return first_ms;
 }
 
-/*
- * For an up-to-date list of one node's pods, the API server may read every pod from etcd. Its cache
- * is indexed by node, and is good enough if it is no older than the checkpoint.
+/* The first list of pods may come from the server's cache, if that is no older than the checkpoint.
  */
 static void open_checkpoint(struct cluster *self)
 {
@@ -288,7 +286,7 @@ static void open_checkpoint(struct cluster *self)
     json_int_t version = json_integer_value(json_at(self->checkpoint.stored, "podsVersion"));
     if (!is_missing(self, self->pods)) /* only this worker was down */
         return;
-    self->pods->floor = (uint64_t)MAX(version, 0);
+    self->pods->listed_version = (uint64_t)MAX(version, 0);
     if (missed_open(&self->missed, &self->checkpoint))
         self->pods->missed = &self->missed;
 }

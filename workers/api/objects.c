@@ -5,44 +5,13 @@
 
 enum { WHOLE_POD_BYTES = 2 * MAX_OBJECT_VALUES }; /* a value takes at least two bytes */
 
-/* All that pod_project() may look at, and none of the free text that can make a pod huge. */
-static const char *const large_pod_paths[] = {
-    "metadata.labels",
-    "metadata.annotations",
-    "metadata.deletionTimestamp",
-    "spec.nodeName",
-    "spec.resources",
-    "spec.overhead",
-    "spec.containers.name",
-    "spec.containers.resources",
-    "spec.initContainers.name",
-    "spec.initContainers.resources",
-    "spec.initContainers.restartPolicy",
-    "status.qosClass",
-    "status.podIP",
-    "status.resize",
-    "status.startTime",
-    "status.conditions.type",
-    "status.conditions.status",
-    "status.conditions.reason",
-    "status.containerStatuses.name",
-    "status.containerStatuses.containerID",
-    "status.containerStatuses.resources",
-    "status.containerStatuses.allocatedResources",
-    "status.containerStatuses.state.running",
-    "status.initContainerStatuses.name",
-    "status.initContainerStatuses.containerID",
-    "status.initContainerStatuses.resources",
-    "status.initContainerStatuses.allocatedResources",
-    "status.initContainerStatuses.state.running",
-    NULL,
-};
-
 struct json_read_limit resource_read_limit(const struct resource *resource)
 {
-    if (resource->kind == KIND_POD)
-        return (struct json_read_limit){ WHOLE_POD_BYTES, large_pod_paths };
-    return (struct json_read_limit){ MAX_DOCUMENT_BYTES, resource->fields };
+    return (struct json_read_limit){
+        .whole_bytes = resource->kind == KIND_POD ? WHOLE_POD_BYTES : MAX_DOCUMENT_BYTES,
+        .paths = resource->fields,
+        .unparsed_paths = resource->unparsed_fields,
+    };
 }
 
 uint64_t resource_version(const json_t *object)
@@ -82,8 +51,9 @@ bool watch_store(struct watch *watch, json_t *set, json_t *object, bool deleted)
         json_object_set_new(kept, "spec", json_string("nesting deeper than the limit of 64"));
     AUTO_FREE char *text = json_compact(kept);
     AUTO_JSON json_t *entry =
-        json_pack("[o,b,b]", json_string_nocheck(text), resource->marks && resource->marks(kept),
-                  resource->kind == KIND_POD && pod_has_started(kept));
+        json_pack("[o,b,b,O*]", json_string_nocheck(text), resource->marks && resource->marks(kept),
+                  resource->kind == KIND_POD && pod_has_started(kept),
+                  resource->unparsed_fields ? json_object_get(object, JSON_UNPARSED) : NULL);
     return !json_equal(entry, json_object_get(set, key)) && json_object_set(set, key, entry) == 0;
 }
 
@@ -118,7 +88,8 @@ bool watch_any_marked(const struct watch *watch)
     return false;
 }
 
-static json_t *texts_of(const struct watch *watch, enum kind kind, bool *over_quota)
+/* An entry that lacks the element `which` gives its ENTRY_TEXT. */
+static json_t *texts_of(const struct watch *watch, enum kind kind, size_t which, bool *over_quota)
 {
     const char *key;
     json_t *entry;
@@ -128,13 +99,14 @@ static json_t *texts_of(const struct watch *watch, enum kind kind, bool *over_qu
 
     json_t *texts = json_array();
     json_object_foreach (watch->objects, key, entry)
-        json_array_append(texts, json_array_get(entry, ENTRY_TEXT));
+        json_array_append(
+            texts, json_array_get(entry, which < json_array_size(entry) ? which : ENTRY_TEXT));
     return texts;
 }
 
 void watch_encode(struct watch *watch, enum kind kind, struct buffer *out)
 {
-    AUTO_JSON json_t *texts = texts_of(watch, kind, &watch->over_quota);
+    AUTO_JSON json_t *texts = texts_of(watch, kind, ENTRY_UNPARSED, &watch->over_quota);
 
     JSON_EACH (texts, text)
         rows_encode_document(kind, json_string_value(text), out);
@@ -149,13 +121,12 @@ void watch_encode(struct watch *watch, enum kind kind, struct buffer *out)
 
 void watch_print(const struct watch *watch, struct buffer *out)
 {
-    AUTO_JSON json_t *texts = texts_of(watch, KIND_NODE_POD, &(bool){ false });
-    const char *separator = "";
+    AUTO_JSON json_t *texts = texts_of(watch, KIND_NODE_POD, ENTRY_TEXT, &(bool){ false });
 
     buffer_printf(out, "[");
     JSON_EACH (texts, text) {
-        buffer_printf(out, "%s%s", separator, json_string_value(text));
-        separator = ",";
+        buffer_add(out, ",", text_index > 0);
+        buffer_add(out, json_string_value(text), json_string_length(text));
     }
     buffer_printf(out, "]");
 }

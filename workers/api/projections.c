@@ -6,6 +6,69 @@ enum { MAX_STRAY_STATUS_BYTES = 4096 }; /* far more than the operator writes the
     IDENTITY, "metadata.resourceVersion", "metadata.deletionTimestamp", "metadata.annotations", \
         "metadata.ownerReferences"
 
+/* All that object_author() looks at, beside the labels and the annotations. */
+#define AUTHORSHIP                                                        \
+    "metadata.managedFields.manager", "metadata.managedFields.operation", \
+        "metadata.managedFields.fieldsV1.f:spec"
+
+#define READY_CONDITION "status.conditions.type", "status.conditions.status"
+
+#define POWER_NODE_FIELDS                                                                       \
+    EDITABLE, "spec.nodeName", "spec.customDevices", "spec.powerContainers", "status.capacity", \
+        "status.objects", "status.hardware", "status.experiment", "status.conditions"
+
+const char *const power_node_fields[] = { POWER_NODE_FIELDS, AUTHORSHIP, NULL };
+const char *const node_fields[] = { "metadata.labels", READY_CONDITION, NULL };
+
+const char *const agent_pod_fields[] = {
+    "metadata.labels.name",
+    "metadata.ownerReferences",
+    "metadata.deletionTimestamp",
+    "spec.nodeName",
+    "spec.affinity",
+    "status.reason",
+    READY_CONDITION,
+    "status.conditions.reason",
+    "status.containerStatuses.state",
+    "status.containerStatuses.restartCount",
+    "status.initContainerStatuses.state",
+    "status.initContainerStatuses.restartCount",
+    "status.initContainerStatuses.ready",
+    NULL,
+};
+
+/* None of the free text that can make a pod huge. */
+const char *const pod_fields[] = {
+    "metadata.labels",
+    "metadata.annotations",
+    "metadata.deletionTimestamp",
+    "spec.nodeName",
+    "spec.resources",
+    "spec.overhead",
+    "spec.containers.name",
+    "spec.containers.resources",
+    "spec.initContainers.name",
+    "spec.initContainers.resources",
+    "spec.initContainers.restartPolicy",
+    "status.qosClass",
+    "status.podIP",
+    "status.resize",
+    "status.startTime",
+    READY_CONDITION,
+    "status.conditions.reason",
+    "status.containerStatuses.name",
+    "status.containerStatuses.containerID",
+    "status.containerStatuses.resources",
+    "status.containerStatuses.allocatedResources",
+    "status.containerStatuses.state.running",
+    "status.initContainerStatuses.name",
+    "status.initContainerStatuses.containerID",
+    "status.initContainerStatuses.resources",
+    "status.initContainerStatuses.allocatedResources",
+    "status.initContainerStatuses.state.running",
+    NULL,
+};
+
 /* Unlike built-in objects, custom resources carry their kind even as items of a list. */
 static json_t *project_policy(json_t *object, const char *const *fields)
 {
@@ -62,18 +125,7 @@ json_t *project_ledger_for_node(json_t *budget, const char *node)
 
 json_t *project_power_node(json_t *power_node)
 {
-    static const char *const fields[] = {
-        EDITABLE,
-        "spec.nodeName",
-        "spec.customDevices",
-        "spec.powerContainers",
-        "status.capacity",
-        "status.objects",
-        "status.hardware",
-        "status.experiment",
-        "status.conditions",
-        NULL,
-    };
+    static const char *const fields[] = { POWER_NODE_FIELDS, NULL };
     return object_project(KIND_POWER_NODE, power_node, fields);
 }
 

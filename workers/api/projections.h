@@ -7,6 +7,10 @@
     "metadata.name", "metadata.namespace", "metadata.uid", "metadata.creationTimestamp", \
         "metadata.generation", "metadata.labels"
 
+/* All that project_power_node(), project_node(), project_agent_pod() and pod_project() look at. */
+extern const char *const power_node_fields[], *const node_fields[], *const agent_pod_fields[],
+                                                                        *const pod_fields[];
+
 /*
  * Drops the status and resourceVersion, so that the operator's writes wake no worker on a node. An
  * experiment keeps the part of its status that starts and ends it.

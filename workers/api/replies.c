@@ -12,7 +12,8 @@ enum {
     HTTP_NOT_FOUND = 404,
     HTTP_GONE = 410,
     HTTP_TOO_MANY_REQUESTS = 429,
-    HTTP_SERVER_ERROR = 500, /* and above, such as the 503 of a server that is still starting */
+    HTTP_SERVER_ERROR = 500,    /* and above, such as the 503 of a server that is still starting */
+    HTTP_GATEWAY_TIMEOUT = 504, /* also for a version that the server has not reached */
 };
 
 static void replace_text(char **text, const char *with)
@@ -119,6 +120,8 @@ static void list_failed(struct watch *watch)
         watch->page_items = MAX(watch->page_items / 8, 1);
     if (exchange->status == HTTP_GONE || watch->version) /* expired, or only a re-read */
         forget_pages(watch);
+    if (exchange->status == HTTP_GATEWAY_TIMEOUT)
+        watch->listed_version = 0;
 
     if (exchange->status == HTTP_FORBIDDEN && kinds[watch->resource->kind].is_addition &&
         (!watch->listed || watch->unserved)) {
@@ -160,6 +163,7 @@ static void list_finished(struct exchange *exchange)
         watch->newest_version = watch->newest_listed;
     watch_replace_objects(watch, watch->listing);
     watch->listing = NULL;
+    watch->listed_version = resource_version(page);
     watch->listed = true;
     watch->down = watch->unserved = watch->was_cut_off = watch->expects_news = false;
     watch->lists++;

@@ -7,8 +7,11 @@
 static const char *const own_node_fields[] = { "metadata.name",      "metadata.uid",
                                                "metadata.labels",    "status.capacity",
                                                "status.allocatable", NULL };
-static const char *const own_power_node_fields[] = { IDENTITY, "metadata.annotations", "spec",
-                                                     "status", NULL };
+static const char *const own_power_node_fields[] = { IDENTITY, "metadata.annotations",
+                                                     "status.conditions", NULL };
+static const char *const own_report_fields[] = {
+    IDENTITY, "metadata.resourceVersion", "metadata.annotations", "spec", "status", NULL,
+};
 
 static const char *const share_fields[] = { "metadata.name", "metadata.namespace",
                                             "metadata.uid",  "spec",
@@ -52,13 +55,13 @@ static const struct resource agent_resources[] = {
 #include "wattle/kube/policy_kinds.def"
 #undef POLICY_KIND
     { KIND_POWER_NODE, .node_field = "metadata.name", .fields = own_power_node_fields,
-      .marks = is_released },
+      .unparsed_fields = own_report_fields, .marks = is_released },
     { KIND_SHARE, .node_field = "metadata.name", .fields = share_fields, .marks = always,
       .worker_feature = FEATURE_BUDGET },
     { KIND_LEDGER, .is_followed = true, .feature = FEATURE_BUDGET },
     { KIND_NODE, .node_field = "metadata.name", .fields = own_node_fields },
-    { KIND_POD, EVERYWHERE, .node_field = "spec.nodeName", .project = pod_project,
-      .marks = pod_matters },
+    { KIND_POD, EVERYWHERE, .node_field = "spec.nodeName", .fields = pod_fields,
+      .project = pod_project, .marks = pod_matters },
     { KIND_K8S_TOPOLOGY, .node_field = "metadata.name", .fields = topology_fields,
       .feature = FEATURE_K8S_TOPOLOGY },
     { KIND_CRANE_TOPOLOGY, .node_field = "metadata.name", .fields = topology_fields,
@@ -102,13 +105,14 @@ static const struct resource operator_resources[] = {
       .worker_feature = KIND_##id == KIND_BUDGET ? FEATURE_BUDGET : 0 },
 #include "wattle/kube/policy_kinds.def"
 #undef POLICY_KIND
-    { KIND_POWER_NODE, .project = project_power_node },
+    { KIND_POWER_NODE, .fields = power_node_fields, .project = project_power_node,
+      .is_paced = true },
     { KIND_SHARE, .fields = share_fields, .marks = always, .worker_feature = FEATURE_BUDGET,
       .is_paced = true },
     { KIND_LEDGER, .fields = ledger_fields, .feature = FEATURE_BUDGET, .is_paced = true },
-    { KIND_NODE, .project = project_node },
+    { KIND_NODE, .fields = node_fields, .project = project_node },
     { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .project = project_daemon_set },
-    { KIND_AGENT_POD, .project = project_agent_pod },
+    { KIND_AGENT_POD, .fields = agent_pod_fields, .project = project_agent_pod },
     { KIND_CONFIG_MAP, IN_SLO_NAMESPACE, .name_option = offsetof(struct options, slo_name),
       .fields = config_map_fields, .feature = FEATURE_SLO_CONFIG },
     { KIND_WEBHOOK_SECRET, .name_option = offsetof(struct options, webhook_secret),

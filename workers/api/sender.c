@@ -6,6 +6,10 @@
 #include "api.h"
 #include "wattle/base/log.h"
 
+/* The watch brings the object, so the reply need not. */
+#define METADATA_ONLY \
+    "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata,application/json"
+
 enum {
     TIMEOUT_S = 20,
     FIRST_RETRY_MS = 250,
@@ -36,38 +40,46 @@ static int64_t number(const json_t *entry, const char *key)
     return json_integer_value(json_at(entry, key));
 }
 
+/* The entry of a request that has not changed is kept, with its attempts. */
+static void enqueue(const struct lane *lane, json_t *queue, json_t *request)
+{
+    AUTO_BUFFER struct buffer target = { 0 };
+
+    add_target(&target, request, true);
+    json_t *entry = json_object_get(lane->queue, target.data);
+    if (json_equal(json_at(entry, "request"), request))
+        json_object_set(queue, target.data, entry);
+    else
+        json_object_set_new(queue, target.data,
+                            json_pack("{sO,ss}", "request", request, "target", target.data));
+}
+
 void sender_take(struct sender *sender, const struct rows *requests, bool leading)
 {
-    json_t *queue = json_object();
+    json_t *writes = json_object(), *events = json_object(), *entry;
+    const char *target;
 
     OBJECT_EACH (requests, ROW_request, request) {
-        AUTO_BUFFER struct buffer target = { 0 };
-        if (!sender->role->may_send(sender->options, request->json)) {
+        if (!sender->role->may_send(sender->options, request->json))
             log_error("refusing to %s %s", json_text(request->json, "method"),
                       json_text(request->json, "name"));
-            continue;
-        }
-        add_target(&target, request->json, true);
-        json_t *entry = json_object_get(sender->queue, target.data);
-        if (json_equal(json_at(entry, "request"), request->json))
-            json_object_set(queue, target.data, entry);
+        else if (is_event(request->json))
+            enqueue(&sender->events, events, request->json);
         else
-            json_object_set_new(
-                queue, target.data,
-                json_pack("{sO,ss}", "request", request->json, "target", target.data));
+            enqueue(&sender->writes, writes, request->json);
     }
 
     /* An Event about a change is published only briefly. Keep it until it has had one try. */
-    const char *target;
-    json_t *entry;
-    size_t most = json_object_size(queue) + MAX_UNLISTED_EVENTS;
-    json_object_foreach (sender->queue, target, entry)
-        if (leading && is_event(json_at(entry, "request")) && !number(entry, "attempts") &&
-            json_object_size(queue) < most && !json_object_get(queue, target))
-            json_object_set(queue, target, entry);
+    size_t most = json_object_size(events) + MAX_UNLISTED_EVENTS;
+    json_object_foreach (sender->events.queue, target, entry)
+        if (leading && !number(entry, "attempts") && json_object_size(events) < most &&
+            !json_object_get(events, target))
+            json_object_set(events, target, entry);
 
-    json_decref(sender->queue);
-    sender->queue = queue;
+    json_decref(sender->writes.queue);
+    json_decref(sender->events.queue);
+    sender->writes.queue = writes;
+    sender->events.queue = events;
 }
 
 static void send_finished(struct exchange *exchange)
@@ -113,7 +125,9 @@ static void start(struct send *send, struct http *http, json_t *entry)
     add_target(&path, request, !text_equal(method, "POST"));
     send->entry = json_incref(entry);
     http_start(http, &send->exchange,
-               &(struct http_request){ method, path.data, text, NULL, TIMEOUT_S });
+               &(struct http_request){ method, path.data, text,
+                                       text_equal(method, "PATCH") ? METADATA_ONLY : NULL,
+                                       TIMEOUT_S });
 }
 
 /* A slot for a request, or NULL: none is free, or an earlier write to that object is under way. */
@@ -149,11 +163,9 @@ static int64_t run_lane(struct sender *sender, struct lane *lane, struct http *h
     if (now_ms < paused_until_ms)
         return paused_until_ms;
     for (int repeats = 0; repeats <= 1; repeats++) {
-        json_object_foreach (sender->queue, target, entry) {
+        json_object_foreach (lane->queue, target, entry) {
             if (is_full(lane))
                 return NEVER_MS;
-            if (is_event(json_object_get(entry, "request")) != (lane == &sender->events))
-                continue;
             int64_t at_ms = json_integer_value(json_object_get(entry, "at"));
             struct send *slot =
                 (at_ms > 0) == repeats && at_ms <= now_ms ? free_slot(lane, target) : NULL;
@@ -174,24 +186,32 @@ int64_t sender_run(struct sender *sender, struct http *http)
     return MIN(writes_ms, events_ms);
 }
 
-bool sender_idle(const struct sender *sender)
+static bool has_tried_all(const struct lane *lane)
 {
     const char *target;
     json_t *entry;
 
-    json_object_foreach (sender->queue, target, entry)
+    json_object_foreach (lane->queue, target, entry)
         if (!number(entry, "attempts"))
             return false;
     return true;
 }
 
+bool sender_idle(const struct sender *sender)
+{
+    return has_tried_all(&sender->writes) && has_tried_all(&sender->events);
+}
+
+static void open_lane(struct lane *lane)
+{
+    lane->queue = json_object();
+    for (size_t i = 0; i < MAX_SENDS; i++)
+        lane->sends[i] = (struct send){ .exchange.finished = send_finished, .lane = lane };
+}
+
 void sender_open(struct sender *sender, const struct role *role, const struct options *options)
 {
-    *sender = (struct sender){ .role = role, .options = options, .queue = json_object() };
-    for (size_t i = 0; i < MAX_SENDS; i++) {
-        sender->writes.sends[i] =
-            (struct send){ .exchange.finished = send_finished, .lane = &sender->writes };
-        sender->events.sends[i] =
-            (struct send){ .exchange.finished = send_finished, .lane = &sender->events };
-    }
+    *sender = (struct sender){ .role = role, .options = options };
+    open_lane(&sender->writes);
+    open_lane(&sender->events);
 }

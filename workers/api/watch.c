@@ -3,8 +3,6 @@
 
 #include "api.h"
 
-#define METADATA_ONLY "application/json;g=meta.k8s.io;v=v1;as=PartialObjectMetadata"
-
 enum {
     PAGE_ITEMS = 250,
     LIST_TIMEOUT_S = 60,
@@ -34,37 +32,47 @@ static void add_selection(struct buffer *path, const struct watch *watch)
         http_add_query(path, "labelSelector", resource->label_selector);
 }
 
+/* Whether the server picks the objects from all of their kind, which may be a great many. */
+static bool is_search(const struct resource *resource)
+{
+    return resource->kind == KIND_POD || resource->label_selector;
+}
+
+/*
+ * A search is cheap only in the server's cache. A list with a limit, or without a version, may be
+ * made from etcd instead, and after an outage every agent lists at once. So a search has no limit
+ * unless it has proved too large, and takes any version that is no older than what has been seen.
+ * An older one, which resourceVersion=0 would allow, could undo a newer plan.
+ */
+static void add_list_options(struct buffer *path, const struct watch *watch)
+{
+    if (is_search(watch->resource) && watch->listed_version && !watch->page_token) {
+        AUTO_FREE char *oldest =
+            text_format("%" PRIu64, MAX(watch->listed_version, watch->newest_version));
+        http_add_query(path, "resourceVersion", oldest);
+        http_add_query(path, "resourceVersionMatch", "NotOlderThan");
+    }
+    if (!is_search(watch->resource) || watch->page_items < PAGE_ITEMS) {
+        AUTO_FREE char *limit = text_format("%u", watch->page_items);
+        http_add_query(path, "limit", limit);
+    }
+    http_add_query(path, "continue", watch->page_token ? watch->page_token : "");
+}
+
 static void start_list(struct watch *watch, struct http *http)
 {
     AUTO_BUFFER struct buffer path = { 0 };
-    AUTO_FREE char *limit = text_format("%u", watch->page_items);
-    const char *accept = watch->resource->metadata_only ? METADATA_ONLY "List" : NULL;
 
     add_selection(&path, watch);
-
-    /*
-     * A stale list from a lagging server could undo a newer plan, so resourceVersion=0 is never
-     * used. A server refuses a version that it has not reached with 504, so `floor` is tried only
-     * once.
-     */
-    if (watch->floor) {
-        AUTO_FREE char *floor = text_format("%" PRIu64, watch->floor);
-        http_add_query(&path, "resourceVersion", floor);
-        http_add_query(&path, "resourceVersionMatch", "NotOlderThan");
-    }
-    watch->floor = 0;
-    http_add_query(&path, "limit", limit);
-    http_add_query(&path, "continue", watch->page_token ? watch->page_token : "");
-
+    add_list_options(&path, watch);
     watch_expect(watch, REQUEST_LIST);
     http_start(http, &watch->exchange,
-               &(struct http_request){ "GET", path.data, NULL, accept, LIST_TIMEOUT_S });
+               &(struct http_request){ "GET", path.data, .timeout_s = LIST_TIMEOUT_S });
 }
 
 static void start_watch(struct watch *watch, struct http *http)
 {
     AUTO_BUFFER struct buffer path = { 0 };
-    const char *accept = watch->resource->metadata_only ? METADATA_ONLY : NULL;
     long seconds = (long)jitter_ms(WATCH_SECONDS);
 
     add_selection(&path, watch);
@@ -74,7 +82,7 @@ static void start_watch(struct watch *watch, struct http *http)
     watch->ends_at_ms = monotonic_ms() + INT64_C(1000) * (seconds - 1);
     watch_expect(watch, REQUEST_WATCH);
     http_start(http, &watch->exchange,
-               &(struct http_request){ "GET", path.data, NULL, accept, LIST_TIMEOUT_S + seconds });
+               &(struct http_request){ "GET", path.data, .timeout_s = LIST_TIMEOUT_S + seconds });
 }
 
 static void start_next(struct watch *watch, struct http *http, bool listing)
@@ -115,19 +123,13 @@ static int64_t next_request_ms(const struct watch *watch, bool *listing)
 }
 
 /*
+ * Ends the request in progress if it is stale or silent. Returns when to check it again.
+ *
  * After etcd is restored from a backup, our version may be ahead of the server's. The server
  * accepts such a watch, sends nothing until its versions have caught up, not even bookmarks, and
  * never reports what the restore undid. So the version is discarded after an outage, or when
  * bookmarks stop. Silence alone proves nothing: a kind that nobody writes may get no bookmarks.
  */
-static void discard_version(struct watch *watch)
-{
-    if (watch->resource->kind == KIND_POD) /* lets the server list from its cache */
-        watch->floor = watch->newest_version;
-    watch_abandon(watch);
-}
-
-/* Ends the request in progress if it is stale or silent. Returns when to check it again. */
 static int64_t check_request(struct watch *watch)
 {
     struct exchange *exchange = &watch->exchange;
@@ -137,13 +139,13 @@ static int64_t check_request(struct watch *watch)
 
     watch->down &= !watching;
     if (monotonic_ms() >= list_at_ms) {
-        discard_version(watch);
+        watch_abandon(watch);
     } else if (monotonic_ms() >= silent_at_ms) {
         /* One stream can stall on a connection that lives. Resuming costs next to nothing. */
         http_cancel(exchange);
         watch->failures = watch->lists = 0;
         if (watch->expects_news)
-            discard_version(watch);
+            watch_abandon(watch);
     }
     return MIN(list_at_ms, silent_at_ms);
 }
@@ -180,7 +182,7 @@ void watches_share_outage(struct watch *watches, size_t count)
 void watch_relist(struct watch *watch)
 {
     watch_abandon(watch);
-    watch->floor = 0;
+    watch->listed_version = 0;
     watch->failures = watch->lists = 0;
     watch->start_at_ms = 0;
 }

@@ -3,6 +3,29 @@
 #include "wattle/json/yaml.h"
 #include "wattle/worker/broker.h"
 
+/* Without the generations in a node's reports, so that a rollout causes no passes. */
+static const char *const power_node_fields[] = {
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.uid",
+    "metadata.labels",
+    "metadata.annotations",
+    "metadata.author",
+    "metadata.deletionTimestamp",
+    "spec",
+    "status.capacity",
+    "status.hardware",
+    "status.objects.kind",
+    "status.objects.name",
+    "status.objects.errors",
+    NULL,
+};
+
+const struct excerpt deploy_excerpts[] = {
+    { KIND_POWER_NODE, .fields = power_node_fields },
+    { .kind = KINDS },
+};
+
 int deploy_start(struct worker *worker, json_t **template, struct error *err)
 {
     AUTO_CLOSE int fd = broker_ask(worker->broker_fd, BROKER_AGENT_TEMPLATE, 0, "");

@@ -71,12 +71,9 @@ static int describe_subjects(const struct trial *trial, struct buffer *out, stru
     const struct object *workload = find(trial->pass, KIND_WORKLOAD, spec->workload);
 
     if (!workload)
-        return error_set(err, ENOENT, "spec.workload: there is no PowerWorkload %s",
-                         spec->workload);
-    if (object_is_mirror(workload, trial->pass->in))
-        return error_set(err, EINVAL,
-                         "spec.workload: %s is generated, and only lists containers; select their "
-                         "pods with a workload's `pods`",
+        return error_set(err, ENOENT,
+                         "spec.workload: there is no PowerWorkload %s, or only a generated one, "
+                         "which has no `pods` to select",
                          spec->workload);
     if (spec->work.endpoint.port && !spec->work.pods && !json_at(workload->spec, "pods"))
         return error_set(err, EINVAL, "spec.work.pods: missing, and the workload selects no pods");

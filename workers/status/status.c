@@ -13,6 +13,27 @@ enum {
     NODES_PER_PAUSE_S = 100, /* see defer_write() */
 };
 
+/* Without a node's containers, so that pods cause no passes. */
+static const char *const power_node_fields[] = {
+    "metadata.name",
+    "metadata.namespace",
+    "metadata.uid",
+    "metadata.generation",
+    "metadata.annotations",
+    "metadata.author",
+    "status.objects",
+    "status.hardware",
+    "status.experiment",
+    "status.conditions",
+    NULL,
+};
+
+const struct excerpt status_excerpts[] = {
+    { KIND_POWER_NODE, .fields = power_node_fields },
+    { KIND_WORKLOAD, .skips = workload_is_generated },
+    { .kind = KINDS },
+};
+
 static bool repeats_an_entry(const json_t *errors, const char *message)
 {
     JSON_EACH (errors, entry)

@@ -12,6 +12,17 @@
 /* The key under which the last scheduled power limit that was in force is stored. */
 #define LIMIT_IN_FORCE "schedule"
 
+/* Without a pod's status, so that its start causes no pass. */
+static const char *const pod_fields[] = {
+    "metadata.name", "metadata.namespace", "metadata.uid",     "metadata.labels",
+    "spec",          POD_REQUESTS,         POD_LABELS_TRIMMED, NULL,
+};
+
+const struct excerpt time_of_day_excerpts[] = {
+    { KIND_POD, .fields = pod_fields },
+    { .kind = KINDS },
+};
+
 enum scheduled_setting {
     POOL_PROFILE,
     IDLE_STATES,

@@ -1,6 +1,6 @@
 /* AdmissionReview v1: which checks a request calls for, and the response to it. */
 #include "wattle/base/log.h"
-#include "wattle/json/json_list.h"
+#include "wattle/json/json_fields.h"
 #include "webhook.h"
 
 #define REVIEW_VERSION "admission.k8s.io/v1"

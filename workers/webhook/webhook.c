@@ -17,6 +17,12 @@ struct snapshot {
     struct snapshot *older;
 };
 
+const struct excerpt webhook_excerpts[] = {
+    { KIND_POWER_NODE,
+      .fields = (const char *const[]){ "metadata.name", "status.hardware", NULL } },
+    { .kind = KINDS },
+};
+
 static pthread_mutex_t latest_lock = PTHREAD_MUTEX_INITIALIZER;
 static struct snapshot *latest; /* written by the main thread only */
 

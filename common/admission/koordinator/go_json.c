@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 #include "wattle/base/text.h"
-#include "wattle/json/json_list.h"
+#include "wattle/json/json_fields.h"
 
 #define BLANKS " \t\r\n"
 

@@ -83,6 +83,8 @@ int64_t wall_clock_s(void);
 /* `first_ms`, doubled for each earlier attempt, up to `limit_ms`. */
 int64_t backoff_ms(unsigned attempts, int64_t first_ms, int64_t limit_ms);
 
+uint64_t random_u64(void);
+
 /* A random time between half of `ms` and all of it. */
 int64_t jitter_ms(int64_t ms);
 

@@ -13,6 +13,9 @@ struct buffer {
 
 #define AUTO_BUFFER __attribute__((cleanup(buffer_free)))
 
+/* Makes room for so many more bytes at once. */
+void buffer_reserve(struct buffer *buffer, size_t bytes);
+
 /* Lengthens the buffer and returns the start of the new, unset bytes. */
 char *buffer_extend(struct buffer *buffer, size_t bytes);
 void buffer_add(struct buffer *buffer, const void *data, size_t bytes);

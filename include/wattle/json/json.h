@@ -40,6 +40,12 @@ json_t *json_project(json_t *json, const char *const *paths);
 /* The merge patch (RFC 7386) that turns one object into another, or NULL if they are equal. */
 json_t *json_merge_patch(json_t *from, json_t *to);
 
+/*
+ * Appends to a JSON Patch (RFC 6902) the operations that turn one value of the member at `pointer`
+ * into another. `from` is NULL if there is no such member yet.
+ */
+void json_patch_add(json_t *patch, const char *pointer, json_t *from, json_t *to);
+
 /* [0, 1, 2] and "0-2" */
 json_t *json_cpu_array(const struct cpus *set);
 json_t *json_cpu_list(const struct cpus *set);

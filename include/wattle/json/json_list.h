@@ -1,20 +1,25 @@
 /*
  * Reads a server's list or watch event as it arrives, one object at a time and in bounded memory.
  *
- * An API server stores objects that cannot be parsed whole: they are too large, or hold a huge
- * integer, a NUL in a key, or thousands of levels. Only the fields in use are read of such an
- * object. If those cannot be parsed either, its `spec` becomes a string that gives the reason.
- * Its kind, name, namespace, uid, versions and phase are always kept, so it can still be reported
- * and deleted, and it never hides the other objects of its kind.
+ * Only the fields in use are parsed of an object. An API server stores objects in which even those
+ * cannot be: they are too large, or hold a huge integer, a NUL in a key, or thousands of levels.
+ * The `spec` of such an object becomes a string that gives the reason. Its kind, name, namespace,
+ * uid, versions and phase are always kept, so it can still be reported and deleted, and it never
+ * hides the other objects of its kind. So is the `message` of a server's error.
  */
 #pragma once
 
 #include "wattle/base/error.h"
 #include "wattle/json/json.h"
 
+#define JSON_UNPARSED "unparsed"
+
 struct json_read_limit {
-    size_t whole_bytes;       /* a larger object is not parsed whole */
+    size_t whole_bytes;       /* the text of a larger object is never held whole */
     const char *const *paths; /* the fields in use, as for json_project(); NULL for all */
+
+    /* If set, an object that was held whole has the text of these fields as JSON_UNPARSED. */
+    const char *const *unparsed_paths;
 };
 
 typedef void json_item_fn(json_t *item, void *context);
@@ -26,7 +31,8 @@ struct json_reader *json_reader_new(struct json_read_limit limit, json_item_fn *
                                     void *context);
 void json_reader_free(struct json_reader *reader);
 
-/* Fails if an object is not JSON, or with -EFBIG if the text around the objects passes 8 MiB. */
+/* Fails if the fields in use are not JSON, or with -EFBIG if the text around the objects passes 8
+ * MiB. */
 int json_reader_add(struct json_reader *reader, const char *text, size_t bytes, struct error *err);
 
 /*
@@ -37,17 +43,3 @@ json_t *json_reader_finish(struct json_reader *reader);
 
 /* Reads a reply that has arrived whole: one object, or a list with its items. NULL if broken. */
 json_t *json_from_server(const char *text, size_t bytes);
-
-/*
- * Parses only `paths` of a value, or all of it if `paths` is NULL. Returns NULL with EBADMSG if
- * the text is not JSON, and with EFBIG if it is past a limit, Wattle's or jansson's.
- */
-json_t *json_parse_fields(const char *text, size_t bytes, const char *const *paths,
-                          struct error *err);
-
-/* The size of the first value in a text, counted without parsing or checking it. */
-struct json_extent {
-    size_t values, collections, depth;
-};
-
-struct json_extent json_measure(const char *text, size_t bytes);

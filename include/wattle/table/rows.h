@@ -5,6 +5,7 @@
 #pragma once
 
 #include "wattle/base/error.h"
+#include "wattle/json/json_cache.h"
 #include "wattle/table/feature.h"
 #include "wattle/table/rows/advice.h"
 #include "wattle/table/rows/budget.h"
@@ -114,14 +115,26 @@ int rows_check(const struct buffer *bytes, row_mask allowed, struct error *err);
 /* Appends the rows of these types. The bytes must have passed rows_check(). */
 void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out);
 
-/* The parsed documents of one version of a section. They are shared, and must not be changed. */
-struct documents {
-    struct parsed *items;
-    size_t count;
+/* What a worker takes of one kind, if not all. An object keeps its resourceVersion in any case. */
+struct excerpt {
+    enum kind kind;
+    const char *const *fields; /* as for json_project(); NULL for all */
+    bool (*skips)(const struct object *object);
 };
 
-/* Moves on to a new version. It borrows `bytes`; the last version's must still be there. */
-void documents_update(struct documents *documents, const struct buffer *bytes, row_mask types);
+/* The parsed documents of one version of a section. They are shared, and must not be changed. */
+struct documents {
+    struct buffer items; /* of a struct that is private to documents.c */
+    struct json_cache cache;
+    uint64_t excerpts_hash;
+};
+
+/*
+ * Moves on to a new version of a section of documents. `excerpts` is NULL, or ends with
+ * `{ .kind = KINDS }`. Returns false if the versions differ only outside the excerpts.
+ */
+bool documents_update(struct documents *documents, const struct buffer *bytes,
+                      const struct excerpt *excerpts);
 void documents_append(const struct documents *documents, row_mask types, struct rows *out);
 
 const char *row_type_name(unsigned type);

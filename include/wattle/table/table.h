@@ -50,9 +50,16 @@ struct section {
     row_mask types;
     size_t slot_bytes;
     unsigned writer;
-    struct section_header *header; /* the whole file, read-only except in its writer */
+    struct section_header *header; /* read-only except in its writer */
+    int read_fd;                   /* kept only by the supervisor, the writer and the readers */
     int write_fd;                  /* kept only by the supervisor and the writer */
     bool claimed;                  /* this process can write the header */
+
+    /* Only as much is mapped as has been read: far-flung pages would each need a page table. */
+    struct slot_mapping {
+        char *data;
+        size_t bytes;
+    } slots[2];
 };
 
 /* A process that takes part: the supervisor, or one replica of a worker. */
@@ -85,7 +92,7 @@ int table_join(struct table *table, int directory_fd, const struct member *membe
 int table_claim(struct table *table, unsigned member, struct error *err);
 
 /* Gives up whatever this process, or its parent, has claimed of other members than this one. */
-int table_disown_others(struct table *table, unsigned member, int directory_fd, struct error *err);
+int table_disown_others(struct table *table, unsigned member, struct error *err);
 
 bool table_is_input(const struct table *table, unsigned member, const struct section *section);
 
@@ -110,8 +117,14 @@ struct worker_status *table_worker_status(const struct table *table, unsigned me
 
 int section_publish(struct section *section, const struct buffer *bytes, struct error *err);
 
+/* For the writer: whether these bytes are the current version. */
+bool section_holds(struct section *section, const struct buffer *bytes);
+
+/* For the writer: gives the memory of the version before the current one back, if that is much. */
+void section_trim(const struct section *section);
+
 /* Copies and checks the current version. `*generation` is set even if the check fails. */
-int section_read(const struct section *section, struct buffer *out, uint64_t *generation,
+int section_read(struct section *section, struct buffer *out, uint64_t *generation,
                  struct error *err);
 
 /* For commands: the rows of these types in the table that an agent keeps in `run_dir`. */

@@ -38,6 +38,13 @@ void request_annotation(struct rows *out, const struct object *current, const ch
 /* Makes the status equal to `status`, if it is not yet. */
 void request_status(struct rows *out, const struct object *current, json_t *status);
 
+/*
+ * Makes the spec or the status equal to `wanted`, and returns false if it already is. Of a list,
+ * only the items that differ are sent, and so only if the object is still as it was seen.
+ */
+bool request_item_changes(struct rows *out, const struct object *current, bool of_status,
+                          json_t *wanted);
+
 /* `type` is Normal or Warning. The name is a hash of the content, so it is recorded only once. */
 void request_event(struct rows *out, const struct origin *about, const char *type,
                    const char *reason, const char *message, const char *host);

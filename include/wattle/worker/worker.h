@@ -45,7 +45,8 @@ struct worker_spec {
     size_t address_offset; /* of the option that says where it serves */
 
     row_mask reads;
-    row_mask writes[MAX_OUTPUTS]; /* one section each */
+    const struct excerpt *excerpts; /* of the kinds that it needs only in part; may be NULL */
+    row_mask writes[MAX_OUTPUTS];   /* one section each */
     struct privileges may;
 
     /* Set if it changes the node: what the user can do if it stops before it has undone that. */
@@ -75,16 +76,18 @@ struct worker {
 
     struct rows view;    /* the inputs, as of the last worker_refresh() */
     uint64_t generation; /* their table_input_generation() */
+    bool has_news;       /* set by a refresh, unless all that changed lies outside the excerpts */
 
     /* Private to worker.c */
     struct bus bus;
     int signal_fd;
-    int64_t trim_at_ms;
+    int64_t woke_us, trim_at_ms;
     struct section_copy {
-        struct buffer bytes;
-        struct documents documents; /* of an input */
+        struct buffer bytes;         /* of an input of structs */
+        struct documents *documents; /* of an input of documents */
         uint64_t generation;
-        bool valid, unannounced;
+        bool valid;
+        bool unannounced; /* of an output */
     } copies[MAX_SECTIONS];
 };
 
