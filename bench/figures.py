@@ -133,18 +133,22 @@ def memory(subject: Subject) -> Figures:
     return {MEMORY: Figure.total(memory_mib(subject.agent))}
 
 
+def create_stranger(api: Api, number: int) -> None:
+    """A pod of 20 environment variables, on one of 100 other nodes."""
+    main = {"name": "main", "image": "app",
+            "env": [{"name": f"OPTION_{index}", "value": "v" * 40} for index in range(20)]}
+    api.create({"kind": "Pod", "metadata": {"name": f"stranger-{number}", "namespace": "other"},
+                "spec": {"nodeName": f"other-{number % 100}", "containers": [main]}})
+
+
 def strangers(subject: Subject, count: int, rest_s: float) -> Figures:
-    """One client creates pods of 20 environment variables on 100 other nodes, one after another.
+    """One client creates pods on other nodes, one after another.
 
     CPU is all that the agent uses until `rest_s` after the last, its idle work included.
     """
-    main = {"name": "main", "image": "app",
-            "env": [{"name": f"OPTION_{number}", "value": "v" * 40} for number in range(20)]}
     meter, began_ms = CpuMeter(subject.agent), now_ms()
     for number in range(count):
-        subject.api.create({"kind": "Pod",
-                            "metadata": {"name": f"stranger-{number}", "namespace": "other"},
-                            "spec": {"nodeName": f"other-{number % 100}", "containers": [main]}})
+        create_stranger(subject.api, number)
     time.sleep(rest_s)
     return {STRANGERS_CPU: Figure.total(meter.lap()),
             STRANGERS_TIME: Figure((now_ms() - began_ms) / 1000),

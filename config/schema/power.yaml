@@ -1317,7 +1317,8 @@ kinds:
                     description: The pod's containers that hold CPUs under a profile.
         pools:
           description: >-
-            Who has each CPU, and with which profile. Each online CPU is in one entry.
+            Who has each CPU, and with which profile. Each online CPU is in one entry. Containers
+            that have one profile for the same reason share an entry, which then has no `owner`.
             [`wattle explain`](commands.md#status-and-explain) puts these into words.
           type: array
           x-addition: true
@@ -1336,7 +1337,7 @@ kinds:
                   kind: {description: Its kind., type: string}
                   namespace: {description: "Its namespace, if it is a pod.", type: string}
                   name: {description: Its name., type: string}
-              container: {description: The container that holds them., type: string}
+              container: {description: "The container that holds them, if it has no profile.", type: string}
               selectedBy:
                 description: The PowerWorkload that chose the container's profile by `pods`.
                 type: string

@@ -36,13 +36,30 @@ def node_status(request):
 
 def test_a_long_list_comes_in_pages(api, waiting, proxy, via_proxy):
     waiting.start(kubeconfig=via_proxy).await_ready()
-    page = int(proxy.lists("powerworkloads")[0].query["limit"])
+    page = int(proxy.lists("powerprofiles")[0].query["limit"])
     assert waiting.agent.stop() == 0
-    api.create(*(pinned_workload(f"a-{n}", "performance", [4], "elsewhere") for n in range(page)),
-               pinned_workload("z", "performance", [6]))
+    elsewhere = {"matchLabels": {"rack": "elsewhere"}}
+    api.create(*(profile(f"a-{n}", nodeSelector=elsewhere) for n in range(page)))
+    api.edit("PowerProfile", "thrifty", max=2000)
     waiting.agent.start()
-    eventually(lambda: waiting.machine.each(4, 6), [SHARED, PERFORMANCE])
-    assert "continue" in proxy.lists("powerworkloads")[-1].query
+    eventually(lambda: waiting.machine.limits(2), RAISED)
+    assert "continue" in proxy.lists("powerprofiles")[-1].query
+
+
+@pytest.mark.parametrize("plural", ["pods", "powerworkloads"])
+def test_a_search_is_repeated_from_the_cache_unless_that_is_behind(waiting, proxy, via_proxy, plural):
+    def asks(is_watch):
+        return lambda request: request.is_watch == is_watch and request.path.endswith(plural)
+
+    waiting.start(kubeconfig=via_proxy).await_ready()
+    proxy.refuse(asks(is_watch=True), 410)
+    proxy.refuse(asks(is_watch=False), 429)
+    proxy.refuse(asks(is_watch=False), 504)
+    proxy.cut()
+    eventually(lambda: [(request.query.get("resourceVersionMatch"), request.status)
+                        for request in proxy.lists(plural)],
+               [(None, 200), ("NotOlderThan", 429), ("NotOlderThan", 504), (None, 200)])
+    assert not any("limit" in request.query for request in proxy.lists(plural))
 
 
 def test_a_broken_watch_resumes_where_it_was(api, waiting, proxy, via_proxy):

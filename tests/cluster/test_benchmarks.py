@@ -58,6 +58,11 @@ def test_fleet_measures_each_figure_that_has_a_target(site, load):
     assert all(found[title].value > 0 for title in fleet_titles(fleet))
 
 
+def test_an_agent_makes_a_restarted_server_read_no_pod_from_etcd(site, load):
+    relist = load("relist")
+    assert relist.measure(site, relist.parse(["--pods", "5"]))[relist.READ].value == 0
+
+
 def test_soak(site, load, monkeypatch):
     soak = load("soak")
     monkeypatch.setattr(soak, "PODS", 1)

@@ -3,8 +3,8 @@
 import datetime
 
 from lab.api import path_of
-from lab.objects import (BALANCE_POWER, SHARED, STOCK, clock, from_now, pinned_workload,
-                         power, profile, schedule, shared_workload)
+from lab.objects import (BALANCE_POWER, SHARED, STOCK, clock, config, from_now, pinned_workload,
+                         power, profile, schedule, shared_pool, shared_workload)
 from lab.wait import eventually, eventually_says, steadily
 
 ACCEPTED, REFUSED = ("True", "Accepted"), ("False", "Refused")
@@ -52,6 +52,40 @@ def test_the_power_node_report(api, node):
     node.kubelet.remove("app")
     eventually(lambda: api.spec("PowerWorkload", "performance-node-a")["workloadNodes"]
                .get("cpuIds", []), [])
+
+
+def test_the_report_of_many_containers_follows_each_change(site, api, proxy, via_proxy):
+    """Their lists are patched item by item."""
+    def reported():
+        report = api.get("PowerNode", "node-a")
+        pods = report.get("status", {}).get("powerNodeCPUState", {}).get("guaranteedPods", [])
+        assert all(len(pod["containers"]) == 1 for pod in pods)
+        return [sorted((item["pod"], *item["exclusiveCpus"]) for item in containers)
+                for containers in (report.get("spec", {}).get("powerContainers", []),
+                                   [pod["containers"][0] for pod in pods])]
+
+    def run(cpus):
+        for cpu in cpus:
+            node.kubelet.run(f"app-{cpu}", "performance", [cpu])
+
+    node = site.node(model="xeon")
+    api.create(config(), *shared_pool())
+    site.operator()
+    run(range(2, 42))
+    node.start(kubeconfig=via_proxy)
+    eventually(reported, [sorted((f"app-{cpu}", cpu) for cpu in range(2, 42))] * 2)
+    eventually(lambda: len(api.events("app-41", of_type="Normal")), 1)
+    before = len(proxy.requests)
+
+    node.kubelet.remove("app-2")
+    node.kubelet.remove("app-20")
+    run([50])
+    held = {*range(3, 42), 50} - {20}
+    eventually(reported, [sorted((f"app-{cpu}", cpu) for cpu in held)] * 2)
+    eventually(lambda: len(api.events("app-50", of_type="Normal")), 1)
+    assert [pool["cpus"] for pool in api.status("PowerNode", "node-a")["pools"]
+            if pool["pool"] == "container"] == ["3-19,21-41,50"]
+    assert max(request.body_bytes for request in proxy.requests[before:]) < 3000
 
 
 def test_capacity(api, bare):

@@ -24,6 +24,7 @@ class Request:
     query: dict[str, str]
     token: str
     time: float
+    body_bytes: int
     status: int = 0
 
     @property
@@ -57,7 +58,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, url.path, dict(parse_qsl(url.query)),
                           self.headers.get("Authorization", "").removeprefix("Bearer "),
-                          time.monotonic())
+                          time.monotonic(), len(body))
         if refusal := self.server.record(request):
             self._refuse(request, refusal)
         else:

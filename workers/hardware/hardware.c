@@ -113,16 +113,27 @@ static bool follow_ranges(struct hardware *self, bool busy)
     return true;
 }
 
+/* The plan's own rows, which are many, are encoded where they lie. Only problems come from both. */
+static bool publish_with_plan(struct hardware *self, enum output output, const struct rows *report)
+{
+    row_mask types = self->worker->spec->writes[output];
+    AUTO_BUFFER struct buffer bytes = { 0 };
+
+    rows_encode(&self->plan.rows, types & ~ROWS(problem), &bytes);
+    rows_encode(report, types, &bytes);
+    return worker_publish_bytes(self->worker, output, &bytes);
+}
+
 static bool publish_results(struct hardware *self)
 {
-    AUTO_ROWS struct rows results = { 0 };
+    AUTO_ROWS struct rows report = { 0 };
 
-    rows_append(&results, &self->plan.rows, ALL_ROWS);
-    tuner_report(&self->tuner, &self->plan, &results);
-    tuner_report_late_pods(&self->tuner, &self->plan, &results);
-    meters_report_interrupts(&self->tuner.machine, &self->plan, &results);
-    bool published = worker_publish(self->worker, RESULTS, &results);
-    return worker_publish(self->worker, CONTROLS, &results) && published;
+    rows_append(&report, &self->plan.rows, ROWS(problem));
+    tuner_report(&self->tuner, &self->plan, &report);
+    tuner_report_late_pods(&self->tuner, &self->plan, &report);
+    meters_report_interrupts(&self->tuner.machine, &self->plan, &report);
+    bool published = publish_with_plan(self, RESULTS, &report);
+    return publish_with_plan(self, CONTROLS, &report) && published;
 }
 
 static void note_writable(const char *path, void *context)

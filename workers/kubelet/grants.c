@@ -126,7 +126,6 @@ static void add_listed_pod(struct grants *grants, const struct object *pod,
                            const Kubelet__Pod *entry, bool only_missing, struct rows *listed)
 {
     struct kubelet_row *kubelet = grants->rows.of[ROW_kubelet].items;
-    bool late = kubelet && pod_has_started(pod->json) && pod_asks_for_profile(pod->json);
 
     for (size_t i = 0; entry && i < entry->n_containers; i++) {
         const Kubelet__Container *container = entry->containers[i];
@@ -136,10 +135,12 @@ static void add_listed_pod(struct grants *grants, const struct object *pod,
         const struct grant_row *before = pod_grant(&grants->rows, pod->uid, container->name);
         if (only_missing && has_cpus(before))
             continue;
+        bool late = !has_cpus(before) && kubelet && pod_has_started(pod->json) &&
+                    pod_asks_for_profile(pod->json);
         struct grant_row *grant = add_grant(listed, pod, container->name);
         add_listed_cpus(&grant->cpus, container->cpus, container->n_cpus);
         grant->late = has_cpus(before) ? before->late : late && grants->overdue;
-        if (late && !has_cpus(before))
+        if (late)
             kubelet->late_grants++;
     }
 }

@@ -1,23 +1,5 @@
 #include "node.h"
 
-#include "wattle/model/pod.h"
-
-/* Several workers report problems with pods, so the limit on Events per pod is enforced here. */
-static void request_pod_events(struct pass *pass)
-{
-    AUTO_JSON json_t *counts = json_object();
-
-    ROW_EACH (pass->in, problem, problem) {
-        const char *uid = problem->origin.uid;
-        json_int_t count = json_integer_value(json_object_get(counts, uid));
-        if (problem->origin.kind != KIND_POD || !*uid || count == MAX_POD_EVENTS)
-            continue;
-        json_object_set_new(counts, uid, json_integer(count + 1));
-        request_event(pass->out, &problem->origin, "Warning", problem->reason, problem->message,
-                      pass->options->node_name);
-    }
-}
-
 void node_reconcile(struct pass *pass)
 {
     const char *name = pass->options->node_name;
@@ -35,7 +17,7 @@ void node_reconcile(struct pass *pass)
         return;
     if (power_node)
         node_report(pass, power_node, outcome);
-    request_pod_events(pass);
+    node_request_problem_events(pass);
     if (outcome->phase == PHASE_APPLIED && outcome->failed_controls == 0)
-        node_request_tuned_events(pass);
+        node_request_tuned_events(pass, power_node);
 }

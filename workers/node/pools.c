@@ -1,4 +1,4 @@
-/* The pools as `kubectl get powernodes`, `wattle explain` and a tuned pod's Event give them. */
+/* The pools as `kubectl get powernodes` and `wattle explain` give them. */
 #include "node.h"
 #include "wattle/kube/quantity.h"
 #include "wattle/model/qos.h"
@@ -20,15 +20,39 @@ static json_t *narrowed_by(const struct rows *in, const struct claim_row *claim)
     return NULL;
 }
 
-static json_t *describe_pool(const struct rows *in, const struct pool_row *pool)
+/* The pools that one entry describes. */
+struct group {
+    const struct pool_row *first;
+    json_t *narrowed_by;
+    struct cpus cpus;
+};
+
+/* Tuned containers share an entry, since `guaranteedPods` says which of them holds what. */
+static bool belongs_to(const struct group *group, const struct pool_row *pool,
+                       const json_t *narrowed)
 {
+    const struct pool_row *first = group->first;
+
+    return is_tuned_container(&first->claim) && is_tuned_container(&pool->claim) &&
+           text_equal(first->claim.profile, pool->claim.profile) &&
+           text_equal(first->claim.selected_by, pool->claim.selected_by) &&
+           origin_same(&first->chooser, &pool->chooser) &&
+           (group->narrowed_by == narrowed || json_equal(group->narrowed_by, narrowed));
+}
+
+static json_t *describe_group(const struct rows *in, const struct group *group)
+{
+    const struct pool_row *pool = group->first;
     const struct claim_row *claim = &pool->claim;
     const struct effective_profile_row *profile = effective_profile_find(in, claim->profile);
-    json_t *entry = json_pack("{so,ss,so*,so*}", "cpus", json_cpu_list(&claim->cpus), "pool",
-                              claim_kind_name(claim->kind), "owner", origin_json(&claim->origin),
-                              chooser_key(pool), origin_json(&pool->chooser));
+    json_t *entry =
+        json_pack("{so,ss,so*}", "cpus", json_cpu_list(&group->cpus), "pool",
+                  claim_kind_name(claim->kind), chooser_key(pool), origin_json(&pool->chooser));
 
-    json_set_unless_empty(entry, "container", json_string(claim->container));
+    if (!is_tuned_container(claim)) {
+        json_set_unless_empty(entry, "owner", origin_json(&claim->origin));
+        json_set_unless_empty(entry, "container", json_string(claim->container));
+    }
     json_set_unless_empty(entry, "selectedBy", json_string(claim->selected_by));
     json_set_unless_empty(entry, "advisor", json_string(pool->advisor));
     if (!profile)
@@ -36,7 +60,7 @@ static json_t *describe_pool(const struct rows *in, const struct pool_row *pool)
     json_object_set_new(entry, "profile", json_string(profile->name));
     json_set_unless_empty(entry, "profileObject", origin_json(&profile->origin));
     json_set_unless_empty(entry, "epp", json_string(profile->epp));
-    json_set_unless_empty(entry, "narrowedBy", narrowed_by(in, claim));
+    json_set_unless_empty(entry, "narrowedBy", json_incref(group->narrowed_by));
     if (profile->max_khz)
         json_object_update_new(entry, json_pack("{sI,sI}", "minKHz", (json_int_t)profile->min_khz,
                                                 "maxKHz", (json_int_t)profile->max_khz));
@@ -45,11 +69,24 @@ static json_t *describe_pool(const struct rows *in, const struct pool_row *pool)
 
 json_t *node_describe_pools(const struct rows *in)
 {
-    json_t *pools = json_array();
+    AUTO_FREE struct group *groups = xcalloc(ROW_COUNT(in, pool), sizeof *groups);
+    struct group *end = groups;
+    json_t *entries = json_array();
 
-    ROW_EACH (in, pool, pool)
-        json_array_append_new(pools, describe_pool(in, pool));
-    return pools;
+    ROW_EACH (in, pool, pool) {
+        AUTO_JSON json_t *narrowed = narrowed_by(in, &pool->claim);
+        struct group *group = is_tuned_container(&pool->claim) ? groups : end;
+        while (group < end && !belongs_to(group, pool, narrowed))
+            group++;
+        if (group == end)
+            *end++ = (struct group){ pool, .narrowed_by = json_incref(narrowed) };
+        cpus_merge(&group->cpus, &pool->claim.cpus);
+    }
+    for (const struct group *group = groups; group < end; group++) {
+        json_array_append_new(entries, describe_group(in, group));
+        json_decref(group->narrowed_by);
+    }
+    return entries;
 }
 
 json_t *node_summarize(const struct rows *in, size_t tuned_pods)
@@ -71,32 +108,4 @@ json_t *node_summarize(const struct rows *in, size_t tuned_pods)
                                              text_mhz(profile->max_khz).text));
     }
     return summary;
-}
-
-/*
- * One Event for each pod, whose pools follow each other. An edit of the profile causes no new
- * one.
- */
-void node_request_tuned_events(struct pass *pass)
-{
-    const struct pool_row *pools = ROW_FIRST(pass->in, pool);
-    size_t count = ROW_COUNT(pass->in, pool);
-    AUTO_BUFFER struct buffer sentences = { 0 };
-
-    for (size_t i = 0; i < count; i++) {
-        const struct claim_row *claim = &pools[i].claim;
-        AUTO_FREE char *list = cpus_format(&claim->cpus);
-        char message[MESSAGE_BYTES];
-
-        if (claim->kind == CLAIM_CONTAINER && *claim->profile)
-            buffer_printf(&sentences, "%sContainer %s has profile %s on CPU %s.",
-                          sentences.length ? " " : "", claim->container, claim->profile, list);
-        if (sentences.length == 0 ||
-            (i + 1 < count && text_equal(pools[i + 1].claim.origin.uid, claim->origin.uid)))
-            continue;
-        TEXT_COPY(message, sentences.data);
-        request_event(pass->out, &claim->origin, "Normal", "Tuned", message,
-                      pass->options->node_name);
-        buffer_clear(&sentences);
-    }
 }

@@ -4,12 +4,10 @@
 #include "wattle/model/qos.h"
 #include "wattle/worker/cstate_rows.h"
 
-enum { MAX_ERRORS = 16 }; /* of one object: a PowerNode must stay small */
-
-static bool is_tuned_container(const struct claim_row *claim)
-{
-    return claim->kind == CLAIM_CONTAINER && *claim->profile;
-}
+enum {
+    MAX_ERRORS = 16,      /* of one object: a PowerNode must stay small */
+    MANY_CONTAINERS = 32, /* from here on, their lists are patched item by item */
+};
 
 /* An entry for each container that has a profile, in the order of the pools. */
 static json_t *describe_containers(const struct pass *pass)
@@ -232,18 +230,31 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
     return status;
 }
 
+/* Steals `wanted`, and returns whether it differs. A PowerNode from the checkpoint has no version.
+ */
+static bool request_part(struct pass *pass, const struct object *power_node, bool of_status,
+                         json_t *wanted)
+{
+    if (json_array_size(json_at(power_node->spec, "powerContainers")) >= MANY_CONTAINERS &&
+        json_at(power_node->json, "metadata.resourceVersion"))
+        return request_item_changes(pass->out, power_node, of_status, wanted);
+
+    json_t *patch = json_merge_patch(of_status ? power_node->status : power_node->spec, wanted);
+    json_decref(wanted);
+    if (patch && of_status)
+        request_patch_status(pass->out, power_node, patch);
+    else if (patch)
+        request_patch(pass->out, power_node, json_pack("{so}", "spec", patch));
+    return patch != NULL;
+}
+
 void node_report(struct pass *pass, const struct object *power_node,
                  const struct outcome_row *outcome)
 {
     AUTO_JSON json_t *containers = describe_containers(pass);
 
     /* The spec goes first, because changing it moves the generation that the status names. */
-    AUTO_JSON json_t *spec = wanted_spec(pass, power_node, containers);
-    json_t *patch =
-        outcome->phase == PHASE_HOLDING ? NULL : json_merge_patch(power_node->spec, spec);
-
-    if (patch)
-        request_patch(pass->out, power_node, json_pack("{so}", "spec", patch));
-    else
-        request_status(pass->out, power_node, wanted_status(pass, power_node, outcome, containers));
+    if (outcome->phase == PHASE_HOLDING ||
+        !request_part(pass, power_node, false, wanted_spec(pass, power_node, containers)))
+        request_part(pass, power_node, true, wanted_status(pass, power_node, outcome, containers));
 }

@@ -243,7 +243,8 @@ spec:
               pools:
                 description: >-
                   Who has each CPU, and with which profile. Each online CPU is in one entry.
-                  "wattle explain" puts these into words.
+                  Containers that have one profile for the same reason share an entry, which
+                  then has no owner. "wattle explain" puts these into words.
                 type: array
                 items:
                   type: object
@@ -268,7 +269,7 @@ spec:
                           description: Its name.
                           type: string
                     container:
-                      description: The container that holds them.
+                      description: The container that holds them, if it has no profile.
                       type: string
                     selectedBy:
                       description: The PowerWorkload that chose the container's profile by pods.

@@ -1,5 +1,6 @@
 #include "cluster.h"
 
+#include "wattle/model/model.h"
 #include "wattle/worker/request.h"
 
 struct cluster *cluster_open(const struct options *options, struct error *err)
@@ -76,6 +77,41 @@ void add_status_errors(json_t *problems, const json_t *errors, json_t *object)
                                         "object", object, "message", warning ? warning : text));
     }
     json_decref(object);
+}
+
+/* Adds a copy of an entry for each tuned container that holds some of its CPUs. */
+static void add_containers(json_t *pools, json_t *entry, const json_t *power_node)
+{
+    struct cpus of_entry = { 0 };
+
+    cpus_parse(json_text(entry, "cpus"), &of_entry);
+    JSON_EACH (json_at(power_node, "status.powerNodeCPUState.guaranteedPods"), pod) {
+        JSON_EACH (json_at(pod, "containers"), container) {
+            struct cpus cpus = { 0 };
+            decode_cpus(json_at(container, "exclusiveCpus"), &cpus, &(struct decoder){ 0 });
+            cpus_intersect(&cpus, &of_entry);
+            if (cpus_empty(&cpus))
+                continue;
+            json_t *pool =
+                json_pack("{so,s{ss,ss,ss},ss}", "cpus", json_cpu_list(&cpus), "owner", "kind",
+                          kinds[KIND_POD].name, "namespace", json_text(pod, "namespace"), "name",
+                          json_text(pod, "name"), "container", json_text(container, "name"));
+            json_object_update_missing(pool, entry);
+            json_array_append_new(pools, pool);
+        }
+    }
+}
+
+json_t *power_node_pools(const json_t *power_node)
+{
+    json_t *pools = json_array();
+
+    JSON_EACH (json_at(power_node, "status.pools"), entry)
+        if (text_equal(json_text(entry, "pool"), "container") && !json_at(entry, "owner"))
+            add_containers(pools, entry, power_node);
+        else
+            json_array_append(pools, entry);
+    return pools;
 }
 
 json_t *why_node_is_not_ready(const json_t *power_node)

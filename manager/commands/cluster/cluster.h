@@ -32,5 +32,8 @@ int cluster_list(struct cluster *cluster, const char *path, cluster_object_fn *e
 /* Adds a problem, as commands.h has them, for each entry of a `status.errors`. Steals `object`. */
 void add_status_errors(json_t *problems, const json_t *errors, json_t *object);
 
+/* A new array of a PowerNode's `status.pools`, with an entry for each container. */
+json_t *power_node_pools(const json_t *power_node);
+
 /* A new sentence on why a PowerNode's report may not be what the node does; NULL if it is Ready. */
 json_t *why_node_is_not_ready(const json_t *power_node);

@@ -12,6 +12,7 @@ struct answer {
     struct cluster *cluster;
     json_t *reasons, *pools, *problems;
     json_t *power_node;           /* NULL if Wattle does not manage the node */
+    json_t *node_pools;           /* all of that node */
     struct rows selectors;        /* of the workloads that act on the node */
     char selected_by[NAME_BYTES]; /* the strongest of them that selects the pod, or empty */
 };
@@ -39,6 +40,7 @@ static int read_node(struct answer *answer, const char *node, struct error *err)
     if (result < 0)
         return result == -ENOENT ? 0 : result;
 
+    answer->node_pools = power_node_pools(answer->power_node);
     AUTO_JSON json_t *why = why_node_is_not_ready(answer->power_node);
     if (why)
         say(answer, "Node %s is not ready, so this is only what it last reported. %s", node,
@@ -112,7 +114,7 @@ static json_t *pool_of_pod(const struct answer *answer, const json_t *pod)
 {
     json_t *found = NULL;
 
-    JSON_EACH (json_at(answer->power_node, "status.pools"), pool) {
+    JSON_EACH (answer->node_pools, pool) {
         if (text_equal(json_text(pool, "pool"), "reclaim") && pod_is_reclaimed(pod))
             return pool;
         if (text_equal(json_text(pool, "pool"), "pods") &&
@@ -132,7 +134,7 @@ static bool holds_cpus(const struct answer *answer, const json_t *container)
 
 static void add_pools_of_pod(struct answer *answer, const json_t *pod)
 {
-    const json_t *pools = json_at(answer->power_node, "status.pools");
+    const json_t *pools = answer->node_pools;
     AUTO_BUFFER struct buffer others = { 0 };
 
     JSON_EACH (pools, pool)
@@ -217,7 +219,7 @@ static int explain_cpus(struct answer *answer, const char *node, const struct cp
 {
     if (read_node(answer, node, err) < 0)
         return -err->code;
-    JSON_EACH (json_at(answer->power_node, "status.pools"), pool) {
+    JSON_EACH (answer->node_pools, pool) {
         struct cpus cpus;
         if (cpus_parse(json_text(pool, "cpus"), &cpus) < 0)
             continue;
@@ -306,6 +308,7 @@ int cluster_explain(const struct options *options)
     int result = explain(&answer, options, &err);
     add_context(&answer);
     json_decref(answer.power_node);
+    json_decref(answer.node_pools);
     rows_free(&answer.selectors);
     if (result < 0)
         return command_fail("%s", err.text);

@@ -75,7 +75,7 @@ static void add_node(const json_t *power_node, void *context)
     if (!survey->one_node)
         return;
 
-    survey->pools = json_incref(json_at(power_node, "status.pools"));
+    survey->pools = power_node_pools(power_node);
     JSON_EACH (json_at(power_node, "status.objects"), report) {
         add_status_errors(survey->problems, json_at(report, "errors"),
                           json_pack("{ss,ss}", "kind", json_text(report, "kind"), "name",
