@@ -1,3 +1,4 @@
+#include <gnutls/gnutls.h>
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,6 +36,12 @@ static int run_daemon(const struct daemon *daemon, const struct options *options
 
 static int command_agent(const struct options *options)
 {
+    /*
+     * GnuTLS has been set up twice while loading, by itself and by libmicrohttpd. No worker of an
+     * agent needs that, and each would fill the holes between its tables, and so copy their pages.
+     */
+    gnutls_global_deinit();
+    gnutls_global_deinit();
     return run_daemon(&agent_daemon, options);
 }
 
