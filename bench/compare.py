@@ -19,18 +19,19 @@ from lab import rapl
 from lab.cgroups import Cgroups
 from lab.site import Node, Site
 from lab.wait import eventually
+from probes import memory_cgroup
 from report import Figures, print_figures, verdict
 from subjects import GOLD, POOLS, Peer, Subject, Wattle
 
 GRANTS = [[cpu, cpu + 1] for cpu in range(2, 42, 2)]
 SHARED = range(42, 112)
 LOAD_STEP_S = 2
-STEPS = ("pod", "edit", "idle", "memory", "strangers", "start")
+STEPS = ("pod", "edit", "lone-edit", "idle", "memory", "strangers", "start")
 
 # The most that Wattle's figure may be, as a ratio to the peer's.
-TARGETS = {figures.POD: 1, figures.BEYOND_EVENT: 0.25, figures.EDIT_CPU: 0.25,
-           figures.IDLE_CPU: 0.5, figures.MEMORY: 0.5, figures.STRANGERS_CPU: 0.02,
-           figures.START: 0.25}
+TARGETS = {figures.POD: 1, figures.BEYOND_EVENT: 0.2, figures.EDIT_CPU: 0.25,
+           figures.LONE_EDIT_CPU: 0.35, figures.IDLE_CPU: 0.5, figures.MEMORY: 0.5,
+           figures.UNRECLAIMABLE: 0.8, figures.STRANGERS_CPU: 0.02, figures.START: 0.2}
 MEMORY_NOISE = 0.01  # "no growth" allows this share, for pages that idle work touches late
 
 
@@ -75,7 +76,14 @@ def metered(subject: Subject) -> Iterator[None]:
 
 
 def measure(subject: Subject, options: argparse.Namespace) -> Figures:
-    with metered(subject) if options.rapl else contextlib.nullcontext():
+    with contextlib.ExitStack() as stack:
+        if os.geteuid() == 0:
+            subject.cgroup = stack.enter_context(memory_cgroup())
+        else:
+            rig.progress("unreclaimable memory is left out, since a cgroup needs root")
+        if options.rapl:
+            stack.enter_context(metered(subject))
+        stack.callback(subject.end_agent)  # the cgroup has to be empty before it can go
         return take_steps(subject, options)
 
 
@@ -98,6 +106,8 @@ def take_steps(subject: Subject, options: argparse.Namespace) -> Figures:
     time.sleep(options.rest)
     if wanted("edit"):
         found |= figures.edits(subject, SHARED, 2 * options.rounds, options.pause, options.rest)
+    if wanted("lone-edit"):
+        found |= figures.lone_edits(subject, SHARED, max(options.rounds // 2, 1), options.rest)
     if wanted("idle"):
         found |= figures.idle(subject, options.idle)
     if wanted("memory") or "strangers" in options.only:
@@ -141,7 +151,8 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--only", nargs="+", choices=STEPS, default=STEPS, metavar="STEP",
                         help=f"any of: {', '.join(STEPS)}")
     parser.add_argument("--rounds", type=int, choices=range(1, 21), default=20, metavar="1-20",
-                        help="pods to time, with twice as many edits and half as many starts")
+                        help="pods to time, with twice as many edits, and half as many lone "
+                        "edits and starts")
     parser.add_argument("--idle", type=rig.positive(float), default=98, metavar="SECONDS",
                         help="best a multiple of the read-back's 9.8; 98 by default")
     parser.add_argument("--strangers", type=rig.positive(int), default=3000, metavar="PODS",
@@ -163,9 +174,7 @@ def main() -> bool:
         ours = measure(Wattle(site, prepare(site, options)), options)
     if options.peer:
         with rig.fresh_site() as site:
-            peer = Peer(site, prepare(site, options), options.peer)
-            theirs = measure(peer, options)
-            peer.agent.kill()  # it does not always stop cleanly
+            theirs = measure(Peer(site, prepare(site, options), options.peer), options)
     print(f"\n{rig.describe_host()}; sysfs of {options.machine or 'the 112-CPU model'}")
     return judge(ours, theirs, options.verbose)
 

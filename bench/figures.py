@@ -15,7 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from lab.api import TOKEN, Api, path_of
 from lab.kubelet import container
 from lab.wait import eventually
-from probes import CpuMeter, Tuning, memory_mib, now_ms
+from probes import CpuMeter, Tuning, memory_mib, now_ms, unreclaimable_mib
 from report import Figure, Figures
 from subjects import GOLD, POOLS, Subject
 
@@ -25,8 +25,10 @@ EDIT = "edit to retuned, ms"
 BARE_EVENT = "  the same edit to a bare watch event, ms"
 BEYOND_EVENT = "  retuned beyond the bare watch event, ms"
 EDIT_CPU = "CPU per retune, ms"
+LONE_EDIT_CPU = "CPU for a lone edit, ms"
 IDLE_CPU = "idle CPU per minute, ms"
 MEMORY = "memory, MiB"
+UNRECLAIMABLE = "unreclaimable memory, MiB"
 STRANGERS_CPU = "CPU while pods start elsewhere, ms"
 STRANGERS_TIME = "  which took, s"
 STRANGERS_MEMORY = "memory after that, MiB"
@@ -118,6 +120,11 @@ def edits(subject: Subject, shared: Sequence[int], rounds: int, aftermath_s: flo
             EDIT_CPU: Figure.total(meter.total_ms, 1 / rounds, costs)}
 
 
+def lone_edits(subject: Subject, shared: Sequence[int], rounds: int, rest_s: float) -> Figures:
+    """The same edits, so far apart that each gets its own reports."""
+    return {LONE_EDIT_CPU: edits(subject, shared, rounds, rest_s, 0)[EDIT_CPU]}
+
+
 def idle(subject: Subject, seconds: float) -> Figures:
     """CPU while nothing changes.
 
@@ -129,8 +136,12 @@ def idle(subject: Subject, seconds: float) -> Figures:
 
 
 def memory(subject: Subject) -> Figures:
-    """PSS, summed over all the agent's processes."""
-    return {MEMORY: Figure.total(memory_mib(subject.agent))}
+    """PSS of all the agent's processes. In a cgroup, also what the kernel could not take back."""
+    found = {MEMORY: Figure.total(memory_mib(subject.agent))}
+    if subject.cgroup:
+        found[UNRECLAIMABLE] = Figure.total(
+            unreclaimable_mib(subject.agent, subject.cgroup, subject.node.run_dir))
+    return found
 
 
 def create_stranger(api: Api, number: int) -> None:

@@ -2,12 +2,13 @@
 
 One node has a real agent, behind a relay that counts the bytes which it receives, TLS included.
 For each of the others, the benchmark writes that agent's status into the PowerNode, as fast as
-the API server takes them. The operator's memory may grow as the cluster does and no faster, and
-the bytes to an agent may at most double.
+the API server takes them. The operator's memory may grow as the cluster does and no faster, the
+bytes to an agent may at most double, and MOST has the targets for 5,000 nodes.
 """
 
 import argparse
 import contextlib
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 
@@ -23,6 +24,8 @@ from subjects import Wattle
 
 MEMORY = "memory, MiB"
 RESTARTED_MEMORY = "memory after a restart, MiB"
+EDIT_CPU = "  CPU (PowerProfile edit), ms"
+MOST = {MEMORY: 100, EDIT_CPU: 2000}
 PATIENCE_S = 900
 BYTES_SLACK = 2
 
@@ -132,9 +135,11 @@ def judge(runs: dict[int, Figures], verbose: bool) -> bool:
     for title in small:
         ratio = large[title].value / small[title].value
         notes[title] = f"{ratio:.1f}", "", ""
-        if title in targets:
-            met.append(ratio <= targets[title])
-            notes[title] = f"{ratio:.1f}", f"{targets[title]:.3g}", verdict(met[-1])
+        if title in targets or title in MOST:
+            met.append(ratio <= targets.get(title, math.inf)
+                       and large[title].value <= MOST.get(title, math.inf))
+            target = str(MOST[title]) if title in MOST else f"{targets[title]:.3g} times"
+            notes[title] = f"{ratio:.1f}", target, verdict(met[-1])
     print_figures({f"{nodes:,} nodes": run for nodes, run in runs.items()}, verbose, notes)
     return all(met)
 

@@ -1,11 +1,12 @@
 """Measures an agent on a large machine with many pods, beside one on a small machine with few.
 
 Each pod holds one CPU, and the CPUs that are left are shared. The methods are those of figures.py.
-Nothing may grow faster than twice the machine does, which leaves room for noise and none for a
-quadratic cost.
+Beside the targets for 1,024 CPUs, nothing may grow faster than twice the machine does, which leaves
+room for noise and none for a quadratic cost.
 """
 
 import argparse
+import math
 import time
 from collections.abc import Sequence
 
@@ -23,6 +24,8 @@ LISTING = "  the stand-in kubelet's own listing, ms"
 JUDGED = (figures.MEMORY, figures.START, figures.BEYOND_EVENT, figures.EDIT_CPU, figures.POD,
           figures.POD_CPU, figures.IDLE_CPU)
 SLACK = 2
+MOST_GROWTH = {figures.EDIT_CPU: 3, figures.POD_CPU: 3}
+MOST = {figures.MEMORY: 40, figures.IDLE_CPU: 60}
 PATIENCE_S = 300
 
 
@@ -64,12 +67,13 @@ def measure(site: Site, cpus: int, pods: int, options: argparse.Namespace) -> Fi
 
 def judge(runs: dict[tuple[int, int], Figures], verbose: bool) -> bool:
     (small_size, small), (large_size, large) = runs.items()
-    most = SLACK * max(after / before for before, after in zip(small_size, large_size))
+    linear = SLACK * max(after / before for before, after in zip(small_size, large_size))
     notes, met = {"": ("ratio", "target", "")}, []
     for title in JUDGED:
         ratio = large[title].value / max(small[title].value, 0.1)
-        met.append(ratio <= most)
-        notes[title] = f"{ratio:.1f}", f"{most:.0f}", verdict(met[-1])
+        most = MOST_GROWTH.get(title, linear)
+        met.append(ratio <= most and large[title].value <= MOST.get(title, math.inf))
+        notes[title] = f"{ratio:.1f}", str(MOST.get(title, f"{most:.0f} times")), verdict(met[-1])
     print_figures({f"{cpus:,} CPUs, {pods:,} pods": run for (cpus, pods), run in runs.items()},
                   verbose, notes)
     return all(met)

@@ -8,7 +8,7 @@ import socket
 import struct
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lab.machine import Limits, Machine
@@ -31,14 +31,41 @@ def processes(daemon: Process) -> dict[int, str]:
     return {daemon.child.pid: "(main)", **daemon.workers()}
 
 
-def memory_mib(daemon: Process) -> ByWorker:
-    """PSS: each resident page, divided by the number of processes that map it."""
+def _rollup_mib(daemon: Process, field: str) -> ByWorker:
     found = ByWorker()
     for pid, name in processes(daemon).items():
         for line in Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines():
-            if line.startswith("Pss:"):
+            if line.startswith(f"{field}:"):
                 found[name] += int(line.split()[1]) / 1024
     return found
+
+
+def memory_mib(daemon: Process) -> ByWorker:
+    """PSS: each resident page, divided by the number of processes that map it."""
+    return _rollup_mib(daemon, "Pss")
+
+
+@contextlib.contextmanager
+def memory_cgroup() -> Iterator[Path]:
+    """A new one, of either version. Needs root."""
+    own = dict(line.split(":", 2)[1:]
+               for line in Path("/proc/self/cgroup").read_text().splitlines())
+    parent = f"/sys/fs/cgroup/memory{own['memory']}" if "memory" in own else "/sys/fs/cgroup"
+    cgroup = Path(parent, f"wattle-bench-{os.getpid()}")
+    cgroup.mkdir()
+    try:
+        yield cgroup
+    finally:
+        cgroup.rmdir()
+
+
+def unreclaimable_mib(daemon: Process, cgroup: Path, run_dir: Path) -> ByWorker:
+    """Anonymous pages, the files in the run directory, and what the kernel holds for the cgroup."""
+    stat = dict(line.split() for line in (cgroup / "memory.stat").read_text().splitlines())
+    kernel_bytes = int(stat.get("kernel") or (cgroup / "memory.kmem.usage_in_bytes").read_text())
+    run_bytes = sum(file.stat().st_blocks * 512 for file in run_dir.rglob("*"))
+    return _rollup_mib(daemon, "Pss_Anon") + ByWorker(
+        {"(kernel)": kernel_bytes / 2**20, "(run directory)": run_bytes / 2**20})
 
 
 def descriptors(daemon: Process) -> ByWorker:

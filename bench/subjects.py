@@ -36,6 +36,7 @@ class Subject(ABC):
     pools: str  # the collection that holds the object `pool`
     pool_field: str  # of its spec, which names the shared pool's profile
     starts_reliably = True
+    cgroup: Path | None = None  # in which the agent is to run
     agent: Process
     operator: Process
 
@@ -60,9 +61,16 @@ class Subject(ABC):
         self.agent = self.node.agent = self._spawn_agent()
         state = os.waitid(os.P_PID, self.agent.child.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
         assert state.si_code == os.CLD_STOPPED, self.agent.lines()[-5:]
+        if self.cgroup:
+            (self.cgroup / "cgroup.procs").write_text(str(self.agent.child.pid))
         began_ms = now_ms()
         self.agent.child.send_signal(signal.SIGCONT)
         return began_ms
+
+    def end_agent(self) -> None:
+        """By SIGKILL, since the peer's does not always stop cleanly."""
+        if hasattr(self, "agent"):
+            self.agent.kill()
 
     def bring_up(self) -> None:
         self._install()

@@ -61,6 +61,14 @@ need_kubernetes() {
     done
 }
 
+# All that tests/node/real-node runs.
+need_real_node() {
+    # Docker's containerd.io provides both programs, and conflicts with these packages.
+    have_programs containerd ctr runc || need_packages containerd runc
+    need_packages containernetworking-plugins busybox-static iproute2
+    need_kubernetes etcd kube-apiserver kube-controller-manager kube-scheduler kubelet kubectl
+}
+
 need_helm() {
     local conda prefix=${XDG_CACHE_HOME:-$HOME/.cache}/wattle/helm
     PATH=$PATH:$prefix/bin

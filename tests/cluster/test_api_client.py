@@ -47,7 +47,7 @@ def test_a_long_list_comes_in_pages(api, waiting, proxy, via_proxy):
 
 
 @pytest.mark.parametrize("plural", ["pods", "powerworkloads"])
-def test_a_search_is_repeated_from_the_cache_unless_that_is_behind(waiting, proxy, via_proxy, plural):
+def test_a_search_is_repeated_in_the_cache_unless_it_is_behind(waiting, proxy, via_proxy, plural):
     def asks(is_watch):
         return lambda request: request.is_watch == is_watch and request.path.endswith(plural)
 

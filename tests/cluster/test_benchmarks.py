@@ -1,6 +1,7 @@
 """Each benchmark still runs, at a tiny size. Their verdicts are tried on made-up figures."""
 
 import importlib
+import os
 from collections import Counter
 
 import pytest
@@ -32,7 +33,8 @@ def test_compare_measures_each_figure_that_has_a_target(site, load, capsys, monk
     options = compare.parse(
         "--rounds 1 --idle 0.05 --strangers 3 --pause 0.01 --rest 0.01 --rapl".split())
     found = compare.measure(compare.Wattle(site, compare.prepare(site, options)), options)
-    assert set(found) > set(compare.TARGETS)
+    needs_root = {load("figures").UNRECLAIMABLE} if os.geteuid() else set()
+    assert set(found) > set(compare.TARGETS) - needs_root
     compare.judge(found, None, verbose=True)
     assert "hardware" in capsys.readouterr().out
 
@@ -55,7 +57,7 @@ def test_creation_measures_each_figure_that_has_a_target(site, load):
 def test_fleet_measures_each_figure_that_has_a_target(site, load):
     fleet = load("fleet")
     found = fleet.measure(site, 3, fleet.parse("--rest 0.01".split()))
-    assert all(found[title].value > 0 for title in fleet_titles(fleet))
+    assert all(found[title].value > 0 for title in (*fleet_titles(fleet), *fleet.MOST))
 
 
 def test_an_agent_makes_a_restarted_server_read_no_pod_from_etcd(site, load):
@@ -70,8 +72,8 @@ def test_soak(site, load, monkeypatch):
     assert {"energy", "topology"} < set(history["agent"][-1].descriptors)
 
 
-@pytest.mark.parametrize("start_ms, after_mib, met", [(25, 10, True), (26, 10, False),
-                                                      (25, 10.2, False)])
+@pytest.mark.parametrize("start_ms, after_mib, met", [(20, 10, True), (21, 10, False),
+                                                      (20, 10.2, False)])
 def test_the_verdict_of_compare(load, start_ms, after_mib, met):
     figures, figure = load("figures"), load("report").Figure
     titles = figures.START, figures.MEMORY, figures.STRANGERS_MEMORY
@@ -80,11 +82,12 @@ def test_the_verdict_of_compare(load, start_ms, after_mib, met):
     assert load("compare").judge(ours, theirs, verbose=False) == met
 
 
-@pytest.mark.parametrize("factor, met", [(16, True), (16.1, False)])
-def test_a_node_of_8_times_the_size_may_cost_16_times_as_much(load, factor, met):
+@pytest.mark.parametrize("factor, missed",
+                         [(3, 0), (3.1, 2), (4.1, 3), (6.1, 4), (16, 4), (16.1, 7)])
+def test_the_verdict_on_a_node_of_8_times_the_size(load, factor, missed):
     large_node = load("large_node")
-    assert {large_node.judge({(8, 3): small, (64, 6): large}, verbose=True)
-            for small, large in each_grown_alone(load, large_node.JUDGED, factor)} == {met}
+    assert [large_node.judge({(8, 3): small, (64, 6): large}, verbose=True) for small, large in
+            each_grown_alone(load, large_node.JUDGED, factor)].count(False) == missed
 
 
 @pytest.mark.parametrize("factor, memory_met, bytes_met", [
