@@ -157,6 +157,16 @@ def test_events_that_are_throttled_hold_up_no_other_write(api, waiting, proxy, v
     eventually(lambda: "gold" in waiting.capacity())
 
 
+def test_a_refused_tuned_event_is_sent_again_after_the_pod_is_reported(api, site, waiting, proxy,
+                                                                       via_proxy):
+    site.operator()
+    waiting.start(kubeconfig=via_proxy)
+    eventually(lambda: api.ready("PowerNode", "node-a"), ("True", "Applied"))
+    proxy.refuse(is_event, 503, times=4)
+    waiting.kubelet.run("app", "performance", [4])
+    eventually(lambda: len(api.events("app", of_type="Normal")), 1)
+
+
 def test_nothing_is_written_until_every_list_is_in(waiting, proxy, via_proxy):
     waiting.kubelet.run("app", "performance", [4])
     refusal = proxy.refuse(lambda request: request.path.endswith("/pods"), 503, times=1000)

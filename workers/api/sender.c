@@ -17,6 +17,7 @@ enum {
     FIRST_REPEAT_MS = 2000, /* after a success that seems to have had no effect */
     LAST_REPEAT_MS = 600000,
     MAX_UNLISTED_EVENTS = 256,
+    UNLISTED_ATTEMPTS = 8,
     HTTP_NOT_FOUND = 404,
     HTTP_CONFLICT = 409,
     HTTP_TOO_MANY_REQUESTS = 429,
@@ -69,10 +70,11 @@ void sender_take(struct sender *sender, const struct rows *requests, bool leadin
             enqueue(&sender->writes, writes, request->json);
     }
 
-    /* An Event about a change is published only briefly. Keep it until it has had one try. */
+    /* An Event about a change is published only briefly. Keep it until the server has answered. */
     size_t most = json_object_size(events) + MAX_UNLISTED_EVENTS;
     json_object_foreach (sender->events.queue, target, entry)
-        if (leading && !number(entry, "attempts") && json_object_size(events) < most &&
+        if (leading && number(entry, "at") != NEVER_MS &&
+            number(entry, "attempts") < UNLISTED_ATTEMPTS && json_object_size(events) < most &&
             !json_object_get(events, target))
             json_object_set(events, target, entry);
 
