@@ -254,9 +254,10 @@ int manifest_read(int fd, const char *file, json_t **objects, struct error *err)
 }
 
 /* The Node to assume if no file has one. It gets the labels that make the PowerConfig select it. */
-static json_t *implied_node(const struct rows *objects, const char *name)
+static json_t *implied_node(const struct rows *objects, const struct options *options)
 {
-    const struct object *config = rows_at(objects, KIND_CONFIG, 0);
+    const struct object *config = config_in_force(objects, options->namespace);
+    const char *name = options->node_name;
     json_t *labels = json_pack("{ss,ss}", HOSTNAME_LABEL, name, POWER_NODE_LABEL, "true");
 
     if (config)
@@ -316,5 +317,5 @@ void manifest_assemble(json_t *files, const struct options *options, struct rows
         rows_add_document(out, kind_named(json_text(value, "kind")), json_incref(value));
     rows_sort_objects(out, ALL_ROWS);
     if (out->of[KIND_NODE].count == 0)
-        rows_add_document(out, KIND_NODE, implied_node(out, options->node_name));
+        rows_add_document(out, KIND_NODE, implied_node(out, options));
 }

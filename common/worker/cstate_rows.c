@@ -1,5 +1,7 @@
 #include "wattle/worker/cstate_rows.h"
 
+#include "wattle/model/targeting.h"
+
 void idle_list_states(const struct rows *machine, json_t *names)
 {
     ROW_EACH (machine, cpu, cpu)
@@ -58,6 +60,7 @@ int idle_check_spec(json_t *value, void *out, struct decoder *decoder)
         { "exclusivePoolCStates", check_entries, 0, OPTIONAL },
         { "individualCoreCStates", check_entries, 0, OPTIONAL },
         { "nodeSelector", NULL, 0, OPTIONAL },
+        LAYERING_FIELDS,
         { 0 },
     };
     AUTO_JSON json_t *known = json_array();

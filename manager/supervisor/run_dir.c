@@ -118,7 +118,7 @@ static char *lock_operator_directory(struct supervisor *supervisor, struct error
     for (unsigned slot = 0;; slot++) {
         AUTO_FREE char *path = text_format("%s/operator.%u", supervisor->options->run_dir, slot);
         supervisor->lock_fd = take_lock(path, LOCK_FILE, err);
-        if (supervisor->lock_fd != -EWOULDBLOCK || slot == MAX_OPERATORS)
+        if (supervisor->lock_fd != -EWOULDBLOCK || slot + 1 == MAX_OPERATORS)
             return text_format("%s", path);
     }
 }

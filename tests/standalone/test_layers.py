@@ -55,6 +55,20 @@ def test_a_workload_that_loses_reserves_nothing(host):
     assert (host.machine.each(0, 2, 5), messages(host.status())) == ([SLOWER, SLOWER, STOCK], [])
 
 
+def test_idle_states_from_a_file_may_be_layered(host):
+    host.apply(power("CStates", "node-a", individualCoreCStates={"4": {"C6": False}}, priority=1,
+                     nodePercent=100))
+    plan = host.planned()
+    assert (messages(plan), len(plan["writes"])) == ([], 1)
+
+
+def test_without_a_node_s_file_the_config_in_force_selects_the_node(host):
+    host.apply(power("PowerConfig", "a", powerNodeSelector={"rack": "a"}),
+               power("PowerConfig", "b", powerNodeSelector={"rack": "b"}, priority=1,
+                     clusterStrategy={"turbo": False}))
+    assert len(host.planned()["writes"]) == 1
+
+
 def test_fixed_cpus_and_whole_objects_go_by_priority(host):
     fixed = pinned_workload("z", "b", [4])
     fixed["spec"]["priority"] = 1

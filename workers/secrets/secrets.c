@@ -33,9 +33,11 @@ static void request_token(struct secrets *self)
     const struct options *options = self->worker->options;
     unsigned char bytes[TOKEN_BYTES];
 
-    if (!self->token && gnutls_rnd(GNUTLS_RND_KEY, bytes, sizeof bytes) == 0)
+    if (self->worker->view.of[KIND_METRICS_SECRET].count > 0)
+        json_decrefp(&self->token); /* whoever deletes the Secret wants another token */
+    else if (!self->token && gnutls_rnd(GNUTLS_RND_KEY, bytes, sizeof bytes) == 0)
         self->token = json_base64(bytes, sizeof bytes);
-    if (!self->token || self->worker->view.of[KIND_METRICS_SECRET].count > 0)
+    if (!self->token)
         return;
 
     json_t *secret =
