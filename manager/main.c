@@ -53,7 +53,7 @@ static int command_operator(const struct options *options)
 /* An agent that has run here answers, unless a flag or the program's name says otherwise. */
 static bool asks_cluster(const struct options *options)
 {
-    AUTO_FREE char *table = text_format("%s/table", options->run_dir);
+    AUTO_FREE char *table = text_format("%s/" TABLE_DIRECTORY, options->run_dir);
 
     if (flag_was_given("run-dir"))
         return false;

@@ -128,7 +128,7 @@ static void add_pod_selector(struct pass *pass, const struct origin *origin,
     TEXT_COPY(row->profile, spec->profile);
 
     /* `topology` makes the pools, or says why it cannot. */
-    if (pass->options->manifests && !pass->options->kubelet_port)
+    if (!options_have_pods(pass->options))
         problem_add(
             pass->out, origin, SEVERITY_WARNING,
             "spec.pods: without a cluster only --kubelet-read-only-port can supply the pods");

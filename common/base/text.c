@@ -79,6 +79,11 @@ const char *text_after(const char *text, const char *prefix)
     return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
+int text_compare(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
 bool text_ends_with(const char *text, const char *suffix)
 {
     size_t length = strlen(text), tail = strlen(suffix);

@@ -151,12 +151,6 @@ static void find_pods(const char *path, void *context)
     cgroups->pods[cgroups->count++] = pod;
 }
 
-/* A pod_cgroup starts with its uid. */
-static int compare_uids(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 void cgroups_scan(struct cgroups *cgroups)
 {
     /* kubepods is usually at the top. A deeper search is costly, so it runs once a period. */
@@ -178,14 +172,14 @@ void cgroups_scan(struct cgroups *cgroups)
     for (size_t i = 0; i < MAX_KUBELET_ROOTS && cgroups->roots[i]; i++)
         cgroup_each_child(cgroups, cgroups->roots[i], find_pods, &(struct search){ cgroups, 2 });
     if (cgroups->count > 1)
-        qsort(cgroups->pods, cgroups->count, sizeof *cgroups->pods, compare_uids);
+        qsort(cgroups->pods, cgroups->count, sizeof *cgroups->pods, text_compare);
 }
 
 const char *cgroups_find(const struct cgroups *cgroups, const char *local_uid)
 {
     const struct pod_cgroup *pod =
         cgroups->count
-            ? bsearch(local_uid, cgroups->pods, cgroups->count, sizeof *cgroups->pods, compare_uids)
+            ? bsearch(local_uid, cgroups->pods, cgroups->count, sizeof *cgroups->pods, text_compare)
             : NULL;
     return pod ? pod->path : NULL;
 }

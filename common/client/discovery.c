@@ -1,7 +1,5 @@
 #include "wattle/client/discovery.h"
 
-enum { HTTP_NOT_FOUND = 404 };
-
 /* The group of a CRD has a dot in it. */
 enum discovery_step discovery_begin(enum kind kind)
 {

@@ -25,7 +25,7 @@ static size_t receive(char *data, size_t size, size_t count, void *context)
     exchange->heard_ms = exchange->http->heard_ms = monotonic_ms();
     curl_easy_getinfo(exchange->handle, CURLINFO_RESPONSE_CODE, &exchange->status);
     buffer_add(&exchange->body, data, size * count);
-    if (exchange->streamed && exchange->status == 200 && !exchange->streamed(exchange))
+    if (exchange->streamed && exchange->status == HTTP_OK && !exchange->streamed(exchange))
         return 0;
     if (exchange->body.length > MAX_BODY_BYTES) {
         error_set(&exchange->failure, EFBIG, "the reply is larger than the limit of 64 MiB");

@@ -7,7 +7,6 @@
 
 enum {
     EVENTS_AT_ONCE = 256,
-    HTTP_OK = 200,
 };
 
 static int watch_socket(CURL *handle, curl_socket_t fd, int what, void *context, void *is_watched)

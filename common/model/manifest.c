@@ -22,11 +22,6 @@ bool manifest_has_name(const char *name)
             text_ends_with(name, ".json"));
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 /* scandirat() would open the directory again, which a sandboxed worker may not do. */
 int manifest_list(int directory_fd, json_t **names, struct error *err)
 {
@@ -45,7 +40,7 @@ int manifest_list(int directory_fd, json_t **names, struct error *err)
 
     *names = json_array();
     if (found.length)
-        qsort(found.data, found.length / name_bytes, name_bytes, compare_names);
+        qsort(found.data, found.length / name_bytes, name_bytes, text_compare);
     for (size_t at = 0; at < found.length; at += name_bytes)
         json_array_append_new(*names, json_string(found.data + at));
     return 0;

@@ -27,29 +27,22 @@ const struct grant_row *pod_grant(const struct rows *rows, const char *pod_uid,
     return grant || !*container ? grant : pod_grant(rows, pod_uid, "");
 }
 
-/* In rows that are sorted by the uid at `uid_offset`, the run of those that have this one. */
-static const void *rows_of_pod(const struct rows *rows, unsigned type, size_t uid_offset,
-                               const char *uid, size_t *count)
+const struct grant_row *pod_grants(const struct rows *rows, const char *pod_uid, size_t *count)
 {
-    size_t first = 0, end = rows->of[type].count;
-    const char *row;
+    const struct grant_row *grants = ROW_FIRST(rows, grant);
+    size_t first = 0, total = ROW_COUNT(rows, grant);
 
-    while (first < end) {
+    for (size_t end = total; first < end;) {
         size_t middle = first + (end - first) / 2;
-        if (strcmp((const char *)rows_at(rows, type, middle) + uid_offset, uid) < 0)
+        if (strcmp(grants[middle].pod_uid, pod_uid) < 0)
             first = middle + 1;
         else
             end = middle;
     }
     *count = 0;
-    while ((row = rows_at(rows, type, first + *count)) && text_equal(row + uid_offset, uid))
+    while (first + *count < total && text_equal(grants[first + *count].pod_uid, pod_uid))
         ++*count;
-    return rows_at(rows, type, first);
-}
-
-const struct grant_row *pod_grants(const struct rows *rows, const char *pod_uid, size_t *count)
-{
-    return rows_of_pod(rows, ROW_grant, offsetof(struct grant_row, pod_uid), pod_uid, count);
+    return ROW_AT(rows, grant, first);
 }
 
 int pin_compare(const void *a, const void *b)
@@ -69,11 +62,6 @@ const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const ch
     const struct pin_row *pin =
         pins->count ? bsearch(&key, pins->items, pins->count, sizeof key, pin_compare) : NULL;
     return pin || !*container ? pin : pod_pin(rows, uid, "");
-}
-
-const struct pin_row *pod_pins(const struct rows *rows, const char *uid, size_t *count)
-{
-    return rows_of_pod(rows, ROW_pin, offsetof(struct pin_row, local_uid), uid, count);
 }
 
 bool kubelet_assigns_cpus(const struct rows *rows)

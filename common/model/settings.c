@@ -12,11 +12,11 @@ static const struct known_setting {
     const char *flag;
     size_t option_offset;
     enum { AS_BOOLEAN, AS_STRING, AS_RESERVE } type; /* of the flag's value in a strategy */
-    bool schedulable;
+    bool is_noted_by_planner;
 } known_settings[] = {
-    { .key = "turbo", .schedulable = true },
-    { .key = "packagePowerLimitWatts", .schedulable = true },
-    { .key = "packageBurstLimitWatts", .schedulable = true },
+    { .key = "turbo", .is_noted_by_planner = true },
+    { .key = "packagePowerLimitWatts", .is_noted_by_planner = true },
+    { .key = "packageBurstLimitWatts", .is_noted_by_planner = true },
     { "topology", "publish", .default_json = "[]" },
     { "topology", "pinning", .default_json = "false" },
     { "topology", "defaultCPUPolicy", FLAG("default-cpu-policy", default_cpu_policy, AS_STRING) },
@@ -156,7 +156,7 @@ struct strategy settings_resolve(const struct options *options, const struct lay
             continue;
         json_object_set(setting->group ? json_ensure(merged, setting->group, json_object) : merged,
                         setting->key, value);
-        if (!setting->schedulable)
+        if (!setting->is_noted_by_planner)
             add_source(setting, value, source, out);
     }
     memset(&in_force, 0, sizeof in_force); /* padding too: rows are compared as bytes */

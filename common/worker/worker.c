@@ -282,6 +282,12 @@ void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_
         continue;
 }
 
+int worker_open_host_root(const struct worker *worker, struct error *err)
+{
+    int fd = broker_ask(worker->broker_fd, BROKER_HOST_ROOT, 0, "");
+    return fd < 0 ? error_system(err, -fd, "open %s", worker->options->host_root) : fd;
+}
+
 bool worker_stopping(const struct worker *worker)
 {
     const struct lifecycle_row *lifecycle = ROW_FIRST(&worker->view, lifecycle);

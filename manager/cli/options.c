@@ -28,7 +28,7 @@ static const char *host_name(void)
 static const char *new_identity(void)
 {
     static char identity[NAME_BYTES + 32];
-    TEXT_PRINT(identity, "%s_%llx", host_name(), (unsigned long long)jitter_ms(UINT32_MAX));
+    TEXT_PRINT(identity, "%s_%x", host_name(), (unsigned)random_u64());
     return identity;
 }
 

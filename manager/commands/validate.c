@@ -232,7 +232,7 @@ static void check_all(struct input *input)
         *(struct object *)rows_add(&objects, object->kind) = *object;
         json_incref(object->json);
     }
-    /* Of several configs, an agent follows the oldest. The rest keep the order of the input. */
+    /* Of equal configs, an agent follows the oldest. Other kinds keep the input's order. */
     rows_sort_objects(&objects, OBJECTS(CONFIG));
     AUTO_CLUSTER_VIEW struct cluster_view cluster_view =
         cluster_view_new(input->options, &objects, NULL);

@@ -91,3 +91,8 @@ def test_a_token_is_made_only_where_there_is_none(site, api):
 
     api.call("DELETE", f"{SECRETS}/metrics")
     eventually(lambda: len((data_of(api, "metrics") or {}).get("token", "")) > 40)
+
+    first = data_of(api, "metrics")
+    steadily(lambda: data_of(api, "metrics"), first, 1)
+    api.call("DELETE", f"{SECRETS}/metrics")
+    eventually(lambda: data_of(api, "metrics") not in (None, first))

@@ -205,7 +205,7 @@ int advisor_main(struct worker *worker, struct error *err)
         .session.name = SOCKET_ADVISOR,
         .started_ms = monotonic_ms(),
     };
-    bool has_kubelet = !worker->options->manifests || worker->options->kubelet_port;
+    bool has_kubelet = options_have_pods(worker->options);
 
     (void)err;
     worker_demand(worker,

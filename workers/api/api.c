@@ -56,7 +56,7 @@ int api_refuse_to_start(struct error *err)
 void agent_api_adjust(struct privileges *may, const struct options *options)
 {
     may->folder = options->manifests != NULL;
-    may->network = !options->manifests || options->kubelet_port;
+    may->network = options_have_pods(options);
 }
 
 int agent_api_main(struct worker *worker, struct error *err)

@@ -54,8 +54,6 @@ struct json_read_limit resource_read_limit(const struct resource *resource);
 /* The resourceVersion of an object or a list; 0 if it is not a number. */
 uint64_t resource_version(const json_t *object);
 
-enum { HTTP_OK = 200 };
-
 enum watch_request {
     REQUEST_LIST,
     REQUEST_WATCH,

@@ -11,8 +11,6 @@ enum {
     LEAD_FOR_MS = 10000, /* from the start of a renewal; well within DURATION_S */
     PERIOD_MS = 2000,
     TIMEOUT_S = 4,
-    HTTP_NOT_FOUND = 404,
-    HTTP_CONFLICT = 409,
 };
 
 static bool is_ours(const struct lease *lease)

@@ -8,12 +8,6 @@ enum {
     HEALTHY_MS = 1000, /* a watch that lasted this long did not fail at its start */
     FIRST_RETRY_MS = 200,
     LAST_RETRY_MS = 10000,
-    HTTP_FORBIDDEN = 403,
-    HTTP_NOT_FOUND = 404,
-    HTTP_GONE = 410,
-    HTTP_TOO_MANY_REQUESTS = 429,
-    HTTP_SERVER_ERROR = 500,    /* and above, such as the 503 of a server that is still starting */
-    HTTP_GATEWAY_TIMEOUT = 504, /* also for a version that the server has not reached */
 };
 
 static void replace_text(char **text, const char *with)

@@ -18,9 +18,6 @@ enum {
     LAST_REPEAT_MS = 600000,
     MAX_UNLISTED_EVENTS = 256,
     UNLISTED_ATTEMPTS = 8,
-    HTTP_NOT_FOUND = 404,
-    HTTP_CONFLICT = 409,
-    HTTP_TOO_MANY_REQUESTS = 429,
 };
 
 static void add_target(struct buffer *path, const json_t *request, bool with_name)

@@ -12,12 +12,12 @@ void accounts_follow_pods(const struct rows *view, struct rows *accounts)
 
     accounts->of[ROW_pod_energy] = (struct row_list){ 0 };
     if (before.count)
-        qsort(before.items, before.count, row_bytes, compare_uids);
+        qsort(before.items, before.count, row_bytes, text_compare);
     OBJECT_EACH (view, KIND_NODE_POD, pod) {
         if (ROW_COUNT(accounts, pod_energy) == MAX_PODS)
             break;
         const struct pod_energy_row *earlier =
-            before.count ? bsearch(pod->uid, before.items, before.count, row_bytes, compare_uids)
+            before.count ? bsearch(pod->uid, before.items, before.count, row_bytes, text_compare)
                          : NULL;
         struct pod_energy_row *account = ROW_ADD(accounts, pod_energy);
         if (earlier)

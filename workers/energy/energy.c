@@ -2,7 +2,6 @@
 #include "energy.h"
 
 #include "wattle/machine/machine.h"
-#include "wattle/worker/broker.h"
 #include "wattle/worker/state_file.h"
 
 /* A CPU that was busy for less than this part of an interval keeps the frequency that it had. */
@@ -107,9 +106,9 @@ int energy_main(struct worker *worker, struct error *err)
                            .next_reading_us = 1,
                            .save_at_ms = monotonic_ms() + SAVE_FLOORS_MS };
 
-    int root_fd = broker_ask(worker->broker_fd, BROKER_HOST_ROOT, 0, "");
+    int root_fd = worker_open_host_root(worker, err);
     if (root_fd < 0)
-        return error_system(err, -root_fd, "open the host's root");
+        return root_fd;
     sampler_init(&self.sampler, root_fd);
     worker_read_own_output(worker, 0, &self.accounts);
     state_file_load(&self.state_file, worker);

@@ -4,12 +4,6 @@
 #include "wattle/cgroup/cgroups.h"
 #include "wattle/table/rows.h"
 
-/* For qsort() and bsearch(), on structs that start with a pod's uid. */
-static inline int compare_uids(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 /* ---- work.c: what ran where and how fast, in the interval that has just ended ---- */
 
 /* A weight is a time in seconds, times the power at that frequency as a share of full speed's. */

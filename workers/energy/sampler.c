@@ -64,11 +64,11 @@ void sampler_follow(struct sampler *sampler, const struct rows *view)
     struct pod_counters *pods = xcalloc(count, sizeof *pods);
 
     if (before)
-        qsort(sampler->pods, before, sizeof *pods, compare_uids);
+        qsort(sampler->pods, before, sizeof *pods, text_compare);
     for (size_t i = 0; i < count; i++) {
         const struct object *pod = rows_at(view, KIND_NODE_POD, i);
         struct pod_counters *earlier =
-            before ? bsearch(pod->uid, sampler->pods, before, sizeof *pods, compare_uids) : NULL;
+            before ? bsearch(pod->uid, sampler->pods, before, sizeof *pods, text_compare) : NULL;
 
         TEXT_COPY(pods[i].uid, pod->uid);
         TEXT_COPY(pods[i].local_uid, pod_local_uid(pod->json));

@@ -119,7 +119,10 @@ static void translate_originals(struct tuner *tuner)
         const struct cpufreq_policy_row *policy =
             machine_cpufreq_policy(&tuner->machine, row->id.unit);
 
-        /* A journal may hold the start of "dynamic(profile:NAME)", which stands for `dynamic`. */
+        /*
+         * A released journal may hold the start of "dynamic(profile:NAME)", which stands for
+         * `dynamic`, or a 0 for a switch that must stay on.
+         */
         if (row->id.kind == CONTROL_EPP)
             row->original[strcspn(row->original, "(")] = '\0';
         if (must_stay_on(tuner, row->id))

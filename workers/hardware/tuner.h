@@ -85,8 +85,8 @@ bool tuner_find_overrides(struct tuner *tuner, const struct plan *plan);
 
 /*
  * Writes only what plan_narrow() has moved in a plan that was applied before. Returns false, with
- * nothing done, unless every moved value follows load and needs no journalling. It also does
- * if ranges have changed and nothing has moved, since no read-back would then report them.
+ * nothing done, unless every moved value follows load and needs no journalling. It also returns
+ * false if ranges have changed and nothing has moved, since no read-back would then report them.
  */
 bool tuner_step(struct tuner *tuner, const struct plan *plan, int64_t now_ms);
 

@@ -26,11 +26,6 @@ static int merge(struct reading *reading, enum broker_item item, int fd)
                       : kubelet_config_decode(reading->settings, &reading->config, &reading->err);
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(a, b);
-}
-
 /* Closes the directory. The kubelet merges drop-ins in the order of their names. */
 static int merge_drop_ins(struct reading *reading, uint32_t number, DIR *directory)
 {
@@ -41,7 +36,7 @@ static int merge_drop_ins(struct reading *reading, uint32_t number, DIR *directo
             text_copy(buffer_extend(&names, NAME_BYTES), NAME_BYTES, entry->d_name);
     closedir(directory);
     if (names.length > 0)
-        qsort(names.data, names.length / NAME_BYTES, NAME_BYTES, compare_names);
+        qsort(names.data, names.length / NAME_BYTES, NAME_BYTES, text_compare);
 
     for (size_t at = 0; at < names.length; at += NAME_BYTES) {
         const char *name = names.data + at;

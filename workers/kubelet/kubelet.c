@@ -246,7 +246,7 @@ int kubelet_main(struct worker *worker, struct error *err)
     };
 
     /* Without a source of pods, the empty suffix makes every pod an unknown holder. */
-    if (!options->manifests || options->kubelet_port)
+    if (options_have_pods(options))
         TEXT_PRINT(self.grants.static_suffix, "-%s", options->node_name);
 
     (void)err;

@@ -4,13 +4,17 @@
 
 enum { MAX_IDLE_CONTAINERS = 128 };
 
+char *pod_key(const char *namespace, const char *name)
+{
+    return text_format("%s/%s", namespace, name);
+}
+
 json_t *listing_index(const Kubelet__Listing *listing)
 {
     json_t *index = json_object();
 
     for (size_t i = 0; i < listing->n_pods; i++) {
-        AUTO_FREE char *key =
-            text_format("%s/%s", listing->pods[i]->namespace_name, listing->pods[i]->name);
+        AUTO_FREE char *key = pod_key(listing->pods[i]->namespace_name, listing->pods[i]->name);
         json_object_set_new(index, key, json_integer((json_int_t)i));
     }
     return index;
@@ -19,7 +23,7 @@ json_t *listing_index(const Kubelet__Listing *listing)
 const Kubelet__Pod *listing_find(const Kubelet__Listing *listing, const json_t *index,
                                  const struct object *pod)
 {
-    AUTO_FREE char *key = text_format("%s/%s", pod->namespace, pod->name);
+    AUTO_FREE char *key = pod_key(pod->namespace, pod->name);
     const json_t *position = json_object_get(index, key);
     return position ? listing->pods[json_integer_value(position)] : NULL;
 }

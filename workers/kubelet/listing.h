@@ -20,3 +20,6 @@ struct cpus listing_cpus(const Kubelet__Listing *listing);
 
 /* A grpc_shrink_fn that keeps only the first few of a pod's containers that hold no resources. */
 void listing_shrink(const struct buffer *field, struct buffer *out);
+
+/* A new "namespace/name". */
+char *pod_key(const char *namespace, const char *name);

@@ -1,16 +1,12 @@
 #include "live_pods.h"
 
+#include "listing.h"
 #include "wattle/model/pod.h"
 
 /* Outlasts a kubelet restart, so that finished pods are not mistaken for new ones afterwards. */
 enum { FORGET_MS = 60000 };
 
 enum { ALIVE_UNTIL, LAST_SEEN };
-
-static char *key_of(const char *namespace, const char *name)
-{
-    return text_format("%s/%s", namespace, name);
-}
 
 static int64_t time_of(const json_t *entry, size_t which)
 {
@@ -54,7 +50,7 @@ void live_pods_update(struct live_pods *tracker, const Kubelet__Listing *listing
 
     /* A pod that leaves the API has finished, except that a static pod outlives its mirror pod. */
     OBJECT_EACH (view, KIND_NODE_POD, pod) {
-        AUTO_FREE char *key = key_of(pod->namespace, pod->name);
+        AUTO_FREE char *key = pod_key(pod->namespace, pod->name);
         bool is_mirror = !text_equal(pod_local_uid(pod->json), pod->uid);
         json_object_set(tracker->node_pods, key, pod->json);
         set_alive_until(tracker, key,
@@ -62,7 +58,7 @@ void live_pods_update(struct live_pods *tracker, const Kubelet__Listing *listing
     }
     for (size_t i = 0; i < listing->n_pods; i++) {
         const Kubelet__Pod *pod = listing->pods[i];
-        AUTO_FREE char *key = key_of(pod->namespace_name, pod->name);
+        AUTO_FREE char *key = pod_key(pod->namespace_name, pod->name);
         const json_t *entry = json_object_get(tracker->known, key);
         if (entry)
             set_alive_until(tracker, key, time_of(entry, ALIVE_UNTIL));
@@ -76,7 +72,7 @@ void live_pods_update(struct live_pods *tracker, const Kubelet__Listing *listing
 enum pod_state live_pods_classify(const struct live_pods *tracker, const Kubelet__Pod *pod,
                                   const json_t **api_pod)
 {
-    AUTO_FREE char *key = key_of(pod->namespace_name, pod->name);
+    AUTO_FREE char *key = pod_key(pod->namespace_name, pod->name);
     int64_t alive_until_ms = time_of(json_object_get(tracker->known, key), ALIVE_UNTIL);
 
     *api_pod = json_object_get(tracker->node_pods, key);

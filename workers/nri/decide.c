@@ -2,7 +2,7 @@
 
 #include "wattle/model/pod.h"
 
-static const struct pinning_row *pinning_in_force(const struct rows *view)
+static const struct pinning_row *placement_in_force(const struct rows *view)
 {
     const struct pinning_row *pinning = ROW_FIRST(view, pinning);
     return pinning && !pinning->refused ? pinning : NULL;
@@ -11,7 +11,7 @@ static const struct pinning_row *pinning_in_force(const struct rows *view)
 void add_observed_grants(const struct rows *view, json_t *containers, const json_t *pods,
                          struct rows *out)
 {
-    const struct pinning_row *pinning = pinning_in_force(view);
+    const struct pinning_row *pinning = placement_in_force(view);
     const struct machine_row *machine = ROW_FIRST(view, machine);
     const char *id;
     json_t *seen;
@@ -40,7 +40,7 @@ void add_observed_grants(const struct rows *view, json_t *containers, const json
 struct cpus cpus_for_call(const struct rows *view, const json_t *pods,
                           const struct container_call *call)
 {
-    const struct pinning_row *pinning = pinning_in_force(view);
+    const struct pinning_row *pinning = placement_in_force(view);
     const struct cpus as_it_is = { 0 };
 
     if (!pinning)

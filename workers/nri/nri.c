@@ -209,10 +209,10 @@ static void step(struct nri *self)
 
 int nri_main(struct worker *worker, struct error *err)
 {
-    int root_fd = broker_ask(worker->broker_fd, BROKER_HOST_ROOT, 0, "");
+    int root_fd = worker_open_host_root(worker, err);
 
     if (root_fd < 0)
-        return error_system(err, -root_fd, "open %s", worker->options->host_root);
+        return root_fd;
 
     AUTO_FREE struct nri *self = xcalloc(1, sizeof *self);
     self->worker = worker;

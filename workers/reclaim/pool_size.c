@@ -35,7 +35,7 @@ static struct pool_size size_so_far(const struct pod_pool_sizes *sizes, const ch
 
 static int64_t cpus_for_load(struct load load, uint32_t pool_cpus)
 {
-    int64_t cpus = (load.peak_millicpus * 100 / POD_POOL_BUSY_PERCENT + 999) / 1000;
+    int64_t cpus = howmany(load.peak_millicpus * 100 / POD_POOL_BUSY_PERCENT, 1000);
     return load_saturates(load, pool_cpus) ? MAX(cpus, INT64_C(2) * pool_cpus) : cpus;
 }
 

@@ -5,7 +5,6 @@
 #include "sizing.h"
 #include "wattle/model/qos.h"
 #include "wattle/model/settings.h"
-#include "wattle/worker/broker.h"
 #include "wattle/worker/worker.h"
 
 enum { RETRY_MS = 500 };
@@ -107,10 +106,10 @@ static int64_t step(struct reclaim *self)
 int reclaim_main(struct worker *worker, struct error *err)
 {
     struct reclaim self = { .worker = worker };
-    int root_fd = broker_ask(worker->broker_fd, BROKER_HOST_ROOT, 0, "");
+    int root_fd = worker_open_host_root(worker, err);
 
     if (root_fd < 0)
-        return error_system(err, -root_fd, "open %s", worker->options->host_root);
+        return root_fd;
     cgroups_init(&self.sampler.cgroups, root_fd);
     host_memory_bytes(root_fd, &self.host_memory_bytes); /* if the Node gives no capacity */
     worker_demand(worker, FEATURE_NODE_PODS | FEATURE_ALLOCATABLE);

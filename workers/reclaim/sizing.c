@@ -15,7 +15,7 @@ static const struct reserve max_change = { 4000, INT64_C(5) << 30 };
 
 static int64_t whole_cpus(int64_t millicpus)
 {
-    return (millicpus + 999) / 1000;
+    return howmany(millicpus, 1000);
 }
 
 static int64_t node_memory_bytes(const struct rows *rows, const char *path, int64_t otherwise)

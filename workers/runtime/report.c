@@ -11,7 +11,7 @@ static void report_pods(const struct rows *view, json_t *uids, const char *cause
         struct origin origin = origin_of(pod);
         struct problem_row *problem =
             problem_add(out, &origin, SEVERITY_ERROR, "it is not on its CPUs yet: %s", cause);
-        TEXT_COPY(problem->reason, "NotPinned");
+        TEXT_COPY(problem->reason, REASON_NOT_PINNED);
     }
 }
 

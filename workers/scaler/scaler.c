@@ -3,7 +3,6 @@
 
 #include "latency.h"
 #include "polling.h"
-#include "wattle/worker/broker.h"
 #include "wattle/worker/worker.h"
 
 enum output {
@@ -62,9 +61,9 @@ static int open_signals(struct signals *self, struct worker *worker, struct erro
     if (self->polling.epoll_fd < 0)
         return error_system(err, errno, "epoll_create1");
 
-    int root_fd = broker_ask(worker->broker_fd, BROKER_HOST_ROOT, 0, "");
+    int root_fd = worker_open_host_root(worker, err);
     if (root_fd < 0)
-        return error_system(err, -root_fd, "open the host's root");
+        return root_fd;
     worker_read_own_output(worker, LATENCIES, &earlier);
     return latency_open(&self->latency, &self->scaler, root_fd, ROW_COUNT(&earlier, latency) > 0,
                         err);

@@ -27,7 +27,7 @@ static void reserve(const struct layout *layout, int64_t count, struct cpus *fre
 
 struct cpus pinning_reserved(const struct layout *layout, const struct kubelet_config_row *kubelet)
 {
-    int64_t count = *kubelet->reserved_cpus_text ? 0 : (kubelet->reserved_millicpus + 999) / 1000;
+    int64_t count = *kubelet->reserved_cpus_text ? 0 : howmany(kubelet->reserved_millicpus, 1000);
     struct cpus reserved = kubelet->reserved_cpus, free_cpus = layout->online;
 
     cpus_intersect(&reserved, &layout->online);

@@ -20,7 +20,7 @@ void report_not_pinned(struct allocation *alloc, const struct object *pod, enum 
 {
     struct origin origin = origin_of(pod);
     struct problem_row *problem = problem_add(alloc->out, &origin, severity, "%s", message);
-    TEXT_COPY(problem->reason, "NotPinned");
+    TEXT_COPY(problem->reason, REASON_NOT_PINNED);
 }
 
 /* Returns false if `cpus` is empty, in which case the pin gets the shared CPUs. */

@@ -97,7 +97,7 @@ static void set_sizes(const struct allocation *alloc, const struct pod_selector_
 {
     const json_t *earlier = json_object_get(alloc->pinning->earlier_pools, selector->origin.name);
     const struct pool_size_row *size = size_for(alloc->in, selector->origin.name);
-    int64_t least_cpus = MAX((pool->requested_millicpus + 999) / 1000, pool->least_cpus);
+    int64_t least_cpus = MAX(howmany(pool->requested_millicpus, 1000), pool->least_cpus);
     int64_t wanted_cpus = size ? size->cpus : json_integer_value(json_at(earlier, "cpus"));
 
     pool->most_cpus = selector->max_cpus;

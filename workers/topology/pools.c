@@ -30,7 +30,7 @@ struct placement {
 /* The shared pool always keeps one free CPU. */
 static uint32_t shared_cpus_for(int64_t millicpus)
 {
-    return (uint32_t)CLAMP((millicpus + 999) / 1000, 1, MAX_CPUS);
+    return (uint32_t)CLAMP(howmany(millicpus, 1000), 1, MAX_CPUS);
 }
 
 static const struct cpufreq_policy_row *policy_of(const struct rows *machine, uint32_t id)

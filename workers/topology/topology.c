@@ -10,7 +10,6 @@
 #include "selection.h"
 #include "wattle/model/pod.h"
 #include "wattle/model/settings.h"
-#include "wattle/worker/broker.h"
 
 enum output {
     PINS,
@@ -38,9 +37,9 @@ static int refresh_layout(struct topology *self, struct error *err)
 
     if (cpus_equal(&machine->online, &self->online) && json_equal(capacity, self->capacity))
         return 0;
-    AUTO_CLOSE int root_fd = broker_ask(self->worker->broker_fd, BROKER_HOST_ROOT, 0, "");
+    AUTO_CLOSE int root_fd = worker_open_host_root(self->worker, err);
     if (root_fd < 0)
-        return error_system(err, -root_fd, "open %s", self->worker->options->host_root);
+        return root_fd;
     if (layout_load(root_fd, &self->layout, err) < 0)
         return -err->code;
 
@@ -82,7 +81,7 @@ static bool decide_pins(struct topology *self)
     bool beside_kubelet = kubelet_assigns_cpus(&worker->view);
     json_t *earlier = self->state_file.entries;
 
-    if (worker->options->manifests && !worker->options->kubelet_port) {
+    if (!options_have_pods(worker->options)) {
         refuse_pinning(self, "without a cluster only --kubelet-read-only-port can supply the pods");
         return true;
     }

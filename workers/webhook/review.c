@@ -7,7 +7,6 @@
 
 enum {
     MAX_LISTED = 12, /* of errors, and of warnings; an API server passes on only 4 KiB */
-    HTTP_BAD_REQUEST = 400,
 };
 
 struct subject {

@@ -8,8 +8,7 @@
 #define REQUEST_TOO_LARGE "the request is " TOO_LARGE
 
 enum {
-    HTTP_TOO_LARGE = 413, /* libmicrohttpd has renamed it twice */
-    IDLE_MS = 120000,     /* longer than an API server keeps a connection that it does not use */
+    IDLE_MS = 120000, /* longer than an API server keeps a connection that it does not use */
     LINGER_MS = 1000,
 };
 

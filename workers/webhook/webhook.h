@@ -7,6 +7,7 @@
 #include <gnutls/abstract.h>
 
 #include "wattle/admission/admission.h"
+#include "wattle/base/http_status.h"
 #include "wattle/worker/worker.h"
 
 /* webhook.c: the latest cluster view, which does not change until it is released. */

@@ -75,3 +75,6 @@ struct short_text text_mhz(uint32_t khz);
 
 /* RFC 3339, in UTC. */
 struct short_text text_timestamp(int64_t time_s);
+
+/* For qsort() and bsearch(), on arrays of characters or on structs that start with one. */
+int text_compare(const void *a, const void *b);

@@ -4,6 +4,7 @@
 #include <curl/curl.h>
 #include <poll.h>
 
+#include "wattle/base/http_status.h"
 #include "wattle/client/credentials.h"
 #include "wattle/kube/object.h"
 

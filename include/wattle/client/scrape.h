@@ -6,6 +6,7 @@
 
 #include <curl/curl.h>
 
+#include "wattle/base/http_status.h"
 #include "wattle/client/exposition.h"
 #include "wattle/table/rows/feedback.h"
 

@@ -47,7 +47,7 @@ enum kind {
                   */
     KIND_NODE,
     KIND_POD,
-    KIND_NODE_POD, /* any unfinished pod of this node; KIND_POD has those that request profiles */
+    KIND_NODE_POD, /* any unfinished pod of this node; KIND_POD has those that pod_matters() */
     KIND_K8S_TOPOLOGY,
     KIND_CRANE_TOPOLOGY,
     KIND_DAEMON_SET,

@@ -83,3 +83,9 @@ struct options {
     bool defaults;
     bool leader_election;
 };
+
+/* With --manifests, only the kubelet's read-only port can tell of pods. */
+static inline bool options_have_pods(const struct options *options)
+{
+    return !options->manifests || options->kubelet_port;
+}

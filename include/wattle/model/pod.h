@@ -9,6 +9,7 @@
 #define MIRROR_ANNOTATION "kubernetes.io/config.mirror"
 
 #define REASON_TUNED_LATE "TunedLate"
+#define REASON_NOT_PINNED "NotPinned"
 
 /* The most Events that one pod gets at a time, however many containers it has. */
 enum { MAX_POD_EVENTS = 4 };
@@ -131,9 +132,6 @@ int pin_compare(const void *a, const void *b);
 
 /* The container's pin, else its pod's, else NULL. `uid` is the pod's local one. */
 const struct pin_row *pod_pin(const struct rows *rows, const char *uid, const char *container);
-
-/* The same as pod_grants(), for pins. */
-const struct pin_row *pod_pins(const struct rows *rows, const char *uid, size_t *count);
 
 /* The container's pin, or else the shared CPUs. There must be a pinning row. */
 const struct cpus *pinned_cpus(const struct rows *rows, const char *uid, const char *container);

@@ -37,7 +37,7 @@ struct layer {
 
 /*
  * Takes each setting from the first layer that has it, or else from the flags and the defaults.
- * Adds a source row for each, except those that a schedule can override, which the planner adds.
+ * Adds a source row for each, except turbo and the power limits, which the planner adds.
  */
 struct strategy settings_resolve(const struct options *options, const struct layer *layers,
                                  size_t layer_count, struct rows *out);

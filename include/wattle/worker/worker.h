@@ -138,6 +138,9 @@ void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_
 /* Wakes the readers of what has been published, for a worker that is about to be busy. */
 void worker_announce(struct worker *worker);
 
+/* Returns a descriptor of --host-root, for a worker that may browse it. */
+int worker_open_host_root(const struct worker *worker, struct error *err);
+
 bool worker_stopping(const struct worker *worker);
 bool worker_restoring(const struct worker *worker);
 

@@ -10,8 +10,6 @@
 enum {
     CALL_TIMEOUT_S = 30,
     LONGEST_POLL_MS = 500,
-    HTTP_FORBIDDEN = 403,
-    HTTP_NOT_FOUND = 404,
 };
 
 static void keep_reply(struct exchange *exchange)

@@ -115,7 +115,7 @@ static int list_kind(struct cluster *cluster, enum kind kind,
     http_add_path(&path, kind, cluster->namespace, "");
     http_add_query(&path, "labelSelector", kind < POLICY_KINDS ? "!" LABEL_GENERATED : "");
     int result = cluster_list(cluster, path.data, each, context, err);
-    return kinds[kind].is_addition && (result == -ENOENT || result == -EACCES) ? 0 : result;
+    return kinds[kind].is_addition && result == -EACCES ? 0 : result;
 }
 
 static int survey_budgets(struct cluster *cluster, struct survey *survey, struct error *err)
