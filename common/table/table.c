@@ -9,8 +9,7 @@
 enum {
     READ_ATTEMPTS = 1000,
 
-    /* A smaller slot keeps its pages, so that it can be written even if the run directory is full.
-     */
+    /* A smaller slot keeps its pages, and can be written even if the run directory is full. */
     TRIMMED_SLOT_BYTES = 1 << 20,
 };
 

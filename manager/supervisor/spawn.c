@@ -40,8 +40,7 @@ static int compare_descriptors(const void *a, const void *b)
     return COMPARE(*(const int *)a, *(const int *)b);
 }
 
-/* Also those that the supervisor inherited. A list of /proc/self/fd would cost an inode for each.
- */
+/* Also those that the supervisor inherited. Listing /proc/self/fd would cost an inode each. */
 static void close_other_descriptors(const struct supervisor *supervisor,
                                     const struct worker *worker)
 {

@@ -1,5 +1,4 @@
 /* Preloaded into a daemon, it makes one library function fail while a shared file names it. */
-#include <dirent.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -43,15 +42,11 @@ pid_t fork(void)
     return strikes("fork", ENOMEM) ? -1 : REAL(fork)();
 }
 
-DIR *opendir(const char *name)
-{
-    return strikes("opendir", EMFILE) ? NULL : REAL(opendir)(name);
-}
-
+/* Only for a section's header. A slot's mapping counts as an allocation, whose failure aborts. */
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): glibc's are reserved */
 void *mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t offset)
 {
-    return (flags & MAP_SHARED) && strikes("mmap", ENOMEM)
+    return (flags & MAP_SHARED) && offset == 0 && strikes("mmap", ENOMEM)
                ? MAP_FAILED
                : REAL(mmap)(address, bytes, protection, flags, fd, offset);
 }

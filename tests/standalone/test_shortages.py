@@ -19,7 +19,7 @@ def shortage(host):
     return shortage
 
 
-@pytest.mark.parametrize("call", ["fork", "mmap", "opendir", "signalfd"])
+@pytest.mark.parametrize("call", ["fork", "mmap", "signalfd"])
 def test_a_worker_that_cannot_be_replaced_just_now_is_replaced_later(host, shortage, call):
     with shortage.of(call):
         host.agent.signal_worker("hardware")

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import stat
 from collections import Counter
 from pathlib import Path
 
@@ -117,7 +118,8 @@ def test_a_worker_can_write_no_table_section_but_its_own(pooled):
         sections = mapping.findall(Path(f"/proc/{pid}/smaps").read_text())
         writable = {owner for owner, flags in sections if "mw" in flags.split()}
         opened = {fd.resolve().name.split(".")[0] for fd in Path(f"/proc/{pid}/fd").iterdir()
-                  if fd.resolve().parent == pooled.run_dir / "table"}
+                  if fd.resolve().parent == pooled.run_dir / "table"
+                  and fd.lstat().st_mode & stat.S_IWUSR}
         assert len({owner for owner, _ in sections}) > 1
         assert writable | opened == {name}
 

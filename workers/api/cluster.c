@@ -299,6 +299,25 @@ static bool is_gathering(struct cluster *self)
     return false;
 }
 
+/* Returns whether libcurl has anything to do. It looks at every watch when it is asked. */
+static bool wait_for_work(struct cluster *self, int64_t deadline_ms)
+{
+    struct pollfd fds[BUS_MAX_OTHER_FDS - 1] = { { MAX(self->port.alert_fd, -1),
+                                                   .events = POLLIN } };
+    int64_t http_at_ms = NEVER_MS;
+    size_t count = http_poll_fds(&self->http, fds + 1, COUNT_OF(fds) - 1, &http_at_ms);
+    bool has_traffic = false;
+
+    if (is_gathering(self)) {
+        count = 0;
+        http_at_ms = MIN(http_at_ms, monotonic_ms() + GATHER_MS);
+    }
+    worker_wait(self->worker, fds, 1 + count, MIN(deadline_ms, http_at_ms));
+    for (size_t i = 1; i <= count; i++)
+        has_traffic |= fds[i].revents != 0;
+    return has_traffic || count == 0 || monotonic_ms() >= http_at_ms;
+}
+
 int api_follow_cluster(struct worker *worker, const struct role *role, struct error *err)
 {
     AUTO_FREE struct cluster *self = xcalloc(1, sizeof *self);
@@ -324,18 +343,11 @@ int api_follow_cluster(struct worker *worker, const struct role *role, struct er
     if (self->pods)
         open_checkpoint(self);
 
-    for (;;) {
-        struct pollfd fds[BUS_MAX_OTHER_FDS - 1];
-        http_run(&self->http);
+    for (bool has_traffic = true;;) {
+        if (has_traffic)
+            http_run(&self->http);
         if (check_first_load(self, err) < 0)
             return -err->code;
-        int64_t deadline_ms = step(self);
-        fds[0] = (struct pollfd){ .fd = MAX(self->port.alert_fd, -1), .events = POLLIN };
-        size_t count = http_poll_fds(&self->http, fds + 1, COUNT_OF(fds) - 1, &deadline_ms);
-        if (is_gathering(self)) {
-            count = 0;
-            deadline_ms = MIN(deadline_ms, monotonic_ms() + GATHER_MS);
-        }
-        worker_wait(worker, fds, 1 + count, deadline_ms);
+        has_traffic = wait_for_work(self, step(self));
     }
 }

@@ -230,8 +230,7 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
     return status;
 }
 
-/* Steals `wanted`, and returns whether it differs. A PowerNode from the checkpoint has no version.
- */
+/* Steals `wanted`, and returns whether it differs. A checkpoint's PowerNode has no version. */
 static bool request_part(struct pass *pass, const struct object *power_node, bool of_status,
                          json_t *wanted)
 {
