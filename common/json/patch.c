@@ -2,7 +2,10 @@
 #include "wattle/base/text.h"
 #include "wattle/json/json.h"
 
-enum { MAX_ITEM_CHANGES = 64 }; /* of one array; with more, it is sent whole */
+enum {
+    MAX_ITEM_CHANGES = 64, /* of one array; with more, it is sent whole */
+    LOOKAHEAD_ITEMS = 16,
+};
 
 json_t *json_merge_patch(json_t *from, json_t *to)
 {
@@ -44,28 +47,43 @@ static char *pointer_to_member(const char *parent, const char *key)
     return pointer.data;
 }
 
-/* Changes only the items between those with which both arrays start and end. */
+static bool comes_soon_after(const json_t *array, size_t index, const json_t *item)
+{
+    for (size_t ahead = 1; ahead <= LOOKAHEAD_ITEMS; ahead++)
+        if (json_equal(json_array_get(array, index + ahead), item))
+            return true;
+    return false;
+}
+
+/* Walks both arrays. The patched one always has the first `done` items of `to`. */
 static void add_item_changes(json_t *patch, const char *pointer, json_t *from, json_t *to)
 {
-    size_t start = 0, from_end = json_array_size(from), to_end = json_array_size(to);
+    AUTO_JSON json_t *changes = json_array();
 
-    while (start < MIN(from_end, to_end) &&
-           json_equal(json_array_get(from, start), json_array_get(to, start)))
-        start++;
-    for (; start < MIN(from_end, to_end); from_end--, to_end--)
-        if (!json_equal(json_array_get(from, from_end - 1), json_array_get(to, to_end - 1)))
-            break;
-    if (MAX(from_end, to_end) - start > MAX_ITEM_CHANGES) {
-        add_operation(patch, "add", pointer, to);
-        return;
+    for (size_t next = 0, done = 0; next < json_array_size(from) || done < json_array_size(to);) {
+        json_t *old = json_array_get(from, next), *new = json_array_get(to, done);
+        if (json_equal(old, new)) {
+            next++;
+            done++;
+            continue;
+        }
+        if (json_array_size(changes) == MAX_ITEM_CHANGES) {
+            add_operation(patch, "add", pointer, to);
+            return;
+        }
+
+        AUTO_FREE char *item = text_format("%s/%zu", pointer, done);
+        bool removes = !new || comes_soon_after(from, next, new);
+        bool adds = !removes && (!old || comes_soon_after(to, done, old));
+        add_operation(changes,
+                      removes ? "remove"
+                      : adds  ? "add"
+                              : "replace",
+                      item, removes ? NULL : new);
+        next += !adds;
+        done += !removes;
     }
-    for (size_t i = start; i < MAX(from_end, to_end); i++) {
-        AUTO_FREE char *item = text_format("%s/%zu", pointer, MIN(i, to_end));
-        if (i < to_end)
-            add_operation(patch, i < from_end ? "replace" : "add", item, json_array_get(to, i));
-        else
-            add_operation(patch, "remove", item, NULL);
-    }
+    json_array_extend(patch, changes);
 }
 
 static void add_member_changes(json_t *patch, const char *pointer, json_t *from, json_t *to)

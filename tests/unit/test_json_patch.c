@@ -10,6 +10,7 @@ static const struct {
     { "[1, 2, 3, 4]", "[1, 4]", "[{op: remove, path: /x/1}, {op: remove, path: /x/1}]" },
     { "[1, 2, 3, 4]", "[1, 9, 4]",
       "[{op: replace, path: /x/1, value: 9}, {op: remove, path: /x/2}]" },
+    { "[1, 2, 3]", "[2, 3, 4]", "[{op: remove, path: /x/0}, {op: add, path: /x/2, value: 4}]" },
     { "{a: [1]}", "{a: {b: 1}}", "[{op: add, path: /x/a, value: {b: 1}}]" },
 };
 
