@@ -54,5 +54,6 @@ FUZZ_TARGET(fields)
     AUTO_JSON json_t *expected = json_project(object, paths);
     AUTO_JSON json_t *found = json_project(json_array_get(items, 0), paths);
     REQUIRE(json_array_size(items) == 1);
-    REQUIRE(json_equal(json_at(found, "spec"), json_at(expected, "spec")));
+    json_t *spec = json_at(expected, "spec");
+    REQUIRE(spec ? json_equal(json_at(found, "spec"), spec) : !json_at(found, "spec"));
 }
