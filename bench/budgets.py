@@ -8,6 +8,7 @@ import argparse
 import random
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import rig
 from fleet import PATIENCE_S, new_node
@@ -29,11 +30,17 @@ class Agents:
         self.wanted = {name: self.chance.randrange(120, 280) for name in names}
         self.confirmed: dict[str, int] = {}
         self.demands = self.grants = 0
+        self.clients = [rig.client(site.cluster) for _ in range(rig.CLIENTS)]
 
     def send(self, statuses: dict[str, Object]) -> None:
-        def patch(api: Api, name: str) -> None:
-            api.call("PATCH", path_of("PowerShare", name) + "/status", {"status": statuses[name]})
-        rig.in_parallel(self.site.cluster, patch, list(statuses))
+        def patch(api: Api, names: Sequence[str]) -> None:
+            for name in names:
+                api.call("PATCH", path_of("PowerShare", name) + "/status",
+                         {"status": statuses[name]})
+
+        parts = [list(statuses)[first::rig.CLIENTS] for first in range(rig.CLIENTS)]
+        with ThreadPoolExecutor(rig.CLIENTS) as pool:
+            list(pool.map(patch, self.clients, parts))
 
     def change(self, count: int) -> None:
         wanted = {}
@@ -56,6 +63,15 @@ class Agents:
         self.grants += len(news)
         return len(issued)
 
+    def settle(self) -> None:
+        """Confirms the first grants, until none has changed for more than a period."""
+        changed = time.monotonic()
+        while time.monotonic() - changed < PERIOD_S + 2 * TICK_S:
+            before = self.grants
+            time.sleep(TICK_S)
+            self.confirm()
+            changed = changed if self.grants == before else time.monotonic()
+
 
 def create(site: Site, nodes: int) -> list[str]:
     def add_node(api: Api, number: int) -> None:
@@ -77,6 +93,7 @@ def measure(site: Site, options: argparse.Namespace) -> Figures:
                [options.nodes] * 2, PATIENCE_S)
     agents.change(options.nodes)
     eventually(agents.confirm, options.nodes, PATIENCE_S)
+    agents.settle()
     time.sleep(options.rest)
 
     agents.demands = agents.grants = 0

@@ -101,7 +101,7 @@ static int add_to_item(struct json_reader *reader, struct token token, struct er
         return 0;
 
     AUTO_JSON json_t *object = parse_object(reader, &reader->item, reader->limit.paths);
-    if (reader->limit.unparsed_paths)
+    if (reader->limit.unparsed_paths && !reader->filtering)
         add_unparsed(reader, object);
     clear_item(reader);
     if (!object)

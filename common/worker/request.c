@@ -93,20 +93,12 @@ void request_status(struct rows *out, const struct object *current, json_t *stat
     json_decref(status);
 }
 
-bool request_item_changes(struct rows *out, const struct object *current, bool of_status,
-                          json_t *wanted)
+void request_changes_if_unchanged(struct rows *out, const struct object *current, bool of_status,
+                                  json_t *changes)
 {
-    AUTO_JSON json_t *stolen = wanted;
-    AUTO_JSON json_t *patch = json_array();
-
-    json_patch_add(patch, of_status ? "/status" : "/spec",
-                   of_status ? current->status : current->spec, stolen);
-    if (json_array_size(patch) == 0)
-        return false;
-    json_patch_add(patch, "/metadata/resourceVersion", NULL,
+    json_patch_add(changes, "/metadata/resourceVersion", NULL,
                    json_at(current->json, "metadata.resourceVersion"));
-    add(out, "PATCH", current->kind, current->json, of_status, json_incref(patch));
-    return true;
+    add(out, "PATCH", current->kind, current->json, of_status, changes);
 }
 
 void request_event(struct rows *out, const struct origin *about, const char *type,

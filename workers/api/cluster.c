@@ -9,7 +9,11 @@ enum {
     PAUSE_FACTOR = 4,
     PACED_PAUSE_FACTOR = 300,
     LONGEST_PAUSE_MS = 500,
-    GATHER_MS = 20, /* while a paced kind pauses, its events are read in batches */
+
+    /* While a paced kind pauses, its events are read in batches; sooner while writes are waiting.
+     */
+    GATHER_MS = 100,
+    GATHER_WHILE_SENDING_MS = 20,
 
     /* The first load has failed after so many attempts, or when it has taken so long. */
     FIRST_LOAD_ATTEMPTS = 3,
@@ -310,7 +314,9 @@ static bool wait_for_work(struct cluster *self, int64_t deadline_ms)
 
     if (is_gathering(self)) {
         count = 0;
-        http_at_ms = MIN(http_at_ms, monotonic_ms() + GATHER_MS);
+        http_at_ms =
+            MIN(http_at_ms, monotonic_ms() +
+                                (sender_idle(&self->sender) ? GATHER_MS : GATHER_WHILE_SENDING_MS));
     }
     worker_wait(self->worker, fds, 1 + count, MIN(deadline_ms, http_at_ms));
     for (size_t i = 1; i <= count; i++)

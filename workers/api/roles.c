@@ -19,6 +19,14 @@ static const char *const share_fields[] = { "metadata.name", "metadata.namespace
 static const char *const ledger_fields[] = { IDENTITY, "metadata.resourceVersion", "spec", "status",
                                              NULL };
 
+static const char *const ledger_spec_fields[] = { "spec", "status.inForce", NULL };
+
+/* A budget without its members, which are written all the time. */
+static const char *const budget_fields[] = {
+    IDENTITY,        "metadata.annotations", "spec", "status.observedGeneration",
+    "status.errors", "status.conditions",    NULL,
+};
+
 static const char *const topology_fields[] = {
     IDENTITY,
     "metadata.resourceVersion",
@@ -31,6 +39,12 @@ static const char *const topology_fields[] = {
     "reserved",
     NULL,
 };
+
+/* Used only if the spec cannot be parsed, in which case the reader gives all the rest. */
+static json_t *project_ledger(json_t *budget)
+{
+    return json_project(budget, ledger_fields);
+}
 
 static bool is_released(json_t *power_node)
 {
@@ -100,8 +114,12 @@ static const char *const name_field[] = { "metadata.name", NULL };
 
 /* Policy is watched in every namespace, so that an object in the wrong one gets an error. */
 static const struct resource operator_resources[] = {
-#define POLICY_KIND(id, ...)                                                          \
-    { KIND_##id, EVERYWHERE, .project = project_policy_for_operator, .marks = always, \
+#define POLICY_KIND(id, ...)                                     \
+    { KIND_##id,                                                 \
+      EVERYWHERE,                                                \
+      .fields = KIND_##id == KIND_BUDGET ? budget_fields : NULL, \
+      .project = project_policy_for_operator,                    \
+      .marks = always,                                           \
       .worker_feature = KIND_##id == KIND_BUDGET ? FEATURE_BUDGET : 0 },
 #include "wattle/kube/policy_kinds.def"
 #undef POLICY_KIND
@@ -109,7 +127,8 @@ static const struct resource operator_resources[] = {
       .is_paced = true },
     { KIND_SHARE, .fields = share_fields, .marks = always, .worker_feature = FEATURE_BUDGET,
       .is_paced = true },
-    { KIND_LEDGER, .fields = ledger_fields, .feature = FEATURE_BUDGET, .is_paced = true },
+    { KIND_LEDGER, .fields = ledger_spec_fields, .project = project_ledger,
+      .unparsed_fields = ledger_fields, .feature = FEATURE_BUDGET, .is_paced = true },
     { KIND_NODE, .fields = node_fields, .project = project_node },
     { KIND_DAEMON_SET, .name = AGENT_DAEMON_SET, .project = project_daemon_set },
     { KIND_AGENT_POD, .fields = agent_pod_fields, .project = project_agent_pod },

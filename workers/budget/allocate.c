@@ -6,6 +6,7 @@
 #include "wattle/base/fair_share.h"
 
 enum {
+    STEPS_PER_PERIOD = 5,
     PATIENT_PERIODS = 2,
     LEAST_PATIENCE_MS = 3000,
     JOINING_MS = 10000, /* more for a new member, whose agent has to start a worker and measure */
@@ -209,8 +210,9 @@ static struct budget_member *greatest(const struct round *round, measure_fn *mea
 }
 
 /*
- * Lowers as few members as will do, since each costs its node a write. So where every share has
- * fallen by a watt, a few members give several. Returns whether it has lowered any.
+ * Lowers only to make room, since each member costs its node a write. Where the ledger is written
+ * anyway, all with a surplus give it up, so that the next raise need not wait. Where every share
+ * has fallen by a watt, a few members give several. Returns whether it has lowered any.
  */
 static bool lower(const struct round *round, bool may_rebalance)
 {
@@ -223,7 +225,8 @@ static bool lower(const struct round *round, bool may_rebalance)
             will_have_grant ? member->entry.granted_watts : claimant_of(round, member)->share;
         excess_watts += may_rebalance ? wanted_raise(round, member) : 0;
     }
-    for (struct budget_member *member; excess_watts > 0 && (member = greatest(round, surplus));) {
+    bool is_writing = excess_watts > 0 || (may_rebalance && greatest(round, wanted_raise));
+    for (struct budget_member *member; is_writing && (member = greatest(round, surplus));) {
         excess_watts -= surplus(round, member);
         issue(round, member, claimant_of(round, member)->share);
         has_lowered = true;
@@ -278,6 +281,14 @@ static bool is_settled(const struct round *round)
     return true;
 }
 
+/* On a common grid, so that many budgets cost few wake-ups. */
+static int64_t next_period_ms(const struct round *round)
+{
+    int64_t step_ms = MAX(round->terms->period_ms / STEPS_PER_PERIOD, 1);
+
+    return (round->now_ms + round->terms->period_ms) / step_ms * step_ms;
+}
+
 static void move_grants(const struct round *round, struct pace *pace)
 {
     bool may_rebalance = round->now_ms >= pace->rebalance_at_ms;
@@ -290,7 +301,7 @@ static void move_grants(const struct round *round, struct pace *pace)
         has_raised = raise_grants(round);
     pace->owes_raises = has_lowered || (pace->owes_raises && !may_finish);
     if (may_rebalance && (has_lowered || has_raised))
-        pace->rebalance_at_ms = round->now_ms + round->terms->period_ms;
+        pace->rebalance_at_ms = next_period_ms(round);
 }
 
 static void add_up(struct round *round)

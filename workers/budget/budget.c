@@ -15,6 +15,7 @@ struct budget_worker {
     struct worker *worker;
     struct budgets budgets;
     struct rows share_requests;
+    struct buffer seen_shares; /* the values in `budgets.shares`, in the order of the view */
     bool members_changed;
 };
 
@@ -104,8 +105,15 @@ static json_t *index_by_name(const struct rows *view, enum kind kind, json_t *ea
 static void follow_shares(struct budget_worker *self)
 {
     struct budgets *budgets = &self->budgets;
+    AUTO_BUFFER struct buffer earlier = self->seen_shares;
 
+    self->seen_shares = (struct buffer){ 0 };
     OBJECT_EACH (budgets->view, KIND_SHARE, share) {
+        size_t at = self->seen_shares.length;
+        buffer_add(&self->seen_shares, &share->json, sizeof(json_t *));
+        if (at < earlier.length && memcmp(earlier.data + at, &share->json, sizeof(json_t *)) == 0)
+            continue;
+
         const json_t *known = json_object_get(budgets->shares, share->name);
         if (known == share->json)
             continue;

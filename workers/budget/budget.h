@@ -57,6 +57,7 @@ void budget_reconcile(const struct budgets *budgets, struct budget *budget, int6
 struct roll {
     struct budget_member *members;
     const char **names;
+    json_t **stored; /* each one's entry in the ledger as it is; NULL for a new member */
     size_t count;
     struct tally tally;
 };

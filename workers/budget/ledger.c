@@ -4,7 +4,7 @@
 #include "budget.h"
 
 static void add_member(const struct budgets *budgets, const struct budget *budget,
-                       struct roll *roll, const char *name, const json_t *entry)
+                       struct roll *roll, const char *name, json_t *entry)
 {
     json_t *node = json_object_get(budgets->nodes, name);
     const json_t *share = json_object_get(budgets->shares, name);
@@ -20,6 +20,7 @@ static void add_member(const struct budgets *budgets, const struct budget *budge
     if (text_to_u32(json_label(wrapped.labels, LABEL_RATED_WATTS), &member.declared_watts))
         member.declared_watts = MIN(member.declared_watts, (uint32_t)MAX_NODE_WATTS);
     roll->names[roll->count] = name;
+    roll->stored[roll->count] = entry;
     roll->members[roll->count++] = member;
 }
 
@@ -34,6 +35,7 @@ static void call_roll(const struct budgets *budgets, const struct budget *budget
 
     roll->members = xcalloc(most, sizeof *roll->members);
     roll->names = xcalloc(most, sizeof *roll->names);
+    roll->stored = (json_t **)xcalloc(most, sizeof(json_t *));
     JSON_EACH (entries, entry) {
         name = json_text(entry, "node");
         if (json_object_del(newcomers, name) == 0 ||
@@ -67,14 +69,25 @@ static struct budget_row *add_row(struct budget *budget, const struct roll *roll
     return row;
 }
 
+/* An entry that has not changed stays the same value, which is compared at no cost. */
+static json_t *entry_of(const struct roll *roll, size_t index)
+{
+    const struct ledger_entry *entry = &roll->members[index].entry;
+    struct ledger_entry stored = ledger_entry_decode(roll->stored[index]);
+
+    /* All its other figures change only with a new grant. */
+    if (stored.issued_ms == entry->issued_ms && stored.rated_watts == entry->rated_watts)
+        return json_incref(roll->stored[index]);
+    return ledger_entry_encode(roll->names[index], entry);
+}
+
 static void add_ledger(struct budget *budget, const struct roll *roll, json_t *status)
 {
     const struct budget_row *row = add_row(budget, roll);
     json_t *entries = json_array();
 
     for (size_t i = 0; i < roll->count; i++)
-        json_array_append_new(entries,
-                              ledger_entry_encode(roll->names[i], &roll->members[i].entry));
+        json_array_append_new(entries, entry_of(roll, i));
     json_set_unless_empty(status, "members", entries);
     json_object_update_new(status, json_pack("{sO,sI,sI,sI}", "inForce", budget->in_force,
                                              "nodeCount", (json_int_t)roll->count, "grantedWatts",
@@ -85,16 +98,17 @@ static void add_ledger(struct budget *budget, const struct roll *roll, json_t *s
 /* The use is only for people, so by itself it is written once a period at most. */
 static void write_status(struct budget *budget, json_t *status, int64_t now_ms)
 {
-    AUTO_JSON json_t *patch = json_merge_patch(budget->ledger.status, status);
+    AUTO_JSON json_t *changes = json_array();
 
-    if (!patch)
+    json_patch_add(changes, "/status", budget->ledger.status, status);
+    if (json_array_size(changes) == 0)
         return;
-    if (json_object_size(patch) == 1 && json_at(patch, "usedWatts") &&
-        now_ms < budget->show_use_at_ms) {
+    if (json_array_size(changes) == 1 && now_ms < budget->show_use_at_ms &&
+        text_equal(json_text(json_array_get(changes, 0), "path"), "/status/usedWatts")) {
         budget->due_ms = MIN(budget->due_ms, budget->show_use_at_ms);
         return;
     }
-    request_patch_status_if_unchanged(&budget->out, &budget->ledger, json_incref(patch));
+    request_changes_if_unchanged(&budget->out, &budget->ledger, true, json_incref(changes));
     budget->written_ms = now_ms;
     json_decref(budget->written_status);
     budget->written_status = json_incref(status);
@@ -125,4 +139,5 @@ void budget_reconcile(const struct budgets *budgets, struct budget *budget, int6
     write_status(budget, status, now_ms);
     free(roll.members);
     free((void *)roll.names);
+    free((void *)roll.stored);
 }

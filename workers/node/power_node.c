@@ -234,12 +234,19 @@ static json_t *wanted_status(const struct pass *pass, const struct object *power
 static bool request_part(struct pass *pass, const struct object *power_node, bool of_status,
                          json_t *wanted)
 {
-    if (json_array_size(json_at(power_node->spec, "powerContainers")) >= MANY_CONTAINERS &&
-        json_at(power_node->json, "metadata.resourceVersion"))
-        return request_item_changes(pass->out, power_node, of_status, wanted);
+    AUTO_JSON json_t *to = wanted;
+    json_t *from = of_status ? power_node->status : power_node->spec;
 
-    json_t *patch = json_merge_patch(of_status ? power_node->status : power_node->spec, wanted);
-    json_decref(wanted);
+    if (json_array_size(json_at(power_node->spec, "powerContainers")) >= MANY_CONTAINERS &&
+        json_at(power_node->json, "metadata.resourceVersion")) {
+        AUTO_JSON json_t *changes = json_array();
+        json_patch_add(changes, of_status ? "/status" : "/spec", from, to);
+        if (json_array_size(changes) > 0)
+            request_changes_if_unchanged(pass->out, power_node, of_status, json_incref(changes));
+        return json_array_size(changes) > 0;
+    }
+
+    json_t *patch = json_merge_patch(from, to);
     if (patch && of_status)
         request_patch_status(pass->out, power_node, patch);
     else if (patch)

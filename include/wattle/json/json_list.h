@@ -18,7 +18,7 @@ struct json_read_limit {
     size_t whole_bytes;       /* the text of a larger object is never held whole */
     const char *const *paths; /* the fields in use, as for json_project(); NULL for all */
 
-    /* If set, an object that was held whole has the text of these fields as JSON_UNPARSED. */
+    /* If set, an object within all limits has the text of these fields as JSON_UNPARSED. */
     const char *const *unparsed_paths;
 };
 

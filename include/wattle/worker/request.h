@@ -39,11 +39,11 @@ void request_annotation(struct rows *out, const struct object *current, const ch
 void request_status(struct rows *out, const struct object *current, json_t *status);
 
 /*
- * Makes the spec or the status equal to `wanted`, and returns false if it already is. Of a list,
- * only the items that differ are sent, and so only if the object is still as it was seen.
+ * A JSON Patch of the object or of its status subresource, for changes within long lists. It names
+ * items by their places, so it too applies only if the object is still as it was seen.
  */
-bool request_item_changes(struct rows *out, const struct object *current, bool of_status,
-                          json_t *wanted);
+void request_changes_if_unchanged(struct rows *out, const struct object *current, bool of_status,
+                                  json_t *changes);
 
 /* `type` is Normal or Warning. The name is a hash of the content, so it is recorded only once. */
 void request_event(struct rows *out, const struct origin *about, const char *type,
