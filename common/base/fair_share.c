@@ -48,14 +48,14 @@ uint32_t smallest_raise(uint32_t held)
     return MAX(held * SMALLEST_RAISE_PERCENT / 100, (uint32_t)SMALLEST_RAISE);
 }
 
-/* Two thirds of the way to where a raise would be due. */
+/* Two thirds of the way to where a raise would be due, but not so far that a want becomes unmet. */
 uint32_t least_to_hold(const struct claimant *claimant)
 {
     uint32_t share = claimant->share;
     uint32_t below_share = share - smallest_raise(share) * 2 / 3;
     uint32_t without_spare = MAX(claimant->wanted, share - share * SPARE_RAISE_PERCENT / 150);
 
-    return MAX(share > claimant->wanted ? without_spare : MIN(below_share, share),
+    return MAX(share >= claimant->wanted ? without_spare : MIN(below_share, share),
                MIN(claimant->least, share));
 }
 

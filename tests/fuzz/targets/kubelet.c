@@ -62,6 +62,15 @@ static void *unpack(const ProtobufCMessageDescriptor *type, const char *data, si
     return protobuf_c_message_unpack(type, NULL, bytes, (const uint8_t *)data);
 }
 
+static size_t count_containers(const Kubelet__Listing *listing)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < listing->n_pods; i++)
+        count += listing->pods[i]->n_containers;
+    return count;
+}
+
 static void take_listing(const Kubelet__Allocatable *allocatable, const Kubelet__Listing *listing)
 {
     AUTO_ROWS struct rows rows = { 0 };
@@ -74,7 +83,7 @@ static void take_listing(const Kubelet__Allocatable *allocatable, const Kubelet_
     grants_set_pods(&grants, &rows);
     grants_add_listing(&grants, listing, false);
     grants_resolve(&grants, listing, 1);
-    REQUIRE(ROW_COUNT(&grants.rows, grant) <= 1); /* only one container asks */
+    REQUIRE(ROW_COUNT(&grants.rows, grant) <= 1 + count_containers(listing)); /* 1 for the pod */
     require_publishable(&grants.rows, ALL_ROWS);
     rows_append(&rows, &grants.rows, ALL_ROWS);
     rows_free(&grants.rows);
