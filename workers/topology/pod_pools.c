@@ -59,7 +59,7 @@ uint32_t pod_pool_of(const struct allocation *alloc, const struct object *pod)
 static void add_requests(const struct allocation *alloc, const struct object *pods, size_t count,
                          struct pool *pools, struct pool_site *site)
 {
-    for (const struct object *pod = pods; pod < pods + count; pod++) {
+    for (const struct object *pod = pods; pod && pod < pods + count; pod++) {
         size_t match = pod_selectors_match(alloc->selectors, 0, pod);
         struct need need = need_of(alloc, pod);
         if (is_for_reclaim_pool(alloc, pod))
