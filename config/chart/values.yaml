@@ -26,7 +26,7 @@ logFormat: text # or json
 operator:
   replicas: 1 # one leads, and the others stand by
   resources:
-    requests: {cpu: 10m, memory: 32Mi}
+    requests: {cpu: 10m, memory: 32Mi} # for up to 500 nodes; see "Sizing" in docs/install.md
   nodeSelector: {}
   tolerations: []
   affinity: {}
@@ -67,7 +67,7 @@ agent:
   maxUnavailable: 10% # during an upgrade
   priorityClassName: system-node-critical
   resources:
-    requests: {cpu: 10m, memory: 32Mi}
+    requests: {cpu: 10m, memory: 32Mi} # for up to 200 pods that hold CPUs
   tolerations:
     - operator: Exists
   podAnnotations: {}
