@@ -73,15 +73,17 @@ static void add_item_changes(json_t *patch, const char *pointer, json_t *from, j
         }
 
         AUTO_FREE char *item = text_format("%s/%zu", pointer, done);
-        bool removes = !new || comes_soon_after(from, next, new);
-        bool adds = !removes && (!old || comes_soon_after(to, done, old));
-        add_operation(changes,
-                      removes ? "remove"
-                      : adds  ? "add"
-                              : "replace",
-                      item, removes ? NULL : new);
-        next += !adds;
-        done += !removes;
+        if (!new || comes_soon_after(from, next, new)) {
+            add_operation(changes, "remove", item, NULL);
+            next++;
+        } else if (!old || comes_soon_after(to, done, old)) {
+            add_operation(changes, "add", item, new);
+            done++;
+        } else {
+            add_operation(changes, "replace", item, new);
+            next++;
+            done++;
+        }
     }
     json_array_extend(patch, changes);
 }

@@ -74,8 +74,8 @@ bool documents_update(struct documents *documents, const struct buffer *bytes,
     uint64_t excerpts_hash = 0;
 
     index.slots = (const struct parsed **)xcalloc(index.count, sizeof(void *));
-    PARSED_EACH(&earlier, document)
-    *slot_of(&index, document) = document;
+    PARSED_EACH (&earlier, document)
+        *slot_of(&index, document) = document;
 
     documents->items = (struct buffer){ 0 };
     buffer_reserve(&documents->items, earlier.length);
@@ -97,16 +97,15 @@ bool documents_update(struct documents *documents, const struct buffer *bytes,
 
     bool differ = excerpts_hash != documents->excerpts_hash;
     documents->excerpts_hash = excerpts_hash;
-    PARSED_EACH(&earlier, document)
-    json_decref(document->object.json);
+    PARSED_EACH (&earlier, document)
+        json_decref(document->object.json);
     json_cache_sweep(&documents->cache);
     return differ;
 }
 
 void documents_append(const struct documents *documents, row_mask types, struct rows *out)
 {
-    PARSED_EACH(&documents->items, document)
-    {
+    PARSED_EACH (&documents->items, document) {
         const struct object *object = &document->object;
         if (!object->json || !(types & ROW_BIT(object->kind)))
             continue;

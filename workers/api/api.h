@@ -25,8 +25,7 @@ struct resource {
     const char *const *fields;          /* all that is parsed of an object; NULL for the whole */
     json_t *(*project)(json_t *object); /* what is kept, if not all that; NULL leaves it out */
 
-    /* Published in its place, as the server wrote them. For a large object that `api` needs little
-     * of. */
+    /* If set, these are published as the server wrote them, and `fields` serves only `api`. */
     const char *const *unparsed_fields;
 
     /* True of a pod that matters, a released PowerNode, or an object that needs a worker. */

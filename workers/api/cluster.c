@@ -10,8 +10,7 @@ enum {
     PACED_PAUSE_FACTOR = 300,
     LONGEST_PAUSE_MS = 500,
 
-    /* While a paced kind pauses, its events are read in batches; sooner while writes are waiting.
-     */
+    /* While a paced kind pauses, its events are read in batches; sooner if writes wait. */
     GATHER_MS = 100,
     GATHER_WHILE_SENDING_MS = 20,
 
@@ -281,8 +280,7 @@ static int64_t step(struct cluster *self)
     return first_ms;
 }
 
-/* The first list of pods may come from the server's cache, if that is no older than the checkpoint.
- */
+/* The first list of pods may come from a cache that is no older than the checkpoint. */
 static void open_checkpoint(struct cluster *self)
 {
     checkpoint_open(&self->checkpoint, self->worker);

@@ -8,8 +8,10 @@
         "metadata.generation", "metadata.labels"
 
 /* All that project_power_node(), project_node(), project_agent_pod() and pod_project() look at. */
-extern const char *const power_node_fields[], *const node_fields[], *const agent_pod_fields[],
-                                                                        *const pod_fields[];
+extern const char *const power_node_fields[];
+extern const char *const node_fields[];
+extern const char *const agent_pod_fields[];
+extern const char *const pod_fields[];
 
 /*
  * Drops the status and resourceVersion, so that the operator's writes wake no worker on a node. An
