@@ -31,7 +31,7 @@ uint32_t cpus_count(const struct cpus *set)
 {
     uint32_t count = 0;
     for (size_t i = 0; i < WORDS; i++)
-        count += (uint32_t)__builtin_popcountll(set->words[i]);
+        count += set->words[i] ? (uint32_t)__builtin_popcountll(set->words[i]) : 0;
     return count;
 }
 

@@ -15,15 +15,15 @@ char *text_format(const char *format, ...)
     return check_alloc(length < 0 ? NULL : text);
 }
 
-/* The length of the printable character at `at`, or 0. Ranges are RFC 3629's, less C0 and C1. */
+/* The length of the printable non-ASCII character at `at`, or 0. Ranges are RFC 3629's, less C1. */
 static size_t printable_bytes(const unsigned char *at)
 {
     static const struct {
         unsigned char first_low, first_high, second_low, second_high, bytes;
     } forms[] = {
-        { 0x20, 0x7e, 0x00, 0xff, 1 }, { 0xc2, 0xc2, 0xa0, 0xbf, 2 }, { 0xc3, 0xdf, 0x80, 0xbf, 2 },
-        { 0xe0, 0xe0, 0xa0, 0xbf, 3 }, { 0xed, 0xed, 0x80, 0x9f, 3 }, { 0xe1, 0xef, 0x80, 0xbf, 3 },
-        { 0xf0, 0xf0, 0x90, 0xbf, 4 }, { 0xf1, 0xf3, 0x80, 0xbf, 4 }, { 0xf4, 0xf4, 0x80, 0x8f, 4 },
+        { 0xc2, 0xc2, 0xa0, 0xbf, 2 }, { 0xc3, 0xdf, 0x80, 0xbf, 2 }, { 0xe0, 0xe0, 0xa0, 0xbf, 3 },
+        { 0xed, 0xed, 0x80, 0x9f, 3 }, { 0xe1, 0xef, 0x80, 0xbf, 3 }, { 0xf0, 0xf0, 0x90, 0xbf, 4 },
+        { 0xf1, 0xf3, 0x80, 0xbf, 4 }, { 0xf4, 0xf4, 0x80, 0x8f, 4 },
     };
 
     for (size_t form = 0; form < COUNT_OF(forms); form++) {
@@ -42,7 +42,8 @@ static size_t printable_bytes(const unsigned char *at)
 static void make_printable(char *text)
 {
     while (*text) {
-        size_t bytes = printable_bytes((const unsigned char *)text);
+        size_t bytes =
+            *text >= ' ' && *text <= '~' ? 1 : printable_bytes((const unsigned char *)text);
         if (bytes == 0)
             *text++ = '?';
         text += bytes;

@@ -19,9 +19,9 @@ static struct key next_key(const char **path)
 
 json_t *json_at(const json_t *json, const char *path)
 {
-    struct key key = next_key(&path);
-    json_t *member = json_object_get(json, key.text);
-    return member && path ? json_at(member, path) : member;
+    while (json && strchr(path, '.'))
+        json = json_object_get(json, next_key(&path).text);
+    return json_object_get(json, path);
 }
 
 const char *json_text(const json_t *json, const char *path)

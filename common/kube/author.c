@@ -60,10 +60,11 @@ enum author object_author(const struct object *object)
     const json_t *metadata = json_at(object->json, "metadata");
     const json_t *entries = json_at(metadata, "managedFields");
     const struct generator *generator = object->kind < KINDS ? &generators[object->kind] : NULL;
+    const char *recorded = json_text(metadata, "author");
     bool labelled = text_equal(json_label(object->labels, LABEL_MANAGED_BY), "wattle");
 
     for (enum author author = 0; author < AUTHORS; author++)
-        if (text_equal(json_text(metadata, "author"), author_names[author]))
+        if (text_equal(recorded, author_names[author]))
             return author;
     if (object_has_annotation(object, LAST_APPLIED))
         return AUTHOR_USER;

@@ -81,10 +81,11 @@ bool kpm_may_be_running(const struct rows *objects, const struct object *config)
     AUTO_JSON json_t *awaited = json_object(); /* KPM's PowerNodes without a report from Wattle */
 
     OBJECT_EACH (objects, KIND_POWER_NODE, power_node)
-        if (object_author(power_node) == AUTHOR_KPM && !power_node_has_report(power_node))
+        if (!power_node_has_report(power_node) && object_author(power_node) == AUTHOR_KPM)
             json_object_set_new(awaited, power_node->name, json_true());
     OBJECT_EACH (objects, KIND_NODE, node)
-        if (json_object_get(awaited, node->name) && config_selects(config, node))
+        if (json_object_size(awaited) && json_object_get(awaited, node->name) &&
+            config_selects(config, node))
             return true;
     return false;
 }

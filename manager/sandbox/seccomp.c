@@ -19,6 +19,8 @@ static const char everyone[] =
     "rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall getpid gettid "
     "sched_yield sched_getaffinity sched_getparam sched_getscheduler "
     "sched_get_priority_min sched_get_priority_max "
+    /* without this, qsort() takes memory to be short and sorts in place, far more slowly */
+    "sysinfo "
     /* clocks and random numbers */
     "clock_gettime clock_getres clock_nanosleep nanosleep gettimeofday getrandom "
     "timerfd_create timerfd_settime "
@@ -32,7 +34,7 @@ static const char unless_no_connect[] = "connect";
 
 static const char for_network[] =
     "bind sendmmsg sendmsg socketpair pipe2 uname getuid geteuid getgid "
-    "getegid sysinfo ioctl access faccessat";
+    "getegid ioctl access faccessat";
 
 static const char for_folder[] = "dup getdents64";
 
