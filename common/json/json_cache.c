@@ -8,7 +8,7 @@
 enum {
     SPLIT_LEVELS = 6, /* each level scans the text again */
     KEY_BYTES = 320,  /* enough for a label's */
-    SWEEP_BYTES = 32, /* of new text for each value; this bounds the garbage, and the searches */
+    SWEEP_BYTES = 32, /* of dropped text for each value; this bounds garbage and searches */
 };
 
 struct cached_value {
@@ -121,7 +121,6 @@ static json_t *parse(struct json_cache *cache, const char *text, size_t bytes, u
         make_room(cache);
     cache->values[cache->count++] = (struct cached_value){ hash, json_incref(json) };
     *slot_of(cache, hash) = (uint32_t)cache->count;
-    cache->new_bytes += bytes;
     return json;
 }
 
@@ -130,11 +129,12 @@ json_t *json_cache_parse(struct json_cache *cache, const char *text, size_t byte
     return parse(cache, text, bytes, SPLIT_LEVELS);
 }
 
-void json_cache_sweep(struct json_cache *cache)
+void json_cache_sweep(struct json_cache *cache, size_t dropped_bytes)
 {
     size_t kept = 0;
 
-    if (cache->new_bytes <= SWEEP_BYTES * cache->count)
+    cache->dropped_bytes += dropped_bytes;
+    if (cache->dropped_bytes <= SWEEP_BYTES * cache->swept_count)
         return;
 
     /* Backwards, so that a collection lets go of its members before they are looked at. */
@@ -144,8 +144,8 @@ void json_cache_sweep(struct json_cache *cache)
     for (size_t i = 0; i < cache->count; i++)
         if (cache->values[i].json)
             cache->values[kept++] = cache->values[i];
-    cache->count = kept;
-    cache->new_bytes = 0;
+    cache->count = cache->swept_count = kept;
+    cache->dropped_bytes = 0;
     make_room(cache);
 }
 

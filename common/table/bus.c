@@ -90,13 +90,37 @@ static bool subscribe(struct bus *bus, unsigned section)
     return result == 0;
 }
 
+static bool carries(const struct table *table, const struct section *section, unsigned reader)
+{
+    return table_may_read(table, reader, section) && !(section->types & SELDOM_ROWS);
+}
+
 static bool feeds(const struct table *table, unsigned writer, unsigned reader)
 {
     const struct member *member = &table->members[writer];
     for (unsigned i = 0; i < member->sections; i++)
-        if (table_is_input(table, reader, &table->sections[member->first_section + i]))
+        if (carries(table, &table->sections[member->first_section + i], reader))
             return true;
     return false;
+}
+
+bool bus_reaches(const struct table *table, const struct section *section, unsigned reader)
+{
+    return carries(table, section, reader) && !table_on_standby(table, section->writer) &&
+           !table_on_standby(table, reader);
+}
+
+/* A connection takes memory even if its peer is not there, so it is made once the peer is. */
+static void connect_to_writers(struct bus *bus)
+{
+    const struct table *table = bus->table;
+
+    for (unsigned i = 0; i < table->member_count; i++) {
+        if (!bus->awaits[i] || table_dormant(table, i) || table_on_standby(table, i))
+            continue;
+        bus->awaits[i] = !attach(bus->subscriber.socket, &table->members[i], "out", -1);
+        bus->subscriber.unread = true;
+    }
 }
 
 static bool wire(struct bus *bus, const struct bus_sockets *sockets)
@@ -105,7 +129,7 @@ static bool wire(struct bus *bus, const struct bus_sockets *sockets)
     const struct member *self = &table->members[bus->member];
 
     for (unsigned i = 0; i < table->section_count; i++)
-        if (table_is_input(table, bus->member, &table->sections[i]) && !subscribe(bus, i))
+        if (carries(table, &table->sections[i], bus->member) && !subscribe(bus, i))
             return false;
     if (!attach(bus->publisher.socket, self, "out", sockets->out_fd))
         return false;
@@ -115,12 +139,12 @@ static bool wire(struct bus *bus, const struct bus_sockets *sockets)
     /* The supervisor is not on the bus: it must stay free of threads in order to fork. */
     for (unsigned i = SUPERVISOR + 1; i < table->member_count; i++) {
         const struct member *peer = &table->members[i];
-        if (feeds(table, i, bus->member) && !attach(bus->subscriber.socket, peer, "out", -1))
-            return false;
+        bus->awaits[i] = feeds(table, i, bus->member);
         if (peer->no_connect && feeds(table, bus->member, i) &&
             !attach(bus->publisher.socket, peer, "in", -1))
             return false;
     }
+    connect_to_writers(bus);
     return true;
 }
 
@@ -173,6 +197,7 @@ void bus_poll(struct bus *bus, struct pollfd *fds, size_t count, int timeout_ms)
                                                  { bus->publisher.fd, POLLIN, 0 } };
     char event[MAX_EVENT_BYTES];
 
+    connect_to_writers(bus);
     greet_subscribers(bus);
     memcpy(all + 2, fds, count * sizeof *fds);
     poll(all, 2 + count, bus->subscriber.unread || bus->publisher.unread ? 0 : timeout_ms);

@@ -7,10 +7,11 @@
 struct parsed {
     XXH128_hash_t hash;    /* of its text in the section */
     uint64_t excerpt_hash; /* of the fields in its excerpt; 0 if it is skipped */
+    size_t bytes;          /* of that text */
     struct object object;  /* without `json` if it is skipped, or is no JSON */
 };
 
-/* The documents of the last update by their hashes, with linear probing. */
+/* Documents by their hashes, with linear probing. */
 struct index {
     const struct parsed **slots;
     size_t count;
@@ -34,13 +35,14 @@ static struct excerpt excerpt_of(const struct excerpt *excerpts, enum kind kind)
     return excerpts ? *excerpts : (struct excerpt){ .kind = kind };
 }
 
-/* Fills in all of a document but its `hash` and its kind. */
-static void parse(struct json_cache *cache, struct excerpt excerpt, const char *text, size_t bytes,
+/* Fills in all of a document but its `hash`, its `bytes` and its kind. */
+static void parse(struct json_cache *cache, struct excerpt excerpt, const char *text,
                   struct parsed *document)
 {
     static const char *const version[] = { "metadata.resourceVersion", NULL };
     AUTO_BUFFER struct buffer cut = { 0 };
     XXH128_hash_t excerpt_hash = document->hash;
+    size_t bytes = document->bytes;
 
     if (excerpt.fields) {
         cut = json_cut_fields(text, bytes, excerpt.fields, version);
@@ -60,52 +62,86 @@ static void parse(struct json_cache *cache, struct excerpt excerpt, const char *
     json_incref(json);
 }
 
-#define PARSED_EACH(items, document)                                           \
-    for (const struct parsed *document = (const struct parsed *)(items)->data; \
-         (document) && (const char *)(document) < (items)->data + (items)->length; (document)++)
+static struct parsed *document_at(const struct documents *documents, size_t index)
+{
+    return index < documents->items.length / sizeof(struct parsed)
+               ? (struct parsed *)documents->items.data + index
+               : NULL;
+}
+
+bool documents_have_at(const struct documents *documents, size_t index, struct record record,
+                       const char *text)
+{
+    const struct parsed *document = document_at(documents, index);
+
+    return document && document->object.kind == record.type && document->bytes == record.bytes &&
+           XXH128_isEqual(document->hash, json_text_hash(text, record.bytes));
+}
+
+/* Gives `documents` a place for each record, and returns those that lose theirs. */
+static struct buffer displace(struct documents *documents, const struct buffer *bytes)
+{
+    struct buffer displaced = { 0 }, *items = &documents->items;
+    struct record record;
+    size_t offset = 0, count = 0;
+
+    for (; rows_next_record(bytes, &offset, &record); count++) {
+        const struct parsed *document = document_at(documents, count);
+        if (!document)
+            buffer_add(items, &(struct parsed){ 0 }, sizeof *document);
+        else if (record.bytes > 0)
+            buffer_add(&displaced, document, sizeof *document);
+    }
+    for (size_t i = count; document_at(documents, i); i++)
+        buffer_add(&displaced, document_at(documents, i), sizeof(struct parsed));
+    items->length = count * sizeof(struct parsed);
+    return displaced;
+}
 
 bool documents_update(struct documents *documents, const struct buffer *bytes,
                       const struct excerpt *excerpts)
 {
-    AUTO_BUFFER struct buffer earlier = documents->items;
-    struct index index = { .count = 2 * earlier.length / sizeof(struct parsed) + 1 };
+    AUTO_BUFFER struct buffer displaced = displace(documents, bytes);
+    struct index index = { .count = 2 * displaced.length / sizeof(struct parsed) + 1 };
     struct record record;
-    size_t offset = 0;
-    uint64_t excerpts_hash = 0;
+    size_t offset = 0, dropped_bytes = 0;
+    uint64_t difference = 0; /* between the sums of the excerpts' hashes */
 
     index.slots = (const struct parsed **)xcalloc(index.count, sizeof(void *));
-    PARSED_EACH (&earlier, document)
+    BUFFER_EACH (&displaced, const struct parsed, document)
         *slot_of(&index, document) = document;
 
-    documents->items = (struct buffer){ 0 };
-    buffer_reserve(&documents->items, earlier.length);
-    for (const char *text; (text = rows_next_record(bytes, &offset, &record));) {
-        enum kind kind = record.type;
-        struct parsed document = { json_text_hash(text, record.bytes), .object.kind = kind };
-        const struct parsed *known = *slot_of(&index, &document);
+    struct parsed *place = document_at(documents, 0);
+    for (const char *text; (text = rows_next_record(bytes, &offset, &record)); place++) {
+        if (record.bytes == 0)
+            continue;
+        *place = (struct parsed){ json_text_hash(text, record.bytes), .bytes = record.bytes,
+                                  .object.kind = record.type };
 
-        if (known) {
-            document = *known;
-            json_incref(document.object.json);
+        const struct parsed *moved = *slot_of(&index, place);
+        if (moved) {
+            *place = *moved;
+            json_incref(place->object.json);
         } else {
-            parse(&documents->cache, excerpt_of(excerpts, kind), text, record.bytes, &document);
+            parse(&documents->cache, excerpt_of(excerpts, record.type), text, place);
+            dropped_bytes += place->object.json ? 0 : place->bytes;
         }
-        excerpts_hash += document.excerpt_hash;
-        buffer_add(&documents->items, &document, sizeof document);
+        difference += place->excerpt_hash;
     }
     free((void *)index.slots);
 
-    bool differ = excerpts_hash != documents->excerpts_hash;
-    documents->excerpts_hash = excerpts_hash;
-    PARSED_EACH (&earlier, document)
+    BUFFER_EACH (&displaced, const struct parsed, document) {
+        difference -= document->excerpt_hash;
+        dropped_bytes += document->bytes;
         json_decref(document->object.json);
-    json_cache_sweep(&documents->cache);
-    return differ;
+    }
+    json_cache_sweep(&documents->cache, dropped_bytes);
+    return difference != 0;
 }
 
 void documents_append(const struct documents *documents, row_mask types, struct rows *out)
 {
-    PARSED_EACH (&documents->items, document) {
+    BUFFER_EACH (&documents->items, const struct parsed, document) {
         const struct object *object = &document->object;
         if (!object->json || !(types & ROW_BIT(object->kind)))
             continue;

@@ -20,21 +20,25 @@ static size_t most_packed_bytes(size_t row_bytes)
 
 static void pack_row(const char *row, size_t row_bytes, struct buffer *out)
 {
+    static const char zeros[GROUP_BYTES];
     char *packed = buffer_extend(out, most_packed_bytes(row_bytes));
 
     for (size_t at = 0; at < row_bytes; at += GROUP_BYTES) {
-        uint64_t words[8] = { 0 };
+        size_t bytes = MIN(row_bytes - at, (size_t)GROUP_BYTES);
         char *bits = packed++;
-        unsigned present = 0;
 
-        memcpy(words, row + at, MIN(row_bytes - at, (size_t)GROUP_BYTES));
+        *bits = 0;
+        if (memcmp(row + at, zeros, bytes) == 0)
+            continue;
+
+        uint64_t words[8] = { 0 };
+        memcpy(words, row + at, bytes);
         for (unsigned i = 0; i < COUNT_OF(words); i++) {
             if (!words[i])
                 continue;
-            present |= 1U << i;
+            *bits = (char)(*bits | 1 << i);
             packed = mempcpy(packed, &words[i], WORD_BYTES);
         }
-        *bits = (char)present;
     }
     *packed = '\0';
     out->length = (size_t)(packed - out->data);
@@ -59,9 +63,9 @@ static const char *unpack_row(const char *packed, const char *end, char *row, si
     return packed;
 }
 
-void rows_encode_document(unsigned type, const char *text, struct buffer *out)
+void rows_encode_document(unsigned type, const char *text, size_t bytes, struct buffer *out)
 {
-    struct record record = { type, (uint32_t)strlen(text) };
+    struct record record = { type, (uint32_t)bytes };
 
     buffer_add(out, &record, sizeof record);
     buffer_add(out, text, record.bytes);
@@ -90,7 +94,7 @@ void rows_encode(const struct rows *rows, row_mask types, struct buffer *out)
         }
         OBJECT_EACH (rows, type, document) {
             AUTO_FREE char *text = json_compact(document->json);
-            rows_encode_document(type, text, out);
+            rows_encode_document(type, text, strlen(text), out);
         }
     }
 }
@@ -106,6 +110,23 @@ const char *rows_next_record(const struct buffer *bytes, size_t *offset, struct 
         return NULL;
     *offset += sizeof *record + record->bytes;
     return bytes->data + *offset - record->bytes;
+}
+
+void rows_copy(const struct buffer *bytes, struct unneeded unneeded, struct buffer *out)
+{
+    struct record record;
+    size_t offset = 0, index = 0;
+
+    for (const char *data; (data = rows_next_record(bytes, &offset, &record)); index++) {
+        if ((record.type < ROW_TYPES && (unneeded.types & ROW_BIT(record.type))) ||
+            (unneeded.documents && documents_have_at(unneeded.documents, index, record, data)))
+            record.bytes = 0;
+        buffer_add(out, &record, sizeof record);
+        buffer_add(out, data, record.bytes);
+    }
+
+    /* A record that is cut short is left for rows_check() to refuse. */
+    buffer_add(out, bytes->data + offset, bytes->length - offset);
 }
 
 static bool rule_holds(const struct row_rule *rule, const char *row)
@@ -175,6 +196,29 @@ void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out)
             data =
                 unpack_row(data, end, rows_add(out, record.type), row_types[record.type].row_bytes);
     }
+}
+
+/* The packed rows of one type, borrowed from `bytes`. */
+static struct buffer packed_rows(const struct buffer *bytes, unsigned type)
+{
+    struct record record;
+    size_t offset = 0;
+
+    for (const char *data; (data = rows_next_record(bytes, &offset, &record));)
+        if (record.type == type)
+            return (struct buffer){ .data = (char *)data, .length = record.bytes };
+    return (struct buffer){ 0 };
+}
+
+row_mask rows_differences(const struct buffer *a, const struct buffer *b)
+{
+    row_mask types = 0;
+
+    for (unsigned type = ROW_request + 1; type < ROW_TYPES; type++) {
+        struct buffer first = packed_rows(a, type), second = packed_rows(b, type);
+        types |= buffer_equal(&first, &second) ? 0 : ROW_BIT(type);
+    }
+    return types;
 }
 
 size_t rows_capacity_bytes(row_mask types, size_t document_bytes)

@@ -35,3 +35,7 @@ struct record {
 
 /* The data of the record at `*offset`, which moves past it. NULL at the end or if it overruns. */
 const char *rows_next_record(const struct buffer *bytes, size_t *offset, struct record *record);
+
+/* Whether a record holds the document that is at this index. */
+bool documents_have_at(const struct documents *documents, size_t index, struct record record,
+                       const char *text);

@@ -144,9 +144,20 @@ int table_disown_others(struct table *table, unsigned member, struct error *err)
     return 0;
 }
 
-bool table_is_input(const struct table *table, unsigned member, const struct section *section)
+bool table_may_read(const struct table *table, unsigned member, const struct section *section)
 {
     return section->writer != member && (section->types & table->members[member].reads);
+}
+
+bool table_on_standby(const struct table *table, unsigned member)
+{
+    return table->members[member].subjects && !table_worker_status(table, member)->has_left_standby;
+}
+
+bool table_is_input(const struct table *table, unsigned member, const struct section *section)
+{
+    return table_may_read(table, member, section) &&
+           (!table_on_standby(table, member) || (section->types & table->members[member].subjects));
 }
 
 uint64_t table_input_generation(const struct table *table, unsigned member)
@@ -228,8 +239,8 @@ void section_trim(const struct section *section)
                   (off_t)slot_offset(section, idle), (off_t)whole_pages(section->slot_bytes));
 }
 
-int section_read(struct section *section, struct buffer *out, uint64_t *generation,
-                 struct error *err)
+int section_read(struct section *section, struct unneeded unneeded, struct buffer *out,
+                 uint64_t *generation, struct error *err)
 {
     for (unsigned attempt = 0; attempt < READ_ATTEMPTS; attempt++) {
         *generation = section->header->generation;
@@ -237,8 +248,10 @@ int section_read(struct section *section, struct buffer *out, uint64_t *generati
         if (length > section->slot_bytes)
             return error_set(err, EBADMSG, "section %s overruns its slot", section->name);
 
+        struct buffer slot = { .data = (char *)map_slot(section, *generation, length),
+                               .length = length };
         buffer_clear(out);
-        buffer_add(out, map_slot(section, *generation, length), length);
+        rows_copy(&slot, unneeded, out);
 
         /* The writer turns to this slot only after it has advanced the generation. */
         atomic_thread_fence(memory_order_acquire);
@@ -277,7 +290,7 @@ static int read_file(int directory_fd, const char *name, row_mask types, struct 
     TEXT_COPY(section.name, name);
     if (map_header(&section, false, err) < 0)
         return -err->code;
-    int result = section_read(&section, &bytes, &generation, err);
+    int result = section_read(&section, (struct unneeded){ 0 }, &bytes, &generation, err);
     munmap(section.header, sizeof header);
     for (size_t i = 0; i < COUNT_OF(section.slots); i++)
         unmap_slot(&section.slots[i]);

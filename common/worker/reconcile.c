@@ -39,13 +39,27 @@ static bool alarm_rang(int alarm_fd)
     return read(alarm_fd, &rings, sizeof rings) > 0 || errno == ECANCELED;
 }
 
+/* The first object of its subjects ends a reconciler's standby. */
+static int refresh_inputs(struct worker *worker, struct error *err)
+{
+    worker_refresh(worker);
+    for (enum kind kind = 0; kind < KINDS && table_on_standby(worker->table, worker->member);
+         kind++) {
+        if (worker->view.of[kind].count == 0)
+            continue;
+        if (worker_leave_standby(worker, err) < 0)
+            return -err->code;
+        worker_refresh(worker);
+    }
+    return 0;
+}
+
 static void run_pass(struct reconciler *self)
 {
     struct worker *worker = self->worker;
     int64_t began_us = monotonic_us();
     AUTO_ROWS struct rows out = { 0 };
 
-    worker_refresh(worker);
     self->due_ms = self->first_change_ms = NEVER_MS;
     self->generation = worker->generation;
     if (!(worker->has_news || self->must_run) || !worker_has(worker, ALL_ROWS))
@@ -132,8 +146,11 @@ int reconcile_main(struct worker *worker, struct error *err)
         if (rang || generation != self.generation)
             schedule_pass(&self);
         self.generation = generation;
-        if (monotonic_ms() >= self.due_ms)
+        if (monotonic_ms() >= self.due_ms) {
+            if (refresh_inputs(worker, err) < 0)
+                return -err->code;
             run_pass(&self);
+        }
 
         int64_t deadline_ms = self.due_ms;
         if (persists) {

@@ -40,20 +40,22 @@ static bool is_input(const struct worker *worker, unsigned section, row_mask typ
     return table_is_input(worker->table, worker->member, candidate) && (candidate->types & types);
 }
 
-/* Returns whether the copy changed. A section that fails its checks leaves the last good copy. */
-static bool update_copy(struct worker *worker, unsigned index)
+/* Returns the types that changed. A section that fails its checks leaves the last good copy. */
+static row_mask update_copy(struct worker *worker, unsigned index)
 {
     struct section *section = &worker->table->sections[index];
     struct section_copy *copy = &worker->copies[index];
+    row_mask changed = section->types & worker->table->members[worker->member].reads;
+    struct unneeded unneeded = { section->types & ~changed, copy->documents };
     AUTO_BUFFER struct buffer fresh = { 0 };
     bool is_first = !copy->valid;
     struct error err;
 
     if (section->header->generation == copy->generation)
-        return false;
-    if (section_read(section, &fresh, &copy->generation, &err) < 0) {
+        return 0;
+    if (section_read(section, unneeded, &fresh, &copy->generation, &err) < 0) {
         log_error("%s; keeping its last good rows", err.text);
-        return false;
+        return 0;
     }
     copy->valid = true;
     if (section->types & DOCUMENT_ROWS) {
@@ -65,9 +67,10 @@ static bool update_copy(struct worker *worker, unsigned index)
         struct buffer old = copy->bytes;
         copy->bytes = fresh;
         fresh = old;
-        worker->has_news = true;
+        changed = is_first ? changed : rows_differences(&old, &copy->bytes);
+        worker->has_news |= changed != 0;
     }
-    return true;
+    return changed;
 }
 
 row_mask worker_refresh(struct worker *worker)
@@ -79,8 +82,7 @@ row_mask worker_refresh(struct worker *worker)
     for (unsigned i = 0; i < table->section_count; i++) {
         if (!is_input(worker, i, ALL_ROWS))
             continue;
-        if (update_copy(worker, i))
-            changed |= table->sections[i].types & table->members[worker->member].reads;
+        changed |= update_copy(worker, i);
         worker->generation += worker->copies[i].generation;
     }
 
@@ -161,7 +163,8 @@ static void read_output(const struct worker *worker, unsigned output, row_mask t
     AUTO_BUFFER struct buffer bytes = { 0 };
 
     if ((section->types & types) &&
-        section_read(section, &bytes, &(uint64_t){ 0 }, &(struct error){ 0 }) == 0)
+        section_read(section, (struct unneeded){ .types = ~types }, &bytes, &(uint64_t){ 0 },
+                     &(struct error){ 0 }) == 0)
         rows_decode(&bytes, types, out);
 }
 
@@ -226,13 +229,39 @@ void worker_finish(struct worker *worker)
     table_worker_status(worker->table, worker->member)->reconciled_generation = worker->generation;
 }
 
+/* Has the supervisor wake a section's readers: all of them, or those that get no event. */
+static void wake_readers(const struct worker *worker, const struct section *section, bool all)
+{
+    const struct table *table = worker->table;
+
+    for (unsigned reader = SUPERVISOR + 1; reader < table->member_count; reader++)
+        if (table_is_input(table, reader, section) && !table_dormant(table, reader) &&
+            !table->members[reader].on_demand && (all || !bus_reaches(table, section, reader)))
+            broker_ask(worker->broker_fd, BROKER_WAKE, reader, "");
+}
+
 void worker_announce(struct worker *worker)
 {
     for (unsigned i = 0; i < worker->table->section_count; i++) {
-        if (worker->copies[i].unannounced)
-            bus_announce(&worker->bus, i);
+        if (!worker->copies[i].unannounced)
+            continue;
         worker->copies[i].unannounced = false;
+        if (worker->bus.context)
+            bus_announce(&worker->bus, i);
+        wake_readers(worker, &worker->table->sections[i], false);
     }
+}
+
+int worker_leave_standby(struct worker *worker, struct error *err)
+{
+    if (bus_open(&worker->bus, worker->table, worker->member, &worker->sockets, err) < 0)
+        return -err->code;
+    table_worker_status(worker->table, worker->member)->has_left_standby = true;
+
+    /* So that they connect to it. */
+    for (unsigned i = 0; i < worker->table->members[worker->member].sections; i++)
+        wake_readers(worker, &worker->table->sections[output_section(worker, i)], true);
+    return 0;
 }
 
 /* Returns when to call again. */
@@ -269,10 +298,10 @@ void worker_wait(struct worker *worker, struct pollfd *fds, size_t count, int64_
     count = MIN(count, COUNT_OF(all) - 1);
     for (size_t i = 0; i < count; i++)
         all[1 + i] = fds[i];
-    if (worker->spec->on_demand)
-        poll(all, 1 + count, timeout_ms);
-    else
+    if (worker->bus.context)
         bus_poll(&worker->bus, all, 1 + count, timeout_ms);
+    else
+        poll(all, 1 + count, timeout_ms);
     status->asleep_until_ms = 0;
     worker->woke_us = monotonic_us();
     for (size_t i = 0; i < count; i++)
@@ -309,7 +338,7 @@ const struct settings_row *worker_settings(const struct worker *worker)
 
 static int start(struct worker *worker, struct error *err)
 {
-    /* The supervisor, which is not on the bus, announces its section with this signal. */
+    /* The supervisor, which is not on the bus, wakes a worker with this signal. */
     sigset_t wakeup;
     sigemptyset(&wakeup);
     sigaddset(&wakeup, SIGUSR1);
@@ -320,7 +349,7 @@ static int start(struct worker *worker, struct error *err)
 
     /* ZeroMQ's buffers stay mostly unused, so they must not get the pages that the sandbox used. */
     malloc_trim(0);
-    if (!worker->spec->on_demand &&
+    if (!worker->spec->on_demand && !table_on_standby(worker->table, worker->member) &&
         bus_open(&worker->bus, worker->table, worker->member, &worker->sockets, err) < 0)
         return -err->code;
     return (worker->spec->reconcile ? reconcile_main : worker->spec->main)(worker, err);

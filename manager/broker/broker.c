@@ -105,13 +105,16 @@ static int serve(const struct supervisor *supervisor, struct child *child,
 {
     const struct options *options = supervisor->options;
     const char *manifests = options->manifests;
-    uint64_t allowed = child->spec->may.ask | MAY_ASK(NUDGE);
+    uint64_t allowed = child->spec->may.ask | MAY_ASK(NUDGE) | MAY_ASK(WAKE);
 
     if (request->item >= BROKER_ITEMS || !(allowed >> request->item & 1))
         return -EPERM;
 
     switch ((enum broker_item)request->item) {
     case BROKER_NUDGE:
+        return NO_DESCRIPTOR;
+    case BROKER_WAKE:
+        child_wake(supervisor, request->number);
         return NO_DESCRIPTOR;
     case BROKER_CREDENTIAL:
         return manifests ? -EPERM : open_credential(child, request->name);

@@ -16,11 +16,16 @@ enum {
     SILENT_CHECKS = 3,
 };
 
+void child_wake(const struct supervisor *supervisor, unsigned member)
+{
+    if (member < supervisor->table.member_count && supervisor->children[member].pid)
+        kill(supervisor->children[member].pid, SIGUSR1);
+}
+
 void children_wake(const struct supervisor *supervisor)
 {
     CHILDREN (supervisor, member)
-        if (supervisor->children[member].pid)
-            kill(supervisor->children[member].pid, SIGUSR1);
+        child_wake(supervisor, member);
 }
 
 int64_t children_start(struct supervisor *supervisor)
@@ -104,8 +109,8 @@ void children_check_progress(struct supervisor *supervisor)
             heartbeats != child->inherited_heartbeats && monotonic_ms() < status->asleep_until_ms;
         bool resting = asleep && !behind && !child->stopped;
 
-        if (child->pid && behind)
-            kill(child->pid, SIGUSR1);
+        if (behind)
+            child_wake(supervisor, member);
         child->silent_checks =
             heartbeats == child->heartbeats && !resting ? child->silent_checks + 1 : 0;
         child->heartbeats = heartbeats;

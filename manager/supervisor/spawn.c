@@ -29,7 +29,7 @@ static size_t list_kept_descriptors(const struct supervisor *supervisor,
          section < table->sections + table->section_count; section++) {
         if (section->writer == worker->member)
             kept[count++] = section->write_fd;
-        if (section->writer == worker->member || table_is_input(table, worker->member, section))
+        if (section->writer == worker->member || table_may_read(table, worker->member, section))
             kept[count++] = section->read_fd;
     }
     return count;

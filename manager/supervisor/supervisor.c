@@ -57,6 +57,7 @@ static int add_worker(struct supervisor *supervisor, const struct worker_spec *s
 {
     struct member member = {
         .reads = spec->reads | ROWS(lifecycle),
+        .subjects = spec->subjects ? spec->subjects | ROWS(lifecycle) : 0,
         .no_connect = spec->may.control_hardware,
         .on_demand = spec->on_demand,
         .feature = spec->feature,

@@ -52,6 +52,7 @@ int64_t children_start(struct supervisor *supervisor);
 void children_reap(struct supervisor *supervisor);
 
 /* Sends each worker the signal that stands in for an event on the bus. */
+void child_wake(const struct supervisor *supervisor, unsigned member);
 void children_wake(const struct supervisor *supervisor);
 
 /*

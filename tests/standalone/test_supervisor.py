@@ -34,6 +34,18 @@ def test_one_process_for_each_reconciler(pooled):
     assert set(counts) <= set(WORKERS)
 
 
+def test_a_reconciler_joins_the_bus_with_its_first_object(pooled):
+    def threads(name):
+        return [len(threads_of(pid)) for pid in pids_of(pooled, name)]
+
+    assert threads("uncore") == threads("cstates") == threads("time-of-day") == [1]
+    for mhz in (1800, 2000):
+        pooled.apply(power("Uncore", "node-a", sysMax=mhz * 1000))
+        eventually(lambda: pooled.machine.uncore(0)[1], mhz)
+        assert threads("uncore")[0] > 1 and threads("cstates") == [1]
+        pooled.agent.signal_worker("uncore", signal.SIGKILL)
+
+
 def test_every_worker_can_be_killed(pooled):
     for step, (pid, name) in enumerate(pooled.agent.workers().items()):
         os.kill(pid, signal.SIGKILL)

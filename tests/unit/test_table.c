@@ -42,7 +42,7 @@ static uint64_t read_whole_version(struct section *section)
     uint64_t version;
     struct error err;
 
-    int result = section_read(section, &bytes, &version, &err);
+    int result = section_read(section, (struct unneeded){ 0 }, &bytes, &version, &err);
     if (result == -EAGAIN || version == 0)
         return 0;
     ck_assert_msg(result == 0, "%s", err.text);
@@ -102,7 +102,8 @@ TEST(a_reader_refuses_what_breaks_the_rules)
         if (fault == 5)
             section->header->length_bytes[section->header->generation & 1] = UINT64_MAX;
 
-        ck_assert_int_eq(section_read(section, &bytes, &generation, &err), -EBADMSG);
+        ck_assert_int_eq(section_read(section, (struct unneeded){ 0 }, &bytes, &generation, &err),
+                         -EBADMSG);
         assert_contains(err.text, causes[fault]);
     }
 }
@@ -128,8 +129,8 @@ TEST(a_section_that_cannot_be_published_is_named_until_it_can)
     AUTO_BUFFER struct buffer fits = { 0 };
     AUTO_BUFFER struct buffer overflows = { 0 };
 
-    rows_encode_document(KIND_POD, "{}", &fits);
-    rows_encode_document(KIND_POD, large, &overflows);
+    rows_encode_document(KIND_POD, "{}", 2, &fits);
+    rows_encode_document(KIND_POD, large, strlen(large), &overflows);
 
     /* The second time, what fits is what the section holds already. */
     for (unsigned round = 0; round < 2; round++) {
@@ -201,40 +202,30 @@ TEST(trimming_frees_a_large_earlier_version_and_keeps_the_current_one)
 }
 END_TEST
 
-static bool is_named_skipped(const struct object *object)
+TEST(a_reader_gets_only_the_types_that_it_needs_and_sees_which_changed)
 {
-    return text_equal(object->name, "skipped");
-}
-
-static bool update(struct documents *documents, const char *name, int version, int spec, int status)
-{
-    const struct excerpt excerpts[] = {
-        { KIND_NODE, (const char *const[]){ "metadata.name", "spec", NULL }, is_named_skipped },
-        { .kind = KINDS },
-    };
-    AUTO_FREE char *text = text_format(
-        "{\"metadata\":{\"name\":\"%s\",\"resourceVersion\":\"%d\"},\"spec\":%d,\"status\":%d}",
-        name, version, spec, status);
-    AUTO_BUFFER struct buffer bytes = { 0 };
-
-    rows_encode_document(KIND_NODE, text, &bytes);
-    return documents_update(documents, &bytes, excerpts);
-}
-
-TEST(a_change_outside_an_excerpt_is_no_news_but_the_version_is_followed)
-{
-    static struct documents documents;
+    struct section *section = create(ROWS(claim) | ROWS(pending_pods) | ROWS(problem));
+    struct buffer read[3] = { 0 };
     AUTO_ROWS struct rows rows = { 0 };
+    AUTO_ROWS struct rows seen = { 0 };
+    static const unsigned added[] = { ROW_pending_pods, ROW_claim, ROW_problem };
+    struct error err;
 
-    ck_assert(!update(&documents, "skipped", 1, 1, 1));
-    ck_assert(update(&documents, "a", 2, 1, 1));
-    ck_assert(update(&documents, "a", 3, 2, 1));
-    ck_assert(!update(&documents, "a", 4, 2, 2));
-    documents_append(&documents, ALL_ROWS, &rows);
-
-    const struct object *node = rows_find_object(&rows, KIND_NODE, "a");
-    ck_assert_str_eq(json_text(node->json, "metadata.resourceVersion"), "4");
-    ck_assert_ptr_null(node->status);
-    ck_assert(update(&documents, "skipped", 5, 2, 2));
+    for (size_t i = 0; i < COUNT_OF(added); i++) {
+        AUTO_BUFFER struct buffer bytes = { 0 };
+        rows_add(&rows, added[i]);
+        rows_encode(&rows, ALL_ROWS, &bytes);
+        ck_assert_int_eq(section_publish(section, &bytes, &err), 0);
+        ck_assert_int_eq(section_read(section, (struct unneeded){ .types = ROWS(claim) }, &read[i],
+                                      &(uint64_t){ 0 }, &err),
+                         0);
+    }
+    ck_assert(rows_differences(&read[0], &read[1]) == 0);
+    ck_assert(rows_differences(&read[1], &read[2]) == ROWS(problem));
+    ck_assert(rows_differences(&read[2], &read[1]) == ROWS(problem));
+    rows_decode(&read[2], ALL_ROWS, &seen);
+    ck_assert(ROW_COUNT(&seen, claim) == 0 && ROW_COUNT(&seen, pending_pods) == 1);
+    for (size_t i = 0; i < COUNT_OF(read); i++)
+        buffer_free(&read[i]);
 }
 END_TEST

@@ -109,13 +109,13 @@ void watch_encode(struct watch *watch, enum kind kind, struct buffer *out)
     AUTO_JSON json_t *texts = texts_of(watch, kind, ENTRY_UNPARSED, &watch->over_quota);
 
     JSON_EACH (texts, text)
-        rows_encode_document(kind, json_string_value(text), out);
+        rows_encode_document(kind, json_string_value(text), json_string_length(text), out);
 
     /* An empty section would not say which name was found missing. */
     if (watch->resource->is_followed && json_array_size(texts) == 0) {
         AUTO_JSON json_t *absent = json_pack("{s{ss}}", "metadata", "name", watch->followed_name);
         AUTO_FREE char *text = json_compact(absent);
-        rows_encode_document(kind, text, out);
+        rows_encode_document(kind, text, strlen(text), out);
     }
 }
 

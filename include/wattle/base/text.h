@@ -11,6 +11,11 @@ struct buffer {
     size_t length, capacity;
 };
 
+/* Goes through a buffer that is an array of `type`. */
+#define BUFFER_EACH(buffer, type, item)                   \
+    for (__typeof__(type) *item = (void *)(buffer)->data; \
+         (item) && (const char *)(item) < (buffer)->data + (buffer)->length; (item)++)
+
 #define AUTO_BUFFER __attribute__((cleanup(buffer_free)))
 
 /* Makes room for so many more bytes at once. */

@@ -107,13 +107,16 @@ struct problem_row *problem_add(struct rows *rows, const struct origin *origin,
 /* ---- Rows as the bytes of a section ---- */
 
 void rows_encode(const struct rows *rows, row_mask types, struct buffer *out);
-void rows_encode_document(unsigned type, const char *text, struct buffer *out);
+void rows_encode_document(unsigned type, const char *text, size_t bytes, struct buffer *out);
 
 /* Checks bytes from another process: their framing, types, counts, strings and enumerations. */
 int rows_check(const struct buffer *bytes, row_mask allowed, struct error *err);
 
 /* Appends the rows of these types. The bytes must have passed rows_check(). */
 void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out);
+
+/* The types of structs whose rows differ between two versions that have passed rows_check(). */
+row_mask rows_differences(const struct buffer *a, const struct buffer *b);
 
 /* What a worker takes of one kind, if not all. An object keeps its resourceVersion in any case. */
 struct excerpt {
@@ -126,12 +129,21 @@ struct excerpt {
 struct documents {
     struct buffer items; /* of a struct that is private to documents.c */
     struct json_cache cache;
-    uint64_t excerpts_hash;
 };
 
+/* What a reader has no need to copy or check. All zeros is nothing. */
+struct unneeded {
+    row_mask types;
+    const struct documents *documents; /* those that are still in the same place */
+};
+
+/* Copies bytes that have yet to be checked. A record that is not needed stays, but empty. */
+void rows_copy(const struct buffer *bytes, struct unneeded unneeded, struct buffer *out);
+
 /*
- * Moves on to a new version of a section of documents. `excerpts` is NULL, or ends with
- * `{ .kind = KINDS }`. Returns false if the versions differ only outside the excerpts.
+ * Moves on to a new version of a section of documents, in which an empty one stands for the
+ * document that is in that place now. `excerpts` is NULL, or ends with `{ .kind = KINDS }`. Returns
+ * false if the versions differ only outside the excerpts.
  */
 bool documents_update(struct documents *documents, const struct buffer *bytes,
                       const struct excerpt *excerpts);

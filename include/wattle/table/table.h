@@ -34,6 +34,7 @@ struct worker_status {
     _Atomic uint64_t unpublished;   /* a bit for each output whose latest version was refused */
     _Atomic uint64_t demand;        /* features; the supervisor's are those that are on */
     _Atomic uint64_t node_released; /* the node is not selected, and has been restored */
+    _Atomic uint64_t has_left_standby;
 };
 
 struct section_header {
@@ -66,9 +67,10 @@ struct section {
 struct member {
     char name[32]; /* "pod", or "pod.1" for a further replica */
     row_mask reads;
-    bool no_connect;  /* may not connect to anything, so its publishers connect to it */
-    bool on_demand;   /* looks at its inputs when it needs them, and is not woken */
-    unsigned feature; /* it runs only while this is on; its sections are empty meanwhile */
+    row_mask subjects; /* if set, it is on standby until there is an object of these kinds */
+    bool no_connect;   /* may not connect to anything, so its publishers connect to it */
+    bool on_demand;    /* looks at its inputs when it needs them, and is not woken */
+    unsigned feature;  /* it runs only while this is on; its sections are empty meanwhile */
     unsigned first_section, sections;
 };
 
@@ -94,6 +96,12 @@ int table_claim(struct table *table, unsigned member, struct error *err);
 /* Gives up whatever this process, or its parent, has claimed of other members than this one. */
 int table_disown_others(struct table *table, unsigned member, struct error *err);
 
+bool table_may_read(const struct table *table, unsigned member, const struct section *section);
+
+/* A member on standby reads only its subjects, and is not on the bus. */
+bool table_on_standby(const struct table *table, unsigned member);
+
+/* Whether a member reads a section at present. */
 bool table_is_input(const struct table *table, unsigned member, const struct section *section);
 
 /* A number that grows whenever one of a member's inputs changes. Never 0. */
@@ -124,8 +132,8 @@ bool section_holds(struct section *section, const struct buffer *bytes);
 void section_trim(const struct section *section);
 
 /* Copies and checks the current version. `*generation` is set even if the check fails. */
-int section_read(struct section *section, struct buffer *out, uint64_t *generation,
-                 struct error *err);
+int section_read(struct section *section, struct unneeded unneeded, struct buffer *out,
+                 uint64_t *generation, struct error *err);
 
 /* For commands: the rows of these types in the table that an agent keeps in `run_dir`. */
 int table_read(const char *run_dir, row_mask types, struct rows *out, struct error *err);

@@ -42,6 +42,7 @@ enum broker_item {
     BROKER_LISTENER,
     BROKER_HOST_ROOT, /* O_PATH */
     BROKER_NUDGE,     /* only wakes the supervisor; open to all */
+    BROKER_WAKE,      /* wakes the member of that number; open to all */
     BROKER_AGENT_TEMPLATE,
     BROKER_WEBHOOK_CHAIN,
     BROKER_WEBHOOK_KEY,

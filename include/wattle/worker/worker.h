@@ -45,6 +45,7 @@ struct worker_spec {
     size_t address_offset; /* of the option that says where it serves */
 
     row_mask reads;
+    row_mask subjects;              /* if set, a reconciler has no output without such objects */
     const struct excerpt *excerpts; /* of the kinds that it needs only in part; may be NULL */
     row_mask writes[MAX_OUTPUTS];   /* one section each */
     struct privileges may;
@@ -99,6 +100,9 @@ int worker_run(struct worker *worker);
  * descriptors, and after a fault that an earlier process of it did not have.
  */
 int worker_exit_status(const struct worker *worker, const struct error *err);
+
+/* Puts a worker on the bus, and gives it all its inputs from its next refresh on. */
+int worker_leave_standby(struct worker *worker, struct error *err);
 
 /* Brings the view up to date and returns the types that changed. */
 row_mask worker_refresh(struct worker *worker);
