@@ -73,12 +73,31 @@ static void index_label(struct node_index *index, json_t *map, const char *name,
     labelled->numbers[labelled->count++] = number;
 }
 
+/* `labels` are the node's, or a group within them; see labels_grouped(). */
+static void index_labels(struct node_index *index, const struct object *node, json_t *labels,
+                         uint32_t number)
+{
+    const json_t *host_name = labels_get(node->labels, HOSTNAME_LABEL);
+    const char *key;
+    json_t *value;
+
+    json_object_foreach (labels, key, value) {
+        if (!*key && labels == node->labels)
+            index_labels(index, node, value, number);
+        if (!json_is_string(value))
+            continue;
+        if (text_equal(json_string_value(value), node->name) || json_equal(value, host_name))
+            json_object_set_new(index->naming_keys, key, json_true());
+        index_label(index, index->by_key, key, number);
+        index_label(index, json_ensure(index->by_value, key, json_object), json_string_value(value),
+                    number);
+    }
+}
+
 struct node_index *node_index_make(const struct rows *objects)
 {
     struct node_index *index = xcalloc(1, sizeof *index);
     uint32_t number = 0;
-    const char *key;
-    json_t *value;
 
     *index = (struct node_index){ .references = 1,
                                   .word_count = objects->of[KIND_NODE].count / WORD_BITS + 1,
@@ -87,16 +106,7 @@ struct node_index *node_index_make(const struct rows *objects)
                                   .by_value = json_object(),
                                   .naming_keys = json_pack("{sb}", HOSTNAME_LABEL, true) };
     OBJECT_EACH (objects, KIND_NODE, node) {
-        const json_t *host_name = json_object_get(node->labels, HOSTNAME_LABEL);
-        json_object_foreach (node->labels, key, value) {
-            if (!json_is_string(value))
-                continue;
-            if (text_equal(json_string_value(value), node->name) || json_equal(value, host_name))
-                json_object_set_new(index->naming_keys, key, json_true());
-            index_label(index, index->by_key, key, number);
-            index_label(index, json_ensure(index->by_value, key, json_object),
-                        json_string_value(value), number);
-        }
+        index_labels(index, node, node->labels, number);
         json_object_set_new(index->numbers, node->name, json_integer(number++));
     }
     return index;

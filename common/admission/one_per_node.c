@@ -1,5 +1,6 @@
 /* Conflicts among a PowerConfig's strategies, and among objects of a one-per-node kind. */
 #include "selector_group.h"
+#include "wattle/kube/selector.h"
 #include "wattle/model/model.h"
 #include "wattle/model/targeting.h"
 

@@ -117,6 +117,26 @@ int decode_selector(json_t *value, void *out, struct decoder *decoder)
     return decode_fields(value, fields, (void *)&labels, decoder);
 }
 
+json_t *labels_grouped(json_t *labels, const char *node)
+{
+    json_t *grouped = json_object(), *common = json_object(), *value;
+    const char *key;
+
+    json_object_foreach (labels, key, value) {
+        bool names_node = text_equal(json_label(labels, key), node) ||
+                          json_equal(value, json_object_get(labels, HOSTNAME_LABEL));
+        json_object_set(names_node ? grouped : common, key, value);
+    }
+    json_object_set_new(grouped, "", common);
+    return grouped;
+}
+
+json_t *labels_get(const json_t *labels, const char *key)
+{
+    json_t *value = json_object_get(json_object_get(labels, ""), key);
+    return value || !*key ? value : json_object_get(labels, key);
+}
+
 bool selector_is_empty(const json_t *selector)
 {
     return json_object_size(json_at(selector, "matchLabels")) == 0 &&
@@ -130,7 +150,7 @@ bool labels_match(json_t *wanted, const json_t *labels)
 
     json_object_foreach (wanted, key, value) {
         /* As in Kubernetes, a null stands for the empty value. */
-        const json_t *label = json_object_get(labels, key);
+        const json_t *label = labels_get(labels, key);
         if (json_is_null(value) ? !label || json_string_length(label) : !json_equal(value, label))
             return false;
     }
@@ -141,8 +161,7 @@ bool selector_matches(json_t *selector, const json_t *labels)
 {
     JSON_EACH (json_at(selector, "matchExpressions"), requirement) {
         const struct operation *operation = requirement_operation(requirement);
-        const char *label =
-            json_string_value(json_object_get(labels, json_text(requirement, "key")));
+        const char *label = json_string_value(labels_get(labels, json_text(requirement, "key")));
         if (!operation)
             return false;
         bool holds = label && (!operation->takes_values ||

@@ -1,4 +1,5 @@
 #include "wattle/model/manifest.h"
+#include "wattle/kube/selector.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -97,7 +97,11 @@ TEST_CASES(selectors_match_as_in_kubernetes, COUNT_OF(selectors))
 {
     AUTO_JSON json_t *labels = parse("{blank: '', example.org/tier: edge, rack: '7'}");
     AUTO_JSON json_t *selector = parse(selectors[_i].selector);
+    AUTO_JSON json_t *grouped = labels_grouped(labels, "edge");
+
     ck_assert(selector_matches(selector, labels) == selectors[_i].matches);
+    ck_assert(selector_matches(selector, grouped) == selectors[_i].matches);
+    ck_assert_uint_eq(json_object_size(json_object_get(grouped, "")), 2);
 }
 END_TEST
 

@@ -43,14 +43,15 @@ static struct cluster_view every_node(void)
     AUTO_ROWS struct rows rows = { 0 };
 
     for (unsigned number = 0; number < LABEL_SETS; number++) {
-        json_t *labels = json_object();
+        AUTO_JSON json_t *labels = json_object();
         for (unsigned key = 0, rest = number; key < KEYS; key++, rest /= STATES)
             if (rest % STATES < COUNT_OF(values))
                 json_object_set_new(labels, keys[key], json_string(values[rest % STATES]));
         json_object_set_new(labels, "unique", json_sprintf("%u", number));
-        rows_add_document(&rows, KIND_NODE,
-                          json_pack("{s{so,so}}", "metadata", "name", json_sprintf("n%u", number),
-                                    "labels", labels));
+        rows_add_document(
+            &rows, KIND_NODE,
+            json_pack("{s{so,so}}", "metadata", "name", json_sprintf("n%u", number), "labels",
+                      number % 2 ? labels_grouped(labels, values[0]) : json_incref(labels)));
     }
     return cluster_view_new(&options, &rows, NULL);
 }

@@ -1,5 +1,7 @@
 #include "projections.h"
 
+#include "wattle/kube/selector.h"
+
 enum { MAX_STRAY_STATUS_BYTES = 4096 }; /* far more than the operator writes there */
 
 #define EDITABLE                                                                                \
@@ -139,8 +141,9 @@ json_t *project_daemon_set(json_t *daemon_set)
 
 json_t *project_node(json_t *node)
 {
-    static const char *const fields[] = { "metadata.name", "metadata.labels", NULL };
-    json_t *kept = json_project(node, fields);
+    const char *name = json_text(node, "metadata.name");
+    json_t *kept = json_pack("{s{ss,so}}", "metadata", "name", name, "labels",
+                             labels_grouped(json_at(node, "metadata.labels"), name));
 
     if (node_is_down(node))
         json_object_set_new(kept, "status",

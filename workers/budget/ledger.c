@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "budget.h"
+#include "wattle/kube/selector.h"
 
 static void add_member(const struct budgets *budgets, const struct budget *budget,
                        struct roll *roll, const char *name, json_t *entry)
@@ -9,6 +10,7 @@ static void add_member(const struct budgets *budgets, const struct budget *budge
     json_t *node = json_object_get(budgets->nodes, name);
     const json_t *share = json_object_get(budgets->shares, name);
     struct object wrapped = { .json = node, .labels = json_at(node, "metadata.labels") };
+    const char *rating = json_string_value(labels_get(wrapped.labels, LABEL_RATED_WATTS));
     struct budget_member member = {
         .entry = ledger_entry_decode(entry),
         .report = share_report_decode(json_object_get(share, "status")),
@@ -17,7 +19,7 @@ static void add_member(const struct budgets *budgets, const struct budget *budge
         .is_unmanaged = node && !config_selects(budgets->config, &wrapped),
     };
 
-    if (text_to_u32(json_label(wrapped.labels, LABEL_RATED_WATTS), &member.declared_watts))
+    if (rating && text_to_u32(rating, &member.declared_watts))
         member.declared_watts = MIN(member.declared_watts, (uint32_t)MAX_NODE_WATTS);
     roll->names[roll->count] = name;
     roll->stored[roll->count] = entry;

@@ -3,6 +3,8 @@
 
 #include "wattle/json/decode.h"
 
+#define HOSTNAME_LABEL "kubernetes.io/hostname"
+
 /* Checks a {matchLabels, matchExpressions} selector and borrows it into a json_t *. */
 decode_fn decode_selector;
 
@@ -17,6 +19,15 @@ struct operation {
 
 /* NULL if the requirement's operator is unknown. */
 const struct operation *requirement_operation(const json_t *requirement);
+
+/*
+ * A new form of a Node's labels, in which all that do not name the node are one object under the
+ * key "". Similar nodes then share that object; see json_cache.h.
+ */
+json_t *labels_grouped(json_t *labels, const char *node);
+
+/* The value of a label in either form, or NULL. The functions below take either form too. */
+json_t *labels_get(const json_t *labels, const char *key);
 
 bool selector_is_empty(const json_t *selector);
 

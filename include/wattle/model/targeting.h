@@ -4,8 +4,6 @@
 #include "wattle/json/decode.h"
 #include "wattle/kube/object.h"
 
-#define HOSTNAME_LABEL "kubernetes.io/hostname"
-
 /* Whether an object is in that namespace. One from a file may have none, and then is in any. */
 bool targeting_is_in(const struct object *object, const char *namespace);
 
