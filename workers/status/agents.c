@@ -105,8 +105,10 @@ void agent_correct_power_node(struct pass *pass, const struct fleet *fleet,
                               const struct managed_node *node)
 {
     const struct object *power_node = node->power_node;
+    bool is_live = node->state == NODE_APPLIED || node->state == NODE_NOT_APPLIED;
 
-    if (!power_node || power_node_is_released(power_node))
+    /* A live agent without a pod has the annotation, and is to keep it. */
+    if (!power_node || (is_live && !node->pod) || power_node_is_released(power_node))
         return;
 
     /* Remove the annotation first: while it is set, a live agent would overwrite the condition. */
@@ -115,7 +117,7 @@ void agent_correct_power_node(struct pass *pass, const struct fleet *fleet,
         request_annotation(pass->out, power_node, ANNOTATION_NO_AGENT_POD, NULL);
         return;
     }
-    if (node->state == NODE_APPLIED || node->state == NODE_NOT_APPLIED)
+    if (is_live)
         return;
 
     AUTO_JSON json_t *name = json_pack("[s]", power_node->name);

@@ -29,21 +29,20 @@ static const struct object *find(const struct pass *pass, enum kind kind, const 
     return NULL;
 }
 
-json_t *experiment_nodes(const struct pass *pass, struct fleet *fleet, const struct object *object)
+struct buffer experiment_nodes(const struct pass *pass, struct fleet *fleet,
+                               const struct object *object)
 {
     const struct object *workload = find(pass, KIND_WORKLOAD, json_text(object->spec, "workload"));
-    json_t *selector = json_at(object->spec, "nodeSelector"), *index;
-    json_t *nodes = json_object();
-    const char *name;
+    struct buffer nodes = { 0 };
 
     if (!workload || model_check(workload, &(struct error){ 0 }) < 0 ||
         model_check(object, &(struct error){ 0 }) < 0)
         return nodes;
 
-    AUTO_JSON json_t *of_workload = fleet_affected_by(fleet, workload);
-    json_object_foreach (of_workload, name, index)
-        if (selector_matches(selector, fleet->nodes[json_integer_value(index)].node->labels))
-            json_object_set(nodes, name, index);
+    AUTO_BUFFER struct buffer of_workload = fleet_affected_by(fleet, workload);
+    LISTED_EACH (&of_workload, entry)
+        if (selector_matches(json_at(object->spec, "nodeSelector"), entry->node->node->labels))
+            list_add(&nodes, entry->node, NULL);
     return nodes;
 }
 
@@ -107,19 +106,23 @@ static bool has_phase(const struct object *object, const char *phase)
     return text_equal(json_text(object->status, "phase"), phase);
 }
 
-static bool share_a_node(json_t *nodes, const json_t *others)
+static int compare_listed(const void *a, const void *b)
 {
-    const char *name;
-    json_t *index;
+    const struct listed_node *first = a, *second = b;
+    return COMPARE(first->node, second->node);
+}
 
-    json_object_foreach (nodes, name, index)
-        if (json_object_get(others, name))
+static bool share_a_node(const struct buffer *nodes, const struct buffer *others)
+{
+    LISTED_EACH (nodes, entry)
+        if (others->data && bsearch(entry, others->data, others->length / sizeof *entry,
+                                    sizeof *entry, compare_listed))
             return true;
     return false;
 }
 
 /* A running experiment on any of the nodes; or else an older one that is about to start there. */
-static const struct object *find_rival(const struct trial *trial, json_t *nodes)
+static const struct object *find_rival(const struct trial *trial, const struct buffer *nodes)
 {
     const struct object *waiting = NULL;
 
@@ -128,28 +131,26 @@ static const struct object *find_rival(const struct trial *trial, json_t *nodes)
         bool is_new = !other->status && other < trial->object;
         if (!(is_running || is_new) || !targeting_is_in(other, trial->pass->options->namespace))
             continue;
-        AUTO_JSON json_t *others = experiment_nodes(trial->pass, trial->fleet, other);
-        if (share_a_node(nodes, others) && is_running)
+        AUTO_BUFFER struct buffer others = experiment_nodes(trial->pass, trial->fleet, other);
+        if (share_a_node(nodes, &others) && is_running)
             return other;
-        waiting = share_a_node(nodes, others) ? other : waiting;
+        waiting = share_a_node(nodes, &others) ? other : waiting;
     }
     return waiting;
 }
 
 /* Adds the names of the nodes without a meter, and returns how many nodes have reported. */
-static size_t find_unmetered(const struct trial *trial, json_t *nodes, json_t *unmetered)
+static size_t find_unmetered(const struct buffer *nodes, json_t *unmetered)
 {
     size_t reported = 0;
-    const char *name;
-    json_t *index;
 
-    json_object_foreach (nodes, name, index) {
-        const struct object *power_node = trial->fleet->nodes[json_integer_value(index)].power_node;
+    LISTED_EACH (nodes, entry) {
+        const struct object *power_node = entry->node->power_node;
         if (!power_node_has_report(power_node))
             continue;
         reported++;
         if (!json_is_true(json_at(power_node->status, "hardware.metered")))
-            json_array_append_new(unmetered, json_string(name));
+            json_array_append_new(unmetered, json_string(power_node->name));
     }
     return reported;
 }
@@ -170,15 +171,15 @@ static void start(const struct trial *trial, const char *subjects)
 /* What may yet appear is waited for. What cannot be measured is refused for good. */
 static void try_to_start(const struct trial *trial)
 {
-    AUTO_JSON json_t *nodes = experiment_nodes(trial->pass, trial->fleet, trial->object);
+    AUTO_BUFFER struct buffer nodes = experiment_nodes(trial->pass, trial->fleet, trial->object);
     AUTO_JSON json_t *unmetered = json_array();
     AUTO_BUFFER struct buffer subjects = { 0 };
-    const struct object *rival = find_rival(trial, nodes);
+    const struct object *rival = find_rival(trial, &nodes);
     struct error err;
 
     if (describe_subjects(trial, &subjects, &err) < 0)
         json_array_append_new(trial->errors, json_string(err.text));
-    else if (find_unmetered(trial, nodes, unmetered) == 0)
+    else if (find_unmetered(&nodes, unmetered) == 0)
         json_array_append_new(trial->errors,
                               json_string("it has no node whose agent has reported; the workload "
                                           "and spec.nodeSelector must both select one"));
@@ -201,17 +202,15 @@ static void try_to_finish(const struct trial *trial)
                                               timestamp_s(json_text(trial->status, "startTime")));
     int64_t end_s = timetable_end_s(&timetable);
     int64_t give_up_s = end_s + CLAMP(timetable.block_ms / 500, SHORTEST_WAIT_S, LONGEST_WAIT_S);
-    AUTO_JSON json_t *nodes = experiment_nodes(pass, trial->fleet, trial->object);
+    AUTO_BUFFER struct buffer nodes = experiment_nodes(pass, trial->fleet, trial->object);
     AUTO_JSON json_t *reports = json_object();
     bool is_complete = pass->now_s >= end_s;
-    const char *name;
-    json_t *index;
 
-    json_object_foreach (nodes, name, index) {
-        const struct object *power_node = trial->fleet->nodes[json_integer_value(index)].power_node;
+    LISTED_EACH (&nodes, entry) {
+        const struct object *power_node = entry->node->power_node;
         json_t *report = power_node ? json_at(power_node->status, "experiment") : NULL;
         is_complete &= text_equal(json_text(report, "run"), timetable.run);
-        json_object_set(reports, name, report ? report : json_null());
+        json_object_set(reports, entry->node->node->name, report ? report : json_null());
     }
     if (!is_complete && pass->now_s < give_up_s) {
         pass_again_at(pass, pass->now_s < end_s ? end_s : give_up_s);

@@ -18,12 +18,43 @@ static int pod_rank(const struct object *pod)
            !text_equal(reason, "Terminating");
 }
 
-static void add_reports(struct fleet *fleet, const struct object *power_node)
+void list_add(struct buffer *list, const struct managed_node *node, const json_t *report)
 {
-    JSON_EACH (json_at(power_node->status, "objects"), report) {
+    buffer_add(list, &(struct listed_node){ node, report }, sizeof(struct listed_node));
+}
+
+/* The list that a map has under a key; an empty one if there is none. */
+static struct buffer list_in(const struct fleet *fleet, const json_t *map, const char *key)
+{
+    const json_t *index = json_object_get(map, key);
+    return index ? ((struct buffer *)fleet->lists.data)[json_integer_value(index)]
+                 : (struct buffer){ 0 };
+}
+
+/* The same, to add to. The pointer is good until the next call. */
+static struct buffer *ensure_list(struct fleet *fleet, json_t *map, const char *key)
+{
+    const json_t *known = json_object_get(map, key);
+    size_t index =
+        known ? (size_t)json_integer_value(known) : fleet->lists.length / sizeof(struct buffer);
+
+    if (!known) {
+        json_object_set_new(map, key, json_integer((json_int_t)index));
+        buffer_add(&fleet->lists, &(struct buffer){ 0 }, sizeof(struct buffer));
+    }
+    return (struct buffer *)fleet->lists.data + index;
+}
+
+static void add_reports(struct fleet *fleet, const struct managed_node *node)
+{
+    JSON_EACH (json_at(node->power_node->status, "objects"), report) {
         json_t *of_kind = json_ensure(fleet->reports, json_text(report, "kind"), json_object);
-        json_object_set(json_ensure(of_kind, json_text(report, "name"), json_object),
-                        power_node->name, report);
+        struct buffer *reports = ensure_list(fleet, of_kind, json_text(report, "name"));
+
+        /* A node that names an object twice still counts once. */
+        if (!reports->data ||
+            ((struct listed_node *)(reports->data + reports->length))[-1].node != node)
+            list_add(reports, node, report);
     }
 }
 
@@ -45,11 +76,12 @@ void fleet_build(struct fleet *fleet, const struct rows *in, const struct object
     }
     OBJECT_EACH (in, KIND_POWER_NODE, power_node) {
         struct managed_node *node = fleet_find(fleet, power_node->name);
-        if (!node)
-            continue;
-        node->power_node = power_node;
-        add_reports(fleet, power_node);
+        if (node)
+            node->power_node = power_node;
     }
+    for (const struct managed_node *node = fleet->nodes; node < fleet->nodes + fleet->count; node++)
+        if (node->power_node)
+            add_reports(fleet, node);
     OBJECT_EACH (in, KIND_AGENT_POD, pod) {
         struct managed_node *node = fleet_find(fleet, json_text(pod->json, "node"));
         if (node && (!node->pod || pod_rank(pod) > pod_rank(node->pod)))
@@ -61,61 +93,56 @@ void fleet_free(struct fleet *fleet)
 {
     free(fleet->nodes);
     json_decref(fleet->by_name);
+    BUFFER_EACH (&fleet->lists, struct buffer, list)
+        buffer_free(list);
+    buffer_free(&fleet->lists);
     json_decref(fleet->by_label);
     json_decref(fleet->reports);
 }
 
-/* The indexes of the nodes that have a label, or NULL if none has. */
-static json_t *nodes_with_label(struct fleet *fleet, const char *key, const char *value)
+static struct buffer nodes_with_label(struct fleet *fleet, const char *key, const char *value)
 {
     bool indexed = json_object_get(fleet->by_label, key);
     json_t *by_value = json_ensure(fleet->by_label, key, json_object);
 
     for (size_t i = 0; !indexed && i < fleet->count; i++) {
-        const char *has = json_string_value(json_object_get(fleet->nodes[i].node->labels, key));
+        const char *has = json_string_value(labels_get(fleet->nodes[i].node->labels, key));
         if (has)
-            json_array_append_new(json_ensure(by_value, has, json_array),
-                                  json_integer((json_int_t)i));
+            list_add(ensure_list(fleet, by_value, has), &fleet->nodes[i], NULL);
     }
-    return json_object_get(by_value, value);
+    return list_in(fleet, by_value, value);
 }
 
 /* Starts from the rarest label, since KPM's users often have one workload for each host name. */
-json_t *fleet_select(struct fleet *fleet, json_t *selector)
+struct buffer fleet_select(struct fleet *fleet, json_t *selector)
 {
-    json_t *labels = json_at(selector, "matchLabels"), *selected = json_array();
-    const json_t *candidates = NULL; /* all nodes */
-    size_t count = fleet->count;
+    json_t *labels = json_at(selector, "matchLabels"), *value;
+    struct buffer rarest = { .length = SIZE_MAX }, selected = { 0 };
+    bool takes_all = selector_is_empty(selector);
     const char *key;
-    json_t *value;
 
     json_object_foreach (labels, key, value) {
-        const json_t *nodes = nodes_with_label(fleet, key, json_label(labels, key));
-        if (json_array_size(nodes) < count) {
-            candidates = nodes;
-            count = json_array_size(nodes);
-        }
+        struct buffer nodes = nodes_with_label(fleet, key, json_label(labels, key));
+        rarest = nodes.length < rarest.length ? nodes : rarest;
     }
-    for (size_t i = 0; i < count; i++) {
-        json_int_t index =
-            candidates ? json_integer_value(json_array_get(candidates, i)) : (json_int_t)i;
-        if (selector_matches(selector, fleet->nodes[index].node->labels))
-            json_array_append_new(selected, json_integer(index));
-    }
+    LISTED_EACH (&rarest, entry)
+        if (selector_matches(selector, entry->node->node->labels))
+            list_add(&selected, entry->node, NULL);
+    for (size_t i = 0; json_object_size(labels) == 0 && i < fleet->count; i++)
+        if (takes_all || selector_matches(selector, fleet->nodes[i].node->labels))
+            list_add(&selected, &fleet->nodes[i], NULL);
     return selected;
 }
 
-json_t *fleet_reports_on(const struct fleet *fleet, const struct object *object)
+struct buffer fleet_reports_on(const struct fleet *fleet, const struct object *object)
 {
-    json_t *of_kind = json_object_get(fleet->reports, kinds[object->kind].name);
-    json_t *same_name = json_object_get(of_kind, object->name), *reports = json_object();
-    const char *node;
-    json_t *report;
+    const json_t *of_kind = json_object_get(fleet->reports, kinds[object->kind].name);
+    struct buffer same_name = list_in(fleet, of_kind, object->name), reports = { 0 };
 
-    json_object_foreach (same_name, node, report) {
-        const char *uid = json_text(report, "uid"); /* a CRD that lacks the field drops it */
+    LISTED_EACH (&same_name, entry) {
+        const char *uid = json_text(entry->report, "uid"); /* a CRD without the field drops it */
         if (!*uid || text_equal(uid, object->uid))
-            json_object_set(reports, node, report);
+            list_add(&reports, entry->node, entry->report);
     }
     return reports;
 }

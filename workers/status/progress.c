@@ -4,28 +4,31 @@
 
 enum { MAX_CAUSES = 4 }; /* in one message, the worst first */
 
-static void add_node(json_t *nodes, const struct fleet *fleet, const char *name)
+static void add_if_in_share(struct buffer *nodes, const struct object *object,
+                            const struct managed_node *node)
 {
-    json_t *index = json_object_get(fleet->by_name, name);
-    if (index)
-        json_object_set(nodes, name, index);
+    if (targeting_share_has(object->spec, node->node->name))
+        list_add(nodes, node, NULL);
 }
 
-json_t *fleet_affected_by(struct fleet *fleet, const struct object *object)
+struct buffer fleet_affected_by(struct fleet *fleet, const struct object *object)
 {
     AUTO_JSON json_t *selector = targeting_selector(object);
-    AUTO_JSON json_t *selected = selector ? fleet_select(fleet, selector) : NULL;
-    json_t *nodes = json_object();
-    const char *name;
+    AUTO_BUFFER struct buffer selected =
+        selector ? fleet_select(fleet, selector) : (struct buffer){ 0 };
+    const struct managed_node *named = fleet_find(
+        fleet, object->kind == KIND_WORKLOAD ? targeting_named_node(object).name : object->name);
+    struct buffer nodes = { 0 };
 
-    JSON_EACH (selected, index) {
-        name = fleet->nodes[json_integer_value(index)].node->name;
-        if (targeting_share_has(object->spec, name))
-            json_object_set(nodes, name, index);
+    LISTED_EACH (&selected, entry) {
+        if (named && named < entry->node)
+            add_if_in_share(&nodes, object, named);
+        if (named && named <= entry->node)
+            named = NULL;
+        add_if_in_share(&nodes, object, entry->node);
     }
-    name = object->kind == KIND_WORKLOAD ? targeting_named_node(object).name : object->name;
-    if (targeting_share_has(object->spec, name))
-        add_node(nodes, fleet, name);
+    if (named)
+        add_if_in_share(&nodes, object, named);
     return nodes;
 }
 
@@ -46,21 +49,35 @@ static void describe(json_t *const nodes_by_cause[NODE_STATES], struct progress 
     TEXT_PRINT(progress->message, "%s%s", buffer_text(&text), causes > MAX_CAUSES ? "; ..." : "");
 }
 
-struct progress progress_of(struct fleet *fleet, const struct object *object, json_t *nodes,
-                            json_t *reports)
+/* A new list of the nodes that are in either list, with their reports. */
+static struct buffer merge(const struct buffer *nodes, const struct buffer *reports)
 {
-    AUTO_JSON json_t *affected = nodes;
-    json_t *nodes_by_cause[NODE_STATES] = { 0 }, *index, *report;
-    const char *name;
+    const struct listed_node *report = (const void *)reports->data;
+    size_t next = 0, count = reports->length / sizeof *report;
+    struct buffer both = { 0 };
 
-    /* A node that an edit deselects keeps the older generation until its agent sees the edit. */
-    json_object_foreach (reports, name, report)
-        add_node(affected, fleet, name);
+    LISTED_EACH (nodes, entry) {
+        for (; next < count && report[next].node < entry->node; next++)
+            list_add(&both, report[next].node, report[next].report);
+        if (next == count || report[next].node != entry->node)
+            list_add(&both, entry->node, NULL);
+    }
+    for (; next < count; next++)
+        list_add(&both, report[next].node, report[next].report);
+    return both;
+}
 
-    struct progress progress = { .node_count = json_object_size(affected) };
-    json_object_foreach (affected, name, index) {
-        struct managed_node node = fleet->nodes[json_integer_value(index)];
-        const json_t *generation = json_at(json_object_get(reports, name), "generation");
+/* A node that an edit deselects counts too: it has the older generation until it sees the edit. */
+struct progress progress_of(const struct fleet *fleet, const struct object *object,
+                            const struct buffer *affected, const struct buffer *reports)
+{
+    AUTO_BUFFER struct buffer concerned = merge(affected, reports);
+    struct progress progress = { .node_count = concerned.length / sizeof(struct listed_node) };
+    json_t *nodes_by_cause[NODE_STATES] = { 0 };
+
+    LISTED_EACH (&concerned, entry) {
+        struct managed_node node = *entry->node;
+        const json_t *generation = json_at(entry->report, "generation");
         if (node.state == NODE_APPLIED &&
             (!generation || json_integer_value(generation) != object->generation))
             node.state = NODE_PROGRESSING;
@@ -68,9 +85,9 @@ struct progress progress_of(struct fleet *fleet, const struct object *object, js
             continue;
         if (!nodes_by_cause[node.state])
             nodes_by_cause[node.state] = json_object();
-        json_array_append_new(
+        json_array_append(
             json_ensure(nodes_by_cause[node.state], agent_cause(fleet, &node).text, json_array),
-            json_string(name));
+            json_at(node.node->json, "metadata.name"));
         progress.worst = MAX(progress.worst, node.state);
     }
     describe(nodes_by_cause, &progress);

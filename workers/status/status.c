@@ -15,17 +15,11 @@ enum {
 
 /* Without a node's containers, so that pods cause no passes. */
 static const char *const power_node_fields[] = {
-    "metadata.name",
-    "metadata.namespace",
-    "metadata.uid",
-    "metadata.generation",
-    "metadata.annotations",
-    "metadata.author",
-    "status.objects",
-    "status.hardware",
-    "status.experiment",
-    "status.conditions",
-    NULL,
+    "metadata.name",       "metadata.namespace",
+    "metadata.generation", "metadata.annotations",
+    "metadata.author",     "status.objects",
+    "status.hardware",     "status.experiment",
+    "status.conditions",   NULL,
 };
 
 const struct excerpt status_excerpts[] = {
@@ -43,22 +37,21 @@ static bool repeats_an_entry(const json_t *errors, const char *message)
 }
 
 /* Adds the nodes' errors about this generation, grouped by message. */
-static void add_node_errors(json_t *errors, const struct fleet *fleet, const struct object *object,
-                            json_t *reports)
+static void add_node_errors(json_t *errors, const struct object *object,
+                            const struct buffer *reports)
 {
     AUTO_JSON json_t *nodes_by_message = json_object();
-    const char *key;
-    json_t *value;
 
-    json_object_foreach (reports, key, value) {
-        if (json_integer_value(json_at(value, "generation")) != object->generation ||
-            fleet_find(fleet, key)->state == NODE_DOWN)
+    LISTED_EACH (reports, entry) {
+        const json_t *messages = json_at(entry->report, "errors");
+        if (!messages || entry->node->state == NODE_DOWN ||
+            json_integer_value(json_at(entry->report, "generation")) != object->generation)
             continue;
-        JSON_EACH (json_at(value, "errors"), message)
+        JSON_EACH (messages, message)
             if (json_is_string(message) && !repeats_an_entry(errors, json_string_value(message)))
                 json_array_append_new(
                     json_ensure(nodes_by_message, json_string_value(message), json_array),
-                    json_string(key));
+                    json_string(entry->node->node->name));
     }
     status_add_grouped(errors, nodes_by_message, MAX_ERRORS);
 }
@@ -118,7 +111,7 @@ static void add_nodes(json_t *status, const struct fleet *fleet)
  */
 static struct condition readiness(const struct pass *pass, struct fleet *fleet,
                                   const struct object *object, const json_t *status,
-                                  json_t *reports, struct progress *progress)
+                                  const struct buffer *reports, struct progress *progress)
 {
     struct condition ready = { "True", "Accepted", "Every node concerned has applied it." };
     bool is_experiment = object->kind == KIND_EXPERIMENT;
@@ -127,11 +120,11 @@ static struct condition readiness(const struct pass *pass, struct fleet *fleet,
         return json_at(status, "result")
                    ? (struct condition){ "True", PHASE_FINISHED, "Its result is in its status." }
                    : (struct condition){ "Unknown", REASON_PROGRESSING, "It has yet to start." };
-    if (progress)
-        *progress = progress_of(fleet, object,
-                                is_experiment ? experiment_nodes(pass, fleet, object)
-                                              : fleet_affected_by(fleet, object),
-                                reports);
+    if (progress) {
+        AUTO_BUFFER struct buffer affected = is_experiment ? experiment_nodes(pass, fleet, object)
+                                                           : fleet_affected_by(fleet, object);
+        *progress = progress_of(fleet, object, &affected, reports);
+    }
 
     if (progress && progress->worst > NODE_DOWN)
         return (struct condition){ "Unknown", node_state_reasons[progress->worst],
@@ -168,9 +161,9 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
 {
     static const char *const kpm_only[] = { "id", "active", "lastSuccessfulTime", NULL };
     AUTO_JSON json_t *status = json_project(object->status, kpm_only);
-    AUTO_JSON json_t *reports = text_equal(object->namespace, pass->options->namespace)
-                                    ? fleet_reports_on(fleet, object)
-                                    : NULL;
+    AUTO_BUFFER struct buffer reports = text_equal(object->namespace, pass->options->namespace)
+                                            ? fleet_reports_on(fleet, object)
+                                            : (struct buffer){ 0 };
     AUTO_JSON json_t *errors = json_array();
     AUTO_ROWS struct rows found = { 0 };
 
@@ -180,7 +173,7 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
             status_add_problem(errors, problem);
     if (object->kind == KIND_EXPERIMENT)
         status_add_experiment(pass, fleet, object, status, errors);
-    add_node_errors(errors, fleet, object, reports);
+    add_node_errors(errors, object, &reports);
     json_set_unless_empty(status, "errors", json_incref(errors));
 
     /* No agent reports on a PowerConfig that another one outranks. */
@@ -188,9 +181,9 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
                         object != config_in_force(pass->in, pass->options->namespace);
     if (object->kind == KIND_CONFIG && !is_outranked)
         add_nodes(status, fleet);
-    if (object->kind == KIND_WORKLOAD && json_object_size(reports) == 1)
-        json_object_set_new(status,
-                            "node:", json_string(json_object_iter_key(json_object_iter(reports))));
+    if (object->kind == KIND_WORKLOAD && reports.length == sizeof(struct listed_node))
+        LISTED_EACH (&reports, only)
+            json_object_set_new(status, "node:", json_string(only->node->node->name));
     if (object->kind == KIND_TIME_OF_DAY || object->kind == KIND_CRON_JOB)
         status_add_schedule(pass, object, status);
 
@@ -198,7 +191,7 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
     struct progress progress = { 0 };
     struct condition ready =
         error ? (struct condition){ "False", "Refused", error }
-              : readiness(pass, fleet, object, status, reports, is_outranked ? NULL : &progress);
+              : readiness(pass, fleet, object, status, &reports, is_outranked ? NULL : &progress);
     status_set_ready(status, object, ready, pass->now_s);
 
     /* Send an Event only for an error that the status does not show yet. */

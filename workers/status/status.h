@@ -25,14 +25,26 @@ struct managed_node {
     enum node_state state;
 };
 
+/* An entry in a list of nodes. Such a list is a buffer of these, in the order of the fleet. */
+struct listed_node {
+    const struct managed_node *node;
+    const json_t *report; /* on one object, in a list of reports */
+};
+
+#define LISTED_EACH(list, entry) BUFFER_EACH (list, const struct listed_node, entry)
+
+void list_add(struct buffer *list, const struct managed_node *node, const json_t *report);
+
 /* The nodes that the PowerConfig selects. */
 struct fleet {
     struct managed_node *nodes;
     size_t count;
     const struct object *daemon_set; /* NULL if there is none */
     json_t *by_name;                 /* a node's name: its index */
-    json_t *by_label;                /* a key: {a value: the indexes}, for the keys asked about */
-    json_t *reports;                 /* a kind: {an object's name: {a node's name: its report}} */
+
+    struct buffer lists; /* an array of lists, into which the next two hold indexes */
+    json_t *by_label;    /* a key: {a value: its nodes}, for the keys asked about */
+    json_t *reports;     /* a kind: {an object's name: the reports on it} */
 };
 
 #define AUTO_FLEET __attribute__((cleanup(fleet_free)))
@@ -43,11 +55,11 @@ void fleet_free(struct fleet *fleet);
 /* NULL if that node is not selected. */
 struct managed_node *fleet_find(const struct fleet *fleet, const char *name);
 
-/* The indexes of the nodes whose labels a selector matches, as a new array. */
-json_t *fleet_select(struct fleet *fleet, json_t *selector);
+/* A new list of the nodes whose labels a selector matches. */
+struct buffer fleet_select(struct fleet *fleet, json_t *selector);
 
-/* A new {node's name: report} for the object with this UID, of any generation. */
-json_t *fleet_reports_on(const struct fleet *fleet, const struct object *object);
+/* A new list of the reports on the object with this UID, of any generation. */
+struct buffer fleet_reports_on(const struct fleet *fleet, const struct object *object);
 
 void fleet_set_states(struct fleet *fleet);
 
@@ -69,17 +81,17 @@ struct progress {
     char message[2048]; /* each cause with its nodes; empty if all have applied the object */
 };
 
-/* A new {node's name: its index}. Must match how each kind's worker selects on the agent. */
-json_t *fleet_affected_by(struct fleet *fleet, const struct object *object);
+/* A new list of nodes. Must match how each kind's worker selects on the agent. */
+struct buffer fleet_affected_by(struct fleet *fleet, const struct object *object);
 
-/* Steals `nodes`, which has that form. */
-struct progress progress_of(struct fleet *fleet, const struct object *object, json_t *nodes,
-                            json_t *reports);
+struct progress progress_of(const struct fleet *fleet, const struct object *object,
+                            const struct buffer *affected, const struct buffer *reports);
 
 void status_add_schedule(struct pass *pass, const struct object *object, json_t *status);
 
 /* The same as fleet_affected_by(), for an experiment. */
-json_t *experiment_nodes(const struct pass *pass, struct fleet *fleet, const struct object *object);
+struct buffer experiment_nodes(const struct pass *pass, struct fleet *fleet,
+                               const struct object *object);
 
 /* Takes an experiment to its next phase, if that is due. `errors` are those found so far. */
 void status_add_experiment(struct pass *pass, struct fleet *fleet, const struct object *object,
