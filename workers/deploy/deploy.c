@@ -21,7 +21,13 @@ static const char *const power_node_fields[] = {
     NULL,
 };
 
+static const char *const workload_fields[] = {
+    "metadata.name",   "metadata.namespace",         "metadata.uid", "metadata.labels",
+    "metadata.author", "metadata.deletionTimestamp", "spec",         NULL,
+};
+
 const struct excerpt deploy_excerpts[] = {
+    { KIND_WORKLOAD, .fields = workload_fields },
     { KIND_POWER_NODE, .fields = power_node_fields },
     { .kind = KINDS },
 };
@@ -60,10 +66,11 @@ static bool is_our_power_node(const struct object *power_node, const struct rows
 static json_t *deploy_power_nodes(struct pass *pass, const struct object *config)
 {
     static const char *const fields[] = { "nodeName", "customDevices", NULL };
-    struct generated set = { KIND_POWER_NODE, json_object(), is_our_power_node,
-                             is_generated_power_node, fields };
+    struct generated set = { KIND_POWER_NODE, is_our_power_node, is_generated_power_node,
+                             .spec_fields = fields };
     json_t *existing = json_object();
 
+    generated_begin(&set, pass);
     OBJECT_EACH (pass->in, KIND_NODE, node) {
         if (!config_selects(config, node))
             continue;
@@ -77,17 +84,16 @@ static json_t *deploy_power_nodes(struct pass *pass, const struct object *config
         /* The annotation is set only at creation, when no agent pod can have left a report. */
         json_object_set_new(json_at(power_node, "metadata"), "annotations",
                             json_pack("{ss}", ANNOTATION_NO_AGENT_POD, "true"));
-        generated_want(&set, power_node);
-    }
-    OBJECT_EACH (pass->in, KIND_POWER_NODE, power_node)
-        if (json_object_get(set.wanted, power_node->name))
-            json_object_set(existing, power_node->name, power_node->json);
-    generated_reconcile(pass, &set);
+        const struct object *current = generated_want(&set, power_node);
+        if (current)
+            json_object_set(existing, current->name, current->json);
 
-    /* A release annotation that a running operator sees is left from an unfinished uninstall. */
-    OBJECT_EACH (pass->in, KIND_POWER_NODE, power_node)
-        if (power_node_is_released(power_node) && json_object_get(existing, power_node->name))
-            request_annotation(pass->out, power_node, ANNOTATION_RELEASE, NULL);
+        /* A release annotation that a running operator sees is left from an unfinished uninstall.
+         */
+        if (power_node_is_released(current))
+            request_annotation(pass->out, current, ANNOTATION_RELEASE, NULL);
+    }
+    generated_end(&set);
     return existing;
 }
 
@@ -118,15 +124,15 @@ static bool is_kpm_profile(const struct object *profile, const struct rows *in)
 static void deploy_base_profiles(struct pass *pass, const struct object *config, bool adopt)
 {
     static const char *const no_fields[] = { NULL }; /* an existing profile is left as it is */
-    struct generated set = { KIND_PROFILE, json_object(),
-                             adopt ? is_kpm_profile : is_generated_profile, is_generated_profile,
-                             no_fields };
+    struct generated set = { KIND_PROFILE, adopt ? is_kpm_profile : is_generated_profile,
+                             is_generated_profile, .spec_fields = no_fields };
 
+    generated_begin(&set, pass);
     JSON_EACH (config ? json_at(config->spec, "powerProfiles") : NULL, name)
         if (json_is_string(name) && preset_for_base_profile(json_string_value(name)))
             generated_want(&set,
                            request_base_profile(pass->options->namespace, json_string_value(name)));
-    generated_reconcile(pass, &set);
+    generated_end(&set);
 }
 
 void deploy_reconcile(struct pass *pass)

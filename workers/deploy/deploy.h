@@ -4,10 +4,9 @@
 #include "wattle/worker/reconcile.h"
 #include "wattle/worker/request.h"
 
-/* The generated objects of one kind that should exist. */
+/* The generated objects of one kind. */
 struct generated {
     enum kind kind;
-    json_t *wanted;
 
     /* Whether an object that has a wanted name may be changed, or else adopted from KPM. */
     bool (*is_ours)(const struct object *object, const struct rows *in);
@@ -17,12 +16,18 @@ struct generated {
 
     /* The fields of the spec that the operator enforces; NULL for all of them. */
     const char *const *spec_fields;
+
+    /* Private to generated.c */
+    struct pass *pass;
+    json_t *names; /* the index of each object that exists, or true once that name is wanted */
 };
 
-void generated_want(struct generated *set, json_t *object);
+/* Name each object that should exist between these two calls. The second deletes the others. */
+void generated_begin(struct generated *set, struct pass *pass);
+void generated_end(struct generated *set);
 
-/* Creates, adopts, patches and deletes objects to match the set. Frees `set->wanted`. */
-void generated_reconcile(struct pass *pass, struct generated *set);
+/* Creates, adopts or patches an object, and steals it. Returns the one that exists now, or NULL. */
+const struct object *generated_want(struct generated *set, json_t *object);
 
 /* Removes LABEL_GENERATED, which hides an object from agents, from workloads that a user edited. */
 void generated_hand_over(struct pass *pass);

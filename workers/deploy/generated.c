@@ -1,13 +1,25 @@
 #include "deploy.h"
 #include "wattle/kube/selector.h"
 
-void generated_want(struct generated *set, json_t *object)
+void generated_begin(struct generated *set, struct pass *pass)
 {
-    const char *name = json_text(object, "metadata.name");
+    json_int_t index = 0;
 
-    if (!json_object_get(set->wanted, name))
-        json_object_set(set->wanted, name, object);
-    json_decref(object);
+    set->pass = pass;
+    set->names = json_object();
+    OBJECT_EACH (pass->in, set->kind, current) {
+        if (text_equal(current->namespace, pass->options->namespace))
+            json_object_set_new(set->names, current->name, json_integer(index));
+        index++;
+    }
+}
+
+/* The object that an entry of `names` stands for; NULL if it is wanted, or there is no entry. */
+static const struct object *unclaimed(const struct generated *set, const json_t *entry)
+{
+    return json_is_integer(entry)
+               ? rows_at(set->pass->in, set->kind, (size_t)json_integer_value(entry))
+               : NULL;
 }
 
 static json_t *kept_part(const struct generated *set, json_t *spec)
@@ -15,8 +27,8 @@ static json_t *kept_part(const struct generated *set, json_t *spec)
     return set->spec_fields ? json_project(spec, set->spec_fields) : json_incref(spec);
 }
 
-static void patch_if_different(struct pass *pass, const struct generated *set,
-                               const struct object *current, json_t *wanted)
+static void patch_if_different(const struct generated *set, const struct object *current,
+                               json_t *wanted)
 {
     AUTO_JSON json_t *from = kept_part(set, current->spec);
     AUTO_JSON json_t *to = kept_part(set, json_at(wanted, "spec"));
@@ -25,30 +37,38 @@ static void patch_if_different(struct pass *pass, const struct generated *set,
 
     /* The resourceVersion makes the patch fail if a user has just edited the object. */
     if (spec_patch || !labels_match(labels, current->labels))
-        request_patch(pass->out, current,
+        request_patch(set->pass->out, current,
                       json_pack("{s{sO,sO*},sO*}", "metadata", "labels", labels, "resourceVersion",
                                 json_at(current->json, "metadata.resourceVersion"), "spec",
                                 spec_patch));
 }
 
-void generated_reconcile(struct pass *pass, struct generated *set)
+const struct object *generated_want(struct generated *set, json_t *object)
 {
-    AUTO_JSON json_t *missing = set->wanted;
-    const char *name;
-    json_t *wanted;
+    AUTO_JSON json_t *wanted = object;
+    const char *name = json_text(wanted, "metadata.name");
+    const json_t *entry = json_object_get(set->names, name);
+    const struct object *current = unclaimed(set, entry);
 
-    OBJECT_EACH (pass->in, set->kind, current) {
-        if (!text_equal(current->namespace, pass->options->namespace))
-            continue;
-        wanted = json_object_get(missing, current->name);
-        if (wanted && set->is_ours(current, pass->in))
-            patch_if_different(pass, set, current, wanted);
-        else if (!wanted && set->may_delete(current, pass->in))
-            request_delete(pass->out, current);
-        json_object_del(missing, current->name);
+    if (!entry)
+        request_create(set->pass->out, set->kind, json_incref(wanted));
+    else if (current && set->is_ours(current, set->pass->in))
+        patch_if_different(set, current, wanted);
+    json_object_set_new(set->names, name, json_true());
+    return current;
+}
+
+void generated_end(struct generated *set)
+{
+    const char *name;
+    json_t *entry;
+
+    json_object_foreach (set->names, name, entry) {
+        const struct object *current = unclaimed(set, entry);
+        if (current && set->may_delete(current, set->pass->in))
+            request_delete(set->pass->out, current);
     }
-    json_object_foreach (missing, name, wanted)
-        request_create(pass->out, set->kind, json_incref(wanted));
+    json_decref(set->names);
 }
 
 static void hand_over(struct pass *pass, const struct object *mirror)

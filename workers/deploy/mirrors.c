@@ -40,15 +40,15 @@ static json_t *workload_for(const struct pass *pass, const char *node, json_t *p
 
 void deploy_workloads(struct pass *pass, json_t *power_nodes)
 {
-    struct generated set = { KIND_WORKLOAD, json_object(), object_is_mirror, is_adopted_mirror,
-                             NULL };
+    struct generated set = { KIND_WORKLOAD, object_is_mirror, .may_delete = is_adopted_mirror };
     const char *node, *profile;
     json_t *power_node, *cpus;
 
+    generated_begin(&set, pass);
     json_object_foreach (power_nodes, node, power_node)
         json_object_foreach (json_at(power_node, "status.capacity"), profile, cpus)
             generated_want(&set, workload_for(pass, node, power_node, profile));
-    generated_reconcile(pass, &set);
+    generated_end(&set);
 }
 
 static json_t *cron_job_spec(const struct object *time_of_day, const struct schedule_spec *schedule,
@@ -132,11 +132,11 @@ static json_t *job_prefixes(const struct pass *pass, json_t *power_nodes)
 
 void deploy_cron_jobs(struct pass *pass, json_t *power_nodes)
 {
-    struct generated set = { KIND_CRON_JOB, json_object(), object_is_mirror, object_is_mirror,
-                             NULL };
+    struct generated set = { KIND_CRON_JOB, object_is_mirror, .may_delete = object_is_mirror };
     AUTO_FREE struct schedule_spec *schedule = xcalloc(1, sizeof *schedule);
     AUTO_JSON json_t *prefixes = job_prefixes(pass, power_nodes);
 
+    generated_begin(&set, pass);
     OBJECT_EACH (pass->in, KIND_TIME_OF_DAY, time_of_day) {
         struct decoder decoder = model_decoder(time_of_day);
         if (!text_equal(time_of_day->namespace, pass->options->namespace) ||
@@ -145,5 +145,5 @@ void deploy_cron_jobs(struct pass *pass, json_t *power_nodes)
         JSON_EACH (json_object_get(prefixes, time_of_day->name), prefix)
             want_cron_jobs(pass, &set, json_string_value(prefix), time_of_day, schedule);
     }
-    generated_reconcile(pass, &set);
+    generated_end(&set);
 }
