@@ -46,22 +46,17 @@ static bool is_admitted(const struct rows *in, const struct object *pod)
     return grants > 0 || json_at(pod->status, "startTime") || pod_has_started(pod->json);
 }
 
-/* Sums the requests of the node's unfinished pods, or only the admitted ones, by resource. */
-static json_t *sum_requests(const struct rows *in, bool only_admitted)
+/* Adds a pod's requests to the sums for each resource. */
+static void add_requests(json_t *sums, const struct object *pod)
 {
-    json_t *sums = json_object(), *units;
     const char *name;
+    json_t *units;
 
-    OBJECT_EACH (in, KIND_POD, pod) {
-        if (only_admitted && !is_admitted(in, pod))
-            continue;
-        json_object_foreach (json_at(pod->json, POD_REQUESTS), name, units) {
-            json_int_t sum = json_integer_value(json_object_get(sums, name)) +
-                             CLAMP(json_integer_value(units), 0, MAX_RESERVE_UNITS);
-            json_object_set_new(sums, name, json_integer(MIN(sum, MAX_RESERVE_UNITS)));
-        }
+    json_object_foreach (json_at(pod->json, POD_REQUESTS), name, units) {
+        json_int_t sum = json_integer_value(json_object_get(sums, name)) +
+                         CLAMP(json_integer_value(units), 0, MAX_RESERVE_UNITS);
+        json_object_set_new_nocheck(sums, name, json_integer(MIN(sum, MAX_RESERVE_UNITS)));
     }
-    return sums;
 }
 
 /*
@@ -71,18 +66,21 @@ static json_t *sum_requests(const struct rows *in, bool only_admitted)
  */
 static void cover_requests(const struct rows *in, const json_t *capacity, json_t *wanted)
 {
-    AUTO_JSON json_t *all = sum_requests(in, false);
-    AUTO_JSON json_t *admitted = sum_requests(in, true);
+    AUTO_JSON json_t *admitted = json_object();
+    AUTO_JSON json_t *waiting = json_object();
     const char *name;
     json_t *units;
 
+    OBJECT_EACH (in, KIND_POD, pod)
+        add_requests(is_admitted(in, pod) ? admitted : waiting, pod);
     json_object_foreach (wanted, name, units) {
         int64_t advertised = units_at(capacity, name);
+        int64_t least = json_integer_value(json_object_get(admitted, name));
         int64_t requested =
             json_object_get(admitted, ANY_RESOURCE) && text_after(name, RESOURCE_PREFIX)
                 ? advertised
-                : json_integer_value(json_object_get(all, name));
-        int64_t least = json_integer_value(json_object_get(admitted, name));
+                : MIN(least + json_integer_value(json_object_get(waiting, name)),
+                      MAX_RESERVE_UNITS);
         least = MAX(least, MIN(requested, advertised));
         if (json_integer_value(units) < least)
             json_object_set_new(wanted, name, json_integer(least));

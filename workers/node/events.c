@@ -18,27 +18,12 @@ void node_request_problem_events(struct pass *pass)
     }
 }
 
-/* A new {a pod's uid: its containers}, of the pods that the PowerNode shows as tuned. */
-static json_t *reported_pods(const struct object *power_node)
+static bool is_reported(const json_t *reported, const struct claim_row *claim)
 {
-    json_t *pods = json_object();
-
-    if (!power_node || !text_equal(json_text(ready_condition(power_node->json), "status"), "True"))
-        return pods;
-    JSON_EACH (json_at(power_node->status, "powerNodeCPUState.guaranteedPods"), pod)
-        json_object_set(pods, json_label(pod, "uid"), json_object_get(pod, "containers"));
-    return pods;
-}
-
-static bool is_reported(const json_t *pods, const struct claim_row *claim)
-{
-    JSON_EACH (json_object_get(pods, claim->origin.uid), container) {
-        if (!text_equal(json_label(container, "name"), claim->container))
-            continue;
-        AUTO_JSON json_t *cpus = json_cpu_array(&claim->cpus);
-        return text_equal(json_label(container, "powerProfile"), claim->profile) &&
-               json_equal(json_object_get(container, "exclusiveCpus"), cpus);
-    }
+    JSON_EACH (json_at(json_object_get(reported, claim->origin.uid), "containers"), container)
+        if (text_equal(json_label(container, "name"), claim->container))
+            return text_equal(json_label(container, "powerProfile"), claim->profile) &&
+                   node_entry_has_cpus(container, &claim->cpus);
     return false;
 }
 
@@ -60,20 +45,15 @@ static void request_tuned_event(struct pass *pass, const struct pool_row *first,
                   pass->options->node_name);
 }
 
-/* One Event for each pod, whose pools follow each other, until the PowerNode shows it as tuned. */
-void node_request_tuned_events(struct pass *pass, const struct object *power_node)
+void node_request_tuned_events(struct pass *pass, const json_t *reported)
 {
-    AUTO_JSON json_t *reported = reported_pods(power_node);
     const struct pool_row *pools = ROW_FIRST(pass->in, pool);
-    size_t count = ROW_COUNT(pass->in, pool);
 
-    for (size_t first = 0, end = 0; first < count; first = end) {
+    for (size_t first = 0, end; first < ROW_COUNT(pass->in, pool); first = end) {
         bool is_news = false;
-        for (;
-             end < count && text_equal(pools[end].claim.origin.uid, pools[first].claim.origin.uid);
-             end++)
-            is_news |=
-                is_tuned_container(&pools[end].claim) && !is_reported(reported, &pools[end].claim);
+        end = first + node_pools_of_pod(pass->in, first);
+        for (const struct pool_row *pool = &pools[first]; pool < &pools[end]; pool++)
+            is_news |= is_tuned_container(&pool->claim) && !is_reported(reported, &pool->claim);
         if (is_news)
             request_tuned_event(pass, &pools[first], &pools[end]);
     }

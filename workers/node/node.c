@@ -15,9 +15,13 @@ void node_reconcile(struct pass *pass)
     /* The PowerNode of a node that is no longer selected is about to be deleted. */
     if (outcome->phase == PHASE_RELEASED && !power_node_is_released(power_node))
         return;
+
+    AUTO_JSON json_t *reported = power_node ? node_reported_pods(power_node) : NULL;
+    bool is_ready =
+        power_node && text_equal(json_text(ready_condition(power_node->json), "status"), "True");
     if (power_node)
-        node_report(pass, power_node, outcome);
+        node_report(pass, power_node, outcome, reported);
     node_request_problem_events(pass);
     if (outcome->phase == PHASE_APPLIED && outcome->failed_controls == 0)
-        node_request_tuned_events(pass, power_node);
+        node_request_tuned_events(pass, is_ready ? reported : NULL);
 }

@@ -1,6 +1,5 @@
 /* The PowerNode's spec and status. */
 #include "node.h"
-#include "wattle/model/pod.h"
 #include "wattle/model/qos.h"
 #include "wattle/worker/cstate_rows.h"
 
@@ -9,29 +8,13 @@ enum {
     MANY_CONTAINERS = 32, /* from here on, their lists are patched item by item */
 };
 
-/* An entry for each container that has a profile, in the order of the pools. */
-static json_t *describe_containers(const struct pass *pass)
+static json_t *containers_of(const json_t *tuned_pods)
 {
-    AUTO_JSON json_t *pods = json_object();
-    json_t *entries = json_array();
+    json_t *containers = json_array();
 
-    OBJECT_EACH (pass->in, KIND_POD, pod)
-        json_object_set(pods, pod->uid, pod->json);
-    ROW_EACH (pass->in, pool, pool) {
-        const struct claim_row *claim = &pool->claim;
-        if (!is_tuned_container(claim))
-            continue;
-        AUTO_FREE char *workload =
-            generated_name("%s-%s", claim->profile, pass->options->node_name);
-        json_t *entry = json_pack("{ss,ss,so,ss,ss}", "name", claim->container, "pod",
-                                  claim->origin.name, "exclusiveCpus", json_cpu_array(&claim->cpus),
-                                  "powerProfile", claim->profile, "workload", workload);
-        const char *id =
-            pod_container_id(json_object_get(pods, claim->origin.uid), claim->container);
-        json_set_unless_empty(entry, "id", json_string(id));
-        json_array_append_new(entries, entry);
-    }
-    return entries;
+    JSON_EACH (tuned_pods, pod)
+        json_array_extend(containers, json_at(pod, "containers"));
+    return containers;
 }
 
 static json_t *describe_profiles(const struct rows *in)
@@ -65,7 +48,7 @@ static json_t *describe_workloads(const struct rows *in)
 
 /* KPM keeps its report in the spec. The operator's fields there are left as they are. */
 static json_t *wanted_spec(const struct pass *pass, const struct object *power_node,
-                           json_t *containers)
+                           const json_t *tuned_pods)
 {
     json_t *spec = power_node->spec ? json_copy(power_node->spec) : json_object();
     json_t *reserved = json_array(), *shared = NULL;
@@ -89,35 +72,24 @@ static json_t *wanted_spec(const struct pass *pass, const struct object *power_n
 
     json_set_unless_empty(spec, "powerProfiles", describe_profiles(pass->in));
     json_set_unless_empty(spec, "powerWorkloads", describe_workloads(pass->in));
-    json_set_unless_empty(spec, "powerContainers", json_incref(containers));
+    json_set_unless_empty(spec, "powerContainers", containers_of(tuned_pods));
     json_set_unless_empty(spec, "reservedPools", reserved);
     json_set_unless_empty(spec, "sharedPool", shared);
     json_set_unless_empty(spec, "unaffectedCores", json_cpu_list(&unaffected));
     return spec;
 }
 
-static json_t *cpu_state(const struct pass *pass, const json_t *containers)
+static json_t *cpu_state(const struct pass *pass, json_t *tuned_pods)
 {
-    json_t *state = json_object(), *pods = json_array(), *last = NULL;
-    size_t next = 0;
+    json_t *state = json_object();
 
-    /* The pools of one pod follow each other. */
     ROW_EACH (pass->in, pool, pool) {
-        const struct origin *pod = &pool->claim.origin;
         if (pool->claim.kind == CLAIM_SHARED)
             json_object_set_new(state, "sharedPool", json_cpu_array(&pool->claim.cpus));
         if (pool->claim.kind == CLAIM_RECLAIM)
             json_object_set_new(state, "reclaimPool", json_cpu_array(&pool->claim.cpus));
-        if (!is_tuned_container(&pool->claim))
-            continue;
-        if (!text_equal(json_text(last, "uid"), pod->uid)) {
-            last = json_pack("{ss,ss,ss,ss,s[]}", "node", pass->options->node_name, "name",
-                             pod->name, "namespace", pod->namespace, "uid", pod->uid, "containers");
-            json_array_append_new(pods, last);
-        }
-        json_array_append(json_at(last, "containers"), json_array_get(containers, next++));
     }
-    json_set_unless_empty(state, "guaranteedPods", pods);
+    json_set_unless_empty(state, "guaranteedPods", json_incref(tuned_pods));
     return state;
 }
 
@@ -202,21 +174,21 @@ static json_t *describe_hardware(const struct rows *in)
 }
 
 static json_t *wanted_status(const struct pass *pass, const struct object *power_node,
-                             const struct outcome_row *outcome, const json_t *containers)
+                             const struct outcome_row *outcome, json_t *tuned_pods)
 {
     json_t *status = json_object(), *errors = errors_of(pass->in, &this_node);
 
     json_set_unless_empty(status, "powerNodeCPUState",
                           outcome->phase == PHASE_HOLDING
                               ? json_incref(json_at(power_node->status, "powerNodeCPUState"))
-                              : cpu_state(pass, containers));
+                              : cpu_state(pass, tuned_pods));
     if (outcome->phase == PHASE_HOLDING) {
         json_object_set(status, "pools", json_at(power_node->status, "pools"));
         json_object_set(status, "summary", json_at(power_node->status, "summary"));
     } else {
-        size_t tuned_pods = json_array_size(json_at(status, "powerNodeCPUState.guaranteedPods"));
         json_set_unless_empty(status, "pools", node_describe_pools(pass->in));
-        json_object_set_new(status, "summary", node_summarize(pass->in, tuned_pods));
+        json_object_set_new(status, "summary",
+                            node_summarize(pass->in, json_array_size(tuned_pods)));
     }
     json_set_unless_empty(status, "capacity", node_profile_capacity(pass->in));
     json_set_unless_empty(status, "driver", json_string(ROW_FIRST(pass->in, machine)->driver));
@@ -255,12 +227,12 @@ static bool request_part(struct pass *pass, const struct object *power_node, boo
 }
 
 void node_report(struct pass *pass, const struct object *power_node,
-                 const struct outcome_row *outcome)
+                 const struct outcome_row *outcome, json_t *reported)
 {
-    AUTO_JSON json_t *containers = describe_containers(pass);
+    AUTO_JSON json_t *tuned_pods = node_tuned_pods(pass, reported);
 
     /* The spec goes first, because changing it moves the generation that the status names. */
     if (outcome->phase == PHASE_HOLDING ||
-        !request_part(pass, power_node, false, wanted_spec(pass, power_node, containers)))
-        request_part(pass, power_node, true, wanted_status(pass, power_node, outcome, containers));
+        !request_part(pass, power_node, false, wanted_spec(pass, power_node, tuned_pods)))
+        request_part(pass, power_node, true, wanted_status(pass, power_node, outcome, tuned_pods));
 }
