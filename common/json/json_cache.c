@@ -8,7 +8,6 @@
 enum {
     SPLIT_LEVELS = 6, /* each level scans the text again */
     KEY_BYTES = 320,  /* enough for a label's */
-    SWEEP_BYTES = 32, /* of dropped text for each value; this bounds garbage and searches */
 };
 
 struct cached_value {
@@ -129,13 +128,9 @@ json_t *json_cache_parse(struct json_cache *cache, const char *text, size_t byte
     return parse(cache, text, bytes, SPLIT_LEVELS);
 }
 
-void json_cache_sweep(struct json_cache *cache, size_t dropped_bytes)
+void json_cache_sweep(struct json_cache *cache)
 {
     size_t kept = 0;
-
-    cache->dropped_bytes += dropped_bytes;
-    if (cache->dropped_bytes <= SWEEP_BYTES * cache->swept_count)
-        return;
 
     /* Backwards, so that a collection lets go of its members before they are looked at. */
     for (size_t i = cache->count; i-- > 0;)
@@ -144,8 +139,7 @@ void json_cache_sweep(struct json_cache *cache, size_t dropped_bytes)
     for (size_t i = 0; i < cache->count; i++)
         if (cache->values[i].json)
             cache->values[kept++] = cache->values[i];
-    cache->count = cache->swept_count = kept;
-    cache->dropped_bytes = 0;
+    cache->count = kept;
     make_room(cache);
 }
 

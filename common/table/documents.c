@@ -4,6 +4,9 @@
 #include "row_types.h"
 #include "wattle/json/json_fields.h"
 
+/* The cache is swept once this share of the text has gone, which bounds garbage and searches. */
+enum { SWEEP_DIVISOR = 4 };
+
 struct parsed {
     XXH128_hash_t hash;    /* of its text in the section */
     uint64_t excerpt_hash; /* of the fields in its excerpt; 0 if it is skipped */
@@ -104,7 +107,7 @@ bool documents_update(struct documents *documents, const struct buffer *bytes,
     AUTO_BUFFER struct buffer displaced = displace(documents, bytes);
     struct index index = { .count = 2 * displaced.length / sizeof(struct parsed) + 1 };
     struct record record;
-    size_t offset = 0, dropped_bytes = 0;
+    size_t offset = 0;
     uint64_t difference = 0; /* between the sums of the excerpts' hashes */
 
     index.slots = (const struct parsed **)xcalloc(index.count, sizeof(void *));
@@ -124,18 +127,23 @@ bool documents_update(struct documents *documents, const struct buffer *bytes,
             json_incref(place->object.json);
         } else {
             parse(&documents->cache, excerpt_of(excerpts, record.type), text, place);
-            dropped_bytes += place->object.json ? 0 : place->bytes;
+            documents->dropped_bytes += place->object.json ? 0 : place->bytes;
         }
         difference += place->excerpt_hash;
+        documents->held_bytes += place->bytes;
     }
     free((void *)index.slots);
 
     BUFFER_EACH (&displaced, const struct parsed, document) {
         difference -= document->excerpt_hash;
-        dropped_bytes += document->bytes;
+        documents->held_bytes -= document->bytes;
+        documents->dropped_bytes += document->bytes;
         json_decref(document->object.json);
     }
-    json_cache_sweep(&documents->cache, dropped_bytes);
+    if (documents->dropped_bytes > documents->held_bytes / SWEEP_DIVISOR) {
+        json_cache_sweep(&documents->cache);
+        documents->dropped_bytes = 0;
+    }
     return difference != 0;
 }
 

@@ -53,7 +53,7 @@ TEST(a_sweep_frees_what_is_unused_and_keeps_the_rest)
     for (unsigned version = 0; version < 10000; version++) {
         AUTO_FREE char *text = text_format("{\"metadata\":{\"version\":\"%040u\"}}", version);
         json_decref(cached(text));
-        json_cache_sweep(&cache, strlen(text));
+        json_cache_sweep(&cache);
         ck_assert_uint_lt(cache.count, 20);
     }
     AUTO_JSON json_t *again = cached("[\"for ever\"]");

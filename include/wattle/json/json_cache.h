@@ -15,8 +15,6 @@ struct json_cache {
     size_t count, capacity;
     uint32_t *slots; /* by hash, with linear probing: 1 + an index into `values`, or 0 */
     size_t slot_count;
-    size_t swept_count;   /* how many values the last sweep left */
-    size_t dropped_bytes; /* of the texts whose values have been let go since */
 };
 
 /* Stands for a text in comparisons. Each process has a seed that the text's author cannot know. */
@@ -25,9 +23,6 @@ XXH128_hash_t json_text_hash(const char *text, size_t bytes);
 /* Returns a new reference, or NULL if the text is not JSON. */
 json_t *json_cache_parse(struct json_cache *cache, const char *text, size_t bytes);
 
-/*
- * Call it after letting go of the values of `dropped_bytes` of text. It frees the values that
- * nobody else holds, once there may be enough of them to be worth a search.
- */
-void json_cache_sweep(struct json_cache *cache, size_t dropped_bytes);
+/* Frees the values that nobody else holds. It looks at every value. */
+void json_cache_sweep(struct json_cache *cache);
 void json_cache_free(struct json_cache *cache);

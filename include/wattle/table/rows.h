@@ -129,6 +129,7 @@ struct excerpt {
 struct documents {
     struct buffer items; /* of a struct that is private to documents.c */
     struct json_cache cache;
+    size_t held_bytes, dropped_bytes; /* of their texts, and of those let go since the last sweep */
 };
 
 /* What a reader has no need to copy or check. All zeros is nothing. */

@@ -32,7 +32,7 @@ static void require_same_by_cache(const struct buffer *input)
         json_loadb(buffer_text(input), input->length, JSON_DECODE_ANY | JSON_ALLOW_NUL, NULL);
     AUTO_JSON json_t *in_parts = json_cache_parse(&cache, buffer_text(input), input->length);
 
-    json_cache_sweep(&cache, input->length);
+    json_cache_sweep(&cache);
     json_cache_free(&cache);
     REQUIRE(whole ? json_equal(whole, in_parts)
                   : !in_parts || json_deeper_than(in_parts, MAX_NESTING));
