@@ -11,6 +11,11 @@ static int compare_id(const void *a, const void *b)
 
 static const void *find_by_id(const struct row_list *list, size_t row_bytes, uint32_t id)
 {
+    /* On most machines the ids have no gaps. */
+    const char *row = id < list->count ? (const char *)list->items + id * row_bytes : NULL;
+
+    if (row && compare_id(&id, row) == 0)
+        return row;
     return list->count ? bsearch(&id, list->items, list->count, row_bytes, compare_id) : NULL;
 }
 

@@ -122,10 +122,12 @@ static void guess_lost_originals(struct tuner *tuner)
 
 static void capture_wanted(struct tuner *tuner, const struct plan *plan)
 {
-    size_t sorted = tuner->count;
+    size_t sorted = tuner->count, next = 0; /* the plan is sorted too */
 
     for (size_t i = 0; i < plan->value_count; i++) {
-        if (is_among_first(tuner, sorted, plan->values[i].id) ||
+        while (next < sorted && control_compare(&tuner->managed[next], &plan->values[i]) < 0)
+            next++;
+        if ((next < sorted && control_compare(&tuner->managed[next], &plan->values[i]) == 0) ||
             is_frozen(plan, plan->values[i].id))
             continue;
         struct managed_control *control = capture(tuner, plan->values[i].id);

@@ -42,8 +42,10 @@ static bool is_admitted(const struct rows *in, const struct object *pod)
 {
     size_t grants;
 
+    if (json_at(pod->status, "startTime") || pod_has_started(pod->json))
+        return true;
     pod_grants(in, pod->uid, &grants);
-    return grants > 0 || json_at(pod->status, "startTime") || pod_has_started(pod->json);
+    return grants > 0;
 }
 
 /* Adds a pod's requests to the sums for each resource. */
