@@ -71,6 +71,22 @@ void rows_encode_document(unsigned type, const char *text, size_t bytes, struct 
     buffer_add(out, text, record.bytes);
 }
 
+struct pieces rows_encode_in_place(unsigned type, const json_t *texts)
+{
+    size_t count = json_array_size(texts);
+    struct iovec *items = xcalloc(count, 2 * sizeof *items + sizeof(struct record));
+    struct record *records = (struct record *)(items + 2 * count);
+
+    JSON_EACH (texts, text) {
+        struct record *record = &records[text_index];
+        *record = (struct record){ type, (uint32_t)json_string_length(text) };
+        items[2 * text_index] = (struct iovec){ record, sizeof *record };
+        items[2 * text_index + 1] =
+            (struct iovec){ (char *)json_string_value(text), record->bytes };
+    }
+    return (struct pieces){ items, 2 * count };
+}
+
 static void encode_structs(const struct rows *rows, unsigned type, struct buffer *out)
 {
     size_t start = out->length;

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -204,30 +205,62 @@ const struct section *table_unpublished(const struct table *table)
     return NULL;
 }
 
-int section_publish(struct section *section, const struct buffer *bytes, struct error *err)
+static size_t length_of(struct pieces bytes)
+{
+    size_t length = 0;
+
+    for (size_t i = 0; i < bytes.count; i++)
+        length += bytes.items[i].iov_len;
+    return length;
+}
+
+/* A file takes less than it is given only if its filesystem is full. */
+static int write_pieces(int fd, struct pieces bytes)
+{
+    for (size_t done = 0; done < bytes.count; done += IOV_MAX) {
+        struct pieces some = { bytes.items + done, MIN(bytes.count - done, (size_t)IOV_MAX) };
+        ssize_t wrote = writev(fd, some.items, (int)some.count);
+        if (wrote < 0 || (size_t)wrote != length_of(some))
+            return wrote < 0 ? -errno : -ENOSPC;
+    }
+    return 0;
+}
+
+int section_publish(struct section *section, struct pieces bytes, struct error *err)
 {
     uint64_t next = section->header->generation + 1;
+    size_t length = length_of(bytes);
 
-    if (bytes->length > section->slot_bytes)
+    if (length > section->slot_bytes)
         return error_set(err, EFBIG, "section %s: %zu bytes are past its limit of %zu",
-                         section->name, bytes->length, section->slot_bytes);
+                         section->name, length, section->slot_bytes);
 
-    /* A full filesystem fails write() with ENOSPC, where a store would raise SIGBUS. */
-    if (lseek(section->write_fd, (off_t)slot_offset(section, next), SEEK_SET) < 0 ||
-        write_all(section->write_fd, bytes->data, bytes->length) < 0)
-        return error_system(err, errno, "write section %s", section->name);
-    section->header->length_bytes[next & 1] = bytes->length;
+    /* A full filesystem fails a write with ENOSPC, where a store would raise SIGBUS. */
+    int result = lseek(section->write_fd, (off_t)slot_offset(section, next), SEEK_SET) < 0
+                     ? -errno
+                     : write_pieces(section->write_fd, bytes);
+    if (result < 0)
+        return error_system(err, -result, "write section %s", section->name);
+    section->header->length_bytes[next & 1] = length;
     section->header->generation = next;
     return 0;
 }
 
-bool section_holds(struct section *section, const struct buffer *bytes)
+bool section_holds(struct section *section, struct pieces bytes)
 {
     uint64_t generation = section->header->generation;
+    size_t length = length_of(bytes);
 
-    return generation && section->header->length_bytes[generation & 1] == bytes->length &&
-           memcmp(map_slot(section, generation, bytes->length), buffer_text(bytes),
-                  bytes->length) == 0;
+    if (!generation || section->header->length_bytes[generation & 1] != length)
+        return false;
+
+    const char *at = map_slot(section, generation, length);
+    for (const struct iovec *piece = bytes.items; piece < bytes.items + bytes.count; piece++) {
+        if (piece->iov_len > 0 && memcmp(at, piece->iov_base, piece->iov_len) != 0)
+            return false;
+        at += piece->iov_len;
+    }
+    return true;
 }
 
 void section_trim(const struct section *section)

@@ -168,7 +168,9 @@ static void read_output(const struct worker *worker, unsigned output, row_mask t
         rows_decode(&bytes, types, out);
 }
 
-bool worker_publish_bytes(struct worker *worker, unsigned output, const struct buffer *bytes)
+/* `whole` is the same bytes, if they may hold structs, which are checked first. Else it is NULL. */
+static bool publish(struct worker *worker, unsigned output, struct pieces bytes,
+                    const struct buffer *whole)
 {
     unsigned index = output_section(worker, output);
     struct section *section = &worker->table->sections[index];
@@ -180,16 +182,32 @@ bool worker_publish_bytes(struct worker *worker, unsigned output, const struct b
         return true;
     }
     read_output(worker, output, ROWS(problem), &before);
-    if (rows_check(bytes, section->types, &err) < 0 || section_publish(section, bytes, &err) < 0) {
+    if ((whole && rows_check(whole, section->types, &err) < 0) ||
+        section_publish(section, bytes, &err) < 0) {
         if (record_unpublished(worker, output, true))
             log_error("cannot publish: %s", err.text);
         return false;
     }
-    if (section->types & ROWS(problem))
-        log_new_problems(&before, bytes);
+    if (whole && (section->types & ROWS(problem)))
+        log_new_problems(&before, whole);
     worker->copies[index].unannounced = true;
     record_unpublished(worker, output, false);
     return true;
+}
+
+bool worker_publish_bytes(struct worker *worker, unsigned output, const struct buffer *bytes)
+{
+    return publish(worker, output, ONE_PIECE(bytes), bytes);
+}
+
+bool worker_publish_texts(struct worker *worker, unsigned output, enum kind kind,
+                          const json_t *texts)
+{
+    struct pieces bytes = rows_encode_in_place(kind, texts);
+    bool published = publish(worker, output, bytes, NULL);
+
+    free(bytes.items);
+    return published;
 }
 
 bool worker_publish(struct worker *worker, unsigned output, const struct rows *rows)

@@ -28,7 +28,7 @@ static int withdraw(struct supervisor *supervisor, unsigned member, struct error
     status->demand = DEMAND_STATED;
     status->reconciled_generation = status->unpublished = 0;
     for (unsigned i = 0; i < gone->sections; i++)
-        section_publish(&table->sections[gone->first_section + i], &(struct buffer){ 0 }, err);
+        section_publish(&table->sections[gone->first_section + i], (struct pieces){ 0 }, err);
     return table_disown_others(table, SUPERVISOR, err);
 }
 

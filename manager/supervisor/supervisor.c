@@ -85,7 +85,8 @@ static void publish_lifecycle(struct run *run)
 
     *ROW_ADD(&rows, lifecycle) = run->lifecycle;
     rows_encode(&rows, ROWS(lifecycle), &bytes);
-    run->published = section_publish(&run->supervisor.table.sections[0], &bytes, &err) == 0;
+    run->published =
+        section_publish(&run->supervisor.table.sections[0], ONE_PIECE(&bytes), &err) == 0;
     children_wake(&run->supervisor);
 }
 

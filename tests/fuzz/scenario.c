@@ -1,8 +1,11 @@
 #include "scenario.h"
 
+#include <stdlib.h>
+
 #include "wattle/machine/machine.h"
 #include "wattle/model/manifest.h"
 #include "wattle/worker/reconcile.h"
+#include "workers/api/api.h"
 #include "workers/topology/layout.h"
 
 #define OBJECT(kind, name, spec)                                                   \
@@ -138,6 +141,16 @@ const struct layout *scenario_layout(void)
         layout.unit_of[LEVEL_CORE][cpu] = (uint16_t)(cpu / 2);
     }
     return &layout;
+}
+
+void scenario_encode_watch(struct watch *watch, struct buffer *out)
+{
+    AUTO_JSON json_t *texts = watch_texts(watch, watch->resource->kind);
+    struct pieces pieces = rows_encode_in_place(watch->resource->kind, texts);
+
+    for (size_t i = 0; i < pieces.count; i++)
+        buffer_add(out, pieces.items[i].iov_base, pieces.items[i].iov_len);
+    free(pieces.items);
 }
 
 void require_publishable(const struct rows *rows, row_mask types)

@@ -21,6 +21,11 @@ void scenario_add(struct rows *rows, row_mask types);
 /* Zones 0 and 3 have 8 CPUs each, two to a core, and zone 4 has only memory. */
 const struct layout *scenario_layout(void);
 
+struct watch;
+
+/* Appends what `api` would publish of a watch. */
+void scenario_encode_watch(struct watch *watch, struct buffer *out);
+
 /* Rows of these types would be accepted by their readers. */
 void require_publishable(const struct rows *rows, row_mask types);
 

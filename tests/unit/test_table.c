@@ -31,7 +31,7 @@ static _Noreturn void publish_forever(struct section *section)
         for (uint64_t i = 0; i <= version % 50; i++)
             ROW_ADD(&rows, claim)->origin.generation = (int64_t)version;
         rows_encode(&rows, ROWS(claim), &bytes);
-        section_publish(section, &bytes, &err);
+        section_publish(section, ONE_PIECE(&bytes), &err);
     }
 }
 
@@ -98,7 +98,7 @@ TEST(a_reader_refuses_what_breaks_the_rules)
             ROW_ADD(&rows, pending_pods);
         rows_encode(&rows, ALL_ROWS, &bytes);
         bytes.length -= fault == 4;
-        ck_assert_int_eq(section_publish(section, &bytes, &err), 0);
+        ck_assert_int_eq(section_publish(section, ONE_PIECE(&bytes), &err), 0);
         if (fault == 5)
             section->header->length_bytes[section->header->generation & 1] = UINT64_MAX;
 
@@ -116,7 +116,7 @@ TEST(a_version_too_large_leaves_the_last_one)
     struct error err;
 
     memset(buffer_extend(&bytes, 2000), 0, 2000);
-    ck_assert_int_eq(section_publish(section, &bytes, &err), -EFBIG);
+    ck_assert_int_eq(section_publish(section, ONE_PIECE(&bytes), &err), -EFBIG);
     ck_assert_uint_eq(section->header->generation, 0);
 }
 END_TEST
@@ -148,7 +148,7 @@ TEST(a_remap_that_fails_leaves_the_section_mapped)
     int fd = take_fd(&section->read_fd);
     struct error err;
 
-    ck_assert_int_eq(section_publish(section, &(struct buffer){ 0 }, &err), 0);
+    ck_assert_int_eq(section_publish(section, (struct pieces){ 0 }, &err), 0);
     ck_assert_int_eq(table_disown_others(&table, 1, &err), -EBADF);
     ck_assert_uint_eq(section->header->generation, 1);
     ck_assert(section->claimed);
@@ -192,13 +192,13 @@ TEST(trimming_frees_a_large_earlier_version_and_keeps_the_current_one)
         problem_add(&rows, &this_node, SEVERITY_ERROR, "%600u", i);
     rows_encode(&rows, ROWS(problem), &bytes);
     for (unsigned slot = 0; slot < 2; slot++)
-        ck_assert_int_eq(section_publish(section, &bytes, &(struct error){ 0 }), 0);
+        ck_assert_int_eq(section_publish(section, ONE_PIECE(&bytes), &(struct error){ 0 }), 0);
     fstat(section->write_fd, &before);
     section_trim(section);
     fstat(section->write_fd, &after);
 
     ck_assert_int_lt(after.st_blocks, before.st_blocks * 2 / 3);
-    ck_assert(section_holds(section, &bytes));
+    ck_assert(section_holds(section, ONE_PIECE(&bytes)));
 }
 END_TEST
 
@@ -215,7 +215,7 @@ TEST(a_reader_gets_only_the_types_that_it_needs_and_sees_which_changed)
         AUTO_BUFFER struct buffer bytes = { 0 };
         rows_add(&rows, added[i]);
         rows_encode(&rows, ALL_ROWS, &bytes);
-        ck_assert_int_eq(section_publish(section, &bytes, &err), 0);
+        ck_assert_int_eq(section_publish(section, ONE_PIECE(&bytes), &err), 0);
         ck_assert_int_eq(section_read(section, (struct unneeded){ .types = ROWS(claim) }, &read[i],
                                       &(uint64_t){ 0 }, &err),
                          0);
@@ -227,5 +227,33 @@ TEST(a_reader_gets_only_the_types_that_it_needs_and_sees_which_changed)
     ck_assert(ROW_COUNT(&seen, claim) == 0 && ROW_COUNT(&seen, pending_pods) == 1);
     for (size_t i = 0; i < COUNT_OF(read); i++)
         buffer_free(&read[i]);
+}
+END_TEST
+
+/* More pieces than one system call takes. */
+TEST(texts_that_are_published_in_place_are_as_if_encoded)
+{
+    const row_mask outputs[MAX_OUTPUTS] = { OBJECTS(NODE) };
+    AUTO_CLOSE int fd = open(scratch(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    AUTO_JSON json_t *texts = json_array();
+    AUTO_BUFFER struct buffer expected = { 0 };
+    struct worker worker = { .table = &table, .broker_fd = -1 };
+    struct error err;
+
+    ck_assert_int_eq(table_join(&table, fd, &(struct member){ 0 }, outputs, 1 << 20, &err), 0);
+    ck_assert_int_eq(table_claim(&table, 0, &err), 0);
+    for (unsigned i = 0; i < 1500; i++) {
+        AUTO_FREE char *text = text_format("{\"spec\":%u}", i);
+        rows_encode_document(KIND_NODE, text, strlen(text), &expected);
+        json_array_append_new(texts, json_string(text));
+    }
+    for (int again = 0; again < 2; again++)
+        ck_assert(worker_publish_texts(&worker, 0, KIND_NODE, texts));
+    ck_assert(section_holds(&table.sections[0], ONE_PIECE(&expected)));
+    ck_assert_uint_eq(worker_generation(&worker, 0), 1);
+
+    json_array_set_new(texts, 1499, json_string("{\"spec\":9999}"));
+    ck_assert(worker_publish_texts(&worker, 0, KIND_NODE, texts));
+    ck_assert_uint_eq(worker_generation(&worker, 0), 2);
 }
 END_TEST

@@ -15,9 +15,8 @@ uint64_t api_generation(const struct worker *worker, enum kind kind)
 
 static bool publish_as(struct worker *worker, struct watch *watch, enum kind kind)
 {
-    AUTO_BUFFER struct buffer bytes = { 0 };
-    watch_encode(watch, kind, &bytes);
-    return worker_publish_bytes(worker, (unsigned)api_output(worker, kind), &bytes);
+    AUTO_JSON json_t *texts = watch_texts(watch, kind);
+    return worker_publish_texts(worker, (unsigned)api_output(worker, kind), kind, texts);
 }
 
 static bool publish_release_request(struct worker *worker, const struct watch *watch)

@@ -104,19 +104,17 @@ static json_t *texts_of(const struct watch *watch, enum kind kind, size_t which,
     return texts;
 }
 
-void watch_encode(struct watch *watch, enum kind kind, struct buffer *out)
+json_t *watch_texts(struct watch *watch, enum kind kind)
 {
-    AUTO_JSON json_t *texts = texts_of(watch, kind, ENTRY_UNPARSED, &watch->over_quota);
-
-    JSON_EACH (texts, text)
-        rows_encode_document(kind, json_string_value(text), json_string_length(text), out);
+    json_t *texts = texts_of(watch, kind, ENTRY_UNPARSED, &watch->over_quota);
 
     /* An empty section would not say which name was found missing. */
     if (watch->resource->is_followed && json_array_size(texts) == 0) {
         AUTO_JSON json_t *absent = json_pack("{s{ss}}", "metadata", "name", watch->followed_name);
         AUTO_FREE char *text = json_compact(absent);
-        rows_encode_document(kind, text, strlen(text), out);
+        json_array_append_new(texts, json_string(text));
     }
+    return texts;
 }
 
 void watch_print(const struct watch *watch, struct buffer *out)

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/uio.h>
+
 #include "wattle/base/error.h"
 #include "wattle/json/json_cache.h"
 #include "wattle/table/feature.h"
@@ -108,6 +110,18 @@ struct problem_row *problem_add(struct rows *rows, const struct origin *origin,
 
 void rows_encode(const struct rows *rows, row_mask types, struct buffer *out);
 void rows_encode_document(unsigned type, const char *text, size_t bytes, struct buffer *out);
+
+/* Bytes that follow each other in a section, but not in memory. */
+struct pieces {
+    struct iovec *items;
+    size_t count;
+};
+
+#define ONE_PIECE(buffer) \
+    ((struct pieces){ &(struct iovec){ (buffer)->data, (buffer)->length }, 1 })
+
+/* Encodes an array of documents' texts without copying them. The caller frees `items`. */
+struct pieces rows_encode_in_place(unsigned type, const json_t *texts);
 
 /* Checks bytes from another process: their framing, types, counts, strings and enumerations. */
 int rows_check(const struct buffer *bytes, row_mask allowed, struct error *err);

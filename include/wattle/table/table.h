@@ -123,10 +123,10 @@ const struct section *table_unpublished(const struct table *table);
 
 struct worker_status *table_worker_status(const struct table *table, unsigned member);
 
-int section_publish(struct section *section, const struct buffer *bytes, struct error *err);
+int section_publish(struct section *section, struct pieces bytes, struct error *err);
 
 /* For the writer: whether these bytes are the current version. */
-bool section_holds(struct section *section, const struct buffer *bytes);
+bool section_holds(struct section *section, struct pieces bytes);
 
 /* For the writer: gives the memory of the version before the current one back, if that is much. */
 void section_trim(const struct section *section);

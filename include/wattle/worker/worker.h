@@ -121,6 +121,10 @@ bool worker_inputs_settled(const struct worker *worker, row_mask types);
 bool worker_publish(struct worker *worker, unsigned output, const struct rows *rows);
 bool worker_publish_bytes(struct worker *worker, unsigned output, const struct buffer *bytes);
 
+/* The same for an array of objects' texts, which may be too many to copy. */
+bool worker_publish_texts(struct worker *worker, unsigned output, enum kind kind,
+                          const json_t *texts);
+
 /* Grows with each version of an output; 0 until it is first published in this run. */
 uint64_t worker_generation(const struct worker *worker, unsigned output);
 

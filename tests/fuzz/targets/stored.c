@@ -105,7 +105,7 @@ static void start_from(const struct checkpoint *checkpoint)
         struct watch watch;
         watch_open(&watch, resource, &scenario_options);
         watch_absorb(&watch, checkpoint_objects(checkpoint, resource->kind), true);
-        watch_encode(&watch, resource->kind, &bytes);
+        scenario_encode_watch(&watch, &bytes);
         json_decref(watch.objects);
     }
     REQUIRE(rows_check(&bytes, ALL_ROWS, &err) == 0);

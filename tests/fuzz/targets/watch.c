@@ -48,7 +48,7 @@ static void encode_stream(const struct resource *resource, struct buffer list, s
 
     watch_open(&watch, resource, &scenario_options);
     follow(&watch, list, events, step_bytes);
-    watch_encode(&watch, resource->kind, out);
+    scenario_encode_watch(&watch, out);
     watch_pause(&watch);
     json_decref(watch.objects);
 }
