@@ -214,29 +214,6 @@ void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out)
     }
 }
 
-/* The packed rows of one type, borrowed from `bytes`. */
-static struct buffer packed_rows(const struct buffer *bytes, unsigned type)
-{
-    struct record record;
-    size_t offset = 0;
-
-    for (const char *data; (data = rows_next_record(bytes, &offset, &record));)
-        if (record.type == type)
-            return (struct buffer){ .data = (char *)data, .length = record.bytes };
-    return (struct buffer){ 0 };
-}
-
-row_mask rows_differences(const struct buffer *a, const struct buffer *b)
-{
-    row_mask types = 0;
-
-    for (unsigned type = ROW_request + 1; type < ROW_TYPES; type++) {
-        struct buffer first = packed_rows(a, type), second = packed_rows(b, type);
-        types |= buffer_equal(&first, &second) ? 0 : ROW_BIT(type);
-    }
-    return types;
-}
-
 size_t rows_capacity_bytes(row_mask types, size_t document_bytes)
 {
     size_t bytes = 0;

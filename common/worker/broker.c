@@ -41,6 +41,12 @@ int broker_ask(int channel_fd, enum broker_item item, uint32_t number, const cha
     return message.msg_flags & MSG_CTRUNC ? -EMFILE : reply.result;
 }
 
+void broker_wake(int channel_fd, unsigned member)
+{
+    struct broker_request request = { .item = BROKER_WAKE, .number = member };
+    send(channel_fd, &request, sizeof request, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
 void broker_reply(int channel_fd, int result, int fd)
 {
     struct reply reply = { .result = result };

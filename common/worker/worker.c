@@ -40,7 +40,10 @@ static bool is_input(const struct worker *worker, unsigned section, row_mask typ
     return table_is_input(worker->table, worker->member, candidate) && (candidate->types & types);
 }
 
-/* Returns the types that changed. A section that fails its checks leaves the last good copy. */
+/*
+ * Returns the types that the worker reads in the section, if any of them changed. A section that
+ * fails its checks leaves the last good copy.
+ */
 static row_mask update_copy(struct worker *worker, unsigned index)
 {
     struct section *section = &worker->table->sections[index];
@@ -67,7 +70,7 @@ static row_mask update_copy(struct worker *worker, unsigned index)
         struct buffer old = copy->bytes;
         copy->bytes = fresh;
         fresh = old;
-        changed = is_first ? changed : rows_differences(&old, &copy->bytes);
+        changed = is_first || !buffer_equal(&old, &copy->bytes) ? changed : 0;
         worker->has_news |= changed != 0;
     }
     return changed;
@@ -247,38 +250,52 @@ void worker_finish(struct worker *worker)
     table_worker_status(worker->table, worker->member)->reconciled_generation = worker->generation;
 }
 
-/* Has the supervisor wake a section's readers: all of them, or those that get no event. */
-static void wake_readers(const struct worker *worker, const struct section *section, bool all)
+/* Marks a section's readers that are to be woken: all of them, or those that get no event. */
+static void mark_readers(const struct table *table, unsigned index, bool all,
+                         bool marks[MAX_MEMBERS])
 {
-    const struct table *table = worker->table;
+    const struct section *section = &table->sections[index];
 
     for (unsigned reader = SUPERVISOR + 1; reader < table->member_count; reader++)
-        if (table_is_input(table, reader, section) && !table_dormant(table, reader) &&
-            !table->members[reader].on_demand && (all || !bus_reaches(table, section, reader)))
-            broker_ask(worker->broker_fd, BROKER_WAKE, reader, "");
+        marks[reader] |= table_is_input(table, reader, section) && !table_dormant(table, reader) &&
+                         !table->members[reader].on_demand &&
+                         (all || !bus_reaches(table, section, reader));
+}
+
+static void wake_marked(const struct worker *worker, const bool marks[MAX_MEMBERS])
+{
+    for (unsigned reader = 0; reader < worker->table->member_count; reader++)
+        if (marks[reader])
+            broker_wake(worker->broker_fd, reader);
 }
 
 void worker_announce(struct worker *worker)
 {
+    bool marks[MAX_MEMBERS] = { false };
+
     for (unsigned i = 0; i < worker->table->section_count; i++) {
         if (!worker->copies[i].unannounced)
             continue;
         worker->copies[i].unannounced = false;
         if (worker->bus.context)
             bus_announce(&worker->bus, i);
-        wake_readers(worker, &worker->table->sections[i], false);
+        mark_readers(worker->table, i, false, marks);
     }
+    wake_marked(worker, marks);
 }
 
 int worker_leave_standby(struct worker *worker, struct error *err)
 {
+    bool marks[MAX_MEMBERS] = { false };
+
     if (bus_open(&worker->bus, worker->table, worker->member, &worker->sockets, err) < 0)
         return -err->code;
     table_worker_status(worker->table, worker->member)->has_left_standby = true;
 
-    /* So that they connect to it. */
+    /* Its readers connect to it when they wake. */
     for (unsigned i = 0; i < worker->table->members[worker->member].sections; i++)
-        wake_readers(worker, &worker->table->sections[output_section(worker, i)], true);
+        mark_readers(worker->table, output_section(worker, i), true, marks);
+    wake_marked(worker, marks);
     return 0;
 }
 

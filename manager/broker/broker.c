@@ -197,7 +197,8 @@ void broker_serve(struct supervisor *supervisor, struct child *child)
 
     int result = serve(supervisor, child, &request);
     AUTO_CLOSE int fd = result == NO_DESCRIPTOR ? -1 : MAX(result, -1);
-    broker_reply(child->channel_fd, MIN(result, 0), fd);
+    if (request.item != BROKER_WAKE)
+        broker_reply(child->channel_fd, MIN(result, 0), fd);
 }
 
 void broker_forget(struct child *child)

@@ -59,6 +59,7 @@ static void on_child_exit(struct supervisor *supervisor, unsigned member, int st
 
     child->pid = 0;
     broker_forget(child);
+    children_wake(supervisor); /* it may have died before it could have them woken */
     if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_MISCONFIGURED && !child->spec->feature) {
         supervisor->misconfigured = true;
         return;

@@ -51,7 +51,7 @@ struct supervisor {
 int64_t children_start(struct supervisor *supervisor);
 void children_reap(struct supervisor *supervisor);
 
-/* Sends each worker the signal that stands in for an event on the bus. */
+/* Send one worker, or each, the signal that stands in for an event on the bus. */
 void child_wake(const struct supervisor *supervisor, unsigned member);
 void children_wake(const struct supervisor *supervisor);
 

@@ -202,13 +202,13 @@ TEST(trimming_frees_a_large_earlier_version_and_keeps_the_current_one)
 }
 END_TEST
 
-TEST(a_reader_gets_only_the_types_that_it_needs_and_sees_which_changed)
+TEST(a_reader_gets_only_the_types_that_it_needs)
 {
     struct section *section = create(ROWS(claim) | ROWS(pending_pods) | ROWS(problem));
-    struct buffer read[3] = { 0 };
+    struct buffer read[4] = { 0 };
     AUTO_ROWS struct rows rows = { 0 };
     AUTO_ROWS struct rows seen = { 0 };
-    static const unsigned added[] = { ROW_pending_pods, ROW_claim, ROW_problem };
+    static const unsigned added[] = { ROW_pending_pods, ROW_claim, ROW_claim, ROW_problem };
     struct error err;
 
     for (size_t i = 0; i < COUNT_OF(added); i++) {
@@ -220,10 +220,9 @@ TEST(a_reader_gets_only_the_types_that_it_needs_and_sees_which_changed)
                                       &(uint64_t){ 0 }, &err),
                          0);
     }
-    ck_assert(rows_differences(&read[0], &read[1]) == 0);
-    ck_assert(rows_differences(&read[1], &read[2]) == ROWS(problem));
-    ck_assert(rows_differences(&read[2], &read[1]) == ROWS(problem));
-    rows_decode(&read[2], ALL_ROWS, &seen);
+    ck_assert(buffer_equal(&read[1], &read[2]));
+    ck_assert(!buffer_equal(&read[2], &read[3]));
+    rows_decode(&read[3], ALL_ROWS, &seen);
     ck_assert(ROW_COUNT(&seen, claim) == 0 && ROW_COUNT(&seen, pending_pods) == 1);
     for (size_t i = 0; i < COUNT_OF(read); i++)
         buffer_free(&read[i]);

@@ -29,7 +29,7 @@ static void set_up(void)
     ck_assert_int_eq(chdir(scratch()), 0);
     AUTO_CLOSE int fd = open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-    /* A worker's requests are kept, and it waits for no reply. */
+    /* The workers' requests stay in this channel until woken() takes them. */
     ck_assert_int_eq(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK, 0, channel), 0);
     for (unsigned i = 0; i < MEMBERS; i++) {
         struct member member = { .reads = specs[i].reads,

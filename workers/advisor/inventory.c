@@ -20,8 +20,8 @@ static void *keep(struct arena *arena, void *block)
 
 static void arena_free(struct arena *arena)
 {
-    for (size_t i = 0; i < arena->blocks.length / sizeof(void *); i++)
-        free(((void **)arena->blocks.data)[i]);
+    BUFFER_EACH (&arena->blocks, void *, block)
+        free(*block);
     buffer_free(&arena->blocks);
 }
 

@@ -138,8 +138,7 @@ void watch_replace_objects(struct watch *watch, json_t *objects);
 
 bool watch_any_marked(const struct watch *watch);
 
-/* A new array of the texts of `kind`. Of pods, KIND_POD is the marked ones and KIND_NODE_POD all.
- */
+/* A new array of the objects' texts. Of pods, KIND_POD is the marked ones, KIND_NODE_POD all. */
 json_t *watch_texts(struct watch *watch, enum kind kind);
 
 /* A new array with the JSON text of each pod of this kind that fits the quota. */

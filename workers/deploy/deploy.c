@@ -88,8 +88,7 @@ static json_t *deploy_power_nodes(struct pass *pass, const struct object *config
         if (current)
             json_object_set(existing, current->name, current->json);
 
-        /* A release annotation that a running operator sees is left from an unfinished uninstall.
-         */
+        /* A running operator sees this annotation only after an unfinished uninstall. */
         if (power_node_is_released(current))
             request_annotation(pass->out, current, ANNOTATION_RELEASE, NULL);
     }

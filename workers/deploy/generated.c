@@ -15,7 +15,7 @@ void generated_begin(struct generated *set, struct pass *pass)
 }
 
 /* The object that an entry of `names` stands for; NULL if it is wanted, or there is no entry. */
-static const struct object *unclaimed(const struct generated *set, const json_t *entry)
+static const struct object *not_yet_wanted(const struct generated *set, const json_t *entry)
 {
     return json_is_integer(entry)
                ? rows_at(set->pass->in, set->kind, (size_t)json_integer_value(entry))
@@ -48,7 +48,7 @@ const struct object *generated_want(struct generated *set, json_t *object)
     AUTO_JSON json_t *wanted = object;
     const char *name = json_text(wanted, "metadata.name");
     const json_t *entry = json_object_get(set->names, name);
-    const struct object *current = unclaimed(set, entry);
+    const struct object *current = not_yet_wanted(set, entry);
 
     if (!entry)
         request_create(set->pass->out, set->kind, json_incref(wanted));
@@ -64,7 +64,7 @@ void generated_end(struct generated *set)
     json_t *entry;
 
     json_object_foreach (set->names, name, entry) {
-        const struct object *current = unclaimed(set, entry);
+        const struct object *current = not_yet_wanted(set, entry);
         if (current && set->may_delete(current, set->pass->in))
             request_delete(set->pass->out, current);
     }

@@ -143,8 +143,8 @@ static void note_writable(const char *path, void *context)
 
     if (fstatat(self->tuner.host.root_fd, path, &directory, 0) < 0)
         return;
-    for (size_t at = 0; at < self->writable.length; at += sizeof(ino_t))
-        if (memcmp(self->writable.data + at, &directory.st_ino, sizeof(ino_t)) == 0)
+    BUFFER_EACH (&self->writable, const ino_t, known)
+        if (*known == directory.st_ino)
             return;
     buffer_add(&self->writable, &directory.st_ino, sizeof(ino_t));
 }

@@ -13,9 +13,9 @@ struct package_sums {
 
 static struct package_sums *sums_for(struct buffer *all, uint32_t id)
 {
-    for (size_t at = 0; at < all->length; at += sizeof(struct package_sums))
-        if (((struct package_sums *)(all->data + at))->id == id)
-            return (struct package_sums *)(all->data + at);
+    BUFFER_EACH (all, struct package_sums, sums)
+        if (sums->id == id)
+            return sums;
     buffer_add(all, &(struct package_sums){ .id = id }, sizeof(struct package_sums));
     return (struct package_sums *)(all->data + all->length) - 1;
 }
@@ -71,11 +71,10 @@ static void add_packages(struct buffer *out, const struct rows *view)
     for (size_t i = 0; i < COUNT_OF(series); i++) {
         if (series[i].name)
             family = (struct family){ out, series[i].name, series[i].help, false };
-        for (size_t at = 0; at < all.length; at += sizeof(struct package_sums)) {
-            const char *sums = all.data + at;
+        BUFFER_EACH (&all, const struct package_sums, package) {
+            const char *sums = (const char *)package;
             char labels[48];
-            TEXT_PRINT(labels, "package=\"%u\"%s", ((const struct package_sums *)sums)->id,
-                       series[i].labels);
+            TEXT_PRINT(labels, "package=\"%u\"%s", package->id, series[i].labels);
             if (*(const bool *)(sums + series[i].present_offset))
                 add_sample(&family, labels, *(const double *)(sums + series[i].value_offset));
         }

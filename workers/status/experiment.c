@@ -42,7 +42,7 @@ struct buffer experiment_nodes(const struct pass *pass, struct fleet *fleet,
     AUTO_BUFFER struct buffer of_workload = fleet_affected_by(fleet, workload);
     LISTED_EACH (&of_workload, entry)
         if (selector_matches(json_at(object->spec, "nodeSelector"), entry->node->node->labels))
-            list_add(&nodes, entry->node, NULL);
+            node_list_add(&nodes, entry->node, NULL);
     return nodes;
 }
 

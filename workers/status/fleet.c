@@ -18,7 +18,7 @@ static int pod_rank(const struct object *pod)
            !text_equal(reason, "Terminating");
 }
 
-void list_add(struct buffer *list, const struct managed_node *node, const json_t *report)
+void node_list_add(struct buffer *list, const struct managed_node *node, const json_t *report)
 {
     buffer_add(list, &(struct listed_node){ node, report }, sizeof(struct listed_node));
 }
@@ -54,7 +54,7 @@ static void add_reports(struct fleet *fleet, const struct managed_node *node)
         /* A node that names an object twice still counts once. */
         if (!reports->data ||
             ((struct listed_node *)(reports->data + reports->length))[-1].node != node)
-            list_add(reports, node, report);
+            node_list_add(reports, node, report);
     }
 }
 
@@ -108,7 +108,7 @@ static struct buffer nodes_with_label(struct fleet *fleet, const char *key, cons
     for (size_t i = 0; !indexed && i < fleet->count; i++) {
         const char *has = json_string_value(labels_get(fleet->nodes[i].node->labels, key));
         if (has)
-            list_add(ensure_list(fleet, by_value, has), &fleet->nodes[i], NULL);
+            node_list_add(ensure_list(fleet, by_value, has), &fleet->nodes[i], NULL);
     }
     return list_in(fleet, by_value, value);
 }
@@ -127,10 +127,10 @@ struct buffer fleet_select(struct fleet *fleet, json_t *selector)
     }
     LISTED_EACH (&rarest, entry)
         if (selector_matches(selector, entry->node->node->labels))
-            list_add(&selected, entry->node, NULL);
+            node_list_add(&selected, entry->node, NULL);
     for (size_t i = 0; json_object_size(labels) == 0 && i < fleet->count; i++)
         if (takes_all || selector_matches(selector, fleet->nodes[i].node->labels))
-            list_add(&selected, &fleet->nodes[i], NULL);
+            node_list_add(&selected, &fleet->nodes[i], NULL);
     return selected;
 }
 
@@ -142,7 +142,7 @@ struct buffer fleet_reports_on(const struct fleet *fleet, const struct object *o
     LISTED_EACH (&same_name, entry) {
         const char *uid = json_text(entry->report, "uid"); /* a CRD without the field drops it */
         if (!*uid || text_equal(uid, object->uid))
-            list_add(&reports, entry->node, entry->report);
+            node_list_add(&reports, entry->node, entry->report);
     }
     return reports;
 }

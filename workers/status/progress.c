@@ -8,7 +8,7 @@ static void add_if_in_share(struct buffer *nodes, const struct object *object,
                             const struct managed_node *node)
 {
     if (targeting_share_has(object->spec, node->node->name))
-        list_add(nodes, node, NULL);
+        node_list_add(nodes, node, NULL);
 }
 
 struct buffer fleet_affected_by(struct fleet *fleet, const struct object *object)
@@ -58,12 +58,12 @@ static struct buffer merge(const struct buffer *nodes, const struct buffer *repo
 
     LISTED_EACH (nodes, entry) {
         for (; next < count && report[next].node < entry->node; next++)
-            list_add(&both, report[next].node, report[next].report);
+            node_list_add(&both, report[next].node, report[next].report);
         if (next == count || report[next].node != entry->node)
-            list_add(&both, entry->node, NULL);
+            node_list_add(&both, entry->node, NULL);
     }
     for (; next < count; next++)
-        list_add(&both, report[next].node, report[next].report);
+        node_list_add(&both, report[next].node, report[next].report);
     return both;
 }
 

@@ -33,7 +33,7 @@ struct listed_node {
 
 #define LISTED_EACH(list, entry) BUFFER_EACH (list, const struct listed_node, entry)
 
-void list_add(struct buffer *list, const struct managed_node *node, const json_t *report);
+void node_list_add(struct buffer *list, const struct managed_node *node, const json_t *report);
 
 /* The nodes that the PowerConfig selects. */
 struct fleet {

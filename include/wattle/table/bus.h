@@ -9,7 +9,7 @@
 #include "wattle/table/table.h"
 
 /* A section with any of these rows changes too seldom to be worth a connection to each reader. */
-#define SELDOM_ROWS (ROWS(machine) | ROWS(config) | ROWS(kubelet_config) | ROWS(pod_selector))
+#define SELDOM_ROWS (ROWS(machine) | ROWS(config) | ROWS(pod_selector))
 
 /* Listening sockets, made by the supervisor so that they outlive a worker. */
 struct bus_sockets {

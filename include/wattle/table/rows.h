@@ -129,9 +129,6 @@ int rows_check(const struct buffer *bytes, row_mask allowed, struct error *err);
 /* Appends the rows of these types. The bytes must have passed rows_check(). */
 void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out);
 
-/* The types of structs whose rows differ between two versions that have passed rows_check(). */
-row_mask rows_differences(const struct buffer *a, const struct buffer *b);
-
 /* What a worker takes of one kind, if not all. An object keeps its resourceVersion in any case. */
 struct excerpt {
     enum kind kind;
@@ -148,7 +145,7 @@ struct documents {
 
 /* What a reader has no need to copy or check. All zeros is nothing. */
 struct unneeded {
-    row_mask types;
+    row_mask types; /* of structs only, since a section of documents holds one kind */
     const struct documents *documents; /* those that are still in the same place */
 };
 

@@ -42,7 +42,7 @@ enum broker_item {
     BROKER_LISTENER,
     BROKER_HOST_ROOT, /* O_PATH */
     BROKER_NUDGE,     /* only wakes the supervisor; open to all */
-    BROKER_WAKE,      /* wakes the member of that number; open to all */
+    BROKER_WAKE,      /* see broker_wake(); open to all, and never answered */
     BROKER_AGENT_TEMPLATE,
     BROKER_WEBHOOK_CHAIN,
     BROKER_WEBHOOK_KEY,
@@ -80,6 +80,9 @@ struct broker_request {
 
 /* Returns a descriptor (0 for items that have none) or a negative errno. */
 int broker_ask(int channel_fd, enum broker_item item, uint32_t number, const char *name);
+
+/* Has the supervisor wake a member. It never waits, since a lost request is like a lost event. */
+void broker_wake(int channel_fd, unsigned member);
 
 /* The supervisor's side: sends 0 or a negative errno, with `fd` unless that is -1. */
 void broker_reply(int channel_fd, int result, int fd);
