@@ -74,7 +74,7 @@ def parse(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--pause", type=rig.positive(float), default=0.2, metavar="SECONDS",
                         help="from a pod's binding to its container's creation; 0.2 by default")
     parser.add_argument("--idle", type=rig.positive(float), default=19.6, metavar="SECONDS")
-    rig.add_common_options(parser)
+    rig.add_common_options(parser, rest_s=16)  # a worker wakes once, 15 s on, to free memory
     return parser.parse_args(arguments)
 
 

@@ -53,9 +53,9 @@ def positive(kind: Callable[[str], float]) -> Callable[[str], float]:
     return positive_number
 
 
-def add_common_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--rest", type=positive(float), default=4, metavar="SECONDS",
-                        help="after each series of steps; 4 by default")
+def add_common_options(parser: argparse.ArgumentParser, rest_s: float = 4) -> None:
+    parser.add_argument("--rest", type=positive(float), default=rest_s, metavar="SECONDS",
+                        help=f"after each series of steps; {rest_s} by default")
     parser.add_argument("-v", "--verbose", action="store_true", help="split figures by worker")
 
 
