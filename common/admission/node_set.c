@@ -77,7 +77,6 @@ static void index_label(struct node_index *index, json_t *map, const char *name,
 static void index_labels(struct node_index *index, const struct object *node, json_t *labels,
                          uint32_t number)
 {
-    const json_t *host_name = labels_get(node->labels, HOSTNAME_LABEL);
     const char *key;
     json_t *value;
 
@@ -86,7 +85,7 @@ static void index_labels(struct node_index *index, const struct object *node, js
             index_labels(index, node, value, number);
         if (!json_is_string(value))
             continue;
-        if (text_equal(json_string_value(value), node->name) || json_equal(value, host_name))
+        if (label_names_node(value, node->labels, node->name))
             json_object_set_new(index->naming_keys, key, json_true());
         index_label(index, index->by_key, key, number);
         index_label(index, json_ensure(index->by_value, key, json_object), json_string_value(value),

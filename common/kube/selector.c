@@ -117,16 +117,19 @@ int decode_selector(json_t *value, void *out, struct decoder *decoder)
     return decode_fields(value, fields, (void *)&labels, decoder);
 }
 
+bool label_names_node(const json_t *value, const json_t *labels, const char *node)
+{
+    return json_is_string(value) && (text_equal(json_string_value(value), node) ||
+                                     json_equal(value, labels_get(labels, HOSTNAME_LABEL)));
+}
+
 json_t *labels_grouped(json_t *labels, const char *node)
 {
     json_t *grouped = json_object(), *common = json_object(), *value;
     const char *key;
 
-    json_object_foreach (labels, key, value) {
-        bool names_node = text_equal(json_label(labels, key), node) ||
-                          json_equal(value, json_object_get(labels, HOSTNAME_LABEL));
-        json_object_set(names_node ? grouped : common, key, value);
-    }
+    json_object_foreach (labels, key, value)
+        json_object_set(label_names_node(value, labels, node) ? grouped : common, key, value);
     json_object_set_new(grouped, "", common);
     return grouped;
 }

@@ -1,5 +1,4 @@
 #include "wattle/model/manifest.h"
-#include "wattle/kube/selector.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -10,6 +9,7 @@
 
 #include "wattle/json/findings.h"
 #include "wattle/json/yaml.h"
+#include "wattle/kube/selector.h"
 #include "wattle/model/model.h"
 #include "wattle/model/targeting.h"
 

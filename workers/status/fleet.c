@@ -117,18 +117,19 @@ static struct buffer nodes_with_label(struct fleet *fleet, const char *key, cons
 struct buffer fleet_select(struct fleet *fleet, json_t *selector)
 {
     json_t *labels = json_at(selector, "matchLabels"), *value;
-    struct buffer rarest = { .length = SIZE_MAX }, selected = { 0 };
-    bool takes_all = selector_is_empty(selector);
+    struct buffer rarest = { 0 }, selected = { 0 };
+    bool takes_all = selector_is_empty(selector), has_label = false;
     const char *key;
 
     json_object_foreach (labels, key, value) {
         struct buffer nodes = nodes_with_label(fleet, key, json_label(labels, key));
-        rarest = nodes.length < rarest.length ? nodes : rarest;
+        rarest = !has_label || nodes.length < rarest.length ? nodes : rarest;
+        has_label = true;
     }
     LISTED_EACH (&rarest, entry)
         if (selector_matches(selector, entry->node->node->labels))
             node_list_add(&selected, entry->node, NULL);
-    for (size_t i = 0; json_object_size(labels) == 0 && i < fleet->count; i++)
+    for (size_t i = 0; !has_label && i < fleet->count; i++)
         if (takes_all || selector_matches(selector, fleet->nodes[i].node->labels))
             node_list_add(&selected, &fleet->nodes[i], NULL);
     return selected;

@@ -181,9 +181,9 @@ static void update_status(struct pass *pass, struct fleet *fleet, const struct o
                         object != config_in_force(pass->in, pass->options->namespace);
     if (object->kind == KIND_CONFIG && !is_outranked)
         add_nodes(status, fleet);
-    if (object->kind == KIND_WORKLOAD && reports.length == sizeof(struct listed_node))
-        LISTED_EACH (&reports, only)
-            json_object_set_new(status, "node:", json_string(only->node->node->name));
+    const struct listed_node *first = (const void *)reports.data;
+    if (object->kind == KIND_WORKLOAD && reports.length == sizeof *first)
+        json_object_set_new(status, "node:", json_string(first->node->node->name));
     if (object->kind == KIND_TIME_OF_DAY || object->kind == KIND_CRON_JOB)
         status_add_schedule(pass, object, status);
 

@@ -20,6 +20,9 @@ struct operation {
 /* NULL if the requirement's operator is unknown. */
 const struct operation *requirement_operation(const json_t *requirement);
 
+/* Whether a label's value is the node's name or its host name. */
+bool label_names_node(const json_t *value, const json_t *labels, const char *node);
+
 /*
  * A new form of a Node's labels, in which all that do not name the node are one object under the
  * key "". Similar nodes then share that object; see json_cache.h.
