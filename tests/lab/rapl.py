@@ -1,5 +1,6 @@
 """RAPL zones as plain files, for a simulated machine."""
 
+import threading
 from pathlib import Path
 
 DIRECTORY = "sys/devices/virtual/powercap"
@@ -24,8 +25,9 @@ class Zone:
         self.use(0)
 
     def write(self, file: str, value: object) -> None:
-        (self.path / "draft").write_text(f"{value}\n")
-        (self.path / "draft").replace(self.path / file)
+        draft = self.path / f"draft-{threading.get_ident()}"  # a simulated server writes too
+        draft.write_text(f"{value}\n")
+        draft.replace(self.path / file)
 
     def read(self, file: str) -> int | None:
         """None while a writer is between truncating and writing."""
