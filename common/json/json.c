@@ -19,9 +19,11 @@ static struct key next_key(const char **path)
 
 json_t *json_at(const json_t *json, const char *path)
 {
-    while (json && strchr(path, '.'))
-        json = json_object_get(json, next_key(&path).text);
-    return json_object_get(json, path);
+    if (!strchr(path, '.'))
+        return json_object_get(json, path);
+
+    json_t *member = json_object_get(json, next_key(&path).text);
+    return member && path ? json_at(member, path) : member;
 }
 
 const char *json_text(const json_t *json, const char *path)

@@ -11,12 +11,15 @@ static int compare_id(const void *a, const void *b)
 
 static const void *find_by_id(const struct row_list *list, size_t row_bytes, uint32_t id)
 {
-    /* On most machines the ids have no gaps. */
-    const char *row = id < list->count ? (const char *)list->items + id * row_bytes : NULL;
+    const char *rows = list->items;
 
-    if (row && compare_id(&id, row) == 0)
-        return row;
-    return list->count ? bsearch(&id, list->items, list->count, row_bytes, compare_id) : NULL;
+    if (list->count == 0)
+        return NULL;
+
+    /* On most machines the ids have no gaps. */
+    if (id < list->count && compare_id(&id, rows + id * row_bytes) == 0)
+        return rows + id * row_bytes;
+    return bsearch(&id, rows, list->count, row_bytes, compare_id);
 }
 
 const struct cpu_row *machine_cpu(const struct rows *machine, uint32_t id)

@@ -114,8 +114,8 @@ bool documents_update(struct documents *documents, const struct buffer *bytes,
     BUFFER_EACH (&displaced, const struct parsed, document)
         *slot_of(&index, document) = document;
 
-    struct parsed *place = document_at(documents, 0);
-    for (const char *text; (text = rows_next_record(bytes, &offset, &record)); place++) {
+    BUFFER_EACH (&documents->items, struct parsed, place) {
+        const char *text = rows_next_record(bytes, &offset, &record);
         if (record.bytes == 0)
             continue;
         *place = (struct parsed){ json_text_hash(text, record.bytes), .bytes = record.bytes,

@@ -80,8 +80,8 @@ struct worker {
     bool has_news;       /* set by a refresh, unless all that changed lies outside the excerpts */
 
     /* Private to worker.c */
-    struct bus bus;
     int signal_fd;
+    struct bus bus;
     int64_t woke_us, trim_at_ms;
     struct section_copy {
         struct buffer bytes;         /* of an input of structs */
