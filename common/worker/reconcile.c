@@ -54,16 +54,18 @@ static int refresh_inputs(struct worker *worker, struct error *err)
     return 0;
 }
 
-static void run_pass(struct reconciler *self)
+static int run_pass(struct reconciler *self, struct error *err)
 {
     struct worker *worker = self->worker;
     int64_t began_us = monotonic_us();
     AUTO_ROWS struct rows out = { 0 };
 
+    if (refresh_inputs(worker, err) < 0)
+        return -err->code;
     self->due_ms = self->first_change_ms = NEVER_MS;
     self->generation = worker->generation;
     if (!(worker->has_news || self->must_run) || !worker_has(worker, ALL_ROWS))
-        return;
+        return 0;
 
     struct pass pass = {
         .options = worker->options,
@@ -105,6 +107,7 @@ static void run_pass(struct reconciler *self)
     }
     worker_account(worker, began_us);
     self->rest_ms = REST_FACTOR * (monotonic_us() - began_us) / 1000;
+    return 0;
 }
 
 /* Sets the time of the pass that a change calls for. */
@@ -146,11 +149,8 @@ int reconcile_main(struct worker *worker, struct error *err)
         if (rang || generation != self.generation)
             schedule_pass(&self);
         self.generation = generation;
-        if (monotonic_ms() >= self.due_ms) {
-            if (refresh_inputs(worker, err) < 0)
-                return -err->code;
-            run_pass(&self);
-        }
+        if (monotonic_ms() >= self.due_ms && run_pass(&self, err) < 0)
+            return -err->code;
 
         int64_t deadline_ms = self.due_ms;
         if (persists) {
