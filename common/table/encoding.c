@@ -63,9 +63,9 @@ static const char *unpack_row(const char *packed, const char *end, char *row, si
     return packed;
 }
 
-void rows_encode_document(unsigned type, const char *text, size_t bytes, struct buffer *out)
+void rows_encode_document(unsigned type, const char *text, struct buffer *out)
 {
-    struct record record = { type, (uint32_t)bytes };
+    struct record record = { type, (uint32_t)strlen(text) };
 
     buffer_add(out, &record, sizeof record);
     buffer_add(out, text, record.bytes);
@@ -110,7 +110,7 @@ void rows_encode(const struct rows *rows, row_mask types, struct buffer *out)
         }
         OBJECT_EACH (rows, type, document) {
             AUTO_FREE char *text = json_compact(document->json);
-            rows_encode_document(type, text, strlen(text), out);
+            rows_encode_document(type, text, out);
         }
     }
 }

@@ -17,7 +17,7 @@ static bool update(struct documents *documents, const char *name, int version, i
         name, version, spec, status);
     AUTO_BUFFER struct buffer bytes = { 0 };
 
-    rows_encode_document(KIND_NODE, text, strlen(text), &bytes);
+    rows_encode_document(KIND_NODE, text, &bytes);
     return documents_update(documents, &bytes, excerpts);
 }
 
@@ -71,7 +71,7 @@ TEST(a_reader_that_copies_only_what_changed_has_every_version_whole)
         buffer_extend(&published, 0);
         for (size_t i = 0; i < count; i++) {
             AUTO_FREE char *text = text_format("{\"spec\":%u,\"status\":\"%060d\"}", numbers[i], 0);
-            rows_encode_document(KIND_NODE, text, strlen(text), &published);
+            rows_encode_document(KIND_NODE, text, &published);
         }
         rows_copy(&published, (struct unneeded){ .documents = &documents }, &copied);
         documents_update(&documents, &copied, NULL);
@@ -95,7 +95,7 @@ TEST(documents_that_are_gone_leave_nothing_in_the_cache)
 
     for (unsigned i = 0; i < 1000; i++) {
         AUTO_FREE char *text = text_format("{\"name\":\"%0100u\"}", i);
-        rows_encode_document(ROW_request, text, strlen(text), &bytes);
+        rows_encode_document(ROW_request, text, &bytes);
     }
     documents_update(&documents, &bytes, NULL);
     ck_assert_uint_ge(documents.cache.count, 1000);

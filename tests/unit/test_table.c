@@ -129,8 +129,8 @@ TEST(a_section_that_cannot_be_published_is_named_until_it_can)
     AUTO_BUFFER struct buffer fits = { 0 };
     AUTO_BUFFER struct buffer overflows = { 0 };
 
-    rows_encode_document(KIND_POD, "{}", 2, &fits);
-    rows_encode_document(KIND_POD, large, strlen(large), &overflows);
+    rows_encode_document(KIND_POD, "{}", &fits);
+    rows_encode_document(KIND_POD, large, &overflows);
 
     /* The second time, what fits is what the section holds already. */
     for (unsigned round = 0; round < 2; round++) {
@@ -243,7 +243,7 @@ TEST(texts_that_are_published_in_place_are_as_if_encoded)
     ck_assert_int_eq(table_claim(&table, 0, &err), 0);
     for (unsigned i = 0; i < 1500; i++) {
         AUTO_FREE char *text = text_format("{\"spec\":%u}", i);
-        rows_encode_document(KIND_NODE, text, strlen(text), &expected);
+        rows_encode_document(KIND_NODE, text, &expected);
         json_array_append_new(texts, json_string(text));
     }
     for (int again = 0; again < 2; again++)

@@ -109,7 +109,7 @@ struct problem_row *problem_add(struct rows *rows, const struct origin *origin,
 /* ---- Rows as the bytes of a section ---- */
 
 void rows_encode(const struct rows *rows, row_mask types, struct buffer *out);
-void rows_encode_document(unsigned type, const char *text, size_t bytes, struct buffer *out);
+void rows_encode_document(unsigned type, const char *text, struct buffer *out);
 
 /* Bytes that follow each other in a section, but not in memory. */
 struct pieces {
