@@ -125,9 +125,8 @@ static void capture_wanted(struct tuner *tuner, const struct plan *plan)
     size_t sorted = tuner->count, next = 0; /* the plan is sorted too */
 
     for (size_t i = 0; i < plan->value_count; i++) {
-        while (next < sorted && control_compare(&tuner->managed[next], &plan->values[i]) < 0)
-            next++;
-        if ((next < sorted && control_compare(&tuner->managed[next], &plan->values[i]) == 0) ||
+        if (control_seek(plan->values[i].id, tuner->managed, sorted, sizeof *tuner->managed,
+                         &next) ||
             is_frozen(plan, plan->values[i].id))
             continue;
         struct managed_control *control = capture(tuner, plan->values[i].id);

@@ -63,12 +63,8 @@ static void take_targets(struct tuner *tuner, const struct plan *plan)
     size_t next = 0; /* both lists are sorted */
 
     MANAGED_EACH (tuner, control) {
-        while (next < plan->value_count && control_compare(&plan->values[next], control) < 0)
-            next++;
-        const struct planned_value *planned =
-            next < plan->value_count && control_compare(&plan->values[next], control) == 0
-                ? &plan->values[next]
-                : NULL;
+        const struct planned_value *planned = control_seek(
+            control->row.id, plan->values, plan->value_count, sizeof *plan->values, &next);
         const char *wanted = planned ? planned->value : "";
         control->follows_load = planned && planned->follows_load;
         if (is_frozen(plan, control->row.id)) {

@@ -70,6 +70,19 @@ static inline int control_compare(const void *a, const void *b)
                                        : COMPARE(first->index, second->index);
 }
 
+/* Like bsearch() in such structs, for ids that are asked for in order. `*next` starts at 0. */
+static inline const void *control_seek(struct control_id id, const void *items, size_t count,
+                                       size_t item_bytes, size_t *next)
+{
+    for (; *next < count; ++*next) {
+        const void *item = (const char *)items + *next * item_bytes;
+        int order = control_compare(item, &id);
+        if (order >= 0)
+            return order == 0 ? item : NULL;
+    }
+    return NULL;
+}
+
 static inline bool control_is_limit(struct control_id id)
 {
     return controls[id.kind].is_limit;
