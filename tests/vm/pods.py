@@ -41,8 +41,14 @@ class Pods:
                      "volumes": [{"name": "notes", "hostPath": {"path": "/share/notes"}}], **spec}})
 
     def start(self, name, *arguments, **options):
+        """Returns what the pod first saw, once cpus() knows the pod."""
         self.create(name, *arguments, **options)
+        self.await_status(name)
         return self.first_saw(name)
+
+    def await_status(self, name):
+        """The kubelet reports a container some time after its first instruction."""
+        soon(lambda: self.api.status("Pod", name, "default")["phase"], "Running")
 
     def first_saw(self, note):
         """The CPUs on which a container began, and the first one's (min, max) in MHz."""
@@ -52,7 +58,7 @@ class Pods:
         return set(cpulist.parse(cpus)), (int(low_khz) // 1000, int(high_khz) // 1000)
 
     def cpus(self, prefix=""):
-        """Where the running pods are now, by name."""
+        """Where the pods that the kubelet has reported as running are now, by name."""
         cpusets = self.node.cpusets()
         found = {pod["metadata"]["name"]: cpusets.get(status.get("containerID", "").split("/")[-1])
                  for pod in self.api.items("Pod", "default")

@@ -45,6 +45,7 @@ def test_a_granted_cpu_is_tuned_at_once_and_is_nobody_else_s(node, pods):
     print(f"the running containers had left after {time.monotonic() - began:.1f} s")
 
     assert (len(own), limits) == (2, FAST)
+    pods.await_status("upf")
     assert pods.first_saw("upf") == (own, FAST)
     assert [pods.first_saw(note) for note in ("web-0.init", "web-0")] == [(POOL, WEB)] * 2
     assert not own & (pods.start("later")[0] | pods.start("web-1", app="web")[0])
@@ -110,9 +111,9 @@ def test_twenty_pods_and_an_init_container_begin_in_their_pool(release, pods):
 
 
 def test_turning_nri_off_gives_every_container_its_cpus_back(release, pods):
+    before = pods.cpus()
+    exclusive = before.get("upf", set())
+    assert before["web-0"] < CPUS - exclusive
+
     release.api.edit("PowerConfig", "power-config", clusterStrategy=None)
-    running = {pod["metadata"]["name"] for pod in release.api.items("Pod", "default")
-               if pod["status"]["phase"] == "Running"}
-    exclusive = pods.cpus().get("upf", set())
-    soon(lambda: {name for name, cpus in pods.cpus().items() if cpus == CPUS - exclusive},
-         running - {"upf"})
+    soon(pods.cpus, {name: exclusive if name == "upf" else CPUS - exclusive for name in before})
