@@ -10,7 +10,7 @@
 enum {
     READ_ATTEMPTS = 1000,
 
-    /* A smaller slot keeps its pages, and can be written even if the run directory is full. */
+    /* A smaller idle slot keeps its pages, and can be written even if the run directory is full. */
     TRIMMED_SLOT_BYTES = 1 << 20,
 };
 
@@ -265,11 +265,15 @@ bool section_holds(struct section *section, struct pieces bytes)
 
 void section_trim(const struct section *section)
 {
-    uint64_t idle = section->header->generation + 1;
+    uint64_t live = section->header->generation;
 
-    if (section->header->length_bytes[idle & 1] >= TRIMMED_SLOT_BYTES)
+    for (uint64_t generation = live; generation <= live + 1; generation++) {
+        size_t length = section->header->length_bytes[generation & 1];
+        size_t kept = generation == live || length < TRIMMED_SLOT_BYTES ? whole_pages(length) : 0;
         fallocate(section->write_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-                  (off_t)slot_offset(section, idle), (off_t)whole_pages(section->slot_bytes));
+                  (off_t)(slot_offset(section, generation) + kept),
+                  (off_t)(whole_pages(section->slot_bytes) - kept));
+    }
 }
 
 int section_read(struct section *section, struct unneeded unneeded, struct buffer *out,

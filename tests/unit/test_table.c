@@ -202,6 +202,24 @@ TEST(trimming_frees_a_large_earlier_version_and_keeps_the_current_one)
 }
 END_TEST
 
+TEST(a_section_that_has_shrunk_gives_its_pages_back)
+{
+    struct section *section = create(ROWS(problem));
+    AUTO_BUFFER struct buffer bytes = { 0 };
+    struct stat file;
+
+    buffer_printf(&bytes, "%500000s", "");
+    for (; bytes.length > 10; bytes.length /= 2)
+        ck_assert_int_eq(section_publish(section, ONE_PIECE(&bytes), &(struct error){ 0 }), 0);
+    ck_assert_int_eq(section_publish(section, ONE_PIECE(&bytes), &(struct error){ 0 }), 0);
+    section_trim(section);
+    fstat(section->write_fd, &file);
+
+    ck_assert_int_le(file.st_blocks * 512, 4L * getpagesize());
+    ck_assert(section_holds(section, ONE_PIECE(&bytes)));
+}
+END_TEST
+
 TEST(a_reader_gets_only_the_types_that_it_needs)
 {
     struct section *section = create(ROWS(claim) | ROWS(pending_pods) | ROWS(problem));

@@ -128,7 +128,7 @@ int section_publish(struct section *section, struct pieces bytes, struct error *
 /* For the writer: whether these bytes are the current version. */
 bool section_holds(struct section *section, struct pieces bytes);
 
-/* For the writer: gives the memory of the version before the current one back, if that is much. */
+/* For the writer: gives back what longer versions took, and the idle slot if that is large. */
 void section_trim(const struct section *section);
 
 /* Copies and checks the current version. `*generation` is set even if the check fails. */
