@@ -214,6 +214,16 @@ void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out)
     }
 }
 
+void rows_find_texts(const struct buffer *bytes, unsigned type, struct buffer *out)
+{
+    struct record record;
+    size_t offset = 0;
+
+    for (const char *data; (data = rows_next_record(bytes, &offset, &record));)
+        if (record.type == type)
+            buffer_add(out, &(struct iovec){ (char *)data, record.bytes }, sizeof(struct iovec));
+}
+
 size_t rows_capacity_bytes(row_mask types, size_t document_bytes)
 {
     size_t bytes = 0;

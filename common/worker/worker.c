@@ -61,7 +61,7 @@ static row_mask update_copy(struct worker *worker, unsigned index)
         return 0;
     }
     copy->valid = true;
-    if (section->types & DOCUMENT_ROWS) {
+    if (section->types & ALL_OBJECTS) {
         if (is_first)
             copy->documents = xcalloc(1, sizeof *copy->documents);
         worker->has_news |=
@@ -95,12 +95,22 @@ row_mask worker_refresh(struct worker *worker)
         if (is_input(worker, i, changed) && copy->documents)
             documents_append(copy->documents, changed, &worker->view);
         else if (is_input(worker, i, changed))
-            rows_decode(&copy->bytes, changed, &worker->view);
+            rows_decode(&copy->bytes, changed & ~ROWS(request), &worker->view);
     }
     rows_sort_objects(&worker->view, changed);
     if (changed & ROWS(grant))
         grants_merge(&worker->view);
     return changed;
+}
+
+struct buffer worker_request_texts(const struct worker *worker)
+{
+    struct buffer texts = { 0 };
+
+    for (unsigned i = 0; i < worker->table->section_count; i++)
+        if (is_input(worker, i, ROWS(request)))
+            rows_find_texts(&worker->copies[i].bytes, ROW_request, &texts);
+    return texts;
 }
 
 bool worker_has(const struct worker *worker, row_mask types)

@@ -95,7 +95,7 @@ TEST(documents_that_are_gone_leave_nothing_in_the_cache)
 
     for (unsigned i = 0; i < 1000; i++) {
         AUTO_FREE char *text = text_format("{\"name\":\"%0100u\"}", i);
-        rows_encode_document(ROW_request, text, &bytes);
+        rows_encode_document(KIND_POD, text, &bytes);
     }
     documents_update(&documents, &bytes, NULL);
     ck_assert_uint_ge(documents.cache.count, 1000);

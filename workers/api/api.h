@@ -1,11 +1,11 @@
 /* The `api` worker: objects in, from a cluster or a folder, and requests out. */
 #pragma once
 
+#include "queue.h"
 #include "wattle/base/ratelimit.h"
 #include "wattle/client/discovery.h"
 #include "wattle/client/http.h"
 #include "wattle/json/json_list.h"
-#include "wattle/worker/request.h"
 #include "wattle/worker/worker.h"
 
 /* Which objects of a kind are watched, and what is kept of each. */
@@ -209,29 +209,24 @@ enum { MAX_SENDS = 4 }; /* at a time, in each lane */
 
 /* Sends the request rows. */
 struct sender {
-    const struct role *role;
-    const struct options *options;
+    struct queue queue;
 
     /* Pods can cause any number of Events, so Events have a lane apart from the other writes. */
     struct lane {
-        json_t *queue; /* an object's path: {request, target, attempts, at} */
         struct send {
             struct exchange exchange;
-            struct lane *lane;
-            json_t *entry;
+            struct sender *sender;
+            struct queued entry; /* as it was at the start */
+            char *title;         /* the method and the target; NULL while the slot is free */
         } sends[MAX_SENDS];
         int64_t paused_until_ms;
     } writes, events;
 };
 
 void sender_open(struct sender *sender, const struct role *role, const struct options *options);
-void sender_take(struct sender *sender, const struct rows *requests, bool leading);
 
 /* Starts what is due, and returns when to call again. */
 int64_t sender_run(struct sender *sender, struct http *http);
-
-/* Whether each request has been tried. */
-bool sender_idle(const struct sender *sender);
 
 /* Elects the operator that may write. Without --enable-leader-election every operator leads. */
 struct lease {

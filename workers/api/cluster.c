@@ -259,8 +259,10 @@ static int64_t step(struct cluster *self)
         publish_problems(self);
     else
         log_unserved(self);
-    if (worker_refresh(worker) & ROWS(request))
-        sender_take(&self->sender, &worker->view, lease_leads(&self->lease));
+    if (worker_refresh(worker) & ROWS(request)) {
+        AUTO_BUFFER struct buffer requests = worker_request_texts(worker);
+        queue_take(&self->sender.queue, &requests, lease_leads(&self->lease));
+    }
     bool fresh = !worker_stopping(worker) || selection_is_fresh(self);
 
     int64_t watch_ms = run_watches(self);
@@ -269,7 +271,7 @@ static int64_t step(struct cluster *self)
                           : NEVER_MS;
     int64_t lease_ms = lease_run(&self->lease, &self->http);
     int64_t send_ms = lease_leads(&self->lease) ? sender_run(&self->sender, &self->http) : NEVER_MS;
-    bool sent = sender_idle(&self->sender) || !lease_leads(&self->lease);
+    bool sent = !queue_has_untried(&self->sender.queue) || !lease_leads(&self->lease);
     if (fresh && sent && (!worker_stopping(worker) || lease_resign(&self->lease, &self->http)))
         worker_finish(worker);
 
@@ -311,10 +313,10 @@ static bool wait_for_work(struct cluster *self, int64_t deadline_ms)
     bool has_traffic = false;
 
     if (is_gathering(self)) {
+        bool is_sending = queue_has_untried(&self->sender.queue);
         count = 0;
         http_at_ms =
-            MIN(http_at_ms, monotonic_ms() +
-                                (sender_idle(&self->sender) ? GATHER_MS : GATHER_WHILE_SENDING_MS));
+            MIN(http_at_ms, monotonic_ms() + (is_sending ? GATHER_WHILE_SENDING_MS : GATHER_MS));
     }
     worker_wait(self->worker, fds, 1 + count, MIN(deadline_ms, http_at_ms));
     for (size_t i = 1; i <= count; i++)

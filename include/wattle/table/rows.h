@@ -40,7 +40,7 @@ _Static_assert(ROW_TYPES < 128, "a row_mask has a bit for each type");
 #define OBJECTS_ON_DEMAND                                                                        \
     (OBJECTS(NODE_POD) | OBJECTS(K8S_TOPOLOGY) | OBJECTS(CRANE_TOPOLOGY) | OBJECTS(CONFIG_MAP) | \
      OBJECTS(LEDGER) | SECRET_OBJECTS)
-#define DOCUMENT_ROWS (ROW_BIT(ROW_request + 1) - 1)
+#define ALL_OBJECTS (ROW_BIT(KINDS) - 1)
 #define ALL_ROWS (ROW_BIT(ROW_TYPES) - 1)
 #define MACHINE_ROWS                                                                          \
     (ROWS(machine) | ROWS(cpu) | ROWS(cpufreq_policy) | ROWS(uncore_domain) | ROWS(package) | \
@@ -128,6 +128,9 @@ int rows_check(const struct buffer *bytes, row_mask allowed, struct error *err);
 
 /* Appends the rows of these types. The bytes must have passed rows_check(). */
 void rows_decode(const struct buffer *bytes, row_mask types, struct rows *out);
+
+/* Appends a struct iovec for the text of each document of this type. They point into `bytes`. */
+void rows_find_texts(const struct buffer *bytes, unsigned type, struct buffer *out);
 
 /* What a worker takes of one kind, if not all. An object keeps its resourceVersion in any case. */
 struct excerpt {

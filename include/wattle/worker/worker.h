@@ -84,8 +84,8 @@ struct worker {
     struct bus bus;
     int64_t woke_us, trim_at_ms;
     struct section_copy {
-        struct buffer bytes;         /* of an input of structs */
-        struct documents *documents; /* of an input of documents */
+        struct buffer bytes;         /* of an input of structs or requests */
+        struct documents *documents; /* of an input of objects */
         uint64_t generation;
         bool valid;
         bool unannounced; /* of an output */
@@ -106,6 +106,12 @@ int worker_leave_standby(struct worker *worker, struct error *err);
 
 /* Brings the view up to date and returns the types that changed. */
 row_mask worker_refresh(struct worker *worker);
+
+/*
+ * Requests are not in the view, since thousands may wait for their turn. This is a new array of
+ * struct iovec with their texts, which are good until the next refresh.
+ */
+struct buffer worker_request_texts(const struct worker *worker);
 
 /* Whether every section that supplies these types has been published in this run. */
 bool worker_has(const struct worker *worker, row_mask types);
