@@ -83,7 +83,7 @@ static struct cpus *describe(const struct tuner *tuner, const struct plan *plan,
 static void report_unwatched(const struct tuner *tuner, struct cpu_problems *problems)
 {
     MANAGED_EACH (tuner, control)
-        if (tuner->watch_failure && !control->watch &&
+        if (tuner->watch_failure && !control->file.watch &&
             machine_read_disturbs(&tuner->host, &tuner->machine, control->row.id))
             machine_control_cpus(
                 &tuner->machine, control->row.id,

@@ -4,6 +4,12 @@
 #include "journal.h"
 #include "wattle/plan/plan.h"
 
+/* A file, as an inotify event names it. */
+struct watched_file {
+    int watch; /* the descriptor for its directory; 0 if there is none */
+    uint64_t name_hash;
+};
+
 /* A control whose original is in the journal. */
 struct managed_control {
     struct control_row row;
@@ -16,12 +22,12 @@ struct managed_control {
     bool pending;           /* its target is new, or a write to another control may have moved it */
     bool follows_load;      /* as in its planned_value */
     bool contested;         /* it has needed more repairs than chance explains */
-    int watch;              /* inotify's descriptor for its directory; 0 if there is none */
     int failure;            /* errno of the last write */
     unsigned failed_writes; /* writes in a row that failed or did not hold */
     unsigned holds;         /* times in a row that it was found held */
     unsigned repairs;       /* since the last REPAIR_RESET_MS without one */
     int64_t repaired_ms, due_ms;
+    struct watched_file file;
     size_t position; /* in the journal, while that is being loaded */
 };
 

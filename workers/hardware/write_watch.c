@@ -21,12 +21,14 @@ void write_watch_extend(struct tuner *tuner)
 {
     tuner->watch_failure = 0;
     MANAGED_EACH (tuner, control) {
-        if (!tuner->watches_writes || control->watch || controls[control->row.id.kind].journal_only)
+        if (!tuner->watches_writes || control->file.watch ||
+            controls[control->row.id.kind].journal_only)
             continue;
         if (tuner->inotify_fd < 0)
             tuner->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
 
         AUTO_FREE char *path = control_absolute_path(&tuner->host, control->row.id);
+        control->file.name_hash = text_hash(basename(path));
         int watch = tuner->inotify_fd < 0
                         ? -1
                         : inotify_add_watch(tuner->inotify_fd, dirname(path), IN_MODIFY);
@@ -34,7 +36,7 @@ void write_watch_extend(struct tuner *tuner)
             tuner->watch_failure = errno;
             return;
         }
-        control->watch = watch; /* -1 for a directory that has gone, until the next discovery */
+        control->file.watch = watch; /* -1 if the directory has gone, until the next discovery */
     }
 }
 
@@ -42,28 +44,17 @@ void write_watch_close(struct tuner *tuner)
 {
     close_if_open(&tuner->inotify_fd);
     MANAGED_EACH (tuner, control)
-        control->watch = 0;
-}
-
-struct written_file {
-    int watch;
-    uint64_t name_hash;
-};
-
-static int compare_watches(const void *a, const void *b)
-{
-    const struct written_file *first = a, *second = b;
-    return COMPARE(first->watch, second->watch);
+        control->file.watch = 0;
 }
 
 static int compare_files(const void *a, const void *b)
 {
-    const struct written_file *first = a, *second = b;
-    int order = compare_watches(a, b);
+    const struct watched_file *first = a, *second = b;
+    int order = COMPARE(first->watch, second->watch);
     return order ? order : COMPARE(first->name_hash, second->name_hash);
 }
 
-/* Adds a written_file for each event. Returns false if the kernel has dropped some. */
+/* Adds a watched_file for each event. Returns false if the kernel has dropped some. */
 static bool read_events(int inotify_fd, struct buffer *files)
 {
     _Alignas(struct inotify_event) char events[16 * (sizeof(struct inotify_event) + NAME_MAX + 1)];
@@ -72,7 +63,7 @@ static bool read_events(int inotify_fd, struct buffer *files)
     for (ssize_t got; (got = read(inotify_fd, events, sizeof events)) > 0;) {
         for (const char *at = events; at < events + got;) {
             const struct inotify_event *event = (const void *)at;
-            struct written_file file = { event->wd, text_hash(event->len ? event->name : "") };
+            struct watched_file file = { event->wd, text_hash(event->len ? event->name : "") };
             complete &= !(event->mask & IN_Q_OVERFLOW);
             buffer_add(files, &file, sizeof file);
             at += sizeof *event + event->len;
@@ -81,25 +72,12 @@ static bool read_events(int inotify_fd, struct buffer *files)
     return complete;
 }
 
-static bool was_written(const struct managed_control *control, const struct written_file *files,
-                        size_t count)
-{
-    struct written_file file = { .watch = control->watch };
-
-    if (!bsearch(&file, files, count, sizeof file, compare_watches))
-        return false; /* which spares most controls the making of their paths */
-
-    struct sysfs_path path = control_path(control->row.id);
-    file.name_hash = text_hash(basename(path.text));
-    return bsearch(&file, files, count, sizeof file, compare_files) != NULL;
-}
-
 /* Wattle's own writes raise events too. Those controls are settling, and will be read anyway. */
 void tuner_notice_writes(struct tuner *tuner, int64_t now_ms)
 {
     AUTO_BUFFER struct buffer events = { 0 };
     bool complete = tuner->inotify_fd < 0 || read_events(tuner->inotify_fd, &events);
-    struct written_file *files = (struct written_file *)events.data;
+    struct watched_file *files = (struct watched_file *)events.data;
     size_t count = events.length / sizeof *files;
 
     if (count == 0)
@@ -107,7 +85,8 @@ void tuner_notice_writes(struct tuner *tuner, int64_t now_ms)
     qsort(files, count, sizeof *files, compare_files);
     MANAGED_EACH (tuner, control) {
         bool at_rest = control->row.state == CONTROL_IN_FORCE || control->row.state == CONTROL_HELD;
-        if (at_rest && control->watch > 0 && (!complete || was_written(control, files, count)))
+        if (at_rest && control->file.watch > 0 &&
+            (!complete || bsearch(&control->file, files, count, sizeof *files, compare_files)))
             control->due_ms = MIN(control->due_ms, now_ms + CHECK_DELAY_MS);
     }
 }
