@@ -10,8 +10,12 @@
 enum {
     READ_ATTEMPTS = 1000,
 
-    /* A smaller idle slot keeps its pages, and can be written even if the run directory is full. */
-    TRIMMED_SLOT_BYTES = 1 << 20,
+    /*
+     * Pages that a slot keeps can be written even if the run directory is full. So trimming spares
+     * the start of each slot, and the idle slot of a section that is not large.
+     */
+    UNTRIMMED_BYTES = 64 << 10,
+    LARGE_SECTION_BYTES = 1 << 20,
 };
 
 _Static_assert(sizeof(struct section_header) <= 4096, "the header has one page");
@@ -263,17 +267,23 @@ bool section_holds(struct section *section, struct pieces bytes)
     return true;
 }
 
-void section_trim(const struct section *section)
+static void trim_slot(const struct section *section, uint64_t generation, size_t length)
 {
-    uint64_t live = section->header->generation;
+    size_t kept = whole_pages(MAX(length, (size_t)UNTRIMMED_BYTES));
 
-    for (uint64_t generation = live; generation <= live + 1; generation++) {
-        size_t length = section->header->length_bytes[generation & 1];
-        size_t kept = generation == live || length < TRIMMED_SLOT_BYTES ? whole_pages(length) : 0;
+    if (kept < section->slot_bytes)
         fallocate(section->write_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
                   (off_t)(slot_offset(section, generation) + kept),
                   (off_t)(whole_pages(section->slot_bytes) - kept));
-    }
+}
+
+void section_trim(const struct section *section)
+{
+    uint64_t live = section->header->generation;
+    size_t length = section->header->length_bytes[live & 1];
+
+    trim_slot(section, live, length);
+    trim_slot(section, live + 1, length < LARGE_SECTION_BYTES ? length : 0);
 }
 
 int section_read(struct section *section, struct unneeded unneeded, struct buffer *out,

@@ -32,7 +32,7 @@ static void list(enum kind kind, const char *names, bool keeps_events)
 
 static void attempt(size_t place, int64_t next_due_ms)
 {
-    queue_record_attempt(&queue, ((struct queued *)queue.entries.data)[place].hash, next_due_ms);
+    queue_record_attempt(&queue, ((struct queued *)queue.entries.data)[place], next_due_ms);
 }
 
 /* Each request's name and attempts, as in "a0 b2". */
@@ -61,9 +61,24 @@ TEST(a_request_keeps_its_attempts_for_as_long_as_it_is_listed)
 }
 END_TEST
 
-TEST(a_request_that_is_listed_twice_needs_one_attempt)
+TEST(a_request_that_is_listed_anew_while_it_is_sent_starts_afresh)
 {
-    list(KIND_PROFILE, "aa", true);
+    list(KIND_PROFILE, "a", true);
+    attempt(0, 1000);
+
+    struct queued sent = *(struct queued *)queue.entries.data;
+    list(KIND_PROFILE, "", true);
+    list(KIND_PROFILE, "a", true);
+    queue_record_attempt(&queue, sent, 600000);
+    ck_assert(queue_has_untried(&queue));
+}
+END_TEST
+
+TEST(a_request_that_is_listed_twice_needs_one_attempt_and_does_not_multiply)
+{
+    list(KIND_EVENT, "aa", true);
+    list(KIND_EVENT, "aa", true);
+    assert_queue("a0 a0");
     ck_assert(queue_has_untried(&queue));
     attempt(0, 1000);
     ck_assert(!queue_has_untried(&queue));

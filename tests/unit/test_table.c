@@ -202,7 +202,7 @@ TEST(trimming_frees_a_large_earlier_version_and_keeps_the_current_one)
 }
 END_TEST
 
-TEST(a_section_that_has_shrunk_gives_its_pages_back)
+TEST(a_section_that_has_shrunk_gives_most_of_its_pages_back)
 {
     struct section *section = create(ROWS(problem));
     AUTO_BUFFER struct buffer bytes = { 0 };
@@ -215,7 +215,9 @@ TEST(a_section_that_has_shrunk_gives_its_pages_back)
     section_trim(section);
     fstat(section->write_fd, &file);
 
-    ck_assert_int_le(file.st_blocks * 512, 4L * getpagesize());
+    /* The first 64 KiB of each slot stay, for a run directory that is full. */
+    ck_assert_int_ge(file.st_blocks * 512, 2 * 65536L);
+    ck_assert_int_le(file.st_blocks * 512, 4 * 65536L);
     ck_assert(section_holds(section, ONE_PIECE(&bytes)));
 }
 END_TEST

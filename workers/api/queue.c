@@ -10,12 +10,6 @@ enum {
     UNLISTED_ATTEMPTS = 8,
 };
 
-/* An entry of the listing before the new one. */
-struct earlier {
-    XXH128_hash_t hash; /* first, for XXH128_cmp() */
-    size_t place;
-};
-
 char *request_target(const json_t *request, bool with_name)
 {
     struct buffer path = { 0 };
@@ -54,14 +48,21 @@ static void examine(const struct queue *queue, struct queued *entry)
     entry->is_event = request_kind(request) == KIND_EVENT;
 }
 
-static struct earlier *index_by_hash(const struct queued *entries, size_t count)
+/* A copy of the entries, for find(). */
+static struct buffer sort_by_hash(const struct queue *queue)
 {
-    struct earlier *index = xcalloc(count, sizeof *index);
+    struct buffer sorted = { 0 };
 
-    for (size_t i = 0; i < count; i++)
-        index[i] = (struct earlier){ entries[i].hash, i };
-    qsort(index, count, sizeof *index, XXH128_cmp);
-    return index;
+    buffer_reserve(&sorted, queue->entries.length); /* qsort() takes no NULL */
+    buffer_add(&sorted, queue->entries.data, queue->entries.length);
+    qsort(sorted.data, sorted.length / sizeof(struct queued), sizeof(struct queued), XXH128_cmp);
+    return sorted;
+}
+
+static const struct queued *find(const struct buffer *sorted, XXH128_hash_t hash)
+{
+    return bsearch(&hash, sorted->data, sorted->length / sizeof(struct queued),
+                   sizeof(struct queued), XXH128_cmp);
 }
 
 static bool is_unanswered_event(const struct queued *entry)
@@ -69,39 +70,42 @@ static bool is_unanswered_event(const struct queued *entry)
     return entry->is_event && entry->due_ms != NEVER_MS && entry->attempts < UNLISTED_ATTEMPTS;
 }
 
+static void keep_unlisted_events(struct queue *queue, const struct queue *old)
+{
+    AUTO_BUFFER struct buffer listed = sort_by_hash(queue);
+    size_t kept = 0;
+
+    QUEUE_EACH (old, entry)
+        if (is_unanswered_event(entry) && !find(&listed, entry->hash) &&
+            kept++ < MAX_UNLISTED_EVENTS)
+            append(queue, *entry, old->texts.data + entry->offset);
+}
+
 void queue_take(struct queue *queue, const struct buffer *listing, bool keeps_events)
 {
     struct queue old = *queue;
-    const struct queued *before = (const struct queued *)old.entries.data;
-    size_t count = old.entries.length / sizeof *before;
-    AUTO_FREE struct earlier *index = index_by_hash(before, count);
-    AUTO_FREE bool *is_listed = xcalloc(count, sizeof *is_listed);
+    AUTO_BUFFER struct buffer before = sort_by_hash(&old);
 
     queue->entries = queue->texts = (struct buffer){ 0 };
     BUFFER_EACH (listing, const struct iovec, text) {
         struct queued fresh = { json_text_hash(text->iov_base, text->iov_len),
                                 .bytes = text->iov_len };
-        struct earlier *known = bsearch(&fresh.hash, index, count, sizeof *index, XXH128_cmp);
-        struct queued *entry = append(queue, known ? before[known->place] : fresh, text->iov_base);
+        const struct queued *known = find(&before, fresh.hash);
+        struct queued *entry = append(queue, known ? *known : fresh, text->iov_base);
 
-        if (known)
-            is_listed[known->place] = true;
-        else
+        if (!known)
             examine(queue, entry);
     }
-    for (size_t i = 0, kept = 0; keeps_events && i < count && kept < MAX_UNLISTED_EVENTS; i++) {
-        if (is_listed[i] || !is_unanswered_event(&before[i]))
-            continue;
-        append(queue, before[i], old.texts.data + before[i].offset);
-        kept++;
-    }
+    if (keeps_events)
+        keep_unlisted_events(queue, &old);
     queue_free(&old);
 }
 
-void queue_record_attempt(struct queue *queue, XXH128_hash_t hash, int64_t next_due_ms)
+/* A request that was withdrawn and listed anew meanwhile does not inherit a long backoff. */
+void queue_record_attempt(struct queue *queue, struct queued sent, int64_t next_due_ms)
 {
     QUEUE_EACH (queue, entry) {
-        if (!XXH128_isEqual(entry->hash, hash))
+        if (!XXH128_isEqual(entry->hash, sent.hash) || entry->attempts != sent.attempts)
             continue;
         entry->attempts++;
         entry->due_ms = next_due_ms;

@@ -5,10 +5,10 @@
 #include "wattle/worker/request.h"
 
 struct queued {
-    XXH128_hash_t hash;   /* of its text, by which it is known from one listing to the next */
+    XXH128_hash_t hash;   /* of its text, by which it is known; first, for XXH128_cmp() */
     uint64_t target_hash; /* of its request_target() */
     size_t offset, bytes; /* of its text, in the queue's `texts` */
-    int64_t due_ms;       /* 0 until it has been tried; NEVER_MS if it is not to be sent again */
+    int64_t due_ms;       /* 0 before the first try; NEVER_MS if refused, or an answered Event */
     unsigned attempts;
     bool is_event;
 };
@@ -33,10 +33,12 @@ void queue_take(struct queue *queue, const struct buffer *listing, bool keeps_ev
 /* A new reference. */
 json_t *queue_parse(const struct queue *queue, const struct queued *entry);
 
-/* Counts an attempt at the request with this hash, if that is still in the queue. */
-void queue_record_attempt(struct queue *queue, XXH128_hash_t hash, int64_t next_due_ms);
+/* Counts an attempt, if the request is still there. `sent` is its entry from before the attempt. */
+void queue_record_attempt(struct queue *queue, struct queued sent, int64_t next_due_ms);
 
+/* Whether some request has yet to finish its first attempt. */
 bool queue_has_untried(const struct queue *queue);
+
 void queue_free(struct queue *queue);
 
 /* A new string: the path of what a request writes. Without `with_name`, of its collection. */

@@ -1,6 +1,6 @@
 /*
  * Sends the requests that reconcilers publish. A request stays published until its reconciler sees
- * the effect, and is sent again and again, with backoff, until it is withdrawn or replaced. That
+ * the effect, and is sent again and again, with backoff, until it drops off the list. That
  * also handles a 409: the watch brings the newer object, and the reconciler a new request.
  */
 #include <stdlib.h>
@@ -42,7 +42,7 @@ static void send_finished(struct exchange *exchange)
     if (exchange->status == HTTP_TOO_MANY_REQUESTS || exchange->retry_after_ms)
         lane_of(send->sender, &send->entry)->paused_until_ms =
             monotonic_ms() + MAX(exchange->retry_after_ms, FIRST_RETRY_MS);
-    queue_record_attempt(&send->sender->queue, send->entry.hash,
+    queue_record_attempt(&send->sender->queue, send->entry,
                          answered && send->entry.is_event ? NEVER_MS
                                                           : monotonic_ms() + jitter_ms(pause_ms));
 }
@@ -78,7 +78,7 @@ static struct send *free_slot(struct lane *lane)
     return NULL;
 }
 
-/* Whether an earlier write to the same object is under way. */
+/* Whether an earlier write to the same path is under way. */
 static bool is_target_busy(const struct lane *lane, const struct queued *entry)
 {
     for (const struct send *send = lane->sends; send < lane->sends + MAX_SENDS; send++)

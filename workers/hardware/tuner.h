@@ -6,7 +6,7 @@
 
 /* A file, as an inotify event names it. */
 struct watched_file {
-    int watch; /* the descriptor for its directory; 0 if there is none */
+    int watch; /* the descriptor for its directory; 0 if none yet, -1 if the directory has gone */
     uint64_t name_hash;
 };
 

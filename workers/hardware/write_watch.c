@@ -36,7 +36,7 @@ void write_watch_extend(struct tuner *tuner)
             tuner->watch_failure = errno;
             return;
         }
-        control->file.watch = watch; /* -1 if the directory has gone, until the next discovery */
+        control->file.watch = watch; /* a -1 stays until the next discovery */
     }
 }
 
