@@ -134,8 +134,8 @@ def test_what_kpm_generated_is_adopted(site, api):
                          "spec": {"containers": [{"name": "power-node-agent", "image": "kpm"}]}}}})
     site.operator("--agent-image", "wattle")
     node.start().kubelet.run("app", "performance", [4])
-    eventually(lambda: api.spec("PowerWorkload", "performance-node-a")["workloadNodes"]["cpuIds"],
-               [4])
+    eventually(lambda: api.spec("PowerWorkload", "performance-node-a")["workloadNodes"]
+               .get("cpuIds"), [4])
     assert node.machine.each(4, 9) == [PERFORMANCE, STOCK]
     eventually(lambda: [c["image"] for c in agent_pod(api)["containers"]], ["wattle"])
     eventually(lambda: [labels(api, "PowerProfile", "performance"),

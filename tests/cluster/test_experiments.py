@@ -1,5 +1,7 @@
 """PowerExperiment, on simulated servers."""
 
+import time
+
 import pytest
 
 from lab import server
@@ -70,7 +72,7 @@ def test_it_finds_the_saving_with_work_and_latency_and_leaves_the_policy(site, a
     assert result["candidate"]["requestsPerSecond"] == pytest.approx(13 * 0.3 * 3.3 * 1500, rel=0.1)
     eventually(lambda: "experiment" in node.agent.workers().values(), False)
     eventually(lambda: "experiment" in api.status("PowerNode", "node-a"), False)
-    assert node.ceiling_mhz(2) == CAPPED_MHZ
+    eventually(lambda: node.ceiling_mhz(2), CAPPED_MHZ)
     assert api.ready("PowerExperiment", "trial") == ("True", "Finished")
 
 
@@ -82,6 +84,7 @@ def test_it_outlives_restarts_and_drops_the_pairs_that_a_node_missed(site, api, 
     eventually(lambda: (nodes[0].status()["experiment"] or {}).get("measuredPairs", 0) >= 3)
     for process in nodes[0].agent, operator:
         process.kill()
+        time.sleep(1)  # an agent that is back at once would miss no pair
         process.start()
 
     result = await_result(api)
@@ -105,6 +108,7 @@ def test_an_overlap_is_refused_and_an_edit_or_a_deletion_ends_it(site, api, oper
     api.edit("PowerProfile", "fast", max=3200)
     eventually(lambda: phase(api), "Aborted")
     eventually(lambda: "experiment" in node.agent.workers().values(), False)
+    eventually(lambda: node.ceiling_mhz(2), CAPPED_MHZ)
     steadily(lambda: node.ceiling_mhz(2), CAPPED_MHZ)
     assert "was edited" in api.errors("PowerExperiment", "trial")[0]
 

@@ -49,8 +49,8 @@ def test_the_ceiling_follows_the_load_and_every_view_shows_it(node, api):
     eventually(lambda: 2600 <= node.ceiling_mhz(6) < HIGHEST_MHZ)
 
     eventually(lambda: state_of(node), "holding")
-    explained = node.ask("explain", "default/api").stdout
-    assert "is to serve 99% of its requests within 5ms, and takes about" in explained
+    eventually_says(lambda: node.ask("explain", "default/api").stdout.splitlines(),
+                    "is to serve 99% of its requests within 5ms, and takes about")
     top = node.ask("top", "-o", "json", "--host-root", node.machine.root)
     (pod,) = json.loads(top.stdout)["pods"]
     assert pod["latency"]["targetMicroseconds"] == 5000
@@ -162,7 +162,7 @@ def test_python_s_client_library_is_understood(node, api, generate):
     eventually(lambda: node.ceiling_mhz(4) < 2500)
     durations["/"] = 0.02
     eventually(lambda: state_of(node), "unreachable")
-    assert 10_000 < latency_of(node)["api"]["measuredMicroseconds"] <= 25_000
+    eventually(lambda: 10_000 < latency_of(node)["api"].get("measuredMicroseconds", 0) <= 25_000)
 
 
 def test_in_a_pool_the_pod_that_needs_most_decides(site, api, node):
@@ -182,8 +182,8 @@ def test_in_a_pool_the_pod_that_needs_most_decides(site, api, node):
     eventually(lambda: node.machine.mhz(14, 15), {(LOWEST_MHZ, LOWEST_MHZ)})
     hurried.load = 0.5
     eventually(lambda: 2300 <= node.ceiling_mhz(15) < HIGHEST_MHZ)
-    needs = {name: entry["neededKHz"] for name, entry in latency_of(node).items()}
-    assert needs["calm"] <= needs["hurried"]
+    eventually(lambda: (pods := latency_of(node))["calm"]["neededKHz"]
+               <= pods["hurried"]["neededKHz"])
     node.kubelet.remove("hurried")
     hurried.load = 0
     eventually(lambda: node.ceiling_mhz(15), LOWEST_MHZ)

@@ -103,10 +103,10 @@ def test_pins_survive_restarts_and_end_with_pinning(api, node, runtime, run):
 
 def test_a_refused_resize_gets_no_further_cpus(node, runtime, run):
     run("app", container("main", "performance", 2))
-    eventually(lambda: node.machine.mhz(1, 9), {PERFORMANCE})
-    before = runtime.cpus()
+    pinned = {"app": "1,9"}, {PERFORMANCE}
+    eventually(lambda: (runtime.cpus(), node.machine.mhz(1, 9)), pinned)
     node.kubelet.refuse_resize("app", 4)
-    steadily(lambda: (runtime.cpus(), node.machine.mhz(1, 9)), (before, {PERFORMANCE}))
+    steadily(lambda: (runtime.cpus(), node.machine.mhz(1, 9)), pinned)
 
 
 def test_a_pod_that_does_not_fit_is_told_and_pinned_when_it_does(api, node, runtime, run):

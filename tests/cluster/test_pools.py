@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 import yaml
@@ -108,6 +109,7 @@ def test_a_pool_follows_its_load_and_leaves_the_others_their_requests(node):
     eventually(lambda: size_of(node, "web"), 2)
     with node.cgroups.burning(web, 30):
         eventually(lambda: (size_of(node, "web"), size_of(node, "other")), (10, 6))
+        time.sleep(3)  # until the load's averages would outlast a stall of the burning thread
         steadily(lambda: size_of(node, "web"), 10)
     eventually(lambda: node.runtime.cpus()["web"], "7,15", 40)
 

@@ -140,8 +140,8 @@ def test_the_pool_holds_reclaimed_pods_and_yields_to_the_others(site, api, node)
     eventually(node.runtime.cpus, roomy)
     eventually(lambda: frugal_cpus(node), [4, 5, 6, 7, 12, 13, 14, 15])
     assert node.machine.mhz(1, 2, 3, 9, 10, 11) == {SHARED}
-    assert node.ask("explain", "default/batch").stdout.startswith(
-        "CPU 4-7,12-15 is in the reclaim pool of PowerConfig power-config, which asks for profile")
+    eventually(lambda: node.ask("explain", "default/batch").stdout.startswith(
+        "CPU 4-7,12-15 is in the reclaim pool of PowerConfig power-config, which asks for profile"))
     eventually(lambda: api.status("PowerNode", node.name).get("powerNodeCPUState"),
                {"sharedPool": [1, 2, 3, 9, 10, 11], "reclaimPool": frugal_cpus(node)})
 

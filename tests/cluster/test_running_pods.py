@@ -14,7 +14,7 @@ def test_a_pod_without_a_profile_keeps_its_cpus_out_of_the_pool(api, node):
     node.kubelet.run("plain", None, [4, 5])
     eventually(lambda: (node.machine.each(4, 5, 6), node.machine.epp(4)),
                ([STOCK, STOCK, SHARED], "balance_performance"))
-    eventually(lambda: api.spec("PowerNode", node.name)["unaffectedCores"], "0-1,4-5")
+    eventually(lambda: api.spec("PowerNode", node.name).get("unaffectedCores"), "0-1,4-5")
     node.kubelet.remove("plain")
     eventually(lambda: node.machine.mhz(4, 5), {SHARED})
     assert api.events("plain") == []

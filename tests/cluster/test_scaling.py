@@ -11,7 +11,7 @@ import pytest
 
 from lab import dpdk
 from lab.objects import config, profile
-from lab.wait import eventually, eventually_says, steadily
+from lab.wait import comes_to_rest, eventually, eventually_says, steadily
 
 LOW, HIGH = 1200, 3600
 FALLBACK = (HIGH, HIGH)
@@ -71,7 +71,7 @@ def test_a_stepped_load_settles_in_the_dead_band_and_nothing_else_stirs(site, mo
         target = application.answers + count
         eventually(lambda: application.answers >= target)
 
-    await_answers(30)
+    comes_to_rest(traces, 3)
     quiet = traces()
     for demand_mhz in (2500, 1100, 1900):
         application.demand_mhz[5] = demand_mhz

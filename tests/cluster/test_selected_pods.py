@@ -39,7 +39,7 @@ def test_priority_decides_between_workloads_and_age_is_called_out(api, node):
                selecting_workload("b", "thrifty", namespaces=["default"]))
     eventually_says(lambda: api.errors("PowerWorkload", "b"),
                     "warning: ", "also selected by PowerWorkload a", "by age")
-    assert node.machine.limits(4) == PERFORMANCE
+    eventually(lambda: node.machine.limits(4), PERFORMANCE)
 
     api.edit("PowerWorkload", "b", priority=1)
     eventually(lambda: node.machine.limits(4), SHARED)

@@ -10,7 +10,7 @@ def test_a_limit_that_shows_late_is_not_taken_for_a_cap(machine, agent):
 
     eventually(lambda: machine.limits(1), (1_200_000, 2_400_000))
     outlast_read_backs(1)
-    assert "warning" not in agent.status()
+    eventually(lambda: "warning" not in agent.status())
     assert [write.value for write in machine.writes("policy1")].count("2400000") <= 2
 
 

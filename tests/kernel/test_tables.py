@@ -12,9 +12,11 @@ def test_limits_between_entries_round_inwards_and_are_not_rewritten(machine, age
     agent.start(shared_pool(min=1000, max=2700))
 
     eventually(machine.all_limits, {(1_200_000, 2_400_000)})
+    agent.await_rest()
+    written = machine.writes("policy2")
+    assert {write.path.name for write in written} == {"scaling_max_freq", "scaling_min_freq"}
     outlast_read_backs(1)
-    written = sorted(write.path.name for write in machine.writes("policy2"))
-    assert written == ["scaling_max_freq", "scaling_min_freq"]
+    assert machine.writes("policy2") == written
 
 
 def test_a_range_that_holds_no_entry_never_goes_above_its_max(machine, agent):
@@ -31,7 +33,7 @@ def test_cpus_that_share_a_policy_get_the_highest_ceiling(machine, agent):
 
     eventually(lambda: [machine.limits(cpu) for cpu in (0, 2, 4)],
                [FULL_RANGE, (2_400_000, 3_000_000), (800_000, 1_200_000)])
-    assert "fast" in agent.explain(2)
+    eventually(lambda: "fast" in agent.explain(2))
     agent.apply(slow)
     eventually(lambda: machine.limits(2), (800_000, 1_200_000))
 

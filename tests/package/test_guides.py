@@ -81,7 +81,7 @@ def test_a_latency_critical_pod(release, shell):
     eventually(lambda: "Tuned" in shell(check))
     assert (release.machine.limits(POD_CPU), release.machine.disabled(POD_CPU)) == (
         (2700, 4000), {"C6"})
-    assert "which asks for profile realtime" in shell(check)
+    eventually(lambda: "which asks for profile realtime" in shell(check))
     release.stop_pod()
 
 

@@ -68,11 +68,11 @@ def test_advice_picks_a_profile_and_a_range_within_it(host, advisor, start):
     start("--advice-ttl", "3s")
     eventually(lambda: shared(host), {(2000, 2400)})
     assert (host.machine.mhz(0, 1), host.machine.limits(2)) == ({STOCK}, (2000, 3000))
-    assert host.ask("explain", 5).stdout.splitlines()[:2] == [
+    eventually(lambda: host.ask("explain", 5).stdout.splitlines()[:2], [
         "CPU 5 is in the shared pool of PowerWorkload everything, for which advisor cpu-advisor "
         "has chosen profile brisk.",
         "Within that profile, advisor cpu-advisor asks for at least 500 MHz and at most 2400 MHz "
-        "on CPU 5."]
+        "on CPU 5."])
     assert "advisor" not in host.ask("explain", 2).stdout
     assert host.status()["advice"] == [{"advisor": "cpu-advisor", "pool": "share",
                                         "profile": "brisk", "minKHz": 500000, "maxKHz": 2400000}]

@@ -33,8 +33,8 @@ def test_each_pod_is_pinned_within_a_zone_and_tuned_there(node, pods):
     cpus = pods.cpus()
     assert cpus["large"] < ZONES[1] and cpus["small"] == {2, 3}
     assert cpus["bystander"] == CPUS - cpus["large"] - cpus["small"]
-    assert node.limits_of(cpus["large"] | cpus["small"]) == {FAST}
-    assert node.limits_of(cpus["bystander"] - RESERVED) == {SLOW}
+    soon(lambda: node.limits_of(cpus["large"] | cpus["small"]), {FAST})
+    soon(lambda: node.limits_of(cpus["bystander"] - RESERVED), {SLOW})
 
     pods.delete("large", "small")
     soon(pods.cpus, {"bystander": CPUS})

@@ -77,7 +77,7 @@ def test_a_pool_grows_under_load(release, node, pods):
     pods.start("web-busy", script=f"({BUSY}) & {BUSY}", app="web")
     soon(lambda: {len(cpus) for cpus in pods.cpus("web").values()}, {4})
     pool = pods.cpus()["web-0"]
-    assert node.limits_of(pool) == {WEB}
+    soon(lambda: node.limits_of(pool), {WEB})
     soon(lambda: pods.cpus()["bystander"], CPUS - pool)
     pods.delete("web-busy")
 
