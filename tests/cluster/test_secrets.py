@@ -71,15 +71,19 @@ def test_an_old_certificate_is_renewed_and_no_review_is_missed(site, api, start)
     start()
     eventually(lambda: is_checked(api))
 
-    def is_renewed():
+    def served_and_trusted():
         assert is_checked(api)
-        data = data_of(api, "hook-tls")
+        served = base64.b64decode(data_of(api, "hook-tls")["tls.crt"])
         hook = api.call("GET", f"{CONFIGURATIONS}/wattle")["webhooks"][0]
-        return (data.keys() == old.keys() and data["tls.crt"] != old["tls.crt"]
-                and hook["clientConfig"]["caBundle"] == data["tls.crt"])
+        return served, base64.b64decode(hook["clientConfig"]["caBundle"])
 
-    assert data_of(api, "hook-tls")["tls.crt"] == old["tls.crt"]
-    eventually(is_renewed)
+    former = (folder / "tls.crt").read_bytes()
+    assert served_and_trusted()[0] == former
+    eventually(lambda: served_and_trusted()[0] != former)
+    renewed, _ = served_and_trusted()
+    steadily(served_and_trusted, (renewed, former + renewed), 2)  # for an operator that lags
+    eventually(served_and_trusted, (renewed, renewed))
+    assert data_of(api, "hook-tls").keys() == old.keys()
     steadily(lambda: is_checked(api), True, 1)
 
 

@@ -2,8 +2,9 @@
  * The operator's `secrets` worker: the webhook's certificate and the metrics token. A chart that
  * made them would render differently each time.
  *
- * The API server trusts the certificate itself, so a renewal takes three steps and interrupts no
- * review: the next pair joins the Secret, the CA bundle takes both, and then the next is served.
+ * The API server trusts the certificate itself, so a renewal takes four steps and interrupts no
+ * review: the next pair joins the Secret, the CA bundle takes both, the next is served, and then
+ * the bundle drops the former.
  */
 #include <gnutls/crypto.h>
 
@@ -14,7 +15,7 @@
 
 enum {
     TOKEN_BYTES = 33,
-    SPREAD_MS = 10000, /* for a new CA bundle to reach every API server */
+    SPREAD_MS = 10000, /* for a change to reach every API server, or every operator */
     RECHECK_MS = 3600000,
 };
 
@@ -26,6 +27,10 @@ struct secrets {
     /* These are made once, so that a request stays the same until the watch shows its effect. */
     json_t *new_pair, *token;
     int64_t next_trusted_ms; /* since when the CA bundle has had the next certificate; or 0 */
+
+    /* The Secret's certificate, and the one before it while a webhook may still serve that. */
+    json_t *current, *former;
+    int64_t replaced_ms;
 };
 
 static void request_token(struct secrets *self)
@@ -106,16 +111,29 @@ static int store_new_pair(struct secrets *self, const struct object *configurati
     return 0;
 }
 
-/* Returns whether every hook already trusts just these certificates. `next` may be NULL. */
-static bool request_bundle(struct secrets *self, const struct object *configuration,
-                           const json_t *current, const json_t *next)
+static void follow_certificate(struct secrets *self, json_t *current)
 {
+    if (!json_equal(current, self->current)) {
+        json_decref(self->former);
+        self->former = self->current;
+        self->current = json_incref(current);
+        self->replaced_ms = monotonic_ms();
+    } else if (monotonic_ms() >= self->replaced_ms + SPREAD_MS) {
+        json_decrefp(&self->former);
+    }
+}
+
+/* Returns whether every hook already trusts just the certificates in use. `next` may be NULL. */
+static bool request_bundle(struct secrets *self, const struct object *configuration,
+                           const json_t *next)
+{
+    const json_t *trusted[] = { self->former, self->current, next };
     AUTO_BUFFER struct buffer pem = { 0 };
     AUTO_JSON json_t *hooks = json_deep_copy(json_at(configuration->json, "webhooks"));
 
-    base64_decode(json_string_value(current), &pem);
-    if (next)
-        base64_decode(json_string_value(next), &pem);
+    for (size_t i = 0; i < COUNT_OF(trusted); i++)
+        if (trusted[i])
+            base64_decode(json_string_value(trusted[i]), &pem);
     JSON_EACH (hooks, hook)
         json_object_set_new(json_at(hook, "clientConfig"), "caBundle",
                             json_base64(pem.data, pem.length));
@@ -143,7 +161,8 @@ static int request_certificate(struct secrets *self, struct error *err)
     if (now_s >= renewal_s(validity_of(self, next, stored(secret, "next.key"))))
         next = NULL;
 
-    if (!request_bundle(self, configuration, current, next) || !next)
+    follow_certificate(self, current);
+    if (!request_bundle(self, configuration, next) || !next)
         self->next_trusted_ms = 0;
     else if (!self->next_trusted_ms)
         self->next_trusted_ms = monotonic_ms();
@@ -177,7 +196,8 @@ int secrets_main(struct worker *worker, struct error *err)
             worker_has(worker, OBJECTS(WEBHOOK_SECRET) | OBJECTS(WEBHOOK_CONFIGURATION)) &&
             request_certificate(&self, err) < 0)
             return -err->code;
-        bool is_under_way = !worker_publish(worker, 0, &self.requests) || self.next_trusted_ms;
+        bool is_under_way =
+            !worker_publish(worker, 0, &self.requests) || self.next_trusted_ms || self.former;
         worker_account(worker, began_us);
         worker_finish(worker);
         worker_wait(worker, NULL, 0, monotonic_ms() + (is_under_way ? SPREAD_MS : RECHECK_MS));
