@@ -13,6 +13,7 @@ import rig
 from lab.bench import Bench
 from lab.objects import config, profile
 from lab.powered import LOWEST_MHZ, PoweredStandalone
+from lab.wait import eventually
 from report import print_table, verdict
 
 MOST_ERROR = 0.2
@@ -32,6 +33,7 @@ def measure(bench: Bench, options: argparse.Namespace) -> Joules:
         host.add_pod(name, name, jobs[name])
     host.apply(config(powerProfiles=[]))
     host.start("--energy-period", "500ms")
+    eventually(lambda: len(host.series("wattle_pod_energy_joules_total")), len(PODS))
 
     def after_half() -> Joules:
         time.sleep(options.seconds / 2)

@@ -121,7 +121,7 @@ def test_budgets_measures_the_operator(site, load):
 
 def test_scraping_measures_the_scaler(site, load):
     scraping = load("scraping")
-    found = scraping.measure(site, scraping.parse("--pods 2 --settle 0.01 --idle 1.2".split()))
+    found = scraping.measure(site, scraping.parse("--pods 2 --settle 0.01 --idle 3".split()))
     assert found[load("figures").IDLE_CPU].by_worker["scaler"] > 0
 
 

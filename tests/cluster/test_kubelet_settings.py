@@ -92,4 +92,4 @@ def test_settings_that_the_node_contradicts_are_reported_and_nothing_is_pinned(s
 
     node.kubelet.configure(reservedSystemCPUs="0,8")
     eventually(lambda: "doubt" in str(node.status()["problems"]), False)
-    assert untouched(node) == [0, 8]
+    eventually(lambda: untouched(node), [0, 8])

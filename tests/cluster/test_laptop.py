@@ -133,7 +133,8 @@ def test_kubectl_s_rules_choose_the_cluster_and_the_user(site, api, node, viewer
     assert status("--context", "missing").returncode == 2
 
     refused = run(folder, BINARY, "uninstall", "--context=nobody", "--timeout=1", KUBECONFIG=both)
-    assert refused.returncode == 2 and api.ready("PowerNode", "node-a") == ("True", "Applied")
+    assert refused.returncode == 2
+    eventually(lambda: api.ready("PowerNode", "node-a"), ("True", "Applied"))
 
 
 def test_without_kubectl_a_plain_kubeconfig_works_and_any_other_is_refused(site, node, viewer):

@@ -38,11 +38,12 @@ def test_thousands_of_init_containers_get_a_few_events(api, capped):
 
 def test_a_listing_past_8_mib_is_still_read(capped):
     idle = {f"{number:063}": [] for number in range(12_000)}
-    capped.kubelet.grants |= {("other", f"many-{number}"): idle for number in range(12)}
-    capped.kubelet.grants["other", "last-node-a"] = {**idle, "main": [4]}
+    capped.kubelet.encoded_pods = capped.kubelet.encode(
+        {("other", f"many-{number}"): idle for number in range(12)}
+        | {("other", "last-node-a"): {**idle, "main": [4]}})
     capped.kubelet.run("app", None, [5])
     eventually(lambda: capped.machine.each(4, 5), [STOCK, STOCK], 90)
-    capped.kubelet.grants = {}
+    capped.kubelet.encoded_pods = b""
 
 
 def test_a_bad_pod_counts_for_no_alert(api, capped):

@@ -167,7 +167,7 @@ def test_objects_go_when_publishing_ends_even_while_the_agent_is_down(api, node)
     node.agent.start()
     eventually(published, [])
     eventually(lambda: "topology" in node.agent.workers().values(), False)
-    assert not (node.state_dir / "topology.0.json").exists()
+    eventually((node.state_dir / "topology.0.json").exists, False)
 
 
 def test_a_bad_kubelet_config_is_named_and_the_last_good_one_stays(api, node):

@@ -97,6 +97,7 @@ def test_stored_objects_and_wattle_s_own_writes_pass_an_api_server(site, api):
     eventually(lambda: api.names("PowerWorkload"),
                {"everything", *(f"{name}-node-a" for name in BASE_PROFILES)})
     eventually(lambda: api.names("TimeOfDayCronJob"), {"node-a-9-0-0"})
+    eventually(lambda: "NodeStrategiesOverlap" in webhook.denial(shared_workload(name="second")))
     status, reply = api.attempt("POST", path_of("PowerWorkload"), shared_workload(name="second"))
     assert status == 400 and "NodeStrategiesOverlap" in reply["message"]
     api.edit("PowerWorkload", "everything", reservedCPUs=[0])

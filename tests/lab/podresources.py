@@ -31,21 +31,23 @@ class PodResources:
         self.granted_stock: dict[str, Stock] = {}  # by the name of a container
         self.allocatable_cpus: list[int] = []
         self.allocatable_stock: Stock = []
+        self.encoded_pods = b""  # listed before the grants; for pods too large to encode each time
         self.calls = 0
         self.forgetful = False  # lists nothing, like a kubelet that has just started
         self.exhausted = False  # refuses, like one whose clients are over its rate limit
         self.start()
 
-    def _encode(self) -> bytes:
+    def encode(self, grants: Grants) -> bytes:
         return b"".join(
             field(1, field(1, pod), field(2, namespace),
                   *(field(3, field(1, name), field(3, *map(varint, cpus)),
                           *_encode_stock(self.granted_stock.get(name, []), 2, 4))
                     for name, cpus in containers.items()))
-            for (namespace, pod), containers in list(self.grants.items()))
+            for (namespace, pod), containers in list(grants.items()))
 
     def _list(self, _request: bytes, context: grpc.ServicerContext) -> bytes:
-        reply, exhausted = b"" if self.forgetful else self._encode(), self.exhausted
+        reply = b"" if self.forgetful else self.encoded_pods + self.encode(self.grants)
+        exhausted = self.exhausted
         self.calls += 1
         if exhausted:
             context.abort(grpc.StatusCode.RESOURCE_EXHAUSTED, "rejected by rate limit")

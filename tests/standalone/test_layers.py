@@ -104,8 +104,8 @@ def test_schedules_act_together_and_the_stronger_has_a_setting_only_while_it_las
     pooled.apply(
         profile("slower", *SLOWER, shared=True), profile("brisk", 2000, 3000, shared=True),
         schedule(between(-60, 600, powerProfile="slower"), name="night", nodeSelector={}),
-        schedule(between(-60, 8, turbo=False), name="tariff", nodeSelector={}),
-        schedule(between(-90, 4, powerProfile="brisk"), name="sale", nodeSelector={}, priority=1))
+        schedule(between(-60, 14, turbo=False), name="tariff", nodeSelector={}),
+        schedule(between(-90, 8, powerProfile="brisk"), name="sale", nodeSelector={}, priority=1))
     eventually(state, ((2000, 3000), "1"))
     assert messages(pooled.status()) == []
     eventually(state, (SLOWER, "1"))

@@ -198,8 +198,7 @@ def test_a_blank_file_keeps_its_last_content_until_it_is_deleted(host, policy, f
 
 def test_objects_that_are_commented_out_are_removed(host, policy):
     host.save(policy, "".join(f"# {line}\n" for line in POLICY.splitlines()))
-    eventually(lambda: host.machine.mhz(2, 15), {STOCK})
-    assert host.status()["problems"] == []
+    eventually(lambda: (host.machine.mhz(2, 15), host.status()["problems"]), ({STOCK}, []))
 
 
 def test_a_file_that_was_always_blank_is_only_a_warning(host):

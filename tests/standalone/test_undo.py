@@ -98,6 +98,7 @@ def test_a_deleted_journal_is_written_again(host, before):
     journal(host).unlink()
     host.apply(profile("thrifty", 1000, 2000, shared=True))
     eventually(lambda: host.machine.mhz(*range(2, 16)), {(1000, 2000)})
+    eventually(journal(host).exists)
     host.agent.kill()
     assert host.restore().returncode == 0
     assert host.machine.changes(before) == {}
