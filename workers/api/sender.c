@@ -121,7 +121,7 @@ int64_t sender_run(struct sender *sender, struct http *http)
 
 void sender_open(struct sender *sender, const struct role *role, const struct options *options)
 {
-    *sender = (struct sender){ .queue = { options, role->may_send } };
+    *sender = (struct sender){ .queue = { .options = options, .may_send = role->may_send } };
     for (size_t i = 0; i < MAX_SENDS; i++)
         sender->writes.sends[i] = sender->events.sends[i] =
             (struct send){ .exchange.finished = send_finished, .sender = sender };
