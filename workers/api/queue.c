@@ -72,13 +72,17 @@ static bool is_unanswered_event(const struct queued *entry)
 
 static void keep_unlisted_events(struct queue *queue, const struct queue *old)
 {
-    AUTO_BUFFER struct buffer listed = sort_by_hash(queue);
+    AUTO_BUFFER struct buffer listed = { 0 };
     size_t kept = 0;
 
-    QUEUE_EACH (old, entry)
-        if (is_unanswered_event(entry) && !find(&listed, entry->hash) &&
-            kept++ < MAX_UNLISTED_EVENTS)
+    QUEUE_EACH (old, entry) {
+        if (!is_unanswered_event(entry))
+            continue;
+        if (!listed.data) /* a long queue seldom has an Event */
+            listed = sort_by_hash(queue);
+        if (!find(&listed, entry->hash) && kept++ < MAX_UNLISTED_EVENTS)
             append(queue, *entry, old->texts.data + entry->offset);
+    }
 }
 
 void queue_take(struct queue *queue, const struct buffer *listing, bool keeps_events)
@@ -98,7 +102,8 @@ void queue_take(struct queue *queue, const struct buffer *listing, bool keeps_ev
     }
     if (keeps_events)
         keep_unlisted_events(queue, &old);
-    queue_free(&old);
+    buffer_free(&old.entries);
+    buffer_free(&old.texts);
 }
 
 /* A request that was withdrawn and listed anew meanwhile does not inherit a long backoff. */
@@ -118,10 +123,4 @@ bool queue_has_untried(const struct queue *queue)
         if (!entry->due_ms)
             return true;
     return false;
-}
-
-void queue_free(struct queue *queue)
-{
-    buffer_free(&queue->entries);
-    buffer_free(&queue->texts);
 }

@@ -39,7 +39,5 @@ void queue_record_attempt(struct queue *queue, struct queued sent, int64_t next_
 /* Whether some request has yet to finish its first attempt. */
 bool queue_has_untried(const struct queue *queue);
 
-void queue_free(struct queue *queue);
-
 /* A new string: the path of what a request writes. Without `with_name`, of its collection. */
 char *request_target(const json_t *request, bool with_name);
