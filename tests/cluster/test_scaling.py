@@ -71,6 +71,7 @@ def test_a_stepped_load_settles_in_the_dead_band_and_nothing_else_stirs(site, mo
         target = application.answers + count
         eventually(lambda: application.answers >= target)
 
+    await_answers(30)
     comes_to_rest(traces, 3)
     quiet = traces()
     for demand_mhz in (2500, 1100, 1900):
